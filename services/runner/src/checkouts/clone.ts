@@ -38,6 +38,7 @@ export function openClone(gitDir: string): Clone {
     const flags = [
       '--prune',
       '--no-tags',
+      '--update-shallow',
       '--no-show-forced-updates',
       '--no-write-fetch-head',
       '--no-recurse-submodules',

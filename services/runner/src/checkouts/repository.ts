@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from '
 import { copyFile, stat, utimes } from 'node:fs/promises';
 import { devNull } from 'node:os';
 import { dirname, join } from 'node:path';
-import { git, type GitOptions, type GitResult } from '@steward/git';
+import { fileSystemSettings, git, type GitOptions, type GitResult } from '@steward/git';
 import type { Sandbox } from '@steward/process';
 
 export interface RepositoryOptions {
@@ -21,11 +21,14 @@ export function writeRepository(gitDir: string, options: RepositoryOptions = {})
   for (const folder of ['objects', 'refs/heads', 'info', 'hooks']) {
     mkdirSync(join(gitDir, folder), { recursive: true });
   }
+  writeFileSync(join(gitDir, 'HEAD'), `${head}\n`);
+  // It lists the commits whose parents a shallow origin lacks.
+  const shallow = borrow && join(borrow, '../shallow');
   const contents = {
-    config: `[core]\n\trepositoryformatversion = 0\n${config}`,
+    config: `[core]\n\trepositoryformatversion = 0\n${fileSystemSettings(gitDir)}${config}`,
+    ...(shallow && existsSync(shallow) && { shallow: readFileSync(shallow, 'utf8') }),
     ...(borrow && { 'objects/info/alternates': `${borrow}\n` }),
     ...files,
-    HEAD: `${head}\n`,
   };
   for (const [path, content] of Object.entries(contents)) {
     mkdirSync(dirname(join(gitDir, path)), { recursive: true });
@@ -34,11 +37,15 @@ export function writeRepository(gitDir: string, options: RepositoryOptions = {})
 }
 
 /** The files of a git folder that give it the tags, and the target as a branch and as `origin`'s. */
-export function originRefs(target: string, commit: string, tags = ''): Record<string, string> {
+export function originRefs(target: string, commit: string, tags = '', branch = ''): Record<string, string> {
+  // Git would take a tag of one of these names in the branch's place.
+  const shadows = [target, `origin/${target}`, 'HEAD'].map((name) => `refs/tags/${name}`);
+  const lines = tags.split('\n').filter((line) => !shadows.includes(line.slice(line.indexOf(' ') + 1)));
   return {
-    [`refs/heads/${target}`]: `${commit}\n`,
+    // Git cannot hold a target called `agent` beside the checkout's own branch `agent/…`.
+    ...(!branch.startsWith(`${target}/`) && { [`refs/heads/${target}`]: `${commit}\n` }),
     [`refs/remotes/origin/${target}`]: `${commit}\n`,
-    ...(tags && { 'packed-refs': tags }),
+    ...(tags && { 'packed-refs': lines.join('\n') }),
   };
 }
 

@@ -1,5 +1,6 @@
 import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { ignoresCase } from '@steward/git';
 import { checkOut } from '../checkouts/contents';
 import {
   checkoutIn,
@@ -48,7 +49,7 @@ export async function createWorktree(worktree: Worktree, options: WorktreeOption
   const { borrow, target, targetName, tags } = options;
   const identity = identityOf(worktree);
   await mkdir(path, { recursive: true });
-  writeRepository(privateDir);
+  writeRepository(privateDir, { borrow });
   writeRepository(gitDir, { borrow });
   const start = await findStart(worktree, options);
 
@@ -60,7 +61,7 @@ export async function createWorktree(worktree: Worktree, options: WorktreeOption
       '[commit]\n\tgpgSign = false\n[gc]\n\tauto = 0\n',
     ].join('\n'),
     files: {
-      ...originRefs(targetName, target, tags),
+      ...originRefs(targetName, target, tags, branch),
       [`refs/heads/${branch}`]: `${start.head}\n`,
       ...(start.merging && { MERGE_HEAD: `${start.merging}\n`, MERGE_MSG: `Merge ${targetName}\n` }),
     },
@@ -72,13 +73,20 @@ export async function createWorktree(worktree: Worktree, options: WorktreeOption
   const env = { GIT_INDEX_FILE: join(gitDir, 'index') };
   // Starting from the checkout's index keeps its file times, without which every file would be hashed.
   await copyIndex(worktree, env.GIT_INDEX_FILE);
-  await worktree.git(['read-tree', '--reset', start.merging ? start.tree : start.head], { env });
+  const isStaged = start.merging ?? (ignoresCase(gitDir) && (await renamesCase(worktree, start)));
+  await worktree.git(['read-tree', '--reset', isStaged ? start.tree : start.head], { env });
   if (start.stages.length > 0) {
     const removals = start.conflicts.map((file) => `0 ${'0'.repeat(target.length)}\t${file}`);
     const input = [...removals, ...start.stages].map((line) => `${line}\0`).join('');
     await worktree.git(['update-index', '-z', '--index-info'], { env, input });
   }
   return start;
+}
+
+/** Where the file system ignores case, only the index can hold such a rename. */
+async function renamesCase(worktree: Worktree, { head, tree }: Start): Promise<boolean> {
+  const paths = splitNul((await worktree.git(['diff-tree', '-rz', '--name-only', head, tree])).stdout);
+  return new Set(paths.map((path) => path.toLowerCase())).size < paths.length;
 }
 
 /** Keeps the untracked files that are there now, the copied and the installed ones, out of commits. */
