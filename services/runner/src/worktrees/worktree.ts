@@ -85,7 +85,7 @@ export async function createWorktree(worktree: Worktree, options: WorktreeOption
 
 /** Where the file system ignores case, only the index can hold such a rename. */
 async function renamesCase(worktree: Worktree, { head, tree }: Start): Promise<boolean> {
-  const paths = splitNul((await worktree.git(['diff-tree', '-rz', '--name-only', head, tree])).stdout);
+  const paths = splitNul((await worktree.git(['diff-tree', '-r', '-z', '--name-only', head, tree])).stdout);
   return new Set(paths.map((path) => path.toLowerCase())).size < paths.length;
 }
 
