@@ -78,6 +78,8 @@ export interface Forge {
   /** Oldest first. */
   reviews(number: number): Promise<Review[]>;
   comments(number: number, reviewId: number): Promise<ReviewComment[]>;
-  /** Merges only if the head is still `pull.head`. `isLinear` says that its commits hold no merge. */
-  merge(pull: PullRequest, isLinear: boolean): Promise<MergeResult>;
+  /** The allowed ways to merge commits into a branch, best first. `isLinear` says that they hold no merge. */
+  mergeMethods(target: string, isLinear: boolean): Promise<string[]>;
+  /** Merges only if the head is still `pull.head`. `wording` is the commit's message, for the method `squash`. */
+  merge(pull: PullRequest, method: string, wording?: Wording): Promise<MergeResult>;
 }

@@ -110,15 +110,23 @@ export function gitea(api: Api): Forge {
       return comments.map(({ path, position, body }) => ({ path, line: position || undefined, body }));
     },
 
-    async merge({ number, head }, isLinear) {
+    async mergeMethods(_, isLinear) {
       const settings = await api.call<Record<string, unknown>>(`GET ${REPO}`);
-      const [method] =
-        Object.entries(allowedBy).find(
-          ([name, setting]) => settings[setting] === true && (isLinear || !name.startsWith('rebase')),
-        ) ?? [];
-      if (!method) return { merged: false, reason: 'no merge style is allowed', isTransient: false };
-      return attemptMerge(api.call(`POST ${PULL}/merge`, { number, Do: method, head_commit_id: head }));
+      return Object.entries(allowedBy).flatMap(([name, setting]) =>
+        settings[setting] === true && (isLinear || !name.startsWith('rebase')) ? name : [],
+      );
     },
+
+    merge: ({ number, head }, method, wording) =>
+      attemptMerge(
+        api.call(`POST ${PULL}/merge`, {
+          number,
+          Do: method,
+          head_commit_id: head,
+          MergeTitleField: wording?.title,
+          MergeMessageField: wording?.body,
+        }),
+      ),
   };
 }
 

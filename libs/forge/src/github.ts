@@ -1,5 +1,5 @@
 import { attemptMerge, commonCalls, fromStatus, PULL, REPO, type Status } from './common';
-import type { Check, Forge, MergeResult, PullRequest, Review } from './forge';
+import type { Check, Forge, PullRequest, Review } from './forge';
 import { ForgeError, type Api } from './http';
 
 interface Pull {
@@ -61,8 +61,11 @@ const states: Record<string, Check['state']> = {
   action_required: 'needs_person',
 };
 const allowedBy = { rebase: 'allow_rebase_merge', merge: 'allow_merge_commit', squash: 'allow_squash_merge' };
+const REFUSAL_MS = 3600_000;
 
 export function github(api: Api, owner: string): Forge {
+  /** Until when a merge method is not tried again on a branch. */
+  const refused = new Map<string, number>();
   const read = async (number: number) => toPullRequest(await api.call<Pull>(`GET ${PULL}`, { number }));
 
   // Private repositories on the free plan, and older servers, have no rulesets.
@@ -153,24 +156,31 @@ export function github(api: Api, owner: string): Forge {
     },
 
     // GitHub cannot fast-forward. A rebase comes closest, as it keeps one commit for each change.
-    async merge({ number, head: sha, target }, isLinear) {
+    async mergeMethods(target, isLinear) {
       const settings = await api.call<Record<string, unknown>>(`GET ${REPO}`);
       const rules = await rulesets(target);
-      const methods = Object.entries(allowedBy).flatMap(([method, setting]) => {
+      return Object.entries(allowedBy).flatMap(([method, setting]) => {
         const isRuledOut = rules.some(
           ({ type, parameters }) =>
             (type === 'required_linear_history' && method === 'merge') ||
             parameters?.allowed_merge_methods?.includes(method) === false,
         );
-        return settings[setting] === false || isRuledOut || (method === 'rebase' && !isLinear) ? [] : method;
+        const wasRefused = (refused.get(`${target} ${method}`) ?? 0) > Date.now();
+        return settings[setting] === false || isRuledOut || wasRefused || (method === 'rebase' && !isLinear)
+          ? []
+          : method;
       });
-      let result: MergeResult = { merged: false, reason: 'no merge method is allowed', isTransient: false };
-      for (const method of methods) {
-        result = await attemptMerge(api.call(`PUT ${PULL}/merge`, { number, sha, merge_method: method }));
-        // Classic protection may rule a method out, as signed commits do a rebase, without saying so before.
-        if (result.merged || !/rebase|merge commit/i.test(result.reason)) break;
-      }
-      return result;
+    },
+
+    async merge({ number, head: sha, target }, method, wording) {
+      const message = { commit_title: wording?.title, commit_message: wording?.body };
+      const result = await attemptMerge(
+        api.call(`PUT ${PULL}/merge`, { number, sha, merge_method: method, ...message }),
+      );
+      // Classic protection may rule a method out, as signed commits do a rebase, without saying so before.
+      if (result.merged || method === 'squash' || !/rebase|merge commit/i.test(result.reason)) return result;
+      refused.set(`${target} ${method}`, Date.now() + REFUSAL_MS);
+      return { ...result, isTransient: true };
     },
   };
 }

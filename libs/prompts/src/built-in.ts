@@ -19,6 +19,7 @@ Workers report their blockers to you. Answer with a decision, or create the task
   'worker.md': `You are a worker with one task, which is claimed for you already. Nobody is watching this session, so decide small things yourself and say what you decided in your summary.
 
 - Work in the current directory. It is your own worktree, on the task's branch. Commit as you go. Do not push or switch branches: Steward saves your commits, tests them and lands them.
+- Your commit messages land, under the first one's subject. Write them as this repository's \`git log\` does.
 - Lock a file with \`acs_lock_file\` before you edit it. If another task holds it, do the rest of your work first.
 - Meet every acceptance criterion, update the tests and docs that your change affects, and run the tests. Never weaken a test to make it pass.
 - Keep to the task. Record other work that you find with \`acs_create_work\`.

@@ -15,6 +15,8 @@ export interface InitProjectInput extends Partial<ProjectSettings> {
   originToken?: string;
   /** For an SSH origin: a private key. Stored as the secret FORGE_SSH_KEY. */
   originSshKey?: string;
+  /** Your git identity, for a new project's committer. Defaults to the one in `source`, if that is a path. */
+  caller?: { name: string; email: string };
 }
 
 export interface InitProjectResult {
@@ -62,8 +64,11 @@ export function projectCalls(api: Connection, project: string): ProjectCalls {
     present((await api.projects.updateProject({ project, settings }, SLOW)).project);
 
   return {
-    async initProject({ source, originToken, originSshKey, ...settings }) {
-      const result = await api.projects.createProject({ source, originToken, originSshKey, settings }, SLOW);
+    async initProject({ source, originToken, originSshKey, caller, ...settings }) {
+      const result = await api.projects.createProject(
+        { source, originToken, originSshKey, caller, settings },
+        SLOW,
+      );
       const made = present(result.project);
       for (const [name, stewardFocus] of Object.entries(firstStewards)) {
         await api.agents

@@ -39,7 +39,13 @@ export function repositoryAt(dir: string) {
     },
 
     /** Points a branch at a new commit, without touching any checkout. */
-    async commit(branch: string, parents: string[], files: Files, author = 'Author') {
+    async commit(
+      branch: string,
+      parents: string[],
+      files: Files,
+      author = 'Author',
+      message = `Work on ${branch}\n`,
+    ) {
       const edits = Object.entries(files).map(([path, file]) => {
         if (file === null) return `D "${path}"\n`;
         const [mode, content] = typeof file === 'string' ? ['100644', file] : file;
@@ -48,7 +54,8 @@ export function repositoryAt(dir: string) {
       });
       const input = [
         `reset refs/heads/${branch}\ncommit refs/heads/${branch}\nmark :1\n`,
-        `committer ${author} <author@example.test> ${++clock} +0000\ndata <<END\nWork on ${branch}\nEND\n`,
+        `committer ${author} <${author.toLowerCase()}@example.test> ${++clock} +0530\n`,
+        `data ${Buffer.byteLength(message)}\n${message}\n`,
         ...parents.map((parent, index) => `${index === 0 ? 'from' : 'merge'} ${parent}\n`),
         ...edits,
         '\nget-mark :1\n',
@@ -72,6 +79,8 @@ export const changeOf = (commit: string) => ({
   commit,
   message: 'A change',
   timeMs: 1_800_000_000_000,
+  branch: 'work',
+  rebuilds: 0,
 });
 
 /** An origin and its mirror. */

@@ -25,6 +25,9 @@ const change = z.object({
   commit: commitId,
   message: field.text(2 * limits.description),
   timeMs: field.integer(0, Number.MAX_SAFE_INTEGER),
+  commitMessage: field.text(limits.description).optional(),
+  branch: z.string(),
+  rebuilds: field.integer(0, 2 ** 31),
 });
 const move = onTarget.extend({ base: commitId, tip: commitId, tree: commitId, keepInMirror: z.boolean() });
 const landedBranches = inProject.extend({
@@ -58,6 +61,8 @@ export function mirrorEndpoint({ cleanup, runtime, store, cipher, repositories }
         gateDigest: gateDigest(project),
         viaPullRequest: project.settings.land === 'pull-request',
         needsChecks: project.settings.forgeGate,
+        forgeSquashes:
+          project.settings.land === 'pull-request' && repository.squashedTargets.has(input.target),
       };
     }),
 
@@ -84,12 +89,14 @@ export function mirrorEndpoint({ cleanup, runtime, store, cipher, repositories }
 
     buildChain: rpc(
       'service',
-      inProject.extend({ base: commitId, changes: field.list(change, MOST_CHANGES) }),
+      inProject.extend({ base: commitId, changes: field.list(change, MOST_CHANGES), squash: z.boolean() }),
       async (input, call) => {
         const { project, repository } = await open(input, call);
-        return {
-          links: await repository.buildChain(chainSettingsOf(project.settings), input.base, input.changes),
-        };
+        const settings = chainSettingsOf({
+          ...project.settings,
+          ...(input.squash && { strategy: 'squash' }),
+        });
+        return { links: await repository.buildChain(settings, input.base, input.changes) };
       },
     ),
 

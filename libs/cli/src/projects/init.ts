@@ -28,9 +28,11 @@ export function addInitCommand(program: Command, cli: Invocation): void {
     .option('--origin-ssh-key-file <file>', 'holds a private key for an SSH origin; - for standard input')
     .action(async (repository, { originTokenFile, originSshKeyFile, ...flags }) => {
       const source = sourceOf(repository);
+      const { committerIn } = await import('@steward/git');
       const result = await initAskingForGate(cli, {
         ...(await settingsFrom(flags, isUrl(source) ? undefined : source)),
         source,
+        caller: await committerIn(existsSync(source) ? source : process.cwd()),
         originToken: originTokenFile && (await readText(originTokenFile)).trim(),
         originSshKey: originSshKeyFile && (await readText(originSshKeyFile)),
       });
@@ -67,10 +69,16 @@ async function initAskingForGate(cli: Invocation, input: InitProjectInput): Prom
 }
 
 function renderResult({ project, created, notes }: InitProjectResult): string {
-  const { name, origin, target, test, setup } = project;
+  const { name, origin, target, test, setup, committerName, committerEmail } = project;
   return paragraphs(
     lines(created ? `Registered the project ${name}.` : `${name} was a project already.`, ...notes),
-    fields({ origin, target, test, setup: setup || 'none' }),
+    fields({
+      origin,
+      target,
+      test,
+      setup: setup || 'none',
+      committer: `${committerName} <${committerEmail}>`,
+    }),
     created && 'Try the gate with `steward project check`. Change a setting with `steward project set`.',
   );
 }

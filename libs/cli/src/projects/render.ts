@@ -21,6 +21,7 @@ export function renderProject(project: Project): string {
     copy: project.copy.join(', '),
     'exclusive-gate': onOff(project.exclusiveGate),
     strategy: project.strategy,
+    'commit-template': project.commitTemplate,
     batch: project.batch ?? 'adaptive',
     land: project.land,
     forge: project.forge,
@@ -34,6 +35,8 @@ export function renderProject(project: Project): string {
     lease: duration(project.leaseMs),
     'stuck-after': duration(project.stuckAfterMs),
     'stuck-merge-after': duration(project.stuckMergeAfterMs),
+    'author-name': project.authorName,
+    'author-email': project.authorEmail,
     committer: `${project.committerName} <${project.committerEmail}>`,
     'signing-key': project.signingKey && `${project.signingKey} (${project.signingFormat})`,
   });

@@ -31,7 +31,11 @@ export function withSettings(command: Command) {
     )
     .option('--exclusive-gate', 'run one gate per machine at a time, for suites with a fixed port')
     .option('--no-exclusive-gate', 'run gates side by side (default)')
-    .option('--strategy <strategy>', 'squash or merge (default: squash)')
+    .option('--strategy <strategy>', 'squash, merge, or rebase to keep each commit (default: squash)')
+    .option(
+      '--commit-template <text>',
+      'the message of a landed commit, with {subject}, {body}, {title} and {id}; "" for the author\'s (default)',
+    )
     .option('--batch <n>', 'the most tasks in one landing, or adaptive (default: adaptive)', batchSize)
     .option('--land <way>', 'push or pull-request (default: push)')
     .option('--forge <forge>', 'github or gitea, for pull requests (default: detected)')
@@ -64,7 +68,9 @@ export function withSettings(command: Command) {
       'how long a change may be testing or merging before recovery starts it again (default: 1h)',
       duration,
     )
-    .option('--committer-name <name>', 'the committer of landed commits')
+    .option('--author-name <name>', 'the author of agents\' commits; "" for the agent\'s name (default)')
+    .option('--author-email <email>', "that author's address")
+    .option('--committer-name <name>', 'the committer of landed commits (default: your git identity)')
     .option('--committer-email <email>', "the committer's address")
     .option('--signing-key <key>', 'sign landed commits, as git\'s user.signingKey; "" turns it off')
     .option('--signing-format <format>', 'openpgp, ssh or x509');

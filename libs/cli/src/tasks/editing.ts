@@ -74,6 +74,7 @@ export function addEditingCommands(task: Command, cli: Invocation): void {
     .option('--tag <tag>', 'replaces its tags (repeatable)', repeated)
     .option('--clear-tags', 'remove its tags')
     .option('--target <branch>', 'the branch to land on; "" for the project\'s')
+    .option('--commit-message <text>', 'the message that it lands with; "" for those of its commits')
     .action(async (id, flags) => {
       if (Object.keys(flags).every((flag) => ['agent', 'fence'].includes(flag))) {
         throw new InvalidInputError('give something to change. See `steward task update --help`.');

@@ -72,6 +72,7 @@ export function renderTask(task: Task): string {
     section('Description', task.description),
     section('Acceptance', task.acceptance),
     section('Summary', task.summary),
+    section('Commit message', task.commitMessage),
     section('Notes', lines(...task.notes.map((it) => `${timestamp(it.at) ?? ''} ${it.by}: ${it.message}`))),
   );
 }

@@ -19,17 +19,19 @@ async function landAlone(project: Project, commit: string) {
   return move.tip;
 }
 
-test('a squash keeps the first author and the message as typed, and names its task and source', async () => {
+test('a task’s own message lands as typed, with the first author, and names its task and source', async () => {
   const { remote, mirror, origin, inMirror, base } = await newProject({ a: 'a' });
   const begun = await remote.commit('work', [base], { b: 'b' }, 'Bégun');
   const fixed = await remote.commit('work', [begun], { c: 'c' }, 'Fixer');
   await origin.fetch();
   const message = '-n `id` $(id) é\n# not a comment\n\ndone\nreset x';
 
-  const [link] = await chainBuilder(mirror)(squash, base, [{ ...changeOf(fixed), taskId: 't-1', message }]);
+  const [link] = await chainBuilder(mirror)(squash, base, [
+    { ...changeOf(fixed), taskId: 't-1', commitMessage: message },
+  ]);
 
   expect(await inMirror.git('show', '-s', '--format=%P|%an|%cn|%ct|%B', link!.commit)).toBe(
-    `${base}|Bégun|Steward|1800000000|${message}\n\nSteward-Task: t-1\nSteward-Source: ${fixed}\n`,
+    `${base}|Bégun|Steward|1800000000|${message}\n\nCo-authored-by: Fixer <fixer@example.test>\nSteward-Task: t-1\nSteward-Source: ${fixed}\n`,
   );
   expect(await inMirror.git('for-each-ref', 'refs/steward')).toBe('');
 });
@@ -154,7 +156,7 @@ describe('stacked branches', () => {
     const { mirror, origin, branch, chain, base, lower } = await stacked();
     const change = {
       ...changeOf(await branch({ x: 'x' })),
-      message: `Hi\n\nSteward-Task: t-1\nSteward-Source: ${lower}\n`,
+      commitMessage: `Hi\n\nSteward-Task: t-1\nSteward-Source: ${lower}\n`,
     };
     await origin.fetch();
     const [link] = await chainBuilder(mirror)(squash, base, [change]);

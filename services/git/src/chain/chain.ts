@@ -4,9 +4,11 @@ import { LRUCache } from 'lru-cache';
 import picomatch from 'picomatch';
 import type { Mirror } from '../mirror/mirror';
 import { createMutex } from '../mirror/mutex';
+import { attributesOf, isAttributesFile } from './attributes';
 import { readCommits } from './commits';
-import { touchesFile, type Edit } from './diffs';
-import { stack, type Step, type Style, type Top } from './stack';
+import { nameOf, touchesFile } from './diffs';
+import type { Style } from './drafts';
+import { stack, type Step, type Top } from './stack';
 import { tryAlone, type Outcome } from './trial';
 
 export interface ChainSettings extends Style {
@@ -24,6 +26,7 @@ const REMEMBERED = 20_000;
 // Far less than the age at which the mirror drops a commit that no ref holds.
 const FORGET_AFTER_MS = 24 * 3600_000;
 const LISTED_PATHS = 20;
+const LISTED_CONFLICTS = 200;
 
 /**
  * A link depends only on the settings, the commit below it and its change, and is remembered by
@@ -60,10 +63,16 @@ export function chainBuilder(mirror: Mirror): BuildChain {
     const isProtected = matcherOf(settings.protect);
     for (const [index, { edits, ...step }] of (await stack(mirror, settings, top(), rest)).entries()) {
       const change = present(rest[index]);
+      // A change that took a filter off a path could then land in the clear what should be encrypted.
+      const isFiltering = (await attributesOf(mirror, top().tree)).filters.some((name) => name !== 'lfs');
+      const guarded = edits.filter(
+        (edit) => touchesFile(edit) && (isProtected(nameOf(edit)) || (isFiltering && isAttributesFile(edit))),
+      );
       const link = {
         ...step,
         change,
-        protectedPaths: pathsOf(edits).filter(isProtected).slice(0, LISTED_PATHS),
+        conflicts: step.conflicts.slice(0, LISTED_CONFLICTS),
+        protectedPaths: guarded.slice(0, LISTED_PATHS).map(nameOf),
       };
       links.set(keyOf(top(), change), link);
       chain.push(link);
@@ -71,11 +80,15 @@ export function chainBuilder(mirror: Mirror): BuildChain {
     return chain;
   }
 
-  async function describe(base: Top, chain: Built[]): Promise<Link[]> {
+  async function describe(settings: ChainSettings, base: Top, chain: Built[]): Promise<Link[]> {
     const isAboveOthers = ({ outcome, top }: Built) => outcome !== 'built' && top.commit !== base.commit;
-    const untried = chain
-      .filter((link) => isAboveOthers(link) && !alone.get(base.commit + link.change.commit))
-      .map(({ change }) => change.commit);
+    const unknown = chain.filter(
+      (link) => isAboveOthers(link) && !alone.get(base.commit + link.change.commit),
+    );
+    // A trial merge knows nothing of filters.
+    for (const { change } of unknown.filter(({ isFiltered }) => isFiltered))
+      alone.set(base.commit + change.commit, present((await build(settings, base, [change]))[0]).outcome);
+    const untried = unknown.flatMap(({ change, isFiltered }) => (isFiltered ? [] : change.commit));
     for (const [index, outcome] of (await tryAlone(mirror, base, untried)).entries()) {
       alone.set(base.commit + present(untried[index]), outcome);
     }
@@ -89,6 +102,7 @@ export function chainBuilder(mirror: Mirror): BuildChain {
         : link.outcome !== 'built',
       conflictFiles: link.conflicts,
       protectedPaths: link.protectedPaths,
+      refusal: link.refusal,
     }));
   }
 
@@ -97,19 +111,18 @@ export function chainBuilder(mirror: Mirror): BuildChain {
       const asked = JSON.stringify(settings);
       if (remembered.settings !== asked || remembered.until < Date.now()) {
         links.clear();
+        alone.clear();
         remembered = { settings: asked, until: Date.now() + FORGET_AFTER_MS };
       }
       const base = await readBase(commit);
-      return describe(base, await build(settings, base, changes));
+      return describe(settings, base, await build(settings, base, changes));
     });
 }
 
 function isSame(a: Change, b: Change): boolean {
-  return a.commit === b.commit && a.timeMs === b.timeMs && a.message === b.message;
-}
-
-function pathsOf(edits: Edit[]): string[] {
-  return edits.filter(touchesFile).map(({ path }) => Buffer.from(path, 'latin1').toString());
+  return (['commit', 'timeMs', 'rebuilds', 'message', 'commitMessage', 'branch'] as const).every(
+    (key) => a[key] === b[key],
+  );
 }
 
 /** A glob also covers whatever is inside a folder that it matches. */

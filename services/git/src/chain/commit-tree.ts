@@ -32,7 +32,7 @@ export async function commitTree(
         env: {
           GIT_AUTHOR_NAME: author.name,
           GIT_AUTHOR_EMAIL: author.email,
-          GIT_AUTHOR_DATE: `@${draft.authoredAt} +0000`,
+          GIT_AUTHOR_DATE: `@${draft.authorDate}`,
           GIT_COMMITTER_NAME: committer.name,
           GIT_COMMITTER_EMAIL: committer.email,
           GIT_COMMITTER_DATE: `@${draft.committedAt} +0000`,

@@ -1,32 +1,29 @@
 import { NotFoundError } from '@steward/api';
-import { GitError } from '@steward/git';
+import { GitError, type Person } from '@steward/git';
 import type { Mirror } from '../mirror/mirror';
 
-export interface Person {
-  name: string;
-  email: string;
-}
-
 export interface Commit {
+  id: string;
   parents: string[];
   tree: string;
   /** The committer's date, in seconds. */
   time: number;
   author: Person;
+  /** Seconds and a time zone, as git stores them. Empty if git cannot read it. */
+  authorDate: string;
+  committerEmail: string;
   subject: string;
+  message: string;
   /** Set on a candidate: its task, and the commit that it was made from. */
   taskId?: string;
   source?: string;
 }
 
-const FORMAT = ['%H', '%P', '%T', '%ct', '%an', '%ae', '%s', '%B', ''].join('%x00');
-const FIELDS = 8;
-// Only the very end of a message counts, since the text above it is a user's.
-const trailers = /\nSteward-Task: (\S+)\nSteward-Source: ([0-9a-f]{40}|[0-9a-f]{64})\n*$/;
-
-export function candidateMessage(message: string, taskId: string, source: string): string {
-  return `${message.trimEnd()}\n\nSteward-Task: ${taskId}\nSteward-Source: ${source}\n`;
-}
+const FORMAT = ['%H', '%P', '%T', '%ct', '%an', '%ae', '%ad', '%ce', '%s', '%B', ''].join('%x00');
+const FIELDS = 10;
+// Only the very end of a message counts, since the text above it is a user's. A forge's squash may add credits.
+const trailers =
+  /\nSteward-Task: (\S+)\nSteward-Source: ([0-9a-f]{40}|[0-9a-f]{64})(?:\n+[\w-]+-by: .*)*\n*$/;
 
 /** The commits that `git rev-list` gives for these revisions. */
 export async function readCommits(
@@ -41,6 +38,7 @@ export async function readCommits(
     ...flags,
     '--no-commit-header',
     '--encoding=UTF-8',
+    '--date=raw',
     `--format=${FORMAT}`,
     '--stdin',
   ];
@@ -53,15 +51,23 @@ export async function readCommits(
 
   const fields = stdout.split('\0');
   for (let at = 0; at + FIELDS < fields.length; at += FIELDS) {
-    const [id = '', parents = '', tree = '', time, name = '', email = '', subject = '', message = ''] =
-      fields.slice(at, at + FIELDS);
+    const [line = '', parents = '', tree = '', time, name = '', email = '', ...rest] = fields.slice(
+      at,
+      at + FIELDS,
+    );
+    const [authorDate = '', committerEmail = '', subject = '', message = ''] = rest;
+    const id = line.trim();
     const [, taskId, source] = trailers.exec(message) ?? [];
-    commits.set(id.trim(), {
+    commits.set(id, {
+      id,
       parents: parents ? parents.split(' ') : [],
       tree,
       time: Number(time),
       author: { name, email },
+      authorDate,
+      committerEmail,
       subject,
+      message,
       taskId,
       source,
     });

@@ -16,6 +16,16 @@ function isDirectory(entry: Entry): boolean {
   return entry?.startsWith(DIRECTORY) ?? false;
 }
 
+/** The id of an ordinary file's content. Links and submodules have none. */
+export function blobOf(entry: Entry): string | undefined {
+  return entry?.startsWith('100') ? entry.slice(entry.indexOf(' ') + 1) : undefined;
+}
+
+/** Its path as people read it. */
+export function nameOf({ path }: Edit): string {
+  return Buffer.from(path, 'latin1').toString();
+}
+
 export function touchesFile({ before, after }: Edit): boolean {
   return !isDirectory(before ?? after);
 }

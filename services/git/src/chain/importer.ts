@@ -1,17 +1,18 @@
 import { createInterface } from 'node:readline';
 import { present } from '@steward/api';
-import { GitError } from '@steward/git';
+import { GitError, type Person } from '@steward/git';
 import type { Mirror } from '../mirror/mirror';
 import type { Tip } from '../mirror/refs';
-import type { Person } from './commits';
-import { DIRECTORY, touchesFile, type Edit, type Entry } from './diffs';
+import { appliesPlainly, DIRECTORY, touchesFile, type Edit, type Entry } from './diffs';
 
-/** A commit without its tree. Times are in seconds. */
+/** A commit without its tree. */
 export interface Draft {
   parents: [string, ...string[]];
   author: Person;
-  authoredAt: number;
+  /** Seconds and a time zone, as git stores them. */
+  authorDate: string;
   committer: Person;
+  /** In seconds. */
   committedAt: number;
   message: string;
 }
@@ -33,6 +34,17 @@ export interface Importer {
 // A branch that has been reset to nothing is not written.
 const BRANCH = 'refs/steward/importing';
 const DEADLINE_MS = 600_000;
+/** Beyond this, git's own merge is quicker than asking about each path. */
+const MOST_PLAIN_EDITS = 500;
+
+/** Commits the edits on the first parent, unless that takes a real merge. */
+export async function applyPlainly(
+  importer: Importer,
+  draft: Draft,
+  edits: Edit[],
+): Promise<Tip | undefined> {
+  return edits.length <= MOST_PLAIN_EDITS ? importer.commitEdits(draft, edits, appliesPlainly) : undefined;
+}
 
 export function startImporter(mirror: Mirror): Importer {
   const child = mirror.start(['fast-import', '--quiet', '--done', '--date-format=raw-permissive']);
@@ -62,11 +74,11 @@ export function startImporter(mirror: Mirror): Importer {
     return answers;
   }
 
-  function begin({ parents, author, authoredAt, committer, committedAt, message }: Draft): string {
+  function begin({ parents, author, authorDate, committer, committedAt, message }: Draft): string {
     return [
       `commit ${BRANCH}`,
       `mark :${++lastMark}`,
-      `author ${author.name} <${author.email}> ${authoredAt} +0000`,
+      `author ${author.name} <${author.email}> ${authorDate}`,
       `committer ${committer.name} <${committer.email}> ${committedAt} +0000`,
       `data ${Buffer.byteLength(message)}`,
       message,

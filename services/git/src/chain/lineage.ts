@@ -1,5 +1,5 @@
 import type { Mirror } from '../mirror/mirror';
-import { readCommits, type Commit, type Person } from './commits';
+import { readCommits, type Commit } from './commits';
 
 /**
  * How some changes relate to a chain's tip, if a squash is taken to have its source as a second
@@ -8,6 +8,8 @@ import { readCommits, type Commit, type Person } from './commits';
 export interface Lineage {
   /** The commits of the changes that are not ancestors of the tip that this was read for. */
   unmerged: ReadonlyMap<string, Commit>;
+  /** The tip's own history, as far back as any change forks. */
+  history: ReadonlyMap<string, Commit>;
   /** The candidates' sources and their ancestors, among others. */
   absorbed: Set<string>;
   /** Parents and sources, as far back as any change forks. */
@@ -17,8 +19,8 @@ export interface Lineage {
 export interface Fork {
   /** The merge bases: none for unrelated histories, and the change itself if it has landed. */
   bases: string[];
-  /** Who began the work that is new. */
-  author?: Person;
+  /** The commits that are new, each after its parents. */
+  own: Commit[];
 }
 
 export async function readLineage(mirror: Mirror, tip: string, changes: string[]): Promise<Lineage> {
@@ -34,7 +36,7 @@ export async function readLineage(mirror: Mirror, tip: string, changes: string[]
   for (const [id, commit] of [...unmerged, ...squashed]) edges.set(id, commit.parents);
   for (const [id, commit] of history)
     edges.set(id, commit.source ? [...commit.parents, commit.source] : commit.parents);
-  return { unmerged, absorbed: new Set(squashed.keys()), edges };
+  return { unmerged, history, absorbed: new Set(squashed.keys()), edges };
 }
 
 /** The tip's history since the earliest of these ancestors. */
@@ -50,35 +52,42 @@ async function readSince(mirror: Mirror, tip: string, forks: string[]): Promise<
 
 export function forkOf(lineage: Lineage, change: string): Fork {
   const { own, frontier } = walk(lineage, change);
-  const author = own.findLast(({ parents }) => parents.length < 2)?.author ?? own[0]?.author;
-  if (frontier.length < 2) return { bases: frontier, author };
+  if (frontier.length < 2) return { bases: frontier, own };
 
   const behind = new Set(frontier.flatMap((id) => lineage.edges.get(id) ?? []));
   for (const id of behind) for (const parent of lineage.edges.get(id) ?? []) behind.add(parent);
-  return { bases: frontier.filter((id) => !behind.has(id)), author };
+  return { bases: frontier.filter((id) => !behind.has(id)), own };
 }
 
 /** Notes that a change is in the chain from now on, as `candidate` if that is known. */
 export function absorb(lineage: Lineage, change: string, candidate?: { id: string; parent: string }): void {
-  for (const id of walk(lineage, change).ids) lineage.absorbed.add(id);
+  for (const { id } of walk(lineage, change).own) lineage.absorbed.add(id);
   if (!candidate) return;
   lineage.absorbed.add(candidate.id);
   lineage.edges.set(candidate.id, [candidate.parent, change]);
 }
 
-/** A change's commits that the chain lacks, nearest first, and those that it has where they end. */
-function walk({ unmerged, absorbed }: Lineage, change: string) {
-  const found = { ids: [] as string[], own: [] as Commit[], frontier: [] as string[] };
+/** A change's commits back to where it forks, with those that the chain has only as a squash. */
+export function ancestorsOf({ unmerged }: Lineage, change: string): Set<string> {
   const reached = new Set([change]);
-  for (const id of reached) {
-    const commit = absorbed.has(id) ? undefined : unmerged.get(id);
-    if (!commit) {
-      found.frontier.push(id);
-      continue;
+  for (const id of reached) for (const parent of unmerged.get(id)?.parents ?? []) reached.add(parent);
+  return reached;
+}
+
+/** A change's commits that the chain lacks, each after its parents, and those that it has where they end. */
+function walk({ unmerged, absorbed }: Lineage, change: string) {
+  const found = { own: [] as Commit[], frontier: [] as string[] };
+  const reached = new Set<string>();
+  // A commit waits here beneath its parents. A branch can be too long for recursion.
+  const pending: (string | Commit)[] = [change];
+  for (let next = pending.pop(); next !== undefined; next = pending.pop()) {
+    if (typeof next !== 'string') found.own.push(next);
+    else if (!reached.has(next)) {
+      reached.add(next);
+      const commit = absorbed.has(next) ? undefined : unmerged.get(next);
+      if (commit) pending.push(commit, ...commit.parents.toReversed());
+      else found.frontier.push(next);
     }
-    found.ids.push(id);
-    found.own.push(commit);
-    for (const parent of commit.parents) reached.add(parent);
   }
   return found;
 }

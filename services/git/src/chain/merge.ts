@@ -1,9 +1,18 @@
+import { present } from '@steward/api';
 import type { Mirror } from '../mirror/mirror';
 import type { Tip } from '../mirror/refs';
+import type { Attributes } from './attributes';
 import { commitTree } from './commit-tree';
+import { throwaway } from './drafts';
+import type { Importer } from './importer';
 import type { Lineage } from './lineage';
 
-export type Merge = { outcome: 'clean'; tree: string } | { outcome: 'conflict'; files: string[] };
+export interface Merge {
+  outcome: 'clean' | 'conflict';
+  /** After a conflict it holds markers. */
+  tree: string;
+  files: string[];
+}
 
 export interface Sides {
   tip: Tip;
@@ -16,32 +25,48 @@ const config = {
   'merge.directoryRenames': 'conflict',
   'merge.renormalize': 'false',
 };
-const LISTED_CONFLICTS = 200;
-const nobody = { name: 'Steward', email: 'steward@localhost' };
 
-/** Merges each pair, without a checkout and in one process. */
-export async function mergeTrees(mirror: Mirror, lineage: Lineage, merges: Sides[]): Promise<Merge[]> {
-  if (merges.length === 0) return [];
-  let input = '';
-  for (const sides of merges) input += `${await withBases(mirror, lineage, sides)} ${sides.change}\n`;
+/** Merges each change with its tip, without a checkout and in one process. */
+export async function mergeChanges(
+  mirror: Mirror,
+  attributes: Attributes,
+  lineage: Lineage,
+  merges: Sides[],
+): Promise<Merge[]> {
+  const pairs: string[] = [];
+  for (const sides of merges) pairs.push(`${await withBases(mirror, lineage, sides)} ${sides.change}`);
+  return mergePairs(attributes, pairs);
+}
+
+/** Applies to the tree `onto` the difference between the commit `from` and the tree `to`, as a cherry-pick does. */
+export async function applyDifference(
+  importer: Importer,
+  attributes: Attributes,
+  { from, to, onto }: { from: string; to: string; onto: string },
+): Promise<Merge> {
+  const ours = await importer.commitTree(throwaway(from), onto);
+  const theirs = await importer.commitTree(throwaway(from), to);
+  await importer.flush();
+  return present((await mergePairs(attributes, [`${ours.commit} ${theirs.commit}`]))[0]);
+}
+
+async function mergePairs(attributes: Attributes, pairs: string[]): Promise<Merge[]> {
+  if (pairs.length === 0) return [];
   const args = ['merge-tree', '--write-tree', '--stdin', '-z', '--name-only', '--no-messages'];
-  const records = (await mirror.git(args, { input, config })).stdout.split('\0\0').slice(0, -1);
-  if (records.length !== merges.length)
-    throw new Error(`git made ${records.length} of ${merges.length} merges`);
+  const input = `${pairs.join('\n')}\n`;
+  const records = (await attributes.git(args, { input, config })).stdout.split('\0\0').slice(0, -1);
+  if (records.length !== pairs.length)
+    throw new Error(`git made ${records.length} of ${pairs.length} merges`);
   return records.map((record) => {
     const [clean, tree = '', ...files] = record.split('\0');
-    return clean === '1'
-      ? { outcome: 'clean', tree }
-      : { outcome: 'conflict', files: files.slice(0, LISTED_CONFLICTS) };
+    return { outcome: clean === '1' ? 'clean' : 'conflict', tree, files };
   });
 }
 
 /** Git 2.39 cannot be told a merge base, so a throwaway commit with the tip's tree gets the bases as parents. */
 async function withBases(mirror: Mirror, lineage: Lineage, { tip, bases }: Sides): Promise<string> {
   const squashed = bases.filter((base) => base !== tip.commit && lineage.absorbed.has(base));
-  if (squashed.length === 0) return tip.commit;
-  // Git walks history by date, and is quickest when a commit is not older than its parents.
-  const now = Math.floor(Date.now() / 1000);
-  const people = { author: nobody, authoredAt: now, committer: nobody, committedAt: now };
-  return commitTree(mirror, { ...people, parents: [tip.commit, ...squashed], message: '' }, tip.tree);
+  return squashed.length === 0
+    ? tip.commit
+    : commitTree(mirror, throwaway(tip.commit, ...squashed), tip.tree);
 }

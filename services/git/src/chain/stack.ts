@@ -2,19 +2,18 @@ import { present } from '@steward/api';
 import type { Change } from '@steward/api/internal/git/v1/mirror';
 import type { Mirror } from '../mirror/mirror';
 import type { Tip } from '../mirror/refs';
-import { commitTree, type Signing } from './commit-tree';
-import { candidateMessage, type Person } from './commits';
-import { appliesPlainly, readEdits, touchesFile, type Edit } from './diffs';
-import { startImporter, type Draft } from './importer';
+import { attributesOf, inheritAttributes, isAttributesFile } from './attributes';
+import { autosquash, squashed, type Group } from './autosquash';
+import { commitTree } from './commit-tree';
+import type { Commit } from './commits';
+import { readEdits, touchesFile, type Edit } from './diffs';
+import { draftOf, type Style } from './drafts';
+import { findRaw, findRawInHistory, findUnmergeable } from './filters';
+import { applyPlainly, startImporter, type Draft } from './importer';
 import { absorb, forkOf, readLineage, type Lineage } from './lineage';
-import { mergeTrees } from './merge';
+import { mergeChanges } from './merge';
+import { replay } from './rebase';
 import type { Outcome } from './trial';
-
-export interface Style {
-  strategy: 'squash' | 'merge';
-  committer: Person;
-  signing?: Signing;
-}
 
 export interface Top extends Tip {
   /** The committer's date, in seconds. */
@@ -26,16 +25,16 @@ export interface Step {
   /** The chain's tip after it. */
   top: Top;
   conflicts: string[];
+  /** Git would have merged it, but a filter rules that out. With a `refusal`, the fault is in the change itself. */
+  isFiltered?: true;
+  refusal?: string;
   /** What differs from the tip before it. */
   edits: Edit[];
 }
 
-/** Beyond this, git's own merge is quicker than asking about each path. */
-const MOST_PLAIN_EDITS = 500;
-
 /**
- * Makes one commit for each change, each on those before it. A change whose paths the chain has left
- * alone is applied in a process that they all share. Any other is merged by `git merge-tree`.
+ * Makes each change's commits, on those before it. A change whose paths the chain has left alone is
+ * applied in a process that they all share. Any other is merged by `git merge-tree`.
  */
 export async function stack(mirror: Mirror, style: Style, start: Top, changes: Change[]): Promise<Step[]> {
   const importer = startImporter(mirror);
@@ -44,47 +43,94 @@ export async function stack(mirror: Mirror, style: Style, start: Top, changes: C
 
   async function add(lineage: Lineage, top: Top, change: Change, known: Map<string, Edit[]>): Promise<Step> {
     const skip = (outcome: Outcome, conflicts: string[] = []) => ({ outcome, top, conflicts, edits: [] });
-    const { bases, author } = forkOf(lineage, change.commit);
+    const { bases, own } = forkOf(lineage, change.commit);
     if (bases.length === 0) return skip('conflict');
-    if (!author) return skip('empty');
-    const edits = known.get(`${bases.join()}..${change.commit}`);
-    if (edits && !edits.some(touchesFile)) return skip('empty');
+    const [first, ...later] = autosquash(own, change.message);
+    if (!first) return skip('empty');
+    const planned = known.get(`${bases.join()}..${change.commit}`);
+    if (planned && !planned.some(touchesFile)) return skip('empty');
 
-    const draft = draftOf(style, top, change, author);
-    const applied =
-      edits && edits.length <= MOST_PLAIN_EDITS
-        ? await importer.commitEdits(draft, edits, appliesPlainly)
-        : undefined;
-    let tip = applied;
+    const before = await attributesOf(mirror, top.tree);
+    const draft = draftOf(style, top, change, squashed([first, ...later]));
+    let tip = planned && (await applyPlainly(importer, draft, planned));
+    let edits = tip && planned;
     if (!tip) {
       await importer.flush();
-      const merge = present(
-        (await mergeTrees(mirror, lineage, [{ tip: top, change: change.commit, bases }]))[0],
-      );
-      if (merge.outcome === 'conflict') return skip('conflict', merge.files);
+      const [merge] = await mergeChanges(mirror, before, lineage, [
+        { tip: top, change: change.commit, bases },
+      ]);
+      if (merge?.outcome !== 'clean') return skip('conflict', merge?.files);
       if (merge.tree === top.tree) return skip('empty');
       tip = await importer.commitTree(draft, merge.tree);
     }
-    if (style.signing) {
-      await importer.flush();
-      tip = { ...tip, commit: await commitTree(mirror, draft, tip.tree, style.signing) };
+
+    if (planned && !planned.some(isAttributesFile)) inheritAttributes(mirror, tip.tree, before);
+    else await importer.flush();
+    const after = await attributesOf(mirror, tip.tree);
+    if (after.filters.length > 0) {
+      edits ??= await editsBetween(top, tip);
+      const refusal =
+        (await findRaw(mirror, after, edits)) ??
+        (style.strategy === 'squash' || own.length < 2
+          ? undefined
+          : await findRawInHistory(mirror, before, own));
+      const files = refusal
+        ? []
+        : await findUnmergeable(mirror, after, edits, { ...present(own.at(-1)), bases });
+      if (refusal ?? files.length > 0) return { ...skip('conflict', files), isFiltered: true, refusal };
     }
 
-    absorb(lineage, change.commit, { id: tip.commit, parent: top.commit });
-    const step: Step = {
-      outcome: 'built',
-      top: { ...tip, time: draft.committedAt },
-      conflicts: [],
-      edits: edits ?? [],
-    };
-    if (!applied) merged.push({ step, from: top.commit, to: tip.commit });
+    const next =
+      later.length > 0 && keepsEach(style, change, own)
+        ? await rebase(top, change, [first, ...later], tip)
+        : await sign(draft, tip);
+    absorb(lineage, change.commit, { id: next.commit, parent: top.commit });
+    const step: Step = { outcome: 'built', top: next, conflicts: [], edits: edits ?? [] };
+    if (!edits) merged.push({ step, from: top.commit, to: next.commit });
     return step;
+  }
+
+  async function editsBetween(from: Tip, to: Tip): Promise<Edit[]> {
+    await importer.flush();
+    return present((await readEdits(mirror, [{ from: from.commit, to: to.commit }]))[0]);
+  }
+
+  async function rebase(onto: Top, change: Change, groups: Group[], result: Tip): Promise<Top> {
+    const trees = await replay(mirror, importer, await attributesOf(mirror, onto.tree), {
+      groups,
+      onto,
+      result,
+    });
+    let top = onto;
+    for (const [index, { group, tree }] of trees.entries()) {
+      const source = index < trees.length - 1 ? group.commits[0].id : change.commit;
+      const draft = draftOf(style, top, change, group, source);
+      top = await sign(draft, await importer.commitTree(draft, tree));
+    }
+    return top;
+  }
+
+  async function sign(draft: Draft, { commit, tree }: Tip): Promise<Top> {
+    const time = draft.committedAt;
+    if (!style.signing) return { commit, tree, time };
+    await importer.flush();
+    return { commit: await commitTree(mirror, draft, tree, style.signing), tree, time };
   }
 
   try {
     const commits = changes.map(({ commit }) => commit);
-    const lineage = await readLineage(mirror, start.commit, commits);
+    const [lineage, attributes] = await Promise.all([
+      readLineage(mirror, start.commit, commits),
+      attributesOf(mirror, start.tree),
+    ]);
     const known = await foreseeEdits(mirror, lineage, commits);
+    // One process answers for all of the changes.
+    await attributes.filtersOf(
+      [...known.values()]
+        .flat()
+        .filter(touchesFile)
+        .map(({ path }) => path),
+    );
     for (const change of changes) steps.push(await add(lineage, steps.at(-1)?.top ?? start, change, known));
   } finally {
     await importer.close();
@@ -92,6 +138,11 @@ export async function stack(mirror: Mirror, style: Style, start: Top, changes: C
   // A merge may have followed a rename, so what it changed is not what its branch did.
   (await readEdits(mirror, merged)).forEach((edits, index) => (present(merged[index]).step.edits = edits));
   return steps;
+}
+
+/** A task's own message is for one commit, and the commits of another history, as in a subtree, fit no tree of this one. */
+function keepsEach({ strategy }: Style, { commitMessage }: Change, own: Commit[]): boolean {
+  return strategy === 'rebase' && !commitMessage && own.every(({ parents }) => parents.length > 0);
 }
 
 /** Each change's edits, by `<base>..<commit>`, from where it forks if all those ahead of it are built. */
@@ -108,21 +159,4 @@ async function foreseeEdits(
   });
   const edits = await readEdits(mirror, pairs);
   return new Map(pairs.map(({ from, to }, index) => [`${from}..${to}`, present(edits[index])]));
-}
-
-function draftOf({ strategy, committer }: Style, top: Top, change: Change, author: Person): Draft {
-  const time = Math.floor(change.timeMs / 1000);
-  const tidy = (text: string) => text.replace(/[<>]/g, '').trim();
-  return {
-    parents: strategy === 'merge' ? [top.commit, change.commit] : [top.commit],
-    author: {
-      name: /[^\s.,:;<>"'\\]/.test(author.name) ? tidy(author.name) : committer.name,
-      email: tidy(author.email),
-    },
-    authoredAt: time,
-    committer,
-    // Priorities reorder changes, and git's walks of history assume that dates do not go backwards.
-    committedAt: Math.max(time, top.time),
-    message: candidateMessage(change.message, change.taskId, change.commit),
-  };
 }

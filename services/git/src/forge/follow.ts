@@ -16,9 +16,10 @@ import {
 } from '@steward/forge';
 import { verifyMove } from '../origin/land';
 import type { Origin } from '../origin/origin';
-import { isLinear, mergedAs, movedTo, neverTested } from './merged';
+import { mergedAs, movedTo, neverTested } from './merged';
 import { publish } from './publish';
 import { checksFailed, changesRequested } from './verdicts';
+import { pullRequestWording, readContents, squashWording } from './wording';
 
 export type Offer = Omit<FollowPullRequestRequest, 'projectId' | 'proposal'> & { proposal: Proposal };
 export type Standing = Init<FollowPullRequestResponse>;
@@ -29,7 +30,16 @@ const waiting = (detail: string, needsPerson = false): Standing => ({
   needsPerson,
 });
 
-export async function followPullRequest(origin: Origin, forge: Forge, offer: Offer): Promise<Standing> {
+/** The queue builds it again, and by then knows to offer one commit at a time. */
+const TOO_MANY: Standing = { outcome: 'target_moved', detail: 'the forge would squash its commits into one' };
+
+/** `onlySquashes` asks the forge, and notes the answer for the queue. */
+export async function followPullRequest(
+  origin: Origin,
+  forge: Forge,
+  offer: Offer,
+  onlySquashes: () => Promise<boolean>,
+): Promise<Standing> {
   const { target, base, tip, proposal } = offer;
   // The target is read first: if a merge has moved it, the pull request then shows that.
   const rules = await forge.rules(target);
@@ -51,10 +61,13 @@ export async function followPullRequest(origin: Origin, forge: Forge, offer: Off
 
   if (pull?.head !== tip) {
     await verifyMove(origin.mirror, offer);
-    if (pull) await forge.reword(pull.number, proposal);
+    const contents = await readContents(origin.mirror, offer);
+    if ((await onlySquashes()) && !contents.lone) return about(TOO_MANY);
+    const wording = pullRequestWording(proposal, contents);
+    if (pull) await forge.reword(pull.number, wording);
     const obstacle = await publish(origin, proposal, tip);
     if (obstacle) return about(obstacle);
-    pull ??= await forge.open(proposal.branch, target, proposal);
+    pull ??= await forge.open(proposal.branch, target, wording);
     if (pull?.head !== tip) return about(waiting('the forge to take in its branch'));
   }
 
@@ -67,7 +80,7 @@ export async function followPullRequest(origin: Origin, forge: Forge, offer: Off
     return about(waiting(`${target} to require a check, since the forge's checks are the only gate`, true));
   const wait = waitOf(pull, rules, checks, reviews);
   if (wait) return about(waiting(wait.what, wait.needsPerson));
-  return about(offer.merge ? await merge(origin, forge, offer, pull) : { outcome: 'ready' });
+  return about(offer.merge ? await merge(origin, forge, offer, pull, onlySquashes) : { outcome: 'ready' });
 }
 
 export function findPullRequest(forge: Forge, target: string, { number, branch }: Proposal) {
@@ -108,8 +121,19 @@ async function judgeMerge(
   return { ...standing, untested: neverTested(offer, pull, `${unpassed.join(', ')} had not passed`) };
 }
 
-async function merge(origin: Origin, forge: Forge, offer: Offer, pull: PullRequest): Promise<Standing> {
-  const result = await forge.merge(pull, await isLinear(origin, offer));
+async function merge(
+  origin: Origin,
+  forge: Forge,
+  offer: Offer,
+  pull: PullRequest,
+  onlySquashes: () => Promise<boolean>,
+): Promise<Standing> {
+  const { lone, isLinear } = await readContents(origin.mirror, offer);
+  const [method] = await forge.mergeMethods(offer.target, isLinear);
+  if (!method) return waiting('the forge to allow the merge (no merge method is allowed)', true);
+  const isSquash = method === 'squash';
+  if (isSquash && !lone) return onlySquashes().then(() => TOO_MANY);
+  const result = await forge.merge(pull, method, isSquash && lone ? squashWording(lone) : undefined);
   // Whatever the answer: a person, or an earlier call, may have been quicker.
   const after = await forge.read(pull.number);
   if (after.state === 'merged') return mergedAs(origin, offer, after);

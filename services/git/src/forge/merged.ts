@@ -24,7 +24,7 @@ export async function mergedAs(origin: Origin, offer: Offer, pull: PullRequest):
   await keep(mirror, [merged]);
 
   // A rebase makes new commits, which keep their trailers. A squash leaves one for all.
-  const recent = await readCommits(mirror, [merged], [`--max-count=${2 * changes.length + 1}`]);
+  const recent = await readCommits(mirror, [merged, `^${offer.base}`], ['--topo-order']);
   const byTask = new Map([...recent].reverse().map(([id, { taskId }]) => [taskId, id]));
   const isIntact = pull.head === offer.tip && (await isAncestor(mirror, offer.tip, merged));
   return {
@@ -70,8 +70,4 @@ async function mergeOf({ mirror }: Origin, tip: string, now: string): Promise<st
   const line = (await list('--first-parent', '--parents')).map((it) => it.split(' '));
   const [commit, parent] = line.findLast(([id]) => id && descendants.has(id)) ?? [];
   return parent === tip ? undefined : commit;
-}
-
-export async function isLinear({ mirror }: Origin, { base, tip }: Offer): Promise<boolean> {
-  return (await mirror.git(['rev-list', '--merges', '--count', `${base}..${tip}`])).stdout.trim() === '0';
 }

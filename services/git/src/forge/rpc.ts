@@ -48,7 +48,12 @@ export function forgeEndpoint({ store, repositories, forges, cleanup }: Context)
       inTurn(input.projectId, call, async () => {
         const project = await store.find(call.cluster, input.projectId);
         try {
-          return await followPullRequest(await repositories.open(project), await forges(project), input);
+          const [repository, forge] = [await repositories.open(project), await forges(project)];
+          return await followPullRequest(repository, forge, input, async () => {
+            const [method] = await forge.mergeMethods(input.target, project.settings.strategy !== 'merge');
+            repository.squashedTargets[method === 'squash' ? 'add' : 'delete'](input.target);
+            return method === 'squash';
+          });
         } catch (error) {
           if (!(error instanceof RateLimitedError)) throw error;
           const detail = `the forge's rate limit to end, at ${error.until.toISOString()}`;

@@ -1,5 +1,6 @@
 import { rename, rm } from 'node:fs/promises';
 import { join } from 'node:path';
+import { committerIn, type Person } from '@steward/git';
 import { newEvent, newId, type Cipher } from '@steward/service';
 import { locateSource, type Source } from '../origin/source';
 import { withSharedLogin } from '../secrets/login';
@@ -15,6 +16,7 @@ interface Request {
   settings: SettingsChange;
   originToken?: string;
   originSshKey?: string;
+  caller?: Person;
 }
 
 interface Creation {
@@ -40,7 +42,7 @@ export async function createProject(
   };
   const creation =
     (await findByOrigin(context, cluster, source)) ??
-    (await register(context, cluster, source, request.settings, signal));
+    (await register(context, cluster, source, request, signal));
   if ('created' in creation) return creation;
 
   const updated = await updateProject(context, creation, request.settings);
@@ -64,7 +66,7 @@ async function register(
   context: Context,
   cluster: string,
   source: Login,
-  change: SettingsChange,
+  { settings: change, caller }: Request,
   signal: AbortSignal,
 ): Promise<Creation | ProjectRecord> {
   const { runtime, store, cipher, repositories } = context;
@@ -77,12 +79,18 @@ async function register(
       change,
       signal,
     );
+    const committer = caller ?? (source.path === undefined ? undefined : await committerIn(source.path));
     const blank: ProjectRecord = {
       _id: projectId,
       cluster,
       origin: source.origin,
       path: source.path,
-      settings: { ...defaults, ...choices, name: source.name },
+      settings: {
+        ...defaults,
+        ...choices,
+        ...(committer && { committerName: committer.name, committerEmail: committer.email }),
+        name: source.name,
+      },
       sealed: [],
       targetCommit,
       createdAt: new Date(),

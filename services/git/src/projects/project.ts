@@ -10,7 +10,11 @@ export interface Settings {
   testTimeoutMs: number;
   setup: string;
   exclusiveGate: boolean;
-  strategy: 'squash' | 'merge';
+  strategy: 'squash' | 'merge' | 'rebase';
+  /** Unset or empty means the default, for these three. */
+  commitTemplate?: string;
+  authorName?: string;
+  authorEmail?: string;
   /** 0 means adaptive. */
   batch: number;
   /** Unset means by a push, on whichever forge is detected, after a gate of Steward's own. */
@@ -70,6 +74,8 @@ export function gitPathOf({ cluster, _id }: ProjectRecord): string {
   return `/git/${cluster}/${_id}.git`;
 }
 
+const unlessEmpty = (text?: string) => (text === '' ? undefined : text);
+
 export function toProject(project: ProjectRecord): Project {
   const { _id, origin, path, settings, createdAt } = project;
   return {
@@ -87,6 +93,9 @@ export function toProject(project: ProjectRecord): Project {
     stuckMergeAfterMs: settings.stuckMergeAfterMs ?? 3600_000,
     batch: settings.batch || undefined,
     signingKey: settings.signingKey || undefined,
+    commitTemplate: unlessEmpty(settings.commitTemplate),
+    authorName: unlessEmpty(settings.authorName),
+    authorEmail: unlessEmpty(settings.authorEmail),
     createdAt,
   };
 }

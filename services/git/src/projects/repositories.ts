@@ -14,6 +14,8 @@ import type { ProjectRecord } from './project';
 
 export interface Repository extends Origin {
   buildChain: BuildChain;
+  /** The targets into which the forge was last seen to merge only by a squash. */
+  squashedTargets: Set<string>;
 }
 
 export interface Repositories {
@@ -60,7 +62,7 @@ export async function openRepositories(
           runtime.log.warn({ err }, 'a move of the target was not announced'),
         ),
     });
-    return { ...origin, buildChain: chainBuilder(mirror) };
+    return { ...origin, buildChain: chainBuilder(mirror), squashedTargets: new Set() };
   }
 
   return {

@@ -17,7 +17,7 @@ import { checkProject } from './check';
 import { createProject } from './create';
 import { toProject } from './project';
 import type { Context } from './repositories';
-import { settingsChange } from './settings';
+import { identity, settingsChange } from './settings';
 import { changeProject, updateProject } from './update';
 
 const inProject = z.object({ project: field.projectReference });
@@ -27,6 +27,8 @@ const creation = z.object({
   settings: settingsChange,
   originToken: secretValue.optional(),
   originSshKey: secretValue.optional(),
+  // Git allows names that a committer's setting does not, and the caller did not ask for this one.
+  caller: z.object({ name: identity, email: identity }).optional().catch(undefined),
 });
 
 const newSecret = inProject.extend({

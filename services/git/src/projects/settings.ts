@@ -2,6 +2,7 @@ import { InvalidInputError, limits, NotFoundError, suggest } from '@steward/api'
 import { forgeKinds, locate } from '@steward/forge';
 import { field, type Cipher } from '@steward/service';
 import { z } from 'zod';
+import { templateProblem } from '../chain/template';
 import {
   fileContent,
   filePath,
@@ -15,11 +16,16 @@ import type { ProjectRecord } from './project';
 const HOUR_MS = 3600_000;
 const MOST_ITEMS = 200;
 
-const identity = field
+export const identity = field
   .requiredText(200)
   .refine((text) => !/[<>\p{Cc}]/u.test(text), 'must not contain "<", ">" or a control character')
   .refine((text) => /[\p{L}\p{N}]/u.test(text), 'must contain a letter or a digit')
   .transform((text) => text.trim());
+const identityOrNone = z.string().pipe(z.literal('').or(identity));
+const commitTemplate = field.text(limits.note).superRefine((text, context) => {
+  const message = templateProblem(text);
+  if (message) context.addIssue({ code: 'custom', message });
+});
 const glob = field
   .requiredText(1000)
   .transform((text) => text.replace(/^(\.?\/)+|\/+$/g, ''))
@@ -40,7 +46,10 @@ export const settingsChange = z
     copy: z.record(filePath, fileContent),
     removeCopy: field.list(filePath, MOST_ITEMS),
     exclusiveGate: z.boolean(),
-    strategy: field.oneOf(['squash', 'merge']),
+    strategy: field.oneOf(['squash', 'merge', 'rebase']),
+    commitTemplate,
+    authorName: identityOrNone,
+    authorEmail: identityOrNone,
     batch: field.integer(0, 100_000),
     land: field.oneOf(['push', 'pull-request']),
     forge: field.oneOf(forgeKinds),

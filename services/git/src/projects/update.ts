@@ -2,6 +2,7 @@ import { AlreadyExistsError, InvalidInputError } from '@steward/api';
 import { newEvent } from '@steward/service';
 import { commitTree } from '../chain/commit-tree';
 import type { ChainSettings } from '../chain/chain';
+import { throwaway } from '../chain/drafts';
 import type { Origin } from '../origin/origin';
 import type { Store } from '../store';
 import type { ProjectRecord, Settings } from './project';
@@ -92,6 +93,8 @@ export function chainSettingsOf(settings: Settings): ChainSettings {
   const { strategy, protect, committerName, committerEmail, signingKey, signingFormat } = settings;
   return {
     strategy,
+    template: settings.commitTemplate?.trim() ? settings.commitTemplate.trim() : undefined,
+    needsChecks: settings.land === 'pull-request',
     protect: settings.forgeGate ? [...protect, ...FORGE_WORKFLOWS] : protect,
     committer: { name: committerName, email: committerEmail },
     signing: signingKey ? { key: signingKey, format: signingFormat } : undefined,
@@ -103,6 +106,5 @@ export async function trySigning(origin: Origin, settings: Settings): Promise<vo
   const { committer, signing } = chainSettingsOf(settings);
   if (!signing) return;
   const { commit, tree } = await origin.resolve(settings.target);
-  const people = { author: committer, authoredAt: 1, committer, committedAt: 1 };
-  await commitTree(origin.mirror, { ...people, parents: [commit], message: '' }, tree, signing);
+  await commitTree(origin.mirror, { ...throwaway(commit), committer }, tree, signing);
 }

@@ -1,6 +1,8 @@
-import { NotFoundError, present, suggest } from '@steward/api';
+import { NotFoundError, present, RefusedError, suggest } from '@steward/api';
 import type { Work } from '@steward/api/internal/git/v1/mirror';
 import { readCommits, type Commit } from '../chain/commits';
+import { readLineage } from '../chain/lineage';
+import { findReverted } from '../chain/reverted';
 import { tryAlone } from '../chain/trial';
 import type { Mirror } from '../mirror/mirror';
 import { keep } from '../mirror/keep';
@@ -8,6 +10,8 @@ import { resolve, WORK, type Tip } from '../mirror/refs';
 import type { Origin } from '../origin/origin';
 
 const LISTED_COMMITS = 1000;
+
+type Commits = ReadonlyMap<string, Commit>;
 
 /** Fetches the origin and keeps the tips of these branches, whatever becomes of the branches. */
 export async function pinBranches(origin: Origin, target: string, branches: string[]): Promise<Work[]> {
@@ -22,8 +26,19 @@ export async function pinBranches(origin: Origin, target: string, branches: stri
     );
   });
   const base = await origin.resolve(target);
-  const [works] = await Promise.all([describe(origin.mirror, base, commits), keep(origin.mirror, commits)]);
-  return works;
+  const { mirror } = origin;
+  const [lineage] = await Promise.all([readLineage(mirror, base.commit, commits), keep(mirror, commits)]);
+  const found = await readTips(mirror, lineage.unmerged, commits);
+  for (const [index, tip] of found.entries()) {
+    const landed = (await findReverted(mirror, lineage, base, tip))?.slice(0, 12);
+    if (!landed) continue;
+    throw new RefusedError(
+      `${present(branches[index])} holds work that landed as ${landed} and has been reverted on ${target}, so a merge would leave that work out. ` +
+        `To land it again, revert the revert on a new branch. Otherwise, merge ${target} into the branch.`,
+      { reason: 'reverted', field: `branches[${index}]` },
+    );
+  }
+  return found.map((tip) => workOf(lineage.unmerged, tip));
 }
 
 export async function inspectWork(
@@ -38,30 +53,30 @@ export async function inspectWork(
   );
   const commit = found.find((id) => id !== undefined);
   if (!commit) return undefined;
-  const [[work], [outcome]] = await Promise.all([
-    describe(mirror, base, [commit]),
+  const [lacking, [outcome]] = await Promise.all([
+    readCommits(mirror, [commit, `^${base.commit}`]),
     tryAlone(mirror, base, [commit]),
     keep(mirror, [commit]),
   ]);
-  return { ...present(work), differs: outcome !== 'empty' };
+  const [tip] = await readTips(mirror, lacking, [commit]);
+  return { ...workOf(lacking, present(tip)), differs: outcome !== 'empty' };
 }
 
-async function describe(mirror: Mirror, base: Tip, tips: string[]): Promise<Work[]> {
-  const lacking = await readCommits(mirror, [...tips, `^${base.commit}`]);
+/** `lacking` has those of the tips that are not on the target. */
+async function readTips(mirror: Mirror, lacking: Commits, tips: string[]): Promise<Commit[]> {
   const landed = await readCommits(
     mirror,
     tips.filter((tip) => !lacking.has(tip)),
     ['--no-walk'],
   );
-  return tips.map((commit) => ({
-    commit,
-    subject: present(lacking.get(commit) ?? landed.get(commit)).subject,
-    differs: false,
-    commits: newest(lacking, commit),
-  }));
+  return tips.map((tip) => present(lacking.get(tip) ?? landed.get(tip)));
 }
 
-function newest(commits: Map<string, Commit>, tip: string): string[] {
+function workOf(lacking: Commits, { id, subject }: Commit): Work {
+  return { commit: id, subject, differs: false, commits: newest(lacking, id) };
+}
+
+function newest(commits: Commits, tip: string): string[] {
   const found = new Set(commits.has(tip) ? [tip] : []);
   for (const id of found) {
     if (found.size >= LISTED_COMMITS) break;

@@ -17,7 +17,7 @@ import { pushSnapshot, saveWork, withMirror } from '../sessions/save';
 import { furnish } from '../sessions/workspace';
 import type { Context } from '../shell/feature';
 import { throughOutages } from '../shell/outages';
-import { createWorktree, worktreeIn } from '../worktrees/worktree';
+import { createWorktree, ownerOf, worktreeIn } from '../worktrees/worktree';
 
 /** Where an attended session works. */
 export interface Desk {
@@ -111,8 +111,8 @@ async function openWorktree(context: Context, { started, settings, slot, secrets
   await withMirror(context, signal, () =>
     store.clone.fetch(remoteOf(context, gitPath), [target, commit ?? target]),
   );
-  const branch = `agent/${agent}/${sessionId}`;
-  const worktree = worktreeIn(folder, { branch, agent });
+  const owner = ownerOf(project, agent, `agent/${agent}/${sessionId}`);
+  const worktree = worktreeIn(folder, owner);
   const start = await createWorktree(worktree, {
     target,
     targetName: project.target,
@@ -145,8 +145,7 @@ async function openWorktree(context: Context, { started, settings, slot, secrets
   const record: SessionRecord = {
     sessionId,
     projectId,
-    agent,
-    branch,
+    ...owner,
     gitPath,
     start,
     attended: true,

@@ -2,7 +2,6 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { isRefusal, NotFoundError, present } from '@steward/api';
 import type { Project } from '@steward/api/git/v1/project';
 import type { GateRun, Landing, LoadQueueResponse, QueueName } from '@steward/api/internal/task/v1/queue';
-import { withoutCiSkips } from '@steward/forge';
 import type { Logger, Peers } from '@steward/service';
 import { chainsOn } from './chains';
 import { consult } from './consult';
@@ -55,7 +54,7 @@ async function step(driver: Driver, queue: QueueName): Promise<Pause> {
   ]);
   const project = present(found.project);
   if (tip instanceof NotFoundError) return stepWithoutTarget(driver, project, queue, tip);
-  const { gateDigest, viaPullRequest, needsChecks } = tip;
+  const { gateDigest, viaPullRequest, needsChecks, forgeSquashes } = tip;
   const load = () =>
     peers.queues.loadQueue({
       queue,
@@ -84,20 +83,19 @@ async function step(driver: Driver, queue: QueueName): Promise<Pause> {
   if (state.paused) return null;
 
   const base = unpushed ? { commit: unpushed.tip, tree: unpushed.tree } : tip;
-  const submissions = new Map(
-    state.submissions.map((it) => [
-      it.taskId,
-      viaPullRequest ? { ...it, message: withoutCiSkips(it.message) } : it,
-    ]),
-  );
+  const submissions = new Map(state.submissions.map((it) => [it.taskId, it]));
   const situation = {
-    project,
+    project: forgeSquashes ? { ...project, batch: 1 } : project,
     state,
     submissions,
     base,
     gates: state.gates.filter((gate) => gate.gateDigest === gateDigest),
   };
-  const chains = chainsOn(peers, project.id, base.commit, submissions);
+  const chains = chainsOn(
+    peers,
+    { projectId: project.id, base: base.commit, squash: forgeSquashes },
+    submissions,
+  );
   const advice = await consult(situation, chains);
   const orders = await toOrders(situation, chains, advice);
   const { started, landing } = await peers.queues.storeDecision({

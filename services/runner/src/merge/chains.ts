@@ -1,5 +1,5 @@
 import { present } from '@steward/api';
-import type { Link } from '@steward/api/internal/git/v1/mirror';
+import type { BuildChainRequest, Link } from '@steward/api/internal/git/v1/mirror';
 import type { Submission } from '@steward/api/internal/task/v1/queue';
 import type { Peers } from '@steward/service';
 
@@ -10,15 +10,14 @@ export interface Chains {
   build(lineup: string[]): Promise<Link[]>;
   /** As `build`, for a lineup that is likely the start of one built before, less its conflicts. */
   recall(lineup: string[]): Promise<Link[]>;
-  /** The files in which a change was last seen to conflict. */
-  conflictFiles(taskId: string): string[];
+  /** The link in which a change was last seen to conflict. */
+  conflictOf(taskId: string): Link | undefined;
 }
 
 /** The candidate chains that one decision looks at. */
 export function chainsOn(
   peers: Peers,
-  projectId: string,
-  base: string,
+  on: Omit<BuildChainRequest, 'changes'>,
   submissions: Map<string, Submission>,
 ): Chains {
   const built: Link[][] = [];
@@ -26,13 +25,13 @@ export function chainsOn(
   async function build(lineup: string[]): Promise<Link[]> {
     if (lineup.length === 0) return [];
     const changes = lineup.map((id) => {
-      const { rootId, commit, message, arrival, rebuilds } = present(submissions.get(id));
-      return { taskId: rootId, commit, message, timeMs: Math.floor(arrival / 1000) + 1000 * rebuilds };
+      const { rootId, commit, message, commitMessage, branch, arrival, rebuilds } = present(
+        submissions.get(id),
+      );
+      const timeMs = Math.floor(arrival / 1000);
+      return { taskId: rootId, commit, message, commitMessage, branch, timeMs, rebuilds };
     });
-    const { links } = await peers.mirror.buildChain(
-      { projectId, base, changes },
-      { timeoutMs: BUILD_TIMEOUT_MS },
-    );
+    const { links } = await peers.mirror.buildChain({ ...on, changes }, { timeoutMs: BUILD_TIMEOUT_MS });
     const own = lineup.map((taskId, index) => ({ ...present(links[index]), taskId }));
     built.push(own);
     return own;
@@ -46,8 +45,7 @@ export function chainsOn(
         .find((links) => lineup.every((id, index) => links[index]?.taskId === id));
       return known ? known.slice(0, lineup.length) : build(lineup);
     },
-    conflictFiles: (id) =>
-      built.flat().findLast(({ taskId, outcome }) => taskId === id && outcome === 'conflict')
-        ?.conflictFiles ?? [],
+    conflictOf: (id) =>
+      built.flat().findLast(({ taskId, outcome }) => taskId === id && outcome === 'conflict'),
   };
 }

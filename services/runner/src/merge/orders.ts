@@ -1,4 +1,5 @@
 import { present, type Init } from '@steward/api';
+import type { Link } from '@steward/api/internal/git/v1/mirror';
 import type { NewLanding, StoreDecisionRequest, Verdict } from '@steward/api/internal/task/v1/queue';
 import type { Decision, GateRef, Landing } from '@steward/queue-policy';
 import type { Chains } from './chains';
@@ -65,10 +66,16 @@ function verdictsOf(situation: Situation, chains: Chains, { eject, passedAlone }
       ...on(ejection.id),
       status: ejection.reason,
       ...(ejection.reason === 'conflict'
-        ? { conflictFiles: chains.conflictFiles(ejection.id) }
+        ? conflictVerdict(chains.conflictOf(ejection.id))
         : { gateId: gateId(situation, ejection.gate, 'failed'), testedWith: ejection.testedWith }),
     })),
   ];
+}
+
+function conflictVerdict(link: Link | undefined): Init<Verdict> {
+  return link?.refusal
+    ? { status: 'rejected', refusal: link.refusal }
+    : { conflictFiles: link?.conflictFiles };
 }
 
 async function landingOf(

@@ -17,7 +17,7 @@ import { furnish } from '../sessions/workspace';
 import type { Context } from '../shell/feature';
 import { pause, throughOutages } from '../shell/outages';
 import { capture, uncapturedWork, wholeSnapshotOf } from '../worktrees/capture';
-import { createWorktree, worktreeIn, type Worktree } from '../worktrees/worktree';
+import { createWorktree, ownerOf, worktreeIn, type Worktree } from '../worktrees/worktree';
 
 /** A run's session and its temporary worktree. */
 export interface Workplace {
@@ -73,7 +73,7 @@ export async function inWorkplace<Result>(
   const name = `${runId}-${number}-${session.generation}`;
   const { path: folder, release } = await hold(folderOf(context, { folder: name }));
   const reporter = createReporter(context, session, secrets, () => stop.abort(overtaken()));
-  const worktree = worktreeIn(folder, { branch: `agent/${agent}/${runId}`, agent });
+  const worktree = worktreeIn(folder, ownerOf(project, agent, `agent/${agent}/${runId}`));
   const published = new Set<string>();
   let record: SessionRecord | undefined;
 

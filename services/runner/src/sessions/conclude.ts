@@ -1,7 +1,7 @@
 import { capture, resultOf, uncapturedWork } from '../worktrees/capture';
 import { contains } from '../worktrees/commits';
 import { leftMarkers, whyNoFix } from '../worktrees/fix';
-import type { Start } from '../worktrees/start';
+import { mergeMessage, type Start } from '../worktrees/start';
 import type { Worktree } from '../worktrees/worktree';
 import { failed } from './performers';
 import type { Ending } from './record';
@@ -9,11 +9,14 @@ import type { Ending } from './record';
 export interface Finished {
   kind: 'task' | 'fix' | 'review';
   title: string;
+  targetName: string;
   start: Start;
   secretPaths: string[];
   /** The target's tip, and the commit that failed or is under review. */
   target: string;
   submitted: string;
+  /** A fix task has been given a commit message. */
+  isReworded: boolean;
 }
 
 /** Judges the worktree of an agent that says that it is done, and commits what is uncommitted. */
@@ -30,17 +33,19 @@ export async function conclude(worktree: Worktree, finished: Finished): Promise<
     return failed(summary, nested.join('\n'));
   }
   if (kind === 'fix') {
-    const noFix = await whyNoFix(worktree, start, state, { target, submitted });
+    const noFix = await whyNoFix(worktree, start, state, finished);
     if (noFix) return { outcome: 'unchanged', note: noFix };
   }
-  if (kind !== 'review')
-    return { outcome: 'completed', note: '', commit: await resultOf(worktree, state, finished.title) };
+  if (kind !== 'review') {
+    const message = state.merging === target ? mergeMessage(finished.targetName) : finished.title;
+    return { outcome: 'completed', note: '', commit: await resultOf(worktree, state, message) };
+  }
 
   // The merge was only for reading, so the verdict is on the very commit that was submitted.
   if (start.conflicts.length === 0) return { outcome: 'completed', note: '', commit: submitted };
   if (await leftMarkers(worktree, start.conflicts, target, state.tree))
     return failed('The steward left conflict markers.', '');
-  const commit = await resultOf(worktree, state, `Merge the target into: ${finished.title}`);
+  const commit = await resultOf(worktree, state, mergeMessage(finished.targetName));
   const isMerge = (await contains(worktree, commit, submitted)) && (await contains(worktree, commit, target));
   return isMerge
     ? { outcome: 'completed', note: '', commit }

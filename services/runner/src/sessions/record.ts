@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path';
 import type { SessionInput } from '@steward/workflows';
 import { ifMissing, removeTree } from '../machine/files';
 import type { CaptureOptions } from '../worktrees/capture';
-import { worktreeIn } from '../worktrees/worktree';
+import { worktreeIn, type Owner } from '../worktrees/worktree';
 
 export interface Ending {
   outcome: 'completed' | 'unchanged' | 'failed' | 'interrupted' | 'lost' | 'postponed';
@@ -14,12 +14,11 @@ export interface Ending {
 }
 
 /** What a later runner needs to save a worktree. It is on disk for as long as there may be unsaved work. */
-export interface SessionRecord extends SessionInput, CaptureOptions {
+export interface SessionRecord extends SessionInput, CaptureOptions, Owner {
   /** Its name among the sessions' folders. */
   folder: string;
   /** It has no claim, as a person or a steward's run started it. `taskId` and `fence` then only name its ref. */
   attended?: true;
-  branch: string;
   gitPath: string;
   removeWorktree: boolean;
   /** The project's. */

@@ -14,7 +14,7 @@ import { deadEditsSoFar, flagTask, isFlagged } from '../cleanup/dead-edits';
 import { withSlot } from '../machine/slots';
 import type { Context } from '../shell/feature';
 import { throughOutages } from '../shell/outages';
-import { createWorktree, worktreeIn } from '../worktrees/worktree';
+import { createWorktree, ownerOf, worktreeIn } from '../worktrees/worktree';
 import { conclude } from './conclude';
 import { converse, runScript } from './performers';
 import { describeWorktree, reviewBrief } from './prompt';
@@ -56,8 +56,8 @@ export async function doWork(context: Context, assignment: Assignment): Promise<
     store.clone.fetch(remoteOf(context, gitPath), [target, submitted, task.commit ?? target]),
   );
 
-  const branch = present(task.branch);
-  const worktree = worktreeIn(folder, { branch, agent });
+  const owner = ownerOf(project, agent, present(task.branch));
+  const worktree = worktreeIn(folder, owner);
   const start = await createWorktree(worktree, {
     target,
     targetName: claim.target,
@@ -71,7 +71,7 @@ export async function doWork(context: Context, assignment: Assignment): Promise<
   const record = {
     ...input,
     folder: basename(folder),
-    branch,
+    ...owner,
     gitPath,
     removeWorktree,
     stuckAfterMs,
@@ -145,7 +145,19 @@ export async function doWork(context: Context, assignment: Assignment): Promise<
       ended.abort();
       return snapshots;
     });
-    return failure ?? conclude(worktree, { ...record, kind, title: task.title, target, submitted });
+    if (failure) return failure;
+    const now =
+      kind === 'fix' && (await throughOutages(signal, () => peers.tasks.getTask({ id: taskId }))).task;
+    const isReworded = Boolean(now && now.commitMessage);
+    return conclude(worktree, {
+      ...record,
+      kind,
+      title: task.title,
+      target,
+      targetName: claim.target,
+      submitted,
+      isReworded,
+    });
   });
 }
 

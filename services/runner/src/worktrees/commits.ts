@@ -1,6 +1,7 @@
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { identityOf, type Worktree } from './worktree';
+import { RUNNER } from '@steward/git';
+import type { Worktree } from './worktree';
 
 export interface Merge {
   tree: string;
@@ -9,10 +10,21 @@ export interface Merge {
   conflicts: string[];
 }
 
-export function commitTree(worktree: Worktree, tree: string, parents: string[], message: string) {
+export function commitTree(
+  worktree: Worktree,
+  tree: string,
+  parents: string[],
+  message: string,
+  author = worktree.author,
+) {
   return worktree.ask(['commit-tree', tree, ...[...new Set(parents)].flatMap((parent) => ['-p', parent])], {
     input: `${message.replaceAll('\0', '')}\n`,
-    config: identityOf(worktree),
+    env: {
+      GIT_AUTHOR_NAME: author.name,
+      GIT_AUTHOR_EMAIL: author.email,
+      GIT_COMMITTER_NAME: RUNNER.name,
+      GIT_COMMITTER_EMAIL: RUNNER.email,
+    },
   });
 }
 

@@ -1,3 +1,4 @@
+import { RUNNER } from '@steward/git';
 import type { Capture } from './capture';
 import { merge } from './commits';
 import type { Start } from './start';
@@ -10,7 +11,7 @@ export async function whyNoFix(
   worktree: Worktree,
   start: Start,
   state: Capture,
-  { target, submitted }: { target: string; submitted: string },
+  { target, submitted, isReworded }: { target: string; submitted: string; isReworded?: boolean },
 ): Promise<string | undefined> {
   // Not `start`, which may hold a fix that an interrupted session made.
   const unfixed = await merge(worktree, submitted, target);
@@ -18,7 +19,21 @@ export async function whyNoFix(
   if (await leftMarkers(worktree, conflicts, target, state.tree)) return 'The worker left conflict markers.';
   // Committing settles a conflict that has no markers, such as one over a deleted file.
   if (conflicts.length > 0 && state.head !== submitted) return undefined;
-  return state.tree === unfixed.tree ? 'The worker changed nothing.' : undefined;
+  if (state.tree !== unfixed.tree || isReworded) return undefined;
+  const [before, after] = await Promise.all(
+    [submitted, state.head].map((tip) => written(worktree, target, tip)),
+  );
+  return before === after ? 'The worker changed nothing.' : undefined;
+}
+
+/** The authors and messages of a change's commits, which a gate may check. */
+async function written(worktree: Worktree, target: string, tip: string): Promise<string> {
+  const log = await worktree.ask(['log', '-z', '--format=%ce%n%an <%ae>%n%B', tip, `^${target}`]);
+  return log
+    .split('\0')
+    .filter((entry) => !entry.startsWith(`${RUNNER.email}\n`))
+    .map((entry) => entry.slice(entry.indexOf('\n')))
+    .join('');
 }
 
 /** Whether `tree` adds conflict markers to any of these files of the target. */

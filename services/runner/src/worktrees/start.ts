@@ -1,3 +1,4 @@
+import { RUNNER } from '@steward/git';
 import { commitTree, contains, merge, type Merge } from './commits';
 import type { Worktree } from './worktree';
 
@@ -13,6 +14,7 @@ export interface Start extends Merge {
 export interface StartOptions {
   /** The target's tip. */
   target: string;
+  targetName: string;
   /** The task's saved work. */
   commit?: string;
   mergeTarget: boolean;
@@ -23,6 +25,11 @@ const TRAILER = 'Steward-Snapshot';
 /** The message that marks a commit as uncommitted edits on top of `head`. */
 export function snapshotMessage(head: string, merging?: string): string {
   return `Unfinished work\n\n${TRAILER}: ${[head, merging].join(' ').trim()}`;
+}
+
+/** Git's own wording, which commit linters and release tools pass over. */
+export function mergeMessage(branch: string): string {
+  return `Merge branch '${branch}'`;
 }
 
 export async function findStart(worktree: Worktree, options: StartOptions): Promise<Start> {
@@ -45,6 +52,13 @@ export async function findStart(worktree: Worktree, options: StartOptions): Prom
 
   const merged = await merge(worktree, commit, target);
   if (resumed || merged.conflicts.length > 0) return { ...saved, ...merged, merging: target };
-  const head = await commitTree(worktree, merged.tree, [commit, target], 'Merge the target branch');
+  // Its author outlasts `git commit --amend`, and tells the queue that the commit before it was meant.
+  const head = await commitTree(
+    worktree,
+    merged.tree,
+    [commit, target],
+    mergeMessage(options.targetName),
+    RUNNER,
+  );
   return { ...merged, head, resumed };
 }

@@ -1,6 +1,7 @@
 import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { ignoresCase } from '@steward/git';
+import type { Project } from '@steward/api/git/v1/project';
+import { ignoresCase, type Person } from '@steward/git';
 import { checkOut } from '../checkouts/contents';
 import {
   checkoutIn,
@@ -13,7 +14,7 @@ import {
 } from '../checkouts/repository';
 import { clearPlace, splitNul } from '../machine/files';
 import { noteNestedState } from './nested';
-import { findStart, type Start, type StartOptions } from './start';
+import { findStart, mergeMessage, type Start, type StartOptions } from './start';
 
 /**
  * A session's files. Its repository borrows a clone's objects but shares no refs, stash or configuration
@@ -22,32 +23,39 @@ import { findStart, type Start, type StartOptions } from './start';
 export interface Worktree extends Checkout {
   gitDir: string;
   branch: string;
+  author: Person;
+}
+
+/** Whose worktree it is. The last two are the project's settings. */
+export interface Owner {
+  branch: string;
   agent: string;
+  authorName?: string;
+  authorEmail?: string;
 }
 
 export interface WorktreeOptions extends StartOptions {
   /** The clone's objects folder. */
   borrow: string;
-  targetName: string;
   /** From `Clone.tags`. */
   tags?: string;
 }
 
 const MOST_PATTERNS = 1000;
 
-export function worktreeIn(folder: string, { branch, agent }: { branch: string; agent: string }): Worktree {
-  const gitDir = join(folder, 'git');
-  return { ...checkoutIn(folder, join(gitDir, 'objects')), gitDir, branch, agent };
+export function ownerOf({ authorName, authorEmail }: Project, agent: string, branch: string): Owner {
+  return { branch, agent, authorName, authorEmail };
 }
 
-export function identityOf({ agent }: Worktree) {
-  return { 'user.name': agent, 'user.email': `${agent}@agents.steward.invalid` };
+export function worktreeIn(folder: string, { branch, agent, authorName, authorEmail }: Owner): Worktree {
+  const gitDir = join(folder, 'git');
+  const author = { name: authorName ?? agent, email: authorEmail ?? `${agent}@agents.steward.invalid` };
+  return { ...checkoutIn(folder, join(gitDir, 'objects')), gitDir, branch, author };
 }
 
 export async function createWorktree(worktree: Worktree, options: WorktreeOptions): Promise<Start> {
-  const { path, gitDir, privateDir, branch } = worktree;
+  const { path, gitDir, privateDir, branch, author } = worktree;
   const { borrow, target, targetName, tags } = options;
-  const identity = identityOf(worktree);
   await mkdir(path, { recursive: true });
   writeRepository(privateDir, { borrow });
   writeRepository(gitDir, { borrow });
@@ -57,13 +65,13 @@ export async function createWorktree(worktree: Worktree, options: WorktreeOption
     head: `ref: refs/heads/${branch}`,
     config: [
       '\tbare = false\n\tlogAllRefUpdates = true',
-      `[user]\n\tname = ${JSON.stringify(identity['user.name'])}\n\temail = ${JSON.stringify(identity['user.email'])}`,
+      `[user]\n\tname = ${JSON.stringify(author.name)}\n\temail = ${JSON.stringify(author.email)}`,
       '[commit]\n\tgpgSign = false\n[gc]\n\tauto = 0\n',
     ].join('\n'),
     files: {
       ...originRefs(targetName, target, tags, branch),
       [`refs/heads/${branch}`]: `${start.head}\n`,
-      ...(start.merging && { MERGE_HEAD: `${start.merging}\n`, MERGE_MSG: `Merge ${targetName}\n` }),
+      ...(start.merging && { MERGE_HEAD: `${start.merging}\n`, MERGE_MSG: `${mergeMessage(targetName)}\n` }),
     },
   });
   await writeFile(join(path, '.git'), `gitdir: ${gitDir}\n`);

@@ -75,7 +75,8 @@ export async function deliver(
   if (!task.history.some(({ action }) => action === 'completed')) change.emit(task, 'task_completed');
   change.record(task, 'completed', task.summary, agent);
 
-  if (task.fixes && work?.commit === task.fixFrom) return spendFixRound(change, task, 'changed nothing');
+  if (task.fixes && work?.commit === task.fixFrom && !task.commitMessage)
+    return spendFixRound(change, task, 'changed nothing');
   adopt(task, delivery, agent);
   // A fix that leaves nothing to land still goes to the queue, which closes its root with it.
   if (!work || !(work.differs || task.fixes)) return closeAsDone(change, task, 'it changed nothing');

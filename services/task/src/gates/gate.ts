@@ -23,7 +23,7 @@ export interface GateRecord extends Omit<NewGate, 'startedAt'>, HasOutbox {
   failure?: string;
   excerpt?: string;
   flaky?: boolean;
-  /** Its failure no longer counts against its tree. */
+  /** Its result no longer counts for its tree. */
   forgotten?: boolean;
   startedAt: Date;
   finishedAt?: Date;

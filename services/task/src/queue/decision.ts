@@ -112,6 +112,8 @@ async function applyVerdict(change: Change, { target }: QueueName, verdict: Verd
       ? `it changes a protected path: ${paths.slice(0, 5).join(', ')}`
       : 'auto-merge is off';
     change.record(task, status, task.merge.detail);
+  } else if (status === 'rejected') {
+    await eject(change, task, { status, target, reviewer: 'Steward', summary: verdict.refusal });
   } else if (status === 'conflict') {
     if (!reviewAgain(change, task))
       await eject(change, task, { status, target, base, files: verdict.conflictFiles });

@@ -1,5 +1,6 @@
 import { RefusedError } from '@steward/api';
 import { nextArrival } from '../arrival';
+import type { GateRecord } from '../gates/gate';
 import type { Change } from '../tasks/change';
 import type { Merge, TaskRecord } from '../tasks/task';
 import { queued } from './queue';
@@ -9,9 +10,15 @@ export function isQueued(task: TaskRecord): task is TaskRecord & { merge: Merge 
 }
 
 /** A fix lands as the whole change, so its commit speaks of the root. */
-export function commitMessage(task: TaskRecord, root: TaskRecord): string {
-  const repair = task === root ? undefined : `Repaired by ${task._id}. ${task.summary ?? ''}`.trim();
-  return [root.title, root.summary, repair].filter(Boolean).join('\n\n');
+export function messagesOf({
+  title,
+  summary,
+  commitMessage,
+}: TaskRecord): Pick<Merge, 'message' | 'commitMessage'> {
+  return {
+    message: [title.trim().replace(/\s*\n\s*/g, ' '), summary].filter(Boolean).join('\n\n'),
+    commitMessage,
+  };
 }
 
 /** Refuses work that would carry a cancelled or deferred task's commits to the target. */
@@ -44,12 +51,14 @@ export async function enqueue(
   commits: string[],
 ): Promise<void> {
   const root = task.fixes ? await change.get(task.fixes) : task;
+  // Gates are known by their trees, and a fix that only rewords a commit has the tree that failed.
+  if (task.fixes) await forgetFailures(change, root);
   task.status = 'review';
   task.merge = {
     status: 'pending',
     target,
     commits,
-    message: commitMessage(task, root),
+    ...messagesOf(root),
     arrival: nextArrival(),
   };
   delete task.lapsedClaim;
@@ -58,9 +67,19 @@ export async function enqueue(
 }
 
 /** Someone who submits failed work again unchanged wants it run again, not the old result. */
-export async function forgetFailures({ store, session }: Change, task: TaskRecord): Promise<void> {
+export function forgetFailures(change: Change, root: TaskRecord): Promise<void> {
+  return forgetGates(change, root, ['failed']);
+}
+
+/** The gates that held a task or one of its fixes no longer count for their trees. */
+export async function forgetGates(
+  { store, session }: Change,
+  root: TaskRecord,
+  statuses: GateRecord['status'][],
+): Promise<void> {
+  const fixes = root.history.flatMap(({ action, detail }) => (action === 'fix_created' ? detail : []));
   await store.gates.updateMany(
-    { projectId: task.projectId, status: 'failed', taskIds: task._id },
+    { projectId: root.projectId, status: { $in: statuses }, taskIds: { $in: [root._id, ...fixes] } },
     { $set: { forgotten: true } },
     { session },
   );

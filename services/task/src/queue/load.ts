@@ -12,7 +12,14 @@ import { contending, inQueue, queued, readQueue, type QueueName, type QueueRecor
 import { shareOfSlots } from './slots';
 
 const RECENT_GATES = 400;
-const submissionFields = ['commit', 'priority', 'fixes', 'traceparent'].concat(
+const submissionFields = [
+  'commit',
+  'branch',
+  'priority',
+  'fixes',
+  'traceparent',
+  'merge.commitMessage',
+].concat(
   ['status', 'message', 'arrival', 'approvedCommit', 'protectedPaths', 'retryAt', 'redTip', 'rebuilds'].map(
     (name) => `merge.${name}`,
   ),
@@ -118,13 +125,23 @@ export async function loadQueue(
   };
 }
 
-function toSubmission({ _id, fixes, commit, priority, merge, traceparent }: TaskRecord): Submission {
-  const { message, arrival, approvedCommit, protectedPaths, rebuilds = 0 } = present(merge);
+function toSubmission({
+  _id,
+  fixes,
+  commit,
+  branch = '',
+  priority,
+  merge,
+  traceparent,
+}: TaskRecord): Submission {
+  const { message, commitMessage, arrival, approvedCommit, protectedPaths, rebuilds = 0 } = present(merge);
   return {
     taskId: _id,
     rootId: fixes ?? _id,
     commit: present(commit),
     message,
+    commitMessage,
+    branch,
     priority,
     arrival,
     traceparent,

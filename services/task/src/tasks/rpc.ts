@@ -181,6 +181,7 @@ export function taskEndpoint(context: Context): Endpoint {
         priority: taskFields.priority.optional(),
         tags: replaced(taskFields.tags),
         files: replaced(taskFields.files),
+        commitMessage: taskFields.description.optional(),
         target: z.preprocess((target) => (target === '' ? null : target), field.branchName.nullish()),
       }),
       async ({ id, requestId, agent, fence, target, ...edits }, call) => {

@@ -46,8 +46,10 @@ export interface Merge {
   /** Unset while the task is cancelled or deferred out of the queue. */
   status?: MergeStatus;
   target: string;
-  /** The commit message. */
+  /** The root task's title and summary, for a change whose commits have no message that somebody wrote. */
   message: string;
+  /** The root task's `commitMessage`. */
+  commitMessage?: string;
   /** In microseconds, from `nextArrival`. */
   arrival: number;
   /** The commits of the work that the target lacked when it was submitted. */
@@ -106,6 +108,8 @@ export interface TaskRecord extends HasOutbox {
   resolution?: 'merged' | 'done' | 'cancelled';
   deferredReason?: string;
   summary?: string;
+  /** What it lands with, in place of its commits' messages. */
+  commitMessage?: string;
 
   priority: number;
   arrival: number;

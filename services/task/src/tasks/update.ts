@@ -1,11 +1,16 @@
 import { PermissionDeniedError, RefusedError } from '@steward/api';
 import type { Caller } from '@steward/service';
-import { commitMessage, isQueued } from '../queue/enqueue';
+import { forgetGates, isQueued, messagesOf } from '../queue/enqueue';
+import { leaveQueue } from '../queue/leave';
 import type { Change } from './change';
 import type { TaskRecord } from './task';
+import { liveFix } from './withdraw';
 
 export type Edits = Partial<
-  Pick<TaskRecord, 'title' | 'description' | 'acceptance' | 'priority' | 'tags' | 'files' | 'target'>
+  Pick<
+    TaskRecord,
+    'title' | 'description' | 'acceptance' | 'priority' | 'tags' | 'files' | 'target' | 'commitMessage'
+  >
 >;
 
 export async function updateTask(change: Change, task: TaskRecord, edits: Edits): Promise<void> {
@@ -23,11 +28,30 @@ export async function updateTask(change: Change, task: TaskRecord, edits: Edits)
   if (task.target === '') delete task.target;
   if (edits.target !== undefined && task.resolution !== 'merged') delete task.merge;
 
-  if (isQueued(task) && task.merge.status !== 'merging') {
-    task.merge.message = commitMessage(task, task.fixes ? await change.get(task.fixes) : task);
-    change.emit(task, 'queue_changed');
+  const root = task.fixes ? await change.get(task.fixes) : task;
+  const current = (await liveFix(change, root)) ?? root;
+  if (edits.commitMessage !== undefined) await reword(change, root, current, edits.commitMessage.trim());
+  if (isQueued(current) && current.merge.status !== 'merging') {
+    Object.assign(current.merge, messagesOf(root));
+    change.emit(current, 'queue_changed');
   }
   if (given.length > 0) change.record(task, 'updated', given.map(([name]) => name).join(', '));
+}
+
+/** `current` is the task whose commit stands for the root now: the root itself, or its fix. */
+async function reword(change: Change, root: TaskRecord, current: TaskRecord, message: string): Promise<void> {
+  if (root.resolution === 'merged')
+    throw new RefusedError(`${root._id} has landed, so its commit message cannot change`, {
+      reason: 'closed',
+    });
+  for (const task of [root, current]) task.commitMessage = message || undefined;
+  // A gate may check messages.
+  await forgetGates(change, root, ['running', 'passed', 'failed']);
+  const { merge } = current;
+  if (merge?.status !== 'merging' && merge?.status !== 'awaiting_push') return;
+  // Its candidate has been made, with the old message.
+  await leaveQueue(change, current);
+  merge.status = 'pending';
 }
 
 /** A worker must not rewrite what its work is reviewed against. */
