@@ -106,6 +106,43 @@ export function pullRequestScenarios(stack: Stack, forge: TestForge) {
     expect(await project.untestedTips()).toEqual([]);
   });
 
+  test.each([
+    ['squash', 'rebase'],
+    ['rebase', 'rebase'],
+    ['merge', 'squash'],
+  ] as const)(
+    'a forge that allows only a %s keeps what was written (strategy %s)',
+    async (method, strategy) => {
+      const project = await create({ method }, { strategy });
+      const trailers = 'Refs: #7\nSigned-off-by: Test Author <author@example.com>';
+      await project.pushBranch(
+        { a: 'a' },
+        { name: 'a', message: `feat: a\n\nWhy.\n\nBREAKING CHANGE: no z\n${trailers}` },
+      );
+      await project.pushBranch({ b: 'b' }, { name: 'b', message: 'fix: b' });
+      await project.pushBranch({ c: 'c' }, { name: 'b', from: 'HEAD', message: 'typo' });
+
+      const tasks = await project.steward.submitBranches(['a', 'b']);
+      for (const task of tasks) await project.waitFor(task, { resolution: 'merged' });
+
+      const log = (format: string) =>
+        project.origin.git('log', '--reverse', '--topo-order', '--no-merges', `--format=${format}`, 'main');
+      expect(await log('%s')).toBe(`Start\nfeat: a\nfix: b${method === 'rebase' ? '\ntypo' : ''}`);
+      expect(await log('%b')).toContain(
+        `Why.\n\nBREAKING CHANGE: no z\n${trailers}\nSteward-Task: ${tasks[0]!.id}`,
+      );
+      const credit =
+        method === 'squash' ? '%(trailers:key=Co-authored-by,valueonly,separator=)' : '%an <%ae>';
+      expect((await log(credit)).split('\n').slice(1)).toEqual(
+        Array(method === 'rebase' ? 3 : 2).fill('Test Author <author@example.com>'),
+      );
+      expect((await project.repo.pulls()).map(({ title }) => title)).toEqual(
+        method === 'squash' ? ['feat: a', 'fix: b'] : ['Land 2 tasks on main'],
+      );
+      expect(await project.untestedTips()).toEqual([]);
+    },
+  );
+
   test('a required review is waited for and asked for, is not stuck, and does not end a pause', async () => {
     const project = await create({ approvals: 1 });
     const [task] = await project.submitAll('a');

@@ -8,6 +8,8 @@ export interface Protection {
   checks?: string[];
   approvals?: number;
   upToDate?: boolean;
+  /** The one merge method that is allowed. */
+  method?: 'merge' | 'rebase' | 'squash';
 }
 
 export interface Pull {

@@ -84,11 +84,20 @@ export async function startGitea(): Promise<TestForge> {
     tokens,
     intercept: front.intercept,
 
-    async repository({ branch = 'main', checks = [], approvals = 0, upToDate = true }) {
+    async repository({ branch = 'main', checks = [], approvals = 0, upToDate = true, method }) {
       const name = `shop-${++count}`;
       const repo = `/repos/acme/${name}`;
       await api('POST', '/user/repos', { name, private: true, default_branch: branch });
-      await api('PATCH', repo, { has_pull_requests: true, allow_fast_forward_only_merge: upToDate });
+      await api('PATCH', repo, {
+        has_pull_requests: true,
+        allow_fast_forward_only_merge: upToDate && !method,
+        ...(method && {
+          allow_rebase: method === 'rebase',
+          allow_merge_commits: method === 'merge',
+          allow_rebase_explicit: false,
+          allow_squash_merge: method === 'squash',
+        }),
+      });
       await api('PUT', `${repo}/collaborators/writer`, { permission: 'write' });
       await api('PUT', `${repo}/collaborators/reader`, { permission: 'read' });
       await writeFile(join(dir, 'repositories/acme/.gitconfig'), '[safe]\ndirectory = *\n');

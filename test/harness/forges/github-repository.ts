@@ -65,13 +65,13 @@ export async function githubRepository(dir: string, site: string, protection: Pr
   }
 
   /** As GitHub does, it makes new commits even where it could fast-forward. */
-  async function merge(pull: Record, method: string) {
+  async function merge(pull: Record, method: string, words = pull.title) {
     const base = await tipOf(target);
     const commits = (await repo.git('rev-list', '--reverse', `${base}..${pull.head}`)).split('\n');
     let tip = base;
     for (const commit of method === 'rebase' ? commits : [pull.head]) {
       const tree = await repo.git('merge-tree', '--write-tree', base, commit);
-      const message = method === 'rebase' ? await repo.git('log', '-1', '--format=%B', commit) : pull.title;
+      const message = method === 'rebase' ? await repo.git('log', '-1', '--format=%B', commit) : words;
       const parents = ['-p', tip, ...(method === 'merge' ? ['-p', commit] : [])];
       tip = await repo.git('commit-tree', ...parents, '-m', message, tree);
     }
@@ -84,6 +84,7 @@ export async function githubRepository(dir: string, site: string, protection: Pr
       type: 'pull_request',
       parameters: {
         required_approving_review_count: approvals,
+        ...(protection.method && { allowed_merge_methods: [protection.method] }),
         dismiss_stale_reviews_on_push: false,
         require_code_owner_review: false,
         require_last_push_approval: false,
@@ -152,13 +153,13 @@ export async function githubRepository(dir: string, site: string, protection: Pr
       200,
       (await current(pull_number)).reviews.find(({ id }) => id === Number(review_id))!.comments,
     ],
-    async 'PUT /pulls/{pull_number}/merge'({ pull_number, sha, merge_method }) {
+    async 'PUT /pulls/{pull_number}/merge'({ pull_number, sha, merge_method, commit_title, commit_message }) {
       const pull = await current(pull_number);
       if (sha !== pull.head)
         return [409, { message: 'Head branch was modified. Review and try the merge again.' }];
       if (pull.state !== 'open' || (await stateOf(pull)) !== 'clean')
         return [405, { message: 'Pull Request is not mergeable' }];
-      await merge(pull, merge_method);
+      await merge(pull, merge_method, commit_title && `${commit_title}\n\n${commit_message}`);
       return [200, { merged: true, sha: pull.mergeCommit }];
     },
   };

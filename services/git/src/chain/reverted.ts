@@ -27,7 +27,7 @@ export async function findReverted(
   const landings = new Map<string, Commit[]>();
   for (const commit of history) {
     const { id, taskId = id, source = '', parents } = commit;
-    if (held.has(source) || parents.slice(1).includes(branch.id))
+    if (held.has(source) || parents.slice(1).some((parent) => held.has(parent)))
       landings.set(taskId, [...(landings.get(taskId) ?? []), commit]);
   }
   if (landings.size === 0 && isMerged) landings.set(branch.id, [branch]);

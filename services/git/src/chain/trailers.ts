@@ -35,8 +35,19 @@ function isTrailerBlock(paragraph: string): boolean {
   );
 }
 
+/** Git looks past closing lines that begin with "#", such as a list of conflicts. They move up, so that the trailers end it. */
+function withTrailersLast(message: string): string {
+  const lines = message.trimEnd().split('\n');
+  const comments = lines
+    .splice(lines.findLastIndex((line) => !/^(#|\s*$)/.test(line)) + 1)
+    .join('\n')
+    .trim();
+  const [before, last] = lastParagraph(lines.join('\n'));
+  return comments && isTrailerBlock(last) ? [before, comments, last].join('\n\n') : message.trimEnd();
+}
+
 export function partsOf(message: string): Parts {
-  const [before, last] = lastParagraph(message);
+  const [before, last] = lastParagraph(withTrailersLast(message));
   const entries = entriesOf(last);
   const hasTrailers = isTrailerBlock(last) || entries.some((entry) => breakingNote.test(entry));
   const trailers = hasTrailers ? entries.filter((entry) => trailer.test(entry)) : [];
@@ -61,9 +72,10 @@ export function distinctTrailers(trailers: string[]): string[] {
 
 /** Adds the trailers that a message lacks to its own, and leaves the rest of it as it is. */
 export function addTrailers(message: string, added: string[]): string {
-  const [, last] = lastParagraph(message);
+  const text = withTrailersLast(message);
+  const [, last] = lastParagraph(text);
   const present = isTrailerBlock(last) ? distinctTrailers(partsOf(message).trailers) : [];
   const lacking = distinctTrailers([...present, ...added]).slice(present.length);
-  if (lacking.length === 0) return `${message.trimEnd()}\n`;
-  return `${message.trimEnd()}\n${present.length > 0 ? '' : '\n'}${lacking.join('\n')}\n`;
+  if (lacking.length === 0) return `${text}\n`;
+  return `${text}\n${present.length > 0 ? '' : '\n'}${lacking.join('\n')}\n`;
 }

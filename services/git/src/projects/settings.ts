@@ -21,7 +21,9 @@ export const identity = field
   .refine((text) => !/[<>\p{Cc}]/u.test(text), 'must not contain "<", ">" or a control character')
   .refine((text) => /[\p{L}\p{N}]/u.test(text), 'must contain a letter or a digit')
   .transform((text) => text.trim());
-const identityOrNone = z.string().pipe(z.literal('').or(identity));
+const identityOrNone = z
+  .preprocess((text) => (text === '' ? null : text), identity.nullable())
+  .transform((text) => text ?? '');
 const commitTemplate = field.text(limits.note).superRefine((text, context) => {
   const message = templateProblem(text);
   if (message) context.addIssue({ code: 'custom', message });
