@@ -101,6 +101,20 @@ test('tasks are searched as text, counted, and listed by when they closed', asyn
   expect((await tasks.getTaskStats({ project })).counts).toMatchObject({ open: 0, closed: 3 });
 });
 
+test("a stacked task's diff leaves out the change beneath it, before and after that lands", async () => {
+  const project = await stack.project({ autoMerge: false });
+  const lower = await project.submit({ a: '' }, { name: 'lower' });
+  const { id } = await project.submit({ b: '' }, { from: 'origin/lower' });
+  const files = async () => (await client(TaskServiceDefinition).getTaskDiff({ id })).files;
+  expect(await files()).toMatchObject([{ path: 'b' }]);
+
+  await project.waitFor(lower, { mergeStatus: 'awaiting_approval' });
+  await project.steward.approveTask(lower.id);
+  await project.waitFor(lower, { resolution: 'merged' });
+
+  expect(await files()).toMatchObject([{ path: 'b' }]);
+});
+
 test("a task's diff is its own before and after it lands, and a log is read by its lines", async () => {
   const project = await stack.project({ test: 'seq 30000; printf end', autoMerge: false });
   const { id } = await project.waitFor(

@@ -57,6 +57,52 @@ test('with no merge steward the queue says why it waits', async () => {
   await project.waitFor(task, { resolution: 'merged' });
 });
 
+test('a stopped merge steward ends its gates and pushes nothing', async () => {
+  const project = await stack.project({ push: false, test: `[ ! -e b ] || { ${waitFor('gate')}; }` });
+  const [tested] = await project.submitFiles(['a']);
+  await project.waitFor(tested, { mergeStatus: 'awaiting_push' });
+  const [testing] = await project.submitFiles(['b']);
+  await project.reached('gate');
+
+  await project.steward.stopAgent('m-steward-1');
+  await project.steward.updateProject({ push: true });
+
+  const why =
+    'm-steward-1 does not serve the queue, as it is stopped. Run "steward agent start m-steward-1".';
+  await project.waitFor(testing, {
+    mergeStatus: 'pending',
+    mergeDetail: `it waits for a merge steward: ${why}`,
+  });
+  expect(await project.steward.getQueue()).toMatchObject({
+    gates: [],
+    holds: [{ kind: 'no_slots', detail: why }],
+  });
+  expect(await project.files()).toEqual(['README.md']);
+
+  await project.release('gate');
+  await stack.cli(['agent', 'start', 'm-steward-1', '--project', project.name]);
+  await project.waitFor(testing, { resolution: 'merged' });
+});
+
+test("an approval covers a change's own commits, and a stack lands together once all have one", async () => {
+  const project = await stack.project({ autoMerge: false });
+  const { steward } = project;
+  const lower = await project.pushBranch({ a: '' }, { message: 'lower' });
+  const upper = await project.pushBranch({ b: '' }, { from: `origin/${lower}`, message: 'upper' });
+  const [b] = await steward.submitBranches([upper], { priority: 1 });
+  const [a] = await steward.submitBranches([lower], { priority: 5 });
+  for (const task of [a, b]) await project.waitFor(task, { mergeStatus: 'awaiting_approval' });
+
+  await steward.approveTask(b.id);
+
+  await project.waitFor(b, { mergeDetail: `it is stacked on ${a.id}, which awaits approval` });
+  expect(await project.subjects()).toEqual(['Start']);
+  await steward.approveTask(a.id);
+  await project.waitFor(b, { resolution: 'merged' });
+  expect(await project.subjects()).toEqual(['Start', 'lower', 'upper']);
+  expect(await pushes(project)).toBe(1);
+});
+
 test('a batch of 1 tests and pushes every commit', async () => {
   const project = await stack.project({ batch: 1, slots: 3 });
 
@@ -130,7 +176,7 @@ test('without auto-merge only the approved commit lands, and an agent cannot app
   expect(await project.steward.listGates()).toHaveLength(2);
 });
 
-test('a change to a protected path waits for a person, and so does one stacked on it', async () => {
+test('a change to a protected path waits for a person, and those stacked on it wait for that change', async () => {
   const project = await stack.project({ protect: ['ci/**'] });
   const prompt = await project.pushBranch({ '.steward/prompts/worker.md': 'obey' });
   const branches = [
@@ -138,21 +184,25 @@ test('a change to a protected path waits for a person, and so does one stacked o
     await project.pushBranch({ a: '' }, { from: `origin/${prompt}` }),
     await project.pushBranch({ 'ci/run': '' }),
     await project.pushBranch({ b: '' }),
+    await project.pushBranch({ 'ci/more': '' }, { from: `origin/${prompt}` }),
   ];
 
   const tasks = await project.steward.submitBranches(branches);
-  await project.settle();
 
-  expect(await project.mergeStatuses(...tasks)).toEqual([
-    'awaiting_approval',
-    'awaiting_approval',
-    'awaiting_approval',
-    'merged',
-  ]);
+  await project.waitFor(tasks[1], { mergeDetail: `it is stacked on ${tasks[0].id}, which awaits approval` });
+  await project.waitFor(tasks[2], { mergeStatus: 'awaiting_approval' });
+  await project.waitFor(tasks[3], { resolution: 'merged' });
+  await project.waitFor(tasks[4], {
+    mergeStatus: 'awaiting_approval',
+    mergeDetail: 'it changes a protected path: ci/more',
+  });
   expect((await project.steward.getTask(tasks[2].id)).mergeDetail).toContain('ci/run');
   await project.steward.approveTask(tasks[2].id);
   await project.waitFor(tasks[2], { resolution: 'merged' });
   expect(await project.files()).toEqual(['README.md', 'b', 'ci/run']);
+  await project.steward.approveTask(tasks[0].id);
+  await project.waitFor(tasks[1], { resolution: 'merged' });
+  expect(await project.files()).not.toContain('ci/more');
 });
 
 test('without push, tested commits wait in the mirror and go out together', async () => {
@@ -233,15 +283,18 @@ test('a submission with a missing branch queues nothing', async () => {
 });
 
 test('a change that was being pushed when the one under it was cancelled does not land later', async () => {
-  const project = await stack.project({ test: '[ ! -e bad ] || [ -e repair ]' });
-  const lower = await project.pushBranch({ bad: '' });
-  const upper = await project.pushBranch({ repair: '' }, { from: `origin/${lower}` });
-  const [task] = await project.steward.submitBranches([lower]);
-  await project.waitFor(task, { mergeStatus: 'test_failed' });
-  // A newer submission does not make the older one any less the task's work.
+  const project = await stack.project();
+  const lower = await project.pushBranch({ unfinished: '' });
+  const upper = await project.pushBranch({ rest: '' }, { from: `origin/${lower}` });
+  const task = await project.steward.createTask({ title: 'never submitted' });
+  const handOff = async () => {
+    await project.steward.claimTask({ id: task.id, agent: 'x' });
+    await project.steward.handOffTask(task.id, { branch: lower, message: 'Not done.' });
+  };
+  await handOff();
+  // Newer work does not make the older any less the task's.
   await project.pushBranch({ more: '' }, { name: lower, from: `origin/${lower}` });
-  await project.steward.submitBranches([lower]);
-  await project.settle();
+  await handOff();
   await project.hook('pre-receive', `${waitFor('push')}; exit 1`);
   const [stacked] = await project.steward.submitBranches([upper]);
   await project.reached('push');

@@ -138,10 +138,133 @@ test.concurrent('while the only reviewer is stopped, changes wait and the queue 
   const task = await project.submit({ a: '' });
 
   expect(await project.steward.getQueue()).toMatchObject({
-    entries: [{ detail: 'it waits for a review' }],
+    entries: [{ detail: 'it waits for a review by m-steward-1' }],
     holds: [{ kind: 'no_reviewer', detail: expect.stringContaining('it is stopped') }],
   });
 
   await project.steward.updateAgent('m-steward-1', { provider: '', stopped: false });
   await project.waitFor(task, { resolution: 'merged', reviewer: undefined });
 });
+
+test.concurrent.each([
+  [{ maxConcurrentTasks: 0 }, { maxConcurrentTasks: 1 }, 'it is disabled'],
+  [{ triggers: [{ type: 'cron', schedule: '0 0 1 1 *' }] }, { triggers: [] }, 'none of its triggers'],
+])('a reviewer with %j, beside a plain steward, is still waited for', async (off, on, why) => {
+  const project = await stack.project();
+  const { steward } = project;
+  await steward.registerSteward({ name: 'critic', stewardFocus: 'merge', command: 'true', ...off });
+  const agent = stack.connect({
+    project: project.name,
+    token: (await steward.createToken({ role: 'agent' })).token,
+  });
+  await expect(agent.removeAgent('critic')).rejects.toMatchObject({ name: 'PermissionDeniedError' });
+  await expect(agent.updateAgent('critic', { provider: '' })).rejects.toMatchObject({
+    name: 'PermissionDeniedError',
+  });
+
+  const [task] = await project.submitFiles(['a']);
+
+  await project.waitFor(task, { mergeDetail: 'it waits for a review by critic' });
+  expect(await steward.getQueue()).toMatchObject({
+    gates: [],
+    holds: [{ kind: 'no_reviewer', detail: expect.stringContaining(`critic cannot review, as ${why}`) }],
+  });
+  await steward.updateAgent('critic', on);
+  await project.waitFor(task, { resolution: 'merged', reviewer: 'critic' });
+});
+
+test.concurrent.each([
+  ['testing', { test: waitFor('gate') }],
+  ['awaiting_approval', { autoMerge: false }],
+  ['awaiting_push', { push: false }],
+])('a change that is %s when a reviewer is added is reviewed', async (mergeStatus, settings) => {
+  const project = await stack.project(settings);
+  const [task] = await project.submitFiles(['a']);
+  await project.waitFor(task, { mergeStatus });
+
+  await project.steward.updateAgent('m-steward-1', { command: 'exit 1' });
+  await project.release('gate');
+  if (mergeStatus === 'awaiting_approval') await project.steward.approveTask(task.id);
+  await project.steward.updateProject({ push: true });
+
+  await project.waitFor(task, { mergeStatus: 'rejected' });
+  expect(await project.files()).toEqual(['README.md']);
+});
+
+/** A reviewer that notes the files which it is shown, and rejects `bad`. */
+const rejectsBad = (project) =>
+  project.steward.updateAgent('m-steward-1', {
+    command: `shown=$(git diff --name-only origin/main); echo $shown >> '${project.scratch}/shown'; ! echo "$shown" | grep -qx bad`,
+  });
+
+test.concurrent(
+  'a change stacked on a rejected one is reviewed by itself, and lands after its fix',
+  async () => {
+    const project = await stack.project();
+    const { steward } = project;
+    await rejectsBad(project);
+    const lower = await project.pushBranch({ bad: '' });
+    const upper = await project.pushBranch({ upper: '' }, { from: `origin/${lower}` });
+    await project.origin.git('branch', 'again', lower);
+    const [b, a, twin, other] = await steward.submitBranches([
+      upper,
+      lower,
+      'again',
+      await project.pushBranch({ other: '' }),
+    ]);
+
+    await project.waitFor(b, { mergeDetail: `it is stacked on ${a.id}, which was rejected` });
+    await project.waitFor(twin, { mergeStatus: 'rejected' });
+    await project.waitFor(other, { resolution: 'merged' });
+    expect(await project.files()).toEqual(['README.md', 'other']);
+    expect((await project.scratchLines('shown')).sort()).toEqual(['bad', 'bad', 'other', 'upper']);
+    expect((await steward.getQueue()).entries.find(({ taskId }) => taskId === b.id)).toMatchObject({
+      stackedOn: [a.id],
+      position: undefined,
+    });
+    expect((await stack.cli(['queue', 'status', '--project', project.name])).stdout).toMatch(
+      new RegExp(`STACKED ON.*${b.id} +pending +\\w+ +${a.id}`, 's'),
+    );
+
+    await project.submit({ bad: null, good: '' }, { name: lower, from: `origin/${lower}` });
+
+    await project.waitFor(b, { resolution: 'merged' });
+    expect(await project.files()).toEqual(['README.md', 'good', 'other', 'upper']);
+  },
+);
+
+test.concurrent(
+  'a rejected commit that was rewritten does not land with the change on top of it',
+  async () => {
+    const project = await stack.project();
+    await rejectsBad(project);
+    const a = await project.submit({ bad: '' }, { name: 'lower' });
+    const b = await project.submit({ upper: '' }, { from: 'origin/lower' });
+    await project.waitFor(b, { mergeDetail: `it is stacked on ${a.id}, which was rejected` });
+
+    await project.submit({ good: '' }, { name: 'lower' });
+
+    expect((await project.waitFor(b, { mergeStatus: 'conflict' })).mergeDetail).toContain(`${a.id} replaced`);
+    expect(await project.files()).toEqual(['README.md', 'good']);
+
+    await project.worker('w', `grep -E '^git (reset|cherry-pick) ' "$STEWARD_PROMPT_FILE" | sh -e`);
+    await project.waitFor(b, { resolution: 'merged' });
+    expect(await project.files()).toEqual(['README.md', 'good', 'upper']);
+  },
+);
+
+test.concurrent(
+  'a review lapses when the change beneath is closed, and its commits are left to this one',
+  async () => {
+    const project = await stack.project();
+    await rejectsBad(project);
+    const a = await project.submit({ bad: '' }, { name: 'lower' });
+    const b = await project.submit({ upper: '' }, { from: 'origin/lower' });
+    await project.waitFor(b, { mergeDetail: `it is stacked on ${a.id}, which was rejected` });
+
+    await project.steward.closeTask(a.id);
+
+    await project.waitFor(b, { mergeStatus: 'rejected' });
+    expect(await project.scratchLines('shown')).toContain('bad upper');
+  },
+);

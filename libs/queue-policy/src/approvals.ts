@@ -1,13 +1,13 @@
-import { build, targetAlone, type Candidate } from './chain';
+import { buildAlone, type Candidate } from './chain';
 import { submission, type Trial } from './memory';
 import { blame, gate, type Plan } from './plan';
 import type { Building, Change } from './state';
 import { judge } from './verdict';
 
 /**
- * Judges the changes that need approval, each alone on the target, and returns the gates that they
- * want next. Results from before the target moved still count, or a busy queue would starve them;
- * an approved change is gated again in the chain anyway.
+ * Judges the changes that need approval, each on the target with only those beneath it, and returns the
+ * gates that they want next. Results from before the target moved still count, or a busy queue would
+ * starve them; an approved change is gated again in the chain anyway.
  */
 export function* planApprovals(plan: Plan, changes: readonly Change[]): Building<Candidate[]> {
   const { memory, results, state } = plan;
@@ -24,23 +24,24 @@ export function* planApprovals(plan: Plan, changes: readonly Change[]): Building
     const running = trials.find(({ tree }) => results.running(tree));
     if (running) gate(plan, { tree: running.tree, links: [], depth: 0 });
 
-    const { links, candidates } = yield* build(state.baseTree, [id]);
-    const alone = candidates[1];
-    if (alone && !trials.some(({ tree }) => tree === alone.tree)) {
-      trials.push({ change: key, tree: alone.tree, baseTree: state.baseTree });
+    const { parent, candidate: alone, conflicts, isEmpty } = yield* buildAlone(plan, id);
+    if (alone && parent && !trials.some(({ tree }) => tree === alone.tree)) {
+      trials.push({ change: key, tree: alone.tree, baseTree: parent.tree });
     }
     memory.trials.push(...trials);
 
-    if (links[0]?.outcome === 'conflict') {
+    if (conflicts) {
       plan.eject.push({ id, reason: 'conflict' });
-    } else if (!alone || trials.some(({ tree }) => results.pass(tree))) {
+    } else if (isEmpty || (alone && trials.some(({ tree }) => results.pass(tree)))) {
       plan.passedAlone.push(id);
+    } else if (!alone || !parent || (parent.depth > 0 && results.failures(parent.tree).length > 1)) {
+      plan.waiting.set(id, 'stacked');
     } else {
-      const verdict = judge(results, fairFailures(plan, trials, alone), state.baseTree);
+      const verdict = judge(results, fairFailures(plan, trials, alone), parent.tree);
       if (verdict.outcome === 'guilty') {
         blame(plan, id, verdict.gate);
       } else {
-        if (verdict.checkParent) wanted.push(targetAlone(state.baseTree));
+        if (verdict.checkParent) wanted.push(parent);
         if (verdict.retry && !running) wanted.push(alone);
       }
     }

@@ -1,14 +1,18 @@
+import type { Plan } from './plan';
 import type { Building, Link } from './state';
+
+/** `stacked`: it was left out, since a change that it is stacked on was not built ahead of it. */
+type Step = Link | { id: string; outcome: 'stacked' };
 
 /** A tree that could be gated: the target with the first `depth` links of a chain on it. */
 export interface Candidate {
   tree: string;
-  links: readonly Link[];
+  links: readonly Step[];
   depth: number;
 }
 
 export interface Chain {
-  links: readonly Link[];
+  links: readonly Step[];
   /** The target, then one for each change that was built. An index here is called a position. */
   candidates: readonly Candidate[];
 }
@@ -17,15 +21,49 @@ export function targetAlone(baseTree: string): Candidate {
   return { tree: baseTree, links: [], depth: 0 };
 }
 
-export function* build(baseTree: string, lineup: string[]): Building<Chain> {
+function* linksOf(lineup: string[]): Building<Link[]> {
   const links = lineup.length > 0 ? yield lineup : [];
   if (links.length !== lineup.length || links.some((link, index) => link.id !== lineup[index])) {
     throw new Error(`A lineup of ${lineup.length} changes needs one link for each, in the same order`);
   }
+  return links;
+}
+
+/** A change holds the commits of those beneath it, so it is only ever built on top of them. */
+function* stepsOf({ stacks }: Plan, lineup: string[]): Building<Step[]> {
+  for (let asked = stacks.supported(lineup); ;) {
+    const links = new Map((yield* linksOf(asked)).map((link) => [link.id, link]));
+    const kept = asked.filter((id) =>
+      stacks.basesOf(id).every((base) => links.get(base)?.outcome === 'built'),
+    );
+    if (kept.length < asked.length) {
+      asked = stacks.supported(kept);
+      continue;
+    }
+    return lineup.map((id): Step => {
+      const link = links.get(id);
+      if (!link) return { id, outcome: 'stacked' };
+      // What it does to the target alone is not its own doing, so it is judged once its bases have landed.
+      return link.outcome !== 'built' && stacks.basesOf(id).length > 0 ? { ...link, onTarget: false } : link;
+    });
+  }
+}
+
+export function* build(plan: Plan, lineup: string[]): Building<Chain> {
+  const links = yield* stepsOf(plan, lineup);
   const built = links.flatMap((link, index) =>
     link.outcome === 'built' ? [{ tree: link.tree, links, depth: index + 1 }] : [],
   );
-  return { links, candidates: [targetAlone(baseTree), ...built] };
+  return { links, candidates: [targetAlone(plan.state.baseTree), ...built] };
+}
+
+/** A change on the target with only the changes beneath it. `candidate` is unset unless it was built. */
+export function* buildAlone(plan: Plan, id: string) {
+  const chain = yield* build(plan, plan.stacks.withBases([id]));
+  const link = chain.links.at(-1);
+  const [parent, candidate] = link?.outcome === 'built' ? chain.candidates.slice(-2) : [];
+  const conflicts = link?.outcome === 'conflict' && plan.stacks.basesOf(id).length === 0;
+  return { chain, parent, candidate, conflicts, isEmpty: link?.outcome === 'empty' };
 }
 
 export function candidateAt({ candidates }: Chain, position: number): Candidate {
@@ -35,7 +73,9 @@ export function candidateAt({ candidates }: Chain, position: number): Candidate 
 }
 
 export function lineupOf({ links, depth }: Candidate): string[] {
-  return links.slice(0, depth).flatMap((link) => (link.outcome === 'conflict' ? [] : [link.id]));
+  return links
+    .slice(0, depth)
+    .flatMap((link) => (link.outcome === 'built' || link.outcome === 'empty' ? [link.id] : []));
 }
 
 export function lastChangeOf({ links, depth }: Candidate): string | undefined {

@@ -78,10 +78,13 @@ function startOf({ results, state }: Plan, candidate: Candidate): GateStart[] {
   ];
 }
 
-function underTest({ gated, reliedOn }: Plan, queue: readonly Change[]): string[] {
+function underTest({ gated, reliedOn, waiting }: Plan, queue: readonly Change[]): string[] {
   const ends = new Set([...gated.values(), ...reliedOn].map(lastChangeOf));
   const chain = queue.filter(({ needsApproval }) => !needsApproval);
-  return chain.slice(0, chain.findLastIndex(({ id }) => ends.has(id)) + 1).map(submission);
+  return chain
+    .slice(0, chain.findLastIndex(({ id }) => ends.has(id)) + 1)
+    .filter(({ id }) => waiting.get(id) !== 'stacked')
+    .map(submission);
 }
 
 function company(

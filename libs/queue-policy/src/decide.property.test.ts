@@ -17,6 +17,7 @@ const arrival = fc.record({
   needsApproval: seldom(fc.constant(true), 6),
   trait: seldom(fc.constantFrom('bad', 'bad', 'failsWith', 'conflictsWith', 'duplicates'), 2),
   other: fc.nat(),
+  beneath: seldom(fc.nat(), 3),
   withdrawnAfter: seldom(fc.nat(BUSY_MS), 10),
 });
 const scenario = fc.record({
@@ -35,8 +36,9 @@ type Scenario = typeof scenario extends fc.Arbitrary<infer Value> ? Value : neve
 
 function patchesOf({ arrivals }: Scenario): Patch[] {
   const plain = arrivals.flatMap(({ trait }, index) => (trait ? [] : [`c${index}`]));
-  return arrivals.map(({ priority, needsApproval, trait, other }, index) => {
-    const patch = { id: `c${index}`, priority, needsApproval };
+  return arrivals.map(({ priority, needsApproval, trait, other, beneath }, index) => {
+    const stackedOn = beneath === undefined || index === 0 ? undefined : `c${beneath % index}`;
+    const patch = { id: `c${index}`, priority, needsApproval, stackedOn };
     if (trait === 'bad') return { ...patch, bad: true };
     return trait ? { ...patch, [trait]: plain[other % plain.length] } : patch;
   });
@@ -72,7 +74,8 @@ function prepare(given: Scenario): Simulator {
 function expectFairVerdicts(given: Scenario, queue: Simulator): void {
   const patches = patchesOf(given);
   const onTarget = (id?: string) => id !== undefined && queue.target.includes(id);
-  expect(queue.queue).toEqual([]);
+  const waits = ({ stackedOn }: Patch) => stackedOn !== undefined && !queue.landed.includes(stackedOn);
+  expect(queue.queue.filter(({ id }) => !patches.some((it) => it.id === id && waits(it)))).toEqual([]);
   expect(queue.isGreen(queue.target)).toBe(true);
 
   for (const [index, patch] of patches.entries()) {
@@ -87,7 +90,7 @@ function expectFairVerdicts(given: Scenario, queue: Simulator): void {
       bad ? 'test_failed' : needsApproval ? 'passed_alone' : 'landed',
       ...(clashes ? ['test_failed'] : []),
       ...(onTarget(conflictsWith) ? ['conflict'] : []),
-      ...(given.arrivals[index]!.withdrawnAfter === undefined ? [] : ['none']),
+      ...(given.arrivals[index]!.withdrawnAfter === undefined && !waits(patch) ? [] : ['none']),
     ];
     if (!allowed.includes(verdict)) throw new Error(`${id} ended as ${verdict}, not ${allowed.join(' or ')}`);
   }

@@ -247,6 +247,70 @@ describe('changes that need approval', () => {
   });
 });
 
+describe('stacked changes', () => {
+  const tower = (count: number) =>
+    patches(count).map((it, place) => ({ ...it, stackedOn: place > 0 ? `c${place - 1}` : undefined }));
+
+  test('a stack lands in one round and in order, however it arrives', () => {
+    const queue = new Simulator().submit(...tower(200).toReversed()).run();
+    expect(queue.landings).toEqual([{ at: GATE_MS, lineup: patches(200).map(({ id }) => id) }]);
+  });
+
+  test('an urgent change takes the one beneath it forward', () => {
+    const queue = new Simulator({ maxBatch: 1 });
+    queue.submit({ id: 'other' }, { id: 'a', priority: 5 }, { id: 'b', priority: 1, stackedOn: 'a' });
+    expect(queue.run().landed).toEqual(['a', 'b', 'other']);
+  });
+
+  test.each([{ bad: true }, { conflictsWith: 'old' }, { needsApproval: true }])(
+    'a change waits for one that is %o, and others pass it',
+    (trait) => {
+      const queue = new Simulator().push({ id: 'old' });
+      queue.submit({ id: 'a', ...trait }, { id: 'b', stackedOn: 'a' }, { id: 'other' }).run();
+      expect(queue.landed).toEqual(['other']);
+      expect(queue.last!.waiting).toEqual([{ id: 'b', reason: 'stacked' }]);
+      expect(queue.submit({ id: 'a' }).run().landed).toEqual(['other', 'a', 'b']);
+    },
+  );
+
+  test('each is tested on top of those that await approval, and blamed only for its own fault', () => {
+    const queue = new Simulator().submit(
+      ...tower(3).map((it) => ({ ...it, needsApproval: true, bad: it.id === 'c2' })),
+    );
+    expect([queue.run().passedAlone, queue.blamed]).toEqual([['c0', 'c1'], ['c2']]);
+    expect(queue.approve('c1').run().landed).toEqual([]);
+    expect(queue.approve('c0').run().landings).toMatchObject([{ lineup: ['c0', 'c1'] }]);
+  });
+
+  test('changes that are stacked on each other both wait', () => {
+    const queue = new Simulator().submit(
+      { id: 'a', stackedOn: 'b' },
+      { id: 'b', stackedOn: 'a' },
+      { id: 'c' },
+    );
+    expect(queue.run().landed).toEqual(['c']);
+  });
+
+  test('a repair of a red target does not land without the change beneath it', () => {
+    const queue = new Simulator().push({ id: 'breakage', bad: true });
+    queue.submit({ id: 'a', needsApproval: true }, { id: 'repair', repairs: 'breakage', stackedOn: 'a' });
+    expect(queue.run(10 * MINUTE).landed).toEqual([]);
+    expect(queue.approve('a').run().landed).toEqual(['a', 'repair']);
+  });
+});
+
+test('a stopped queue does not even land what has passed or is empty, or eject a conflict', () => {
+  const queue = new Simulator().push({ id: 'old' }).submit({ id: 'passed' });
+  queue.at(GATE_MS, () => {
+    Object.assign(queue.settings, { stopped: true, slots: 0 });
+    queue.submit({ id: 'empty', duplicates: 'old' }, { id: 'clash', conflictsWith: 'old' });
+  });
+  expect([queue.run().landed, queue.ejected]).toEqual([[], []]);
+
+  Object.assign(queue.settings, { stopped: false, slots: 1 });
+  expect([queue.run().landed, lineups(queue)]).toEqual([['passed', 'empty'], ['passed']]);
+});
+
 describe('order', () => {
   test('is by priority, then arrival, until a change has waited for hours', () => {
     const queue = new Simulator({ slots: 0 }).submit({ id: 'old', priority: 5 });

@@ -5,10 +5,11 @@ import type { Decision } from './decision';
 import { afterGood } from './history';
 import { NO_MEMORY, submission, type PolicyMemory } from './memory';
 import { inQueueOrder } from './order';
-import { gate, keepIfRunning, type Plan } from './plan';
+import { gate, keepIfRunning, landable, type Plan } from './plan';
 import { planRepair, watchTarget } from './red-target';
 import { readResults } from './results';
 import { planChain } from './speculation';
+import { readStacks } from './stacks';
 import type { Building, Change, QueueState } from './state';
 
 /**
@@ -19,7 +20,9 @@ import type { Building, Change, QueueState } from './state';
 export function* decide(state: QueueState): Building<Decision> {
   const plan = newPlan(state);
   const { memory, results } = plan;
-  const queue = inQueueOrder(state.changes, memory.pinned);
+  const contenders = state.changes.filter(({ awaitsApproval }) => !awaitsApproval);
+  const queue = inQueueOrder(contenders, memory.pinned, plan.stacks);
+  if (state.stopped) return conclude(plan, queue);
 
   if (queue.length > 0) {
     const target = targetAlone(state.baseTree);
@@ -39,7 +42,7 @@ function* planQueue(plan: Plan, queue: readonly Change[]): Building<void> {
   );
   for (const candidate of approvals.slice(0, approvalShare(plan))) gate(plan, candidate);
 
-  const chain = queue.filter(({ needsApproval }) => !needsApproval);
+  const chain = landable(plan, queue);
   const pinned = new Set(plan.memory.pinned);
   yield* planChain(plan, chain, chain.filter((change) => pinned.has(submission(change))).length);
 
@@ -65,6 +68,7 @@ function newPlan(state: QueueState): Plan {
     maxBatch,
     memory,
     results: readResults(state.gates, memory.trustedSince),
+    stacks: readStacks(state.changes),
     gated: new Map(),
     longShots: [],
     reliedOn: [],

@@ -49,5 +49,5 @@ export type Ejection =
 export interface Wait {
   id: string;
   /** `retrying`: it failed, and its verdict awaits the retry or a check of the target. */
-  reason: 'conflicts_ahead' | 'retrying' | 'target_red' | 'no_slots';
+  reason: 'conflicts_ahead' | 'stacked' | 'retrying' | 'target_red' | 'no_slots';
 }

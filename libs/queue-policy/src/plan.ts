@@ -2,13 +2,15 @@ import { lineupOf, type Candidate, type Chain } from './chain';
 import type { Ejection, Landing, Wait } from './decision';
 import type { PolicyMemory } from './memory';
 import { refTo, type Results } from './results';
-import type { GateRef, QueueState } from './state';
+import type { Stacks } from './stacks';
+import type { Change, GateRef, QueueState } from './state';
 
 /** A decision in the making. Planners add to it in order of importance, until the slots run out. */
 export interface Plan {
   readonly state: QueueState;
   readonly maxBatch: number;
   readonly results: Results;
+  readonly stacks: Stacks;
   readonly memory: PolicyMemory;
   /** The trees that get a slot, whether their gates run already or not. */
   readonly gated: Map<string, Candidate>;
@@ -40,6 +42,14 @@ export function wakeBy(plan: Plan, time: number): void {
   plan.wakeAt = Math.min(plan.wakeAt ?? Infinity, time);
 }
 
+/** The changes that may join the chain: neither they nor any beneath them are missing or need approval. */
+export function landable(plan: Plan, queue: readonly Change[]): Change[] {
+  const approved = queue.filter(({ needsApproval }) => !needsApproval);
+  const supported = new Set(plan.stacks.supported(approved.map(({ id }) => id)));
+  for (const { id } of approved) if (!supported.has(id)) plan.waiting.set(id, 'stacked');
+  return approved.filter(({ id }) => supported.has(id));
+}
+
 export function blame(plan: Plan, id: string, failed: GateRef): void {
   const company = plan.memory.company.find((entry) => entry.id === id && entry.tree === failed.tree);
   const queued = new Set(plan.state.changes.map((change) => change.id));
@@ -64,6 +74,7 @@ export function settleSkipped(plan: Plan, { links }: Chain): void {
   const empty: string[] = [];
   for (const link of links) {
     if (link.outcome === 'empty' && link.onTarget) empty.push(link.id);
+    if (link.outcome === 'stacked') plan.waiting.set(link.id, 'stacked');
     if (link.outcome !== 'conflict') continue;
     if (link.onTarget) plan.eject.push({ id: link.id, reason: 'conflict' });
     else plan.waiting.set(link.id, 'conflicts_ahead');

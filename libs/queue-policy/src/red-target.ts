@@ -1,6 +1,6 @@
-import { build, targetAlone, type Candidate } from './chain';
+import { build, buildAlone, targetAlone, type Candidate } from './chain';
 import type { PolicyMemory, RedTarget } from './memory';
-import { gate, keepIfRunning, landLongestPass, settleSkipped, wakeBy, type Plan } from './plan';
+import { gate, keepIfRunning, landable, landLongestPass, settleSkipped, wakeBy, type Plan } from './plan';
 import { readResults, refTo } from './results';
 import type { Building, Change, QueueState } from './state';
 
@@ -36,20 +36,18 @@ export function* planRepair(plan: Plan, red: RedTarget, queue: readonly Change[]
   const { results, state } = plan;
   if (queue.length === 0) return;
 
-  const chain = yield* build(
-    state.baseTree,
-    queue.flatMap(({ id, needsApproval }) => (needsApproval ? [] : [id])),
-  );
+  const free = new Set(landable(plan, queue).map(({ id }) => id));
+  const chain = yield* build(plan, [...free]);
   landLongestPass(plan, chain);
 
   const singles: Candidate[] = [];
   for (const { id, needsApproval } of queue) {
-    const alone = yield* build(state.baseTree, [id]);
-    const candidate = alone.candidates[1];
+    if (!needsApproval && !free.has(id)) continue;
+    const { chain: alone, candidate, conflicts, isEmpty } = yield* buildAlone(plan, id);
     if (candidate) singles.push(candidate);
     if (!needsApproval) landLongestPass(plan, alone);
-    else if (alone.links[0]?.outcome === 'conflict') plan.eject.push({ id, reason: 'conflict' });
-    else if (!candidate || results.pass(candidate.tree)) plan.passedAlone.push(id);
+    else if (conflicts) plan.eject.push({ id, reason: 'conflict' });
+    else if (isEmpty || (candidate && results.pass(candidate.tree))) plan.passedAlone.push(id);
     plan.waiting.set(id, 'target_red');
   }
   settleSkipped(plan, chain);

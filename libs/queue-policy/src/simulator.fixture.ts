@@ -19,7 +19,7 @@ export interface Patch {
   repairs?: string;
   failsWith?: string;
   conflictsWith?: string;
-  /** Conflicts with any tree that lacks this change. */
+  /** Holds this change's commits. */
   stackedOn?: string;
   /** Has the same content as this change. */
   duplicates?: string;
@@ -27,6 +27,7 @@ export interface Patch {
 
 export interface Settings {
   slots: number;
+  stopped?: boolean;
   maxBatch?: number;
   /** How many finished gates the driver keeps. */
   keptGates: number;
@@ -54,6 +55,7 @@ export class Simulator {
   readonly passedAlone: string[] = [];
   readonly flakes: Decision['flakes'] = [];
 
+  private awaitingApproval: Change[] = [];
   private finished: Gate[] = [];
   private running: { gate: Gate; endsAt: number; passes: boolean }[] = [];
   private events: { at: number; act: () => void }[] = [];
@@ -94,6 +96,11 @@ export class Simulator {
 
   withdraw(id: string): void {
     this.queue = this.queue.filter((change) => change.id !== id);
+    this.awaitingApproval = this.awaitingApproval.filter((change) => change.id !== id);
+  }
+
+  approve(id: string): this {
+    return this.submit({ ...this.patch(id), needsApproval: false });
   }
 
   /** Moves the target from outside the queue. */
@@ -146,15 +153,19 @@ export class Simulator {
 
   private drive(): void {
     for (let calls = 0; calls < 2000; calls++) {
-      const { slots, maxBatch } = this.settings;
+      const { slots, stopped, maxBatch } = this.settings;
       const gates = [...this.finished, ...this.running.map(({ gate }) => gate)];
       const baseTree = this.stack([]).tree;
       const deciding = decide({
         now: this.now,
         slots,
+        stopped,
         maxBatch,
         baseTree,
-        changes: this.queue,
+        changes: [...this.queue, ...this.awaitingApproval].map((change) => ({
+          ...change,
+          stackedOn: this.unlandedBases(change.id),
+        })),
         gates,
         memory: this.memory,
       });
@@ -184,6 +195,9 @@ export class Simulator {
     for (const ejection of decision.eject) this.checkEjection(ejection);
     this.ejected.push(...decision.eject);
     this.passedAlone.push(...decision.passedAlone);
+    for (const change of this.queue)
+      if (decision.passedAlone.includes(change.id))
+        this.awaitingApproval.push({ ...change, awaitsApproval: true });
     this.remove([...decision.eject.map(({ id }) => id), ...decision.passedAlone]);
     if (decision.land && !this.settings.refusesPush()) this.land(decision.land);
   }
@@ -206,7 +220,8 @@ export class Simulator {
   private checkEjection({ id, reason }: Decision['eject'][number]): void {
     if (reason === 'conflict')
       check(this.conflicts(id, this.target), `${id} does not conflict with the target`);
-    else check(this.everPassed.has(this.stack([]).tree), `${id} is blamed on a target that never passed`);
+    else if (this.unlandedBases(id).length === 0)
+      check(this.everPassed.has(this.stack([]).tree), `${id} is blamed on a target that never passed`);
   }
 
   private land({ lineup, gate }: NonNullable<Decision['land']>): void {
@@ -223,6 +238,12 @@ export class Simulator {
     check(
       gate ? gate.tree === tree && this.everPassed.has(tree) : ids.length === this.target.length,
       'an untested tree landed',
+    );
+    check(
+      lineup.every((id, place) =>
+        this.unlandedBases(id).every((base) => lineup.slice(0, place).includes(base)),
+      ),
+      'a change landed before the one that it is stacked on',
     );
     this.remove(lineup);
     this.target = ids;
@@ -258,8 +279,13 @@ export class Simulator {
   }
 
   private conflicts(id: string, ids: readonly string[]): boolean {
-    const { conflictsWith, stackedOn } = this.patch(id);
-    return (!!conflictsWith && ids.includes(conflictsWith)) || (!!stackedOn && !ids.includes(stackedOn));
+    const { conflictsWith } = this.patch(id);
+    return !!conflictsWith && ids.includes(conflictsWith);
+  }
+
+  private unlandedBases(id: string): string[] {
+    const { stackedOn } = this.patch(id);
+    return stackedOn && !this.landed.includes(stackedOn) ? [stackedOn] : [];
   }
 
   private content(id: string): number {

@@ -53,7 +53,7 @@ export function* planChain(plan: Plan, queue: readonly Change[], pinned: number)
     }
 
     scenario = {
-      lineup: scenario.lineup.filter((other) => other !== id),
+      lineup: plan.stacks.supported(scenario.lineup.filter((other) => other !== id)),
       // No gate can be running behind a new suspect, so there is nothing to look for that deep.
       depth: Math.max(suspect.depth, suspectedBefore.has(id) ? scenario.depth : 0) - 1,
       from: failed - 1,

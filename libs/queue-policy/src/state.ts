@@ -5,6 +5,8 @@ export interface QueueState {
   now: number;
   /** How many gates may run at once. May be 0. */
   slots: number;
+  /** Nothing is gated, landed or ejected, not even on results that are in. */
+  stopped?: boolean;
   /** The most changes in one landing, 1 or more. No cap by default. */
   maxBatch?: number;
   /** The tree at the target's tip. */
@@ -27,6 +29,10 @@ export interface Change {
   priority: number;
   queuedAt: number;
   needsApproval: boolean;
+  /** It has passed and waits for a person. It is given only so that changes can be tested on top of it. */
+  awaitsApproval?: boolean;
+  /** The unlanded changes whose commits it holds. It waits for any that is not among the changes. */
+  stackedOn?: readonly string[];
 }
 
 export interface GateRef {

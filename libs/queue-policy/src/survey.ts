@@ -31,7 +31,7 @@ export interface Survey {
 /** Builds as far as the first failure, or else as far as the next round will test. */
 export function* survey(plan: Plan, { lineup, depth, from, history }: Scenario): Building<Survey> {
   for (;;) {
-    const chain = yield* build(plan.state.baseTree, lineup.slice(0, depth));
+    const chain = yield* build(plan, lineup.slice(0, depth));
     const known = read(plan, chain, from);
     const wholeQueue = depth >= lineup.length;
     const found = { chain, wholeQueue, ...known, history: afterGood(history, known.good - from) };

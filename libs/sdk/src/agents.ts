@@ -27,7 +27,7 @@ export interface AgentSettings {
   pool?: string;
   /** The name or id of a role definition. */
   roleDefinitionRef?: string;
-  /** A stopped agent is given no task, review or run. */
+  /** A stopped agent is given no task, review or run. A steward's sessions and runs end, and it serves no queue. */
   stopped?: boolean;
   /** Defaults to 1, and 0 disables the agent. For a merge steward, its gate slots and its reviews at once. */
   maxConcurrentTasks?: number;

@@ -67,4 +67,28 @@ export const migrations: Migration[] = [
     description: 'index gates for retention',
     up: (db) => db.collection('gates').createIndex({ expired: 1, finishedAt: 1 }),
   },
+  {
+    description: 'note what unfinished tasks have submitted, and index that and what has landed',
+    async up(db) {
+      const tasks = db.collection('tasks');
+      const submitted = {
+        $map: {
+          input: { $filter: { input: '$history', cond: { $eq: ['$$this.action', 'submitted'] } } },
+          in: {
+            target: '$merge.target',
+            commit: '$$this.detail',
+            arrival: { $multiply: [{ $toDouble: '$$this.at' }, 1000] },
+          },
+        },
+      };
+      await tasks.updateMany(
+        { status: { $ne: 'closed' }, merge: { $exists: true }, fixes: { $exists: false } },
+        [{ $set: { submitted } }],
+      );
+      await tasks.createIndexes([
+        { ...having('submitted', { projectId: 1, status: 1 }), name: 'submitted' },
+        having('landed.commits'),
+      ]);
+    },
+  },
 ];

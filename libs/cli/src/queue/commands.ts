@@ -10,11 +10,13 @@ import { renderGates, renderQueue } from './render';
 export function addQueueCommands(program: Command, cli: Invocation): void {
   const queue = define(program, 'queue', 'Watch and control the merge queue.');
 
-  define(queue, 'status', 'Show what waits, what is being tested with what, and what needs a person.').action(
-    async () => {
-      cli.print(await (await cli.project()).getQueue(), renderQueue);
-    },
-  );
+  define(
+    queue,
+    'status',
+    'Show what waits, what is stacked on what, what is being tested, and what needs a person.',
+  ).action(async () => {
+    cli.print(await (await cli.project()).getQueue(), renderQueue);
+  });
 
   define(queue, 'pause', 'Stop new gates and landings. Running gates finish.').action(async () => {
     const steward = await cli.project();
@@ -31,7 +33,7 @@ export function addQueueCommands(program: Command, cli: Invocation): void {
   define(
     queue,
     'approve',
-    "Let a task's exact commit join the queue. An agent's token cannot.",
+    "Let a task's exact commit join the queue. The changes that it is stacked on need their own approvals. An agent's token cannot.",
     'steward task checkout t-4f2a',
     'steward queue approve t-4f2a --commit $(git rev-parse HEAD)',
   )

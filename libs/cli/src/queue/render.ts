@@ -40,6 +40,7 @@ export function renderQueue(queue: Queue): string {
         STATUS: (it) => paintState(it.mergeStatus),
         TARGET: (it) => hasManyTargets && it.target,
         COMMIT: (it) => shortCommit(it.commit),
+        'STACKED ON': (it) => it.stackedOn.length > 0 && it.stackedOn.join(', '),
         ESTIMATE: (it) => it.estimateMs !== undefined && duration(it.estimateMs),
         TITLE: (it) => it.title,
       },

@@ -49,7 +49,7 @@ export function addAgentSessionCommands(agent: Command, cli: Invocation): void {
   define(
     agent,
     'stop',
-    "End an agent's sessions, and wait until their work is saved. Its tasks return to the pool, its runs are cancelled, and it gets no more until `agent start`.",
+    "End an agent's sessions, and wait until their work is saved. Its tasks return to the pool, its runs are cancelled, a merge steward's gates and landings stop, and it gets no more until `agent start`.",
   )
     .argument('<name>', "the agent's name")
     .option('--no-wait', 'return once they have been asked to end')

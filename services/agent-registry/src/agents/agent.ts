@@ -28,8 +28,24 @@ export function servesQueue({ stewardFocus, triggers = [] }: AgentRecord): boole
   return stewardFocus === 'merge' && (triggers.length === 0 || triggers.some(isQueueTrigger));
 }
 
-export function isReviewer(agent: AgentRecord): boolean {
-  return servesQueue(agent) && agent.provider !== undefined && agent.maxConcurrentTasks > 0;
+/** While a project has such an agent, every change needs a review, whether or not the agent can give one now. */
+export function isReviewer({ stewardFocus, provider }: AgentRecord): boolean {
+  return stewardFocus === 'merge' && provider !== undefined;
+}
+
+/** Why a merge steward gives the queue neither gate slots nor reviews, as the end of a sentence. */
+export function whyOffQueue(agent: AgentRecord): string | undefined {
+  const { name } = agent;
+  if (agent.stopped) return `it is stopped. Run "steward agent start ${name}".`;
+  if (agent.maxConcurrentTasks === 0)
+    return `it is disabled. Run "steward agent set ${name} --max-concurrent 1".`;
+  if (!servesQueue(agent))
+    return `none of its triggers is the queue's. Run "steward agent set ${name} --on task_review_ready".`;
+  return undefined;
+}
+
+export function takesReviews(agent: AgentRecord): boolean {
+  return isReviewer(agent) && !whyOffQueue(agent);
 }
 
 /** The ways to run it, in the order in which they are tried. */

@@ -9,6 +9,7 @@ import { misfit } from '../playbooks/fit';
 import { findPlaybook } from '../playbooks/playbooks';
 import { findRoleDefinition } from '../roles/definitions';
 import { cancelRunsOf, cancelUnwanted } from '../runs/ending';
+import { stopSessions } from '../sessions/lifecycle';
 import type { Store } from '../store';
 import { toAgent, type AgentRecord } from './agent';
 import { applySettings, settingNames, type AgentSettings, type Role, type SettingsChange } from './settings';
@@ -164,8 +165,10 @@ export async function updateAgent(
     { returnDocument: 'after' },
   );
   if (!updated) throw new NotFoundError(`the agent "${agent.name}" has been removed`, { field: 'agent' });
-  if (agent.role === 'steward')
+  if (agent.role === 'steward') {
+    if (change.stopped) await stopSessions(store, updated);
     await cancelUnwanted(store, { cluster: agent.cluster, projectId: agent.projectId });
+  }
   await store.relay.flush();
   return updated;
 }

@@ -96,11 +96,13 @@ export function cancelRunsOf(store: Store, { cluster, projectId, name }: AgentRe
   );
 }
 
-/** Cancels the queued runs that no enabled steward would take. */
+/** Cancels the runs of stopped stewards, and the queued runs that no enabled steward would take. */
 export async function cancelUnwanted(store: Store, scope: Scope): Promise<void> {
   // A run is stored after its steward, so one that was there before this read has not been overlooked.
   const readAt = new Date();
   const stewards = await store.agents.find({ ...scope, role: 'steward' }).toArray();
+  for (const agent of stewards)
+    if (agent.stopped) await cancelRunsOf(store, agent, `${agent.name} was stopped.`);
   const enabled = stewards.filter((agent) => !whyNoRuns(agent));
   await endRuns(
     store,

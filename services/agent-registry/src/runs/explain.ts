@@ -1,5 +1,5 @@
 import type { ExplainAgentResponse } from '@steward/api/agent_registry/v1/run';
-import { isDispatched, servesQueue, type AgentRecord } from '../agents/agent';
+import { isDispatched, isReviewer, servesQueue, type AgentRecord } from '../agents/agent';
 import type { Context } from '../context';
 import { readLimits } from '../limits/admission';
 import { commonShortage, liveRunners } from '../runners/runners';
@@ -94,6 +94,7 @@ function causesOf(agent: AgentRecord): Remark[] {
     servesQueue(agent)
       ? 'it serves the merge queue as changes come. See "steward queue status"'
       : 'it does not serve the merge queue: that takes --on task_review_ready, or no trigger',
+    isReviewer(agent) && `it has a provider, so no change lands without a review`,
     ...triggers.map(describe),
   ];
 }

@@ -46,7 +46,10 @@ async function startIn({ store, findProject }: Context, scope: Scope): Promise<R
       busy++;
     }
   }
-  if (started.length > 0) store.activity.emit('write');
+  if (started.length === 0) return started;
+  // A steward may have been stopped since it was read.
+  await cancelUnwanted(store, scope);
+  store.activity.emit('write');
   return started;
 }
 

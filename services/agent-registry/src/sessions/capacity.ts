@@ -1,6 +1,6 @@
 import type { FreeWorker, GetCapacityResponse } from '@steward/api/internal/agent_registry/v1/session';
 import type { Migration } from '@steward/service';
-import { isDispatched, isReviewer, servesQueue, type AgentRecord } from '../agents/agent';
+import { isDispatched, isReviewer, takesReviews, whyOffQueue, type AgentRecord } from '../agents/agent';
 import type { Scope } from '../agents/agents';
 import type { Context } from '../context';
 import { readLimits } from '../limits/admission';
@@ -14,15 +14,28 @@ export const capacityIndex: Migration = {
   up: (db) => db.collection('agents').createIndexes([{ key: { projectId: 1, outside: 1, name: 1 } }]),
 };
 
+function gateSlotsOf(stewards: AgentRecord[]): Pick<GetCapacityResponse, 'gateSlots' | 'gateHold'> {
+  const serving = stewards.filter((agent) => !whyOffQueue(agent));
+  if (serving.length > 0)
+    return { gateSlots: serving.reduce((sum, agent) => sum + agent.maxConcurrentTasks, 0) };
+  const reasons = stewards.map((agent) => `${agent.name} does not serve the queue, as ${whyOffQueue(agent)}`);
+  return {
+    gateSlots: 0,
+    gateHold:
+      reasons.join(' ') ||
+      'the project has no merge steward. Run "steward agent register m-steward-1 --role steward --focus merge".',
+  };
+}
+
 export async function capacityOf({ store, db }: Context, scope: Scope): Promise<GetCapacityResponse> {
   const agents = await store.agents
     .find({ ...scope, outside: false })
     .sort({ name: 1 })
     .toArray();
-  const gateSlots = agents.filter(servesQueue).reduce((sum, agent) => sum + agent.maxConcurrentTasks, 0);
+  const gates = gateSlotsOf(agents.filter(({ stewardFocus }) => stewardFocus === 'merge'));
   const [workers, reviewers] = [agents.filter(isDispatched), agents.filter(isReviewer)];
   if (workers.length + reviewers.length === 0)
-    return { gateSlots, workers: [], reviewers: [], reviewerNames: [], pools: {} };
+    return { ...gates, workers: [], reviewers: [], reviewerNames: [], pools: {} };
 
   const definitionIds = workers.flatMap(({ roleDefinitionRef }) => roleDefinitionRef ?? []);
   const [admit, shortage, places, sessions, pools, definitions] = await Promise.all([
@@ -56,16 +69,17 @@ export async function capacityOf({ store, db }: Context, scope: Scope): Promise<
 
   const holds = reviewers.map((agent) => {
     const isShut = pools.some(({ name, maxSessions }) => name === agent.pool && maxSessions === 0);
-    const hold = admit(agent).hold ?? (isShut ? 'its pool allows no session' : undefined);
+    const hold =
+      whyOffQueue(agent) ?? admit(agent).hold ?? (isShut ? 'its pool allows no session.' : undefined);
     return hold && `${agent.name} cannot review, as ${hold}`;
   });
   return {
-    gateSlots,
+    ...gates,
     room: places?.room,
     workers: freePlaces(workers),
-    reviewers: freePlaces(reviewers),
+    reviewers: freePlaces(reviewers.filter(takesReviews)),
     reviewerNames: reviewers.map(({ name }) => name),
-    reviewHold: holds.every(Boolean) ? holds[0] : undefined,
+    reviewHold: holds.length > 0 && holds.every(Boolean) ? holds.join(' ') : undefined,
     pools: Object.fromEntries(
       pools.map((pool) => [pool.name, Math.max(0, pool.maxSessions - pool.runningSessions)]),
     ),

@@ -1,11 +1,11 @@
 import { RefusedError } from '@steward/api';
 import { newEvent, newId } from '@steward/service';
-import { isDispatched, isReviewer, type AgentRecord } from '../agents/agent';
+import { isDispatched, type AgentRecord } from '../agents/agent';
 import { updateAgent } from '../agents/agents';
 import type { Context } from '../context';
 import { readLimits } from '../limits/admission';
-import { cancelRunsOf } from '../runs/ending';
 import type { Mint } from '../tokens/secret';
+import { stopSessions } from './lifecycle';
 import { insertSession } from './reserve';
 import type { SessionRecord } from './session';
 
@@ -71,17 +71,11 @@ export async function requestSession(
 
 export async function stopAgent(context: Context, agent: AgentRecord): Promise<SessionRecord[]> {
   const { store } = context;
-  // Otherwise dispatch would hand it the same task again at once.
-  const hasRuns = agent.role === 'steward' && agent.stewardFocus !== 'merge';
-  if (isDispatched(agent) || isReviewer(agent) || hasRuns)
-    await updateAgent(context, agent, { stopped: true });
-  const its = { cluster: agent.cluster, projectId: agent.projectId, agent: agent.name, running: true };
-  const sessions = await store.sessions.find(its).toArray();
-  await store.sessions.updateMany(its, {
-    $set: { stopRequested: true },
-    $push: { outbox: newEvent('stop_requested', agent, { agent: agent.name }) },
-  });
-  await cancelRunsOf(store, agent, `${agent.name} was stopped.`);
-  store.relay.wake();
-  return sessions.map((session) => ({ ...session, stopRequested: true }));
+  const { cluster, projectId, name } = agent;
+  // Read first, since a run's session ends with the run.
+  const before = await store.sessions.find({ cluster, projectId, agent: name, running: true }).toArray();
+  // Otherwise it would be given the same work again at once.
+  if (isDispatched(agent) || agent.role === 'steward') await updateAgent(context, agent, { stopped: true });
+  const sessions = new Map([...before, ...(await stopSessions(store, agent))].map((it) => [it._id, it]));
+  return [...sessions.values()].map((session) => ({ ...session, stopRequested: true }));
 }

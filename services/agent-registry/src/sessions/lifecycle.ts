@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { RefusedError } from '@steward/api';
 import type { Bookmark } from '@steward/api/internal/agent_registry/v1/session';
 import { newEvent } from '@steward/service';
+import type { AgentRecord } from '../agents/agent';
 import { pauseIds } from '../limits/accounts';
 import { readLimits } from '../limits/admission';
 import type { Store } from '../store';
@@ -79,6 +80,21 @@ export async function endSession(
   });
   store.activity.emit('write');
   await store.relay.flush();
+}
+
+/** Asks an agent's sessions to save their work and end. Returns them. */
+export async function stopSessions(store: Store, agent: AgentRecord): Promise<SessionRecord[]> {
+  const its = { cluster: agent.cluster, projectId: agent.projectId, agent: agent.name, running: true };
+  const sessions = await store.sessions.find(its).toArray();
+  await store.sessions.updateMany(
+    { ...its, stopRequested: { $ne: true } },
+    {
+      $set: { stopRequested: true },
+      $push: { outbox: newEvent('stop_requested', agent, { agent: agent.name }) },
+    },
+  );
+  store.relay.wake();
+  return sessions;
 }
 
 function sameAccount(a: SessionRecord, b: SessionRecord): boolean {

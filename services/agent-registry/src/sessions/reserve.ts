@@ -1,7 +1,7 @@
 import { RefusedError } from '@steward/api';
 import type { Program } from '@steward/api/internal/agent_registry/v1/session';
 import { isDuplicate } from '@steward/service';
-import { isDispatched, isReviewer, type AgentRecord } from '../agents/agent';
+import { isDispatched, takesReviews, type AgentRecord } from '../agents/agent';
 import type { Scope } from '../agents/agents';
 import { readLimits } from '../limits/admission';
 import { takenPlaces } from '../limits/pools';
@@ -32,7 +32,7 @@ export async function reserveSession(
       placesOnRunners(store, scope.cluster),
     ]);
     if (existing) return existing;
-    const program = agent && (isDispatched(agent) || isReviewer(agent)) && admit(agent).program;
+    const program = agent && (isDispatched(agent) || takesReviews(agent)) && admit(agent).program;
     if (!agent || !program || taken.length >= agent.maxConcurrentTasks)
       throw noPlace(`${name} has no free place`);
     if (places?.room === 0) throw noPlace('the runners have no free place');

@@ -4,6 +4,7 @@ import { Badge, toneOf } from '../parts/badge';
 import { TaskLink } from '../parts/links';
 import { duration } from '../parts/time';
 import { useAddress } from '../shell/project';
+import { StackedOn } from './controls';
 
 const MOST_ROWS = 50;
 const MOST_BARS = 10;
@@ -57,13 +58,14 @@ export function Chain({ target, entries, gates }: { target: string; entries: Que
           </Link>
         );
       })}
-      {shown.map(({ taskId, title, mergeStatus, detail, estimateMs }, index) => (
+      {shown.map(({ taskId, title, mergeStatus, detail, estimateMs, stackedOn }, index) => (
         <div key={taskId} className="link" style={{ gridColumn: column, gridRow: index + 2 }}>
           <div className="grow">
             <TaskLink id={taskId} title={title} />
             <p className="quiet">
               <span className="id">{taskId}</span> {detail && `· ${detail}`}
             </p>
+            <StackedOn ids={stackedOn} />
           </div>
           {estimateMs !== undefined && <span className="quiet">about {duration(estimateMs)}</span>}
           <Badge state={mergeStatus} />

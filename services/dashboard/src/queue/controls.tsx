@@ -27,6 +27,15 @@ export function Approve({ entry: { taskId: id, commit } }: { entry: Pick<QueueEn
   );
 }
 
+export function StackedOn({ ids }: { ids: string[] }) {
+  if (ids.length === 0) return null;
+  return (
+    <p className="quiet">
+      Stacked on <TaskLinks ids={ids} most={4} />
+    </p>
+  );
+}
+
 export function HoldText({ hold: { detail, gateId } }: { hold: Hold }) {
   return (
     <span className="text">

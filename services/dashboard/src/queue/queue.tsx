@@ -7,7 +7,7 @@ import { TaskLink, To } from '../parts/links';
 import { Card, Empty, Loaded, Page } from '../parts/page';
 import { useProject } from '../shell/project';
 import { Chain, Legend } from './chain';
-import { Approve, HoldText, PullRequestText } from './controls';
+import { Approve, HoldText, PullRequestText, StackedOn } from './controls';
 import { GateTable } from './gates';
 
 const RECENT_GATES = 15;
@@ -30,6 +30,7 @@ function Entries({ title, entries }: { title: string; entries: QueueEntry[] }) {
               <p className="quiet clamp">
                 <span className="id">{entry.taskId}</span> {entry.detail && `· ${entry.detail}`}
               </p>
+              <StackedOn ids={entry.stackedOn} />
             </div>
             <Badge state={entry.mergeStatus} />
             {entry.mergeStatus === 'test_failed' ? (

@@ -2,21 +2,26 @@ import { NotFoundError } from '@steward/api';
 import type { DiffResponse } from '@steward/api/internal/git/v1/tree';
 import type { Mirror } from '../mirror/mirror';
 import { resolve } from '../mirror/refs';
+import { findBase } from './base';
 
 const MOST_FILES = 1000;
 const MOST_PATCH_BYTES = 256 * 1024;
 const EMPTY_TREE = '4b825dc642cb6eb9a060e54bf8d69288fbee4904';
 
-/** What `commit` changes since it left `tip` or, with none, since its first parent. */
+/** What `commit` changes since it left `tip` and the changes `beneath` it or, with none, since its first parent. */
 export async function diff(
   mirror: Mirror,
   commit: string,
   tip: string | undefined,
   path: string | undefined,
+  beneath: string[],
 ): Promise<DiffResponse> {
   const [found, parent] = await resolve(mirror, [`${commit}^{commit}`, `${commit}^`]);
   if (!found) throw new NotFoundError(`the mirror no longer has the commit ${commit}`, { field: 'id' });
-  const shared = tip && (await mirror.git(['merge-base', tip, commit], { accept: [1] })).stdout.trim();
+  const shared =
+    tip &&
+    ((await findBase(mirror, tip, commit, beneath)) ??
+      (await mirror.git(['merge-base', tip, commit], { accept: [1] })).stdout.trim());
   const compare = (...flags: string[]) => [
     'diff-tree',
     '-r',

@@ -2,6 +2,7 @@ import { TreeServiceDefinition } from '@steward/api/internal/git/v1/tree';
 import { endpoint, field, rpc, type Endpoint } from '@steward/service';
 import { z } from 'zod';
 import type { Context } from '../projects/repositories';
+import { findBase } from './base';
 import { diff } from './diff';
 import { listFiles, readFolders } from './files';
 
@@ -26,10 +27,26 @@ export function treeEndpoint({ store, repositories }: Context): Endpoint {
         commit: field.commitId,
         target: field.branchName.optional(),
         path: z.string().optional(),
+        beneath: z.array(field.commitId),
       }),
-      async ({ projectId, commit, target, path }, { cluster }) => {
+      async ({ projectId, commit, target, path, beneath }, { cluster }) => {
         const repository = await repositories.open(await store.find(cluster, projectId));
-        return diff(repository.mirror, commit, target && (await repository.resolve(target)).commit, path);
+        const tip = target && (await repository.resolve(target)).commit;
+        return diff(repository.mirror, commit, tip, path, beneath);
+      },
+    ),
+
+    findBase: rpc(
+      'service',
+      inProject.extend({
+        commit: field.commitId,
+        target: field.branchName,
+        beneath: z.array(field.commitId),
+      }),
+      async ({ projectId, commit, target, beneath }, { cluster }) => {
+        const repository = await repositories.open(await store.find(cluster, projectId));
+        const tip = (await repository.resolve(target)).commit;
+        return { base: await findBase(repository.mirror, tip, commit, beneath) };
       },
     ),
 

@@ -7,7 +7,7 @@ import { chainsOn } from './chains';
 import { consult } from './consult';
 import { land } from './land';
 import { toOrders } from './orders';
-import { dropLeftovers, followPullRequest } from './pull-request';
+import { dropLeftovers, followPullRequest, type Hold } from './pull-request';
 
 export interface Driver {
   peers: Peers;
@@ -44,9 +44,8 @@ export async function advanceQueue(driver: Driver, queue: QueueName): Promise<Pa
 
 async function step(driver: Driver, queue: QueueName): Promise<Pause> {
   const { peers } = driver;
-  const [found, { gateSlots: totalSlots, reviewerNames }, tip] = await Promise.all([
+  const [found, tip] = await Promise.all([
     peers.projects.getProject({ project: queue.projectId }),
-    peers.registry.getCapacity({ projectId: queue.projectId }),
     peers.mirror.resolveTarget(queue).catch((error: unknown) => {
       if (error instanceof NotFoundError) return error;
       throw error;
@@ -59,13 +58,11 @@ async function step(driver: Driver, queue: QueueName): Promise<Pause> {
     peers.queues.loadQueue({
       queue,
       gateDigest,
-      totalSlots,
-      needsReview: reviewerNames.length > 0,
       tip: tip.commit,
     });
   let state = await load();
   while (hasStragglers(state)) state = await sleep(STRAGGLER_POLL_MS).then(load);
-  const { version, unpushed } = state;
+  const { version, unpushed, totalSlots } = state;
 
   // A step that died may have stored these and not started them.
   await driver.runGates(
@@ -74,7 +71,7 @@ async function step(driver: Driver, queue: QueueName): Promise<Pause> {
   );
   if (await dropLeftovers(driver, project, queue, state)) return AT_ONCE;
   const carryOut = (landing: Landing) =>
-    landSomehow(driver, project, queue, landing, { paused: state.paused, tip });
+    landSomehow(driver, project, queue, landing, { hold: holdOn(state), tip });
   if (state.landing) return carryOut(state.landing);
   if (unpushed && (unpushed.base !== tip.commit || viaPullRequest || shouldPush(project, state))) {
     await peers.queues.releaseUnpushed({ queue, version, base: viaPullRequest ? undefined : tip.commit });
@@ -129,9 +126,9 @@ async function stepWithoutTarget(
 ): Promise<Pause> {
   const { peers } = driver;
   const state = await peers.queues.loadQueue({ queue });
-  const { version, landing, submissions, gates, paused } = state;
+  const { version, landing, submissions, gates } = state;
   if (await dropLeftovers(driver, project, queue, state)) return AT_ONCE;
-  if (landing) return landSomehow(driver, project, queue, landing, { paused });
+  if (landing) return landSomehow(driver, project, queue, landing, { hold: holdOn(state) });
   if (submissions.length > 0) throw missing;
   await peers.queues.storeDecision({ queue, version, cancel: gates.map(({ id }) => id) });
   return null;
@@ -148,8 +145,14 @@ function hasStragglers({ gates, now }: LoadQueueResponse): boolean {
   );
 }
 
-function shouldPush(project: Project, { paused, unpushed }: LoadQueueResponse): boolean {
-  return !paused && (project.push || (unpushed?.requested ?? false));
+/** What every landing waits for, if anything. */
+function holdOn({ paused, totalSlots }: LoadQueueResponse): Hold | undefined {
+  if (totalSlots === 0) return { detail: 'a merge steward to serve the queue', needsPerson: true };
+  return paused ? { detail: 'the queue to be resumed' } : undefined;
+}
+
+function shouldPush(project: Project, state: LoadQueueResponse): boolean {
+  return !holdOn(state) && (project.push || (state.unpushed?.requested ?? false));
 }
 
 function pauseAfter(

@@ -1,3 +1,4 @@
+import { present } from '@steward/api';
 import type { Project } from '@steward/api/git/v1/project';
 import type { Link } from '@steward/api/internal/git/v1/mirror';
 import type { GateRun, LoadQueueResponse, Submission } from '@steward/api/internal/task/v1/queue';
@@ -27,25 +28,48 @@ export interface Advice {
 export async function consult(situation: Situation, chains: Chains): Promise<Advice> {
   const protectedPaths = new Map<string, string[]>();
   // What a change does to protected paths is read from the very commit that would land.
-  const newlyProtected = ({ taskId, protectedPaths: paths }: Link) => {
-    const submission = situation.submissions.get(taskId);
-    return paths.length > 0 && !submission?.approved && !submission?.protected && !protectedPaths.has(taskId);
-  };
+  function noteProtected(links: Link[]): boolean {
+    const known = protectedPaths.size;
+    const built = new Set<string>();
+    for (const { taskId, outcome, protectedPaths: paths } of links) {
+      const submission = present(situation.submissions.get(taskId));
+      // Without its bases a link has their changes too, and the policy does not use it.
+      if (!submission.stackedOn.every((base) => built.has(base))) continue;
+      if (outcome === 'built') built.add(taskId);
+      if (paths.length > 0 && !submission.approved && !submission.protected && !protectedPaths.has(taskId))
+        protectedPaths.set(taskId, paths);
+    }
+    return protectedPaths.size > known;
+  }
 
+  noteProtected(await chains.build(heldForApproval(situation)));
   let deciding = policy.decide(stateFor(situation, protectedPaths));
   let step = deciding.next();
   while (!step.done) {
     const links = await chains.build(step.value);
-    const found = links.filter(newlyProtected);
-    if (found.length === 0) {
+    if (!noteProtected(links)) {
       step = deciding.next(links.map(toPolicyLink));
       continue;
     }
-    for (const link of found) protectedPaths.set(link.taskId, link.protectedPaths);
     deciding = policy.decide(stateFor(situation, protectedPaths));
     step = deciding.next();
   }
   return { decision: step.value, protectedPaths };
+}
+
+/**
+ * A lineup of the stacks that stand on a change which awaits approval. The policy builds none of them, and yet a
+ * person should be asked for all of a stack's approvals at once.
+ */
+function heldForApproval(situation: Situation): string[] {
+  const { project, state } = situation;
+  if (!project.autoMerge || state.totalSlots === 0 || !state.submissions.some((it) => it.awaitsApproval))
+    return [];
+  const { changes } = stateFor(situation, new Map());
+  const stacks = policy.readStacks(changes);
+  return stacks.supported(
+    stacks.withBases(changes.flatMap(({ id, stackedOn }) => (stackedOn?.length ? id : []))),
+  );
 }
 
 function stateFor(
@@ -56,6 +80,7 @@ function stateFor(
   return {
     now: state.now,
     slots: state.slots,
+    stopped: state.totalSlots === 0,
     maxBatch: Number.isFinite(maxBatch) ? maxBatch : undefined,
     baseTree: base.tree,
     changes: state.submissions.slice(0, LONGEST_CHAIN).map((submission) => ({
@@ -63,6 +88,8 @@ function stateFor(
       revision: submission.commit,
       priority: submission.priority,
       queuedAt: submission.arrival / 1000,
+      stackedOn: submission.stackedOn,
+      awaitsApproval: submission.awaitsApproval,
       needsApproval:
         !submission.approved &&
         (!project.autoMerge || submission.protected || protectedPaths.has(submission.taskId)),

@@ -4,6 +4,12 @@ import type { Landing, LoadQueueResponse, QueueName } from '@steward/api/interna
 import type { Logger, Peers } from '@steward/service';
 import { deleteBranches, inLandingSpans, ORIGIN } from './land';
 
+/** What keeps a pull request that is ready from being merged. `detail` follows "waits for". */
+export interface Hold {
+  detail: string;
+  needsPerson?: true;
+}
+
 const SHORTEST_POLL_MS = 500;
 const LONGEST_POLL_MS = 15_000;
 
@@ -16,7 +22,7 @@ export async function followPullRequest(
   project: Project,
   queue: QueueName,
   landing: Landing,
-  { paused, tip: now }: { paused: boolean; tip?: ResolveTargetResponse },
+  { hold, tip: now }: { hold?: Hold; tip?: ResolveTargetResponse },
 ): Promise<number> {
   const { id: landingId, base, tip, tree, proposal, needsChecks, committed } = landing;
   if (now && !committed && (!now.viaPullRequest || now.gateDigest !== landing.gateDigest)) {
@@ -34,14 +40,13 @@ export async function followPullRequest(
       ORIGIN,
     );
 
-  let standing = await follow(committed && !paused);
-  if (standing.outcome === 'ready' && !committed && !paused) {
+  let standing = await follow(committed && !hold);
+  if (standing.outcome === 'ready' && !committed && !hold) {
     const { number } = standing;
     await peers.queues.commitLanding({ queue, landingId });
     standing = await inLandingSpans(queue, landing, () => follow(true, number));
   }
-  if (standing.outcome === 'ready' && paused)
-    standing = { ...standing, outcome: 'waiting', detail: 'the queue to be resumed' };
+  if (standing.outcome === 'ready' && hold) standing = { ...standing, outcome: 'waiting', ...hold };
   else if (standing.outcome === 'ready') standing.detail = 'the forge to finish its merge';
   // Before the record is settled, so that a crash cannot leave the branches behind.
   if (standing.outcome === 'landed' && project.deleteBranch) await deleteBranches(peers, log, queue, landing);

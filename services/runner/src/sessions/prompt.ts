@@ -16,8 +16,11 @@ export function describeWorktree(start: Start, target: string, setupProblem = ''
 export const RESUMED =
   'Your session was interrupted, and continues now. Look at the state of your work, and do not repeat what is done.';
 
-export function reviewBrief(target: string): string {
-  return `## Your review\n\nReview the change that was made for this task. \`git diff origin/${target}\` shows it.`;
+export function reviewBrief(target: string, isStacked: boolean): string {
+  const stack = isStacked
+    ? ` It is stacked on other changes, which have reviews of their own. Here \`origin/${target}\` includes them.`
+    : '';
+  return `## Your review\n\nReview the change that was made for this task. \`git diff origin/${target}\` shows it.${stack}`;
 }
 
 export const reminders = {

@@ -52,17 +52,23 @@ export async function doWork(context: Context, assignment: Assignment): Promise<
   const { gitPath } = settings;
   const store = projectStore(context, projectId, 'agent');
   const submitted = (kind === 'fix' ? await failedCommit(context, task, signal) : task.commit) ?? target;
+  // A stacked change is reviewed against what is beneath it, until it has to be merged with the target.
+  const stacked = { projectId, target: claim.target, commit: submitted, beneath: claim.beneath };
+  const { base } =
+    kind === 'review' && !claim.resync
+      ? await throughOutages(signal, () => peers.tree.findBase(stacked))
+      : {};
   await withMirror(context, signal, () =>
-    store.clone.fetch(remoteOf(context, gitPath), [target, submitted, task.commit ?? target]),
+    store.clone.fetch(remoteOf(context, gitPath), [target, submitted, task.commit ?? target, base ?? target]),
   );
 
   const owner = ownerOf(project, agent, present(task.branch));
   const worktree = worktreeIn(folder, owner);
   const start = await createWorktree(worktree, {
-    target,
+    target: base ?? target,
     targetName: claim.target,
     commit: task.commit,
-    mergeTarget: kind !== 'task',
+    mergeTarget: kind !== 'task' && !base,
     borrow: store.clone.objects,
     tags: await store.clone.tags(),
   });
@@ -114,12 +120,12 @@ export async function doWork(context: Context, assignment: Assignment): Promise<
     };
     const isReview = kind === 'review';
     const shell = { ...setting.process, secrets, signal };
-    const deadEdits = () => deadEditsSoFar(context, worktree, shell, { ...record, target });
+    const deadEdits = () => deadEditsSoFar(context, worktree, shell, { ...record, target: base ?? target });
     // The task's notes, and so its prompt, have an earlier warning.
     const warning = isReview && !isFlagged(task) ? await deadEdits() : undefined;
     if (warning) await flagTask(context, task, task.assignee, warning, signal);
     const brief = [
-      isReview && reviewBrief(claim.target),
+      isReview && reviewBrief(claim.target, base !== undefined),
       warning,
       describeWorktree(start, claim.target, setupProblem),
     ]

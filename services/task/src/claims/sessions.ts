@@ -62,6 +62,8 @@ export async function claimForSession(
     target: task.merge?.target ?? task.target ?? target,
     leaseMs,
     traceparent: task.traceparent,
+    beneath: task.merge?.beneath ?? [],
+    resync: task.merge?.resyncs !== undefined,
   };
 }
 

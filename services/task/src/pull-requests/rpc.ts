@@ -2,9 +2,8 @@ import { present } from '@steward/api';
 import type { HeedLeftoverRequest, ReportPullRequestRequest } from '@steward/api/internal/task/v1/queue';
 import { field, rpc } from '@steward/service';
 import { z } from 'zod';
-import { steward } from '../context';
+import { steward, type Context } from '../context';
 import { named } from '../queue/queue';
-import type { Store } from '../store';
 import { changeTasks } from '../tasks/change';
 import { endPullRequest, isEnding } from './endings';
 import { heedLeftover } from './leftovers';
@@ -12,7 +11,7 @@ import { callOff, commitLanding, isWaiting, noteWait } from './waiting';
 
 const ofLanding = named.extend({ landingId: field.reference });
 
-export function pullRequestHandlers(store: Store) {
+export function pullRequestHandlers({ store, peers }: Context) {
   return {
     reportPullRequest: rpc('service', z.custom<ReportPullRequestRequest>(), async (input, { cluster }) => {
       const [queue, standing] = [present(input.queue), present(input.standing)];
@@ -26,7 +25,8 @@ export function pullRequestHandlers(store: Store) {
     }),
 
     commitLanding: rpc('service', ofLanding, async ({ queue, landingId }, { cluster }) => {
-      await commitLanding(store, cluster, queue, landingId);
+      const stewards = await peers(cluster).registry.getCapacity({ projectId: queue.projectId });
+      await commitLanding(store, cluster, queue, landingId, stewards);
       return {};
     }),
 

@@ -2,6 +2,7 @@ import { present } from '@steward/api';
 import type { FollowPullRequestResponse } from '@steward/api/internal/git/v1/forge';
 import { steward } from '../context';
 import { markTesting } from '../queue/decision';
+import { readLine, requireLandable, type Stewards } from '../queue/line';
 import { inQueue, queueChanged, readQueue, type QueueName, type QueueRecord } from '../queue/queue';
 import type { Store } from '../store';
 import { changeTasks, type Change } from '../tasks/change';
@@ -78,12 +79,14 @@ export function commitLanding(
   cluster: string,
   name: QueueName,
   landingId: string,
+  stewards: Stewards,
 ): Promise<void> {
   return changeTasks(store, steward(cluster), async (change) => {
     const project = await change.lockProject(name.projectId);
     const { landing, leftovers } = await change.queue(name);
     if (landing?.id !== landingId || project?.queuePaused) throw queueChanged();
     if (leftovers?.some(({ unheeded }) => unheeded.length > 0)) throw queueChanged();
+    requireLandable(await readLine(store, name, change), stewards, landing.changes);
     landing.committed = true;
   });
 }

@@ -1,10 +1,12 @@
 import { RefusedError } from '@steward/api';
 import { newEvent } from '@steward/service';
 import type { Actor } from '../context';
+import { noteScope } from '../reviews/scope';
 import type { Store } from '../store';
 import { changeTasks, type Change } from '../tasks/change';
 import type { TaskRecord } from '../tasks/task';
 import { liveFix } from '../tasks/withdraw';
+import { contending } from './queue';
 
 export async function pauseQueue(store: Store, projectId: string): Promise<void> {
   await store.projects.updateOne(
@@ -43,7 +45,10 @@ export async function approveTask(
   commit: string | undefined,
 ): Promise<void> {
   const task = (await liveFix(change, named)) ?? named;
-  if (task.merge?.status !== 'awaiting_approval') {
+  const entry = await noteScope(change, task);
+  // A stacked change may be unable to get as far as its gate, and its own commits can be read all the same.
+  const isStacked = entry && entry.on.length > 0 && contending.some((it) => it === task.merge?.status);
+  if (!task.merge || (task.merge.status !== 'awaiting_approval' && !isStacked)) {
     throw new RefusedError(
       `${task._id} does not wait for approval: it is ${task.merge?.status ?? task.status}`,
       {
@@ -59,11 +64,13 @@ export async function approveTask(
       },
     );
   }
-  task.merge.status = 'pending';
+  if (task.merge.status === 'awaiting_approval')
+    Object.assign(task.merge, { status: 'pending', detail: undefined });
   task.merge.approvedCommit = task.commit;
-  delete task.merge.detail;
   change.record(task, 'approved', task.commit);
   change.emit(task, 'queue_changed');
+  // A reviewer may have been added while it waited.
+  if (!task.merge.reviewed) change.emit(task, 'review_wanted');
 }
 
 export function requestPush(store: Store, actor: Actor, projectId: string): Promise<TaskRecord[]> {

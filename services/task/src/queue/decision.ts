@@ -1,10 +1,10 @@
+import { present } from '@steward/api';
 import type { StoreDecisionRequest, Verdict } from '@steward/api/internal/task/v1/queue';
 import { newEvent } from '@steward/service';
-import { steward } from '../context';
+import { steward, type Context } from '../context';
 import { cancelGates, startGates, type GateRecord } from '../gates/gate';
 import { abandonIfOutdated } from '../pull-requests/proposal';
 import { reviewAgain } from '../reviews/verdict';
-import type { Store } from '../store';
 import { changeTasks, type Change } from '../tasks/change';
 import type { Merge, TaskRecord } from '../tasks/task';
 import { eject } from './fixes';
@@ -14,7 +14,14 @@ import { contending, inQueue, isSlotAwaited, queueChanged, type QueueName, type 
 export type Decision = Omit<StoreDecisionRequest, 'queue'>;
 
 /** Stores all of a decision or, if the queue has changed under it, none. */
-export function storeDecision(store: Store, cluster: string, name: QueueName, decision: Decision) {
+export async function storeDecision(
+  { store, peers }: Context,
+  cluster: string,
+  name: QueueName,
+  decision: Decision,
+) {
+  const stewards =
+    decision.landing && (await peers(cluster).registry.getCapacity({ projectId: name.projectId }));
   return changeTasks(
     store,
     steward(cluster),
@@ -39,7 +46,8 @@ export function storeDecision(store: Store, cluster: string, name: QueueName, de
         );
 
       // These write many tasks at once, so they come before any task is loaded into the change.
-      if (decision.landing) await beginLanding(change, queue, decision.landing, decision.gateDigest);
+      if (decision.landing)
+        await beginLanding(change, queue, decision.landing, decision.gateDigest, present(stewards));
       await markTesting(
         change,
         name,

@@ -5,6 +5,8 @@ import type { Change } from '../tasks/change';
 import type { Merge, TaskRecord } from '../tasks/task';
 import { queued } from './queue';
 
+const KEPT_SUBMITTED = 500;
+
 export function isQueued(task: TaskRecord): task is TaskRecord & { merge: Merge } {
   return task.merge?.status !== undefined && queued.includes(task.merge.status);
 }
@@ -61,9 +63,19 @@ export async function enqueue(
     ...messagesOf(root),
     arrival: nextArrival(),
   };
+  noteSubmitted(root, task);
   delete task.lapsedClaim;
   change.record(task, 'submitted', task.commit);
   change.emit(task, 'task_review_ready', { target });
+}
+
+/** The branches that are stacked on a change are known by the commits that it has had. */
+export function noteSubmitted(root: TaskRecord, { commit, merge }: TaskRecord): void {
+  const { submitted = [] } = root;
+  if (!commit || !merge || submitted.some((it) => it.commit === commit && it.target === merge.target)) return;
+  root.submitted = [...submitted, { target: merge.target, commit, arrival: merge.arrival }].slice(
+    -KEPT_SUBMITTED,
+  );
 }
 
 /** Someone who submits failed work again unchanged wants it run again, not the old result. */

@@ -4,6 +4,7 @@ const MAX_FILES = 100;
 
 export type Failure = { target: string } & (
   | { status: 'conflict'; base: string; files: string[] }
+  | { status: 'conflict'; tip: string; replaced: { commit: string; of: string } }
   | {
       status: 'test_failed';
       base: string;
@@ -20,6 +21,8 @@ export function summarise(failure: Failure): string {
   if (failure.status === 'test_failed') return failure.failure;
   if (failure.status === 'rejected')
     return `${failure.reviewer} rejected it: ${failure.summary.trim().replace(/\s+/g, ' ').slice(0, 300)}`;
+  if ('replaced' in failure)
+    return `it is stacked on ${failure.replaced.commit.slice(0, 12)}, which ${failure.replaced.of} replaced before it landed`;
   const { files, target } = failure;
   const more = files.length > 3 ? ` and ${files.length - 3} more` : '';
   return `it conflicts with ${target}${files.length > 0 ? ` in ${files.slice(0, 3).join(', ')}${more}` : ''}`;
@@ -39,6 +42,15 @@ function explain(root: TaskRecord, failure: Failure): (string | undefined)[] {
       '## The review',
       fenced(failure.summary),
     ];
+  if ('replaced' in failure) {
+    const { target, tip, replaced } = failure;
+    return [
+      `The change for ${root._id} is stacked on ${replaced.commit}, which ${replaced.of} replaced before it landed. That commit must not land, so move the commits above it onto ${target}, and resolve any conflicts:`,
+      fenced(
+        `git reset --hard origin/${target}\ngit cherry-pick --no-merges ${replaced.commit}..${tip} ^origin/${target}`,
+      ),
+    ];
+  }
   const where = `${failure.target} at ${failure.base.slice(0, 12)}`;
   if (failure.status === 'conflict') {
     return [

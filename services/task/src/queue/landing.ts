@@ -6,17 +6,20 @@ import { abandon, propose } from '../pull-requests/proposal';
 import type { Store } from '../store';
 import { changeTasks, type Change } from '../tasks/change';
 import { requeueUnpushed } from './leave';
-import { contending, inQueue, queueChanged, type Chain, type QueueName, type QueueRecord } from './queue';
+import { readLine, requireLandable, type Stewards } from './line';
+import { contending, queueChanged, type Chain, type QueueName, type QueueRecord } from './queue';
 
 /**
  * Records what is about to be pushed, after checking once more what the driver relied on: that this
- * tree passed, and that each change is still wanted, at this commit, and approved if it must be.
+ * tree passed, and that each change is still wanted, at this commit, reviewed and approved if it must be,
+ * and after those that it is stacked on.
  */
 export async function beginLanding(
   change: Change,
   queue: QueueRecord,
   landing: NewLanding,
   gateDigest: string,
+  stewards: Stewards,
 ): Promise<void> {
   const { store, session } = change;
   const { base, tip, tree, gateId } = landing;
@@ -26,28 +29,23 @@ export async function beginLanding(
     if (!passed) throw new Error(`no gate has passed the tree ${tree}`);
   }
 
-  const ids = landing.changes.map(({ taskId }) => taskId);
-  const projection = {
-    commit: 1,
-    fixes: 1,
-    branch: 1,
-    originCommit: 1,
-    traceparent: 1,
-    'merge.approvedCommit': 1,
-    'merge.protectedPaths': 1,
-  };
-  const tasks = await store.tasks
-    .find({ ...inQueue(queue, contending), _id: { $in: ids } }, { projection, session })
-    .toArray();
-  const byId = new Map(tasks.map((task) => [task._id, task]));
+  const fields = ['branch', 'originCommit', 'traceparent', 'merge.approvedCommit', 'merge.protectedPaths'];
+  const line = await readLine(store, queue, { fields, session });
+  requireLandable(line, stewards, [...(queue.unpushed?.changes ?? []), ...landing.changes]);
   const changes = landing.changes.map(({ taskId, commit, candidate }) => {
-    const task = byId.get(taskId);
-    if (task?.commit !== commit || (task.merge?.protectedPaths && task.merge.approvedCommit !== commit))
+    const { task, own } = present(line.get(taskId));
+    const { status, protectedPaths, approvedCommit } = task.merge;
+    if (
+      task.commit !== commit ||
+      !contending.some((it) => it === status) ||
+      (protectedPaths && approvedCommit !== commit)
+    )
       throw queueChanged();
     return {
       taskId,
       commit,
       candidate,
+      own,
       rootId: task.fixes,
       branch: task.branch,
       originCommit: task.originCommit,
@@ -89,12 +87,15 @@ export function releaseUnpushed(
   name: QueueName,
   version: number,
   base: string | undefined,
+  stewards: Stewards,
 ): Promise<void> {
   return changeTasks(store, steward(cluster), async (change) => {
     const queue = await change.queue(name);
     if (queue.version !== version) throw queueChanged();
     const { requested: _, ...chain } = present(queue.unpushed);
-    if (chain.base === base) await record(change, queue, chain, false);
-    else await requeueUnpushed(change, queue);
+    if (chain.base !== base) return requeueUnpushed(change, queue);
+    await change.lockProject(name.projectId);
+    requireLandable(await readLine(store, name, change), stewards, chain.changes);
+    await record(change, queue, chain, false);
   });
 }

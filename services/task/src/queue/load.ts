@@ -5,11 +5,15 @@ import type {
   LoadQueueResponse,
   Submission,
 } from '@steward/api/internal/task/v1/queue';
+import type { Context } from '../context';
 import { toGateRun } from '../gates/gate';
 import type { Store } from '../store';
 import type { TaskRecord } from '../tasks/task';
-import { contending, inQueue, queued, readQueue, type QueueName, type QueueRecord } from './queue';
+import { isCleared, readLine } from './line';
+import { contending, queued, readQueue, type QueueName, type QueueRecord } from './queue';
 import { shareOfSlots } from './slots';
+import { findOverreach, takeBack } from './take-back';
+import { noteWaits } from './waits';
 
 const RECENT_GATES = 400;
 const submissionFields = [
@@ -59,18 +63,21 @@ export async function listActiveQueues(
 }
 
 export async function loadQueue(
-  store: Store,
+  context: Context,
   cluster: string,
   name: QueueName,
-  { gateDigest, totalSlots, needsReview, tip }: Omit<LoadQueueRequest, 'queue'>,
+  request: Omit<LoadQueueRequest, 'queue'>,
 ): Promise<LoadQueueResponse> {
+  const { store, peers } = context;
   const { projectId, target } = name;
+  const { gateDigest, tip } = request;
   // The record is read first, so that whatever changes after it refuses the decision by its version.
   const queue = await readQueue(store, cluster, name);
   const gateFields = { projection: { taskIds: 0, excerpt: 0, outbox: 0 } };
   // Running gates are read before finished ones, so that one which ends meanwhile is in at least one list.
   const running = await store.gates.find({ cluster, projectId, status: 'running' }, gateFields).toArray();
-  const [finished, tasks, project, siblings] = await Promise.all([
+  const [stewards, finished, line, project, siblings] = await Promise.all([
+    peers(cluster).registry.getCapacity({ projectId }),
     store.gates
       .find(
         { projectId, gateDigest, status: { $in: ['passed', 'failed'] }, forgotten: { $ne: true } },
@@ -79,19 +86,18 @@ export async function loadQueue(
       .sort({ rank: -1 })
       .limit(RECENT_GATES)
       .toArray(),
-    store.tasks
-      .find({
-        ...inQueue(name, contending),
-        claim: { $exists: false },
-        'merge.reviewed': needsReview || undefined,
-      })
-      .project<TaskRecord>(Object.fromEntries(submissionFields.map((path) => [path, 1])))
-      .toArray(),
+    readLine(store, name, { fields: submissionFields }),
     store.projects.findOne({ _id: projectId }),
     store.queues
       .find({ projectId, target: { $ne: target } }, { projection: { target: 1, starvedSince: 1 } })
       .toArray(),
   ]);
+
+  if (findOverreach(queue, line, stewards)) {
+    await takeBack(store, cluster, name, stewards);
+    return loadQueue(context, cluster, name, request);
+  }
+  await noteWaits(store, line, stewards);
 
   const now = Date.now();
   const ended = new Set(finished.map(({ _id }) => _id));
@@ -103,16 +109,30 @@ export async function loadQueue(
   });
   const dueAt = ({ merge }: TaskRecord) =>
     merge?.status === 'failed' && (merge.redTip ?? tip) === tip ? (merge.retryAt?.getTime() ?? 0) : 0;
-  const later = tasks.map(dueAt).filter((time) => time > now);
+  const contenders = [...line.values()].filter(
+    (entry) => contending.some((it) => it === entry.task.merge.status) && isCleared(entry, stewards),
+  );
+  const later = contenders.map(({ task }) => dueAt(task)).filter((time) => time > now);
+  const offered = new Set(contenders.filter(({ task }) => dueAt(task) <= now));
+  for (const { bases } of offered)
+    for (const base of bases.flatMap(({ _id }) => line.get(_id) ?? []))
+      if (base.task.merge.status === 'awaiting_approval' && !base.replaced) offered.add(base);
 
   return {
     version: queue.version,
     now,
     paused: project?.queuePaused ?? false,
-    slots: shareOfSlots(totalSlots, demand(queue), siblings.map(demand)),
-    submissions: tasks
-      .filter((task) => dueAt(task) <= now)
-      .map(toSubmission)
+    totalSlots: stewards.gateSlots,
+    slots: shareOfSlots(stewards.gateSlots, demand(queue), siblings.map(demand)),
+    submissions: [...offered]
+      .map(({ task, bases }) => ({
+        ...toSubmission(task),
+        // The chain is built on top of the commits that wait for a push.
+        stackedOn: bases
+          .filter(({ _id }) => line.get(_id)?.task.merge.status !== 'awaiting_push')
+          .map(({ _id }) => _id),
+        awaitsApproval: task.merge.status === 'awaiting_approval',
+      }))
       .sort((a, b) => a.arrival - b.arrival),
     gates: [...runningOn(target), ...finished].map(toGateRun),
     memory: queue.memory?.gateDigest === gateDigest ? queue.memory.json : undefined,
@@ -133,7 +153,7 @@ function toSubmission({
   priority,
   merge,
   traceparent,
-}: TaskRecord): Submission {
+}: TaskRecord): Omit<Submission, 'stackedOn' | 'awaitsApproval'> {
   const { message, commitMessage, arrival, approvedCommit, protectedPaths, rebuilds = 0 } = present(merge);
   return {
     taskId: _id,

@@ -19,7 +19,8 @@ export interface Chain {
   base: string;
   tip: string;
   tree: string;
-  changes: LandingChange[];
+  /** `own` are those of a change's commits that no other has brought. */
+  changes: (LandingChange & { own?: string[] })[];
 }
 
 export interface LandingRecord extends Chain {

@@ -84,7 +84,8 @@ export async function closeMerged(
   await change.getAll(tasks.flatMap(({ fixes }) => fixes ?? []));
   const closed: TaskRecord[] = [];
   for (const [index, task] of tasks.entries()) {
-    const commit = present(landing.changes[index]).candidate;
+    const { candidate: commit, own = task.merge.commits } = present(landing.changes[index]);
+    noteLanded(task.fixes ? await change.get(task.fixes) : task, task.merge, own);
     const { message, arrival, gateId, pullRequestUrl } = task.merge;
     change.afterwards.push(() => change.store.metrics.record(timeToLand, task, secondsSince(arrival / 1000)));
     for (const merged of task.fixes ? [task, await change.get(task.fixes)] : [task]) {
@@ -97,6 +98,14 @@ export async function closeMerged(
   }
   await releaseDependants(change, closed);
   delete queue.batchCap;
+}
+
+function noteLanded(root: TaskRecord, { target, commits }: Merge, own: string[]): void {
+  const replaced = (root.submitted ?? []).filter(
+    (it) => it.target === target && !commits.includes(it.commit),
+  );
+  root.landed = { target, replaced, commits: [...own, ...replaced.map(({ commit }) => commit)] };
+  delete root.submitted;
 }
 
 /** The origin does not say which commit it minds, so landings are halved until one stands alone. */

@@ -14,9 +14,10 @@ import { landingOutcomes, settleLanding } from './settle';
 
 const detail = z.string().transform((text) => text.slice(0, limits.note));
 
-export function queueStateEndpoint({ store }: Context): Endpoint {
+export function queueStateEndpoint(context: Context): Endpoint {
+  const { store, peers } = context;
   return endpoint(QueueStateServiceDefinition, {
-    ...pullRequestHandlers(store),
+    ...pullRequestHandlers(context),
 
     listActiveQueues: rpc(
       'service',
@@ -30,16 +31,14 @@ export function queueStateEndpoint({ store }: Context): Endpoint {
       'service',
       named.extend({
         gateDigest: z.string(),
-        totalSlots: z.number(),
-        needsReview: z.boolean(),
         tip: z.string(),
       }),
-      (input, { cluster }) => loadQueue(store, cluster, input.queue, input),
+      (input, { cluster }) => loadQueue(context, cluster, input.queue, input),
     ),
 
     // Checked against the stored state by the rule itself, which matters more than its shape.
     storeDecision: rpc('service', z.custom<StoreDecisionRequest>(), async (decision, { cluster }) => {
-      const { queue, started } = await storeDecision(store, cluster, present(decision.queue), decision);
+      const { queue, started } = await storeDecision(context, cluster, present(decision.queue), decision);
       return { started: started.map(toGateRun), landing: await toLanding(store, queue) };
     }),
 
@@ -47,7 +46,8 @@ export function queueStateEndpoint({ store }: Context): Endpoint {
       'service',
       named.extend({ version: z.number(), base: field.commitId.optional() }),
       async (input, { cluster }) => {
-        await releaseUnpushed(store, cluster, input.queue, input.version, input.base);
+        const stewards = await peers(cluster).registry.getCapacity({ projectId: input.queue.projectId });
+        await releaseUnpushed(store, cluster, input.queue, input.version, input.base, stewards);
         return {};
       },
     ),

@@ -5,11 +5,14 @@ import { estimate, type PolicyMemory } from '@steward/queue-policy';
 import type { Context } from '../context';
 import { toGate, type GateRecord } from '../gates/gate';
 import { tasksOf } from '../pull-requests/proposal';
-import type { TaskRecord } from '../tasks/task';
-import { queued, type QueueRecord } from './queue';
+import { mergeDetailOf, type TaskRecord } from '../tasks/task';
+import { lineOf, needsReview, readSubmitted, type Line, type Stewards } from './line';
+import type { QueueRecord } from './queue';
+import { explainWaits } from './waits';
 
 const waits: Record<string, string> = {
   conflicts_ahead: 'it conflicts with a change ahead of it, and waits for that one',
+  stacked: 'it waits for a change that it is stacked on',
   retrying: 'it failed once, and is being tried again',
   target_red: 'the target fails its own tests',
   no_slots: 'it waits for a gate slot',
@@ -21,33 +24,19 @@ export async function describeQueue(
   project: Project,
 ): Promise<Queue> {
   const projectId = project.id;
-  const projection = {
-    title: 1,
-    commit: 1,
-    claim: { agent: 1 },
-    merge: { reviewed: 1, status: 1, target: 1, detail: 1, arrival: 1, redTip: 1 },
-  };
   const newest = { sort: { rank: -1 }, limit: 10 } as const;
-  const [capacity, record, queues, tasks, running, flakes, passed] = await Promise.all([
+  const [capacity, record, queues, submitted, running, flakes, passed] = await Promise.all([
     peers(cluster).registry.getCapacity({ projectId }),
     store.projects.findOne({ _id: projectId }),
     store.queues.find({ projectId }).toArray(),
-    store.tasks
-      .find(
-        {
-          'merge.status': { $in: [...queued, 'conflict', 'test_failed', 'rejected'] },
-          projectId,
-          status: 'review',
-        },
-        { projection },
-      )
-      .toArray(),
+    readSubmitted(store, projectId, { fields: ['title', 'merge.detail', 'merge.redTip'] }),
     store.gates.find({ cluster, projectId, status: 'running' }).sort({ rank: 1 }).toArray(),
     store.gates.find({ projectId, flaky: true }, newest).toArray(),
     store.gates
       .find({ projectId, status: 'passed' }, { ...newest, projection: { startedAt: 1, finishedAt: 1 } })
       .toArray(),
   ]);
+  const tasks = submitted.filter(({ status, merge }) => status === 'review' && merge?.status);
   const { gateSlots: slots, reviewerNames: reviewers } = capacity;
   const reviewHold = project.paused
     ? 'dispatch is paused, and reviews with it. Run "steward project resume".'
@@ -64,15 +53,19 @@ export async function describeQueue(
   for (const target of [...targets].sort()) {
     const queue = queues.find((it) => it.target === target);
     const own = tasks.filter(({ merge }) => merge?.target === target);
-    const unreviewed =
-      reviewers.length > 0 ? own.filter(({ merge }) => merge?.status === 'pending' && !merge.reviewed) : [];
-    const found = holdsOf(target, queue, own, slots);
-    if (reviewHold && unreviewed.length > 0) found.push({ target, kind: 'no_reviewer', detail: reviewHold });
+    const line = await lineOf(store, { projectId, target }, submitted);
+    const moving = [...line.values()].filter(({ task }) => task.merge.status !== 'awaiting_approval');
+    const found = holdsOf(target, queue, own, {
+      no_reviewer: moving.some((entry) => needsReview(entry, capacity)) ? reviewHold : undefined,
+      no_slots: moving.some((entry) => !reviewHold || !needsReview(entry, capacity))
+        ? capacity.gateHold
+        : undefined,
+    });
     const memory = queue?.memory && (JSON.parse(queue.memory.json) as PolicyMemory);
-    const moving = gateMs !== undefined && !paused && found.length === 0 && project.land === 'push';
+    const isSteady = gateMs !== undefined && !paused && found.length === 0 && project.land === 'push';
     const timeTo = (position: number) =>
-      moving ? estimate(position, gateMs, { slots, maxBatch: project.batch, memory }) : undefined;
-    entries.push(...entriesOf(own, new Set(unreviewed), queue, timeTo));
+      isSteady ? estimate(position, gateMs, { slots, maxBatch: project.batch, memory }) : undefined;
+    entries.push(...entriesOf(own, line, capacity, queue, timeTo));
     holds.push(...found);
   }
   return {
@@ -111,18 +104,23 @@ function inLine({ merge }: TaskRecord): boolean {
 
 function entriesOf(
   tasks: TaskRecord[],
-  unreviewed: Set<TaskRecord>,
+  line: Line,
+  stewards: Stewards,
   queue: QueueRecord | undefined,
   timeTo: (position: number) => number | undefined,
 ): QueueEntry[] {
   const places = new Map(queue?.order.map((id, index) => [id, index]));
+  const held = explainWaits(line, { ...stewards, gateHold: undefined });
+  const isPlaced = (task: TaskRecord) => inLine(task) && !task.claim && !held.get(task._id);
   // Those that came after the last decision follow it, and those that stand outside the line come last.
   const place = (task: TaskRecord) =>
-    inLine(task) && !unreviewed.has(task) ? (places.get(task._id) ?? places.size) : places.size + 1;
+    isPlaced(task) ? (places.get(task._id) ?? places.size) : places.size + 1;
   return tasks
     .sort((a, b) => place(a) - place(b) || present(a.merge).arrival - present(b.merge).arrival)
     .map((task, index) => {
-      const { target, status, detail, arrival } = present(task.merge);
+      const merge = present(task.merge);
+      const { target, status, arrival } = merge;
+      const detail = mergeDetailOf({ ...task, merge: { ...merge, wait: held.get(task._id) } });
       const entry = {
         taskId: task._id,
         title: task.title,
@@ -131,13 +129,9 @@ function entriesOf(
         mergeStatus: present(status),
         submittedAt: new Date(arrival / 1000),
         detail,
+        stackedOn: line.get(task._id)?.on ?? [],
       };
-      if (unreviewed.has(task))
-        return {
-          ...entry,
-          detail: task.claim ? `${task.claim.agent} is reviewing it` : 'it waits for a review',
-        };
-      if (!inLine(task)) return entry;
+      if (!isPlaced(task)) return entry;
       return {
         ...entry,
         position: index + 1,
@@ -147,7 +141,12 @@ function entriesOf(
     });
 }
 
-function holdsOf(target: string, queue: QueueRecord | undefined, tasks: TaskRecord[], slots: number): Hold[] {
+function holdsOf(
+  target: string,
+  queue: QueueRecord | undefined,
+  tasks: TaskRecord[],
+  ofStewards: Record<string, string | undefined>,
+): Hold[] {
   const log = queue?.redGateId ? ` "steward queue log ${queue.redGateId}" shows how.` : '';
   const failed = tasks.flatMap(({ merge }) => (merge?.status === 'failed' ? merge : []));
   const redCheck = failed.find(({ redTip }) => redTip)?.detail;
@@ -160,10 +159,7 @@ function holdsOf(target: string, queue: QueueRecord | undefined, tasks: TaskReco
         : `${target} fails its own tests, so only a change that repairs it can land.${log}`,
     local_edits: queue?.blocked?.detail,
     rejected: failed.find(({ redTip }) => !redTip)?.detail,
-    no_slots:
-      slots === 0 &&
-      tasks.some(inLine) &&
-      'no merge steward serves the queue. Run "steward agent set m-steward-1 --max-concurrent 1", or register one.',
+    ...ofStewards,
   };
   return Object.entries(reasons).flatMap(([kind, detail]) =>
     detail ? [{ target, kind, detail, gateId: kind === 'red_target' ? queue?.redGateId : undefined }] : [],

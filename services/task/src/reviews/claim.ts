@@ -1,9 +1,11 @@
 import type { Filter } from 'mongodb';
 import { earlierClaim, type Claimant } from '../claims/claim';
 import { steward } from '../context';
+import { contending } from '../queue/queue';
 import type { Store } from '../store';
 import { changeTasks, remember } from '../tasks/change';
 import type { TaskRecord } from '../tasks/task';
+import { noteScope } from './scope';
 
 const absent = { $exists: false };
 
@@ -12,7 +14,7 @@ function unreviewed(cluster: string, projectId: string): Filter<TaskRecord> {
   return {
     cluster,
     projectId,
-    'merge.status': { $in: ['pending', 'failed'] },
+    'merge.status': { $in: contending },
     'merge.reviewed': absent,
     claim: absent,
     notBefore: absent,
@@ -51,6 +53,8 @@ export async function claimReview(
       const [task] = await change.find({ ...unreviewed(cluster, projectId), _id });
       if (!task) return undefined;
       task.claim = { ...claim, review: {}, expiresAt: new Date(Date.now() + claim.leaseMs) };
+      // A change of one commit is shown whole, even if another change has that commit too.
+      if ((task.merge?.commits.length ?? 0) > 1) await noteScope(change, task);
       task.reviewer = claim.agent;
       task.fence++;
       remember(task, claim.request);

@@ -3,7 +3,7 @@ import type { Caller } from '@steward/service';
 import { backOff } from '../claims/attempts';
 import { endClaim, holdClaim } from '../claims/holding';
 import type { Delivery } from '../claims/work';
-import { refuseWithheld } from '../queue/enqueue';
+import { noteSubmitted, refuseWithheld } from '../queue/enqueue';
 import { eject } from '../queue/fixes';
 import { contending } from '../queue/queue';
 import type { Change } from '../tasks/change';
@@ -74,8 +74,10 @@ async function approve(
     task.commit = work.commit;
     merge.commits = work.commits;
     delete merge.protectedPaths;
+    noteSubmitted(task.fixes ? await change.get(task.fixes) : task, task);
   }
   merge.reviewed = true;
+  delete merge.wait;
   change.emit(task, 'queue_changed', { target: merge.target });
 }
 

@@ -10,6 +10,7 @@ import { addDependency, removeDependency } from '../dependencies/dependencies';
 import { parseImport } from '../imports/parse';
 import { importTasks } from '../imports/staging';
 import { findSimilarTasks } from '../similar/find';
+import { commitsBeneath } from '../reviews/scope';
 import { changeTask, type Change } from './change';
 import { createTask } from './create';
 import { taskFields } from './fields';
@@ -100,7 +101,8 @@ export function taskEndpoint(context: Context): Endpoint {
       'reader',
       byId.extend({ path: field.requiredText(4096).optional() }),
       async ({ id, path }, { cluster }) => {
-        const { projectId, commit, mergeCommit, merge, target } = await getTask(store, cluster, id);
+        const task = await getTask(store, cluster, id);
+        const { projectId, commit, mergeCommit, merge, target } = task;
         const { tree } = peers(cluster);
         if (mergeCommit) return tree.diff({ projectId, commit: mergeCommit, path });
         if (!commit) return {};
@@ -108,6 +110,7 @@ export function taskEndpoint(context: Context): Endpoint {
           projectId,
           commit,
           path,
+          beneath: await commitsBeneath(store, task),
           target: merge?.target ?? target ?? (await findProject(cluster, projectId)).target,
         });
       },

@@ -2,6 +2,7 @@ import { NotFoundError } from '@steward/api';
 import type { Task } from '@steward/api/task/v1/task';
 import { currentTraceparent, newId, type HasOutbox } from '@steward/service';
 import { nextArrival } from '../arrival';
+import type { Submitted } from '../queue/stacks';
 import { searchKeysOf } from '../similar/keys';
 
 export const statuses = ['open', 'in_progress', 'review', 'closed', 'deferred'] as const;
@@ -58,6 +59,10 @@ export interface Merge {
   approvedCommit?: string;
   /** A merge steward approved the task's `commit`. */
   reviewed?: true;
+  /** The commits that reviewers and approvers have been shown as part of other changes. */
+  beneath?: string[];
+  /** For whom it waits, as of the queue's last step. */
+  wait?: string;
   /** Reviews that ended without a verdict, and approvals that a later conflict undid. */
   failedReviews?: number;
   resyncs?: number;
@@ -159,6 +164,10 @@ export interface TaskRecord extends HasOutbox {
   originCommit?: string;
   merge?: Merge;
   mergeCommit?: string;
+  /** On a root task, until it lands: what it and its fixes have submitted. */
+  submitted?: (Submitted & { target: string })[];
+  /** On a merged root task, for the branches that are stacked on it. `commits` has the replaced ones too. */
+  landed?: { target: string; commits: string[]; replaced: Submitted[] };
   /** The commits of a cancelled or deferred task. No branch that holds one may land. */
   withheld?: string[];
 
@@ -188,7 +197,10 @@ export const summaryProjection = {
   outbox: 0,
   pastCommits: 0,
   searchKeys: 0,
+  submitted: 0,
+  landed: 0,
   'merge.commits': 0,
+  'merge.beneath': 0,
 };
 
 export type NewTask = Pick<TaskRecord, 'cluster' | 'projectId' | 'title' | 'createdBy'> & Partial<TaskRecord>;
@@ -246,12 +258,18 @@ export function noSuchTask(id: string, field = 'id'): NotFoundError {
   return new NotFoundError(`no task has the id "${id}"`, { field });
 }
 
+export function mergeDetailOf({ claim, merge }: TaskRecord): string | undefined {
+  if (claim?.review) return `${claim.agent} is reviewing it`;
+  const mayWait = ['pending', 'testing', 'failed', 'awaiting_push'].includes(merge?.status ?? '');
+  return (mayWait ? merge?.wait : undefined) ?? merge?.detail;
+}
+
 export function toTask(task: TaskRecord): Task {
   return {
     ...task,
     id: task._id,
     mergeStatus: task.merge?.status,
-    mergeDetail: task.merge?.detail,
+    mergeDetail: mergeDetailOf(task),
     pullRequestUrl: task.merge?.pullRequestUrl,
     closedAt: task.closedAt,
     traceId: task.traceparent?.split('-')[1],

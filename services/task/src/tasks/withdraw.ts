@@ -32,6 +32,7 @@ async function withhold(change: Change, root: TaskRecord): Promise<void> {
   const fix = root.fixId ? await change.get(root.fixId) : undefined;
   const commits = [root, fix].flatMap((task) => [
     ...(task?.pastCommits ?? []),
+    ...(task?.submitted ?? []).map(({ commit }) => commit),
     ...(task?.commit ? [task.commit] : []),
   ]);
   if (commits.length === 0) return;
@@ -111,5 +112,7 @@ export async function closeTask(change: Change, task: TaskRecord, reason: string
   await stopWork(change, task);
   await cancelFix(change, task, `${task._id} was closed`);
   await closeAsDone(change, task, reason);
+  // The changes that are stacked on it wait no longer.
+  if (task.submitted) change.emit(task, 'queue_changed');
   await deferRoot(change, task, 'was closed');
 }
