@@ -1,0 +1,123 @@
+import { expect, test } from '@jest/globals';
+import { repository, useStack, waitFor } from '../harness';
+
+const stack = useStack();
+
+const conventional = `! git log --no-merges --format=%s "$STEWARD_BASE_COMMIT..HEAD" | grep -v '^feat: '`;
+const last = (project, format) => project.origin.git('log', '-1', `--format=${format}`, 'main');
+
+test("a worker's message lands under the project's author and template, and the title only where it wrote none", async () => {
+  const project = await stack.project({
+    authorName: 'Shop Bot',
+    authorEmail: 'bot@example.com',
+    commitTemplate: '{subject} ({id})\n\n{body}',
+  });
+  await project.worker(
+    'w',
+    `echo x > "$STEWARD_TASK_ID"; [ "$STEWARD_TASK_TITLE" = Quiet ] ||
+    { git add -A; git commit -qsm 'feat(cart): keep carts' -m 'They expired.'; echo x > left-over; }`,
+  );
+
+  const first = await project.steward.createTask({ title: 'Carts vanish' });
+  await project.waitFor(first, { resolution: 'merged' });
+  expect(await last(project, '%an <%ae>%n%B')).toMatch(
+    `Shop Bot <bot@example.com>\nfeat(cart): keep carts (${first.id})\n\nThey expired.\n\nSigned-off-by: Shop Bot <bot@example.com>\nSteward-Task: ${first.id}\n`,
+  );
+  expect(await project.files()).toContain('left-over');
+
+  await project.steward.updateProject({ authorName: '', authorEmail: '', commitTemplate: '' });
+  await project.waitFor(await project.steward.createTask({ title: 'Quiet' }), { resolution: 'merged' });
+  expect(await last(project, '%an: %s')).toBe('w: Quiet');
+});
+
+test.each([
+  ['amends it', 'squash', false, 'git commit -q --amend -m "feat: good"'],
+  ['amends it after the target has moved', 'rebase', true, 'git commit -q --amend -m "feat: good"'],
+  [
+    'gives the task a message',
+    'squash',
+    false,
+    'steward task update "$STEWARD_TASK_ID" --commit-message "feat: good"',
+  ],
+])(
+  'a commit that the gate refuses for its message lands once a fix %s',
+  async (_, strategy, moves, command) => {
+    const project = await stack.project({ test: conventional, strategy });
+    const task = await project.submit({ a: 'a' }, { message: 'bad' });
+    await project.waitFor(task, { mergeStatus: 'test_failed' });
+    if (moves) await project.pushToTarget({ b: 'b' });
+    await project.steward.checkProject();
+
+    await project.worker('w', command);
+
+    await project.waitFor(task, { resolution: 'merged' });
+    expect(await last(project, '%an: %s')).toBe('Test Author: feat: good');
+    expect(await project.fixesOf(task)).toHaveLength(1);
+  },
+);
+
+test('a message that is given during the gate is tested too, and none can be given after the landing', async () => {
+  const project = await stack.project({
+    test: `${waitFor('go')}; git log -1 --format=%s >> "$SCRATCH/tested"`,
+  });
+  const task = await project.submit({ a: 'a' }, { message: 'old' });
+  await project.reached('go');
+  const update = () => stack.cli(['task', 'update', task.id, '--commit-message', 'new\n\nWhy.']);
+
+  expect(await update()).toMatchObject({ status: 0 });
+  await project.release('go');
+
+  await project.waitFor(task, { resolution: 'merged' });
+  expect(await last(project, '%B')).toMatch(/^new\n\nWhy\.\n\nSteward-Task/);
+  expect(await project.scratchLines('tested')).toContain('new');
+  expect((await update()).stderr).toContain('has landed');
+});
+
+test('a commit that waits for the push is made again with a new message', async () => {
+  const project = await stack.project({ push: false });
+  const task = await project.submit({ a: 'a' }, { message: 'old' });
+  await project.waitFor(task, { mergeStatus: 'awaiting_push' });
+
+  await project.steward.updateTask(task.id, { commitMessage: 'new' });
+  await project.steward.updateProject({ push: true });
+
+  await project.waitFor(task, { resolution: 'merged' });
+  expect(await project.subjects()).toEqual(['Start', 'new']);
+});
+
+test('a file that should have been encrypted is rejected by name, and a reverted branch is refused', async () => {
+  const project = await stack.project({
+    files: { '.gitattributes': 'private/** filter=git-crypt\n' },
+    deleteBranch: false,
+  });
+  const [clear, good] = [await project.submit({ 'private/key': 'clear' }), await project.submit({ a: 'a' })];
+
+  expect((await project.waitFor(clear, { mergeStatus: 'rejected' })).mergeDetail).toContain(
+    'private/key has filter=git-crypt',
+  );
+  await project.waitFor(good, { resolution: 'merged' });
+  await project.pushToTarget({ a: null });
+
+  const again = await stack.cli(['submit', good.branch, '--project', project.name]);
+  expect(again).toMatchObject({ status: 1, stderr: expect.stringContaining('has been reverted on main') });
+  expect(await project.files()).toEqual(['.gitattributes']);
+});
+
+test('the committer is whoever first ran init', async () => {
+  const repo = repository(`${stack.dir}/mine`);
+  await repo.init('--initial-branch', 'main');
+  await repo.commit({ a: 'a' });
+  async function initAs(name) {
+    await repo.git('config', 'user.name', name);
+    await repo.git('config', 'user.email', 'me@example.com');
+    return JSON.parse((await stack.cli(['init', '--test', 'true', '--json'], { cwd: repo.dir })).stdout);
+  }
+
+  expect(await initAs('Zoë Ada')).toMatchObject({
+    committerName: 'Zoë Ada',
+    committerEmail: 'me@example.com',
+  });
+  expect(await initAs('Another')).toMatchObject({ committerName: 'Zoë Ada' });
+  const refused = await stack.cli(['project', 'set', '--project', 'mine', '--author-name', 'a <b>']);
+  expect(refused).toMatchObject({ status: 2, stderr: expect.stringContaining('must not contain "<"') });
+});
