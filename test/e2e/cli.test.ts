@@ -312,6 +312,15 @@ describe('tasks', () => {
     await json(['task', 'checkout', task.id]);
     expect(await clone.git('rev-parse', task.branch!)).toBe(task.commit);
     expect(await json(['branch', 'list'])).toMatchObject([{ name: task.branch, merged: false }]);
+
+    const unusual = repository(join(project.dir, 'unusual'));
+    await clone.git('clone', '--depth=1', `file://${project.origin.dir}`, unusual.dir);
+    await unusual.git('branch', 'agent');
+    await unusual.git('config', 'protocol.allow', 'never');
+    await unusual.git('config', 'url.https://.insteadOf', 'http://');
+    await writeFile(join(unusual.dir, '.git/hooks/post-checkout'), '#!/bin/sh\nexit 1\n', { mode: 0o755 });
+    await json(['task', 'checkout', task.id], { cwd: unusual.dir });
+    expect(await unusual.git('rev-parse', 'HEAD')).toBe(task.commit);
   });
 });
 

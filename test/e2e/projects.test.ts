@@ -1,7 +1,7 @@
 import { execFileSync, spawn } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
-import { mkdtemp, readdir, readFile } from 'node:fs/promises';
+import { mkdtemp, readdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { dirname, join } from 'node:path';
@@ -184,4 +184,104 @@ test("a task's branch is listed and cloned, and can be deleted once nothing uses
   await steward.cancelTask(id);
   await steward.deleteBranch(branch!);
   expect(await steward.listBranches()).toEqual([]);
+});
+
+test('long-lived branches stay on the origin after they land, and others go', async () => {
+  const project = await stack.project({ keepBranch: ['team/*'], removeKeepBranch: ['staging'] });
+  const { steward, origin } = project;
+  expect((await steward.getProject()).keepBranch).toEqual([
+    'main',
+    'master',
+    'trunk',
+    'dev*',
+    'production',
+    'release/**',
+    'team/*',
+  ]);
+  await expect(steward.updateProject({ removeKeepBranch: ['dev'] })).rejects.toThrow('"dev*"');
+  const names = ['aimed-at', 'develop', 'release/1', 'staging', 'team/a', 'topic'];
+  for (const [index, name] of names.entries()) await project.pushBranch({ [index]: name }, { name });
+  await steward.createTask({ title: 'Later', target: 'aimed-at' });
+
+  for (const task of await steward.submitBranches(names))
+    await project.waitFor(task, { resolution: 'merged' });
+
+  await project.branchesBecome(['aimed-at', 'develop', 'main', 'release/1', 'team/a']);
+  expect(await origin.git('show', 'main:1')).toBe('develop');
+});
+
+test('a project follows its repository to a new address, but not to a copy that is out of date', async () => {
+  const project = await stack.project();
+  const { steward, origin, clone } = project;
+  const [stale, moved] = ['stale.git', 'moved.git'].map((name) => repository(join(project.dir, name)));
+  await clone.git('clone', '--bare', origin.dir, stale.dir);
+  await project.waitFor(await project.submit({ a: 'a' }), { resolution: 'merged' });
+  const branch = await project.pushBranch({ b: 'b' });
+  await rename(origin.dir, moved.dir);
+
+  await expect(steward.updateProject({ origin: stale.dir })).rejects.toThrow('lacks the commit');
+  await expect(steward.updateProject({ origin: `${moved.dir}x` })).rejects.toMatchObject({ field: 'origin' });
+  expect(await steward.updateProject({ origin: moved.dir })).toMatchObject({
+    id: project.id,
+    origin: moved.dir,
+  });
+
+  await project.waitFor((await steward.submitBranches([branch]))[0], { resolution: 'merged' });
+  expect(await moved.git('show', 'main:a', 'main:b')).toBe('ab');
+});
+
+test("a clone's own login is used, and a stored token does not follow the origin to another host", async () => {
+  const steward = stack.connect({ cluster: 'login' });
+  const { clone, origin } = await newOrigin({ a: 'a' });
+  if (!forge.listening) await once(forge.listen(0, '127.0.0.1'), 'listening');
+  const at = (host) =>
+    `http://${host}:${(forge.address() as AddressInfo).port}${origin.dir.slice(stack.dir.length)}`;
+  await clone.git('remote', 'set-url', 'origin', at('127.0.0.1'));
+  await clone.git(
+    'config',
+    'credential.helper',
+    `!f() { echo username=deploy; echo password=${FORGE_TOKEN}; }; f`,
+  );
+
+  const { project } = await steward.initProject({ source: clone.dir, test: 'true' });
+  expect((await steward.checkProject()).ok).toBe(true);
+
+  await clone.git('config', '--unset', 'credential.helper');
+  await steward.initProject({ source: at('deploy@127.0.0.1'), originToken: FORGE_TOKEN });
+  await expect(steward.updateProject({ origin: at('deploy@localhost') })).rejects.toThrow(
+    'not sent to another host',
+  );
+  await clone.git('remote', 'set-url', 'origin', at('deploy@localhost'));
+  await expect(steward.initProject({ source: clone.dir })).rejects.toThrow('If the repository has moved');
+  expect(
+    await steward.initProject({
+      source: clone.dir,
+      origin: at('deploy@localhost'),
+      originToken: FORGE_TOKEN,
+    }),
+  ).toMatchObject({ created: false, project: { id: project.id, origin: at('localhost') } });
+});
+
+test('work goes on landing after a crash has emptied objects of the mirror, and the check names what is lost', async () => {
+  const project = await stack.project();
+  const { steward, origin } = project;
+  const mirror = repository(join(stack.dataDir('all'), 'mirrors', `${project.id}.git`));
+  async function empty(revision: string) {
+    const file = join(mirror.dir, 'objects', (await mirror.git('rev-parse', revision)).replace(/../, '$&/'));
+    await rm(file);
+    await writeFile(file, '');
+  }
+  await empty('origin/main:README.md');
+  await mirror.write({ 'refs/remotes/origin/main.lock': '' });
+  await project.worker('w', 'echo done > result');
+
+  const task = await project.waitFor(await steward.createTask({ title: 'Work' }), { resolution: 'merged' });
+
+  expect(await origin.git('show', 'main:result')).toBe('done');
+  await empty(task.commit!);
+  const { ok, checks } = await steward.checkProject();
+  expect([ok, checks.filter((check) => !check.ok)]).toMatchObject([
+    false,
+    [{ name: 'mirror', detail: expect.stringContaining(task.commit!) }],
+  ]);
 });

@@ -6,6 +6,11 @@ import type { GitOptions } from './command';
 const inheritedGitVariable =
   /^GIT_(SSH.*|SSL_.*|PROXY_.*|HTTP_.*|ASKPASS|EXEC_PATH|CONFIG_(GLOBAL|SYSTEM|NOSYSTEM))$/;
 
+/** For a command whose output is read or quoted, and that sees the user's configuration. */
+export const PLAIN_OUTPUT = Object.fromEntries(
+  ['ui', 'advice', 'push', 'remote', 'transport'].map((part) => [`color.${part}`, 'false']),
+);
+
 function isInherited(name: string): boolean {
   // Hooks and credential helpers see this environment, and Steward's own variables hold its keys.
   return name.startsWith('GIT_') ? inheritedGitVariable.test(name) : !name.startsWith('STEWARD_');

@@ -1,4 +1,5 @@
 import { createCipher, startRelay, type Service } from '@steward/service';
+import { namingGitFaults } from './faults';
 import { forgeConnections } from './forge/connections';
 import { forgeEndpoint } from './forge/rpc';
 import { serveGit } from './http/server';
@@ -45,7 +46,7 @@ export const gitService: Service = {
         mirrorEndpoint(context),
         treeEndpoint(context),
         forgeEndpoint(context),
-      ],
+      ].map((endpoint) => namingGitFaults(endpoint, runtime.log)),
       start: () => startUpkeep(context),
     };
   },

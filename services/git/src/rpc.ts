@@ -2,11 +2,14 @@ import { limits, present } from '@steward/api';
 import { MirrorServiceDefinition } from '@steward/api/internal/git/v1/mirror';
 import { endpoint, field, rpc, type Call, type Endpoint } from '@steward/service';
 import { z } from 'zod';
+import { taskOf } from './mirror/refs';
 import { land } from './origin/land';
+import { matchesAny } from './origin/long-lived';
+import { keepBranchOf } from './projects/project';
 import type { Context } from './projects/repositories';
-import { chainSettingsOf } from './projects/update';
+import { chainSettingsOf, noteTarget } from './projects/update';
 import { gateDigest, runSettings } from './secrets/run-settings';
-import { deleteTaskBranches, syncTaskBranch, taskOf } from './work/branches';
+import { deleteTaskBranches, syncTaskBranch } from './work/branches';
 import { inspectWork, pinBranches } from './work/offers';
 
 const MOST_CHANGES = 10_000;
@@ -56,8 +59,10 @@ export function mirrorEndpoint({ cleanup, runtime, store, cipher, repositories }
     resolveTarget: rpc('service', onTarget.extend({ fetch: z.boolean() }), async (input, call) => {
       const { project, repository } = await open(input, call);
       if (input.fetch) await repository.fetch();
+      const tip = await repository.resolve(input.target);
+      await noteTarget(store, project, input.target);
       return {
-        ...(await repository.resolve(input.target)),
+        ...tip,
         gateDigest: gateDigest(project),
         viaPullRequest: project.settings.land === 'pull-request',
         needsChecks: project.settings.forgeGate,
@@ -106,7 +111,10 @@ export function mirrorEndpoint({ cleanup, runtime, store, cipher, repositories }
 
     deleteLandedBranches: rpc('service', landedBranches, async (input, call) => {
       const { project, repository } = await open(input, call);
-      const branches = input.branches.filter(({ name }) => !input.keep.includes(name));
+      const globs = keepBranchOf(project.settings);
+      const branches = input.branches.filter(
+        ({ name }) => !input.keep.includes(name) && !matchesAny(globs, name),
+      );
       const inMirror = branches.filter(({ onOrigin }) => !onOrigin);
       const onOrigin = branches.filter((branch) => branch.onOrigin);
       await Promise.all([

@@ -25,7 +25,19 @@ export async function git(...args: string[]): Promise<string> {
 /** The files that the next commit changes. In a merge, what comes unchanged from the other side is left out. */
 export async function stagedFiles(): Promise<string[]> {
   const changed = async (...base: string[]) =>
-    (await git('diff', '--cached', '--name-only', '--no-renames', '--no-relative', '-z', ...base, '--'))
+    (
+      await git(
+        'diff',
+        '--cached',
+        '--name-only',
+        '--no-renames',
+        '--no-relative',
+        '--ignore-submodules=none',
+        '-z',
+        ...base,
+        '--',
+      )
+    )
       .split('\0')
       .filter(Boolean);
   const [ours, merging] = await Promise.all([

@@ -9,13 +9,19 @@ export async function sourcesOf(tree: string): Promise<string[]> {
     ask('rev-parse', '--git-common-dir'),
     ask('remote', '--verbose'),
   ]);
-  const urls = [...remotes.matchAll(/\t(.*) \(fetch\)/g)].map(([, url = '']) => url);
+  const urls = [...remotes.matchAll(/\t(.*) \((?:fetch|push)\)/g)].map(([, url = '']) => url);
   return [common, ...urls].filter(Boolean).map((source) => (isUrl(source) ? source : resolve(tree, source)));
 }
 
 /** As git has it: a URL, or `host:path`, has a colon before any slash. */
 export function isUrl(source: string): boolean {
   return /^[^/]+:/.test(source);
+}
+
+/** A URL or a path as it was typed here, for a service that runs in another folder. */
+export function sourceAt(typed: string): string {
+  if (existsSync(typed)) return realpathSync(typed);
+  return isUrl(typed) || typed === '' ? typed : resolve(typed);
 }
 
 /** The same for the different ways of writing one repository's address. */

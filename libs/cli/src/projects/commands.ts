@@ -52,10 +52,10 @@ export function addProjectCommands(program: Command, cli: Invocation): void {
   define(
     project,
     'check',
-    'Try the origin, the setup and the gate, and suggest a timeout. Exits with 1 if one fails.',
+    'Try the origin, the mirror, the setup and the gate, and suggest a timeout. Exits with 1 if one fails.',
   ).action(async () => {
     const steward = await cli.project();
-    note('Trying the origin, the setup and the gate on the target…');
+    note('Trying the origin, the mirror, the setup and the gate on the target…');
     const result = await steward.checkProject();
     if (!result.ok) cli.answerNo();
     cli.print(result, renderChecks);

@@ -1,5 +1,4 @@
-import { existsSync, realpathSync } from 'node:fs';
-import { resolve } from 'node:path';
+import { existsSync } from 'node:fs';
 import type { Command } from '@commander-js/extra-typings';
 import { isRefusal } from '@steward/api';
 import { workingTreeOf } from '@steward/folder';
@@ -11,14 +10,14 @@ import { ask, canAsk } from '../input/prompt';
 import type { Invocation } from '../invocation';
 import { fields, lines, paragraphs } from '../output/layout';
 import { defuse, note } from '../output/text';
-import { isUrl } from './clone';
+import { isUrl, sourceAt } from './clone';
 import { settingsFrom, withSettings } from './settings';
 
 export function addInitCommand(program: Command, cli: Invocation): void {
   const command = define(
     program,
     'init',
-    'Register a repository as a project. Also registers the stewards m-steward-1 and r-steward-1, and detects the settings that you do not give. A path that has a remote lands on the remote. Run again, it applies the settings to the same project.',
+    'Register a repository as a project. Also registers the stewards m-steward-1 and r-steward-1, and detects the settings that you do not give. A clone lands where `git push` would send the target. Run again, it applies the settings to the same project.',
     'steward init --test "npm test"',
     'steward init https://example.com/team/app.git --origin-token-file token.txt',
   );
@@ -44,8 +43,7 @@ export function addInitCommand(program: Command, cli: Invocation): void {
 }
 
 function sourceOf(typed: string | undefined): string {
-  if (typed !== undefined && isUrl(typed) && !existsSync(typed)) return typed;
-  if (typed !== undefined) return existsSync(typed) ? realpathSync(typed) : resolve(typed);
+  if (typed !== undefined) return sourceAt(typed);
   const isBare = existsSync('HEAD') && existsSync('objects');
   const repository = isBare ? process.cwd() : workingTreeOf(process.cwd());
   if (repository) return repository;

@@ -31,6 +31,7 @@ export function renderProject(project: Project): string {
     push: onOff(project.push),
     'remove-worktree': onOff(project.removeWorktree),
     'delete-branch': onOff(project.deleteBranch),
+    'keep-branch': project.keepBranch.join(', ') || 'none',
     sandbox: onOff(project.sandbox),
     lease: duration(project.leaseMs),
     'stuck-after': duration(project.stuckAfterMs),

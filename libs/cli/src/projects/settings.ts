@@ -6,10 +6,16 @@ import { InvalidInputError, type ProjectSettings } from '@steward/sdk';
 import { readBytes } from '../input/files';
 import { batchSize, duration, repeated } from '../input/values';
 import { note } from '../output/text';
+import { sourceAt } from './clone';
 
 export function withSettings(command: Command) {
   return command
     .option('--name <name>', "the project's name (default: detected)")
+    .option(
+      '--origin <URL>',
+      'where work lands: for a repository that has moved, or to choose a remote (default: detected)',
+      sourceAt,
+    )
     .option('--target <branch>', 'the branch that work lands on (default: detected)')
     .option('--test <command>', 'the gate: what must pass before a change lands (default: detected)')
     .option('--test-timeout <duration>', 'how long the gate may take (default: 5m)', duration)
@@ -51,6 +57,12 @@ export function withSettings(command: Command) {
     .option('--no-remove-worktree', 'keep it')
     .option('--delete-branch', "delete a task's branch after landing (default)")
     .option('--no-delete-branch', 'keep it')
+    .option(
+      '--keep-branch <glob>',
+      'never delete these branches after landing (repeatable; default: main, master, trunk, dev*, staging, production, release/**)',
+      repeated,
+    )
+    .option('--remove-keep-branch <glob>', 'take a glob off that list (repeatable)', repeated)
     .option('--sandbox', 'run agents, gates and their setup under bubblewrap (Linux only)')
     .option('--no-sandbox', "run them as the runner's user, with all that it can read (default)")
     .option(

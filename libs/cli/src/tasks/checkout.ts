@@ -1,4 +1,4 @@
-import { workingTreeOf } from '@steward/folder';
+import { ancestorsOf, workingTreeOf } from '@steward/folder';
 import { InvalidInputError, type Steward } from '@steward/sdk';
 import { note } from '../output/text';
 
@@ -19,22 +19,38 @@ export async function checkOut(
       "this directory is in no git repository. Run it in a clone of the project's.",
     );
 
-  const { git } = await import('@steward/git');
+  const { git, gitText } = await import('@steward/git');
   const { url, headers } = await steward.forProject(projectId).getGitAccess();
-  await git(tree, ['fetch', '--no-tags', '--no-recurse-submodules', '--end-of-options', url, commit], {
-    config: {
-      // The token goes to this URL alone: to no other remote, no redirect and, in the clear, no proxy.
-      [`http.${url}.extraHeader`]: [
-        '',
-        ...Object.entries(headers).map(([name, value]) => `${name}: ${value}`),
-      ],
-      [`http.${url}.followRedirects`]: 'false',
-      ...(url.startsWith('http:') && { [`http.${url}.proxy`]: '' }),
-      'credential.helper': '',
-      // Older protocols cannot ask for a commit by its id.
-      'protocol.version': '2',
+  await git(
+    tree,
+    [
+      'fetch',
+      '--no-tags',
+      '--no-recurse-submodules',
+      '--no-write-fetch-head',
+      '--end-of-options',
+      url,
+      commit,
+    ],
+    {
+      config: {
+        // The token goes to this URL alone: to no other remote, no redirect and, in the clear, no proxy.
+        [`http.${url}.extraHeader`]: [
+          '',
+          ...Object.entries(headers).map(([name, value]) => `${name}: ${value}`),
+        ],
+        [`http.${url}.followRedirects`]: 'false',
+        ...(url.startsWith('http:') && { [`http.${url}.proxy`]: '' }),
+        'credential.helper': '',
+        // A rule such as `https://` for `http://` is not meant for this address, and the longest match wins.
+        [`url.${url}.insteadOf`]: url,
+        'protocol.http.allow': 'always',
+        'protocol.https.allow': 'always',
+        // Older protocols cannot ask for a commit by its id.
+        'protocol.version': '2',
+      },
     },
-  });
+  );
 
   const holds = async (...args: string[]) => (await git(tree, args, { accept: [1] })).exitCode === 0;
   const exists = (name: string) => holds('show-ref', '--verify', '--quiet', `refs/heads/${name}`);
@@ -44,15 +60,23 @@ export async function checkOut(
     !(await isAncestor(`refs/heads/${name}`, commit)) &&
     !(await isAncestor(commit, `refs/heads/${name}`));
 
-  let branch = wanted;
+  // Git cannot hold `agent/w/t-1` beside a branch called `agent` or `agent/w`.
+  const folders = ancestorsOf(wanted).filter(Boolean);
+  const name = (await Promise.all(folders.map(exists))).includes(true) ? wanted.replaceAll('/', '-') : wanted;
+  let branch = name;
   while (await hasDiverged(branch)) branch += `-${commit.slice(0, 7)}`;
-  if (branch !== wanted) note(`Your ${wanted} has diverged from the saved work, and is left as it is.`);
+  if (branch !== name) note(`Your ${name} has diverged from the saved work, and is left as it is.`);
 
-  if (await exists(branch)) {
-    await git(tree, ['switch', '--no-overwrite-ignore', '--end-of-options', branch]);
-    await git(tree, ['merge', '--ff-only', '--no-overwrite-ignore', '--no-autostash', commit]);
-  } else {
-    await git(tree, ['switch', '--no-overwrite-ignore', `--create=${branch}`, commit]);
+  const isNew = !(await exists(branch));
+  const where = isNew ? [`--create=${branch}`, commit] : ['--end-of-options', branch];
+  await git(tree, ['switch', '--no-overwrite-ignore', ...where]).catch(async (error: unknown) => {
+    // A post-checkout hook sets the exit status, after git has switched.
+    if ((await gitText(tree, ['branch', '--show-current'])) !== branch) throw error;
+    note(`warning: ${(error as Error).message}`);
+  });
+  if (!isNew) {
+    const flags = ['--ff-only', '--no-overwrite-ignore', '--no-autostash', '--no-verify-signatures'];
+    await git(tree, ['merge', ...flags, commit], { config: { [`branch.${branch}.mergeOptions`]: '' } });
   }
   return branch;
 }

@@ -20,7 +20,7 @@ export function forgeConnections(config: Config, cipher: Cipher): Forges {
     // An HTTP client would quote it in its refusal.
     if (/[^!-~]/.test(token)) throw unusable(`${FORGE_TOKEN} must be one word of ASCII. Set it again.`);
 
-    const key = JSON.stringify([token, settings.forge]);
+    const key = JSON.stringify([origin, token, settings.forge]);
     let connection = open.get(_id);
     if (connection?.key !== key) {
       open.set(_id, (connection = { key, forge: connectForge(address, token, settings.forge) }));

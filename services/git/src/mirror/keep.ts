@@ -1,7 +1,9 @@
-import { durable, type Mirror } from './mirror';
+import { durable } from './bare';
+import type { Mirror } from './mirror';
 import { resolve } from './refs';
 
-const KEPT = 'refs/steward/kept';
+export const KEPT = 'refs/steward/kept';
+export const KEEPER = 'Steward <steward@localhost>';
 const begun = new WeakSet<Mirror>();
 
 /**
@@ -12,15 +14,20 @@ export function keep(mirror: Mirror, commits: string[]): Promise<void> {
   return mirror.keepLock(async () => {
     if (commits.length === 0) return;
     const continues = begun.has(mirror) || (await resolve(mirror, [KEPT]))[0] !== undefined;
-    const input = [
-      `commit ${KEPT}`,
-      'committer Steward <steward@localhost> now',
-      'data 0',
-      ...(continues ? [`from ${KEPT}^0`] : []),
-      ...[...new Set(commits)].map((commit) => `merge ${commit}`),
-      'done\n',
-    ].join('\n');
+    const input = keepingOf(commits, continues);
     await mirror.git(['fast-import', '--quiet', '--done', '--date-format=now'], { input, config: durable });
     begun.add(mirror);
   });
+}
+
+/** What `git fast-import` needs to write one link of the line. */
+export function keepingOf(commits: string[], continues: boolean): string {
+  return [
+    `commit ${KEPT}`,
+    `committer ${KEEPER} now`,
+    'data 0',
+    ...(continues ? [`from ${KEPT}^0`] : []),
+    ...[...new Set(commits)].map((commit) => `merge ${commit}`),
+    'done\n',
+  ].join('\n');
 }

@@ -1,14 +1,7 @@
-import { removeLocks } from './locks';
+import { readLosses } from './losses';
 import type { Mirror } from './mirror';
 import { keep } from './keep';
 import { readRefs, WORK, writeRefs } from './refs';
-
-// No git that is alive holds a lock for this long.
-const ABANDONED_MS = 120_000;
-
-export function removeAbandonedLocks(mirror: Mirror): Promise<void> {
-  return removeLocks(mirror.directory, ABANDONED_MS);
-}
 
 /** Drops the work refs of closed tasks, keeping their commits, and packs the mirror if it needs it. */
 export async function maintain(
@@ -16,6 +9,8 @@ export async function maintain(
   isClosed: (taskId: string) => Promise<boolean>,
   signal?: AbortSignal,
 ): Promise<void> {
+  // Pruning would take work whose ref is broken for garbage.
+  await mirror.guard.mend('refs');
   const finished: [ref: string, commit: string][] = [];
   for (const [name, { commit }] of await readRefs(mirror, WORK)) {
     if (await isClosed(name.slice(0, name.indexOf('/')))) finished.push([WORK + name, commit]);
@@ -28,10 +23,11 @@ export async function maintain(
     mirror,
     finished.map(([ref]) => [ref]),
   );
+  // Candidates have no refs, so only their age protects them. The same goes for what is left of lost work.
+  const pruneAfter = (await readLosses(mirror)).length > 0 ? 'never' : '2.weeks.ago';
   await mirror.git(['gc', '--auto', '--quiet'], {
     signal,
     timeoutMs: 3600_000,
-    // Candidates have no refs, so only their age protects them.
-    config: { 'gc.pruneExpire': '2.weeks.ago', 'gc.cruftPacks': 'true', 'gc.autoDetach': 'false' },
+    config: { 'gc.pruneExpire': pruneAfter, 'gc.cruftPacks': 'true', 'gc.autoDetach': 'false' },
   });
 }

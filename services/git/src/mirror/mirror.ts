@@ -1,48 +1,38 @@
-import { mkdir, rm } from 'node:fs/promises';
-import { devNull } from 'node:os';
+import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { git, startGit, type GitOptions, type GitResult } from '@steward/git';
-import { removeLocks } from './locks';
+import { ignoresCase } from '@steward/git';
+import { bareAt, initBare, type Bare } from './bare';
+import { createGuard, type Guard } from './guard';
+import { findLocks } from './locks';
 import { createMutex, type Mutex } from './mutex';
 
-/** A project's bare repository. Commands run in it see no hooks and none of the user's configuration. */
-export interface Mirror {
-  directory: string;
+export { durable, mirrorConfig } from './bare';
+
+/** A project's bare repository. A command that meets damage or a stale lock is run again once that is mended. */
+export interface Mirror extends Bare {
   /** For files that must not outlive the process. */
   scratch: string;
-  git(args: string[], options?: GitOptions): Promise<GitResult>;
-  start(args: string[], options?: GitOptions): ReturnType<typeof startGit>;
+  ignoresCase: boolean;
+  guard: Guard;
   /** Held from reading `refs/heads` to writing it. */
   branchLock: Mutex;
   keepLock: Mutex;
 }
 
-export const mirrorConfig = {
-  'core.hooksPath': devNull,
-  'core.filesRefLockTimeout': '2000',
-  'core.packedRefsTimeout': '10000',
-  'maintenance.auto': 'false',
-  'receive.autogc': 'false',
-};
-
-/** For writes that exist nowhere else. By default git does not wait for loose objects and refs to reach the disk. */
-export const durable = { 'core.fsync': 'objects,reference' };
-
 /** Also clears what a killed process left behind, so call it once, before the mirror is used. */
 export async function openMirror(directory: string): Promise<Mirror> {
   const scratch = join(directory, 'scratch');
-  await Promise.all([removeLocks(directory, 0), rm(scratch, { recursive: true, force: true })]);
-  const within = (options: GitOptions = {}): GitOptions => ({
-    ...options,
-    isolated: true,
-    config: { ...mirrorConfig, ...options.config },
-    env: { GIT_DIR: '.', GIT_NO_REPLACE_OBJECTS: '1', ...options.env },
-  });
+  const leftovers = [scratch, ...(await findLocks(directory)).keys()];
+  await Promise.all(leftovers.map((path) => rm(path, { recursive: true, force: true })));
+  const bare = bareAt(directory);
+  const guard = createGuard(bare);
   return {
     directory,
     scratch,
-    git: (args, options) => git(directory, args, within(options)),
-    start: (args, options) => startGit(directory, args, within(options)),
+    ignoresCase: ignoresCase(directory),
+    guard,
+    git: (args, options) => guard.run(() => bare.git(args, options)),
+    start: (args, options) => guard.watch(args, bare.start(args, options)),
     branchLock: createMutex(),
     keepLock: createMutex(),
   };
@@ -51,7 +41,6 @@ export async function openMirror(directory: string): Promise<Mirror> {
 /** Replaces whatever is in `directory`. */
 export async function createMirror(directory: string): Promise<Mirror> {
   await rm(directory, { recursive: true, force: true });
-  await mkdir(directory, { recursive: true, mode: 0o700 });
-  await git(directory, ['init', '--bare', '--template=', '--object-format=sha1'], { isolated: true });
+  await initBare(directory);
   return openMirror(directory);
 }

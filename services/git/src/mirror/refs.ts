@@ -1,4 +1,5 @@
 import { present } from '@steward/api';
+import { editPackedRefs } from '@steward/git';
 import type { Mirror } from './mirror';
 
 /** The origin's branches as of the last fetch or landing. */
@@ -7,6 +8,11 @@ export const ORIGIN = 'refs/remotes/origin/';
 export const HEADS = 'refs/heads/';
 export const WORK = 'refs/steward/work/';
 export const UNPUSHED = 'refs/steward/unpushed/';
+
+/** The task that a branch named `agent/{worker}/{id}-{slug}` belongs to. */
+export function taskOf(branch: string): string | undefined {
+  return /^agent\/[^/]+\/(t-[0-9a-z]+)(-[^/]*)?$/.exec(branch)?.[1];
+}
 
 export interface Tip {
   commit: string;
@@ -30,8 +36,29 @@ export async function readRefs(mirror: Mirror, prefix: string, only = ''): Promi
   return refs;
 }
 
-/** Sets refs, and deletes those given no commit. */
-export async function writeRefs(mirror: Mirror, refs: [ref: string, commit?: string][]): Promise<void> {
+type RefChange = [ref: string, commit?: string];
+
+/** Sets Steward's own refs, and deletes those given no commit. Each has a log, from which it can be restored. */
+export function writeRefs(mirror: Mirror, refs: RefChange[]): Promise<void> {
+  return updateRefs(mirror, refs, ['--create-reflog']);
+}
+
+/** As `writeRefs`, for copies of the origin's refs, whose names may differ only in case. */
+export async function copyRefs(mirror: Mirror, refs: RefChange[]): Promise<void> {
+  if (!mirror.ignoresCase || refs.length === 0) return updateRefs(mirror, refs, []);
+  await mirror.guard.run(async () => {
+    await editPackedRefs(mirror.directory, (packed) => {
+      for (const [ref, commit] of refs) {
+        const name = Buffer.from(ref).toString('latin1');
+        if (commit) packed.set(name, commit);
+        else packed.delete(name);
+      }
+    });
+    return undefined;
+  });
+}
+
+async function updateRefs(mirror: Mirror, refs: RefChange[], flags: string[]): Promise<void> {
   // One transaction cannot both delete `a` and create `a/b`.
   const transactions = [
     refs.flatMap(([ref, commit]) => (commit ? [] : [`delete ${ref}\n`])),
@@ -39,7 +66,7 @@ export async function writeRefs(mirror: Mirror, refs: [ref: string, commit?: str
   ].filter((commands) => commands.length > 0);
   if (transactions.length === 0) return;
   const input = transactions.map((commands) => `start\n${commands.join('')}commit\n`).join('');
-  await mirror.git(['update-ref', '--stdin'], { input });
+  await mirror.git(['update-ref', ...flags, '--stdin'], { input });
 }
 
 /** The object that each revision names, if it names one. */

@@ -1,8 +1,10 @@
 import { randomUUID } from 'node:crypto';
+import { existsSync } from 'node:fs';
 import { mkdir, rm, writeFile } from 'node:fs/promises';
-import { join } from 'node:path';
-import { remoteGit, type GitOptions, type GitResult } from '@steward/git';
+import { resolve } from 'node:path';
+import { PLAIN_OUTPUT, remoteGit, type GitOptions, type GitResult } from '@steward/git';
 import { mirrorConfig, type Mirror } from '../mirror/mirror';
+import type { CloneSettings } from './clone-settings';
 
 /** An origin and how to log in to it. With neither token nor key, the user's own git set-up is used. */
 export interface Access {
@@ -10,6 +12,7 @@ export interface Access {
   user?: string;
   token?: string;
   sshKey?: string;
+  clone?: CloneSettings;
 }
 
 const TIMEOUT_MS = 300_000;
@@ -17,21 +20,37 @@ const TOKEN_HELPER = `!f() { test "$1" != get || printf 'password=%s\\n' "$STEWA
 const SSH_WITH_KEY =
   'ssh -i "$STEWARD_FORGE_KEY_FILE" -o IdentitiesOnly=yes -o BatchMode=yes -o StrictHostKeyChecking=accept-new';
 
+/** The user's configuration may say how to connect, but not what is sent, kept or printed. */
+const FIXED = {
+  ...mirrorConfig,
+  ...PLAIN_OUTPUT,
+  'core.logAllRefUpdates': 'false',
+  'fetch.writeCommitGraph': 'false',
+  'push.gpgSign': 'false',
+  'push.negotiate': 'false',
+  'push.pushOption': '',
+  'http.lowSpeedLimit': '1',
+  'http.lowSpeedTime': '120',
+};
+
 /** Runs a command in the mirror that talks to the origin. */
 export async function reach(
-  mirror: Mirror,
-  { url, user, token, sshKey }: Access,
+  mirror: Pick<Mirror, 'directory' | 'scratch'>,
+  { url, user, token, sshKey, clone }: Access,
   args: string[],
-  options: Pick<GitOptions, 'accept' | 'signal' | 'timeoutMs'> = {},
+  options: Pick<GitOptions, 'accept' | 'signal' | 'timeoutMs' | 'input' | 'config'> = {},
 ): Promise<GitResult> {
-  const env: Record<string, string> = { GIT_DIR: '.', GIT_ALLOW_PROTOCOL: 'file:git:http:https:ssh' };
-  const config: Record<string, string> = {
-    ...mirrorConfig,
-    'http.lowSpeedLimit': '1',
-    'http.lowSpeedTime': '120',
+  const env: Record<string, string> = {
+    GIT_DIR: resolve(mirror.directory),
+    GIT_ALLOW_PROTOCOL: 'file:git:http:https:ssh',
   };
+  // The project's own login comes before the clone's.
+  const fromClone = Object.entries(clone?.config ?? {}).filter(
+    ([key]) => !token || !key.startsWith('credential.'),
+  );
+  const config: GitOptions['config'] = { ...Object.fromEntries(fromClone), ...FIXED, ...options.config };
   const run = () =>
-    remoteGit(mirror.directory, args, {
+    remoteGit(clone && existsSync(clone.folder) ? clone.folder : mirror.directory, args, {
       timeoutMs: TIMEOUT_MS,
       ...options,
       env,
@@ -54,7 +73,7 @@ export async function reach(
   if (!sshKey || url.startsWith('/')) return run();
 
   // ssh reads a key only from a file.
-  const keyFile = join(mirror.scratch, randomUUID());
+  const keyFile = resolve(mirror.scratch, randomUUID());
   await mkdir(mirror.scratch, { recursive: true, mode: 0o700 });
   await writeFile(keyFile, `${sshKey.replaceAll('\r', '').trim()}\n`, { mode: 0o600 });
   Object.assign(env, {
@@ -86,6 +105,8 @@ export const USE_PULL_REQUESTS = 'Land through pull requests: steward project se
 
 /** Adds what to do to the origin's words on a refused push. */
 export function explainRejection(words: string): string {
+  if (words.includes("'refs/heads/steward' exists"))
+    return `${words}\nPull requests come from branches under steward/. Rename the origin's branch "steward".`;
   if (/protected branch|\bGH0(06|13)\b|through a pull request/i.test(words))
     return `${words}\nThe branch is protected. ${USE_PULL_REQUESTS}`;
   return isDenial(words)

@@ -1,8 +1,14 @@
 import { existsSync } from 'node:fs';
 import { devNull } from 'node:os';
 import { join } from 'node:path';
-import { git, gitText, remoteGit } from '@steward/git';
+import { git, GitError, gitText, PLAIN_OUTPUT, remoteGit } from '@steward/git';
 import type { Mirror } from '../mirror/mirror';
+
+interface Move {
+  target: string;
+  base: string;
+  tip: string;
+}
 
 const operations = {
   MERGE_HEAD: 'a merge',
@@ -15,7 +21,15 @@ const operations = {
 };
 
 // Hooks are off because a post-merge hook would run what has just landed with the service's rights.
-const config = { 'core.hooksPath': devNull, 'maintenance.auto': 'false', 'protocol.version': '2' };
+const config = {
+  ...PLAIN_OUTPUT,
+  'core.hooksPath': devNull,
+  'maintenance.auto': 'false',
+  'protocol.version': '2',
+  'protocol.file.allow': 'always',
+  // Otherwise a branch or a tag called HEAD leaves git without an answer.
+  'core.warnAmbiguousRefs': 'false',
+};
 const FETCH = ['fetch', '--verbose', '--no-tags', '--no-write-fetch-head', '--no-recurse-submodules'];
 const MERGE = [
   'merge',
@@ -27,10 +41,17 @@ const MERGE = [
 ];
 
 /** Fast-forwards a branch that is checked out in `folder`. Returns what is in the way, if anything is. */
-export async function advanceCheckout(
+export function advanceCheckout(mirror: Mirror, folder: string, move: Move): Promise<string | undefined> {
+  return fastForward(mirror, folder, move).catch((error: unknown) => {
+    if (!(error instanceof GitError)) throw error;
+    return `${folder} cannot be updated: ${error.detail}`;
+  });
+}
+
+async function fastForward(
   mirror: Mirror,
   folder: string,
-  { target, base, tip }: { target: string; base: string; tip: string },
+  { target, base, tip }: Move,
 ): Promise<string | undefined> {
   if (!existsSync(folder)) {
     return `${target} is checked out in ${folder}, which is gone. Run "git worktree prune" in the repository.`;
@@ -39,14 +60,14 @@ export async function advanceCheckout(
     gitText(folder, ['rev-parse', '--absolute-git-dir']),
     deletedAndChanged(mirror, folder, base, tip),
     // With --progress it prints something, which spares the wait that simple-git adds to silence.
-    remoteGit(folder, [...FETCH, '--progress', mirror.directory, tip], { config }),
+    mirror.guard.run(() => remoteGit(folder, [...FETCH, '--progress', mirror.directory, tip], { config })),
   ]);
   const operation = Object.entries(operations).find(([file]) => existsSync(join(gitDirectory, file)));
   if (operation) return `${operation[1]} is in progress in ${folder}. Finish or abort it.`;
   const advice = `uncommitted changes in ${folder} are in the way. Commit, stash or move them.`;
   if (deleted.length > 0) return `${advice}\nDeleted there: ${deleted.slice(0, 20).join(', ')}`;
 
-  const head = await gitText(folder, ['rev-parse', 'HEAD', '--symbolic-full-name', 'HEAD']);
+  const head = await gitText(folder, ['rev-parse', 'HEAD', '--symbolic-full-name', 'HEAD'], { config });
   if (head !== `${base}\nrefs/heads/${target}`) return `${folder} has just left ${target}`;
   const { exitCode, stderr } = await git(folder, [...MERGE, tip], {
     accept: [1, 2, 128],

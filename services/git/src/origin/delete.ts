@@ -1,6 +1,7 @@
 import { UnavailableError } from '@steward/api';
 import type { BranchAt } from '../work/branches';
 import { checkedOutBranches, defaultBranch, listOrigin } from './listing';
+import { findLongLived } from './long-lived';
 import type { Origin } from './origin';
 import { push } from './push';
 
@@ -8,12 +9,18 @@ import { push } from './push';
 export async function deleteOriginBranches(
   origin: Origin,
   branches: BranchAt[],
-  spared: string[],
+  targets: string[],
 ): Promise<string | undefined> {
   if (branches.length === 0) return undefined;
-  const [listing, checkedOut] = await Promise.all([listOrigin(origin), checkedOutBranches(origin)]);
+  const tips = targets.flatMap((name) => origin.tips().get(name)?.commit ?? []);
+  const [listing, checkedOut, longLived] = await Promise.all([
+    listOrigin(origin),
+    checkedOutBranches(origin),
+    findLongLived(origin.mirror, branches, tips),
+  ]);
   const stay = new Set([
-    ...spared,
+    ...targets,
+    ...longLived,
     ...checkedOut.keys(),
     listing.head,
     defaultBranch(origin, listing, checkedOut),

@@ -1,6 +1,7 @@
 import { InvalidInputError, UnavailableError } from '@steward/api';
 import type { Mirror } from '../mirror/mirror';
 import { keep } from '../mirror/keep';
+import { areWhole } from '../mirror/losses';
 import { isAncestor, resolve, UNPUSHED, writeRefs } from '../mirror/refs';
 import { explainRejection } from './access';
 import { advanceCheckout } from './checkout';
@@ -24,7 +25,20 @@ export interface Landing {
 const landed: Landing = { outcome: 'landed', detail: '' };
 
 /** Moves a target from exactly `base` to `tip`. Throws `UnavailableError` if it cannot tell whether it did. */
-export function land(origin: Origin, move: Move, signal?: AbortSignal): Promise<Landing> {
+export async function land(origin: Origin, move: Move, signal?: AbortSignal): Promise<Landing> {
+  try {
+    return await tryLanding(origin, move, signal);
+  } catch (error) {
+    if (await areWhole(origin.mirror, [move.tip], [move.base])) throw error;
+  }
+  await origin.mirror.guard.mend('objects');
+  if (await areWhole(origin.mirror, [move.tip], [move.base])) return tryLanding(origin, move, signal);
+  // A candidate exists only in the mirror. The queue builds it again, as it does when the target has moved.
+  const since = await origin.exclusively((held) => look(origin, held, move));
+  return since ?? { outcome: 'target_moved', detail: `the mirror has lost the candidate ${move.tip}` };
+}
+
+function tryLanding(origin: Origin, move: Move, signal?: AbortSignal): Promise<Landing> {
   const { mirror } = origin;
   // The lock is asked for at once, so that a repeat is answered after the call that it repeats.
   return origin.exclusively(async (held) => {
@@ -81,7 +95,8 @@ async function look(
   await held.fetch();
   const now = origin.tips().get(target)?.commit;
   if (now === base) return undefined;
-  if (now && (await isAncestor(origin.mirror, tip, now))) return landed;
+  const [found] = await resolve(origin.mirror, [tip]);
+  if (now && found && (await isAncestor(origin.mirror, tip, now))) return landed;
   return {
     outcome: 'target_moved',
     detail: now ? `${target} is now at ${now}` : `${target} has been deleted`,

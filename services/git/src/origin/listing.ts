@@ -1,6 +1,7 @@
 import { UnavailableError } from '@steward/api';
-import { git, GitError } from '@steward/git';
+import { GitError } from '@steward/git';
 import { explainFailure } from './access';
+import { localGit } from './local';
 import type { Origin } from './origin';
 
 export interface Listing {
@@ -10,13 +11,13 @@ export interface Listing {
   head?: string;
 }
 
-const USUAL_DEFAULTS = ['main', 'master', 'trunk', 'develop', 'development', 'dev'];
+export const USUAL_DEFAULTS = ['main', 'master', 'trunk', 'develop', 'development', 'dev'];
 
 /** Asks the origin for its branches as they are now. */
-export async function listOrigin(origin: Origin): Promise<Listing> {
+export async function listOrigin(origin: Pick<Origin, 'url' | 'run'>): Promise<Listing> {
   const { stdout } = await origin.run(['ls-remote', '--symref', origin.url, 'HEAD', 'refs/heads/*']);
   const branches = new Map<string, string>();
-  for (const [, commit = '', name = ''] of stdout.matchAll(/^([0-9a-f]+)\trefs\/heads\/(.+)$/gm)) {
+  for (const [, commit = '', name = ''] of stdout.matchAll(/^([0-9a-f]+)\trefs\/heads\/([^\n]+)/gm)) {
     branches.set(name, commit);
   }
   const head = /^ref: refs\/heads\/(.+)\tHEAD$/m.exec(stdout)?.[1];
@@ -37,10 +38,12 @@ export async function branchOnOrigin(origin: Origin, branch: string): Promise<st
 export async function checkedOutBranches({ url }: Origin): Promise<Map<string, string>> {
   const folders = new Map<string, string>();
   if (!url.startsWith('/')) return folders;
-  const { stdout } = await git(url, ['worktree', 'list', '--porcelain', '-z']).catch((error: unknown) => {
-    if (!(error instanceof GitError)) throw error;
-    throw new UnavailableError(explainFailure(url, error.detail), { reason: 'origin_unreachable' });
-  });
+  const { stdout } = await localGit(url, ['worktree', 'list', '--porcelain', '-z']).catch(
+    (error: unknown) => {
+      if (!(error instanceof GitError)) throw error;
+      throw new UnavailableError(explainFailure(url, error.detail), { reason: 'origin_unreachable' });
+    },
+  );
   let folder = '';
   for (const line of stdout.split('\0')) {
     // The first is the repository itself, which for a submodule git lists by its git directory.

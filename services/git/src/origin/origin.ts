@@ -1,15 +1,17 @@
 import { NotFoundError, suggest, UnavailableError } from '@steward/api';
-import { GitError, type GitResult } from '@steward/git';
+import { fetchIntoPackedRefs, GitError, type GitResult } from '@steward/git';
 import { coalesce } from '@steward/service';
+import type { Bare } from '../mirror/bare';
 import type { Mirror } from '../mirror/mirror';
 import { createMutex } from '../mirror/mutex';
-import { HEADS, ORIGIN, readRefs, writeRefs, type Tip } from '../mirror/refs';
+import { copyRefs, HEADS, ORIGIN, readRefs, type Tip } from '../mirror/refs';
 import { showOriginBranches } from '../work/branches';
 import { explainFailure, reach, type Access } from './access';
 
 /** What the mirror knows of its origin. */
 export interface Origin {
   mirror: Mirror;
+  /** Changes when the repository has moved. */
   url: string;
   /** Runs a command that names `url`. Throws `UnavailableError` unless its exit code is accepted. */
   run(args: string[], accept?: number[]): Promise<GitResult>;
@@ -32,34 +34,53 @@ export interface HeldOrigin {
 
 export interface OriginOptions {
   url: string;
-  credentials(): Promise<Omit<Access, 'url'>>;
+  credentials(url: string): Promise<Omit<Access, 'url'>>;
   /** Told of the branches after each fetch and landing, in order. */
   onTips?(tips: ReadonlyMap<string, Tip>): Promise<void>;
   signal?: AbortSignal;
 }
 
 const FIRST_FETCH_MS = 3600_000;
-const FETCH = [
+export const FETCH = [
   ...['fetch', '--verbose', '--prune', '--no-tags', '--update-shallow'],
   ...['--no-write-fetch-head', '--no-recurse-submodules', '--no-show-forced-updates'],
 ];
+const COPIES = { 'refs/heads/': ORIGIN, 'refs/tags/': 'refs/tags/' };
+
+function unreachable(url: string, error: unknown): never {
+  if (!(error instanceof GitError)) throw error;
+  throw new UnavailableError(explainFailure(url, error.detail), { reason: 'origin_unreachable' });
+}
+
+/** As `Origin.run`, for an address that is not the mirror's origin yet. */
+export function reachOrigin(mirror: Mirror, access: Access, args: string[]): Promise<GitResult> {
+  return mirror.guard
+    .run(() => reach(mirror, access, args))
+    .catch((error: unknown) => unreachable(access.url, error));
+}
 
 export async function trackOrigin(mirror: Mirror, options: OriginOptions): Promise<Origin> {
-  const { url, signal } = options;
+  const { signal } = options;
   const lock = createMutex();
-  let tips: ReadonlyMap<string, Tip> = await readRefs(mirror, ORIGIN);
+  let tips: ReadonlyMap<string, Tip> = new Map();
   const showLock = createMutex();
-  let shown: { tips: typeof tips; head: string } | undefined;
+  let shown: { tips: typeof tips; head: string; repairs: number } | undefined;
 
-  async function run(args: string[], accept?: number[], timeoutMs?: number): Promise<GitResult> {
-    const access = { url, ...(await options.credentials()) };
-    try {
-      return await reach(mirror, access, args, { accept, signal, ...(timeoutMs && { timeoutMs }) });
-    } catch (error) {
-      if (!(error instanceof GitError)) throw error;
-      throw new UnavailableError(explainFailure(url, error.detail), { reason: 'origin_unreachable' });
-    }
+  async function runIn({ directory }: Bare, args: string[], more: Parameters<typeof reach>[3]) {
+    const { url } = origin;
+    const access = { url, ...(await options.credentials(url)) };
+    return reach({ directory, scratch: mirror.scratch }, access, args, { signal, ...more });
   }
+
+  const blameOrigin = (error: unknown) => unreachable(origin.url, error);
+
+  const fetchPacked = (into: Bare, more: Parameters<typeof reach>[3]) =>
+    fetchIntoPackedRefs(into.directory, {
+      url: origin.url,
+      prefixes: COPIES,
+      fetch: FETCH,
+      run: (args, input) => runIn(into, args, { ...more, input }),
+    });
 
   async function adopt(next: typeof tips): Promise<void> {
     const same =
@@ -70,27 +91,35 @@ export async function trackOrigin(mirror: Mirror, options: OriginOptions): Promi
 
   const held: HeldOrigin = {
     async fetch() {
-      const refspecs = [`+refs/heads/*:${ORIGIN}*`, '+refs/tags/*:refs/tags/*'];
-      await run([...FETCH, url, ...refspecs], [], tips.size === 0 ? FIRST_FETCH_MS : undefined);
+      const limit = tips.size === 0 ? { timeoutMs: FIRST_FETCH_MS } : {};
+      const refspecs = Object.entries(COPIES).map(([from, to]) => `+${from}*:${to}*`);
+      await mirror.guard
+        .run(() =>
+          mirror.ignoresCase
+            ? fetchPacked(mirror, limit).then(() => undefined)
+            : runIn(mirror, [...FETCH, origin.url, ...refspecs], limit),
+        )
+        .catch(blameOrigin);
       await adopt(await readRefs(mirror, ORIGIN));
     },
     async record(branch, tip) {
-      await writeRefs(mirror, [[ORIGIN + branch, tip.commit]]);
+      await copyRefs(mirror, [[ORIGIN + branch, tip.commit]]);
       await adopt(new Map(tips).set(branch, tip));
     },
   };
   const fetch = coalesce(() => lock(() => held.fetch()));
 
-  return {
+  const origin: Origin = {
     mirror,
-    url,
-    run,
+    url: options.url,
+    run: (args, accept) => mirror.guard.run(() => runIn(mirror, args, { accept })).catch(blameOrigin),
     fetch,
     tips: () => tips,
     exclusively: (work) => lock(() => work(held)),
     show: (head) =>
       showLock(async () => {
-        const showing = { tips, head };
+        const showing = { tips, head, repairs: mirror.guard.repairs() };
+        if (shown?.repairs !== showing.repairs) shown = undefined;
         if (shown?.tips !== tips) await showOriginBranches(mirror, tips);
         if (shown?.head !== head) await mirror.git(['symbolic-ref', 'HEAD', HEADS + head]);
         shown = showing;
@@ -107,4 +136,14 @@ export async function trackOrigin(mirror: Mirror, options: OriginOptions): Promi
       );
     },
   };
+
+  mirror.guard.download = async (into) => {
+    await fetchPacked(into, { timeoutMs: FIRST_FETCH_MS, config: { 'fetch.unpackLimit': '1' } }).catch(
+      blameOrigin,
+    );
+  };
+  // A loose copy, such as a restored backup has, would hide the packed one.
+  if (mirror.ignoresCase) await mirror.git(['pack-refs', '--all']);
+  tips = await readRefs(mirror, ORIGIN);
+  return origin;
 }

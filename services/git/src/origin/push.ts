@@ -33,7 +33,9 @@ export async function push(origin: Origin, updates: Update[], flags: string[] = 
   );
   if (exitCode === 0) return { outcome: 'accepted', words: '' };
 
-  const refusals = [...stdout.matchAll(/^!\t\S*:refs\/heads\/(\S+)\t\[(?:remote )?rejected\] \((.*)\)$/gm)];
+  const refusals = [
+    ...stdout.matchAll(/^!\t[^\t]*:refs\/heads\/([^\t]+)\t\[(?:remote )?rejected\] \((.*)\)$/gm),
+  ];
   const words = [
     ...refusals.map(([, branch = '', reason = '']) => `${branch}: ${reason}`),
     ...stderr.split('\n'),

@@ -1,9 +1,13 @@
 import { StewardError } from '@steward/api';
 import type { Check, CheckProjectResponse } from '@steward/api/git/v1/project';
+import { GitError } from '@steward/git';
 import { checkForge } from '../forge/check';
+import { checkMirror } from '../mirror/check';
 import { checkedOutBranches } from '../origin/listing';
+import { readConfig } from '../origin/local';
 import type { Origin } from '../origin/origin';
 import { push } from '../origin/push';
+import { explainSplit } from '../origin/source';
 import type { ProjectRecord, Settings } from './project';
 import type { Context } from './repositories';
 import { trySigning } from './update';
@@ -20,10 +24,10 @@ export async function checkProject(
   const { runtime, repositories } = context;
   const { settings } = project;
   const origin = await repositories.open(project);
-  const started = Date.now();
-  const checks: Check[] = [
-    { name: 'origin', ...(await checkOrigin(origin, settings)), durationMs: Date.now() - started },
-  ];
+  await origin.readClone();
+  // The mirror goes first, since the others need it.
+  const mirror = await timed('mirror', () => checkMirror(origin.mirror));
+  const checks = [...(await timed('origin', () => checkOrigin(origin, settings))), ...mirror];
   checks.push(...(await checkForge(context, project)));
 
   const commit = origin.tips().get(settings.target)?.commit;
@@ -43,9 +47,20 @@ export async function checkProject(
   };
 }
 
+async function timed(
+  name: string,
+  check: () => Promise<Pick<Check, 'ok' | 'detail'> | undefined>,
+): Promise<Check[]> {
+  const started = Date.now();
+  const finding = await check();
+  return finding ? [{ name, ...finding, durationMs: Date.now() - started }] : [];
+}
+
 async function checkOrigin(origin: Origin, settings: Settings): Promise<Pick<Check, 'ok' | 'detail'>> {
   const { target } = settings;
   try {
+    const split = explainSplit(await readConfig(), origin.url);
+    if (split) return { ok: false, detail: split };
     await origin.fetch();
     const { commit } = await origin.resolve(target);
     await trySigning(origin, settings);
@@ -69,7 +84,7 @@ async function checkOrigin(origin: Origin, settings: Settings): Promise<Pick<Che
           detail: `${origin.url} can be fetched but not pushed to. Use a login that may write.\n${words}`,
         };
   } catch (error) {
-    if (!(error instanceof StewardError)) throw error;
+    if (!(error instanceof StewardError || error instanceof GitError)) throw error;
     return { ok: false, detail: error.message };
   }
 }

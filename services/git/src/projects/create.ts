@@ -1,10 +1,13 @@
 import { rename, rm } from 'node:fs/promises';
 import { join } from 'node:path';
+import { InvalidInputError } from '@steward/api';
 import { committerIn, type Person } from '@steward/git';
-import { newEvent, newId, type Cipher } from '@steward/service';
+import { newEvent, newId } from '@steward/service';
+import { isSameRepository, normalize, readAddress } from '../origin/address';
 import { locateSource, type Source } from '../origin/source';
 import { withSharedLogin } from '../secrets/login';
-import { FORGE_SSH_KEY, FORGE_TOKEN, withValue } from '../secrets/vault';
+import { FORGE_TOKEN } from '../secrets/vault';
+import { findByOrigin, withLogin, type Login } from './move';
 import { defaults, type ProjectRecord } from './project';
 import type { Context } from './repositories';
 import { applySettings, type SettingsChange } from './settings';
@@ -25,8 +28,6 @@ interface Creation {
   notes: string[];
 }
 
-type Login = Source & { sshKey?: string };
-
 export async function createProject(
   context: Context,
   cluster: string,
@@ -34,38 +35,47 @@ export async function createProject(
   signal: AbortSignal,
 ): Promise<Creation> {
   const { store, cipher } = context;
-  const located = await locateSource(request.source);
+  const located = await locateSource(request.source, request.settings);
   const source = {
     ...located,
     token: request.originToken?.trim() ?? located.token,
     sshKey: request.originSshKey,
   };
   const creation =
-    (await findByOrigin(context, cluster, source)) ??
+    (await findExisting(context, cluster, source, request)) ??
     (await register(context, cluster, source, request, signal));
   if ('created' in creation) return creation;
 
-  const updated = await updateProject(context, creation, request.settings);
+  const updated = await updateProject(context, creation, request.settings, source);
   const project = await changeProject(store, updated, (current) =>
     withLogin(cipher, { ...current, path: source.path ?? current.path }, source),
   );
+  await (await context.repositories.open(project)).readClone();
   return { project, created: false, notes: [] };
 }
 
-async function findByOrigin(
-  { store }: Context,
-  cluster: string,
-  source: Source,
-): Promise<ProjectRecord | undefined> {
-  const plain = (url: string) => (url.startsWith('/') ? url : url.replace(/(\.git)?\/*$/, ''));
-  return (await store.inCluster(cluster)).find(({ origin }) => plain(origin) === plain(source.origin));
+/** The project that this is another `init` of. With `--origin`, that may be one whose repository has moved. */
+async function findExisting({ store }: Context, cluster: string, source: Source, request: Request) {
+  const same = await findByOrigin(store, cluster, source.origin);
+  const made = (await store.inCluster(cluster)).find(
+    ({ path }) => path !== undefined && path === source.path,
+  );
+  if (request.settings.origin !== undefined) {
+    const old = source.path ?? (await readAddress(normalize(request.source), 'source')).origin;
+    return made ?? (await findByOrigin(store, cluster, old)) ?? same;
+  }
+  if (same || !made || isSameRepository(made.origin, source.origin)) return same ?? made;
+  throw new InvalidInputError(
+    `${source.path ?? ''} is the project ${made.settings.name}, which lands on ${made.origin}, but it now pushes to ${source.origin}. If the repository has moved, add "--origin ${source.origin}". For a second project, run "steward init ${source.origin}".`,
+    { field: 'source' },
+  );
 }
 
 /** Gives the other project if one of the same origin appeared meanwhile. */
 async function register(
   context: Context,
   cluster: string,
-  source: Login,
+  source: Source & Login,
   { settings: change, caller }: Request,
   signal: AbortSignal,
 ): Promise<Creation | ProjectRecord> {
@@ -101,7 +111,7 @@ async function register(
     await requireUntracked(origin, project.settings.target, change);
 
     const rival = await store.lock(async () => {
-      const existing = await findByOrigin(context, cluster, source);
+      const existing = await findByOrigin(store, cluster, source.origin);
       if (existing) return existing;
       project.settings.name = change.name ?? freeName(source.name, await store.inCluster(cluster));
       await requireFreeName(store, project);
@@ -124,12 +134,4 @@ function freeName(wanted: string, others: ProjectRecord[]): string {
   let name = wanted;
   for (let number = 2; taken.has(name); number++) name = `${wanted}-${number}`;
   return name;
-}
-
-function withLogin(cipher: Cipher, project: ProjectRecord, { user, token, sshKey }: Login): ProjectRecord {
-  let result: ProjectRecord = { ...project, originUser: user ?? project.originUser };
-  for (const [name, value] of Object.entries({ [FORGE_TOKEN]: token, [FORGE_SSH_KEY]: sshKey })) {
-    if (value) result = withValue(cipher, result, { kind: 'secret', name, purposes: ['forge'] }, value);
-  }
-  return result;
 }

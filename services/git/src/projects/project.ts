@@ -26,6 +26,8 @@ export interface Settings {
   push: boolean;
   removeWorktree: boolean;
   deleteBranch: boolean;
+  /** Unset means `KEEP_BRANCH`. */
+  keepBranch?: string[];
   /** Unset means off. */
   sandbox?: boolean;
   leaseMs: number;
@@ -49,7 +51,15 @@ export interface ProjectRecord extends HasOutbox, Vault {
   settings: Settings;
   /** Where the target was when its last move was announced. */
   targetCommit: string;
+  /** The other branches that tasks have been aimed at. */
+  targets?: string[];
   createdAt: Date;
+}
+
+const KEEP_BRANCH = ['main', 'master', 'trunk', 'dev*', 'staging', 'production', 'release/**'];
+
+export function keepBranchOf({ keepBranch = KEEP_BRANCH }: Settings): string[] {
+  return keepBranch;
 }
 
 export const defaults: Omit<Settings, 'name' | 'target' | 'test' | 'setup'> = {
@@ -86,6 +96,7 @@ export function toProject(project: ProjectRecord): Project {
     gitPath: gitPathOf(project),
     env: ofKind(project, 'env').map(({ name }) => name),
     copy: ofKind(project, 'copy').map(({ name }) => name),
+    keepBranch: keepBranchOf(settings),
     land: settings.land ?? 'push',
     forgeGate: settings.forgeGate ?? false,
     sandbox: settings.sandbox ?? false,

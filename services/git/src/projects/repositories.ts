@@ -4,8 +4,9 @@ import { join } from 'node:path';
 import { newEvent, type Cipher, type Runtime } from '@steward/service';
 import { chainBuilder, type BuildChain } from '../chain/chain';
 import type { Forges } from '../forge/connections';
-import { createMirror, openMirror } from '../mirror/mirror';
+import { createMirror, openMirror, type Mirror } from '../mirror/mirror';
 import type { Tip } from '../mirror/refs';
+import { readCloneSettings, type CloneSettings } from '../origin/clone-settings';
 import { trackOrigin, type Origin } from '../origin/origin';
 import { loginOf } from '../secrets/login';
 import type { Store } from '../store';
@@ -16,6 +17,8 @@ export interface Repository extends Origin {
   buildChain: BuildChain;
   /** The targets into which the forge was last seen to merge only by a squash. */
   squashedTargets: Set<string>;
+  /** Reads again how the project's local clone reaches the origin. */
+  readClone(): Promise<void>;
 }
 
 export interface Repositories {
@@ -52,17 +55,33 @@ export async function openRepositories(
     if (isLost)
       runtime.log.error({ directory }, 'a mirror is missing, and is made again without its task branches');
     const mirror = await (isLost ? createMirror(directory) : openMirror(directory));
+    mirror.guard.onRepair = (findings) =>
+      runtime.log.warn({ directory, findings }, 'a damaged mirror was repaired');
+    let clone: CloneSettings | undefined;
+    async function readClone(): Promise<void> {
+      const { path, origin } = await store.find(cluster, _id);
+      clone = await readCloneSettings(path, origin);
+    }
+    await readClone();
     const origin = await trackOrigin(mirror, {
       url,
       signal: runtime.stopping,
-      credentials: async () => loginOf(runtime.config, cipher, await store.find(cluster, _id)),
+      async credentials(address) {
+        const project = await store.find(cluster, _id);
+        // A command that began just before the origin moved must not take the new login to the old address.
+        return project.origin === address ? { ...loginOf(runtime.config, cipher, project), clone } : {};
+      },
       // A landing that worked must not fail for this. The next fetch announces it.
       onTips: (tips) =>
         announce(store, cluster, _id, tips).catch((err: unknown) =>
           runtime.log.warn({ err }, 'a move of the target was not announced'),
         ),
     });
-    return { ...origin, buildChain: chainBuilder(mirror), squashedTargets: new Set() };
+    return Object.assign(origin, {
+      readClone,
+      buildChain: rebuildingAfterRepairs(mirror),
+      squashedTargets: new Set<string>(),
+    });
   }
 
   return {
@@ -77,6 +96,18 @@ export async function openRepositories(
       return repository;
     },
   };
+}
+
+/** A builder remembers candidates, which a repair cannot bring back. A new one writes them again. */
+function rebuildingAfterRepairs(mirror: Mirror): BuildChain {
+  const { guard } = mirror;
+  let current = { repairs: 0, build: chainBuilder(mirror) };
+  return (...args) =>
+    guard.retry(() => {
+      if (current.repairs !== guard.repairs())
+        current = { repairs: guard.repairs(), build: chainBuilder(mirror) };
+      return current.build(...args);
+    });
 }
 
 async function announce(

@@ -11,7 +11,7 @@ import {
   withoutValue,
   withValue,
 } from '../secrets/vault';
-import type { ProjectRecord } from './project';
+import { keepBranchOf, type ProjectRecord } from './project';
 
 const HOUR_MS = 3600_000;
 const MOST_ITEMS = 200;
@@ -35,10 +35,23 @@ const glob = field
     (text) => text !== '' && !text.startsWith('!') && !text.split('/').includes('..'),
     'must be a path or a glob inside the repository, and not start with "!"',
   );
+const branchGlob = field
+  .requiredText(250)
+  .transform((text) =>
+    text
+      .trim()
+      .replace(/^refs\/heads\//, '')
+      .replace(/\/$/, '/**'),
+  )
+  .refine(
+    (text) => /^[^!/ ][^ ]*$/.test(text),
+    'must be the name of a branch or a glob, with no space and no "!" or "/" at its start',
+  );
 
 export const settingsChange = z
   .object({
     name: field.name,
+    origin: field.requiredText(4096),
     target: field.branchName,
     test: field.requiredText(limits.note),
     testTimeoutMs: field.integer(100, 24 * HOUR_MS),
@@ -62,6 +75,8 @@ export const settingsChange = z
     push: z.boolean(),
     removeWorktree: z.boolean(),
     deleteBranch: z.boolean(),
+    keepBranch: field.list(branchGlob, MOST_ITEMS),
+    removeKeepBranch: field.list(branchGlob, MOST_ITEMS),
     sandbox: z.boolean(),
     leaseMs: field.integer(100, 7 * 24 * HOUR_MS),
     stuckAfterMs: field.integer(100, 365 * 24 * HOUR_MS),
@@ -87,13 +102,18 @@ export function applySettings(cipher: Cipher, project: ProjectRecord, change: Se
     removeCopy = [],
     protect = [],
     removeProtect = [],
+    keepBranch = [],
+    removeKeepBranch = [],
     ...plain
   } = change;
-  const given = Object.entries<unknown>(plain).filter(([, value]) => value !== undefined);
+  const given = Object.entries<unknown>(plain).filter(
+    ([name, value]) => name !== 'origin' && value !== undefined,
+  );
   const settings = {
     ...project.settings,
     ...Object.fromEntries(given),
-    protect: changeGlobs(project.settings.protect, protect, removeProtect),
+    protect: changeGlobs('protect', project.settings.protect, protect, removeProtect),
+    keepBranch: changeGlobs('keepBranch', keepBranchOf(project.settings), keepBranch, removeKeepBranch),
   };
   let result = { ...project, settings };
   requireWayToLand(result);
@@ -125,14 +145,25 @@ function requireWayToLand({ origin, settings: { land, forgeGate, push, test } }:
     if (problem) throw new InvalidInputError(problem, { field: name });
 }
 
-function changeGlobs(globs: string[], added: string[], removed: string[]): string[] {
+const globLists = {
+  protect: { absent: 'is not protected', removal: 'removeProtect' },
+  keepBranch: { absent: 'is not among the branches to keep', removal: 'removeKeepBranch' },
+};
+
+function changeGlobs(
+  list: keyof typeof globLists,
+  globs: string[],
+  added: string[],
+  removed: string[],
+): string[] {
+  const { absent, removal } = globLists[list];
   const unknown = removed.find((text) => !globs.includes(text));
   if (unknown) {
-    throw new NotFoundError(`"${unknown}" is not protected. ${suggest(unknown, globs)}`, {
-      field: 'removeProtect',
+    throw new NotFoundError(`"${unknown}" ${absent}. ${suggest(unknown, globs)}`, {
+      field: removal,
     });
   }
   const result = [...new Set([...globs.filter((text) => !removed.includes(text)), ...added])];
   if (result.length <= MOST_ITEMS) return result;
-  throw new InvalidInputError(`protect has too many items; the limit is ${MOST_ITEMS}`, { field: 'protect' });
+  throw new InvalidInputError(`${list} has too many items; the limit is ${MOST_ITEMS}`, { field: list });
 }

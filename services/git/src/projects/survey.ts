@@ -1,6 +1,8 @@
 import { InvalidInputError, NotFoundError, RefusedError, suggest, UnavailableError } from '@steward/api';
 import { createMirror } from '../mirror/mirror';
+import { readCloneSettings } from '../origin/clone-settings';
 import { checkedOutBranches, defaultBranch, listOrigin } from '../origin/listing';
+import { askLocal, explainIncomplete } from '../origin/local';
 import { trackOrigin, type Origin } from '../origin/origin';
 import { countUnpushed, type Source } from '../origin/source';
 import { detectCommands } from './detect';
@@ -25,9 +27,10 @@ export async function survey(
   given: Partial<Choices> & { forgeGate?: boolean },
   signal?: AbortSignal,
 ): Promise<Survey> {
+  const clone = await readCloneSettings(source.path, source.origin);
   const origin = await trackOrigin(await createMirror(directory), {
     url: source.origin,
-    credentials: () => Promise.resolve(source),
+    credentials: () => Promise.resolve({ ...source, clone }),
     signal,
   });
   const listing = await listOrigin(origin).catch(blameSource);
@@ -38,7 +41,8 @@ export async function survey(
       { field: 'source' },
     );
   }
-  const target = given.target ?? defaultBranch(origin, listing, await checkedOutBranches(origin));
+  const checkedOut = await checkedOutBranches(origin);
+  const target = given.target ?? defaultBranch(origin, listing, checkedOut);
   if (!target) {
     throw new InvalidInputError(`the origin has no default branch. Give --target. ${suggest('', branches)}`, {
       field: 'target',
@@ -56,7 +60,12 @@ export async function survey(
       { field: 'source' },
     );
   }
-  const { commit } = await origin.resolve(target).catch(blameSource);
+  await requireWayToTarget(source, target, checkedOut.get(target));
+  const { commit } = await origin.resolve(target).catch(async (error: unknown) => {
+    const cause = source.origin.startsWith('/') && (await explainIncomplete(source.origin));
+    if (cause) throw new InvalidInputError(cause, { field: 'source' });
+    blameSource(error);
+  });
 
   const found = await detectCommands(origin.mirror, commit);
   const test = given.test ?? found.test?.command ?? '';
@@ -71,6 +80,8 @@ export async function survey(
     source.remote &&
       `Work lands on the remote ${source.remote} (${source.origin}), not in ${source.path ?? ''}. Pull to see it there.`,
     source.origin === source.path && `Work lands directly in ${source.origin}.`,
+    clone &&
+      `The origin is reached with the settings that ${clone.folder} has for it, as long as that is there.`,
     unpushed > 0 &&
       `Your ${target} has ${unpushed} unpushed ${unpushed === 1 ? 'commit' : 'commits'}, which workers and gates will not see until you push.`,
     given.target === undefined && `The target is ${target}, the default branch.`,
@@ -91,6 +102,27 @@ export async function survey(
     setup: given.setup ?? found.setup?.command ?? '',
     notes,
   };
+}
+
+async function requireWayToTarget(
+  { origin, path, guess }: Source,
+  target: string,
+  checkout: string | undefined,
+) {
+  const own = guess && guess.branch !== target ? await guess.originOf(target) : origin;
+  if (own !== origin) {
+    throw new InvalidInputError(
+      `in ${path ?? ''}, ${guess?.branch ?? ''} goes to ${origin}, whose default branch ${target} goes to ${own}. Give --target.`,
+      { field: 'target' },
+    );
+  }
+  // With `--separate-git-dir`, only the main worktree knows where it is.
+  if (checkout === origin && (await askLocal(origin, ['rev-parse', '--is-inside-work-tree'])) !== 'true') {
+    throw new InvalidInputError(
+      `${target} is checked out in a folder that ${origin} does not name. Run "steward init" in that folder.`,
+      { field: 'source' },
+    );
+  }
 }
 
 /** An origin that was never reached is more likely mistyped than away, and the services are not at fault. */

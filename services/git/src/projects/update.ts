@@ -4,7 +4,9 @@ import { commitTree } from '../chain/commit-tree';
 import type { ChainSettings } from '../chain/chain';
 import { throwaway } from '../chain/drafts';
 import type { Origin } from '../origin/origin';
+import { locateOrigin } from '../origin/source';
 import type { Store } from '../store';
+import { moveOrigin, type Login } from './move';
 import type { ProjectRecord, Settings } from './project';
 import type { Context } from './repositories';
 import { applySettings, type SettingsChange } from './settings';
@@ -52,20 +54,39 @@ export async function requireFreeName(
   });
 }
 
+/** `login` is the change's origin, if that has been read already. */
 export async function updateProject(
-  { store, cipher, repositories }: Context,
+  context: Context,
   project: ProjectRecord,
   change: SettingsChange,
+  login?: Login,
 ): Promise<ProjectRecord> {
+  const { store, cipher, repositories } = context;
+  if (change.origin !== undefined) {
+    const to = login ?? (await locateOrigin(change.origin));
+    const wanted = applySettings(cipher, { ...project, origin: to.origin }, change);
+    await requireFreeName(store, wanted);
+    await moveOrigin(context, project, to, wanted.settings.target);
+  }
   const origin = await repositories.open(project);
   const tip = change.target === undefined ? undefined : await origin.resolve(change.target);
   await requireUntracked(origin, change.target ?? project.settings.target, change);
   if (change.signingKey ?? change.signingFormat)
-    await trySigning(origin, applySettings(cipher, project, change).settings);
+    await trySigning(origin, applySettings(cipher, { ...project, origin: origin.url }, change).settings);
   return changeProject(store, project, (current) => ({
     ...applySettings(cipher, current, change),
     ...(tip && { targetCommit: tip.commit }),
   }));
+}
+
+/** A branch that work was ever aimed at is long-lived. */
+export async function noteTarget(
+  store: Store,
+  { _id, settings, targets = [] }: ProjectRecord,
+  target: string,
+) {
+  if (target === settings.target || targets.includes(target)) return;
+  await store.write((projects) => projects.updateOne({ _id }, { $addToSet: { targets: target } }));
 }
 
 /** A copy over a tracked file would make the tree that is tested differ from the one that lands. */

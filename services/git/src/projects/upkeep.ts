@@ -1,4 +1,4 @@
-import { maintain, removeAbandonedLocks } from '../mirror/maintenance';
+import { maintain } from '../mirror/maintenance';
 import { findTask } from '../work/listing';
 import type { ProjectRecord } from './project';
 import type { Context } from './repositories';
@@ -28,7 +28,7 @@ export function startUpkeep(context: Context): void {
 
   void forEachProject('fetching', FETCH_EVERY_MS, async (project) => {
     const origin = await repositories.open(project);
-    await removeAbandonedLocks(origin.mirror);
+    await Promise.all([origin.mirror.guard.mend('refs'), origin.readClone()]);
     await origin.fetch();
     await context.cleanup.run(project);
   }).wake();

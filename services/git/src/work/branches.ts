@@ -1,15 +1,20 @@
 import type { Mirror } from '../mirror/mirror';
 import { keep } from '../mirror/keep';
-import { HEADS, isAncestor, readRefs, UNPUSHED, writeRefs, type Ref, type Tip } from '../mirror/refs';
+import {
+  copyRefs,
+  HEADS,
+  isAncestor,
+  readRefs,
+  taskOf,
+  UNPUSHED,
+  writeRefs,
+  type Ref,
+  type Tip,
+} from '../mirror/refs';
 
 export interface BranchAt {
   name: string;
   commit: string;
-}
-
-/** The task that a branch named `agent/{worker}/{id}-{slug}` belongs to. */
-export function taskOf(branch: string): string | undefined {
-  return /^agent\/[^/]+\/(t-[0-9a-z]+)(-[^/]*)?$/.exec(branch)?.[1];
 }
 
 export async function readTaskBranches(mirror: Mirror): Promise<(Ref & { name: string; taskId: string })[]> {
@@ -34,7 +39,11 @@ export function showOriginBranches(mirror: Mirror, tips: ReadonlyMap<string, Tip
       .filter((name) => isFree(name) && shown.get(name)?.commit !== tips.get(name)?.commit)
       .map((name): [string, string?] => [HEADS + name, tips.get(name)?.commit]);
     const pushed = [...unpushed].filter(([name, { commit }]) => tips.get(name)?.commit === commit);
-    await writeRefs(mirror, [...changes, ...pushed.map(([name]): [string] => [UNPUSHED + name])]);
+    await copyRefs(mirror, changes);
+    await writeRefs(
+      mirror,
+      pushed.map(([name]) => [UNPUSHED + name]),
+    );
   });
 }
 

@@ -1,7 +1,8 @@
 import { coalesce, newId } from '@steward/service';
 import type { Collection } from 'mongodb';
 import { deleteOriginBranches } from '../origin/delete';
-import type { ProjectRecord } from '../projects/project';
+import { matchesAny } from '../origin/long-lived';
+import { keepBranchOf, type ProjectRecord } from '../projects/project';
 import type { Context } from '../projects/repositories';
 import type { BranchAt } from './branches';
 
@@ -30,8 +31,12 @@ export function branchCleanup(
 
   async function deleteNoted(project: ProjectRecord): Promise<void> {
     for (const { _id, branches } of await records.find({ projectId: project._id }).toArray()) {
-      const refusal = await deleteOriginBranches(await repositories.open(project), branches, [
-        project.settings.target,
+      const { settings, targets = [] } = project;
+      // The list may have grown since they were noted.
+      const free = branches.filter(({ name }) => !matchesAny(keepBranchOf(settings), name));
+      const refusal = await deleteOriginBranches(await repositories.open(project), free, [
+        settings.target,
+        ...targets,
       ]);
       if (refusal)
         runtime.log.info({ project: project._id, refusal }, 'the origin kept some landed branches');

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
+import { devNull } from 'node:os';
 import { join } from 'node:path';
 import { git, GitError } from '@steward/git';
 import type { Sandbox } from '@steward/process';
@@ -9,6 +10,19 @@ import type { Checkout } from './repository';
 
 const WITHOUT_CREDENTIALS =
   "These submodules are not the target's, so under --sandbox they are fetched without credentials or local repositories. If the change needs those, a person must push it to the target.";
+
+/** The user's configuration says how to reach a submodule, but not what its files are or what runs in it. */
+const FOR_SUBMODULES = {
+  'protocol.file.allow': 'always',
+  'safe.bareRepository': 'all',
+  'clone.defaultRemoteName': 'origin',
+  'clone.rejectShallow': 'false',
+  'core.hooksPath': devNull,
+  'core.fsmonitor': 'false',
+  'core.autocrlf': 'false',
+  'core.eol': 'native',
+  'core.attributesFile': devNull,
+};
 
 export interface TreeEntry {
   /** `blob`, `tree`, or `commit` for a submodule. */
@@ -79,9 +93,12 @@ export async function initSubmodules(
   const common = { signal, sandbox: isTrusted ? undefined : sandbox };
   try {
     // The setting is kept from the second command, where it would become each submodule's own origin.
-    await git(path, ['submodule', '--quiet', 'init'], { config: { 'remote.origin.url': origin }, ...common });
+    await git(path, ['submodule', '--quiet', 'init', '--', '.'], {
+      config: { 'remote.origin.url': origin },
+      ...common,
+    });
     await git(path, ['submodule', '--quiet', 'update', '--init', '--recursive', '--checkout'], {
-      config: { 'protocol.file.allow': 'always' },
+      config: FOR_SUBMODULES,
       env: { GIT_LFS_SKIP_SMUDGE: '1' },
       ...common,
     });

@@ -2,8 +2,9 @@ import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from '
 import { copyFile, stat, utimes } from 'node:fs/promises';
 import { devNull } from 'node:os';
 import { dirname, join } from 'node:path';
-import { fileSystemSettings, git, type GitOptions, type GitResult } from '@steward/git';
+import { fileSystemSettings, git, GitError, type GitOptions, type GitResult } from '@steward/git';
 import type { Sandbox } from '@steward/process';
+import { noteComplaint } from './faults';
 
 export interface RepositoryOptions {
   /** A commit, or `ref: <name>`. */
@@ -62,6 +63,9 @@ export function plainGit(directory: string, args: string[], options: GitOptions 
       'maintenance.auto': 'false',
       ...options.config,
     },
+  }).catch((error: unknown) => {
+    if (error instanceof GitError) noteComplaint(error.detail);
+    throw error;
   });
 }
 
