@@ -54,6 +54,33 @@ test('a goal becomes a plan whose tasks land in order, and the director hears of
   await project.steward.stopAgent('d');
 });
 
+test('once the budget is spent, a director stops at the end of its turn and a worker is not reminded', async () => {
+  const project = await stack.project();
+  const { steward } = project;
+  const spend = [{ usage: { inputTokens: 10, costUsd: 0.75 } }, { say: 'Spent.' }];
+  const director = await scripted(project, { name: 'd', role: 'director' }, [{ do: spend }]);
+  const hasEnded = ({ id }) =>
+    until('it has ended', async () => (await steward.getSession(id)).status === 'ended');
+  await steward.setBudget({ costUsd: 0.5, period: 'total' });
+
+  const session = await steward.startSession('d', { initialPrompt: 'Plan' });
+
+  await hasEnded(session);
+  expect((await steward.getSession(session.id)).note).toContain('has spent its budget of $0.5');
+  expect(await steward.getChannelMessages('@d')).toMatchObject([{ content: 'Spent.' }]);
+  expect(director.prompts()).toHaveLength(1);
+
+  await steward.setBudget({ costUsd: 1, period: 'total' });
+  const worker = await scripted(project, { name: 'w' }, [{ do: [{ edit: 'a', text: '' }, ...spend] }]);
+  const task = await steward.createTask({ title: 'Unfinished' });
+
+  expect(await project.waitFor(task, { status: 'open', fence: 1 })).toMatchObject({
+    attempts: 0,
+    commit: expect.any(String),
+  });
+  expect(worker.prompts()).toHaveLength(1);
+});
+
 test('a persistent worker lands a task, outlives its runner and its terminal, and keeps its work when stopped', async () => {
   const project = await stack.project();
   const cli = cliOf(project);

@@ -7,6 +7,7 @@ import { endpoint, field, rpc, type Endpoint } from '@steward/service';
 import { z } from 'zod';
 import type { Context } from './context';
 import { noteAccountWorks, obstacles, pauseAccount } from './limits/accounts';
+import { exhaustedFor, explain, listBudgets } from './limits/budgets';
 import { capacityOf } from './sessions/capacity';
 import { endSession, startTaskSession, takeOverSession } from './sessions/lifecycle';
 import { askPermission } from './sessions/permissions';
@@ -68,6 +69,15 @@ export function registryEndpoint(context: Context, mint: Mint): Endpoint {
           ? pauseAccount(context, session, { obstacle, ...rest })
           : noteAccountWorks(store, session));
         return {};
+      },
+    ),
+
+    checkBudget: rpc(
+      'service',
+      inProject.extend({ agent: field.name }),
+      async ({ projectId, agent }, { cluster }) => {
+        const budget = exhaustedFor(agent, await listBudgets(store, { cluster, projectId }));
+        return { spent: budget && explain(budget) };
       },
     ),
 

@@ -64,7 +64,7 @@ export async function announceExhaustion(context: Context, session: SessionRecor
   await tellPeople(
     context,
     { cluster, projectId },
-    { kind: 'escalation', key, content: `No new session starts: ${explain(budget)}` },
+    { kind: 'escalation', key, content: `No session or turn starts: ${explain(budget)}` },
   );
 }
 

@@ -24,6 +24,16 @@ const ON_STUCK =
   'You have made no progress for a long time, so your last step was interrupted. Try another way, or say what blocks you and stop.';
 const ON_ERROR = 'Carry on from where you were.';
 
+/** Why no further turn may start, if a budget is spent. It counts what the session itself has spent so far. */
+export async function checkBudget({ peers }: Context, { session, reporter, signal }: Setting) {
+  await reporter.flush();
+  const { projectId, agent } = session;
+  const { spent } = await throughOutages(signal, () => peers.registry.checkBudget({ projectId, agent }));
+  return spent === undefined
+    ? undefined
+    : ({ outcome: 'over-budget', message: `It was stopped, as ${spent}` } as const);
+}
+
 export async function openAgent(
   context: Context,
   setting: Setting,
@@ -41,6 +51,7 @@ export async function openAgent(
     if (
       outcome === 'failed' ||
       outcome === 'stuck' ||
+      outcome === 'over-budget' ||
       outcome === 'interrupted' ||
       (outcome === 'ended' && accountWorks)
     )
@@ -84,7 +95,10 @@ export async function openAgent(
       return conversation.alive;
     },
     interrupt: () => conversation.interrupt(),
-    send(text: string) {
+    // Every message to a model passes here, a nudge and a second try too.
+    async send(text: string): Promise<Turn> {
+      const refusal = await watchdog.excusing(checkBudget(context, setting));
+      if (refusal) return refusal;
       reporter.write('prompt', text);
       return conversation.send(text);
     },

@@ -1,8 +1,10 @@
 import type { Conversation, TurnEnd } from '@steward/agent-client';
 
-export type Turn = TurnEnd | { outcome: 'stuck'; message: string };
+export type Turn = TurnEnd | { outcome: 'stuck' | 'over-budget'; message: string };
 
-type Talker = Pick<Conversation, 'alive' | 'interrupt' | 'send'>;
+interface Talker extends Pick<Conversation, 'alive' | 'interrupt'> {
+  send(text: string): Promise<Turn>;
+}
 
 export interface Watchdog {
   /** What to say of an agent that it stopped. */
@@ -46,7 +48,7 @@ export function createWatchdog(stuckAfterMs: number): Watchdog {
   }
 
   /** Undefined if it had to be interrupted. */
-  async function watch(conversation: Talker, text: string, firstMs?: number): Promise<TurnEnd | undefined> {
+  async function watch(conversation: Talker, text: string, firstMs?: number): Promise<Turn | undefined> {
     let interruption: Promise<void> | undefined;
     const end = await guard(
       conversation.send(text),

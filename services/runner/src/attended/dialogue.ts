@@ -1,6 +1,6 @@
 import type { Obstacle } from '@steward/agent-client';
 import type { Bookmark } from '@steward/api/internal/agent_registry/v1/session';
-import { openAgent, type Agent } from '../agents/agent';
+import { checkBudget, openAgent, type Agent } from '../agents/agent';
 import type { Turn } from '../agents/watchdog';
 import { endingOf } from '../sessions/performers';
 import { RESUMED } from '../sessions/prompt';
@@ -76,6 +76,7 @@ async function takeTurns(
     if (signal.reason === 'stop') await mail?.markRead();
     signal.throwIfAborted();
     const { held, problem } = await settleClaims(context, desk);
+    if (end.outcome === 'over-budget') await reply(context, session, end.message, turns);
     if (end.outcome !== 'ended') return partingFor(end, turns > 0);
 
     preface = [problem, held && held !== taskId ? onTaskAssigned : undefined];
@@ -85,6 +86,10 @@ async function takeTurns(
     await reply(context, session, [end.text, problem].filter(Boolean).join('\n\n'), turns);
     await mail?.markRead();
     if (session.kind === 'headless') return { ending: { outcome: 'completed', note: end.text } };
+    const refusal = await checkBudget(context, desk.setting);
+    if (!refusal) continue;
+    reporter.write('notice', refusal.message);
+    return partingFor(refusal, true);
   }
 }
 
