@@ -126,6 +126,28 @@ test('a schedule fires, never overlaps, and follows disabling, enabling and remo
   await until('its schedule is gone', async () => (await schedulesOf(agent)).length === 0);
 });
 
+test('Temporal fires once for a time that the clocks skip or repeat', async () => {
+  const project = await stack.project();
+  const year = new Date().getUTCFullYear();
+  const lastSunday = (month) =>
+    Date.UTC(year, month - 1, 31 - new Date(Date.UTC(year, month - 1, 31)).getUTCDay());
+  await customSteward(project, 'nightly', nothing, { triggers: [cron('30 2 * * *', 'Europe/Berlin')] });
+  const agent = await project.steward.getAgent('nightly');
+  const { scheduleId } = await until('it has a schedule', async () => (await schedulesOf(agent))[0]);
+  const timesOn = (day) =>
+    withTemporal(async ({ workflowService }) => {
+      const { startTime } = await workflowService.listScheduleMatchingTimes({
+        namespace: 'default',
+        scheduleId,
+        startTime: { seconds: day / 1000 },
+        endTime: { seconds: day / 1000 + 12 * 3600 },
+      });
+      return startTime.map(({ seconds }) => new Date(Number(seconds) * 1000).toISOString().slice(11, 16));
+    });
+
+  expect([await timesOn(lastSunday(3)), await timesOn(lastSunday(10))]).toEqual([['01:30'], ['00:30']]);
+});
+
 test('Temporal fires at the time that `agent why` names, in the zone that was given', async () => {
   const project = await stack.project();
   await customSteward(project, 'weekly', nothing, { triggers: [cron('30 9 13 * MON', 'asia/tokyo')] });

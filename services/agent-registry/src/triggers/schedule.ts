@@ -2,8 +2,11 @@ import { nearest } from '@steward/api';
 import type { Calendar } from '@steward/api/internal/agent_registry/v1/run';
 import { parseDuration } from '@steward/duration';
 import { CronExpressionParser } from 'cron-parser';
+import { LRUCache } from 'lru-cache';
+import { inUtc, nextIn, upTo, type Calendars } from './calendars';
+import { DAY_MS, shiftsBetween } from './zones';
 
-export type Timing = { everyMs: number } | { calendars: Calendar[] };
+export type Timing = { everyMs: number } | { calendars: Calendar[]; timezone: string };
 
 const named = new Map([
   ['@hourly', '0 * * * *'],
@@ -24,7 +27,7 @@ const fields: { least: number; most: number; names?: string[] }[] = [
   { least: 1, most: 12, names: months },
   { least: 0, most: 7, names: days },
 ];
-const upTo = (most: number, least: number) => Array.from({ length: most - least + 1 }, (_, n) => least + n);
+const spelledOut = new LRUCache<string, Calendar[]>({ max: 1000 });
 
 function intervalOf(schedule: string): number | undefined {
   const [, text] = /^@every\s+(.*)$/.exec(schedule) ?? [];
@@ -35,18 +38,15 @@ function intervalOf(schedule: string): number | undefined {
   return ms;
 }
 
-function parseCron(schedule: string, tz?: string, currentDate?: Date) {
+function parseCron(schedule: string) {
   const text = named.get(schedule) ?? schedule;
   if (![5, 6].includes(text.split(/\s+/).length))
     throw new Error('it needs five fields: minute, hour, day of the month, month and day of the week');
   if (/#|(?<![a-z])[hlw](?![a-z])/i.test(text)) throw new Error('H, L, W and # are not supported');
-  return CronExpressionParser.parse(text, { tz, currentDate });
+  return CronExpressionParser.parse(text);
 }
 
-/** Throws if it is no schedule. */
-export function timingOf(schedule: string): Timing {
-  const everyMs = intervalOf(schedule);
-  if (everyMs) return { everyMs };
+function calendarsOf(schedule: string): Calendars {
   const { second, minute, hour, dayOfMonth, month, dayOfWeek } = parseCron(schedule).fields;
   const numbers = ({ values }: { values: readonly unknown[] }) => values.map(Number);
   const calendar = {
@@ -57,20 +57,38 @@ export function timingOf(schedule: string): Timing {
     month: numbers(month),
     dayOfWeek: [...new Set(numbers(dayOfWeek).map((day) => day % 7))],
   };
-  if (dayOfMonth.isWildcard || dayOfWeek.isWildcard) return { calendars: [calendar] };
+  if (dayOfMonth.isWildcard || dayOfWeek.isWildcard) return [calendar];
   // With both kinds of day, cron takes either, where one of Temporal's calendars would need both.
-  return {
-    calendars: [
-      { ...calendar, dayOfWeek: upTo(6, 0) },
-      { ...calendar, dayOfMonth: upTo(31, 1) },
-    ],
-  };
+  return [
+    { ...calendar, dayOfWeek: upTo(6, 0) },
+    { ...calendar, dayOfMonth: upTo(31, 1) },
+  ];
+}
+
+/**
+ * What Temporal is to fire at. When clocks change it drops some times and doubles others, so for such a zone it
+ * is given this year's and next year's times in UTC. Throws if it is no schedule.
+ */
+export function timingOf(schedule: string, timezone = 'UTC', now = new Date()): Timing {
+  const everyMs = intervalOf(schedule);
+  if (everyMs) return { everyMs };
+  const calendars = calendarsOf(schedule);
+  // The year in UTC may be ahead of the zone's.
+  const year = new Date(+now - 2 * DAY_MS).getUTCFullYear();
+  if (shiftsBetween(timezone, Date.UTC(year, 0), Date.UTC(year + 2, 0)).length === 0)
+    return { calendars, timezone };
+  const key = `${schedule}/${timezone}/${year}`;
+  const times = spelledOut.get(key) ?? [year, year + 1].flatMap((it) => inUtc(calendars, timezone, it));
+  spelledOut.set(key, times);
+  return { calendars: times, timezone: 'UTC' };
 }
 
 export function nextTime(schedule: string, timezone = 'UTC', now = new Date()): Date {
   const everyMs = intervalOf(schedule);
   if (everyMs) return new Date((Math.floor(now.getTime() / everyMs) + 1) * everyMs);
-  return parseCron(schedule, timezone, now).next().toDate();
+  const time = nextIn(calendarsOf(schedule), timezone, +now);
+  if (time === undefined) throw new Error('none of its months has such a day');
+  return new Date(time);
 }
 
 function faultIn(schedule: string): string | undefined {

@@ -58,6 +58,6 @@ export function schedulesOf(agent: AgentRecord): (Schedule & { schedule: string 
     const { schedule } = trigger;
     const timezone = findTimezone(trigger.timezone ?? 'UTC') ?? 'UTC';
     const name = `schedule/${projectId}/${laneOf(agent)}/${digestOf(`${schedule}/${timezone}`)}`;
-    return { name, projectId, schedule, timezone, calendars: [], ...timingOf(schedule) };
+    return { name, projectId, schedule, timezone, calendars: [], ...timingOf(schedule, timezone) };
   });
 }
