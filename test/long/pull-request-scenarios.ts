@@ -170,6 +170,20 @@ export function pullRequestScenarios(stack: Stack, forge: TestForge) {
     expect(await project.states()).toEqual(['merged']);
   });
 
+  test('an open pull request is not merged by a stopped steward, and is closed for a new reviewer', async () => {
+    const project = await create({ approvals: 1 });
+    const [task] = await project.submitAll('a');
+    const pull = await project.waitsFor('an approving review');
+
+    await project.steward.stopAgent('m-steward-1');
+    await project.repo.approve(pull);
+    await project.waitsFor('a merge steward');
+    await project.steward.updateAgent('m-steward-1', { command: 'exit 1', stopped: false });
+
+    await project.waitFor(task!, { mergeStatus: 'rejected' });
+    await until('it is closed', async () => (await project.states()).join() === 'closed');
+  });
+
   test('requested changes make a fix task for the change that they are about', async () => {
     const project = await create({ approvals: 1 });
     const [good, faulty] = await project.submitAll('a', 'b');
