@@ -7,7 +7,7 @@ import { createInflate } from 'node:zlib';
 
 const complaints = [
   /corrupt|object file .* is empty|inflate: |unable to (unpack|parse) .*header|hash[- ](path )?mismatch/,
-  /does not match index|too small|index file .* size|non-monotonic index|index unavailable|commit-graph/,
+  /does not match index|too small|index file .* size|non-monotonic index|index unavailable|commit.graph/,
   /(bad|missing|invalid) (\w+ )?object|bad file|(unable to|could not|cannot|failed to) (read|parse) (tree|blob|commit|object|sha1|[0-9a-f]{40})/,
   /not a valid commit name|upload-pack: not our ref|not a tree object|failed to unpack|unresolved delta/,
   /broken ref|reference broken|does not point to a valid object|line in .*packed-refs|invalid ref name or sha1/,

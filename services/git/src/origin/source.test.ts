@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
-import { existsSync, readFileSync } from 'node:fs';
+import { cpSync, existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { afterEach, describe, expect, test } from '@jest/globals';
+import { afterEach, beforeAll, describe, expect, test } from '@jest/globals';
 import { chainBuilder } from '../chain/chain';
 import { survey } from '../projects/survey';
 import { changeOf, newFolder, repositoryAt, squash } from '../repository.fixture';
@@ -11,31 +11,37 @@ import { locateSource } from './source';
 
 afterEach(() => void delete process.env.GIT_CONFIG_GLOBAL);
 
-// `ssh` stands in for a connection: it runs the remote command here, if it is given the right key.
 const PRELUDE = `
   top=$PWD
   global() { git config --global "$@"; }
   clone() { git clone -q "$@" "file://$top/up.git" clone; cd clone; }
   alone() { clone "$@"; git remote remove origin; }
-  hook() { mkdir -p "$(dirname "$1")"; printf '#!/bin/sh\\n%s\\n' "$2" > "$1"; chmod +x "$1"; }
+  hook() { mkdir -p "$(dirname "$1")"; printf '#!/bin/sh\\n%s\\n' "$2" > "$1"; chmod +x "$1"; }`;
+
+// `ssh` stands in for a connection: it runs the remote command here, if it is given the right key.
+const SEED = `
   hook ssh 'test "$1" = right-key || exit 255; for last; do :; done; cd "$(dirname "$0")"; exec sh -c "$last"'
-  global user.name User; global user.email user@example.test; global ssh.variant simple
+  global user.name User; global user.email user@example.test; global ssh.variant simple; global init.templateDir ''
   git init -q -b main seed; cd seed; mkdir src
   for n in 1 2; do echo $n > src/a; git add .; git commit -qm $n; done; cd ..
   git clone -q --bare seed up.git; git -C up.git remote remove origin; git -C up.git config uploadpack.allowFilter true
   cp -R up.git fork.git`;
 
+function sh(top, script) {
+  const env = { PATH: process.env.PATH, GIT_CONFIG_GLOBAL: join(top, 'global') };
+  const args = ['-ec', `${PRELUDE}\n{ ${script}\n} >&2; pwd`];
+  return execFileSync('sh', args, { cwd: top, env, stdio: 'pipe' }).toString().trim();
+}
+
+const seed = newFolder();
+beforeAll(() => void sh(seed, SEED));
+
 /** Runs a script beside the repositories `up.git` and `fork.git`. It ends in the folder that `init` is given. */
 function prepare(script) {
   const top = newFolder();
+  cpSync(seed, top, { recursive: true });
   process.env.GIT_CONFIG_GLOBAL = join(top, 'global');
-  const env = { PATH: process.env.PATH, GIT_CONFIG_GLOBAL: process.env.GIT_CONFIG_GLOBAL };
-  const output = execFileSync('sh', ['-ec', `${PRELUDE}\n{ ${script}\n} >&2; pwd`], {
-    cwd: top,
-    env,
-    stdio: 'pipe',
-  });
-  return { top, folder: output.toString().trim() };
+  return { top, folder: sh(top, script) };
 }
 
 async function init(source, given = {}) {
@@ -259,7 +265,7 @@ test.each([
     /src is not a git repository/,
   ],
   ['a bare partial clone', 'clone --bare --filter=blob:none', /is a partial clone/],
-  ['grafts', 'alone; git rev-parse main > .git/info/grafts', /has grafts/],
+  ['grafts', 'alone; mkdir .git/info; git rev-parse main > .git/info/grafts', /has grafts/],
   [
     'a main worktree that cannot be found',
     'alone --separate-git-dir "$top/git"; git worktree add -q ../linked; cd ../linked',

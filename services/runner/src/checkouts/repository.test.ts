@@ -77,3 +77,19 @@ test('the history of a shallow origin can be read as far as it goes', async () =
 
   expect(run('git log --format=%s')).toBe('3\n2');
 });
+
+// This too can only fail where TMPDIR ignores case.
+test('files whose names differ only in case are no part of a change that leaves them alone', async () => {
+  const project = mirrorAndClone();
+  const base = sh(
+    project.mirror,
+    `for name in NOTES notes; do printf '100644 blob %s\\t%s\\n' $(echo $name | git hash-object -w --stdin) $name; done > list
+     git commit-tree -m Both $(git mktree < list)`,
+  );
+  await project.clone.fetch(project.remote, [base]);
+  const { run, snapshot } = await begin(project, base);
+
+  run('echo 1 > one; git add -A; git commit -qm One; echo 2 > two');
+
+  expect(sh(project.mirror, `git diff-tree --name-only ${base} ${await snapshot()}`)).toBe('one\ntwo');
+});
