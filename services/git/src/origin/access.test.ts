@@ -2,7 +2,9 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
 import { newFolder, newProject, repositoryAt } from '../repository.fixture';
-import { reach } from './access';
+import { requireRoomForPullRequests } from '../projects/update';
+import { explainRejection, reach } from './access';
+import { push } from './push';
 
 test('ssh is handed the key in a private file that does not outlast the command', async () => {
   const { remote, mirror, base } = await newProject({ a: 'a' });
@@ -20,4 +22,16 @@ test('ssh is handed the key in a private file that does not outlast the command'
   expect(stdout).toContain(`${base}\trefs/heads/main`);
   expect(readFileSync(join(bin.dir, 'seen'), 'utf8')).toMatch(/^-rw-------.*\nthe\nkey\n$/);
   expect(readdirSync(mirror.scratch)).toEqual([]);
+});
+
+test("a branch called steward is named as what is in a pull request's way", async () => {
+  const { remote, origin, base } = await newProject({ a: 'a' });
+  await remote.git('branch', 'steward');
+  await origin.fetch();
+
+  const { words } = await push(origin, [{ branch: 'steward/l-1', from: '', to: base }]);
+
+  expect(explainRejection(words)).toContain('Rename it');
+  expect(() => requireRoomForPullRequests(origin, { land: 'pull-request' })).toThrow('Rename it');
+  expect(() => requireRoomForPullRequests(origin, { land: 'push' })).not.toThrow();
 });

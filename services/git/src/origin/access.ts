@@ -103,10 +103,13 @@ export function explainFailure(url: string, detail: string): string {
 
 export const USE_PULL_REQUESTS = 'Land through pull requests: steward project set --land pull-request';
 
+export const STEWARD_BRANCH =
+  'The origin has a branch called "steward", so git cannot hold the branches under steward/ that pull requests come from. Rename it.';
+
 /** Adds what to do to the origin's words on a refused push. */
 export function explainRejection(words: string): string {
-  if (words.includes("'refs/heads/steward' exists"))
-    return `${words}\nPull requests come from branches under steward/. Rename the origin's branch "steward".`;
+  if (/'refs\/heads\/steward' exists|^steward\/.*(directory file|refname) conflict/m.test(words))
+    return `${words}\n${STEWARD_BRANCH}`;
   if (/protected branch|\bGH0(06|13)\b|through a pull request/i.test(words))
     return `${words}\nThe branch is protected. ${USE_PULL_REQUESTS}`;
   return isDenial(words)

@@ -10,7 +10,7 @@ import { push } from '../origin/push';
 import { explainSplit } from '../origin/source';
 import type { ProjectRecord, Settings } from './project';
 import type { Context } from './repositories';
-import { trySigning } from './update';
+import { requireRoomForPullRequests, trySigning } from './update';
 
 const MINUTE_MS = 60_000;
 // Besides the gate, the runner may have to clone, wait for a slot and run the setup.
@@ -63,6 +63,7 @@ async function checkOrigin(origin: Origin, settings: Settings): Promise<Pick<Che
     if (split) return { ok: false, detail: split };
     await origin.fetch();
     const { commit } = await origin.resolve(target);
+    requireRoomForPullRequests(origin, settings);
     await trySigning(origin, settings);
     const checkout = (await checkedOutBranches(origin)).get(target);
     if (checkout)

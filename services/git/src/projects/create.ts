@@ -12,7 +12,14 @@ import { defaults, type ProjectRecord } from './project';
 import type { Context } from './repositories';
 import { applySettings, type SettingsChange } from './settings';
 import { survey } from './survey';
-import { changeProject, requireFreeName, requireUntracked, trySigning, updateProject } from './update';
+import {
+  changeProject,
+  requireFreeName,
+  requireRoomForPullRequests,
+  requireUntracked,
+  trySigning,
+  updateProject,
+} from './update';
 
 interface Request {
   source: string;
@@ -107,6 +114,7 @@ async function register(
       outbox: [newEvent('project_changed', { cluster, projectId })],
     };
     const project = withLogin(cipher, applySettings(cipher, blank, change), source);
+    requireRoomForPullRequests(origin, change);
     await trySigning(origin, project.settings);
     await requireUntracked(origin, project.settings.target, change);
 

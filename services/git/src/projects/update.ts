@@ -3,6 +3,7 @@ import { newEvent } from '@steward/service';
 import { commitTree } from '../chain/commit-tree';
 import type { ChainSettings } from '../chain/chain';
 import { throwaway } from '../chain/drafts';
+import { STEWARD_BRANCH } from '../origin/access';
 import type { Origin } from '../origin/origin';
 import { locateOrigin } from '../origin/source';
 import type { Store } from '../store';
@@ -71,6 +72,7 @@ export async function updateProject(
   const origin = await repositories.open(project);
   const tip = change.target === undefined ? undefined : await origin.resolve(change.target);
   await requireUntracked(origin, change.target ?? project.settings.target, change);
+  requireRoomForPullRequests(origin, change);
   if (change.signingKey ?? change.signingFormat)
     await trySigning(origin, applySettings(cipher, { ...project, origin: origin.url }, change).settings);
   return changeProject(store, project, (current) => ({
@@ -87,6 +89,11 @@ export async function noteTarget(
 ) {
   if (target === settings.target || targets.includes(target)) return;
   await store.write((projects) => projects.updateOne({ _id }, { $addToSet: { targets: target } }));
+}
+
+export function requireRoomForPullRequests(origin: Origin, { land }: Pick<SettingsChange, 'land'>): void {
+  if (land === 'pull-request' && origin.tips().has('steward'))
+    throw new InvalidInputError(STEWARD_BRANCH, { field: 'land' });
 }
 
 /** A copy over a tracked file would make the tree that is tested differ from the one that lands. */
