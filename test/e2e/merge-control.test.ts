@@ -68,10 +68,10 @@ test('a stopped merge steward ends its gates and pushes nothing', async () => {
   await project.steward.updateProject({ push: true });
 
   const why =
-    'm-steward-1 does not serve the queue, as it is stopped. Run "steward agent start m-steward-1".';
+    'no merge steward serves the queue. m-steward-1 cannot, as it is stopped. Run "steward agent start m-steward-1".';
   await project.waitFor(testing, {
     mergeStatus: 'pending',
-    mergeDetail: `it waits for a merge steward: ${why}`,
+    mergeDetail: why,
   });
   expect(await project.steward.getQueue()).toMatchObject({
     gates: [],

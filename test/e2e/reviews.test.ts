@@ -213,7 +213,9 @@ test.concurrent(
       await project.pushBranch({ other: '' }),
     ]);
 
-    await project.waitFor(b, { mergeDetail: `it is stacked on ${a.id}, which was rejected` });
+    expect(await steward.waitForVerdicts([b.id])).toMatchObject({
+      tasks: [{ heldBy: a.id, mergeDetail: `it is stacked on ${a.id}, which was rejected` }],
+    });
     await project.waitFor(twin, { mergeStatus: 'rejected' });
     await project.waitFor(other, { resolution: 'merged' });
     expect(await project.files()).toEqual(['README.md', 'other']);

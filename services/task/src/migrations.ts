@@ -82,7 +82,12 @@ export const migrations: Migration[] = [
         },
       };
       await tasks.updateMany(
-        { status: { $ne: 'closed' }, merge: { $exists: true }, fixes: { $exists: false } },
+        {
+          status: { $ne: 'closed' },
+          merge: { $exists: true },
+          fixes: { $exists: false },
+          submitted: { $exists: false },
+        },
         [{ $set: { submitted } }],
       );
       await tasks.createIndexes([

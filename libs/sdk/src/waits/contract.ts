@@ -43,9 +43,8 @@ export interface WaitCalls {
   waitForTasks(ids: string[], options?: WaitOptions): Promise<WaitResult>;
   /**
    * Waits for each task's first verdict in the merge queue: `merged`, `conflict`, `test_failed`, `rejected`,
-   * `failed`,
-   * `awaiting_approval` or `awaiting_push`, or that it is closed or deferred. Returns the tasks as they
-   * were at that verdict, and succeeds if all merged.
+   * `failed`, `awaiting_approval` or `awaiting_push`, or that it is closed, deferred or `heldBy` a change
+   * beneath it. Returns the tasks as they were at that verdict, and succeeds if all merged.
    */
   waitForVerdicts(ids: string[], options?: WaitOptions): Promise<WaitResult>;
 }

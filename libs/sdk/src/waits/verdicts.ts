@@ -9,8 +9,11 @@ export const pushOutcomes = (ids: string[]) => verdicts(ids, final);
 
 function verdicts(ids: string[], mergeStatuses: string[]): Judge {
   const decided = new Map<string, Task>();
-  const isDecided = ({ status, mergeStatus = '' }: Task) =>
-    status === 'closed' || status === 'deferred' || mergeStatuses.includes(mergeStatus);
+  const isDecided = ({ status, mergeStatus = '', heldBy }: Task) =>
+    status === 'closed' ||
+    status === 'deferred' ||
+    mergeStatuses.includes(mergeStatus) ||
+    heldBy !== undefined;
 
   return (known) => {
     const tasks = ids.map((id) => decided.get(id) ?? present(known.get(id)));

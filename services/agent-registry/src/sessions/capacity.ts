@@ -18,13 +18,9 @@ function gateSlotsOf(stewards: AgentRecord[]): Pick<GetCapacityResponse, 'gateSl
   const serving = stewards.filter((agent) => !whyOffQueue(agent));
   if (serving.length > 0)
     return { gateSlots: serving.reduce((sum, agent) => sum + agent.maxConcurrentTasks, 0) };
-  const reasons = stewards.map((agent) => `${agent.name} does not serve the queue, as ${whyOffQueue(agent)}`);
-  return {
-    gateSlots: 0,
-    gateHold:
-      reasons.join(' ') ||
-      'the project has no merge steward. Run "steward agent register m-steward-1 --role steward --focus merge".',
-  };
+  const reasons = stewards.map((agent) => `${agent.name} cannot, as ${whyOffQueue(agent)}`).join(' ');
+  const register = 'Run "steward agent register m-steward-1 --role steward --focus merge".';
+  return { gateSlots: 0, gateHold: `no merge steward serves the queue. ${reasons || register}` };
 }
 
 export async function capacityOf({ store, db }: Context, scope: Scope): Promise<GetCapacityResponse> {

@@ -4,7 +4,13 @@ import type { Store } from '../store';
 import type { TaskRecord } from '../tasks/task';
 import { needsReview, type Entry, type Line, type Stewards } from './line';
 
-const baseStates: Record<string, string> = {
+export interface Wait {
+  detail: string;
+  /** The change beneath it that needs a person or a fix. */
+  heldBy?: string;
+}
+
+const setbacks: Record<string, string> = {
   awaiting_approval: 'awaits approval',
   rejected: 'was rejected',
   test_failed: 'failed its tests',
@@ -12,54 +18,52 @@ const baseStates: Record<string, string> = {
   failed: 'is to be offered to the origin again',
 };
 
-/** For each change that waits for a steward, a person or another change, a sentence that says for whom. */
-export function explainWaits(line: Line, stewards: Stewards): Map<string, string | undefined> {
-  const known = new Map<string, Obstacle | undefined>();
+/** For each change that waits for a steward, a person or another change, for whom. */
+export function explainWaits(line: Line, stewards: Stewards): Map<string, Wait | undefined> {
+  const known = new Map<string, Wait | undefined>();
 
-  /** The lowest change beneath this one that is not on its way. */
-  function obstacleTo({ task, bases }: Entry): Obstacle | undefined {
-    if (known.has(task._id)) return known.get(task._id);
-    // It is met again only if it is beneath itself.
-    known.set(task._id, {
-      id: task.fixes ?? task._id,
-      state: 'holds commits of a change that is stacked on it. Rebase or close one of them',
-    });
-    let found: Obstacle | undefined;
+  /** The wait for the lowest change beneath this one that is not on its way. */
+  function waitBeneath({ task, bases }: Entry): Wait | undefined {
+    if (bases.length === 0 || known.has(task._id)) return known.get(task._id);
+    // This is read only if the change turns out to be beneath itself.
+    known.set(task._id, heldBy(task, 'holds commits of a change above it. Rebase or close one of them'));
+    let found: Wait | undefined;
     for (const base of bases) {
       const entry = line.get(base._id);
-      const state = stateOf(base, entry, stewards);
-      found ??= (entry && obstacleTo(entry)) ?? (state ? { id: base.fixes ?? base._id, state } : undefined);
+      found ??= (entry && waitBeneath(entry)) ?? waitFor(base, entry, stewards);
     }
     known.set(task._id, found);
     return found;
   }
 
-  function waitOf(entry: Entry): string | undefined {
+  function waitOf(entry: Entry): Wait | undefined {
     const { replaced, task } = entry;
+    const { reviewerNames, gateHold } = stewards;
     if (task.merge.status === 'merging' || task.merge.status === 'awaiting_approval') return undefined;
-    if (replaced)
-      return `it is stacked on ${replaced.commit.slice(0, 12)}, which ${replaced.of} has replaced. Rebase it, and submit it again`;
+    if (replaced) {
+      const detail = `it is stacked on ${replaced.commit.slice(0, 12)}, which ${replaced.of} has replaced. Rebase it, and submit it again`;
+      return { detail, heldBy: replaced.of };
+    }
     if (needsReview(entry, stewards))
-      return `it waits for a review by ${stewards.reviewerNames.join(' or ')}`;
-    const obstacle = obstacleTo(entry);
-    if (obstacle) return `it is stacked on ${obstacle.id}, which ${obstacle.state}`;
-    return stewards.gateHold && `it waits for a merge steward: ${stewards.gateHold}`;
+      return { detail: `it waits for a review by ${reviewerNames.join(' or ')}` };
+    return waitBeneath(entry) ?? (gateHold ? { detail: gateHold } : undefined);
   }
 
   return new Map([...line].map(([id, entry]) => [id, waitOf(entry)]));
 }
 
-interface Obstacle {
-  id: string;
-  /** Follows "which". */
-  state: string;
+function heldBy({ _id, fixes: root = _id }: TaskRecord, state: string): Wait {
+  return { detail: `it is stacked on ${root}, which ${state}`, heldBy: root };
 }
 
-function stateOf({ merge }: TaskRecord, entry: Entry | undefined, stewards: Stewards): string | undefined {
-  if (!merge?.status) return 'is being worked on';
-  if (entry?.replaced) return 'has to be rebased';
-  if (!entry) return baseStates[merge.status] ?? `is now meant for ${merge.target}`;
-  return baseStates[merge.status] ?? (needsReview(entry, stewards) ? 'waits for its review' : undefined);
+function waitFor(base: TaskRecord, entry: Entry | undefined, stewards: Stewards): Wait | undefined {
+  const { merge } = base;
+  if (!merge?.status) return heldBy(base, 'is being worked on');
+  if (entry?.replaced) return heldBy(base, 'has to be rebased');
+  const setback = setbacks[merge.status];
+  if (setback) return heldBy(base, setback);
+  if (!entry) return heldBy(base, `is now meant for ${merge.target}`);
+  return needsReview(entry, stewards) ? { detail: heldBy(base, 'waits for its review').detail } : undefined;
 }
 
 /** Writes on each task what it waits for, and which of its commits are shown as those of other changes. */
@@ -69,7 +73,7 @@ export async function noteWaits(store: Store, line: Line, stewards: Stewards): P
     const { task, beneath } = present(line.get(_id));
     const noted = new Set(task.merge.beneath);
     const fresh = beneath.filter((commit) => !noted.has(commit));
-    if (wait === task.merge.wait && fresh.length === 0) continue;
+    if (wait?.detail === task.merge.wait?.detail && fresh.length === 0) continue;
     writes.push({
       updateOne: {
         filter: { _id, 'merge.arrival': task.merge.arrival, 'merge.status': task.merge.status },

@@ -3,6 +3,7 @@ import type { Task } from '@steward/api/task/v1/task';
 import { currentTraceparent, newId, type HasOutbox } from '@steward/service';
 import { nextArrival } from '../arrival';
 import type { Submitted } from '../queue/stacks';
+import type { Wait } from '../queue/waits';
 import { searchKeysOf } from '../similar/keys';
 
 export const statuses = ['open', 'in_progress', 'review', 'closed', 'deferred'] as const;
@@ -62,7 +63,7 @@ export interface Merge {
   /** The commits that reviewers and approvers have been shown as part of other changes. */
   beneath?: string[];
   /** For whom it waits, as of the queue's last step. */
-  wait?: string;
+  wait?: Wait;
   /** Reviews that ended without a verdict, and approvals that a later conflict undid. */
   failedReviews?: number;
   resyncs?: number;
@@ -258,10 +259,15 @@ export function noSuchTask(id: string, field = 'id'): NotFoundError {
   return new NotFoundError(`no task has the id "${id}"`, { field });
 }
 
-export function mergeDetailOf({ claim, merge }: TaskRecord): string | undefined {
-  if (claim?.review) return `${claim.agent} is reviewing it`;
-  const mayWait = ['pending', 'testing', 'failed', 'awaiting_push'].includes(merge?.status ?? '');
-  return (mayWait ? merge?.wait : undefined) ?? merge?.detail;
+function waitOf({ merge }: TaskRecord): Wait | undefined {
+  return ['pending', 'testing', 'failed', 'awaiting_push'].includes(merge?.status ?? '')
+    ? merge?.wait
+    : undefined;
+}
+
+export function mergeDetailOf(task: TaskRecord): string | undefined {
+  if (task.claim?.review) return `${task.claim.agent} is reviewing it`;
+  return waitOf(task)?.detail ?? task.merge?.detail;
 }
 
 export function toTask(task: TaskRecord): Task {
@@ -270,6 +276,7 @@ export function toTask(task: TaskRecord): Task {
     id: task._id,
     mergeStatus: task.merge?.status,
     mergeDetail: mergeDetailOf(task),
+    heldBy: waitOf(task)?.heldBy,
     pullRequestUrl: task.merge?.pullRequestUrl,
     closedAt: task.closedAt,
     traceId: task.traceparent?.split('-')[1],
