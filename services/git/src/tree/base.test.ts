@@ -4,7 +4,8 @@ import { newProject } from '../repository.fixture';
 import { findBase } from './base';
 
 test("only a change's own commits show, whether the one beneath it waits, has landed or was merged with others", async () => {
-  const { branch, remote, origin, mirror, inMirror, moveOf, base } = await newProject({ start: 'x' });
+  const project = await newProject({ start: 'x' });
+  const { branch, remote, origin, mirror, inMirror, base } = project;
   const lower = await branch({ lower: 'x' });
   const upper = await branch({ upper: 'x' }, lower);
   const side = await branch({ side: 'x' });
@@ -18,7 +19,7 @@ test("only a change's own commits show, whether the one beneath it waits, has la
   expect(await shown(base, lower, [lower])).toBe('lower');
   expect(await shown(base, both, [lower, side])).toBe('mine');
 
-  const move = await moveOf(lower);
+  const move = await project.moveOf(lower);
   await land(origin, move);
   const later = await remote.commit('main', [move.tip], { lower: 'changed' });
   await origin.fetch();
