@@ -6,7 +6,7 @@ RUN npm ci --no-audit --no-fund && npm prune --omit=dev --ignore-scripts
 
 FROM node:22-bookworm-slim
 RUN apt-get update \
-  && apt-get install -y --no-install-recommends bubblewrap ca-certificates git gnupg openssh-client procps tini \
+  && apt-get install -y --no-install-recommends bubblewrap ca-certificates git git-lfs gnupg openssh-client procps tini \
   && rm -rf /var/lib/apt/lists/* \
   && install -d -o node -g node /data \
   && usermod --home /data node \

@@ -7,7 +7,7 @@ import { Client, Connection } from '@temporalio/client';
 import { MongoClient } from 'mongodb';
 import { until, useStack, waitFor } from '../harness';
 
-// The runner's PATH has no bubblewrap until a test puts it there.
+// The runner's PATH has no git-lfs, and no bubblewrap until a test puts it there.
 const tools = mkdtempSync(join(tmpdir(), 'steward-tools-'));
 for (const tool of 'git sh find cp grep chmod cat ls touch sleep mkdir uname sed basename'.split(' '))
   symlinkSync(onPath(tool)[0]!, join(tools, tool));
@@ -20,6 +20,27 @@ async function installBubblewrap() {
   if (found.outcome === 'unusable') throw new Error(found.problem);
   if (!readdirSync(tools).includes('bwrap')) symlinkSync(found.program, join(tools, 'bwrap'));
 }
+
+test('without git-lfs, init and the check say so, and a large file is held and not committed raw', async () => {
+  const project = await stack.project({ files: { '.gitattributes': '*.bin filter=lfs\n' } });
+  await project.worker('w', 'echo content > logo.bin');
+
+  const task = await project.waitFor(await project.steward.createTask({ title: 'Logo' }), {
+    status: 'deferred',
+  });
+
+  expect(task.deferredReason).toMatch(/logo\.bin \(filter=lfs\).*Install git-lfs/);
+  expect((await project.steward.checkProject()).checks).toContainEqual(
+    expect.objectContaining({
+      name: 'lfs',
+      ok: false,
+      detail: expect.stringContaining('git-lfs is not installed'),
+    }),
+  );
+  await project.clone.git('remote', 'remove', 'origin');
+  const { notes } = await project.steward.initProject({ source: project.clone.dir, test: 'true' });
+  expect(notes.join()).toContain('git-lfs is not installed');
+});
 
 (process.platform === 'linux' ? describe : describe.skip)('--sandbox', () => {
   test('without bubblewrap the queue holds and blames nobody, and goes on once it is there', async () => {

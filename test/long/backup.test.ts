@@ -45,12 +45,15 @@ describe('a backup of a working stack', () => {
       () => old.stop(),
       () => fresh.stop(),
     );
-    const project = await old.project({ test: 'test "$KEY" = hidden' });
+    const project = await old.project({
+      files: { '.gitattributes': 'Quick filter=lfs\n' },
+      test: 'test "$KEY" = hidden && ! grep sha256 Quick',
+    });
     await project.steward.setSecret({ name: 'KEY', value: 'hidden', purposes: ['gate'] });
     await project.steward.pauseQueue();
     await project.worker(
       'w',
-      `[ "$STEWARD_TASK_TITLE" = Quick ] || { ${waitFor('slow')}; }; touch "$STEWARD_TASK_TITLE"`,
+      `[ "$STEWARD_TASK_TITLE" = Quick ] || { ${waitFor('slow')}; }; echo text > "$STEWARD_TASK_TITLE"`,
     );
     const quick = await project.waitFor(await project.steward.createTask({ title: 'Quick' }), {
       mergeStatus: 'pending',
@@ -81,7 +84,10 @@ describe('a backup of a working stack', () => {
     await steward.resumeQueue();
     for (const { id } of [quick, slow])
       await until(`${id} lands`, async () => (await steward.getTask(id)).resolution === 'merged');
-    expect(await project.files()).toEqual(['Quick', 'README.md', 'Slow']);
+    expect(await project.files()).toEqual(['.gitattributes', 'Quick', 'Slow']);
+    const [, oid] = /sha256:(\w+)/.exec(await project.read('Quick'))!;
+    const object = join(project.origin.dir, 'lfs/objects', oid!.slice(0, 2), oid!.slice(2, 4), oid!);
+    expect(await readFile(object, 'utf8')).toBe('text\n');
     expect(await project.untestedTips()).toEqual([]);
   }, 300_000);
 
@@ -111,7 +117,7 @@ describe('a backup of a working stack', () => {
     expect(await restore(await halve(file, join(pit.dir, 'half')))).toContain('cannot be restored');
     expect(await restore(join(root, 'README.md'))).toContain('cannot be restored');
     expect(
-      await restore(await altered('later', (cwd) => writeFile(join(cwd, 'manifest.json'), '{"format": 2}'))),
+      await restore(await altered('later', (cwd) => writeFile(join(cwd, 'manifest.json'), '{"format": 3}'))),
     ).toContain('Upgrade Steward');
     expect(
       await restore(await altered('records', (cwd) => halve(join(cwd, 'steward_task.tasks.bson')))),

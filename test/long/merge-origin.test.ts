@@ -154,20 +154,19 @@ test('an empty change and a branch that has landed already close without a commi
   expect(await project.steward.listGates()).toHaveLength(1);
 });
 
-test('binaries, renames, modes, submodules, LFS pointers and merge commits land as they are', async () => {
+test('binaries, renames, modes, submodules and merge commits land as they are', async () => {
   const library = await stack.project({ files: { 'lib.txt': 'library\n' } });
   const text = 'a line\n'.repeat(20);
   const project = await stack.project({
     files: { 'old.txt': text, 'run.sh': 'exit 0\n' },
-    test: './run.sh && grep -q library vendor/lib.txt && grep -q sha256 big.bin && [ -z "$(git status --porcelain)" ]',
+    test: './run.sh && grep -q library vendor/lib.txt && [ -z "$(git status --porcelain)" ]',
   });
   const { clone } = project;
   const pointer = `version https://git-lfs.github.com/spec/v1\noid sha256:${'ab'.repeat(32)}\nsize 123456\n`;
   await clone.git('checkout', '-b', 'side');
   await clone.commit({
     'image.png': Uint8Array.from([0, 255, 13, 10, 0]),
-    'big.bin': pointer,
-    '.gitattributes': '*.bin filter=lfs diff=lfs merge=lfs -text\n',
+    'not-in-lfs.txt': pointer,
   });
   await clone.git('checkout', '-b', 'ordinary', 'main');
   await clone.git('mv', 'old.txt', 'new.txt');

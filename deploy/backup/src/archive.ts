@@ -23,11 +23,11 @@ export interface Summary {
   notes: string[];
 }
 
-export const FORMAT = 1;
+export const FORMAT = 2;
 const name = z.string().regex(/^\w[\w-]*$/);
 
 const manifest = z.object({
-  format: z.literal(FORMAT),
+  format: z.literal([1, FORMAT]),
   createdAt: z.coerce.date(),
   /** Tells whether a key is the one that the secrets were encrypted with. */
   keyDigest: z.string().optional(),

@@ -1,11 +1,12 @@
-import { createReadStream, createWriteStream, existsSync } from 'node:fs';
-import { copyFile, mkdir, readFile, rename, writeFile } from 'node:fs/promises';
+import { createReadStream, createWriteStream, existsSync, statSync } from 'node:fs';
+import { copyFile, mkdir, readdir, readFile, rename, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Readable, type Writable } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
 import { InvalidInputError } from '@steward/api';
 import { git, GitError, startGit } from '@steward/git';
+import { isOid, objectPath, storeObject, unpushedIn } from '@steward/lfs';
 
 const options = { isolated: true, env: { GIT_DIR: '.' }, config: { 'core.fsync': 'all' } };
 const mirrorOf = (dataDir: string, id: string) => join(dataDir, 'mirrors', `${id}.git`);
@@ -41,6 +42,29 @@ export async function saveMirror(dataDir: string, id: string, folder: string): P
     Readable.from([all.bytes]),
     pack,
   );
+  // After the commits, since their objects were stored before them.
+  await saveLfsObjects(join(mirror, 'lfs'), join(folder, `${id}.lfs`));
+}
+
+/** Only those that the origin may lack. The rest are fetched from it again. */
+async function saveLfsObjects(store: string, folder: string): Promise<void> {
+  if (!existsSync(unpushedIn(store))) return;
+  await mkdir(folder);
+  for (const oid of await readdir(unpushedIn(store))) {
+    // An upload that broke off leaves a mark and no object.
+    if (existsSync(objectPath(store, oid))) await copyFile(objectPath(store, oid), join(folder, oid));
+  }
+}
+
+async function restoreLfsObjects(folder: string, store: string): Promise<void> {
+  if (!existsSync(folder)) return;
+  await mkdir(unpushedIn(store), { recursive: true });
+  for (const oid of (await readdir(folder)).filter(isOid)) {
+    const file = join(folder, oid);
+    if (!(await storeObject(store, { oid, size: statSync(file).size }, createReadStream(file))))
+      throw new Error(`the Git LFS object ${oid} is damaged`);
+    await writeFile(join(unpushedIn(store), oid), '');
+  }
 }
 
 /** Git checks each object as it takes it in, and that each ref has one. */
@@ -56,6 +80,7 @@ export async function rebuildMirror(folder: string, id: string): Promise<void> {
       'latin1',
     );
     await git(mirror, ['update-ref', '--stdin'], { ...options, input });
+    await restoreLfsObjects(saved('lfs'), join(mirror, 'lfs'));
   } catch (error) {
     throw new InvalidInputError(
       `the mirror of ${id} cannot be rebuilt from the backup: ${(error as Error).message}`,

@@ -39,7 +39,9 @@ export function createHttpServer(routes: Routes): Server {
 }
 
 function forward(incoming: IncomingMessage, response: ServerResponse, address: string): void {
-  const { method, url: path, headers } = incoming;
+  const { method, url: path, socket } = incoming;
+  // Git LFS answers with whole URLs, so the git service must know how the client came in.
+  const headers = { ...incoming.headers, ...('encrypted' in socket && { 'x-forwarded-proto': 'https' }) };
   const outgoing = request({ ...splitAddress(address), method, path, headers, agent: false }, (answer) => {
     response.writeHead(answer.statusCode ?? 502, answer.headers);
     pipeline(answer, response, () => outgoing.destroy());

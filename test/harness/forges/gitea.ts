@@ -12,13 +12,17 @@ import { frontOf, type Pull, type TestForge } from './forge';
 const NOBODY = 65534;
 const PASSWORD = 'a-password-for-tests';
 
-const settings = (dir: string, port: number, url: string) => `WORK_PATH = ${dir}
+const settings = (dir: string, port: number, sshPort: number, url: string) => `WORK_PATH = ${dir}
 [server]
 HTTP_ADDR = 127.0.0.1
 HTTP_PORT = ${port}
 ROOT_URL = ${url}/
 OFFLINE_MODE = true
-DISABLE_SSH = true
+LFS_START_SERVER = true
+START_SSH_SERVER = true
+BUILTIN_SSH_SERVER_USER = git
+SSH_LISTEN_HOST = 127.0.0.1
+SSH_LISTEN_PORT = ${sshPort}
 [database]
 DB_TYPE = sqlite3
 SQLITE_JOURNAL_MODE = WAL
@@ -37,14 +41,20 @@ ENABLED = false
 LEVEL = Warn
 `;
 
+export interface Gitea extends TestForge {
+  /** Lets the writer in with this public key, and returns the start of a repository's SSH URL. */
+  allowSshKey(key: string): Promise<string>;
+}
+
 /** A real Gitea on loopback. */
-export async function startGitea(): Promise<TestForge> {
+export async function startGitea(): Promise<Gitea> {
   const dir = await mkdtemp(join(tmpdir(), 'steward-gitea-'));
   const [program, config, port] = [join(dir, 'gitea'), join(dir, 'app.ini'), await freePort()];
+  const sshPort = await freePort();
   const front = await frontOf(port);
   // Gitea refuses to run as root, and nobody else may look into root's cache.
   await copyFile(join(await condaBin('gitea=1.25'), 'gitea'), program);
-  await writeFile(config, settings(dir, port, front.url));
+  await writeFile(config, settings(dir, port, sshPort, front.url));
   const user = process.getuid?.() === 0 ? { uid: NOBODY, gid: NOBODY } : undefined;
   if (user) for (const path of [dir, config]) await chown(path, NOBODY, NOBODY);
   const options = { cwd: dir, env: { ...cleanEnv(dir), USER: 'gitea' }, ...user };
@@ -83,6 +93,11 @@ export async function startGitea(): Promise<TestForge> {
     url: front.url,
     tokens,
     intercept: front.intercept,
+
+    async allowSshKey(key) {
+      await api('POST', '/user/keys', { title: `key-${++count}`, key }, 'writer');
+      return `ssh://git@127.0.0.1:${sshPort}`;
+    },
 
     async repository({ branch = 'main', checks = [], approvals = 0, upToDate = true, method }) {
       const name = `shop-${++count}`;

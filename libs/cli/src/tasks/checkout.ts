@@ -8,6 +8,8 @@ export interface SavedWork {
   commit: string;
 }
 
+const LFS_TIMEOUT_MS = 3600_000;
+
 /** Fetches saved work and switches to it. Returns the branch, which may have local commits on top. */
 export async function checkOut(
   steward: Steward,
@@ -21,36 +23,28 @@ export async function checkOut(
 
   const { git, gitText } = await import('@steward/git');
   const { url, headers } = await steward.forProject(projectId).getGitAccess();
-  await git(
-    tree,
-    [
-      'fetch',
-      '--no-tags',
-      '--no-recurse-submodules',
-      '--no-write-fetch-head',
-      '--end-of-options',
-      url,
-      commit,
-    ],
-    {
-      config: {
-        // The token goes to this URL alone: to no other remote, no redirect and, in the clear, no proxy.
-        [`http.${url}.extraHeader`]: [
-          '',
-          ...Object.entries(headers).map(([name, value]) => `${name}: ${value}`),
-        ],
-        [`http.${url}.followRedirects`]: 'false',
-        ...(url.startsWith('http:') && { [`http.${url}.proxy`]: '' }),
-        'credential.helper': '',
-        // A rule such as `https://` for `http://` is not meant for this address, and the longest match wins.
-        [`url.${url}.insteadOf`]: url,
-        'protocol.http.allow': 'always',
-        'protocol.https.allow': 'always',
-        // Older protocols cannot ask for a commit by its id.
-        'protocol.version': '2',
-      },
-    },
-  );
+  const config = {
+    // The token goes to this URL alone: to no other remote, no redirect and, in the clear, no proxy.
+    [`http.${url}.extraHeader`]: ['', ...Object.entries(headers).map(([name, value]) => `${name}: ${value}`)],
+    [`http.${url}.followRedirects`]: 'false',
+    ...(url.startsWith('http:') && { [`http.${url}.proxy`]: '' }),
+    'credential.helper': '',
+    // A rule such as `https://` for `http://` is not meant for this address, and the longest match wins.
+    [`url.${url}.insteadOf`]: url,
+    'protocol.http.allow': 'always',
+    'protocol.https.allow': 'always',
+    // Older protocols cannot ask for a commit by its id.
+    'protocol.version': '2',
+  };
+  const flags = ['--no-tags', '--no-recurse-submodules', '--no-write-fetch-head', '--end-of-options'];
+  await git(tree, ['fetch', ...flags, url, commit], { config });
+  const { hasGitLfs, usesLfs } = await import('@steward/lfs');
+  if (await usesLfs((args, options) => git(tree, args, options), commit)) {
+    // Until the work lands, only the mirror has its objects.
+    const lfs = { config: { ...config, 'lfs.url': `${url}/info/lfs` }, timeoutMs: LFS_TIMEOUT_MS };
+    if (hasGitLfs()) await git(tree, ['lfs', 'fetch', url, commit], lfs);
+    else note('git-lfs is not installed, so large files stay pointers.');
+  }
 
   const holds = async (...args: string[]) => (await git(tree, args, { accept: [1] })).exitCode === 0;
   const exists = (name: string) => holds('show-ref', '--verify', '--quiet', `refs/heads/${name}`);

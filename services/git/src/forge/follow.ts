@@ -14,6 +14,7 @@ import {
   type PullRequest,
   type Rules,
 } from '@steward/forge';
+import { deliverObjects } from '../lfs/objects';
 import { verifyMove } from '../origin/land';
 import type { Origin } from '../origin/origin';
 import { mergedAs, movedTo, neverTested } from './merged';
@@ -63,6 +64,14 @@ export async function followPullRequest(
     await verifyMove(origin.mirror, offer);
     const contents = await readContents(origin.mirror, offer);
     if ((await onlySquashes()) && !contents.lone) return about(TOO_MANY);
+    const lacking = await deliverObjects(origin, offer);
+    if (lacking?.kind === 'missing')
+      return about({
+        outcome: 'check_failed',
+        detail: 'a Git LFS object exists nowhere',
+        report: lacking.detail,
+      });
+    if (lacking) return about({ outcome: 'rejected', detail: lacking.detail });
     const wording = pullRequestWording(proposal, contents);
     if (pull) await forge.reword(pull.number, wording);
     const obstacle = await publish(origin, proposal, tip);

@@ -8,6 +8,12 @@ import { FLUSH, packet, readPackets } from './pkt-line';
 /** Gives the reason why the caller may not push under this claim, if there is one. */
 export type CheckClaim = (taskId: string, fence: number) => Promise<string | undefined>;
 
+export interface PushRules {
+  checkClaim: CheckClaim;
+  /** 0 means no limit. */
+  mostBytes: number;
+}
+
 interface Command {
   commit: string;
   ref: string;
@@ -43,7 +49,7 @@ export async function advertisePush(origin: Origin, target: string, { response }
 
 export async function servePush(
   mirror: Mirror,
-  { checkClaim, mostBytes }: { checkClaim: CheckClaim; mostBytes: number },
+  { checkClaim, mostBytes }: PushRules,
   { body, response }: Exchange,
 ): Promise<void> {
   const chunks = body[Symbol.asyncIterator]();
@@ -86,10 +92,14 @@ function readCommand(line: string): Command {
 }
 
 async function reasonAgainst({ commit, ref }: Command, checkClaim: CheckClaim): Promise<string | undefined> {
+  if (workRef.test(ref) && /^0+$/.test(commit)) return 'saved work cannot be deleted';
+  return reasonAgainstRef(ref, checkClaim);
+}
+
+export async function reasonAgainstRef(ref: string, checkClaim: CheckClaim): Promise<string | undefined> {
   const [, taskId, fence] = workRef.exec(ref) ?? [];
   if (!taskId)
     return `only ${WORK}<task>/<fence> can be pushed; work reaches a branch through the merge queue`;
-  if (/^0+$/.test(commit)) return 'saved work cannot be deleted';
   return checkClaim(taskId, Number(fence));
 }
 

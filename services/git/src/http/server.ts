@@ -13,10 +13,12 @@ import { hasRole, listenOn, type Caller } from '@steward/service';
 import { takeWebhook } from '../forge/webhook';
 import type { Context } from '../projects/repositories';
 import { serveFetch } from './fetch';
-import { advertisePush, servePush, type CheckClaim } from './push';
+import { LFS_TYPE, serveLfs } from './lfs';
+import { advertisePush, servePush, type CheckClaim, type PushRules } from './push';
 
 const route =
   /^(GET|POST) \/git\/([\w-]+)\/([\w.-]+)\.git\/(info\/refs\?service=)?(git-upload-pack|git-receive-pack)$/;
+const lfsRoute = /^\w+ \/git\/([\w-]+)\/([\w.-]+)\.git\/info\/lfs\/objects\/(\w+)(\?|$)/;
 const webhookRoute = /^POST \/forge\/([\w-]+)\/([\w.-]+)$/;
 const statuses = [
   [InvalidInputError, 400],
@@ -26,7 +28,7 @@ const statuses = [
   [UnavailableError, 503],
 ] as const;
 
-/** Serves the mirrors by git's smart HTTP protocol, and takes the forges' webhooks. Returns the address that was bound. */
+/** Serves the mirrors by git's smart HTTP protocol and Git LFS's, and takes the forges' webhooks. Returns the address that was bound. */
 export function serveGit(context: Context, address: string): Promise<string> {
   const { runtime } = context;
   // A large push may take longer than Node's default limit for a request.
@@ -55,6 +57,12 @@ async function handle(context: Context, request: IncomingMessage, response: Serv
     response.writeHead(204).end();
     return;
   }
+  const [, lfsCluster, lfsProject, name] = lfsRoute.exec(line) ?? [];
+  if (lfsProject && name) {
+    const { caller, project, origin } = await admit(context, request, lfsCluster, lfsProject);
+    const scope = { origin, target: project.settings.target, ...pushRules(context, caller, project._id) };
+    return serveLfs(scope, name, request, response);
+  }
   const [, method, cluster, reference, query, service] = route.exec(line) ?? [];
   const advertise = query !== undefined;
   if (!reference || !service || advertise !== (method === 'GET')) {
@@ -62,9 +70,7 @@ async function handle(context: Context, request: IncomingMessage, response: Serv
       'git clients are served at /git/<cluster>/<project id>.git, and webhooks at /forge/<cluster>/<project>',
     );
   }
-  const caller = await context.runtime.authenticate(tokenOf(request), cluster);
-  const project = await context.store.find(caller.cluster, reference);
-  const origin = await context.repositories.open(project);
+  const { caller, project, origin } = await admit(context, request, cluster, reference);
 
   response.setHeader('content-type', `application/x-${service}-${advertise ? 'advertisement' : 'result'}`);
   response.setHeader('cache-control', 'no-cache');
@@ -79,17 +85,24 @@ async function handle(context: Context, request: IncomingMessage, response: Serv
       exchange,
     );
   } else if (advertise) await advertisePush(origin, target, exchange);
-  else {
-    // A runner's snapshot is never refused, since the work would be lost.
-    const mostBytes = hasRole(caller, 'service')
-      ? 0
-      : context.runtime.config.get('STEWARD_MAX_PUSH_MB') * 2 ** 20;
-    await servePush(
-      origin.mirror,
-      { checkClaim: claimCheck(context, caller, project._id), mostBytes },
-      exchange,
-    );
-  }
+  else await servePush(origin.mirror, pushRules(context, caller, project._id), exchange);
+}
+
+async function admit(
+  context: Context,
+  request: IncomingMessage,
+  cluster: string | undefined,
+  reference: string,
+) {
+  const caller = await context.runtime.authenticate(tokenOf(request), cluster);
+  const project = await context.store.find(caller.cluster, reference);
+  return { caller, project, origin: await context.repositories.open(project) };
+}
+
+function pushRules(context: Context, caller: Caller, projectId: string): PushRules {
+  // A runner's snapshot is never refused, since the work would be lost.
+  const mostMb = hasRole(caller, 'service') ? 0 : context.runtime.config.get('STEWARD_MAX_PUSH_MB');
+  return { checkClaim: claimCheck(context, caller, projectId), mostBytes: mostMb * 2 ** 20 };
 }
 
 function claimCheck({ runtime }: Context, caller: Caller, projectId: string): CheckClaim {
@@ -122,8 +135,10 @@ function bodyOf(request: IncomingMessage): AsyncIterable<Buffer> {
   return pipeline(request, createGunzip(), () => undefined);
 }
 
-/** Git shows a plain-text body to its user. */
+/** Git shows a plain-text body to its user, and git-lfs the message of a JSON one. */
 function fail(response: ServerResponse, status: number, message: string): void {
   if (status === 401) response.setHeader('www-authenticate', 'Basic realm="Steward"');
-  response.writeHead(status, { 'content-type': 'text/plain; charset=utf-8' }).end(`${message}\n`);
+  if (response.req.url?.includes('.git/info/lfs/'))
+    response.writeHead(status, { 'content-type': LFS_TYPE }).end(JSON.stringify({ message }));
+  else response.writeHead(status, { 'content-type': 'text/plain; charset=utf-8' }).end(`${message}\n`);
 }

@@ -1,4 +1,5 @@
 import { InvalidInputError, UnavailableError } from '@steward/api';
+import { deliverObjects, hasStore } from '../lfs/objects';
 import type { Mirror } from '../mirror/mirror';
 import { keep } from '../mirror/keep';
 import { areWhole } from '../mirror/losses';
@@ -108,6 +109,8 @@ async function deliver(
   { target, base, tip }: Move,
   checkout: string | undefined,
 ): Promise<Landing | { outcome: 'unknown'; detail: string }> {
+  const lacking = hasStore(origin.mirror) && (await deliverObjects(origin, { target, base, tip }));
+  if (lacking) return { outcome: 'rejected', detail: lacking.detail };
   if (checkout) {
     const obstacle = await advanceCheckout(origin.mirror, checkout, { target, base, tip });
     return obstacle ? { outcome: 'local_edits', detail: obstacle } : landed;

@@ -15,6 +15,8 @@ export interface Origin {
   url: string;
   /** Runs a command that names `url`. Throws `UnavailableError` unless its exit code is accepted. */
   run(args: string[], accept?: number[]): Promise<GitResult>;
+  /** As `run`, in another bare repository. */
+  runIn(directory: string, args: string[], options: Parameters<typeof reach>[3]): Promise<GitResult>;
   /** The branches as of the last fetch or landing. */
   tips(): ReadonlyMap<string, Tip>;
   /** Resolves after a fetch that began after the call. */
@@ -66,7 +68,11 @@ export async function trackOrigin(mirror: Mirror, options: OriginOptions): Promi
   const showLock = createMutex();
   let shown: { tips: typeof tips; head: string; repairs: number } | undefined;
 
-  async function runIn({ directory }: Bare, args: string[], more: Parameters<typeof reach>[3]) {
+  async function runIn(
+    { directory }: Pick<Bare, 'directory'>,
+    args: string[],
+    more: Parameters<typeof reach>[3],
+  ) {
     const { url } = origin;
     const access = { url, ...(await options.credentials(url)) };
     return reach({ directory, scratch: mirror.scratch }, access, args, { signal, ...more });
@@ -113,6 +119,7 @@ export async function trackOrigin(mirror: Mirror, options: OriginOptions): Promi
     mirror,
     url: options.url,
     run: (args, accept) => mirror.guard.run(() => runIn(mirror, args, { accept })).catch(blameOrigin),
+    runIn: (directory, args, more) => runIn({ directory }, args, more).catch(blameOrigin),
     fetch,
     tips: () => tips,
     exclusively: (work) => lock(() => work(held)),

@@ -2,6 +2,7 @@ import { StewardError } from '@steward/api';
 import type { Check, CheckProjectResponse } from '@steward/api/git/v1/project';
 import { GitError } from '@steward/git';
 import { checkForge } from '../forge/check';
+import { lfsProblem } from '../lfs/check';
 import { checkMirror } from '../mirror/check';
 import { checkedOutBranches } from '../origin/listing';
 import { readConfig } from '../origin/local';
@@ -31,7 +32,9 @@ export async function checkProject(
   checks.push(...(await checkForge(context, project)));
 
   const commit = origin.tips().get(settings.target)?.commit;
-  if (commit && !settings.forgeGate) {
+  const lfs = commit && (await lfsProblem(origin.mirror, commit));
+  if (lfs) checks.push({ name: 'lfs', ok: false, detail: lfs, durationMs: 0 });
+  else if (commit && !settings.forgeGate) {
     const timeoutMs = settings.testTimeoutMs + PREPARATION_MS;
     const tried = await runtime
       .peers(project.cluster)

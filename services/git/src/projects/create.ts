@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { InvalidInputError } from '@steward/api';
 import { committerIn, type Person } from '@steward/git';
 import { newEvent, newId } from '@steward/service';
+import { lfsProblem } from '../lfs/check';
 import { isSameRepository, normalize, readAddress } from '../origin/address';
 import { locateSource, type Source } from '../origin/source';
 import { withSharedLogin } from '../secrets/login';
@@ -117,6 +118,8 @@ async function register(
     requireRoomForPullRequests(origin, change);
     await trySigning(origin, project.settings);
     await requireUntracked(origin, project.settings.target, change);
+    const lfs = await lfsProblem(origin.mirror, targetCommit);
+    if (lfs) notes.push(`Nothing can land yet: ${lfs}`);
 
     const rival = await store.lock(async () => {
       const existing = await findByOrigin(store, cluster, source.origin);

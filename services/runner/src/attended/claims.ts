@@ -54,10 +54,12 @@ async function claimsOf({ peers, runtime }: Context, sessionId: string): Promise
 /** Returns why it could not, if it could not. */
 async function submit(context: Context, desk: Desk, claim: SessionClaim): Promise<string | undefined> {
   const { record } = desk;
-  const commit = record && (await commitAll(context, desk, record, claim.title));
-  if (commit && (await offer(context, record, claim, commit))) {
-    await finish(context, claim, 'completed', '');
-    return undefined;
+  const result = record && (await commitAll(context, desk, record, claim.title));
+  if (result && (await offer(context, record, claim, result.commit))) {
+    const { held } = result;
+    if (held) desk.setting.reporter.write('notice', held);
+    await finish(context, claim, held ? 'held' : 'completed', held ?? '');
+    return held;
   }
   const why = record
     ? `the worktree lacks the work that the task already had. Claim it again, run \`steward task checkout ${claim.taskId}\`, and go on from there`

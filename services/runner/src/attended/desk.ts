@@ -11,6 +11,7 @@ import { projectStore, remoteOf } from '../checkouts/stores';
 import { removeTree } from '../machine/files';
 import type { Slot } from '../machine/slots';
 import { folderOf } from '../sessions/folders';
+import { largeFilesOf } from '../sessions/large-files';
 import { describeWorktree } from '../sessions/prompt';
 import { readRecord, retire, writeRecord, type SessionRecord } from '../sessions/record';
 import { pushSnapshot, saveWork, withMirror } from '../sessions/save';
@@ -119,6 +120,7 @@ async function openWorktree(context: Context, { started, settings, slot, secrets
     commit,
     mergeTarget: false,
     borrow: store.clone.objects,
+    largeFiles: largeFilesOf(context, store, gitPath, signal),
     tags: await store.clone.tags(),
   });
   const files = await withoutTracked(worktree, settings.files);
@@ -131,7 +133,7 @@ async function openWorktree(context: Context, { started, settings, slot, secrets
           store,
           project,
           settings: { ...settings, files },
-          tree: start.tree,
+          start,
           target,
           command: {
             cwd: worktree.path,

@@ -35,10 +35,16 @@ export async function attend(context: Context, desk: Desk, resume: Bookmark | un
   const ended = new AbortController();
   const snapshots =
     record &&
-    keepSnapshots(context, record, ended.signal, (commit) => {
-      agent.progress();
-      setting.reporter.note({ commit });
-    });
+    keepSnapshots(
+      context,
+      record,
+      ended.signal,
+      (commit) => {
+        agent.progress();
+        setting.reporter.note({ commit });
+      },
+      { ...setting.process, secrets: setting.secrets },
+    );
   try {
     return await takeTurns(context, desk, agent, resume);
   } finally {

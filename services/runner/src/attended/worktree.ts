@@ -8,24 +8,31 @@ import type { Context } from '../shell/feature';
 import { throughOutages } from '../shell/outages';
 import { capture, resultOf, snapshotOf } from '../worktrees/capture';
 import { merge, treeOf } from '../worktrees/commits';
+import { describeUnfiltered } from '../worktrees/filters';
 import { readRefs, worktreeIn } from '../worktrees/worktree';
 import type { Desk } from './desk';
 
 const GIT_TIMEOUT_MS = 120_000;
 
-/** Commits what the agent left uncommitted, on its own branch too, so that its next work stands on it. */
+/** Commits what the agent left uncommitted, on its own branch too, so that its next work stands on it. `held` says why it cannot. */
 export async function commitAll(
   context: Context,
   desk: Desk,
   record: SessionRecord,
   message: string,
-): Promise<string> {
+): Promise<{ commit: string; held?: string }> {
   const worktree = worktreeIn(folderOf(context, record), record);
-  const state = await capture(worktree, record);
+  const { process, secrets, signal } = desk.setting;
+  const state = await capture(worktree, { ...record, shell: { ...process, secrets, signal } });
+  if (state.unfiltered)
+    return {
+      commit: await snapshotOf(worktree, state),
+      held: describeUnfiltered(worktree, state.unfiltered),
+    };
   const commit = await resultOf(worktree, state, message);
   if (commit !== state.head) await asAgent(desk, 'git reset --quiet "$COMMIT"', { COMMIT: commit });
   await startAgainAt(context, record, commit);
-  return commit;
+  return { commit };
 }
 
 /** What the worktree has beyond this commit is the work of its next task. */
@@ -59,7 +66,7 @@ export async function followTarget(context: Context, desk: Desk): Promise<void> 
   );
 
   const state = await capture(worktree, record);
-  if ((await snapshotOf(worktree, state)) !== state.head) return;
+  if (state.unfiltered || (await snapshotOf(worktree, state)) !== state.head) return;
   const merged = await merge(worktree, state.head, target);
   if (merged.tree !== (await treeOf(worktree, target))) return;
   if (await asAgent(desk, 'git reset --quiet --keep "$COMMIT"', env))

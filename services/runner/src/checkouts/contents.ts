@@ -1,11 +1,14 @@
 import { existsSync } from 'node:fs';
-import { writeFile } from 'node:fs/promises';
+import { rm, writeFile } from 'node:fs/promises';
 import { devNull } from 'node:os';
 import { join } from 'node:path';
 import { git, GitError } from '@steward/git';
 import type { Sandbox } from '@steward/process';
 import { clearPlace, splitNul } from '../machine/files';
+import { ATTRIBUTES, converts, readRules } from './attributes';
 import { isMachineFault, isNetworkFault } from './faults';
+import { markUnchanged, readIndex, regularFiles } from './index-file';
+import { writeLargeFiles } from './large-files';
 import type { Checkout } from './repository';
 
 const WITHOUT_CREDENTIALS =
@@ -24,6 +27,8 @@ const FOR_SUBMODULES = {
   'core.attributesFile': devNull,
 };
 
+const CLOCK_LAG_MS = 50;
+
 export interface TreeEntry {
   /** `blob`, `tree`, or `commit` for a submodule. */
   type: string;
@@ -41,9 +46,32 @@ export async function listTree(checkout: Checkout, tree: string): Promise<Map<st
   );
 }
 
-/** Makes every tracked file what the tree says, writing only those that differ. */
+/**
+ * Makes every tracked file what the tree and its attributes say, writing only those that differ. None of them
+ * then counts as modified, even if adding it again would normalise it.
+ */
 export async function checkOut(checkout: Checkout, tree: string): Promise<void> {
+  // A file system's clock may lag behind this one.
+  const began = Math.floor((Date.now() - CLOCK_LAG_MS) / 1000);
   await checkout.git(['read-tree', '--reset', '-u', tree], { config: { 'checkout.workers': '0' } });
+  const index = await readIndex(checkout);
+  const files = index.bytes.includes(ATTRIBUTES) ? regularFiles(index) : [];
+  const earlier = checkout.rules;
+  checkout.rules = await readRules(
+    checkout,
+    files.map(({ path }) => path),
+  );
+  if (earlier !== undefined && earlier !== checkout.rules && converts(earlier + checkout.rules)) {
+    // Git leaves a file alone if only its attributes have changed.
+    await rm(index.file);
+    return checkOut(checkout, tree);
+  }
+  if (!converts(checkout.rules)) return;
+  const written = [
+    ...files.filter(({ mtime }) => mtime >= began),
+    ...(await writeLargeFiles(checkout, files)),
+  ];
+  await markUnchanged(checkout, index, written);
 }
 
 /** The files that can be copied in without replacing anything that the checkout tracks. */

@@ -1,10 +1,12 @@
 import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { copyFile, stat, utimes } from 'node:fs/promises';
 import { devNull } from 'node:os';
-import { dirname, join } from 'node:path';
+import { dirname, join, relative } from 'node:path';
 import { fileSystemSettings, git, GitError, type GitOptions, type GitResult } from '@steward/git';
 import type { Sandbox } from '@steward/process';
+import { clearPlace } from '../machine/files';
 import { noteComplaint } from './faults';
+import type { LargeFiles } from './large-files';
 
 export interface RepositoryOptions {
   /** A commit, or `ref: <name>`. */
@@ -79,6 +81,9 @@ export interface Checkout {
   git: (args: string[], options?: GitOptions) => Promise<GitResult>;
   /** Standard output, trimmed. */
   ask: (args: string[], options?: GitOptions) => Promise<string>;
+  largeFiles?: LargeFiles;
+  /** From `readRules`, as of the last `checkOut`. */
+  rules?: string;
 }
 
 export function checkoutIn(folder: string, objects: string): Checkout {
@@ -93,6 +98,11 @@ export function checkoutIn(folder: string, objects: string): Checkout {
     git: run,
     ask: async (args, options) => (await run(args, options)).stdout.trim(),
   };
+}
+
+/** The git folder that the checkout's commands see. */
+export function gitDirOf({ path, gitDir }: Checkout & { gitDir?: string }): string {
+  return gitDir ?? join(path, '.git');
 }
 
 /** The folder that a sandbox shows to the checkout's commands as their home. */
@@ -130,8 +140,11 @@ export function gitOnTheirs(
   });
 }
 
-export async function copyIndex({ privateDir }: Checkout, to: string): Promise<void> {
-  const from = join(privateDir, 'index');
+/** Gives the checkout's commands the runner's index, whose file times spare them hashing every file. */
+export async function copyIndex(checkout: Checkout): Promise<void> {
+  const [from, to] = [join(checkout.privateDir, 'index'), join(gitDirOf(checkout), 'index')];
+  const folder = dirname(checkout.path);
+  await clearPlace(folder, relative(folder, to));
   const [{ mtime }] = await Promise.all([stat(from), copyFile(from, to)]);
   // Git trusts an entry only if it is older than the index.
   await utimes(to, mtime, mtime);

@@ -2,8 +2,10 @@ import { mkdir } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { GitError } from '@steward/git';
 import type { Logger } from '@steward/service';
+import { filterConfig } from '../checkouts/attributes';
 import { checkOut, hasSubmodules } from '../checkouts/contents';
 import { isMachineFault } from '../checkouts/faults';
+import type { LargeFiles } from '../checkouts/large-files';
 import {
   checkoutIn,
   copyIndex,
@@ -39,6 +41,7 @@ export interface CheckoutPool {
     commit: string,
     work: (checkout: GateCheckout) => Promise<T>,
     refs?: Record<string, string>,
+    largeFiles?: LargeFiles,
   ): Promise<T>;
   /** Removes the checkouts that have not been used for this long. */
   trim(idleMs: number): Promise<void>;
@@ -96,17 +99,19 @@ export function checkoutPool(folder: string, objects: string, log: Logger): Chec
   }
 
   return {
-    async use(commit, work, refs) {
+    async use(commit, work, refs, largeFiles) {
       const spare = take();
       let checkout: GateCheckout | undefined;
       try {
         checkout = (await spare.checkout) ?? (await create(spare.number));
         checkout.reusable = false;
+        checkout.largeFiles = largeFiles;
         await checkOut(checkout, commit).catch((error: unknown) => {
           throw error instanceof GitError && !isMachineFault(error) ? new CheckoutError(error.detail) : error;
         });
-        writeRepository(join(checkout.path, '.git'), { head: commit, borrow: objects, files: refs });
-        await copyIndex(checkout, join(checkout.path, '.git/index'));
+        const config = filterConfig(checkout.rules);
+        writeRepository(join(checkout.path, '.git'), { head: commit, borrow: objects, config, files: refs });
+        await copyIndex(checkout);
         return await work(checkout);
       } finally {
         giveBack(spare.number, checkout);

@@ -48,7 +48,7 @@ export async function runGate(
         return { status: 'passed' };
       }
       signal.throwIfAborted();
-      const job = { ...input, settings, signal, useCache: true, onOutput: log.write };
+      const job = { ...input, settings, signal, isTrial: false, onOutput: log.write };
       const { setup, gate } = await testCommit(context, store, job);
       const { failure, output } = gate ?? setup;
       if (failure === undefined) return { status: 'passed' };

@@ -1,10 +1,14 @@
 import { present } from '@steward/api';
 import type { GetRunSettingsResponse } from '@steward/api/internal/git/v1/mirror';
 import { GitError } from '@steward/git';
+import { describeMissing, hasGitLfs, type Pointer } from '@steward/lfs';
 import { runCommand, type CommandResult, type Sandbox } from '@steward/process';
+import { converts } from '../checkouts/attributes';
 import { hasSubmodules, initSubmodules, withoutTracked, writeCopiedFiles } from '../checkouts/contents';
 import { isNetworkFault } from '../checkouts/faults';
-import { originRefs } from '../checkouts/repository';
+import { newPointers, storeBeside, usesLargeFiles } from '../checkouts/large-files';
+import { downloadObjects, findLost } from '../checkouts/lfs-client';
+import { copyIndex, originRefs } from '../checkouts/repository';
 import { remoteOf, type Store } from '../checkouts/stores';
 import { stampTime } from '../machine/files';
 import { waitForLock } from '../machine/locks';
@@ -16,6 +20,8 @@ import { CheckoutError, type CheckoutPool, type GateCheckout } from './checkouts
 
 // A fault that may be the commit's is taken to be so from this try on.
 const TRIES_BEFORE_BLAME = 3;
+const NO_GIT_LFS =
+  "the repository uses Git LFS, and git-lfs is not installed on the runner's machine. Install it there";
 
 export interface GateStore extends Store {
   checkouts: CheckoutPool;
@@ -29,7 +35,8 @@ export interface TestJob {
   /** How often runners have begun this job, counting this time. */
   tries: number;
   settings: GetRunSettingsResponse;
-  useCache: boolean;
+  /** For `project check`, which uses no cached setup and looks for what workers will need. */
+  isTrial: boolean;
   signal: AbortSignal;
   onOutput?: (text: string) => void;
 }
@@ -51,7 +58,10 @@ export interface Tested {
 export async function testCommit(context: Context, store: GateStore, job: TestJob): Promise<Tested> {
   const { settings, commit, signal } = job;
   if (settings.sandbox) await requireBubblewrap();
-  await store.clone.fetch(remoteOf(context, settings.gitPath), [commit]);
+  const remote = remoteOf(context, settings.gitPath);
+  await store.clone.fetch(remote, [commit]);
+  const lfs = storeBeside(store.clone.objects);
+  const largeFiles = { store: lfs, fetch: (pointers: Pointer[]) => downloadObjects(remote, lfs, pointers) };
   const refs = originRefs(job.target, job.baseCommit, await store.clone.tags());
   const mayBlame = job.tries >= TRIES_BEFORE_BLAME;
   const onWait = () => job.onOutput?.('waiting for another exclusive gate\n');
@@ -59,7 +69,7 @@ export async function testCommit(context: Context, store: GateStore, job: TestJo
   try {
     signal.throwIfAborted();
     return await withSlot(context.machine, (slot) =>
-      store.checkouts.use(commit, (checkout) => testIn(checkout, slot), refs),
+      store.checkouts.use(commit, (checkout) => testIn(checkout, slot), refs, largeFiles),
     );
   } catch (error) {
     if (!(error instanceof CheckoutError && mayBlame)) throw error;
@@ -91,6 +101,9 @@ export async function testCommit(context: Context, store: GateStore, job: TestJo
   }
 
   async function testIn(checkout: GateCheckout, slot: Slot): Promise<Tested> {
+    if (job.isTrial && usesLargeFiles(checkout) && !hasGitLfs()) return unprepared(NO_GIT_LFS, '');
+    const lost = await findLost(remote, await newPointers(checkout, job.baseCommit, commit));
+    if (lost.length > 0) return unprepared('a Git LFS object exists nowhere', describeMissing(lost));
     const needs = { borrowed: store.clone.objects, writable: [slot.TMPDIR] };
     const sandbox = await sandboxFor(context.machine, settings, checkout, needs);
     const run = (command: string, timeoutMs: number) =>
@@ -110,13 +123,13 @@ export async function testCommit(context: Context, store: GateStore, job: TestJo
     if (refusal !== undefined) return unprepared('the submodules could not be checked out', refusal);
     const files = await withoutTracked(checkout, settings.files);
     await writeCopiedFiles(checkout, files);
-    const { outcome, installed, ran } = await setUp({
+    const { outcome, installed, ran, filters } = await setUp({
       checkout,
       settings: { ...settings, files },
       signal,
       tree: commit,
       installed: checkout.installed,
-      cache: job.useCache ? store.setups : undefined,
+      cache: job.isTrial ? undefined : store.setups,
       pathIsReused: true,
       run: (command) => run(command, SETUP_TIMEOUT_MS),
     });
@@ -126,8 +139,10 @@ export async function testCommit(context: Context, store: GateStore, job: TestJo
       return { setup: { ...ran, failure: setupFailure(ran) } };
     }
 
+    if (converts(checkout.rules)) await copyIndex(checkout);
     await stampTime(checkout.stamp);
-    checkout.reusable = true;
+    // The next gate's setup would find the files that such a filter wrote.
+    checkout.reusable = !filters?.length;
     const tested = await run(settings.test, settings.testTimeoutMs);
     signal.throwIfAborted();
     return {

@@ -16,7 +16,7 @@ export async function tryGate(
 ): Promise<TrialCheck[]> {
   const settings = await context.peers.mirror.getRunSettings({ projectId, purpose: 'gate' });
   const { target } = present((await context.peers.projects.getProject({ project: projectId })).project);
-  const job = { projectId, commit, baseCommit: commit, target, tries, settings, signal, useCache: false };
+  const job = { projectId, commit, baseCommit: commit, target, tries, settings, signal, isTrial: true };
   const { setup, gate } = await testCommit(context, store, job).catch((error: unknown): Tested => {
     if (error instanceof SandboxError)
       return { setup: { failure: error.message, output: '', durationMs: 0 } };

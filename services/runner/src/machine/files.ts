@@ -36,7 +36,9 @@ export async function removeWithin(root: string, path: string): Promise<void> {
 }
 
 /** Reads a file that a command can replace. Undefined if it is a link, a pipe or anything else but a file. */
-export async function readPlainFile(path: string): Promise<{ content: Buffer; mtime: Date } | undefined> {
+export async function readPlainFile(
+  path: string | Buffer,
+): Promise<{ content: Buffer; mtime: Date } | undefined> {
   const { O_RDONLY, O_NOFOLLOW, O_NONBLOCK } = constants;
   const file = await open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK).catch((error: unknown) => {
     if ((error as NodeJS.ErrnoException).code !== 'ELOOP') throw error;

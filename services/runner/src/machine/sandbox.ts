@@ -4,6 +4,7 @@ import { fileURLToPath } from 'node:url';
 import type { GetRunSettingsResponse } from '@steward/api/internal/git/v1/mirror';
 import { defaultHome } from '@steward/local-access';
 import { findBubblewrap, type Sandbox } from '@steward/process';
+import { storeBeside } from '../checkouts/large-files';
 import { confine, homeOf, type Checkout } from '../checkouts/repository';
 import type { Machine } from './machine';
 
@@ -40,7 +41,7 @@ export async function sandboxFor(
   const own = {
     program: await requireBubblewrap(),
     writable: [path, ...(gitDir ? [gitDir, ...pinnedIn(gitDir)] : [])],
-    readable: [borrowed, ...(gitDir ? [join(gitDir, 'objects/info')] : [])],
+    readable: [borrowed, storeBeside(borrowed), ...(gitDir ? [join(gitDir, 'objects/info')] : [])],
     hidden: hiddenFrom(machine, settings),
   };
   // A gate's git folder is thrown away unread. A session's is read, and may point anywhere.

@@ -3,11 +3,13 @@ import type { RunStep } from '@steward/api/agent_registry/v1/run';
 import type { LoadRunResponse, RunFile } from '@steward/api/internal/agent_registry/v1/run';
 import { stepPrompt } from '@steward/prompts';
 import type { RunEnding, RunInput } from '@steward/workflows';
+import { shellOf } from '../runs/bash';
 import { submitChanges } from '../runs/submit';
 import { inWorkplace, type Workplace } from '../runs/workplace';
 import type { Context } from '../shell/feature';
 import { pause, throughOutages } from '../shell/outages';
 import { capture, snapshotOf } from '../worktrees/capture';
+import { describeUnfiltered } from '../worktrees/filters';
 import { readRunFiles, TOO_LARGE, writeRunFiles } from './files';
 import { eventEnvironment, runCommandStep, runInstructionStep } from './step';
 
@@ -121,7 +123,14 @@ async function runStep(
     const ended = { ...begun, ...result, durationMs: Math.round(performance.now() - began) };
     const files = result.failure ? undefined : await readRunFiles(runDir);
     if (files) {
-      const commit = await snapshotOf(worktree, await capture(worktree, record));
+      const state = await capture(worktree, { ...record, shell: shellOf(context, place) });
+      // Another runner would go on without those edits.
+      if (state.unfiltered) {
+        const failure = describeUnfiltered(worktree, state.unfiltered);
+        await store({ ...ended, status: 'failed', failure });
+        return { status: 'failed', summary: `Step ${index + 1} ("${title}") failed. ${failure}` };
+      }
+      const commit = await snapshotOf(worktree, state);
       await place.publish(commit);
       await store({ ...ended, status: 'completed' }, { commit, files });
       return undefined;

@@ -85,7 +85,7 @@ async function save(
   try {
     const state = await capture(worktree, record);
     const nested = await uncapturedWork(worktree);
-    if (nested.length > 0) throw new Error(`a nested repository holds work: ${nested.join(', ')}`);
+    if (nested.length > 0) throw new Error(`no commit can hold this: ${nested.join(', ')}`);
     const commit = await wholeSnapshotOf(worktree, state);
     await pushWork(context, { ...record, taskId: `${runId}-${number}-${commit.slice(0, 12)}` }, commit);
     return { commit, action: REMOVE };

@@ -2,7 +2,8 @@ import { isRefusal } from '@steward/api';
 import type { Context } from '../shell/feature';
 import { throughOutages } from '../shell/outages';
 import { capture, resultOf, uncapturedWork } from '../worktrees/capture';
-import { runInBash } from './bash';
+import { describeUnfiltered } from '../worktrees/filters';
+import { runInBash, shellOf } from './bash';
 import type { Workplace } from './workplace';
 
 /** At most one is set, and none if nothing has changed. */
@@ -15,12 +16,13 @@ export interface Submission {
 
 /** Sends what a run has changed, if anything, through the merge queue. Once for each `key`. */
 export async function submitChanges(
-  { peers }: Context,
+  context: Context,
   place: Workplace,
   change: { key: string; title: string; summary: string; series?: string },
 ): Promise<Submission> {
   const { worktree, record, turn, signal } = place;
-  const state = await capture(worktree, record);
+  const state = await capture(worktree, { ...record, shell: shellOf(context, place) });
+  if (state.unfiltered) return { problem: describeUnfiltered(worktree, state.unfiltered) };
   if (state.aside) return { problem: `It ${state.aside.reason}.` };
   const commit = await resultOf(worktree, state, change.title);
   if (commit === place.target) return {};
@@ -31,7 +33,7 @@ export async function submitChanges(
   const { projectId, runId, agent } = turn;
   try {
     return await throughOutages(signal, () =>
-      peers.recovery.submitRunWork({ projectId, runId, agent, commit, ...change }),
+      context.peers.recovery.submitRunWork({ projectId, runId, agent, commit, ...change }),
     );
   } catch (error) {
     if (!isRefusal(error, 'withheld')) throw error;

@@ -11,6 +11,7 @@ import { projectStore, remoteOf } from '../checkouts/stores';
 import { removeTree } from '../machine/files';
 import { withSlot, type Slot } from '../machine/slots';
 import { folderOf, hold } from '../sessions/folders';
+import { largeFilesOf } from '../sessions/large-files';
 import { retire, writeRecord, type SessionRecord } from '../sessions/record';
 import { pushWork, withMirror } from '../sessions/save';
 import { furnish } from '../sessions/workspace';
@@ -99,6 +100,7 @@ export async function inWorkplace<Result>(
       commit: from,
       mergeTarget: false,
       borrow: store.clone.objects,
+      largeFiles: largeFilesOf(context, store, gitPath, signal),
       tags: await store.clone.tags(),
     });
     const files = await withoutTracked(worktree, settings.files);
@@ -111,7 +113,7 @@ export async function inWorkplace<Result>(
       store,
       project,
       settings: { ...forSetup, files },
-      tree: start.tree,
+      start,
       target,
       command: {
         cwd: worktree.path,

@@ -1,6 +1,7 @@
-import { capture, resultOf, uncapturedWork } from '../worktrees/capture';
+import { capture, nestedWork, resultOf } from '../worktrees/capture';
 import { contains } from '../worktrees/commits';
-import { leftMarkers, whyNoFix } from '../worktrees/fix';
+import { describeUnfiltered } from '../worktrees/filters';
+import { leftMarkers, leftUnresolved, whyNoFix } from '../worktrees/fix';
 import { mergeMessage, type Start } from '../worktrees/start';
 import type { Worktree } from '../worktrees/worktree';
 import { failed } from './performers';
@@ -23,9 +24,12 @@ export interface Finished {
 export async function conclude(worktree: Worktree, finished: Finished): Promise<Ending> {
   const { kind, start, target, submitted } = finished;
   const state = await capture(worktree, finished);
+  const isOnlyRead = kind === 'review' && start.conflicts.length === 0;
+  if (state.unfiltered && !isOnlyRead)
+    return { outcome: 'held', note: describeUnfiltered(worktree, state.unfiltered) };
   if (state.aside)
     return failed(`The worker ${state.aside.reason}. The work continues from the task's branch.`, '');
-  const nested = await uncapturedWork(worktree);
+  const nested = await nestedWork(worktree);
   if (nested.length > 0) {
     const summary =
       'Work inside a submodule or a nested repository cannot be saved. Push it to its own remote, or ' +
@@ -42,9 +46,11 @@ export async function conclude(worktree: Worktree, finished: Finished): Promise<
   }
 
   // The merge was only for reading, so the verdict is on the very commit that was submitted.
-  if (start.conflicts.length === 0) return { outcome: 'completed', note: '', commit: submitted };
+  if (isOnlyRead) return { outcome: 'completed', note: '', commit: submitted };
   if (await leftMarkers(worktree, start.conflicts, target, state.tree))
     return failed('The steward left conflict markers.', '');
+  const unresolved = await leftUnresolved(worktree, start, state);
+  if (unresolved) return failed(`The steward left the conflict in ${unresolved} unresolved.`, '');
   const commit = await resultOf(worktree, state, mergeMessage(finished.targetName));
   const isMerge = (await contains(worktree, commit, submitted)) && (await contains(worktree, commit, target));
   return isMerge

@@ -26,7 +26,7 @@ export function leftoverCollector(context: Context) {
       return;
     }
     const saved = await saveWork(context, record);
-    await settle(context, record, record.ending ?? LOST);
+    await settle(context, record, saved.held ?? record.ending ?? LOST);
     await Promise.all([completeWorkflow(context, record), retire(folder, saved)]);
     runtime.log.info({ taskId, fence }, 'saved the work that a session left behind');
   }

@@ -7,7 +7,7 @@ import type { CaptureOptions } from '../worktrees/capture';
 import { worktreeIn, type Owner } from '../worktrees/worktree';
 
 export interface Ending {
-  outcome: 'completed' | 'unchanged' | 'failed' | 'interrupted' | 'lost' | 'postponed';
+  outcome: 'completed' | 'unchanged' | 'failed' | 'held' | 'interrupted' | 'lost' | 'postponed';
   note: string;
   /** The result, if it has been committed. Otherwise a snapshot is saved. */
   commit?: string;

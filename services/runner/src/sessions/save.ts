@@ -5,15 +5,24 @@ import { remoteOf } from '../checkouts/stores';
 import type { Context } from '../shell/feature';
 import { pause, throughOutages } from '../shell/outages';
 import { capture, hasStrayCommits, snapshotOf, uncapturedWork } from '../worktrees/capture';
+import { describeUnfiltered, readNotes, type AgentShell } from '../worktrees/filters';
 import { worktreeIn } from '../worktrees/worktree';
 import { folderOf } from './folders';
-import type { SessionRecord } from './record';
+import { pushLargeFiles } from './large-files';
+import type { Ending, SessionRecord } from './record';
 
 const SNAPSHOT_MS = 60_000;
 const RETRY_DELAYS_MS = [250, 1000, 3000];
 
-/** Pushes a session's result, or else a snapshot of its worktree. Returns whether the worktree is to stay. */
-export async function saveWork(context: Context, record: SessionRecord): Promise<{ keep: boolean }> {
+export interface Saved {
+  /** The worktree is to stay. */
+  keep: boolean;
+  /** How the session ends instead, if the next one would have to go on without some of its edits. */
+  held?: Ending;
+}
+
+/** Pushes a session's result, or else a snapshot of its worktree. */
+export async function saveWork(context: Context, record: SessionRecord): Promise<Saved> {
   const worktree = worktreeIn(folderOf(context, record), record);
   const result = record.ending?.commit;
   if (result) await pushWork(context, record, result);
@@ -25,9 +34,11 @@ export async function saveWork(context: Context, record: SessionRecord): Promise
   const { taskId } = record;
   context.runtime.log.warn(
     { taskId, path: worktree.path, nested },
-    'a worktree stays for its other branches, its stash or its nested repositories',
+    'a worktree stays for its other branches, its stash, its nested repositories or its unfiltered files',
   );
-  return { keep: true };
+  const { unfiltered } = await readNotes(worktree);
+  if (result || unfiltered.length === 0) return { keep: true };
+  return { keep: true, held: { outcome: 'held', note: describeUnfiltered(worktree, unfiltered) } };
 }
 
 /** Saves a snapshot every minute in which something changed, until `ended`. That is how edits count as progress. */
@@ -36,6 +47,7 @@ export async function keepSnapshots(
   record: SessionRecord,
   ended: AbortSignal,
   onPushed: (commit: string) => unknown,
+  shell?: AgentShell,
 ) {
   const { taskId } = record;
   const worktree = worktreeIn(folderOf(context, record), record);
@@ -43,7 +55,7 @@ export async function keepSnapshots(
   const everyMs = Math.min(SNAPSHOT_MS, (record.stuckAfterMs ?? Infinity) / 4);
   while (await pause(everyMs, ended)) {
     try {
-      const state = await capture(worktree, record);
+      const state = await capture(worktree, { ...record, shell });
       if (JSON.stringify(state) === saved) continue;
       const commit = await snapshotOf(worktree, state);
       // With nothing of its own, the task should start its next session from the target as it is then.
@@ -83,11 +95,17 @@ export async function pushSnapshot(context: Context, record: SessionRecord): Pro
 }
 
 export async function pushWork(context: Context, record: SessionRecord, commit: string): Promise<void> {
-  const { url, access } = remoteOf(context, record.gitPath);
-  const { privateDir, gitDir } = worktreeIn(folderOf(context, record), record);
-  const refspec = `+${commit}:refs/steward/work/${record.taskId}/${record.fence}`;
-  await plainGit(privateDir, ['push', '--quiet', '--no-recurse-submodules', url, refspec], {
-    ...access,
-    env: { GIT_DIR: privateDir, GIT_OBJECT_DIRECTORY: join(gitDir, 'objects') },
-  });
+  const remote = remoteOf(context, record.gitPath);
+  const worktree = worktreeIn(folderOf(context, record), record);
+  const { privateDir, gitDir } = worktree;
+  const ref = `refs/steward/work/${record.taskId}/${record.fence}`;
+  await pushLargeFiles(worktree, remote, commit, ref);
+  await plainGit(
+    privateDir,
+    ['push', '--quiet', '--no-recurse-submodules', remote.url, `+${commit}:${ref}`],
+    {
+      ...remote.access,
+      env: { GIT_DIR: privateDir, GIT_OBJECT_DIRECTORY: join(gitDir, 'objects') },
+    },
+  );
 }

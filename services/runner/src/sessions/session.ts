@@ -7,7 +7,7 @@ import type { Context } from '../shell/feature';
 import { graceAfter, messageOf, pause, throughOutages } from '../shell/outages';
 import { holdEmptyFolder, type HeldFolder } from './folders';
 import { retire, writeRecord, type Ending, type SessionRecord } from './record';
-import { saveWork, withMirror } from './save';
+import { saveWork, withMirror, type Saved } from './save';
 import { settle } from './settle';
 import { doWork } from './work';
 import { completeWorkflow, keepWorkflowAlive } from './workflow';
@@ -23,7 +23,7 @@ export async function runSession(context: Context, input: SessionInput, stop: Ab
   let folder: HeldFolder | undefined;
   let reporter: Reporter | undefined;
   let record: SessionRecord | undefined;
-  let saved: { keep: boolean } | undefined;
+  let saved: Saved | undefined;
 
   async function work(): Promise<Ending> {
     try {
@@ -75,7 +75,7 @@ export async function runSession(context: Context, input: SessionInput, stop: Ab
     try {
       await writeRecord(folder, { ...begun, ending });
       saved = await withMirror(context, lastChance, () => saveWork(context, { ...begun, ending }));
-      return ending;
+      return saved.held ?? ending;
     } catch (err) {
       runtime.log.error({ err, taskId, folder }, "a session's work could not be saved yet");
       const note = `The work could not be saved, and is on its runner's disk in ${folder}: ${messageOf(err)}`;

@@ -15,6 +15,8 @@ export const LOST: Ending = {
   note: 'The runner was lost. The work continues from its last snapshot.',
 };
 
+const SESSION_OUTCOMES: Partial<Record<Ending['outcome'], string>> = { lost: 'interrupted', held: 'failed' };
+
 /** Ends a session's claim and frees its place. Safe to repeat. */
 export async function settle(
   context: Context,
@@ -23,7 +25,7 @@ export async function settle(
 ): Promise<void> {
   const { work, registry } = context.peers;
   await work.finishSession({ taskId, fence, outcome, note });
-  await registry.endSession({ sessionId, outcome: outcome === 'lost' ? 'interrupted' : outcome, note });
+  await registry.endSession({ sessionId, outcome: SESSION_OUTCOMES[outcome] ?? outcome, note });
   if (outcome !== 'failed') return;
   const [message = '', ...trace] = note.split('\n');
   await reportError(context, {

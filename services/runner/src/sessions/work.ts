@@ -14,8 +14,10 @@ import { deadEditsSoFar, flagTask, isFlagged } from '../cleanup/dead-edits';
 import { withSlot } from '../machine/slots';
 import type { Context } from '../shell/feature';
 import { throughOutages } from '../shell/outages';
+import { runConfiguredFilters } from '../worktrees/capture';
 import { createWorktree, ownerOf, worktreeIn } from '../worktrees/worktree';
 import { conclude } from './conclude';
+import { largeFilesOf } from './large-files';
 import { converse, runScript } from './performers';
 import { describeWorktree, reviewBrief } from './prompt';
 import type { Ending, SessionRecord } from './record';
@@ -70,6 +72,7 @@ export async function doWork(context: Context, assignment: Assignment): Promise<
     commit: task.commit,
     mergeTarget: kind !== 'task' && !base,
     borrow: store.clone.objects,
+    largeFiles: largeFilesOf(context, store, gitPath, signal),
     tags: await store.clone.tags(),
   });
   const files = await withoutTracked(worktree, settings.files);
@@ -93,7 +96,7 @@ export async function doWork(context: Context, assignment: Assignment): Promise<
       store,
       project,
       settings: { ...settings, files },
-      tree: start.tree,
+      start,
       target,
       command: { ...common, sandbox: sandboxes.setup, secrets, signal },
     });
@@ -133,10 +136,16 @@ export async function doWork(context: Context, assignment: Assignment): Promise<
       .join('\n\n');
     let edited: () => void = () => undefined;
     const ended = new AbortController();
-    const snapshots = keepSnapshots(context, record, ended.signal, (commit) => {
-      edited();
-      return isReview || peers.work.recordWork({ taskId, fence, commit });
-    });
+    const snapshots = keepSnapshots(
+      context,
+      record,
+      ended.signal,
+      (commit) => {
+        edited();
+        return isReview || peers.work.recordWork({ taskId, fence, commit });
+      },
+      shell,
+    );
 
     const perform = agentProgram(session.program) ? converse : runScript;
     const failure = await perform(context, setting, {
@@ -147,9 +156,10 @@ export async function doWork(context: Context, assignment: Assignment): Promise<
       started,
       deadEdits: kind === 'task' ? deadEdits : undefined,
       onEdit: (listener) => (edited = listener),
-    }).finally(() => {
+    }).finally(async () => {
       ended.abort();
-      return snapshots;
+      await snapshots;
+      await runConfiguredFilters(worktree, { ...record, shell: { ...shell, signal: undefined } });
     });
     if (failure) return failure;
     const now =

@@ -5,7 +5,8 @@ import { hasSubmodules, initSubmodules, writeCopiedFiles } from '../checkouts/co
 import type { Store } from '../checkouts/stores';
 import { SETUP_TIMEOUT_MS, setUp, setupFailure } from '../setup/setup';
 import type { Context } from '../shell/feature';
-import { ignorePresentFiles, type Worktree } from '../worktrees/worktree';
+import type { Start } from '../worktrees/start';
+import { ignorePresentFiles, whileClean, type Worktree } from '../worktrees/worktree';
 import { failed } from './performers';
 import { withMirror } from './save';
 
@@ -14,8 +15,7 @@ export interface Furnishing {
   project: Project;
   /** Its `files` are those to copy. */
   settings: GetRunSettingsResponse;
-  /** The tree that is checked out. */
-  tree: string;
+  start: Start;
   /** The target's tip. */
   target: string;
   /** How the setup is run. */
@@ -26,13 +26,13 @@ export interface Furnishing {
 export async function furnish(
   context: Context,
   worktree: Worktree,
-  { store, project, settings, tree, target, command: options }: Furnishing,
+  { store, project, settings, start, target, command: options }: Furnishing,
 ): Promise<string | undefined> {
   const { signal, sandbox } = options;
   async function install(): Promise<string | undefined> {
     const { outcome, ran } = await setUp({
       checkout: worktree,
-      tree,
+      tree: start.tree,
       cache: store.setups,
       pathIsReused: false,
       settings,
@@ -52,7 +52,7 @@ export async function furnish(
   await writeCopiedFiles(worktree, settings.files);
   const problem =
     refusal === undefined
-      ? await install()
+      ? await whileClean(worktree, start, install)
       : failed('The submodules could not be checked out.', refusal).note;
   signal.throwIfAborted();
   await ignorePresentFiles(worktree);

@@ -4,6 +4,7 @@ import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { TreeEntry } from '../checkouts/contents';
 import { copyTree, removeTree } from '../machine/files';
+import type { GitAdditions } from './git-folder';
 import { isUnchanged } from './reads';
 
 /** What one run of a setup left in its checkout. */
@@ -13,6 +14,7 @@ export interface Installation {
   roots: string[];
   /** The ids of the sources that it read, by path. */
   read: Record<string, string>;
+  git: GitAdditions;
   /** Set if its files name the checkout's path, and so work only there. */
   boundTo?: string;
 }

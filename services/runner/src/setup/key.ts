@@ -8,6 +8,9 @@ export interface SetupSettings {
   sandbox?: boolean;
 }
 
+// Entries of another format are never found, and make way for new ones.
+const CACHE_FORMAT = 2;
+
 const manifest = new RegExp(
   `(^|/)(${[
     /[^/]*[.-]lock(b|file|\.json|\.ya?ml|\.toml|\.hcl)?/,
@@ -34,7 +37,9 @@ export function setupKey(
   const copied = Object.entries(files).map(([path, content]) => [path, Buffer.from(content).toString('hex')]);
   const platform = [process.platform, process.arch, process.version, ...(sandbox ? ['sandbox'] : [])];
   return createHash('sha256')
-    .update(JSON.stringify([setup, Object.entries(env).sort(), copied.sort(), inputs, platform]))
+    .update(
+      JSON.stringify([CACHE_FORMAT, setup, Object.entries(env).sort(), copied.sort(), inputs, platform]),
+    )
     .digest('hex')
     .slice(0, 24);
 }

@@ -2,10 +2,14 @@ import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { CommandResult } from '@steward/process';
+import { valuesOf, withAttribute } from '../checkouts/attributes';
 import { checkOut, listTree, writeCopiedFiles, type TreeEntry } from '../checkouts/contents';
-import { exactPattern, homeOf, type Checkout } from '../checkouts/repository';
+import { isInPlace, markUnchanged, readIndex, regularFiles } from '../checkouts/index-file';
+import { exactPattern, gitDirOf, homeOf, type Checkout } from '../checkouts/repository';
 import { changedSince, fileTool, removeWithin, splitNul, stampTime } from '../machine/files';
+import { noteConfigured } from '../worktrees/filters';
 import type { CachedSetup, SetupCache } from './cache';
+import { applyAdditions, filtersIn, namesPath, watchGitFolder } from './git-folder';
 import { copyInstalled, namesItsPath } from './installed';
 import { setupKey, type SetupSettings } from './key';
 import { showsReads, watchReads, wholeTree } from './reads';
@@ -32,9 +36,10 @@ export interface SetupJob {
   run(command: string): Promise<CommandResult>;
 }
 
+/** `filters` are those of the tree that the setup configured. */
 export type Setup =
-  | { outcome: 'ready'; installed?: CachedSetup; ran?: CommandResult }
-  | { outcome: 'failed'; installed?: undefined; ran: CommandResult };
+  | { outcome: 'ready'; installed?: CachedSetup; ran?: CommandResult; filters?: string[] }
+  | { outcome: 'failed'; installed?: undefined; ran: CommandResult; filters?: undefined };
 
 /** Brings a checkout to where its setup has run, from the cache if it can. */
 export async function setUp(job: SetupJob): Promise<Setup> {
@@ -47,6 +52,7 @@ export async function setUp(job: SetupJob): Promise<Setup> {
   const underWay = cache?.running.get(key);
   if (underWay && !find() && !signal.aborted) await Promise.race([underWay, once(signal, 'abort')]);
   const cached = find();
+  if (cached) await applyAdditions(checkout, cached.git);
   if (cached && cached === installed) return { outcome: 'ready', installed };
 
   if (installed) {
@@ -86,15 +92,20 @@ async function runSetup(job: SetupJob, key: string, tree: Map<string, TreeEntry>
     : () => Promise.resolve(wholeTree(tree));
   const stamp = join(checkout.privateDir, 'setup-began');
   await stampTime(stamp);
-  const ran = await job.run(settings.setup);
+  const { result: ran, additions, isAll } = await watchGitFolder(checkout, () => job.run(settings.setup));
   const read = await sourcesRead();
+  await applyAdditions(checkout, additions, { hasConfig: true });
+  const filters = filtersIn(additions).filter((name) => valuesOf('filter', checkout.rules).includes(name));
+  if (filters.length > 0) await keepSmudged(checkout, filters);
 
   // Edits to tracked files are undone: they would be tested or committed, and only when nothing is cached.
   await checkout.git(['update-index', '-q', '--refresh'], { accept: [1] });
   await checkOut(checkout, job.tree);
   await writeCopiedFiles(checkout, settings.files);
   if (!succeeded(ran)) return { outcome: 'failed', ran };
-  if (!cache || (await wroteInSubmodule(checkout, tree, stamp))) return { outcome: 'ready', ran };
+  // A filter's key and the files that it wrote are not for the cache.
+  if (filters.length > 0) return { outcome: 'ready', ran, filters };
+  if (!cache || !isAll || (await wroteInSubmodule(checkout, tree, stamp))) return { outcome: 'ready', ran };
   if (await installedInHome(checkout)) return { outcome: 'ready', ran };
 
   const copied = Object.keys(settings.files).map((path) => `--exclude=${exactPattern(path)}`);
@@ -102,11 +113,25 @@ async function runSetup(job: SetupJob, key: string, tree: Map<string, TreeEntry>
   const roots = splitNul(stdout).map((path) => path.replace(/\/$/, ''));
   // What it made lies outside, perhaps under the checkout's path, as Poetry's and Pipenv's venvs do.
   if (roots.length === 0) return { outcome: 'ready', ran };
-  const boundTo = (await namesItsPath(checkout.path, roots)) ? checkout.path : undefined;
+  const isBound =
+    [checkout.path, gitDirOf(checkout)].some((path) => namesPath(additions, path)) ||
+    (await namesItsPath(checkout.path, roots));
+  const boundTo = isBound ? checkout.path : undefined;
   if (boundTo && !job.pathIsReused) return { outcome: 'ready', ran };
   // The checkout is ready even if its files cannot be copied, and then the next one runs the setup too.
-  const installed = await cache.store({ key, roots, read, boundTo }, checkout.path).catch(() => undefined);
+  const installed = await cache
+    .store({ key, roots, read, git: additions, boundTo }, checkout.path)
+    .catch(() => undefined);
   return { outcome: 'ready', ran, installed };
+}
+
+/** Takes what these filters have made of their files, as `git-crypt unlock` does, for the checked-out content. */
+async function keepSmudged(checkout: Checkout, filters: string[]): Promise<void> {
+  const index = await readIndex(checkout);
+  const filtered = await withAttribute(checkout, 'filter', regularFiles(index));
+  const files = filtered.filter(({ value, path }) => filters.includes(value) && isInPlace(checkout, path));
+  await markUnchanged(checkout, index, files);
+  await noteConfigured(checkout, filters, files);
 }
 
 /** A sandbox's home lasts for one gate or session, so a copy of the checkout alone would lack these files. */

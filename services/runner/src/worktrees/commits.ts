@@ -1,6 +1,5 @@
-import { writeFile } from 'node:fs/promises';
-import { join } from 'node:path';
 import { RUNNER } from '@steward/git';
+import { withMergeAttributes } from './merge-attributes';
 import type { Worktree } from './worktree';
 
 export interface Merge {
@@ -39,12 +38,13 @@ export async function contains(worktree: Worktree, commit: string, ancestor: str
   );
 }
 
-/** Merges without touching any file. The tree holds the markers of any conflicts. */
+/** Merges by the attributes of `theirs`, without touching any file. The tree holds the markers of any conflicts. */
 export async function merge(worktree: Worktree, ours: string, theirs: string): Promise<Merge> {
-  // The markers are labelled with the names given here.
-  await writeFile(join(worktree.privateDir, 'HEAD'), `${ours}\n`);
   const flags = ['--write-tree', '-z', '--no-messages', '--allow-unrelated-histories'];
-  const { stdout, stderr } = await worktree.git(['merge-tree', ...flags, 'HEAD', theirs], { accept: [1] });
+  // The markers are labelled with the names given here.
+  const { stdout, stderr } = await withMergeAttributes(worktree, ours, theirs, (git) =>
+    git(['merge-tree', ...flags, 'HEAD', theirs], { accept: [1] }),
+  );
   const [tree, ...stages] = stdout.split('\0').filter((part) => part !== '');
   if (tree === undefined) throw new Error(`git merge-tree failed: ${stderr}`);
   const conflicts = new Set(stages.map((stage) => stage.slice(stage.indexOf('\t') + 1)));

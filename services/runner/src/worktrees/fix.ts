@@ -1,4 +1,6 @@
+import { join } from 'node:path';
 import { RUNNER } from '@steward/git';
+import { splitNul } from '../machine/files';
 import type { Capture } from './capture';
 import { merge } from './commits';
 import type { Start } from './start';
@@ -17,6 +19,9 @@ export async function whyNoFix(
   const unfixed = await merge(worktree, submitted, target);
   const conflicts = [...unfixed.conflicts, ...start.conflicts];
   if (await leftMarkers(worktree, conflicts, target, state.tree)) return 'The worker left conflict markers.';
+  const unresolved = await leftUnresolved(worktree, start, state);
+  if (unresolved && state.tree !== unfixed.tree)
+    return `The worker left the conflict in ${unresolved} unresolved.`;
   // Committing settles a conflict that has no markers, such as one over a deleted file.
   if (conflicts.length > 0 && state.head !== submitted) return undefined;
   if (state.tree !== unfixed.tree || isReworded) return undefined;
@@ -34,6 +39,23 @@ async function written(worktree: Worktree, target: string, tip: string): Promise
     .filter((entry) => !entry.startsWith(`${RUNNER.email}\n`))
     .map((entry) => entry.slice(entry.indexOf('\n')))
     .join('');
+}
+
+/**
+ * A file that both sides changed, and that the agent has neither edited nor staged. If it could not be
+ * merged as text it has no markers, and committing it would drop the target's side unseen.
+ */
+export async function leftUnresolved(worktree: Worktree, start: Start, { tree }: Capture) {
+  if (start.conflicts.length === 0) return undefined;
+  const env = { GIT_INDEX_FILE: join(worktree.gitDir, 'index') };
+  const [unmerged, edited] = await Promise.all([
+    worktree.git(['ls-files', '-z', '--unmerged'], { env, accept: [128] }),
+    worktree.git(['diff-tree', '-r', '-z', '--name-only', start.tree, tree]),
+  ]);
+  const hasSide = (path: string, stage: number) => unmerged.stdout.includes(` ${stage}\t${path}\0`);
+  return start.conflicts.find(
+    (path) => hasSide(path, 2) && hasSide(path, 3) && !splitNul(edited.stdout).includes(path),
+  );
 }
 
 /** Whether `tree` adds conflict markers to any of these files of the target. */

@@ -2,7 +2,9 @@ import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Project } from '@steward/api/git/v1/project';
 import { ignoresCase, type Person } from '@steward/git';
+import { canRunFilter, configSection, converts, filterConfig, valuesOf } from '../checkouts/attributes';
 import { checkOut } from '../checkouts/contents';
+import type { LargeFiles } from '../checkouts/large-files';
 import {
   checkoutIn,
   copyIndex,
@@ -13,6 +15,9 @@ import {
   type Checkout,
 } from '../checkouts/repository';
 import { clearPlace, splitNul } from '../machine/files';
+import { excludedBySetup } from '../setup/git-folder';
+import { commitTree } from './commits';
+import { targetIndex } from './filters';
 import { noteNestedState } from './nested';
 import { findStart, mergeMessage, type Start, type StartOptions } from './start';
 
@@ -39,9 +44,11 @@ export interface WorktreeOptions extends StartOptions {
   borrow: string;
   /** From `Clone.tags`. */
   tags?: string;
+  largeFiles?: LargeFiles;
 }
 
 const MOST_PATTERNS = 1000;
+const TOKEN_HELPER = `!f() { test "$1" != get || printf 'username=steward\\npassword=%s\\n' "$STEWARD_TOKEN"; }; f`;
 
 export function ownerOf({ authorName, authorEmail }: Project, agent: string, branch: string): Owner {
   return { branch, agent, authorName, authorEmail };
@@ -60,6 +67,11 @@ export async function createWorktree(worktree: Worktree, options: WorktreeOption
   writeRepository(privateDir, { borrow });
   writeRepository(gitDir, { borrow });
   const start = await findStart(worktree, options);
+  worktree.largeFiles = options.largeFiles;
+  await checkOut(worktree, start.tree);
+  // Saved work may have taken away a rule of the target's.
+  if (options.commit !== undefined || valuesOf('filter', worktree.rules).length > 0)
+    await worktree.git(['read-tree', target], { env: { GIT_INDEX_FILE: targetIndex(worktree) } });
 
   writeRepository(gitDir, {
     head: `ref: refs/heads/${branch}`,
@@ -67,6 +79,7 @@ export async function createWorktree(worktree: Worktree, options: WorktreeOption
       '\tbare = false\n\tlogAllRefUpdates = true',
       `[user]\n\tname = ${JSON.stringify(author.name)}\n\temail = ${JSON.stringify(author.email)}`,
       '[commit]\n\tgpgSign = false\n[gc]\n\tauto = 0\n',
+      filterConfig(worktree.rules) + lfsServerConfig(options.largeFiles?.url),
     ].join('\n'),
     files: {
       ...originRefs(targetName, target, tags, branch),
@@ -75,20 +88,58 @@ export async function createWorktree(worktree: Worktree, options: WorktreeOption
     },
   });
   await writeFile(join(path, '.git'), `gitdir: ${gitDir}\n`);
-  await checkOut(worktree, start.tree);
+  await stage(worktree, start);
+  return start;
+}
 
-  // A merge's result is staged, as git leaves it. Other unfinished edits are not.
+/** The agent's git-lfs fetches what it lacks from the mirror, with the session's token, whatever `.lfsconfig` says. */
+function lfsServerConfig(url: string | undefined): string {
+  if (!url) return '';
+  const { origin } = new URL(url);
+  return [
+    configSection('lfs', { url }),
+    configSection(`lfs.${url}`, { access: 'basic' }),
+    // The empty value drops the user's helpers, which would be asked to store the token.
+    configSection(`credential.${origin}`, { helper: ['', TOKEN_HELPER] }),
+  ].join('');
+}
+
+/**
+ * Runs a setup. If there is a filter for it to configure, unfinished work looks committed meanwhile,
+ * since `git-crypt unlock` and its like refuse to run beside edits.
+ */
+export async function whileClean<T>(worktree: Worktree, start: Start, work: () => Promise<T>): Promise<T> {
+  const { gitDir, branch, rules } = worktree;
+  const hidesEdits = (start.resumed || start.merging) && !valuesOf('filter', rules).every(canRunFilter);
+  if (hidesEdits) {
+    await writeFile(
+      join(gitDir, 'HEAD'),
+      `${await commitTree(worktree, start.tree, [start.head], 'Setup')}\n`,
+    );
+    await copyIndex(worktree);
+  }
+  const result = await work();
+  if (hidesEdits) {
+    await clearPlace(gitDir, 'HEAD');
+    await writeFile(join(gitDir, 'HEAD'), `ref: refs/heads/${branch}\n`);
+  }
+  // The files that were written again would otherwise count as modified.
+  if (converts(rules)) await stage(worktree, start);
+  return result;
+}
+
+/** Writes the agent's index. A merge's result is staged, as git leaves it. Other unfinished edits are not. */
+async function stage(worktree: Worktree, start: Start): Promise<void> {
+  const { gitDir } = worktree;
   const env = { GIT_INDEX_FILE: join(gitDir, 'index') };
-  // Starting from the checkout's index keeps its file times, without which every file would be hashed.
-  await copyIndex(worktree, env.GIT_INDEX_FILE);
+  await copyIndex(worktree);
   const isStaged = start.merging ?? (ignoresCase(gitDir) && (await renamesCase(worktree, start)));
   await worktree.git(['read-tree', '--reset', isStaged ? start.tree : start.head], { env });
   if (start.stages.length > 0) {
-    const removals = start.conflicts.map((file) => `0 ${'0'.repeat(target.length)}\t${file}`);
+    const removals = start.conflicts.map((file) => `0 ${'0'.repeat(start.head.length)}\t${file}`);
     const input = [...removals, ...start.stages].map((line) => `${line}\0`).join('');
     await worktree.git(['update-index', '-z', '--index-info'], { env, input });
   }
-  return start;
 }
 
 /** Where the file system ignores case, only the index can hold such a rename. */
@@ -104,7 +155,7 @@ export async function ignorePresentFiles(worktree: Worktree): Promise<void> {
   // File by file where that is practical, since the agent may add its own to the same folders.
   const files = await list();
   const paths = files.length > MOST_PATTERNS ? await list('--directory', '--no-empty-directory') : files;
-  const patterns = paths.map((path) => `${exactPattern(path)}\n`).join('');
+  const patterns = [await excludedBySetup(worktree), ...paths.map(exactPattern), ''].join('\n');
   for (const folder of [worktree.gitDir, worktree.privateDir]) {
     await clearPlace(folder, 'info/exclude');
     await writeFile(join(folder, 'info/exclude'), patterns);

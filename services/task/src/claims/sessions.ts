@@ -20,6 +20,7 @@ export const sessionOutcomes = [
   'completed',
   'unchanged',
   'failed',
+  'held',
   'interrupted',
   'lost',
   'postponed',
@@ -147,6 +148,7 @@ async function settle(
     addNote(change, task, agent, note);
     return spendAttempt(change, task, note);
   }
+  if (outcome === 'held') return deferTask(change, task, note);
   if (outcome === 'interrupted') task.resumeCount++;
   change.record(task, outcome === 'lost' ? 'interrupted' : outcome, note);
   if (outcome === 'lost') await orphan(change, task, `the runner of ${agent}'s session was lost`);

@@ -51,6 +51,7 @@ export async function settleReview(
     return;
   }
 
+  if (outcome === 'held') return deferTask(change, task, note);
   change.record(task, 'review_failed', note, agent);
   merge.failedReviews = (merge.failedReviews ?? 0) + 1;
   await backOff(change, task, merge.failedReviews, 'reviews gave no verdict', note);

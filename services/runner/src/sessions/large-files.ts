@@ -1,0 +1,45 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { filesWritten, readPointers } from '@steward/lfs';
+import type { Remote } from '../checkouts/clone';
+import { storeBeside, type LargeFiles } from '../checkouts/large-files';
+import { downloadObjects, uploadObjects } from '../checkouts/lfs-client';
+import { remoteOf, type Store } from '../checkouts/stores';
+import type { Context } from '../shell/feature';
+import { messageOf, throughOutages } from '../shell/outages';
+import { beyond, shownTargets } from '../worktrees/capture';
+import type { Worktree } from '../worktrees/worktree';
+
+/** For a worktree. It waits for an origin that cannot be reached, since that is no fault of the task. */
+export function largeFilesOf(
+  context: Context,
+  { clone }: Store,
+  gitPath: string,
+  signal: AbortSignal,
+): LargeFiles {
+  const { config, log } = context.runtime;
+  const store = storeBeside(clone.objects);
+  const gateway = config.get('STEWARD_GATEWAY_ADDRESS');
+  let reported = '';
+  return {
+    store,
+    url: `${gateway.includes('://') ? gateway.replace(/\/$/, '') : `http://${gateway}`}${gitPath}/info/lfs`,
+    fetch: (pointers) =>
+      throughOutages(signal, () =>
+        downloadObjects(remoteOf(context, gitPath), store, pointers).catch((err: unknown) => {
+          if (reported !== messageOf(err)) log.warn({ err, gitPath }, 'a worktree waits for Git LFS objects');
+          reported = messageOf(err);
+          throw err;
+        }),
+      ),
+  };
+}
+
+/** Gives the mirror the objects that were made in a worktree for a commit and those before it. Call it before the push. */
+export async function pushLargeFiles(worktree: Worktree, remote: Remote, commit: string, ref: string) {
+  const store = join(worktree.gitDir, 'lfs');
+  if (!existsSync(join(store, 'objects'))) return;
+  const revisions = beyond([commit], await shownTargets(worktree));
+  const pointers = await readPointers(worktree.git, await filesWritten(worktree.git, revisions));
+  await uploadObjects(remote, store, pointers, ref);
+}
