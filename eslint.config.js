@@ -49,6 +49,14 @@ export default defineConfig(
         'error',
         { considerDefaultExhaustiveForUnions: true },
       ],
+      'no-restricted-syntax': [
+        'error',
+        {
+          selector: 'ObjectExpression:has(> SpreadElement) > Property[key.name=/^\\$(and|or|nor)$/]',
+          message:
+            'A filter that is spread may overwrite this condition, or lose its own. Join them with allOf.',
+        },
+      ],
     },
   },
   { files: ['services/dashboard/**/*.{ts,tsx}'], extends: [reactHooks.configs.flat.recommended] },

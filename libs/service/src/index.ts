@@ -28,6 +28,7 @@ export type { Peers } from './rpc/peers';
 export { requestKey } from './rpc/requests';
 export { validate } from './rpc/validate';
 export { createCipher, type Cipher } from './storage/cipher';
+export { allOf } from './storage/filters';
 export { inReplies, readPage } from './storage/paging';
 export { prefixesNear } from './storage/paths';
 export { whenChanged } from './storage/polling';

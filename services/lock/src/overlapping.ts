@@ -1,5 +1,5 @@
 import { PathIndex } from '@steward/paths';
-import { prefixesNear } from '@steward/service';
+import { allOf, prefixesNear } from '@steward/service';
 import type { ClientSession } from 'mongodb';
 import type { Scope } from './context';
 import type { LockRecord, Store } from './store';
@@ -12,7 +12,10 @@ export async function findOverlapping(
   session?: ClientSession,
 ): Promise<LockRecord[]> {
   const near = await store.locks
-    .find({ ...scope, $or: prefixesNear(paths).map((prefix) => ({ prefix })) }, { hint: 'prefix', session })
+    .find(allOf(scope, { $or: prefixesNear(paths).map((prefix) => ({ prefix })) }), {
+      hint: 'prefix',
+      session,
+    })
     .toArray();
   const wanted = new PathIndex<true>();
   for (const path of paths) wanted.add(path, true);

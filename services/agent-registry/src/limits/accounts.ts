@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import type { PausedAccount } from '@steward/api/agent_registry/v1/limit';
 import type { Program } from '@steward/api/internal/agent_registry/v1/session';
-import { newEvent, type HasOutbox } from '@steward/service';
+import { allOf, newEvent, type HasOutbox } from '@steward/service';
 import type { Filter } from 'mongodb';
 import type { Scope } from '../agents/agents';
 import type { Context } from '../context';
@@ -103,10 +103,10 @@ export async function pauseAccount(
 
 /** Ends the pauses that match. */
 export async function resume(store: Store, cluster: string, filter: Filter<PauseRecord> = {}): Promise<void> {
-  await store.pauses.updateMany(
-    { ...filter, cluster, streak: { $gt: 0 } },
-    { $set: { until: new Date(), streak: 0 }, $push: { outbox: newEvent('limits_changed', { cluster }) } },
-  );
+  await store.pauses.updateMany(allOf(filter, { cluster, streak: { $gt: 0 } }), {
+    $set: { until: new Date(), streak: 0 },
+    $push: { outbox: newEvent('limits_changed', { cluster }) },
+  });
   store.relay.wake();
 }
 

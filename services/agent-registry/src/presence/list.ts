@@ -1,4 +1,5 @@
 import type { Presence } from '@steward/api/agent_registry/v1/presence';
+import { allOf } from '@steward/service';
 import type { Scope } from '../agents/agents';
 import { idleSince, type PresenceContext } from './record';
 
@@ -15,15 +16,16 @@ export async function listPresence(
     store.sessions.distinct('_id', { ...scope, running: true }),
   ]);
   const records = await presence
-    .find({
-      ...scope,
-      name: agent,
-      $or: [
-        { bySession: true, tokenId: { $in: sessions } },
-        { bySession: false, lastActivityAt: { $gte: idleSince() } },
-        { bySession: false, name: { $in: [...new Set(claims.map((claim) => claim.agent))] } },
-      ],
-    })
+    .find(
+      allOf(scope, {
+        name: agent,
+        $or: [
+          { bySession: true, tokenId: { $in: sessions } },
+          { bySession: false, lastActivityAt: { $gte: idleSince() } },
+          { bySession: false, name: { $in: [...new Set(claims.map((claim) => claim.agent))] } },
+        ],
+      }),
+    )
     .toArray();
   const registered = new Set(
     await store.agents.distinct('_id', { _id: { $in: records.map(({ _id }) => _id) } }),

@@ -1,5 +1,5 @@
 import { RefusedError } from '@steward/api';
-import { newEvent } from '@steward/service';
+import { allOf, newEvent } from '@steward/service';
 import type { Filter } from 'mongodb';
 import type { AgentRecord } from '../agents/agent';
 import type { Scope } from '../agents/agents';
@@ -106,15 +106,14 @@ export async function cancelUnwanted(store: Store, scope: Scope): Promise<void> 
   const enabled = stewards.filter((agent) => !whyNoRuns(agent));
   await endRuns(
     store,
-    {
-      ...scope,
+    allOf(scope, {
       status: 'queued',
       createdAt: { $lt: readAt },
       $or: [
         { lane: { $nin: enabled.map(laneOf) } },
         { agentId: { $exists: true, $nin: enabled.map(({ _id }) => _id) } },
       ],
-    },
+    }),
     { status: 'cancelled', summary: 'Its steward was disabled, stopped or removed before it began.' },
   );
 }

@@ -1,4 +1,4 @@
-import { isDuplicate } from '@steward/service';
+import { allOf, isDuplicate } from '@steward/service';
 import type { Filter } from 'mongodb';
 import type { AgentRecord } from '../agents/agent';
 import type { Scope } from '../agents/agents';
@@ -58,14 +58,11 @@ function takeNext(store: Store, agent: AgentRecord, slot: number, allowed: Filte
   const { cluster, projectId, _id, name } = agent;
   return store.runs
     .findOneAndUpdate(
-      {
-        cluster,
-        projectId,
-        lane: laneOf(agent),
-        status: 'queued',
-        $or: [{ agentId: _id }, { agentId: { $exists: false } }],
-        ...allowed,
-      },
+      allOf<RunRecord>(
+        { cluster, projectId, lane: laneOf(agent), status: 'queued' },
+        { $or: [{ agentId: _id }, { agentId: { $exists: false } }] },
+        allowed,
+      ),
       {
         $set: { status: 'running', agent: name, slot },
         $min: { startedAt: new Date() },

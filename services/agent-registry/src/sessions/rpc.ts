@@ -1,13 +1,13 @@
 import { limits } from '@steward/api';
 import { SessionServiceDefinition } from '@steward/api/agent_registry/v1/session';
-import { endpoint, field, readPage, rpc, scopeOf, type Endpoint } from '@steward/service';
+import { allOf, endpoint, field, readPage, rpc, scopeOf, type Endpoint } from '@steward/service';
 import { z } from 'zod';
 import { namedAgent, oneAgent } from '../agents/rpc';
 import type { Context } from '../context';
 import type { Mint } from '../tokens/secret';
 import { requestSession, stopAgent } from './control';
 import { answerRequest, pendingRequests } from './permissions';
-import { getSession, toSession } from './session';
+import { getSession, toSession, type SessionRecord } from './session';
 import { readTranscript } from './transcript';
 
 const inProject = z.object({ project: field.projectReference });
@@ -63,16 +63,14 @@ export function sessionEndpoint(context: Context, mint: Mint): Endpoint {
         pageToken: field.text(200),
       }),
       async ({ project, agent, taskId, running, pageSize, pageToken }, call) => {
-        const filter = {
-          ...(await scopeOf(context, call, project)),
-          agent,
-          taskId,
-          rank: { $gt: pageToken },
+        const filter = allOf<SessionRecord>(
+          await scopeOf(context, call, project),
+          { agent, taskId, rank: { $gt: pageToken } },
           // A place that dispatch reserved and found no task for was never a session.
-          ...(running
+          running
             ? { running }
-            : { $or: [{ running: true }, { generation: { $gt: 0 } }, { note: { $exists: true } }] }),
-        };
+            : { $or: [{ running: true }, { generation: { $gt: 0 } }, { note: { $exists: true } }] },
+        );
         const { records, nextPageToken } = await readPage(
           store.sessions.find(filter).sort({ rank: 1 }),
           pageSize,

@@ -1,4 +1,5 @@
 import type { DocumentHit } from '@steward/api/memory/v1/document';
+import { allOf } from '@steward/service';
 import type { Db } from 'mongodb';
 import { excerptOf } from './excerpt';
 import { documentsOf, toDocument, type DocumentRecord } from './records';
@@ -33,7 +34,7 @@ export async function searchDocuments(
   // The index knows nothing of symbols, parts of words, the commonest words, or scripts without spaces.
   const asTyped = { $regex: query.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'), $options: 'i' };
   return documentsOf(db)
-    .find({ ...scope, $or: [{ title: asTyped }, { content: asTyped }] }, { sort: { rank: 1 }, limit })
+    .find(allOf(scope, { $or: [{ title: asTyped }, { content: asTyped }] }), { sort: { rank: 1 }, limit })
     .map((record) => toHit(record, 0, [query]))
     .toArray();
 }

@@ -1,5 +1,6 @@
 import { NotFoundError } from '@steward/api';
 import {
+  allOf,
   inTransaction,
   newEvent,
   outboxIndex,
@@ -57,7 +58,7 @@ export class Store {
   }
 
   find({ cluster, projectId }: ProjectKey, filter: Filter<MemoryRecord> = {}) {
-    return this.memories.find({ ...filter, cluster, projectId }, { ...withoutVector, batchSize: 1000 });
+    return this.memories.find(allOf(filter, { cluster, projectId }), { ...withoutVector, batchSize: 1000 });
   }
 
   /** Oldest first. */

@@ -1,5 +1,5 @@
 import { RefusedError } from '@steward/api';
-import { isDuplicate, secondsSince } from '@steward/service';
+import { allOf, isDuplicate, secondsSince } from '@steward/service';
 import type { Document, Filter, UpdateFilter } from 'mongodb';
 import { dispatchDelay } from '../metrics';
 import type { Store } from '../store';
@@ -53,7 +53,7 @@ export async function tryClaim(
 ): Promise<TaskRecord | undefined> {
   const { filter, update, hint } = claimWrite(claimant, id);
   try {
-    const task = await store.tasks.findOneAndUpdate({ ...filter, ...condition }, update, {
+    const task = await store.tasks.findOneAndUpdate(allOf(filter, condition), update, {
       hint,
       ...(!id && { sort: { rank: 1 } }),
       returnDocument: 'after',

@@ -5,6 +5,7 @@ import type {
   LoadQueueResponse,
   Submission,
 } from '@steward/api/internal/task/v1/queue';
+import { allOf } from '@steward/service';
 import type { Context } from '../context';
 import { toGateRun } from '../gates/gate';
 import type { Store } from '../store';
@@ -56,7 +57,7 @@ export async function listActiveQueues(
       .aggregate<QueueName>([{ $match: { ...scope, status: 'running' } }, ...group('$target')])
       .toArray(),
     store.queues
-      .aggregate<QueueName>([{ $match: { ...scope, $or: unsettled } }, ...group('$target')])
+      .aggregate<QueueName>([{ $match: allOf(scope, { $or: unsettled }) }, ...group('$target')])
       .toArray(),
   ]);
   return [...new Map(found.flat().map((name) => [JSON.stringify(name), name])).values()];

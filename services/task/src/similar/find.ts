@@ -1,5 +1,5 @@
 import { PathIndex } from '@steward/paths';
-import { prefixesNear } from '@steward/service';
+import { allOf, prefixesNear } from '@steward/service';
 import type { Filter } from 'mongodb';
 import { visibleTasks } from '../imports/staging';
 import type { Store } from '../store';
@@ -77,7 +77,7 @@ async function readCandidates(store: Store, projectId: string, words: string[], 
       store.tasks
         .aggregate<Candidate>(
           [
-            { $match: { projectId, ...search } },
+            { $match: allOf<TaskRecord>({ projectId }, search) },
             { $limit: READ_PER_KEY },
             { $match: visible },
             {

@@ -1,4 +1,4 @@
-import { inTransaction, isDuplicate, newEvent, type EventType } from '@steward/service';
+import { allOf, inTransaction, isDuplicate, newEvent, type EventType } from '@steward/service';
 import type { AnyBulkWriteOperation, ClientSession, Filter } from 'mongodb';
 import type { Actor } from '../context';
 import { queueId, readQueue, type QueueName, type QueueRecord } from '../queue/queue';
@@ -30,7 +30,7 @@ export class Change {
   /** The filter sees tasks as they were when the transaction began; the records show its edits. */
   async find(filter: Filter<TaskRecord>): Promise<TaskRecord[]> {
     const found = await this.store.tasks
-      .find({ ...filter, cluster: this.actor.cluster }, { session: this.session })
+      .find(allOf(filter, { cluster: this.actor.cluster }), { session: this.session })
       .toArray();
     return found.map((task) => {
       const entry = this.loaded.get(task._id) ?? { task, before: JSON.stringify(task) };

@@ -1,4 +1,4 @@
-import { readPage } from '@steward/service';
+import { allOf, readPage } from '@steward/service';
 import type { Filter } from 'mongodb';
 import { visibleTasks } from '../imports/staging';
 import type { Store } from '../store';
@@ -24,43 +24,47 @@ export interface Listing {
 
 export async function listTasks(store: Store, projectId: string, listing: Listing) {
   const { assignee, planId, tag, ready, search, lastClosed, pageSize, pageToken } = listing;
-  const filter: Filter<TaskRecord> = {
-    projectId,
+  const filter = allOf<TaskRecord>(
     // Naming every status lets MongoDB merge the index's ranges instead of sorting.
-    status: { $in: listing.statuses.length > 0 ? listing.statuses : statuses },
-    rank: { $gt: pageToken },
-    $or: assignee === undefined ? undefined : [{ assignee }, { reviewer: assignee }],
-    planId,
-    tags: tag,
-    $and: matching(search),
-    ...(ready ? { ready } : await visibleTasks(store, projectId)),
-  };
+    {
+      projectId,
+      status: { $in: listing.statuses.length > 0 ? listing.statuses : statuses },
+      planId,
+      tags: tag,
+    },
+    assignee !== undefined && { $or: [{ assignee }, { reviewer: assignee }] },
+    matching(search),
+    ready ? { ready } : await visibleTasks(store, projectId),
+  );
   if (lastClosed) return listClosed(store, filter, pageSize, pageToken);
   const hint = ready ? 'ready' : planId ? undefined : 'listing';
   return readPage(
-    store.tasks.find(filter, { projection: summaryProjection, sort: { rank: 1 }, hint }),
+    store.tasks.find(allOf<TaskRecord>(filter, { rank: { $gt: pageToken } }), {
+      projection: summaryProjection,
+      sort: { rank: 1 },
+      hint,
+    }),
     pageSize,
   );
 }
 
-function matching(search: string): Filter<TaskRecord>[] | undefined {
+function matching(search: string): Filter<TaskRecord> | undefined {
   const words = search.split(/\s+/).filter(Boolean);
   const inTitle = words.map((word) => ({
     title: { $regex: word.replace(/[^\p{L}\p{N}]/gu, '\\$&'), $options: 'i' },
   }));
-  return words.length > 0 ? [{ $or: [{ _id: search.trim() }, { $and: inTitle }] }] : undefined;
+  return words.length > 0 ? { $or: [{ _id: search.trim() }, { $and: inTitle }] } : undefined;
 }
 
 async function listClosed(store: Store, filter: Filter<TaskRecord>, pageSize: number, pageToken: string) {
   const [, time, id] = /^(\d{1,15})\/(.+)$/.exec(pageToken) ?? [];
   const closedAt = time === undefined ? { $exists: true } : { $lte: new Date(Number(time)) };
   const cursor = store.tasks.find(
-    {
-      ...filter,
-      rank: undefined,
-      closedAt,
-      $nor: id === undefined ? undefined : [{ closedAt: new Date(Number(time)), _id: { $gte: id } }],
-    },
+    allOf<TaskRecord>(
+      filter,
+      { closedAt },
+      id !== undefined && { $nor: [{ closedAt: new Date(Number(time)), _id: { $gte: id } }] },
+    ),
     { projection: summaryProjection, sort: { closedAt: -1, _id: -1 }, hint: 'closed' },
   );
   return readPage(

@@ -1,4 +1,5 @@
 import type { GetTaskStatsResponse, LandingPeriod } from '@steward/api/task/v1/task';
+import { allOf } from '@steward/service';
 import { visibleTasks } from '../imports/staging';
 import { queued } from '../queue/queue';
 import type { Store } from '../store';
@@ -21,7 +22,7 @@ export async function taskStats(
     async (status) =>
       [
         status,
-        await store.tasks.countDocuments({ projectId, status, ...visible }, { hint: 'listing' }),
+        await store.tasks.countDocuments(allOf({ projectId, status }, visible), { hint: 'listing' }),
       ] as const,
   );
   const start = (Math.floor(Date.now() / periodMs) - count + 1) * periodMs;
