@@ -92,7 +92,7 @@ test('locks end with their claim, however it ends, and an old fence takes none',
   const project = await stack.project();
   const { steward } = project;
   for (const end of [
-    (id) => steward.completeTask(id),
+    (id) => steward.completeTask(id, { noChanges: true }),
     (id) => steward.cancelTask(id),
     (id) => steward.deferTask(id),
     (id) => steward.closeTask(id),
@@ -248,7 +248,7 @@ test('two runners never start tasks whose files overlap, and start the others me
     { agent: 'w', taskIds: [tasks[4].id], lastActivityAt: expect.any(Date) },
   ]);
   await project.release('free');
-  await steward.completeTask(outside);
+  await steward.completeTask(outside, { noChanges: true });
 
   for (const task of tasks) await project.waitFor(task, { resolution: 'done' });
   expect(existsSync(join(project.scratch, 'clash'))).toBe(false);

@@ -244,7 +244,7 @@ describe('guidance and feedback', () => {
     const agent = await as('agent');
     const task = await steward.createTask({ title: 'First', files: ['src/db/pool.ts', 'docs/db.md'] });
     await agent.claimTask({ id: task.id, agent: 'ada' });
-    await agent.completeTask(task.id, { agent: 'ada' });
+    await agent.completeTask(task.id, { agent: 'ada', noChanges: true });
     const feedback = '- Warning: close the pool. It leaks.\n- Tables in docs/db.md are generated';
 
     const saved = await agent.submitFeedback(task.id, feedback, { requestId: 'f' });

@@ -98,7 +98,7 @@ test("an agent's prompt has its role, definition, name, task, blockers, notes an
     after: [first.id],
   });
   await steward.claimTask({ id: first.id, agent: 'w-1' });
-  await steward.completeTask(first.id, { agent: 'w-1', summary: 'See price.js' });
+  await steward.completeTask(first.id, { agent: 'w-1', summary: 'See price.js', noChanges: true });
   await steward.claimTask({ id, agent: 'w-1' });
   await steward.handOffTask(id, { agent: 'w-1', message: 'Half done' });
 

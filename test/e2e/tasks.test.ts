@@ -1,9 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from '@jest/globals';
 import { InvalidInputError } from '@steward/sdk';
-import { useStack } from '../harness';
+import { until, useStack } from '../harness';
+import { useDatabase } from '../harness/database';
+import { mcpOverHttp } from '../harness/mcp';
 
 const stack = useStack();
+const collection = useDatabase(stack);
 const titles = (tasks) => tasks.map(({ title }) => title);
 const jsonLines = (tasks) => tasks.map((task) => JSON.stringify(task)).join('\n');
 
@@ -165,7 +168,7 @@ test("a draft plan's tasks are not ready, and a plan counts its tasks", async ()
     progress: { total: 2, open: 1, inProgress: 1 },
   });
 
-  await steward.completeTask(a.id, { agent: 'w' });
+  await steward.completeTask(a.id, { agent: 'w', noChanges: true });
   await steward.closeTask(b.id);
   expect(await steward.listPlans()).toMatchObject([{ status: 'completed', progress: { closed: 2 } }]);
 });
@@ -198,6 +201,149 @@ test('an import with a bad line names it and imports nothing', async () => {
   await expect(bad).rejects.toThrow(InvalidInputError);
   await expect(bad).rejects.toThrow('line 2: after names "nowhere"');
   expect(await steward.listTasks()).toEqual([]);
+});
+
+test("an outside agent cannot finish another's task with nothing to land, unless it says so", async () => {
+  const project = await stack.project();
+  const { steward } = project;
+  const { token } = await steward.createToken({ role: 'agent' });
+  const agent = stack.connect({ token, project: project.name });
+  const mcp = await mcpOverHttp(`http://${stack.address}/mcp?project=${project.name}`, token);
+  const claimed = async (maker = steward) =>
+    (await agent.claimTask({ id: (await maker.createTask({ title: 'a' })).id, agent: 'ada' })).id;
+  const cli = (...args) =>
+    stack.cli(['task', 'complete', ...args, '--agent', 'ada'], { env: { STEWARD_TOKEN: token } });
+  const [id, second, third] = [await claimed(), await claimed(), await claimed()];
+  const next = await steward.createTask({ title: 'next', after: [id] });
+  const undone = await project.pushBranch(
+    { 'README.md': 'Example\n' },
+    { from: `origin/${await project.pushBranch({ 'README.md': 'Changed\n' })}` },
+  );
+  await project.origin.git('branch', 'untouched', 'main');
+
+  for (const branch of [undefined, 'untouched', undone])
+    await expect(agent.completeTask(id, { branch })).rejects.toMatchObject({ reason: 'no_work' });
+  await expect(steward.completeTask(id, { agent: 'ada' })).rejects.toMatchObject({ reason: 'no_work' });
+  expect(await cli(id)).toMatchObject({ status: 1, stderr: expect.stringContaining('--no-changes') });
+  const release = { agent_id: 'ada', task_id: id };
+  expect(await mcp.refusal('acs_release_work', release)).toMatchObject({ reason: 'no_work' });
+  expect(await steward.getTask(id)).toMatchObject({ status: 'in_progress', assignee: 'ada' });
+  expect(await steward.getTask(next.id)).toMatchObject({ ready: false });
+
+  await mcp.call('acs_release_work', { ...release, no_changes: true });
+  await cli(second, '--no-changes');
+  await agent.completeTask(third, { branch: undone, noChanges: true });
+  await agent.completeTask(await claimed(agent));
+  await mcp.close();
+
+  const closed = await steward.listTasks({ statuses: ['closed'] });
+  expect(closed.map(({ resolution }) => resolution)).toEqual(['done', 'done', 'done', 'done']);
+  expect(await steward.getTask(next.id)).toMatchObject({ ready: true });
+});
+
+test('a task with a planned start becomes ready at that time', async () => {
+  const project = await stack.project();
+  const notBefore = new Date(Date.now() + 3600_000);
+  const later = await project.steward.createTask({ title: 'later', notBefore });
+  const soon = await project.steward.createTask({ title: 'soon', notBefore: new Date(Date.now() + 200) });
+
+  await project.waitFor(soon, { ready: true });
+
+  expect(await project.steward.getTask(later.id)).toMatchObject({ ready: false, notBefore });
+});
+
+const backlog = [
+  { title: 'Add the model', key: 'model' },
+  { title: 'Add the page', key: 'page', after: ['model'] },
+  { title: 'Tidy up' },
+  { title: 'Tidy up' },
+];
+const idsOf = (tasks) => tasks.map(({ id }) => id);
+
+test('a file that is imported again adds only its new lines, whatever became of the others', async () => {
+  const [{ steward }, other] = [await stack.project(), await stack.project()];
+  const first = await steward.importTasks(jsonLines(backlog));
+  await steward.closeTask(first[0].id);
+  await steward.updateTask(first[1].id, { title: 'Renamed' });
+  const longer = jsonLines([{ title: 'Announce it', after: ['model', 'page'] }, ...backlog]);
+
+  const second = await steward.importTasks(longer, { requestId: 'second' });
+
+  expect(idsOf(second.slice(1))).toEqual(idsOf(first));
+  expect(second.map(({ existing }) => existing)).toEqual([false, true, true, true, true]);
+  expect(await steward.getTask(second[0].id)).toMatchObject({ blockedBy: [first[1].id] });
+  expect(await steward.importTasks(longer, { requestId: 'second' })).toEqual(second);
+  expect(idsOf(await steward.importTasks(longer))).toEqual(idsOf(second));
+  expect(await steward.listTasks()).toHaveLength(5);
+  expect(await other.steward.importTasks(jsonLines(backlog))).not.toContainEqual(
+    expect.objectContaining({ existing: true }),
+  );
+});
+
+test('a file may name earlier keys, and may not give one to another task', async () => {
+  const { steward } = await stack.project();
+  const [model] = await steward.importTasks(jsonLines(backlog));
+  const typed = await steward.createTask({ title: 'Typed', key: 'typed' });
+
+  const [next] = await steward.importTasks(
+    jsonLines([{ title: 'Next', after: ['model', 'typed', model.id] }]),
+  );
+
+  expect(await steward.getTask(next.id)).toMatchObject({ blockedBy: [model.id, typed.id] });
+  expect(await steward.createTask({ title: 'Again', key: 'model' })).toMatchObject({
+    id: model.id,
+    key: 'model',
+  });
+  await expect(
+    steward.importTasks(jsonLines([{ title: 'New' }, { title: 'Other', key: 'model' }])),
+  ).rejects.toThrow(`line 2: the key "model" belongs to ${model.id}, "Add the model"`);
+  expect(await steward.listTasks()).toHaveLength(6);
+});
+
+test('imports of one file at the same moment make each task once', async () => {
+  const { steward } = await stack.project();
+
+  const results = await Promise.all([1, 2, 3, 4].map(() => steward.importTasks(jsonLines(backlog))));
+
+  const tasks = await steward.listTasks();
+  expect(tasks).toHaveLength(4);
+  for (const result of results) expect(idsOf(result)).toEqual(idsOf(tasks));
+});
+
+test('keys that 0.1.0 imported hold, and one that it gave twice is not guessed at', async () => {
+  const { steward } = await stack.project();
+  const [model, page, twin] = await steward.importTasks(
+    jsonLines([...backlog.slice(0, 2), { ...backlog[0], key: 'x' }]),
+  );
+  const tasks = collection('task', 'tasks');
+  await tasks.updateMany({ _id: { $in: idsOf([model, page, twin]) } }, { $unset: { importTitle: '' } });
+  await tasks.updateOne({ _id: twin.id }, { $set: { importKey: 'model' } });
+  const next = jsonLines([{ title: 'Next', after: ['model'] }]);
+
+  expect(idsOf(await steward.importTasks(jsonLines(backlog.slice(0, 2))))).toEqual([model.id, page.id]);
+  await expect(steward.importTasks(next)).rejects.toThrow(`the key of ${model.id} and ${twin.id}`);
+  await steward.cancelTask(model.id);
+  expect(await steward.getTask((await steward.importTasks(next))[0].id)).toMatchObject({ after: [twin.id] });
+});
+
+test('an import that was killed holds no key, and running it again makes each task once', async () => {
+  const { id: projectId } = await stack.project();
+  const file = jsonLines(Array.from({ length: 8000 }, (_, key) => ({ title: `task ${key}`, key })));
+  const doomed = stack.connect({ project: projectId });
+  const killed = doomed.importTasks(file).catch(() => 'killed');
+  const tasks = collection('task', 'tasks');
+  await until('the import has begun', () => tasks.findOne({ projectId }));
+  await stack.processes.all!.kill();
+  doomed.close();
+  await killed;
+  // It would be given 30 seconds to show that it is alive.
+  await collection('task', 'imports').updateMany({ projectId }, { $set: { touchedAt: new Date(0) } });
+  await stack.start();
+
+  const imported = await stack.connect({ project: projectId }).importTasks(file);
+
+  expect(new Set(idsOf(imported)).size).toBe(8000);
+  expect(await tasks.countDocuments({ projectId })).toBe(8000);
 });
 
 test('a large import appears whole, and its oldest urgent task is first', async () => {

@@ -87,7 +87,7 @@ test('an agent that returns after losing its lease has its writes and pushes ref
   for (const fence of [1, 2])
     expect((await pushWork(project, first, { id, fence }, { 'a.txt': 'stale' })).status).not.toBe(0);
 
-  expect(await second.completeTask(id)).toMatchObject({
+  expect(await second.completeTask(id, { noChanges: true })).toMatchObject({
     title: 'contested',
     resolution: 'done',
     assignee: 'second',
@@ -255,7 +255,7 @@ test('a name belongs to one token until that is revoked, the name is idle, or th
   });
   await steward.handOffTask(id, { message: 'again' });
   await steward.claimTask({ id, agent: 'ada' });
-  await first.completeTask(id, { agent: 'ada' });
+  await first.completeTask(id, { agent: 'ada', noChanges: true });
   await until('the idle name is free', isFree);
 
   await expect(third.setPresence({ agent: 'ada' })).rejects.toMatchObject(taken);
@@ -371,7 +371,7 @@ test('a task that waits for its files is overtaken three times, and then they ar
   await project.waitFor(tasks.at(-1), { status: 'closed' });
   expect(await project.scratchLines('order')).toEqual(['src/b', 'src/c', 'src/d', 'docs']);
   await Promise.all(tasks.slice(0, 40).map(({ id }) => steward.cancelTask(id)));
-  await steward.completeTask(held.id);
+  await steward.completeTask(held.id, { noChanges: true });
 
   await project.waitFor(tasks.at(-2), { status: 'closed' });
   expect((await project.scratchLines('order')).slice(4)).toEqual(['src', 'src/e']);

@@ -42,8 +42,9 @@ export interface TaskCalls {
   /** Priority defaults to 3. Calls that share a `requestId` create one task, and so do those that share a `key` until it is merged or done. */
   createTask(input: Input<CreateTaskRequest, 'title'>): Promise<Task>;
   /**
-   * Creates all of the tasks or none, from JSON Lines of
+   * Creates all of the tasks or none, from JSON Lines or a JSON array of
    * `{title, key?, after?, priority?, description?, acceptance?, tags?, files?}`. A fault names its line.
+   * A line whose key and title a task has already gives that task, as `existing`.
    */
   importTasks(jsonLines: string, options?: { requestId?: string }): Promise<ImportedTask[]>;
   getTask(id: string): Promise<Task>;
@@ -65,7 +66,10 @@ export interface TaskCalls {
   claimTask(input: { agent: string; id?: string; requestId?: string }): Promise<Task>;
   /** Extends a claim by the project's lease. */
   renewClaim(id: string, claim?: Input<RenewClaimRequest>): Promise<Task>;
-  /** Sends the work to the merge queue, or closes the task as `done` when there is none. */
+  /**
+   * Sends the work to the merge queue. With none, the task closes as `done` if its agent made it or
+   * `noChanges` is set. Otherwise that is refused with `no_work`.
+   */
   completeTask(id: string, input?: Input<CompleteTaskRequest>): Promise<Task>;
   /** Returns a task to the pool with its work and a note. */
   handOffTask(id: string, input: Input<HandOffTaskRequest, 'message'>): Promise<Task>;

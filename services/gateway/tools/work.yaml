@@ -76,6 +76,7 @@ tools:
         branch:
           { type: string, description: 'A branch that you pushed to the origin, to be tested and merged' }
         summary: { type: string, description: What you did }
+        no_changes: { type: boolean, description: The task is done and there is nothing to merge }
       required: [agent_id, task_id]
     handler: { type: internal, name: release_work }
 

@@ -96,4 +96,17 @@ export const migrations: Migration[] = [
       ]);
     },
   },
+  {
+    description: 'index the keys that imports look up',
+    up: (db) =>
+      Promise.all([
+        db
+          .collection('tasks')
+          .createIndexes([
+            having('importKey', { projectId: 1, importKey: 1 }),
+            having('key', { projectId: 1, key: 1 }),
+          ]),
+        db.collection('imports').createIndexes([{ ...having('keyedIn'), unique: true }, having('continues')]),
+      ]),
+  },
 ];

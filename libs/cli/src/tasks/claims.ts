@@ -53,14 +53,15 @@ export function addClaimCommands(task: Command, cli: Invocation): void {
     define(
       task,
       'complete',
-      'Send the work to the merge queue. With no work, the task closes as done. Inside a session this takes effect when the session ends.',
+      'Send the work to the merge queue. With no work, the task closes as done if its agent made it or --no-changes is given. Inside a session this takes effect when the session ends.',
       'steward task complete t-4f2a --agent my-agent --branch add-oauth',
     ),
   )
     .option('--branch <branch>', 'a branch of the origin that holds the work')
     .option('--summary <text>', 'what was done')
-    .action(async (id, flags) => {
-      cli.print(await cli.cluster().completeTask(id, flags), renderRelease);
+    .option('--no-changes', 'the task is done, and there is nothing to land')
+    .action(async (id, { changes, ...flags }) => {
+      cli.print(await cli.cluster().completeTask(id, { ...flags, noChanges: !changes }), renderRelease);
     });
 
   withClaim(

@@ -1,5 +1,5 @@
 import type { Command } from '@commander-js/extra-typings';
-import { InvalidInputError, type Steward, type Task } from '@steward/sdk';
+import { InvalidInputError, type ImportedTask, type Steward, type Task } from '@steward/sdk';
 import { define } from '../define';
 import { readText } from '../input/files';
 import { integer, repeated } from '../input/values';
@@ -42,7 +42,7 @@ export function addEditingCommands(task: Command, cli: Invocation): void {
   define(
     task,
     'import',
-    'Create many tasks, all or none, from JSON Lines. Each line is {title, key?, after?, priority?, description?, acceptance?, tags?, files?}, where `after` lists keys of the same file or ids of tasks. The file is UTF-8, or UTF-16 with a byte order mark.',
+    'Create many tasks, all or none, from JSON Lines or a JSON array. Each is {title, key?, after?, priority?, description?, acceptance?, tags?, files?}, where `after` lists keys or ids of tasks. A task whose key was imported before is left as it is. The file is UTF-8, or UTF-16 with a byte order mark.',
     'steward task import tasks.jsonl',
     `echo '{"title": "Add OAuth"}' | steward task import -`,
   )
@@ -52,7 +52,7 @@ export function addEditingCommands(task: Command, cli: Invocation): void {
       cli.print(await (await cli.project()).importTasks(text), (tasks) =>
         paragraphs(
           table(tasks, { ID: (it) => it.id, KEY: (it) => it.key, TITLE: (it) => it.title }),
-          `Imported ${count(tasks.length, 'task')}.`,
+          importSummary(tasks),
         ),
       );
     });
@@ -84,6 +84,12 @@ export function addEditingCommands(task: Command, cli: Invocation): void {
       const tags = tag ?? (clearTags && []);
       cli.print(await cli.cluster().updateTask(id, { ...changes, files, tags }), taskLine);
     });
+}
+
+function importSummary(tasks: ImportedTask[]): string {
+  const existing = tasks.filter((task) => task.existing).length;
+  const left = existing > 0 ? ` Already there, and not changed: ${count(existing, 'task')}.` : '';
+  return `Imported ${count(tasks.length - existing, 'task')}.${left}`;
 }
 
 async function noteSimilarTasks(steward: Steward, { id, title, files }: Task): Promise<void> {

@@ -54,6 +54,7 @@ export function renderTask(task: Task): string {
       reviewer: task.reviewer,
       fence: task.status === 'in_progress' && task.fence,
       'claimed until': timestamp(task.leaseExpiresAt),
+      'not before': task.status === 'open' && timestamp(task.notBefore),
       attempts: task.attempts > 0 && task.attempts,
       resumed: task.resumeCount > 0 && task.resumeCount,
       key: task.key,

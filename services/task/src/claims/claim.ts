@@ -117,7 +117,5 @@ function whyNotReady(task: TaskRecord, { agent, tokenId }: Claimant): RefusedErr
   if (task.inDraftPlan)
     return notReady(`its plan is a draft. Run "steward plan activate ${task.planId ?? ''}".`);
   if (task.stoppingSession) return notReady('its last session is still saving its work');
-  return notReady(
-    task.notBefore ? `it is backing off until ${task.notBefore.toISOString()}` : 'it is being imported',
-  );
+  return notReady(task.notBefore ? `it waits until ${task.notBefore.toISOString()}` : 'it is being imported');
 }

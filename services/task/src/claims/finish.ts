@@ -45,7 +45,7 @@ export function completeTask(
   context: Context,
   caller: Caller,
   actor: Actor,
-  request: Request & { summary?: string },
+  request: Request & { summary?: string; noChanges: boolean },
 ) {
   return withDelivery(context, caller, actor, request, async (change, task, claim, delivery) => {
     task.summary = request.summary ?? task.summary;
@@ -53,9 +53,28 @@ export function completeTask(
       claim.completed = true;
       return;
     }
+    if (!claim.bySession && !request.noChanges && !isMadeBy(task, claim, caller)) refuseEmpty(task, delivery);
     endClaim(change, task);
     await deliver(change, task, delivery, claim.agent);
   });
+}
+
+/** An operator's token stands for a person, who makes tasks for others to do. */
+function isMadeBy({ createdBy }: TaskRecord, claim: Claim, caller: Caller): boolean {
+  return createdBy === claim.agent || (caller.role === 'agent' && createdBy === caller.name);
+}
+
+/** Steward cannot see an outside agent's files, so work that was never pushed looks like no work. */
+function refuseEmpty(task: TaskRecord, { work, target, originBranch }: Delivery): void {
+  if (work?.differs && work.commit !== task.fixFrom) return;
+  const cause = originBranch
+    ? `the branch "${originBranch}" holds no ${work?.differs ? 'new commit' : `change that ${target} lacks`}`
+    : 'no branch was given, and no change was pushed for it';
+  throw new RefusedError(
+    `${task._id} has nothing to land: ${cause}. Push your work and give its branch, or hand the task off. ` +
+      'If it needs no change, say so with no_changes (--no-changes).',
+    { reason: 'no_work' },
+  );
 }
 
 export function handOffTask(

@@ -74,7 +74,7 @@ export function claimHandlers(context: Context) {
 
     completeTask: rpc(
       'agent',
-      ending.extend({ summary: field.text(limits.note).optional() }),
+      ending.extend({ summary: field.text(limits.note).optional(), noChanges: z.boolean() }),
       async (input, call) => {
         const caller = await asAgentOn(context, call, input);
         return {

@@ -41,7 +41,9 @@ export async function findDelivery(context: Context, task: TaskRecord, branch?: 
     { projectId, target, branches: [branch] },
     { timeoutMs: 120_000 },
   );
-  return { target, work: works[0] && { ...works[0], differs: true }, originBranch: branch };
+  // No claim has the fence 0, so this inspects the branch's tip and not what was pushed under the claim.
+  const tip = { projectId, target, taskId, fence: 0, fallbackCommit: works[0]?.commit };
+  return { target, ...(await mirror.inspectWork(tip)), originBranch: branch };
 }
 
 export function adopt(task: TaskRecord, { work, originBranch }: Delivery, agent: string): void {

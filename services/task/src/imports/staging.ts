@@ -1,13 +1,15 @@
-import { UnavailableError } from '@steward/api';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { present, UnavailableError } from '@steward/api';
 import type { ImportedTask } from '@steward/api/task/v1/task';
 import { isDuplicate, newId, type EventType } from '@steward/service';
-import type { Filter } from 'mongodb';
+import type { Filter, UpdateFilter } from 'mongodb';
 import { steward, type Actor } from '../context';
 import { releaseDependants } from '../dependencies/dependencies';
 import type { Store } from '../store';
 import { changeTasks } from '../tasks/change';
 import { isSatisfied, newTask, type TaskRecord } from '../tasks/task';
-import { faultAt, type ImportLine } from './parse';
+import { findEarlier } from './keys';
+import type { ImportLine } from './parse';
 
 /**
  * An import is too large for a transaction. Its tasks are written `staged`, which hides them, and
@@ -22,60 +24,85 @@ export interface ImportRecord {
   blockers: string[];
   touchedAt: Date;
   request?: string;
+  /** The project, while a file with keys is staged. A unique index makes such imports take turns. */
+  keyedIn?: string;
+  /** The imports that made the tasks whose keys it repeats. */
+  continues?: string[];
+  /** If some lines' tasks were there already: each line's, or an empty id for a new one. */
+  existing?: string[];
 }
 
 const BATCH = 2000;
+const POLL_MS = 100;
 const ABANDONED_AFTER_MS = 30_000;
-
-export async function visibleTasks(store: Store, projectId: string): Promise<Filter<TaskRecord>> {
-  const committed = await store.imports.distinct('_id', { state: 'committed', projectId });
-  return { $or: [{ staged: { $exists: false } }, { importId: { $in: committed } }] };
-}
 
 export async function importTasks(
   store: Store,
   actor: Actor,
   projectId: string,
   lines: ImportLine[],
+  signal: AbortSignal,
 ): Promise<ImportedTask[]> {
   const { cluster, request } = actor;
-  const blockers = await existingBlockers(store, projectId, lines);
   const record: ImportRecord = {
     _id: newId('im', 16),
     cluster,
     projectId,
     state: 'staging',
-    blockers,
+    blockers: [],
     touchedAt: new Date(),
     request,
+    keyedIn: lines.some(({ key }) => key !== undefined) ? projectId : undefined,
   };
-  try {
-    await store.imports.insertOne(record);
-  } catch (error) {
-    if (!isDuplicate(error, 'request')) throw error;
-    return resultOfEarlier(store, request);
-  }
+  const earlier = await begin(store, record, signal);
+  if (earlier) return resultOf(store, earlier);
 
-  const tasks = await buildTasks(store, actor, record, lines);
-  const advance = async (state: ImportRecord['state']) => {
+  const advance = async (update: UpdateFilter<ImportRecord> = {}) => {
     const { matchedCount } = await store.imports.updateOne(
       { _id: record._id, state: 'staging' },
-      { $set: { state, touchedAt: new Date() } },
+      { ...update, $max: { touchedAt: new Date() } },
     );
     if (matchedCount === 0) throw new UnavailableError('the import stalled and was undone. Run it again.');
   };
+  let staged;
   try {
-    for (let from = 0; from < tasks.length; from += BATCH) {
-      await store.tasks.insertMany(tasks.slice(from, from + BATCH));
-      await advance('staging');
+    staged = await stage(store, actor, record, lines);
+    for (let from = 0; from < staged.tasks.length; from += BATCH) {
+      await advance();
+      await store.tasks.insertMany(staged.tasks.slice(from, from + BATCH));
     }
-    await advance('committed');
+    await advance({ $set: { state: 'committed', ...staged.links }, $unset: { keyedIn: '' } });
   } catch (error) {
     await abandon(store, record);
     throw error;
   }
-  await finish(store, record);
-  return tasks.map(toImported);
+  const committed = { ...record, ...staged.links };
+  await finish(store, committed);
+  // Reading a large import back would add much to its time.
+  return committed.existing.length > 0
+    ? resultOf(store, committed)
+    : staged.tasks.map((task) => toImported(task));
+}
+
+/** Stores the record once no other import holds its request or its project's keys. Returns an earlier one that did this request. */
+async function begin(
+  store: Store,
+  record: ImportRecord,
+  signal: AbortSignal,
+): Promise<ImportRecord | undefined> {
+  const { request } = record;
+  for (;;) {
+    try {
+      await store.imports.insertOne({ ...record, touchedAt: new Date() });
+      return undefined;
+    } catch (error) {
+      if (!isDuplicate(error)) throw error;
+    }
+    const earlier =
+      request && (await store.imports.findOne({ request, state: { $in: ['committed', 'finished'] } }));
+    if (earlier) return earlier;
+    await sleep(POLL_MS, undefined, { signal });
+  }
 }
 
 /** Undoes or finishes the imports of processes that died. */
@@ -89,33 +116,17 @@ export async function sweepImports(store: Store, now: Date): Promise<void> {
   }
 }
 
-function toImported({ _id, importKey, title }: TaskRecord): ImportedTask {
-  return { id: _id, key: importKey, title };
-}
+/** The tasks to add, and how the import bears on those that were there. */
+async function stage(store: Store, actor: Actor, record: ImportRecord, lines: ImportLine[]) {
+  const { known, outside, continues } = await findEarlier(store, record.projectId, lines);
+  const fresh = await freeIds(store, known.filter((task) => !task).length);
+  const made = new Set(fresh);
+  const ids = known.map((task) => task?._id ?? present(fresh.pop()));
+  const idOf = new Map([...outside, ...lines.map(({ key }, index) => [key, ids[index]] as const)]);
 
-async function existingBlockers(store: Store, projectId: string, lines: ImportLine[]): Promise<string[]> {
-  const keys = new Set(lines.map(({ key }) => key));
-  const wanted = [...new Set(lines.flatMap(({ after }) => after))].filter((name) => !keys.has(name));
-  const filter = { _id: { $in: wanted }, projectId, fixes: { $exists: false } };
-  const found = new Set(await store.tasks.distinct('_id', filter));
-  for (const { line, after } of lines) {
-    const unknown = after.find((name) => !keys.has(name) && !found.has(name));
-    if (unknown !== undefined)
-      throw faultAt(line, `after names "${unknown}", which is neither a key in this file nor a task`);
-  }
-  return wanted;
-}
-
-async function buildTasks(
-  store: Store,
-  actor: Actor,
-  record: ImportRecord,
-  lines: ImportLine[],
-): Promise<TaskRecord[]> {
-  const ids = await freeIds(store, lines.length);
-  const idOf = new Map(lines.map(({ key }, index) => [key, ids[index]]));
-  return lines.map(({ line: _, key, after: names, ...fields }, index) => {
-    const after = names.map((name) => idOf.get(name) ?? name);
+  const tasks = lines.flatMap(({ place: _, key, after: names, ...fields }, index) => {
+    if (known[index]) return [];
+    const after = [...new Set(names.map((name) => present(idOf.get(name))))];
     return newTask({
       ...fields,
       _id: ids[index],
@@ -127,9 +138,13 @@ async function buildTasks(
       blockedBy: after,
       importId: record._id,
       importKey: key,
+      importTitle: record.keyedIn && fields.title,
       staged: true,
     });
   });
+  const blockers = [...new Set(tasks.flatMap(({ after }) => after))].filter((id) => !made.has(id));
+  const existing = known.map((task) => task?._id ?? '');
+  return { tasks, links: { blockers, continues, existing: tasks.length < lines.length ? existing : [] } };
 }
 
 // Among this many short ids, one that is taken is likely enough to plan for.
@@ -143,17 +158,19 @@ async function freeIds(store: Store, count: number): Promise<string[]> {
   return [...ids];
 }
 
-async function resultOfEarlier(store: Store, request: string | undefined): Promise<ImportedTask[]> {
-  const earlier = await store.imports.findOne({ request });
-  if (earlier?.state !== 'committed' && earlier?.state !== 'finished') {
-    throw new UnavailableError(
-      'an import with this request id is under way, or is being undone. Try again shortly.',
-    );
-  }
-  const tasks = await store.tasks
-    .find({ importId: earlier._id }, { projection: { title: 1, importKey: 1, arrival: 1 } })
-    .toArray();
-  return tasks.sort((a, b) => a.arrival - b.arrival).map(toImported);
+/** In the order of the file. */
+async function resultOf(store: Store, { _id, existing = [] }: ImportRecord): Promise<ImportedTask[]> {
+  const read = (filter: Filter<TaskRecord>) =>
+    store.tasks.find(filter, { projection: { title: 1, key: 1, importKey: 1, arrival: 1 } }).toArray();
+  const [made, found] = await Promise.all([read({ importId: _id }), read({ _id: { $in: existing } })]);
+  made.sort((a, b) => b.arrival - a.arrival);
+  const byId = new Map(found.map((task) => [task._id, task]));
+  const inOrder = existing.length > 0 ? existing.map((id) => byId.get(id) ?? made.pop()) : made.reverse();
+  return inOrder.map((task) => toImported(present(task), byId.has(present(task)._id)));
+}
+
+function toImported({ _id, key, importKey, title }: TaskRecord, existing = false): ImportedTask {
+  return { id: _id, key: key ?? importKey, title, existing };
 }
 
 async function abandon(store: Store, { _id }: ImportRecord): Promise<void> {

@@ -1,7 +1,7 @@
 import { PathIndex } from '@steward/paths';
 import { allOf, prefixesNear } from '@steward/service';
 import type { Filter } from 'mongodb';
-import { visibleTasks } from '../imports/staging';
+import { visibleTasks } from '../imports/visible';
 import type { Store } from '../store';
 import { summaryProjection, toTask, type TaskRecord } from '../tasks/task';
 import { FILE_MARK, indexedWords, signatureOf, stemOf, stemsNear } from './keys';

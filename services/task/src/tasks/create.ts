@@ -1,6 +1,7 @@
 import { isDuplicate } from '@steward/service';
 import type { Actor } from '../context';
 import { blockBy } from '../dependencies/dependencies';
+import { importedHolder } from '../imports/keys';
 import { joinPlan } from '../plans/plans';
 import type { Store } from '../store';
 import { changeTasks, derive, remember, taskEvent } from './change';
@@ -38,6 +39,8 @@ export async function createTask(
       return task;
     });
 
+  const imported = fields.key && (await importedHolder(store, fields.projectId, fields.key));
+  if (imported) return imported;
   for (;;) {
     try {
       return await (after.length > 0 || fields.planId ? insertLinked() : insertAlone());

@@ -1,6 +1,6 @@
 import { allOf, readPage } from '@steward/service';
 import type { Filter } from 'mongodb';
-import { visibleTasks } from '../imports/staging';
+import { visibleTasks } from '../imports/visible';
 import type { Store } from '../store';
 import { noSuchTask, statuses, summaryProjection, type TaskRecord } from './task';
 

@@ -68,6 +68,7 @@ export function taskEndpoint(context: Context): Endpoint {
         planId: field.reference.optional(),
         target: field.branchName.optional(),
         key: field.requiredText(limits.title).optional(),
+        notBefore: z.date().optional(),
         requestId: field.requestId,
       }),
       async ({ project, requestId, ...fields }, call) => {
@@ -85,7 +86,9 @@ export function taskEndpoint(context: Context): Endpoint {
       async (input, call) => {
         const { id: projectId } = await findProject(call.cluster, input.project);
         const actor = actorOf(await asAgentIn(context, call, projectId), 'import', input.requestId);
-        return { tasks: await importTasks(store, actor, projectId, parseImport(input.jsonLines)) };
+        return {
+          tasks: await importTasks(store, actor, projectId, parseImport(input.jsonLines), call.signal),
+        };
       },
     ),
 

@@ -1,6 +1,6 @@
 import type { GetTaskStatsResponse, LandingPeriod } from '@steward/api/task/v1/task';
 import { allOf } from '@steward/service';
-import { visibleTasks } from '../imports/staging';
+import { visibleTasks } from '../imports/visible';
 import { queued } from '../queue/queue';
 import type { Store } from '../store';
 import { statuses } from './task';

@@ -128,14 +128,17 @@ export interface TaskRecord extends HasOutbox {
   after: string[];
   blockedBy: string[];
   inDraftPlan?: boolean;
-  /** A back-off, or time for a session that lost its claim to save its work. */
+  /** A planned start, a back-off, or time for a session that lost its claim to save its work. */
   notBefore?: Date;
   /** When the back-off ends, which may be after the session has stopped. */
   backOffUntil?: Date;
   /** How many later tasks have started on its files while it waited for them. */
   overtaken?: number;
   importId?: string;
+  /** Unlike `heldKey`, it stands for the task in later imports even once that has closed. */
   importKey?: string;
+  /** The title that its line had. */
+  importTitle?: string;
   staged?: boolean;
 
   fence: number;
@@ -274,11 +277,13 @@ export function toTask(task: TaskRecord): Task {
   return {
     ...task,
     id: task._id,
+    key: task.key ?? task.importKey,
     mergeStatus: task.merge?.status,
     mergeDetail: mergeDetailOf(task),
     heldBy: waitOf(task)?.heldBy,
     pullRequestUrl: task.merge?.pullRequestUrl,
     closedAt: task.closedAt,
+    notBefore: task.notBefore,
     traceId: task.traceparent?.split('-')[1],
     leaseExpiresAt: task.claim?.expiresAt,
   };

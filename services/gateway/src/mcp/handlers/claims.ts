@@ -29,9 +29,10 @@ export const claimHandlers: Handlers = {
     return { ...workInFull(task), guidance, notice };
   },
 
-  async release_work({ task_id: id, branch, summary }: Ending & { summary?: string }, context) {
+  async release_work(args: Ending & { summary?: string; no_changes?: boolean }, context) {
+    const { task_id: id, branch, summary, no_changes: noChanges } = args;
     const { api, agent, requestId } = context;
-    const { task } = await api.tasks.completeTask({ id, agent, branch, summary, requestId });
+    const { task } = await api.tasks.completeTask({ id, agent, branch, summary, noChanges, requestId });
     return { ...ending(present(task)), feedback_prompt: FEEDBACK_PROMPT };
   },
 

@@ -20,6 +20,9 @@ test.each([
   ['CRLF', sample.replaceAll('\n', '\r\n')],
   ['CR', sample.replaceAll('\n', '\r')],
   ['decomposed accents', sample.normalize('NFD')],
+  ['a no-break space after a colon', sample.replace('kind: ', 'kind:\u00a0')],
+  ['a no-break space after the dash', sample.replace('- ', '-\u00a0')],
+  ['no-break spaces throughout', sample.replaceAll(' ', '\u00a0')],
   ['a key above the list', sample.replace('# Notes', 'memories:')],
   ['other spellings', sample.replace('scope', 'Scope_Path').replace('warning', 'Warning')],
   ['JSON', '[\n{"kind": "warning", "title": "Café", "scopePath": "src/é", "content": "No\\n1.10"}]'],
@@ -27,6 +30,12 @@ test.each([
   expect(await parseMemories(text)).toEqual([
     { line: 2, kind: 'warning', title: 'Café', scope: 'src/é', content: 'No\n1.10' },
   ]);
+});
+
+test('no-break spaces inside a text are kept', async () => {
+  expect(
+    await parseMemories('-\u00a0kind: bug\n  title: A\n  content: |\n    Note\u00a0:\u00a010\u00a0kg'),
+  ).toMatchObject([{ content: 'Note\u00a0:\u00a010\u00a0kg' }]);
 });
 
 test('scalars are read as written, and an alias repeats one', async () => {

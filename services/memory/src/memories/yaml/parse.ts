@@ -37,12 +37,30 @@ const spellings = new Map([
   ['taskid', 'task'],
 ]);
 
+/** What comes before a line's value: its indent, its dash and its field's name. Web pages fill that with no-break spaces. */
+const LAYOUT = new RegExp(
+  String.raw`^\p{Zs}*(-\p{Zs}+)?("?(memories|scope_?path|task_?id|created_(at|by)|updated_at|${names.join('|')})"?\p{Zs}*:\p{Zs}*([|>][-+]?\p{Zs}*$)?)?`,
+  'gimu',
+);
+
 export type Written = z.output<typeof schema> & { line: number };
 type Value = string | string[];
 
 /** Reads a memory file. The first fault is thrown, with its line. */
-export async function parseMemories(text: string): Promise<Written[]> {
-  const yaml = new YamlList(text.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n'));
+export async function parseMemories(given: string): Promise<Written[]> {
+  const text = given.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n');
+  try {
+    return await parseYaml(text);
+  } catch (error) {
+    // A file that is valid as it stands may mean its no-break spaces, so only a faulty one is respaced.
+    const respaced = text.replace(LAYOUT, (layout) => layout.replace(/\p{Zs}/gu, ' '));
+    if (respaced === text) throw error;
+    return parseYaml(respaced);
+  }
+}
+
+async function parseYaml(text: string): Promise<Written[]> {
+  const yaml = new YamlList(text);
   const anchors = new Map<string, Value>();
   let repeated = 0;
 
