@@ -24,6 +24,7 @@ async function withExport(elements: unknown[], dependencies: unknown[] = []) {
   });
   return {
     ...project,
+    exported: dir,
     run: async () =>
       JSON.parse(
         (await stack.cli(['import', 'stoneforge', dir, '--json', '--project', project.name])).stdout,
@@ -52,10 +53,10 @@ test('tasks, plans, dependencies and agents come over, once, and no finished tas
     [link('next', 'done'), link('next', 'plan'), link('started', 'plan', 'parent-child')],
   );
   await project.worker('w', 'echo "$STEWARD_TASK_TITLE" >> "$SCRATCH/began"');
-  const counts = { tasks: 5, plans: 1, agents: 2 };
-  const none = { tasks: 0, plans: 0, agents: 0 };
+  const counts = { tasks: 5, plans: 1, playbooks: 0, agents: 2 };
+  const none = { tasks: 0, plans: 0, playbooks: 0, agents: 0 };
 
-  expect(await project.run()).toEqual({ created: counts, existing: none, skipped: [] });
+  expect(await project.run()).toEqual({ created: counts, existing: none, skipped: [], stopped: [] });
 
   const tasks = await project.byTitle();
   const [plan] = await project.steward.listPlans();
@@ -84,7 +85,7 @@ test('tasks, plans, dependencies and agents come over, once, and no finished tas
   await project.steward.removeAgent('w');
   await project.steward.reopenTask(tasks.later!.id);
   const edited = await project.byTitle();
-  expect(await project.run()).toEqual({ created: none, existing: counts, skipped: [] });
+  expect(await project.run()).toEqual({ created: none, existing: counts, skipped: [], stopped: [] });
   expect(await project.byTitle()).toEqual(edited);
   expect(await project.scratchLines('began')).toEqual([]);
 });
@@ -149,6 +150,54 @@ test('a task that could not have started there does not start here', async () =>
     waiting: { deferredReason: expect.stringContaining('was blocked') },
     dropped: { deferredReason: expect.stringContaining('cancelled') },
   });
+});
+
+test('planned starts, disabled agents and playbooks come over', async () => {
+  const custom = (name, fields) => agent(name, { agentRole: 'steward', stewardFocus: 'custom', ...fields });
+  const steps = [{ id: 'a', title: 'Audit', stepType: 'function', runtime: 'shell', command: 'npm audit' }];
+  const project = await withExport([
+    task('later', { scheduledFor: '2999-01-01T00:00:00.000Z' }),
+    task('due', { scheduledFor: '2020-01-01T00:00:00.000Z' }),
+    { id: 'pb', type: 'playbook', name: 'audit', title: 'Audit', steps, variables: [] },
+    agent('idle', { agentRole: 'worker', workerMode: 'ephemeral', maxConcurrentTasks: 2, disabled: true }),
+    custom('auditor', { playbookId: 'pb' }),
+    custom('writer', { playbook: 'Write the notes.', provider: 'codex' }),
+    custom('lost', { playbookId: 'gone' }),
+  ]);
+  const { steward } = project;
+
+  expect(await project.run()).toMatchObject({
+    stopped: ['writer'],
+    skipped: [{ id: 'lost', reason: 'its playbook gone was not imported' }],
+  });
+  expect(await project.run()).toMatchObject({ created: { playbooks: 0 }, existing: { playbooks: 2 } });
+
+  expect(await project.byTitle()).toMatchObject({
+    later: { status: 'open', ready: false, notBefore: new Date('2999-01-01') },
+    due: { ready: true },
+  });
+  const [audit, notes] = await steward.listPlaybooks();
+  expect(audit!.steps).toMatchObject([{ command: 'npm audit' }]);
+  expect(notes!.steps).toMatchObject([{ instruction: expect.stringContaining('Write the notes.') }]);
+  expect(await steward.getAgent('idle')).toMatchObject({ maxConcurrentTasks: 0 });
+  expect(await steward.getAgent('auditor')).toMatchObject({ playbookId: audit!.id, provider: undefined });
+  expect(await steward.getAgent('writer')).toMatchObject({
+    playbookId: notes!.id,
+    provider: 'codex',
+    stopped: true,
+  });
+});
+
+test.each([[[]], [[task('changed')]]])('an export made without --full is refused (%#)', async (elements) => {
+  const project = await withExport(elements, [link('changed', 'a'), link('a', 'b')]);
+
+  expect(
+    await stack.cli(['import', 'stoneforge', project.exported, '--project', project.name]),
+  ).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining('sf export --full'),
+  });
+  expect(await project.byTitle()).toEqual({});
 });
 
 test('a second run finishes one that was cut short, and a wrong folder is refused', async () => {

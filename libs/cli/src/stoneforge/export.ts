@@ -15,17 +15,48 @@ const maybe = <Value extends z.ZodType>(value: Value) => value.nullish().transfo
 const text = maybe(z.string());
 const base = z.object({ id: z.string().min(1), type: z.string(), status: text, deletedAt: text });
 const described = base.extend({ title: z.string(), descriptionRef: text });
+const texts = maybe(z.array(z.string()));
 
 const kinds = {
   task: described.extend({
     priority: maybe(z.number()),
-    tags: maybe(z.array(z.string())),
+    tags: texts,
     acceptanceCriteria: maybe(
       z.union([z.string(), z.array(z.string()).transform((lines) => lines.join('\n'))]),
     ),
     closeReason: text,
+    scheduledFor: maybe(
+      z.union([z.iso.datetime({ offset: true }), z.iso.date()], 'it is no time such as 2025-01-31T09:30:00Z'),
+    ),
   }),
   plan: described,
+  playbook: described.extend({
+    name: z.string(),
+    tags: texts,
+    extends: texts,
+    steps: z.array(
+      z.object({
+        id: z.string(),
+        title: z.string(),
+        description: text,
+        dependsOn: texts,
+        condition: text,
+        runtime: maybe(z.enum(['typescript', 'python', 'shell'])),
+        code: text,
+        command: text,
+        timeout: maybe(z.number()),
+      }),
+    ),
+    variables: maybe(
+      z.array(
+        z.object({
+          name: z.string(),
+          required: maybe(z.boolean()),
+          default: maybe(z.union([z.string(), z.number(), z.boolean()])),
+        }),
+      ),
+    ),
+  }),
   document: base.extend({ content: z.string() }),
   entity: base.extend({
     name: z.string(),
@@ -37,6 +68,10 @@ const kinds = {
             workerMode: text,
             stewardFocus: text,
             maxConcurrentTasks: maybe(z.number()),
+            disabled: maybe(z.boolean()),
+            provider: text,
+            playbook: text,
+            playbookId: text,
             triggers: maybe(
               z.array(z.object({ type: z.string(), schedule: text, event: text, condition: text })),
             ),
@@ -58,6 +93,8 @@ export type Export = { [Kind in keyof typeof kinds]: Map<string, Element<Kind>> 
 
 const ELEMENTS = 'elements.jsonl';
 const DEPENDENCIES = 'dependencies.jsonl';
+/** The entity that every Stoneforge workspace begins with. */
+const OPERATOR = 'el-0000';
 
 /** `folder` holds the two files, or is a workspace that has them in its sync folder. */
 export async function readExport(folder: string): Promise<Export> {
@@ -96,6 +133,9 @@ export async function readExport(folder: string): Promise<Export> {
 
   // Of two lines with one id, the later is the newer.
   const lines = await linesOf(join(root, ELEMENTS), ELEMENTS, base.loose());
+  const [unread] = skipped;
+  if (unread && lines.length === 0)
+    throw new InvalidInputError(`no element can be read. ${unread.id}: ${unread.reason}`);
   const elements = [...new Map(lines.map((it) => [it.id, it])).values()].filter(
     ({ id, type, status, deletedAt }) => {
       const isDeleted = deletedAt !== undefined || status === 'tombstone';
@@ -117,12 +157,43 @@ export async function readExport(folder: string): Promise<Export> {
 
   const path = join(root, DEPENDENCIES);
   const dependencies = existsSync(path) ? await linesOf(path, DEPENDENCIES, dependency) : [];
+  refuseIncremental(join(root, ELEMENTS), lines, dependencies);
   return {
     task: all('task'),
+    playbook: all('playbook'),
     plan: all('plan'),
     document: all('document'),
     entity: all('entity'),
     dependencies,
     skipped,
   };
+}
+
+/**
+ * Without `--full`, and whenever its server exports by itself, Stoneforge writes every dependency but
+ * only the elements that have changed. No mark says so, and a full export lacks some named elements too.
+ */
+function refuseIncremental(
+  path: string,
+  elements: { id: string; type: string; descriptionRef?: unknown }[],
+  dependencies: Dependency[],
+): void {
+  const held = new Set(elements.map(({ id }) => id));
+  const named = new Set([
+    ...dependencies.flatMap(({ blockedId, blockerId }) => [blockedId, blockerId]),
+    ...elements.flatMap(({ id, descriptionRef }) =>
+      typeof descriptionRef === 'string' ? [id, descriptionRef] : [],
+    ),
+  ]);
+  const missing = [...named].filter((id) => !held.has(id)).length;
+  const has = (...types: string[]) => elements.some(({ type }) => types.includes(type));
+  const mayBeFull = has('task') && held.has(OPERATOR);
+  const lack =
+    missing > named.size / 2 && !mayBeFull
+      ? `lacks ${missing} of the ${named.size} elements that the export names`
+      : !has('task', 'plan', 'entity', 'playbook') && 'has no task, plan, agent or playbook';
+  if (!lack) return;
+  throw new InvalidInputError(
+    `${path} ${lack}. Without --full, Stoneforge exports only what changed since the last time, and its server does so by itself. Stop that server, run "sf export --full", and import again.`,
+  );
 }

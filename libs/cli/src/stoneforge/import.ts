@@ -1,14 +1,17 @@
-import { InvalidInputError, type Steward, type Task } from '@steward/sdk';
+import { InvalidInputError, type Playbook, type Steward, type Task } from '@steward/sdk';
 import type { Element, Export, Skipped } from './export';
 import { arrange } from './graph';
+import { fromPrompt, fromTemplate } from './playbooks';
 
-type Counts = Record<'tasks' | 'plans' | 'agents', number>;
+type Counts = Record<'tasks' | 'plans' | 'playbooks' | 'agents', number>;
 
 export interface Report {
   created: Counts;
   /** Imported before, and left as they are. */
   existing: Counts;
   skipped: Skipped[];
+  /** Stewards that were given a program for their playbook's instructions, and so were stopped. */
+  stopped: string[];
 }
 
 const OPEN = ['open', 'in_progress', 'blocked'];
@@ -24,8 +27,8 @@ export async function importExport(steward: Steward, source: Export): Promise<Re
   const graph = arrange(source);
   const skipped = [...source.skipped, ...graph.skipped];
   const [created, existing] = [
-    { tasks: 0, plans: 0, agents: 0 },
-    { tasks: 0, plans: 0, agents: 0 },
+    { tasks: 0, plans: 0, playbooks: 0, agents: 0 },
+    { tasks: 0, plans: 0, playbooks: 0, agents: 0 },
   ];
   const unused = new Set(source.document.keys());
 
@@ -77,6 +80,7 @@ export async function importExport(steward: Steward, source: Export): Promise<Re
     const { title, priority, tags, acceptanceCriteria: acceptance, status = 'open' } = element;
     const [key, description] = [keyOf(id), descriptionOf(element)];
     const known = tasks.get(key);
+    const start = new Date(element.scheduledFor ?? 0);
     const task = await ensure('tasks', id, known, () => {
       if (!OPEN.includes(status) && !deferrals.has(status) && status !== 'closed')
         throw new InvalidInputError(`the status "${status}" is not known`);
@@ -95,6 +99,7 @@ export async function importExport(steward: Steward, source: Export): Promise<Re
         tags,
         after,
         planId: planIds.get(plan),
+        notBefore: status !== 'closed' && start > new Date() ? start : undefined,
       });
     });
     if (!task) continue;
@@ -105,20 +110,62 @@ export async function importExport(steward: Steward, source: Export): Promise<Re
     else await steward.deferTask(task.id, { reason: hold });
   }
 
+  const playbooks = await steward.listPlaybooks();
+  const ensurePlaybook = (id: string, title: string, tags: string[], content: () => string) =>
+    ensure(
+      'playbooks',
+      id,
+      playbooks.find((it) => it.tags.includes(keyOf(id))),
+      () => steward.createPlaybook({ title, tags: [...tags, keyOf(id)], content: content() }),
+    );
+  const templates = new Map<string | undefined, Playbook | undefined>();
+  for (const template of source.playbook.values()) {
+    const { id, title, tags = [] } = template;
+    const description = descriptionOf(template);
+    const content = () => fromTemplate(template, [...source.playbook.values()], description);
+    templates.set(id, await ensurePlaybook(id, title, tags, content));
+  }
+
   // They come last, so that the import itself fires none of their triggers.
   const agents = await steward.listAgents();
+  const stopped: string[] = [];
   for (const { id, name, metadata } of source.entity.values()) {
     if (!metadata?.agent) {
       skipped.push({ id, reason: `${name} is not an agent` });
       continue;
     }
-    const { agentRole: role, triggers, ...settings } = metadata.agent;
+    const {
+      agentRole: role,
+      disabled,
+      provider = 'claude-code',
+      playbook: prompt,
+      playbookId,
+      ...settings
+    } = metadata.agent;
     const known = agents.find((agent) => agent.name === name);
-    await ensure('agents', id, known, () => steward.registerAgent({ name, role, ...settings, triggers }));
+    const playbook =
+      templates.get(playbookId) ??
+      (prompt ? await ensurePlaybook(id, `Playbook of ${name}`, [], () => fromPrompt(prompt)) : undefined);
+    await ensure('agents', id, known, async () => {
+      if (!playbook && (playbookId ?? prompt))
+        throw new InvalidInputError(`its playbook ${playbookId ?? 'text'} was not imported`);
+      // An import starts no program that spends money.
+      const needsProgram = playbook?.steps.some(({ kind }) => kind === 'instruction');
+      const agent = await steward.registerAgent({
+        name,
+        role,
+        ...settings,
+        playbookId: playbook?.id,
+        ...(disabled && { maxConcurrentTasks: 0 }),
+        ...(needsProgram && { provider, stopped: true }),
+      });
+      if (needsProgram) stopped.push(name);
+      return agent;
+    });
   }
 
   for (const id of unused) skipped.push({ id, reason: 'it is the description of no task or plan' });
-  return { created, existing, skipped };
+  return { created, existing, skipped, stopped };
 }
 
 /** As an import leaves it that was cut short before it could close or defer it. */
