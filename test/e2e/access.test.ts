@@ -1,20 +1,12 @@
-import { readdirSync } from 'node:fs';
-import { join } from 'node:path';
 import { beforeAll, describe, expect, test } from '@jest/globals';
 import { createClient, openChannel } from '@steward/api';
 import { MirrorServiceDefinition } from '@steward/api/internal/git/v1/mirror';
-import { root, until, useStack } from '../harness';
+import { until, useStack } from '../harness';
+import { allServices, isInternal } from '../harness/contracts';
 
 const stack = useStack();
 
-/** Found in the contracts, so that no new method can be left out. */
-const generated = join(root, 'libs/api/src/gen/steward');
-const files = readdirSync(generated, { recursive: true }).filter((file) =>
-  /^(?!internal).*\.ts$/.test(String(file)),
-);
-const services = (await Promise.all(files.map((file) => import(join(generated, String(file))))))
-  .flatMap((module) => Object.entries(module))
-  .flatMap(([name, value]) => (name.endsWith('ServiceDefinition') ? [value] : []));
+const services = (await allServices()).filter((service) => !isInternal(service));
 const allMethods = services.flatMap((service) => Object.keys(service.methods));
 
 /** Calls every public method, and gives each one's response or error by its name. */
