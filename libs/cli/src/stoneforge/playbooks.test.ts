@@ -22,7 +22,7 @@ test('a template runs its own and its inherited steps, each after those that it 
   );
   const child = template(
     'child',
-    [shell('build', 'make\necho "```"', { timeout: 5000 }), shell('lint', 'make lint')],
+    [shell('build', "make\necho '```'", { timeout: 5000 }), shell('lint', 'make lint')],
     {
       extends: ['Base'],
       variables: [{ name: 'version', required: true }],
@@ -32,7 +32,7 @@ test('a template runs its own and its inherited steps, each after those that it 
   expect(await readPlaybook(fromTemplate(child, [base, child], '1. Not a step'))).toMatchObject({
     problems: [],
     steps: [
-      { title: 'build', command: 'make\necho "```"', timeoutMs: 5000 },
+      { title: 'build', command: "make\necho '```'", timeoutMs: 5000 },
       { command: 'make lint' },
       { command: 'make test' },
     ],
