@@ -152,6 +152,18 @@ test('a task that could not have started there does not start here', async () =>
   });
 });
 
+test('a blocked task does not start because a line of the dependencies is damaged', async () => {
+  const elements = [task('first'), task('waiting', { status: 'blocked' }), task('free')];
+  const project = await withExport(elements, [link('free', 'first'), '{"blockedId": "waiting", "blo']);
+
+  await project.run();
+
+  expect(await project.byTitle()).toMatchObject({
+    waiting: { status: 'deferred' },
+    free: { status: 'open' },
+  });
+});
+
 test('planned starts, disabled agents and playbooks come over', async () => {
   const custom = (name, fields) => agent(name, { agentRole: 'steward', stewardFocus: 'custom', ...fields });
   const steps = [{ id: 'a', title: 'Audit', stepType: 'function', runtime: 'shell', command: 'npm audit' }];

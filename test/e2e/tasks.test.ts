@@ -300,6 +300,14 @@ test('a file may name earlier keys, and may not give one to another task', async
   expect(await steward.listTasks()).toHaveLength(6);
 });
 
+test('a key is the same however its accents are encoded', async () => {
+  const { steward } = await stack.project();
+  const file = jsonLines([{ title: 'Café', key: 'café' }]);
+  const [{ id }] = await steward.importTasks(file.normalize('NFD'));
+
+  expect(await steward.importTasks(file.normalize('NFC'))).toMatchObject([{ id, existing: true }]);
+});
+
 test('imports of one file at the same moment make each task once', async () => {
   const { steward } = await stack.project();
 

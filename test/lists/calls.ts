@@ -47,6 +47,7 @@ const named = { ofRecord: nameOf, ofItem: nameOf };
 export const notLists = {
   'ClaimService.findClaim': 'It reads one claim.',
   'ProblemService.listProblems': "It checks one process's servers.",
+  'TreeService.findBase': 'It finds one commit.',
   'MirrorService.listClusters': 'It names every cluster, and takes no filter.',
   'RunStateService.listRunners': 'One runner serves every cluster here, and it takes no filter.',
 };

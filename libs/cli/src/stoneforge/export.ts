@@ -88,6 +88,8 @@ export type Dependency = z.output<typeof dependency>;
 
 export type Export = { [Kind in keyof typeof kinds]: Map<string, Element<Kind>> } & {
   dependencies: Dependency[];
+  /** Their file is missing, or has a line that cannot be read. */
+  lacksDependencies: boolean;
   skipped: Skipped[];
 };
 
@@ -118,7 +120,8 @@ export async function readExport(folder: string): Promise<Export> {
   }
 
   async function linesOf<Shape extends z.ZodType>(path: string, name: string, shape: Shape) {
-    return decodeText(await readFile(path), path)
+    const before = skipped.length;
+    const values = decodeText(await readFile(path), path)
       .split(/\r\n?|\n/)
       .flatMap((line, index) => {
         const id = `${name}:${index + 1}`;
@@ -129,13 +132,16 @@ export async function readExport(folder: string): Promise<Export> {
           return [];
         }
       });
+    const unread = skipped[before];
+    if (unread && values.length === 0)
+      throw new InvalidInputError(
+        `no line of ${path} can be read as Stoneforge writes it. ${unread.id}: ${unread.reason}`,
+      );
+    return { values, isWhole: !unread };
   }
 
   // Of two lines with one id, the later is the newer.
-  const lines = await linesOf(join(root, ELEMENTS), ELEMENTS, base.loose());
-  const [unread] = skipped;
-  if (unread && lines.length === 0)
-    throw new InvalidInputError(`no element can be read. ${unread.id}: ${unread.reason}`);
+  const { values: lines } = await linesOf(join(root, ELEMENTS), ELEMENTS, base.loose());
   const elements = [...new Map(lines.map((it) => [it.id, it])).values()].filter(
     ({ id, type, status, deletedAt }) => {
       const isDeleted = deletedAt !== undefined || status === 'tombstone';
@@ -156,7 +162,9 @@ export async function readExport(folder: string): Promise<Export> {
   }
 
   const path = join(root, DEPENDENCIES);
-  const dependencies = existsSync(path) ? await linesOf(path, DEPENDENCIES, dependency) : [];
+  const { values: dependencies, isWhole } = existsSync(path)
+    ? await linesOf(path, DEPENDENCIES, dependency)
+    : { values: [], isWhole: false };
   refuseIncremental(join(root, ELEMENTS), lines, dependencies);
   return {
     task: all('task'),
@@ -165,6 +173,7 @@ export async function readExport(folder: string): Promise<Export> {
     document: all('document'),
     entity: all('entity'),
     dependencies,
+    lacksDependencies: !isWhole,
     skipped,
   };
 }

@@ -56,7 +56,7 @@ export async function importExport(steward: Steward, source: Export): Promise<Re
   /** Why a task that was open there must not start here. */
   function holdOf(id: string, status: string, plan = ''): string | undefined {
     if (source.plan.get(plan)?.status === 'cancelled') return 'its plan was cancelled in Stoneforge';
-    if (status === 'blocked' && graph.unlinked.has(id))
+    if (status === 'blocked' && (graph.unlinked.has(id) || source.lacksDependencies))
       return 'it was blocked in Stoneforge, by something that was not imported';
     return undefined;
   }

@@ -66,7 +66,8 @@ function isMadeBy({ createdBy }: TaskRecord, claim: Claim, caller: Caller): bool
 
 /** Steward cannot see an outside agent's files, so work that was never pushed looks like no work. */
 function refuseEmpty(task: TaskRecord, { work, target, originBranch }: Delivery): void {
-  if (work?.differs && work.commit !== task.fixFrom) return;
+  // A fix may consist of a new commit message alone.
+  if (work?.differs && (work.commit !== task.fixFrom || task.commitMessage)) return;
   const cause = originBranch
     ? `the branch "${originBranch}" holds no ${work?.differs ? 'new commit' : `change that ${target} lacks`}`
     : 'no branch was given, and no change was pushed for it';

@@ -29,14 +29,17 @@ export async function findEarlier(
     return found.flat();
   };
 
-  const names = [...keys, ...outside];
+  // Editors differ in how they encode accents.
+  const spellings = (name: string) => [name, name.normalize('NFC'), name.normalize('NFD')];
+  const [own, others] = [new Set([...keys].flatMap(spellings)), new Set(outside.flatMap(spellings))];
+  const names = [...own, ...others];
   const [named, created, imported] = await Promise.all([
     find('_id', outside),
     find('key', names),
     find('importKey', names),
   ]);
   const continues = [
-    ...new Set(imported.flatMap(({ importKey = '', importId }) => (keys.has(importKey) && importId) || [])),
+    ...new Set(imported.flatMap(({ importKey = '', importId }) => (own.has(importKey) && importId) || [])),
   ];
   const unkeyed =
     continues.length > 0 && keys.size < lines.length

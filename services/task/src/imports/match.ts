@@ -21,10 +21,12 @@ const isCancelled = ({ resolution }: Earlier) => resolution === 'cancelled';
  * imports of this file, and are known by their titles.
  */
 export function matchLines(lines: ImportLine[], tasks: Earlier[], unkeyed: Earlier[]): Matches {
-  const byKey = index(tasks, (task) => task.key ?? task.importKey);
+  const byKey = index(tasks, (task) => (task.key ?? task.importKey)?.normalize());
   const byTitle = index(unkeyed, (task) => plain(task.importTitle ?? task.title));
   const known = lines.map((line) =>
-    line.key === undefined ? byTitle.get(plain(line.title))?.shift() : holderOf(line, byKey.get(line.key)),
+    line.key === undefined
+      ? byTitle.get(plain(line.title))?.shift()
+      : holderOf(line, byKey.get(line.key.normalize())),
   );
 
   const keys = new Set(lines.map(({ key }) => key));
@@ -32,7 +34,7 @@ export function matchLines(lines: ImportLine[], tasks: Earlier[], unkeyed: Earli
   const outside = new Map<string, string>();
   for (const { place, after } of lines) {
     for (const name of after.filter((it) => !keys.has(it) && !outside.has(it)))
-      outside.set(name, ids.has(name) ? name : onlyHolder(place, name, byKey.get(name)));
+      outside.set(name, ids.has(name) ? name : onlyHolder(place, name, byKey.get(name.normalize())));
   }
   return { known, outside };
 }

@@ -38,6 +38,12 @@ test('no-break spaces inside a text are kept', async () => {
   ).toMatchObject([{ content: 'Note\u00a0:\u00a010\u00a0kg' }]);
 });
 
+test('a time may have a space for its T', async () => {
+  expect(await parseMemories('- {kind: bug, title: A, createdAt: 2025-01-31 09:30:00Z}')).toMatchObject([
+    { createdAt: new Date('2025-01-31T09:30:00Z') },
+  ]);
+});
+
 test('scalars are read as written, and an alias repeats one', async () => {
   expect(await parseMemories('- {kind: bug, title: &t 1.10, content: *t, importance: 5, scope: ~}')).toEqual([
     { line: 1, kind: 'bug', title: '1.10', content: '1.10', importance: 5 },

@@ -8,8 +8,12 @@ import { YamlList } from './nodes';
 
 const MOST_MEMORIES = 100_000;
 
-const time = z.iso
-  .datetime({ offset: true, error: 'must be a time such as 2025-01-31T09:30:00Z' })
+// YAML's own times may have a space for the T.
+const time = z
+  .preprocess(
+    (it) => (typeof it === 'string' ? it.replace(' ', 'T') : it),
+    z.iso.datetime({ offset: true, error: 'must be a time such as 2025-01-31T09:30:00Z' }),
+  )
   .transform((text) => new Date(text));
 
 const schema = z.object({
