@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from '@jest/globals';
 import { InvalidInputError } from '@steward/sdk';
-import { until, useStack } from '../harness';
+import { useStack } from '../harness';
 import { useDatabase } from '../harness/database';
 import { mcpOverHttp } from '../harness/mcp';
 
@@ -332,26 +332,6 @@ test('keys that 0.1.0 imported hold, and one that it gave twice is not guessed a
   await expect(steward.importTasks(next)).rejects.toThrow(`the key of ${model.id} and ${twin.id}`);
   await steward.cancelTask(model.id);
   expect(await steward.getTask((await steward.importTasks(next))[0].id)).toMatchObject({ after: [twin.id] });
-});
-
-test('an import that was killed holds no key, and running it again makes each task once', async () => {
-  const { id: projectId } = await stack.project();
-  const file = jsonLines(Array.from({ length: 8000 }, (_, key) => ({ title: `task ${key}`, key })));
-  const doomed = stack.connect({ project: projectId });
-  const killed = doomed.importTasks(file).catch(() => 'killed');
-  const tasks = collection('task', 'tasks');
-  await until('the import has begun', () => tasks.findOne({ projectId }));
-  await stack.processes.all!.kill();
-  doomed.close();
-  await killed;
-  // It would be given 30 seconds to show that it is alive.
-  await collection('task', 'imports').updateMany({ projectId }, { $set: { touchedAt: new Date(0) } });
-  await stack.start();
-
-  const imported = await stack.connect({ project: projectId }).importTasks(file);
-
-  expect(new Set(idsOf(imported)).size).toBe(8000);
-  expect(await tasks.countDocuments({ projectId })).toBe(8000);
 });
 
 test('a large import appears whole, and its oldest urgent task is first', async () => {

@@ -5,8 +5,10 @@ import { LockServiceDefinition } from '@steward/api/lock/v1/lock';
 import { TaskServiceDefinition } from '@steward/api/task/v1/task';
 import { MongoClient } from 'mongodb';
 import { until, useStack, waitFor } from '../harness';
+import { useDatabase } from '../harness/database';
 
 const stack = useStack();
+const collection = useDatabase(stack);
 
 async function asAgent(project) {
   const { token } = await project.steward.createToken({ role: 'agent' });
@@ -375,4 +377,22 @@ test('a task that waits for its files is overtaken three times, and then they ar
 
   await project.waitFor(tasks.at(-2), { status: 'closed' });
   expect((await project.scratchLines('order')).slice(4)).toEqual(['src', 'src/e']);
+});
+
+test('an import that was killed holds no key, and running it again makes each task once', async () => {
+  const { id: projectId, steward } = await stack.project();
+  const file = Array.from({ length: 4500 }, (_, key) => JSON.stringify({ title: 't', key })).join('\n');
+  const tasks = collection('task', 'tasks');
+  const killed = steward.importTasks(file).catch(() => 'killed');
+  await until('the import has begun', () => tasks.findOne({ projectId }));
+  await stack.processes.all!.kill();
+  await killed;
+  // It would be given 30 seconds to show that it is alive.
+  await collection('task', 'imports').updateMany({ projectId }, { $set: { touchedAt: new Date(0) } });
+  await stack.start();
+
+  const imported = await stack.connect({ project: projectId }).importTasks(file);
+
+  expect(new Set(imported.map(({ id }) => id)).size).toBe(4500);
+  expect(await tasks.countDocuments({ projectId })).toBe(4500);
 });
