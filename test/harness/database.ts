@@ -7,7 +7,7 @@ export function useDatabase(stack: Stack) {
   let client: MongoClient | undefined;
   afterAll(() => client?.close());
   return (service: string, name: string) => {
-    client ??= new MongoClient(stack.servers.env.STEWARD_MONGODB_URL!, { ignoreUndefined: true });
+    client ??= new MongoClient(stack.servers.env.STEWARD_MONGODB_URL, { ignoreUndefined: true });
     return client
       .db(`steward_${service.replaceAll('-', '_')}`)
       .collection<{ _id: string; [field: string]: unknown }>(name);
