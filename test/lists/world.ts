@@ -13,7 +13,7 @@ export const ledgerStates = ['done', 'proposed', 'wont-fix', 'proposed', 'deferr
 
 const pick = fc.constantFrom;
 const draw = <T>(shape: Record<keyof T, fc.Arbitrary<unknown>>, numRuns: number) =>
-  fc.sample(fc.record(shape), { seed: SEED, numRuns, unbiased: true }) as T[];
+  fc.sample(fc.record(shape), { seed: SEED, numRuns }) as T[];
 /** Takes the values in turn, so that each occurs whatever the seed. */
 const nth = <T>(values: T[], n: number) => values[n % values.length]!;
 
