@@ -32,7 +32,7 @@ async function withWork() {
     await inMirror.commit('scratch', [base], { kept: 'only kept' }),
   ];
   await writeRefs(mirror, [['refs/heads/scratch'], ['refs/steward/work/t-2/1', snapshot]]);
-  await syncTaskBranch(mirror, async () => ({ branch: BRANCH, commit: onBranch }));
+  await syncTaskBranch(mirror, () => Promise.resolve({ branch: BRANCH, commit: onBranch }));
   await keep(mirror, [kept]);
   await keep(mirror, [base]);
   const env = { PATH: process.env.PATH, GIT_DIR: '.', GIT_CONFIG_GLOBAL: '/dev/null' };
@@ -44,6 +44,7 @@ async function withWork() {
     }).toString();
   return {
     ...project,
+    moveOf: (commit) => project.moveOf(commit),
     onBranch,
     kept,
     sh,
@@ -106,7 +107,7 @@ test('maintenance does not prune work whose refs have vanished in silence', asyn
   const { mirror, sh, work } = await withWork();
   sh('pack; rm packed-refs');
 
-  await maintain(await openMirror(mirror.directory), async () => false);
+  await maintain(await openMirror(mirror.directory), () => Promise.resolve(false));
 
   expect(work()).toBe(ALL_WORK);
 });
@@ -203,7 +204,7 @@ test('refs that differ only in case are kept apart where the file system ignores
   mkdirSync(join(directory, 'OBJECTS'), { recursive: true });
   const origin = await trackOrigin(await openMirror(directory), {
     url: remote.dir,
-    credentials: async () => ({}),
+    credentials: () => Promise.resolve({}),
   });
   const sync = async () => {
     await origin.fetch();

@@ -9,7 +9,9 @@ import { isSameRepository } from './address';
 import { land } from './land';
 import { locateSource } from './source';
 
-afterEach(() => void delete process.env.GIT_CONFIG_GLOBAL);
+afterEach(() => {
+  delete process.env.GIT_CONFIG_GLOBAL;
+});
 
 const PRELUDE = `
   top=$PWD
@@ -54,9 +56,9 @@ async function landOn({ origin, target, targetCommit: base }) {
   return land(origin, { target, base, tip: link.commit, tree: link.tree });
 }
 
-async function expectLanding(script, where, { target = 'main', given = (_) => ({}) } = {}) {
+async function expectLanding(script, where, { target = 'main', origin = '' } = {}) {
   const { top, folder } = prepare(script);
-  const project = await init(folder, given(top));
+  const project = await init(folder, origin ? { origin: join(top, origin) } : {});
 
   expect(await landOn(project)).toEqual({ outcome: 'landed', detail: '' });
 
@@ -148,7 +150,7 @@ describe('work lands where git would push it', () => {
 
   test('a fork that is named with --origin', () =>
     expectLanding('clone; git remote set-url --push origin ../fork.git', 'fork.git', {
-      given: (top) => ({ origin: join(top, 'fork.git') }),
+      origin: 'fork.git',
     }));
 
   test('an insteadOf whose result matches it again is applied once', () =>

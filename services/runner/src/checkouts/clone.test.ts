@@ -40,7 +40,7 @@ test.each([
     const id = await commit({ a: 'a' });
     sh(join(dir, 'clone.git'), `chmod -R u+w objects; ${damage}`);
     const pool = checkoutPool(join(dir, 'gates'), clone.objects, createLogger('error'));
-    const gate = () => pool.use(id, async ({ path }) => sh(path, 'cat a'));
+    const gate = () => pool.use(id, ({ path }) => Promise.resolve(sh(path, 'cat a')));
 
     await expect(gate()).rejects.toThrow(GitError);
     await clone.fetch(remote, [id]);

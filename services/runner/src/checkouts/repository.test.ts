@@ -25,7 +25,7 @@ async function begin({ dir, mirror, clone, remote }, target, { targetName = 'mai
         '--format=%(objectmode) %(path)',
         await resultOf(worktree, await state(), 'Work'),
       ]),
-    async snapshot() {
+    snapshot: async () => {
       const id = await snapshotOf(worktree, await state());
       sh(worktree.path, `git push -q ${mirror} ${id}:refs/steward/work`);
       await clone.fetch(remote, [id]);
