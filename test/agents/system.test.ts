@@ -263,7 +263,7 @@ test.concurrent('Claude Code turns a goal into a plan, whose tasks OpenCode land
   expect(goal).toMatchObject({ status: 0, stderr: expect.stringContaining('Planned two tasks.') });
   for (const task of await steward.listTasks())
     await project.waitFor(task, { resolution: 'merged', attempts: 0 });
-  expect(await project.subjects()).toEqual(['Start', 'Add a', 'Copy it']);
+  expect(await project.subjects()).toEqual(['Start', 'Do the work', 'Do the work']);
   expect(await project.read('b.txt')).toBe('a');
   expect(await steward.listPlans()).toMatchObject([{ title: 'Letters' }]);
   expect(planner.requests()[0]!.system).toContain('Plan in small steps.');

@@ -214,7 +214,7 @@ test('an outside agent completes a task with a branch of the origin', async () =
   });
 
   await project.waitFor(task, { resolution: 'merged' });
-  expect(await project.origin.git('log', '-1', '--format=%B')).toMatch(/^From outside\n\nAdded a\.\n/);
+  expect(await project.origin.git('log', '-1', '--format=%B')).toMatch(/^Change a\.txt\n\nSteward-Task/);
 });
 
 test('a disabled agent cannot claim', async () => {

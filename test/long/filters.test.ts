@@ -139,6 +139,8 @@ describe('Git LFS on Gitea', () => {
       project,
       `git config -f .lfsconfig lfs.url ${other.url}/lfs; echo "$STEWARD_TASK_ID" > logo.bin`,
     );
+    await project.waitFor(first, { mergeStatus: 'awaiting_approval' });
+    await project.steward.approveTask(first.id);
     await project.waitFor(first, { resolution: 'merged' });
     expect(seen).toEqual([]);
 

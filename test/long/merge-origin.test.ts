@@ -184,15 +184,15 @@ test('binaries, renames, modes, submodules and merge commits land as they are', 
   expect(await project.origin.git('rev-list', '--count', 'main')).toBe('2');
 });
 
-test('a squash keeps the author, names the task and has its title as typed', async () => {
+test('a squash keeps the author, names the task and has its message as typed', async () => {
   const project = await stack.project({ committerName: 'Queue', committerEmail: 'queue@example.com' });
-  const title = '-rf `touch x` $(touch y) "é"\n# second line';
+  const message = '-rf `touch x` $(touch y) "é"\n# second line';
 
-  const [task] = await project.steward.submitBranches([await project.pushBranch({ a: '' })], { title });
+  const task = await project.submit({ a: '' }, { message });
 
   await project.waitFor(task, { resolution: 'merged' });
   const show = (format) => project.origin.git('log', '-1', `--format=${format}`, 'main');
-  expect((await show('%B')).slice(0, title.length + 1)).toBe(`${title}\n`);
+  expect((await show('%B')).slice(0, message.length + 1)).toBe(`${message}\n`);
   expect(await show('%an <%ae>, %cn <%ce>')).toBe(
     'Test Author <author@example.com>, Queue <queue@example.com>',
   );

@@ -374,7 +374,7 @@ export function pullRequestScenarios(stack: Stack, forge: TestForge) {
     },
   );
 
-  test('with the forge as the only gate, a title cannot skip it, a change cannot rewrite it, and a merge without it pauses', async () => {
+  test('with the forge as the only gate, a message cannot skip it, a change cannot rewrite it, and a merge without it pauses', async () => {
     const project = await create({ checks }, { forgeGate: true });
     await project.waitFor(await project.submit({ '.github/workflows/ci.yml': '' }), {
       mergeStatus: 'awaiting_approval',
@@ -382,7 +382,7 @@ export function pullRequestScenarios(stack: Stack, forge: TestForge) {
     const task = await project.submit({ a: 'a' }, { message: 'Add a [skip ci]' });
     const pull = await project.waitsFor('check');
     expect(await project.origin.git('log', '-1', '--format=%s', pull.head)).toBe('Add a (skip ci)');
-    expect(pull.title).toBe(`${task.id}: Add a (skip ci)`);
+    expect(pull.title).toBe('Add a (skip ci)');
 
     await project.repo.merge(pull);
 

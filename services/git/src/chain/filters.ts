@@ -1,6 +1,6 @@
 import { present } from '@steward/api';
 import type { Mirror } from '../mirror/mirror';
-import { attributesOf, type Attributes } from './attributes';
+import { attributesOf, isAttributesFile, type Attributes } from './attributes';
 import { readBlobs, readSizes } from './blobs';
 import type { Commit } from './commits';
 import { blobOf, nameOf, readEdits, type Edit } from './diffs';
@@ -26,7 +26,10 @@ interface Filtered {
 }
 
 async function filteredOf(attributes: Attributes, edits: Edit[]): Promise<Filtered[]> {
-  const written = edits.filter(({ before, after }) => blobOf(after) && blobOf(after) !== blobOf(before));
+  // Git reads attributes from the blob, so they cannot be stored filtered.
+  const written = edits.filter(
+    (edit) => blobOf(edit.after) && blobOf(edit.after) !== blobOf(edit.before) && !isAttributesFile(edit),
+  );
   const filters = await attributes.filtersOf(written.map(({ path }) => path));
   return written.flatMap((edit) => {
     const filter = filters.get(edit.path);

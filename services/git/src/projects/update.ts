@@ -117,13 +117,16 @@ export async function requireUntracked(
 /** Where the forge's checks are the only gate, a change to these would write its own. */
 const FORGE_WORKFLOWS = ['.github', '.gitea', '.forgejo'].map((folder) => `${folder}/workflows/**`);
 
+/** It names the server to which large files are sent. */
+const LFS_CONFIG = '.lfsconfig';
+
 export function chainSettingsOf(settings: Settings): ChainSettings {
   const { strategy, protect, committerName, committerEmail, signingKey, signingFormat } = settings;
   return {
     strategy,
     template: settings.commitTemplate?.trim() ? settings.commitTemplate.trim() : undefined,
     needsChecks: settings.land === 'pull-request',
-    protect: settings.forgeGate ? [...protect, ...FORGE_WORKFLOWS] : protect,
+    protect: [...protect, LFS_CONFIG, ...(settings.forgeGate ? FORGE_WORKFLOWS : [])],
     committer: { name: committerName, email: committerEmail },
     signing: signingKey ? { key: signingKey, format: signingFormat } : undefined,
   };

@@ -92,8 +92,11 @@ export function filtersIn({ config }: GitAdditions): string[] {
   return names.filter((name) => name !== 'lfs');
 }
 
-export async function excludedBySetup(checkout: Checkout): Promise<string> {
-  const file = (await readFiles(gitDirOf(checkout)))['info/exclude'];
+export async function writtenBySetup(
+  checkout: Checkout,
+  path: 'info/exclude' | 'info/attributes',
+): Promise<string> {
+  const file = (await readFiles(gitDirOf(checkout)))[path];
   return file && 'content' in file ? Buffer.from(file.content, 'base64').toString() : '';
 }
 

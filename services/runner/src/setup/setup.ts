@@ -9,7 +9,7 @@ import { exactPattern, gitDirOf, homeOf, type Checkout } from '../checkouts/repo
 import { changedSince, fileTool, removeWithin, splitNul, stampTime } from '../machine/files';
 import { noteConfigured } from '../worktrees/filters';
 import type { CachedSetup, SetupCache } from './cache';
-import { applyAdditions, filtersIn, namesPath, watchGitFolder } from './git-folder';
+import { applyAdditions, filtersIn, namesPath, watchGitFolder, writtenBySetup } from './git-folder';
 import { copyInstalled, namesItsPath } from './installed';
 import { setupKey, type SetupSettings } from './key';
 import { showsReads, watchReads, wholeTree } from './reads';
@@ -95,7 +95,8 @@ async function runSetup(job: SetupJob, key: string, tree: Map<string, TreeEntry>
   const { result: ran, additions, isAll } = await watchGitFolder(checkout, () => job.run(settings.setup));
   const read = await sourcesRead();
   await applyAdditions(checkout, additions, { hasConfig: true });
-  const filters = filtersIn(additions).filter((name) => valuesOf('filter', checkout.rules).includes(name));
+  const rules = `${checkout.rules ?? ''}\n${await writtenBySetup(checkout, 'info/attributes')}`;
+  const filters = filtersIn(additions).filter((name) => valuesOf('filter', rules).includes(name));
   if (filters.length > 0) await keepSmudged(checkout, filters);
 
   // Edits to tracked files are undone: they would be tested or committed, and only when nothing is cached.

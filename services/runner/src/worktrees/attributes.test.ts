@@ -190,6 +190,17 @@ describe('a filter that the runner cannot run', () => {
     await expect(wholeSnapshotOf(stashed.worktree, await stashed.state())).rejects.toThrow('private/new');
   });
 
+  test('is run on uncommitted edits when only the setup names it', async () => {
+    const setup =
+      "git config filter.vault.clean 'tr a-z A-Z'; echo '*.key filter=vault' > .git/info/attributes";
+    const { begin, git } = await project({}, '', setup);
+    const { run, result } = await begin();
+
+    run('echo hunter2 > a.key');
+
+    expect(git(`show ${await result()}:a.key`)).toBe('HUNTER2');
+  });
+
   test("is run by the worker's git once the setup has configured it, in a resumed session too", async () => {
     const unlock = `test -z "$(git status --porcelain -uno)" || exit 1
       git config filter.vault.clean 'tr a-z A-Z'; git config filter.vault.smudge 'tr A-Z a-z'

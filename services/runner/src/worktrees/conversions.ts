@@ -46,9 +46,9 @@ export function entriesOf(listing: Buffer): Entries {
   );
 }
 
-/** Whether any attribute, of the files in this index or of the target, may convert a file. */
+/** Whether any attribute, of the files in this index, of the target or of the setup, may convert a file. */
 export async function mayConvert(worktree: Worktree, env: Env): Promise<boolean> {
-  if (existsSync(targetIndex(worktree))) return true;
+  if ([targetIndex(worktree), join(worktree.privateDir, 'info/attributes')].some(existsSync)) return true;
   const { bytes } = await worktree.git(['ls-files', '-z', '--', `*${ATTRIBUTES}`], { env });
   return converts(await readRules(worktree, splitNul(bytes.toString('latin1'))));
 }

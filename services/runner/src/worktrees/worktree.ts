@@ -15,7 +15,7 @@ import {
   type Checkout,
 } from '../checkouts/repository';
 import { clearPlace, splitNul } from '../machine/files';
-import { excludedBySetup } from '../setup/git-folder';
+import { writtenBySetup } from '../setup/git-folder';
 import { commitTree } from './commits';
 import { targetIndex } from './filters';
 import { noteNestedState } from './nested';
@@ -155,11 +155,16 @@ export async function ignorePresentFiles(worktree: Worktree): Promise<void> {
   // File by file where that is practical, since the agent may add its own to the same folders.
   const files = await list();
   const paths = files.length > MOST_PATTERNS ? await list('--directory', '--no-empty-directory') : files;
-  const patterns = [await excludedBySetup(worktree), ...paths.map(exactPattern), ''].join('\n');
+  const patterns = [await writtenBySetup(worktree, 'info/exclude'), ...paths.map(exactPattern), ''].join(
+    '\n',
+  );
   for (const folder of [worktree.gitDir, worktree.privateDir]) {
     await clearPlace(folder, 'info/exclude');
     await writeFile(join(folder, 'info/exclude'), patterns);
   }
+  // A setup may name its filter only there, as nbstripout does.
+  const attributes = await writtenBySetup(worktree, 'info/attributes');
+  if (attributes) await writeFile(join(worktree.privateDir, 'info/attributes'), attributes);
   await noteNestedState(worktree);
 }
 
