@@ -56,6 +56,30 @@ test.each([
   },
 );
 
+test('a reworded branch is not judged by the gates of its old message, under any name', async () => {
+  const project = await stack.project({ test: conventional, autoMerge: false });
+  await project.waitFor(await project.submit({ a: 'a' }, { message: 'bad' }), { mergeStatus: 'test_failed' });
+
+  const task = await project.submit({ a: 'a' }, { name: 'again', message: 'feat: good' });
+  await project.waitFor(task, { mergeStatus: 'awaiting_approval' });
+
+  await project.submit({ a: 'a' }, { name: 'again', message: 'bad again' });
+  await project.waitFor(task, { mergeStatus: 'test_failed' });
+});
+
+test('a branch that forks from the middle of a cancelled change does not land that part', async () => {
+  const project = await stack.project();
+  await project.steward.pauseQueue();
+  await project.pushBranch({ first: 'x' }, { name: 'part' });
+  const lower = await project.submit({ second: 'x' }, { from: 'origin/part' });
+  const upper = await project.submit({ own: 'x' }, { from: 'origin/part' });
+
+  await project.steward.cancelTask(lower.id);
+
+  expect(await project.steward.getTask(upper.id)).toMatchObject({ status: 'deferred' });
+  await expect(project.steward.submitBranches(['part'])).rejects.toMatchObject({ reason: 'withheld' });
+});
+
 test('a message that is given during the gate is tested too, and none can be given after the landing', async () => {
   const project = await stack.project({
     test: `${waitFor('go')}; git log -1 --format=%s >> "$SCRATCH/tested"`,

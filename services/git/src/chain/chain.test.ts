@@ -152,6 +152,18 @@ describe('stacked branches', () => {
     expect(outcomes(await project.chain(project.base, [project.lower]))).toEqual(['built']);
   });
 
+  test('a cherry-pick of what landed on another branch does not hide the rest of that branch', async () => {
+    const { remote, branch, chain, inMirror, base } = await newProject({ a: 'a' });
+    const earlier = await branch({ earlier: 'x' });
+    const message = `Fix\n\nSteward-Task: t-1\nSteward-Source: ${await branch({ fix: 'y' }, earlier)}\n`;
+    const develop = await remote.commit('develop', [earlier], { fix: 'y' }, 'Author', message);
+    const picked = await remote.commit('main', [base], { fix: 'y' }, 'Author', message);
+
+    const [link] = await chain(picked, [develop]);
+
+    expect(await inMirror.files(link!.commit)).toEqual(['a', 'earlier', 'fix']);
+  });
+
   test("a trailer in a user's message does not make a branch count as landed", async () => {
     const { mirror, origin, branch, chain, base, lower } = await stacked();
     const change = {

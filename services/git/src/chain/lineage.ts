@@ -30,12 +30,14 @@ export async function readLineage(mirror: Mirror, tip: string, changes: string[]
   // When commit dates are out of order, git may list an ancestor of the tip as not being one.
   for (const id of history.keys()) unmerged.delete(id);
 
-  const sources = [...history.values()].flatMap(({ source }) => source ?? []);
+  // A cherry-pick copies the trailers, but brings none of what its source stood on. The original shows it up.
+  const copied = new Set([...unmerged.values()].map(({ source }) => source));
+  const sourceOf = ({ source }: Commit) => (source && !copied.has(source) ? [source] : []);
+  const sources = [...history.values()].flatMap(sourceOf);
   const squashed = await readCommits(mirror, [...sources, `^${tip}`], ['--ignore-missing']);
   const edges = new Map<string, string[]>();
   for (const [id, commit] of [...unmerged, ...squashed]) edges.set(id, commit.parents);
-  for (const [id, commit] of history)
-    edges.set(id, commit.source ? [...commit.parents, commit.source] : commit.parents);
+  for (const [id, commit] of history) edges.set(id, [...commit.parents, ...sourceOf(commit)]);
   return { unmerged, history, absorbed: new Set(squashed.keys()), edges };
 }
 

@@ -40,6 +40,14 @@ describe.each(['squash', 'merge', 'rebase', 'hand'] as const)('a branch that lan
     ]);
   });
 
+  test('is taken once it has merged the revert and brought the work back', async () => {
+    const { remote, feature, onMain, submit } = await landed();
+    const merged = await remote.commit('again', [feature, await onMain(undo)], undo);
+    await remote.commit('again', [merged], { text: 'new', added: 'x' });
+
+    expect(await submit('again')).toBe('taken');
+  });
+
   test('is refused after a revert and later edits, and taken after edits alone or the revert of the revert', async () => {
     const { onMain, submit, landing } = await landed();
     await onMain({ text: 'newer' });

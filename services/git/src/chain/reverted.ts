@@ -4,7 +4,7 @@ import { isAncestor, type Tip } from '../mirror/refs';
 import { attributesOf } from './attributes';
 import { readCommits, type Commit } from './commits';
 import { startImporter } from './importer';
-import { ancestorsOf, type Lineage } from './lineage';
+import { ancestorsOf, forkOf, type Lineage } from './lineage';
 import { applyDifference } from './merge';
 
 /**
@@ -37,8 +37,11 @@ export async function findReverted(
       const revert = revertOf(history, id);
       if (revert && !(await isAncestor(mirror, revert.id, branch.id))) return id;
     }
-    const [inTarget, inBranch] = await areUndone(mirror, commits, [target.tree, branch.tree]);
-    if (inTarget && !inBranch) return present(commits[0]).id;
+    // Where it was undone before the branch forked, the branch has brought it back on purpose.
+    const bases = await readCommits(mirror, forkOf(lineage, branch.id).bases, ['--no-walk']);
+    const trees = [target, branch, ...bases.values()].map(({ tree }) => tree);
+    const [inTarget, ...inBranch] = await areUndone(mirror, commits, trees);
+    if (inTarget && !inBranch.includes(true)) return present(commits[0]).id;
   }
   return undefined;
 }

@@ -11,7 +11,7 @@ export interface CloneSettings {
 }
 
 const forConnecting =
-  /^(https?|credential|ssh|fetch\.fsck)\.|^core\.(sshcommand|gitproxy)$|^(fetch|transfer)\.fsckobjects$|^protocol\.version$/;
+  /^(https?|credential|ssh|fetch\.fsck)\.|^core\.(sshcommand|gitproxy)$|^(fetch|transfer)\.fsckobjects$|^protocol\.version$|^lfs\.((push)?url|.+\.access)$/;
 
 /**
  * They are read from the clone and never stored, since they may hold secrets and the user may change them.
@@ -42,6 +42,10 @@ export async function readCloneSettings(
   for (const name of ['proxy', 'proxyauthmethod', 'uploadpack', 'receivepack']) {
     const values = remote ? valuesOf(all, `remote.${remote}.${name}`) : [];
     if (values.length > 0) config[`remote.${origin}.${name}`] = values;
+  }
+  for (const name of ['url', 'pushurl']) {
+    const values = remote ? valuesOf(all, `remote.${remote}.lfs${name}`) : [];
+    if (values.length > 0) config[`lfs.${name}`] ??= values;
   }
   return Object.keys(config).length > 0 ? { folder: path, config } : undefined;
 }

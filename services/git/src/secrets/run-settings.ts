@@ -15,7 +15,8 @@ const isFor = (purpose: Purpose, item: Sealed) => item.kind !== 'secret' || item
 export function gateDigest(project: ProjectRecord): string {
   let digest = digests.get(project);
   if (!digest) {
-    const { test, setup, testTimeoutMs, exclusiveGate, sandbox, forgeGate } = project.settings;
+    const { test, setup, testTimeoutMs, exclusiveGate, sandbox, forgeGate, strategy, commitTemplate } =
+      project.settings;
     const given = project.sealed.filter((item) => isFor('gate', item)).map(({ value }) => value);
     const inputs = JSON.stringify([
       test,
@@ -25,6 +26,9 @@ export function gateDigest(project: ProjectRecord): string {
       given,
       ...(sandbox ? ['sandbox'] : []),
       ...(forgeGate ? ['forge'] : []),
+      // A gate may check the commits' messages.
+      ...(strategy === 'squash' ? [] : [strategy]),
+      ...(commitTemplate ? [commitTemplate] : []),
     ]);
     digests.set(project, (digest = createHash('sha256').update(inputs).digest('hex').slice(0, 32)));
   }

@@ -39,7 +39,7 @@ export async function refuseWithheld(
     if (!work) continue;
     throw new RefusedError(
       `${work.name} holds the work of ${holder._id}, which is ${holder.resolution ?? holder.status}. ` +
-        `Run "steward task reopen ${holder._id}", or take that work out.`,
+        `Run "steward task reopen ${holder._id}", or take that work out. "steward task close ${holder._id}" lets it land.`,
       { reason: 'withheld' },
     );
   }
@@ -53,8 +53,6 @@ export async function enqueue(
   commits: string[],
 ): Promise<void> {
   const root = task.fixes ? await change.get(task.fixes) : task;
-  // Gates are known by their trees, and a fix that only rewords a commit has the tree that failed.
-  if (task.fixes) await forgetFailures(change, root);
   task.status = 'review';
   task.merge = {
     status: 'pending',
@@ -78,20 +76,19 @@ export function noteSubmitted(root: TaskRecord, { commit, merge }: TaskRecord): 
   );
 }
 
-/** Someone who submits failed work again unchanged wants it run again, not the old result. */
-export function forgetFailures(change: Change, root: TaskRecord): Promise<void> {
-  return forgetGates(change, root, ['failed']);
+/** Gates are known by their trees. Work that comes back with the same tree, reworded or not, is run again. */
+export function forgetFailures(change: Change, task: TaskRecord): Promise<void> {
+  return forgetGates(change, task, ['failed']);
 }
 
-/** The gates that held a task or one of its fixes no longer count for their trees. */
+/** The gates that held a task no longer count for their trees. */
 export async function forgetGates(
   { store, session }: Change,
-  root: TaskRecord,
-  statuses: GateRecord['status'][],
+  task: TaskRecord,
+  statuses: GateRecord['status'][] = ['running', 'passed', 'failed'],
 ): Promise<void> {
-  const fixes = root.history.flatMap(({ action, detail }) => (action === 'fix_created' ? detail : []));
   await store.gates.updateMany(
-    { projectId: root.projectId, status: { $in: statuses }, taskIds: { $in: [root._id, ...fixes] } },
+    { projectId: task.projectId, status: { $in: statuses }, taskIds: task._id },
     { $set: { forgotten: true } },
     { session },
   );

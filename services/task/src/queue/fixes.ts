@@ -3,6 +3,7 @@ import type { Change } from '../tasks/change';
 import { markClosed } from '../tasks/close';
 import { newTask, type TaskRecord } from '../tasks/task';
 import { deferTask } from '../tasks/withdraw';
+import { forgetFailures } from './enqueue';
 import { describeFix, summarise, type Failure } from './fix-text';
 
 const MAX_ROUNDS = 3;
@@ -17,6 +18,7 @@ export async function eject(change: Change, task: TaskRecord, failure: Failure):
     change.record(failed, failure.status, detail);
   }
   change.emit(task, 'merge_failed', { status: failure.status, target: failure.target });
+  await forgetFailures(change, task);
   if (task !== root) markClosed(change, task, 'done', 'its change did not land');
   await nextRound(change, root, task, task.commit, describeFix(root, failure));
 }

@@ -2,7 +2,7 @@ import { RefusedError } from '@steward/api';
 import { callOff, isWaiting } from '../pull-requests/waiting';
 import type { Change } from '../tasks/change';
 import type { TaskRecord } from '../tasks/task';
-import { isQueued } from './enqueue';
+import { forgetFailures, isQueued } from './enqueue';
 import type { QueueRecord } from './queue';
 
 /** Whether it is too late to take a task out of the queue: its commit is part of a landing under way. */
@@ -25,6 +25,7 @@ export async function leaveQueue(change: Change, task: TaskRecord): Promise<void
   if (status === 'awaiting_push') await requeueUnpushed(change, await queue());
   if (status === 'merging')
     await callOff(change, await queue(), `${task._id} has left the queue, or has a newer commit.`);
+  await forgetFailures(change, task);
   delete task.merge.status;
   delete task.merge.detail;
   change.emit(task, 'queue_changed');

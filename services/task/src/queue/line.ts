@@ -51,12 +51,20 @@ export async function readLine(store: Store, name: QueueName, reading: Reading =
   return lineOf(store, name, await readSubmitted(store, name.projectId, reading), reading.session);
 }
 
-export async function lineOf(
+/** The commits of a root task's change that belong to no other, as it was last stored. */
+export async function readOwnCommits(
   store: Store,
-  name: QueueName,
-  tasks: TaskRecord[],
-  session?: ClientSession,
-): Promise<Line> {
+  { _id, projectId, merge }: TaskRecord,
+  session: ClientSession,
+): Promise<string[]> {
+  if (!merge || merge.commits.length < 2) return merge?.commits ?? [];
+  const tasks = await readSubmitted(store, projectId, { session });
+  const { stacks } = await stacksOf(store, { projectId, target: merge.target }, tasks, session);
+  return stacks.get(_id)?.own ?? [];
+}
+
+/** By the id of each root task: the task that stands for it now, and its place among the others. */
+async function stacksOf(store: Store, name: QueueName, tasks: TaskRecord[], session?: ClientSession) {
   const current = new Map<string, TaskRecord>();
   const roots = new Map(tasks.flatMap((task) => (task.fixes ? [] : [[task._id, task]])));
   for (const task of [...roots.values(), ...tasks.filter((it) => it.fixes && isQueued(it))])
@@ -70,8 +78,16 @@ export async function lineOf(
     if (submitted.length === 0) return [];
     return [{ id, submitted, commits: merge?.commits ?? [], queued: merge !== undefined && isQueued(task) }];
   });
-  const stacks = findStacks(open, await landedBeneath(store, name, open, session));
+  return { current, stacks: findStacks(open, await landedBeneath(store, name, open, session)) };
+}
 
+export async function lineOf(
+  store: Store,
+  name: QueueName,
+  tasks: TaskRecord[],
+  session?: ClientSession,
+): Promise<Line> {
+  const { current, stacks } = await stacksOf(store, name, tasks, session);
   const line: Line = new Map();
   for (const [id, stack] of stacks) {
     const task = present(current.get(id));

@@ -7,7 +7,7 @@ import type { Actor, Context } from '../context';
 import { changeTasks, remember, type Change } from '../tasks/change';
 import { newTask, type TaskRecord } from '../tasks/task';
 import { cancelFix, liveFix } from '../tasks/withdraw';
-import { enqueue, forgetFailures, isQueued, refuseWithheld } from './enqueue';
+import { enqueue, forgetFailures, forgetGates, isQueued, refuseWithheld } from './enqueue';
 import { isLanding, leaveQueue } from './leave';
 
 export interface Submission {
@@ -91,6 +91,8 @@ export async function submitBranches(
       if (isQueued(task) && task.commit === work.commit) continue;
 
       if (known) await takeOver(change, task, caller);
+      // The newer commit may differ only in its message, which a gate may check.
+      if (known && task.commit !== work.commit) await forgetGates(change, task, ['passed']);
       Object.assign(task, { branch: work.name, commit: work.commit, originCommit: work.commit });
       task.title = title ?? task.title;
       task.priority = priority ?? task.priority;

@@ -46,8 +46,10 @@ async function reword(change: Change, root: TaskRecord, current: TaskRecord, mes
     });
   for (const task of [root, current]) task.commitMessage = message || undefined;
   // A gate may check messages.
-  await forgetGates(change, root, ['running', 'passed', 'failed']);
-  const { merge } = current;
+  await forgetGates(change, current);
+  const { merge, projectId } = current;
+  // This advances the queue's version, which refuses a landing that was decided on the old message.
+  if (merge?.status) await change.queue({ projectId, target: merge.target });
   if (merge?.status !== 'merging' && merge?.status !== 'awaiting_push') return;
   // Its candidate has been made, with the old message.
   await leaveQueue(change, current);

@@ -2,6 +2,7 @@ import { RefusedError } from '@steward/api';
 import { endClaim } from '../claims/holding';
 import { isQueued } from '../queue/enqueue';
 import { isLanding, leaveQueue } from '../queue/leave';
+import { readOwnCommits } from '../queue/line';
 import { queued } from '../queue/queue';
 import type { Change } from './change';
 import { closeAsDone, markClosed } from './close';
@@ -35,6 +36,8 @@ async function withhold(change: Change, root: TaskRecord): Promise<void> {
     ...(task?.submitted ?? []).map(({ commit }) => commit),
     ...(task?.commit ? [task.commit] : []),
   ]);
+  // A branch may fork from the middle of it.
+  commits.push(...(await readOwnCommits(change.store, root, change.session)));
   if (commits.length === 0) return;
   root.withheld = [...new Set([...(root.withheld ?? []), ...commits])];
   await change.lockProject(root.projectId);
