@@ -369,6 +369,6 @@ describe('the merge queue', () => {
     await project.waitFor(task, { mergeStatus: 'awaiting_push' });
 
     expect(await json(['queue', 'push', ...bounded])).toMatchObject([{ id: task.id, mergeStatus: 'merged' }]);
-    expect(await project.subjects()).toEqual(['Start', expect.stringContaining('Careful')]);
+    expect(await project.subjects()).toEqual(['Start', 'Change a']);
   });
 });
