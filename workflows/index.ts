@@ -14,7 +14,7 @@ export type {
 } from './session/session';
 export { memoryAudit, memorySynthesis } from './memory/upkeep';
 export type { MemoryActivities, UpkeepTimers } from './memory/upkeep';
-export { scheduledRun, stewardRun } from './steward/run';
-export type { RunActivities, ScheduleInput } from './steward/run';
-export type { RunEnding, RunInput, RunTimers } from './steward/contract';
-export type { RecoveryActivities, RunnerActivities, StuckTask } from './recovery/recover';
+export { scheduledRun, stewardRun } from './stewards/run';
+export type { RunActivities, ScheduleInput } from './stewards/run';
+export type { RunEnding, RunInput, RunTimers } from './stewards/contract';
+export type { RecoveryActivities, RunnerActivities, StuckTask } from './stewards/recovery';

@@ -1,21 +1,18 @@
 import { RunnerServiceDefinition } from '@steward/api/internal/runner/v1/runner';
 import { endpoint, type Service } from '@steward/service';
-import { checkHandlers } from './agents/check';
-import { attendedFeature } from './attended/feature';
-import { dispatchFeature } from './dispatch/feature';
-import { gateFeature } from './gates/feature';
-import { trialHandlers } from './gates/rpc';
-import { openMachine } from './machine/machine';
-import { memoryFeature } from './memory/feature';
-import { mergeFeature } from './merge/feature';
-import { recoveryFeature } from './recovery/feature';
-import { reportFeature } from './reports/feature';
-import { runFeature } from './runs/feature';
-import { sessionFeature } from './sessions/feature';
-import { clusterHost } from './shell/clusters';
-import type { Feature } from './shell/feature';
-import { connectTemporal } from './shell/temporal';
-import { triggerFeature } from './triggers/feature';
+import { checkHandlers } from './activities/agent/check';
+import { attendedFeature } from './activities/interactive/feature';
+import { dispatchFeature } from './control/dispatch/feature';
+import { gateFeature } from './activities/gate/feature';
+import { trialHandlers } from './activities/gate/rpc';
+import { clusterHost, connectTemporal, openMachine, type Feature } from './host';
+import { memoryFeature } from './activities/memory';
+import { mergeFeature } from './activities/merge/feature';
+import { recoveryFeature } from './activities/stewards/recovery/feature';
+import { reportFeature } from './control/notices/feature';
+import { runFeature } from './activities/stewards/feature';
+import { sessionFeature } from './activities/session/feature';
+import { triggerFeature } from './control/triggers';
 
 const features: Feature[] = [
   dispatchFeature,

@@ -1,0 +1,126 @@
+import { openConversation, type Obstacle } from '@steward/agent-client';
+import { present } from '@steward/api';
+import { retryWhileUnavailable, type Context } from '../../host';
+import { decide } from './permissions';
+import { mayWorkUnasked } from './policy';
+import { agentProgram, type Setting } from './setting';
+import { createWatchdog, type Turn } from './watchdog';
+
+/** An agent's program, with its transcript kept, its permissions decided and its account's faults reported. */
+export interface Agent {
+  outcome: 'opened';
+  conversationId: string;
+  resumed: boolean;
+  isAlive(): boolean;
+  /** Sends the parts that are not empty as one message. A failed turn is tried once more, with `onError`. */
+  turn(...parts: (string | false | undefined)[]): Promise<Turn>;
+  /** Counts something that it did outside the protocol, such as an edit. */
+  progress: () => void;
+  close(): Promise<void>;
+}
+
+const ON_STUCK =
+  'You have made no progress for a long time, so your last step was interrupted. Try another way, or say what blocks you and stop.';
+const ON_ERROR = 'Carry on from where you were.';
+
+/** Why no further turn may start, if a budget is spent. It counts what the session itself has spent so far. */
+export async function checkBudget({ peers }: Context, { session, reporter, signal }: Setting) {
+  await reporter.flush();
+  const { projectId, agent } = session;
+  const { spent } = await retryWhileUnavailable(signal, () =>
+    peers.registry.checkBudget({ projectId, agent }),
+  );
+  return spent === undefined
+    ? undefined
+    : ({ outcome: 'over-budget', message: `It was stopped, as ${spent}` } as const);
+}
+
+export async function openAgent(
+  context: Context,
+  setting: Setting,
+  resume?: string,
+): Promise<Agent | Obstacle> {
+  const { peers, runtime } = context;
+  const { session, token, prompt, reporter, signal } = setting;
+  const { onStuck = ON_STUCK, onError = ON_ERROR } = prompt.behaviors ?? {};
+  const watchdog = createWatchdog(session.stuckAfterMs);
+  let accountWorks = false;
+
+  async function report<End extends Turn>(end: End): Promise<End> {
+    const { outcome } = end;
+    if ('message' in end) reporter.write('notice', end.message);
+    if (
+      outcome === 'failed' ||
+      outcome === 'stuck' ||
+      outcome === 'over-budget' ||
+      outcome === 'interrupted' ||
+      (outcome === 'ended' && accountWorks)
+    )
+      return end;
+    accountWorks = outcome === 'ended';
+    const obstacle = 'message' in end && {
+      obstacle: outcome.replaceAll('-', '_'),
+      detail: end.message,
+      resetsAt: 'resetsAt' in end ? end.resetsAt : undefined,
+    };
+    await retryWhileUnavailable(signal, () =>
+      peers.registry.reportAccount({ sessionId: session.id, ...obstacle }),
+    );
+    return end;
+  }
+
+  for (const warning of prompt.warnings) reporter.write('notice', warning);
+  const opening = await openConversation({
+    program: present(agentProgram(session.program)),
+    process: setting.process,
+    writableDirs: setting.folders.slice(1),
+    systemPrompt: prompt.systemPrompt,
+    mcp: {
+      url: `http://${runtime.config.get('STEWARD_GATEWAY_ADDRESS')}/mcp?project=${session.projectId}`,
+      token,
+    },
+    resume,
+    mayWorkUnasked: mayWorkUnasked(session.permissions, setting.process.sandbox !== undefined),
+    secrets: setting.secrets,
+    signal,
+    onEntry({ kind, text }) {
+      if (kind === 'tool') watchdog.progress();
+      reporter.write(kind, text);
+    },
+    onUsage: (usage) => reporter.spend(usage),
+    decide: (request, unneeded) => watchdog.excusing(decide(context, setting, request, unneeded)),
+  });
+  if (opening.outcome !== 'opened') return report(opening);
+
+  const { conversation } = opening;
+  const transcribed = {
+    get alive() {
+      return conversation.alive;
+    },
+    interrupt: () => conversation.interrupt(),
+    // Every message to a model passes here, a nudge and a second try too.
+    async send(text: string): Promise<Turn> {
+      const refusal = await watchdog.excusing(checkBudget(context, setting));
+      if (refusal) return refusal;
+      reporter.write('prompt', text);
+      return conversation.send(text);
+    },
+  };
+  const attempt = async (text: string) => report(await watchdog.turn(transcribed, text, onStuck));
+
+  return {
+    outcome: 'opened',
+    conversationId: conversation.id,
+    resumed: conversation.resumed,
+    isAlive: () => conversation.alive,
+    progress: watchdog.progress,
+    close: () => conversation.close(),
+    async turn(...parts) {
+      let end = await attempt(parts.filter(Boolean).join('\n\n'));
+      if (end.outcome === 'failed' && conversation.alive)
+        end = await attempt(`Your last turn failed: ${end.message}\n\n${onError}`);
+      reporter.write('turn_end', '');
+      return end;
+    },
+  };
+}

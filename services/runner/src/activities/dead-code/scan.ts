@@ -1,0 +1,29 @@
+import { join } from 'node:path';
+import type { CleanupReport } from '@steward/dead-code';
+import { runCommand, usefulPart, type CommandOptions } from '@steward/process';
+import { readPlainFile } from '../../host';
+
+/** How to run commands in a worktree. Its `env` has `steward` on the PATH, and a TMPDIR. */
+export type Shell = Omit<CommandOptions, 'command'>;
+
+const TIMEOUT_MS = 30 * 60_000;
+
+/** The scan is a process of its own, so that it is sandboxed, and no file can stall the runner. */
+export async function scanForDeadCode(
+  shell: Shell,
+  flags: string[],
+): Promise<CleanupReport | { problem: string }> {
+  const report = join(shell.env.TMPDIR ?? '', 'cleanup.json');
+  const words = flags.map((flag) => `'${flag.replaceAll("'", String.raw`'\''`)}'`).join(' ');
+  const result = await runCommand({
+    ...shell,
+    command: `steward cleanup scan --json --no-cache ${words} > "$REPORT" || [ -s "$REPORT" ]`,
+    env: { ...shell.env, REPORT: report },
+    timeoutMs: TIMEOUT_MS,
+  });
+  shell.signal?.throwIfAborted();
+  if (result.outcome !== 'exited') return { problem: 'It timed out.' };
+  const file = result.exitCode === 0 ? await readPlainFile(report) : undefined;
+  if (!file) return { problem: usefulPart(result.output, 2000).trim() };
+  return JSON.parse(file.content.toString(), (_, value: unknown) => value ?? undefined) as CleanupReport;
+}

@@ -1,0 +1,69 @@
+import type { FinishGateRequest } from '@steward/api/internal/task/v1/gate';
+import { usefulPart } from '@steward/process';
+import { messageOf, retryWhileUnavailable, type Context } from '../../host';
+import { streamLog } from './log';
+import { isGenuine, type SignedGate } from './signature';
+import { testCommit, type GateStore } from './test';
+
+const EXCERPT_BYTES = 12 * 1024;
+
+type Verdict = Partial<Omit<FinishGateRequest, 'gateId'>>;
+
+export interface GateSignals {
+  /** Aborted when nobody needs the verdict any more. */
+  unwanted: AbortController;
+  /** Aborted when this runner must leave the gate to another attempt. */
+  interrupted: AbortSignal;
+}
+
+/** Runs a gate and reports its verdict. Throws, so that it is tried again, if there is none through our fault. */
+export async function runGate(
+  context: Context,
+  store: GateStore,
+  input: SignedGate & { tries: number },
+  { unwanted, interrupted }: GateSignals,
+): Promise<void> {
+  const { gates, mirror } = context.peers;
+  const { gateId, projectId } = input;
+  const signal = AbortSignal.any([unwanted.signal, interrupted]);
+
+  async function append(sequence: number, text: string): Promise<void> {
+    // The next attempt may have begun its own log.
+    interrupted.throwIfAborted();
+    const { wanted } = await gates.appendGateLog({ gateId, sequence, text });
+    if (!wanted) unwanted.abort();
+  }
+
+  async function reachVerdict(): Promise<Verdict> {
+    const asked = mirror.getRunSettings({ projectId, purpose: 'gate' });
+    // A failure is thrown below, once there is a log to tell of it.
+    await Promise.all([asked.catch(() => undefined), append(0, '')]);
+    const log = streamLog(append);
+    try {
+      const settings = await asked;
+      if (settings.gateDigest !== input.gateDigest) return { status: 'cancelled' };
+      if (settings.forgeGate) {
+        log.write("Nothing is run here. The forge's required checks are the gate, on the pull request.\n");
+        return { status: 'passed' };
+      }
+      signal.throwIfAborted();
+      const job = { ...input, settings, signal, isTrial: false, onOutput: log.write };
+      const { setup, gate } = await testCommit(context, store, job);
+      const { failure, output } = gate ?? setup;
+      if (failure === undefined) return { status: 'passed' };
+      return { status: 'failed', failure, excerpt: usefulPart(output, EXCERPT_BYTES) };
+    } catch (error) {
+      if (unwanted.signal.aborted) return { status: 'cancelled' };
+      log.write(`\nThe runner could not run this gate and will try again: ${messageOf(error)}\n`);
+      throw error;
+    } finally {
+      await retryWhileUnavailable(signal, () => log.close()).catch((err: unknown) => {
+        if (!signal.aborted) context.runtime.log.warn({ err, gateId }, "the end of a gate's log was lost");
+      });
+    }
+  }
+
+  // If it is only the service token that has changed, the queue starts the gate anew.
+  const verdict = isGenuine(context, input) ? await reachVerdict() : { status: 'cancelled' };
+  await retryWhileUnavailable(interrupted, () => gates.finishGate({ gateId, ...verdict }));
+}

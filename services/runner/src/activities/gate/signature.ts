@@ -1,0 +1,25 @@
+import { createHmac, timingSafeEqual } from 'node:crypto';
+import type { GateInput } from '@steward/workflows';
+import type { Context } from '../../host';
+
+export type SignedGate = GateInput & { signature?: string };
+
+/**
+ * Whoever reaches Temporal can start a workflow, and a local one asks for no login. Unsigned, an order
+ * could have one commit tested and the result recorded for another's gate.
+ */
+export function signed(context: Context, input: GateInput): SignedGate {
+  return { ...input, signature: signatureOf(context, input) };
+}
+
+export function isGenuine(context: Context, input: SignedGate): boolean {
+  const [given, expected] = [Buffer.from(input.signature ?? ''), Buffer.from(signatureOf(context, input))];
+  return given.length === expected.length && timingSafeEqual(given, expected);
+}
+
+function signatureOf({ runtime, cluster }: Context, input: GateInput): string {
+  const { gateId, projectId, commit, baseCommit, target, gateDigest } = input;
+  return createHmac('sha256', runtime.config.get('STEWARD_SERVICE_TOKEN'))
+    .update(JSON.stringify(['gate', cluster, gateId, projectId, commit, baseCommit, target, gateDigest]))
+    .digest('hex');
+}

@@ -1,0 +1,38 @@
+import { present } from '@steward/api';
+import { usefulPart } from '@steward/process';
+import type { TrialCheck, TrialInput } from '@steward/workflows';
+import { SandboxError } from '../../workspace/sandbox';
+import type { Context } from '../../host';
+import { testCommit, type GateStore, type Step, type Tested } from './test';
+
+const EXCERPT_BYTES = 2048;
+
+/** Runs the setup, whatever is cached, and the gate, for `project check`. */
+export async function tryGate(
+  context: Context,
+  store: GateStore,
+  { projectId, commit, tries }: TrialInput & { tries: number },
+  signal: AbortSignal,
+): Promise<TrialCheck[]> {
+  const settings = await context.peers.mirror.getRunSettings({ projectId, purpose: 'gate' });
+  const { target } = present((await context.peers.projects.getProject({ project: projectId })).project);
+  const job = { projectId, commit, baseCommit: commit, target, tries, settings, signal, isTrial: true };
+  const { setup, gate } = await testCommit(context, store, job).catch((error: unknown): Tested => {
+    if (error instanceof SandboxError)
+      return { setup: { failure: error.message, output: '', durationMs: 0 } };
+    throw error;
+  });
+  return [
+    toCheck('setup', setup, settings.setup === '' ? 'there is no setup command' : 'the setup command passed'),
+    ...(gate ? [toCheck('gate', gate, 'the gate passed')] : []),
+  ];
+}
+
+function toCheck(
+  name: TrialCheck['name'],
+  { failure, output, durationMs }: Step,
+  passed: string,
+): TrialCheck {
+  const detail = failure === undefined ? passed : `${failure}\n${usefulPart(output, EXCERPT_BYTES)}`.trim();
+  return { name, ok: failure === undefined, detail, durationMs };
+}

@@ -1,0 +1,64 @@
+import { inSpan } from '@steward/service';
+import type { SessionActivities, SessionInput } from '@steward/workflows';
+import { CompleteAsyncError } from '@temporalio/activity';
+import { declineIfShort, type Feature } from '../../host';
+import { leftoverCollector } from './leftovers';
+import type { Ending } from '../../workspace/record';
+import { runSession } from './session';
+import { LOST, settle } from './settle';
+
+interface Running {
+  input: SessionInput;
+  stop: AbortController;
+  ended: Promise<void>;
+}
+
+const unwilling = {
+  cancelled: { outcome: 'interrupted', note: 'Its workflow was cancelled.' },
+  declined: { outcome: 'postponed', note: 'Every runner is full, stopping, or low on disk or memory.' },
+} satisfies Record<string, Ending>;
+
+export const sessionFeature: Feature = (context) => {
+  const { runtime, cluster } = context;
+  const running = new Map<string, Running>();
+
+  function begin(input: SessionInput): void {
+    const { sessionId, taskId, fence, agent, traceparent } = input;
+    if (running.has(sessionId)) return;
+    const stop = new AbortController();
+    if (runtime.stopping.aborted) stop.abort();
+    const ended = inSpan('session', { parent: traceparent, attributes: { taskId, fence, agent } }, () =>
+      runSession(context, input, stop),
+    )
+      .catch((err: unknown) =>
+        runtime.log.error({ err, taskId }, 'a session is left for the sweep to settle'),
+      )
+      .finally(() => running.delete(sessionId));
+    running.set(sessionId, { input, stop, ended: context.machine.load.carry('session', ended) });
+  }
+
+  runtime.bus.listen(['claim_ended'], ({ cluster: where, data }) => {
+    for (const { input, stop } of running.values()) {
+      if (where === cluster && data.taskId === input.taskId && data.fence === String(input.fence))
+        stop.abort();
+    }
+  });
+  runtime.stopping.addEventListener('abort', () => running.forEach(({ stop }) => stop.abort()));
+  runtime.onStop(() => Promise.all([...running.values()].map(({ ended }) => ended)));
+
+  const activities: SessionActivities = {
+    runSession(input) {
+      declineIfShort(context, 'session');
+      begin(input);
+      throw new CompleteAsyncError();
+    },
+    awaitSession() {
+      throw new CompleteAsyncError();
+    },
+    settleSession: (input, why) =>
+      inSpan('settle session', { parent: input.traceparent }, () =>
+        settle(context, input, why ? unwilling[why] : LOST),
+      ),
+  };
+  return { activities, sweep: leftoverCollector(context) };
+};

@@ -1,0 +1,101 @@
+import { isRefusal, present } from '@steward/api';
+import { coalesce, newId } from '@steward/service';
+import { LRUCache } from 'lru-cache';
+import { claimFor, startSessionWorkflow } from '../../activities/session/workflow';
+import type { Feature } from '../../host';
+import { pair, type Pair } from './pair';
+import { sessionRepairer } from './repair';
+
+const FREEING = ['agent_changed', 'session_ended', 'project_changed'];
+const WAKING = {
+  task: new Set([...FREEING, 'task_ready', 'files_freed']),
+  review: new Set([...FREEING, 'task_review_ready', 'review_wanted']),
+};
+const kinds = ['task', 'review'] as const;
+const BATCH = 32;
+
+/**
+ * Gives ready tasks to free workers, and submitted changes to free reviewers. Each step is atomic in its
+ * service, so any number of runners may.
+ */
+export const dispatchFeature: Feature = (context) => {
+  const { peers, runtime, machine, announcer } = context;
+  const dispatchers = new Map<string, () => Promise<void>>();
+  const unused = new LRUCache<string, true>({ max: 1000 });
+  const withoutFreeWorker = new Set<string>();
+  const repair = sessionRepairer(context);
+
+  async function launch(projectId: string, review: boolean, { agent, taskId }: Pair): Promise<boolean> {
+    const sessionId = newId('s', 16);
+    try {
+      await peers.registry.reserveSession({ projectId, agent, sessionId });
+    } catch (error) {
+      if (isRefusal(error, 'no_free_slot')) return false;
+      throw error;
+    }
+    const input = await claimFor(context, { projectId, sessionId, agent, taskId, review });
+    if (input) {
+      await startSessionWorkflow(context, input);
+    } else {
+      unused.set(sessionId, true);
+      await peers.registry.endSession({ sessionId });
+    }
+    return input !== undefined;
+  }
+
+  async function dispatch(projectId: string, review: boolean): Promise<void> {
+    while (!runtime.stopping.aborted) {
+      // A registry that knows of no runner knows of no limit to their sessions either.
+      await announcer.ensureKnown();
+      // It asks first for what is likely to be missing: a reviewer, a worker if none was free before, or a task.
+      const asksFirst = review || withoutFreeWorker.has(projectId);
+      const known = asksFirst ? await peers.registry.getCapacity({ projectId }) : undefined;
+      if (known?.[review ? 'reviewers' : 'workers'].length === 0) return;
+      if (!review) withoutFreeWorker.delete(projectId);
+      const { tasks } = await peers.work.peekReady({ projectId, limit: BATCH, review });
+      if (tasks.length === 0) return;
+      const [{ project }, { workers, reviewers, pools, room }] = await Promise.all([
+        peers.projects.getProject({ project: projectId }),
+        known ?? peers.registry.getCapacity({ projectId }),
+      ]);
+      if (present(project).paused) return;
+      if (!review && workers.length === 0) withoutFreeWorker.add(projectId);
+      const pairs = pair(tasks.slice(0, room), review ? reviewers : workers, pools);
+      const launched = await Promise.all(pairs.map((one) => launch(projectId, review, one)));
+      if (pairs.length < BATCH || !launched.includes(true)) return;
+    }
+  }
+
+  function wake(projectId: string, kind: (typeof kinds)[number]): Promise<void> {
+    const key = `${projectId}/${kind}`;
+    const dispatcher = dispatchers.get(key) ?? coalesce(() => dispatch(projectId, kind === 'review'));
+    dispatchers.set(key, dispatcher);
+    return dispatcher();
+  }
+
+  const wakeAll = coalesce(async () => {
+    const { projects } = await peers.projects.listProjects({});
+    await Promise.all(
+      projects.flatMap(({ id, paused }) => (paused ? [] : kinds.map((kind) => wake(id, kind)))),
+    );
+  });
+
+  return {
+    onEvent({ type, projectId, data }) {
+      if (type === 'session_ended' && unused.has(data.sessionId ?? '')) return;
+      // Pools, accounts and the runners' places are shared by the cluster's projects.
+      const woken =
+        type === 'limits_changed' ||
+        data.pool ||
+        (type === 'session_ended' && machine.load.places() !== undefined)
+          ? [wakeAll()]
+          : kinds.flatMap((kind) => (projectId && WAKING[kind].has(type) ? wake(projectId, kind) : []));
+      // The sweep tries again and reports a lasting failure, so a flood of events need not come back.
+      Promise.all(woken).catch(() => undefined);
+    },
+
+    async sweep() {
+      await Promise.all([repair(), wakeAll()]);
+    },
+  };
+};

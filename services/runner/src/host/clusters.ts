@@ -1,0 +1,64 @@
+import { DEFAULT_CLUSTER, type Runtime } from '@steward/service';
+import type { Machine } from './machine';
+import { createAnnouncer } from './announce';
+import type { Context, Feature } from './context';
+import type { Temporal } from './temporal';
+import { startWorkers } from './worker';
+import { taskQueueOf } from './workflows';
+
+const SWEEP_MS = 10_000;
+const FIND_CLUSTERS_MS = 10_000;
+
+/** Returns what starts serving STEWARD_CLUSTERS, or else every cluster as it appears. */
+export function clusterHost(runtime: Runtime, temporal: Temporal, machine: Machine, features: Feature[]) {
+  const served = new Set<string>();
+
+  async function serve(cluster: string): Promise<void> {
+    if (served.has(cluster) || runtime.stopping.aborted) return;
+    served.add(cluster);
+    const peers = runtime.peers(cluster);
+    const announcer = createAnnouncer(runtime, peers, machine);
+    const context: Context = {
+      runtime,
+      cluster,
+      peers,
+      temporal: temporal.client,
+      taskQueue: taskQueueOf(cluster),
+      machine,
+      announcer,
+    };
+    const parts = features.map((feature) => feature(context));
+    const all = (kind: 'activities' | 'ownActivities') =>
+      Object.fromEntries(parts.flatMap((part) => Object.entries(part[kind] ?? {})));
+    await startWorkers(context, temporal.connection, all('activities'), all('ownActivities'));
+    await runtime.waitFor('JetStream', () =>
+      runtime.bus.consume('runner', cluster, async (event) => {
+        runtime.stopping.throwIfAborted();
+        await Promise.all(parts.map(async (part) => part.onEvent?.(event)));
+      }),
+    );
+    void runtime.every(`the report to ${cluster}`, SWEEP_MS, announcer.report).wake();
+    for (const part of parts) {
+      void runtime.every(`a sweep of ${cluster}`, SWEEP_MS, async () => part.sweep?.()).wake();
+    }
+  }
+
+  function serveInBackground(cluster: string): void {
+    serve(cluster).catch((err: unknown) => {
+      if (!runtime.stopping.aborted) runtime.log.error({ err, cluster }, 'a cluster cannot be served');
+    });
+  }
+
+  return async (): Promise<void> => {
+    const given = runtime.config.get('STEWARD_CLUSTERS');
+    await Promise.all((given ?? [DEFAULT_CLUSTER]).map(serve));
+    if (given) return;
+    runtime.bus.listen(['project_changed'], ({ cluster }) => serveInBackground(cluster));
+    void runtime
+      .every('the search for clusters', FIND_CLUSTERS_MS, async () => {
+        const { clusters } = await runtime.peers(DEFAULT_CLUSTER).mirror.listClusters({});
+        clusters.forEach(serveInBackground);
+      })
+      .wake();
+  };
+}

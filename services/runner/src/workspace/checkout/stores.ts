@@ -1,0 +1,42 @@
+import { join } from 'node:path';
+import { openSetupCache, type SetupCache } from '../setup/cache';
+import type { Context } from '../../host';
+import { openClone, type Clone, type Remote } from './clone';
+
+/** What a runner keeps of a project. Gates and agents each have their own. */
+export interface Store {
+  clone: Clone;
+  setups: SetupCache;
+}
+
+const stores = new Map<string, Store>();
+
+export function projectStore(
+  { machine, cluster }: Context,
+  projectId: string,
+  purpose: 'gate' | 'agent',
+): Store {
+  const folder = join(machine.projects, cluster, projectId, purpose);
+  const store = stores.get(folder) ?? {
+    clone: openClone(join(folder, 'clone.git')),
+    setups: openSetupCache(join(folder, 'setups')),
+  };
+  stores.set(folder, store);
+  return store;
+}
+
+export function remoteOf({ runtime: { config }, cluster }: Context, gitPath: string): Remote {
+  const token = config.get('STEWARD_SERVICE_TOKEN');
+  return {
+    url: `http://${config.get('STEWARD_GIT_HTTP_ADDRESS')}${gitPath}`,
+    access: {
+      secrets: [token],
+      config: {
+        'http.extraHeader': [`Authorization: Bearer ${token}`, `Steward-Cluster: ${cluster}`],
+        'http.proxy': '',
+        'http.lowSpeedLimit': '1',
+        'http.lowSpeedTime': '60',
+      },
+    },
+  };
+}

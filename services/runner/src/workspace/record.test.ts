@@ -1,0 +1,17 @@
+import { expect, test } from '@jest/globals';
+import { mirrorAndClone, sh } from './checkout/repository.fixture';
+import { isKept, retire } from './record';
+
+test('a worktree that is kept loses its copied files, and nothing behind a link', async () => {
+  const { dir } = mirrorAndClone();
+  const record = JSON.stringify({ secretPaths: ['.env', 'link/key', 'gone/key'] });
+  sh(
+    dir,
+    `mkdir work outside; touch work/.env work/mine outside/key; ln -s ../outside work/link; echo '${record}' > session.json`,
+  );
+
+  await retire(dir, { keep: true });
+
+  expect(sh(dir, 'ls -A work; ls outside')).toBe('link\nmine\nkey');
+  expect(isKept(dir)).toBe(true);
+});
