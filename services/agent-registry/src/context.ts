@@ -1,6 +1,8 @@
-import type { FindProject, ProjectMetrics, Runtime } from '@steward/service';
+import type { Cipher, FindProject, ProjectMetrics, Runtime } from '@steward/service';
 import type { Db } from 'mongodb';
+import type { AgentRecord } from './agents/agent';
 import type { Store } from './store';
+import type { Mint } from './tokens/secret';
 
 /** What each of the registry's subjects works with. */
 export interface Context {
@@ -9,4 +11,8 @@ export interface Context {
   store: Store;
   findProject: FindProject;
   metrics: ProjectMetrics;
+  mint: Mint;
+  cipher: Cipher;
+  /** Cancels the runs that are unwanted after a steward's change or removal. Agents do not import runs. */
+  cancelRuns: (steward: AgentRecord, after: 'change' | 'removal') => Promise<void>;
 }

@@ -1,35 +1,22 @@
-import { joinParts, projectFinder, projectMetrics, startRelay, type Service } from '@steward/service';
+import { createCipher, projectFinder, projectMetrics, type Service } from '@steward/service';
 import { agentEndpoint } from './agents/rpc';
+import type { Context } from './context';
 import { limitEndpoint } from './limits/rpc';
-import { messageIndexes, messageParts } from './messages';
+import { messageEndpoint } from './messages/rpc';
+import { startDeliveries } from './messages/webhooks/deliver';
+import { migrations } from './migrations';
 import { playbookEndpoint } from './playbooks/rpc';
-import { presenceIndexes, presenceParts } from './presence';
-import { retentionIndexes, startRetention } from './retention';
-import { roleIndexes, roleParts } from './roles';
+import { nameEndpoint, presenceEndpoint } from './presence/rpc';
+import { startRetention } from './retention';
+import { roleEndpoint } from './roles/rpc';
 import { registryEndpoint } from './rpc';
-import { runnerPlaceIndex } from './runners/places';
-import { cleanupIndex, runIndexes } from './runs/indexes';
+import { cancelRunsOf, cancelUnwanted } from './runs/ending';
 import { runEndpoint } from './runs/rpc';
 import { runStateEndpoint } from './runs/state-rpc';
-import { capacityIndex } from './sessions/capacity';
 import { sessionEndpoint } from './sessions/rpc';
-import { agentIndexes, openStore, relayedCollections } from './store';
+import { openStore } from './store';
 import { tokenEndpoint } from './tokens/rpc';
-import { revocationIndex } from './tokens/tokens';
 import { createMint } from './tokens/secret';
-
-const migrations = [
-  agentIndexes,
-  presenceIndexes,
-  messageIndexes,
-  roleIndexes,
-  runIndexes,
-  cleanupIndex,
-  retentionIndexes,
-  revocationIndex,
-  capacityIndex,
-  runnerPlaceIndex,
-];
 
 export const agentRegistry: Service = {
   name: 'agent-registry',
@@ -45,27 +32,42 @@ export const agentRegistry: Service = {
   migrations,
 
   async create(runtime) {
-    const { config, bus } = runtime;
     const db = await runtime.database();
-    const store = openStore(db, startRelay(db, relayedCollections, bus, runtime));
-    const mint = createMint(config.get('STEWARD_SERVICE_TOKEN'));
+    const store = openStore(db, runtime);
+    const mint = createMint(runtime.config.get('STEWARD_SERVICE_TOKEN'));
     const findProject = projectFinder(runtime);
-    const context = { runtime, db, store, findProject, metrics: projectMetrics(findProject) };
-    const endpoints = [
-      agentEndpoint(context),
-      sessionEndpoint(context, mint),
-      limitEndpoint(context),
-      tokenEndpoint(store, mint),
-      registryEndpoint(context, mint),
-      playbookEndpoint(context),
-      runEndpoint(context),
-      runStateEndpoint(context, mint),
-    ];
-    return joinParts([
-      { endpoints, start: () => startRetention(context) },
-      presenceParts(context),
-      messageParts(context),
-      roleParts(context),
-    ]);
+    const context: Context = {
+      runtime,
+      db,
+      store,
+      findProject,
+      metrics: projectMetrics(findProject),
+      mint,
+      cipher: createCipher(runtime.config.get('STEWARD_SECRET_KEY')),
+      async cancelRuns(steward, after) {
+        if (after === 'removal') await cancelRunsOf(store, steward, `${steward.name} was removed.`);
+        await cancelUnwanted(store, { cluster: steward.cluster, projectId: steward.projectId });
+      },
+    };
+    return {
+      endpoints: [
+        agentEndpoint(context),
+        roleEndpoint(context),
+        presenceEndpoint(context),
+        nameEndpoint(context),
+        sessionEndpoint(context),
+        limitEndpoint(context),
+        tokenEndpoint(context),
+        messageEndpoint(context),
+        registryEndpoint(context),
+        playbookEndpoint(context),
+        runEndpoint(context),
+        runStateEndpoint(context, mint),
+      ],
+      start() {
+        startRetention(context);
+        startDeliveries(context);
+      },
+    };
   },
 };

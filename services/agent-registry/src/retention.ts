@@ -1,13 +1,5 @@
-import { applyRetention, type Migration } from '@steward/service';
+import { applyRetention } from '@steward/service';
 import type { Context } from './context';
-
-export const retentionIndexes: Migration = {
-  description: 'index sessions and runs for retention',
-  up: (db) =>
-    Promise.all(
-      ['sessions', 'runs'].map((name) => db.collection(name).createIndex({ expired: 1, endedAt: 1 })),
-    ),
-};
 
 export function startRetention({ runtime, db, store: { transcripts, runs } }: Context): void {
   applyRetention(

@@ -8,21 +8,21 @@ import { z } from 'zod';
 import type { Context } from './context';
 import { noteAccountWorks, obstacles, pauseAccount } from './limits/accounts';
 import { exhaustedFor, explain, listBudgets } from './limits/budgets';
+import { getById } from './queries';
 import { capacityOf } from './sessions/capacity';
 import { endSession, startTaskSession, takeOverSession } from './sessions/lifecycle';
 import { askPermission } from './sessions/permissions';
 import { reserveSession } from './sessions/reserve';
-import { forRunner, getSession, outcomes } from './sessions/session';
+import { forRunner, outcomes } from './sessions/session';
 import { reportSession } from './sessions/transcript';
-import type { Mint } from './tokens/secret';
 import { identify } from './tokens/tokens';
 
 const inProject = z.object({ projectId: field.reference });
 const oneSession = z.object({ sessionId: field.reference });
 const sentence = z.string().transform((text) => text.slice(0, 2000));
 
-export function registryEndpoint(context: Context, mint: Mint): Endpoint {
-  const { store, runtime } = context;
+export function registryEndpoint(context: Context): Endpoint {
+  const { store, runtime, mint } = context;
   const adminToken = runtime.config.get('STEWARD_ADMIN_TOKEN');
   return endpoint(RegistryServiceDefinition, {
     authenticate: rpc('service', z.object({ token: z.string() }), ({ token }) =>
@@ -64,7 +64,7 @@ export function registryEndpoint(context: Context, mint: Mint): Endpoint {
         resetsAt: z.date().optional(),
       }),
       async ({ sessionId, obstacle, ...rest }, { cluster }) => {
-        const session = await getSession(store, cluster, sessionId);
+        const session = await getById(store.sessions, 'session', cluster, sessionId);
         await (obstacle
           ? pauseAccount(context, session, { obstacle, ...rest })
           : noteAccountWorks(store, session));

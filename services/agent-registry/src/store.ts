@@ -1,109 +1,40 @@
 import { EventEmitter } from 'node:events';
-import { outboxIndex, type Migration, type Relay } from '@steward/service';
-import type { Collection, Db } from 'mongodb';
+import { startRelay, type Runtime } from '@steward/service';
+import type { Db } from 'mongodb';
 import type { AgentRecord } from './agents/agent';
-import type { PauseRecord } from './limits/accounts';
-import type { BudgetRecord } from './limits/budgets';
-import type { PoolRecord } from './limits/pools';
-import type { UsageRecord } from './limits/usage';
-import type { PlaybookRecord } from './playbooks/playbooks';
-import type { RunnerRecord } from './runners/runners';
+import type { PlaybookRecord } from './playbooks/record';
+import type * as records from './records';
 import type { RunRecord } from './runs/run';
-import type { QuestionRecord } from './sessions/permissions';
 import type { SessionRecord } from './sessions/session';
-import type { TranscriptPiece } from './sessions/transcript';
-import type { TokenRecord } from './tokens/tokens';
-import type { EventRecord } from './triggers/emit';
 
-export interface Store {
-  agents: Collection<AgentRecord>;
-  sessions: Collection<SessionRecord>;
-  transcripts: Collection<TranscriptPiece>;
-  questions: Collection<QuestionRecord>;
-  pools: Collection<PoolRecord>;
-  pauses: Collection<PauseRecord>;
-  usage: Collection<UsageRecord>;
-  budgets: Collection<BudgetRecord>;
-  tokens: Collection<TokenRecord>;
-  runs: Collection<RunRecord>;
-  playbooks: Collection<PlaybookRecord>;
-  events: Collection<EventRecord>;
-  runners: Collection<RunnerRecord>;
-  relay: Relay;
-  /** Emits `write` after this process has changed a session or a run. Other replicas' writes are found by polling. */
-  activity: EventEmitter;
-}
+export type Store = ReturnType<typeof openStore>;
 
-export const relayedCollections = [
-  'agents',
-  'sessions',
-  'pools',
-  'pauses',
-  'budgets',
-  'tokens',
-  'messages',
-  'runs',
-  'events',
-];
+const relayed = ['agents', 'sessions', 'pools', 'pauses', 'budgets', 'tokens', 'messages', 'runs', 'events'];
 
-export function openStore(db: Db, relay: Relay): Store {
+export function openStore(db: Db, runtime: Runtime) {
   return {
-    agents: db.collection('agents'),
-    sessions: db.collection('sessions'),
-    transcripts: db.collection('transcripts'),
-    questions: db.collection('questions'),
-    pools: db.collection('pools'),
-    pauses: db.collection('pauses'),
-    usage: db.collection('usage'),
-    budgets: db.collection('budgets'),
-    tokens: db.collection('tokens'),
-    runs: db.collection('runs'),
-    playbooks: db.collection('playbooks'),
-    events: db.collection('events'),
-    runners: db.collection('runners'),
-    relay,
+    agents: db.collection<AgentRecord>('agents'),
+    roleDefinitions: db.collection<records.RoleDefinitionRecord>('roleDefinitions'),
+    presence: db.collection<records.PresenceRecord>('presence'),
+    sessions: db.collection<SessionRecord>('sessions'),
+    transcripts: db.collection<records.TranscriptPiece>('transcripts'),
+    questions: db.collection<records.QuestionRecord>('questions'),
+    pools: db.collection<records.PoolRecord>('pools'),
+    pauses: db.collection<records.PauseRecord>('pauses'),
+    usage: db.collection<records.UsageRecord>('usage'),
+    budgets: db.collection<records.BudgetRecord>('budgets'),
+    tokens: db.collection<records.TokenRecord>('tokens'),
+    channels: db.collection<records.ChannelRecord>('channels'),
+    messages: db.collection<records.MessageRecord>('messages'),
+    // A reader must not be given a number that a failover could take back.
+    settledMessages: db.collection<records.MessageRecord>('messages', { readConcern: { level: 'majority' } }),
+    webhooks: db.collection<records.WebhookRecord>('webhooks'),
+    runs: db.collection<RunRecord>('runs'),
+    playbooks: db.collection<PlaybookRecord>('playbooks'),
+    events: db.collection<records.EventRecord>('events'),
+    runners: db.collection<records.RunnerRecord>('runners'),
+    relay: startRelay(db, relayed, runtime.bus, runtime),
+    /** Emits `write` after this process has changed a session or a run. Other replicas' writes are found by polling. */
     activity: new EventEmitter().setMaxListeners(0),
   };
 }
-
-const running = { running: true };
-const having = (field: string) => ({ [field]: { $exists: true } });
-
-export const agentIndexes: Migration = {
-  description: 'index agents, sessions, limits and tokens',
-  up: (db) =>
-    Promise.all([
-      db.collection('agents').createIndexes([{ key: { projectId: 1, name: 1 }, unique: true }, outboxIndex]),
-      db.collection('sessions').createIndexes([
-        { key: { projectId: 1, agent: 1, slot: 1 }, unique: true, partialFilterExpression: running },
-        {
-          key: { cluster: 1, pool: 1, poolSlot: 1 },
-          unique: true,
-          partialFilterExpression: { ...running, ...having('poolSlot') },
-        },
-        {
-          key: { projectId: 1, directs: 1 },
-          unique: true,
-          partialFilterExpression: { ...running, directs: true },
-        },
-        { key: { request: 1 }, unique: true, partialFilterExpression: having('request') },
-        { key: { cluster: 1 }, partialFilterExpression: running },
-        { key: { hash: 1 }, partialFilterExpression: running },
-        { key: { projectId: 1, rank: 1 } },
-        { key: { taskId: 1, rank: 1 } },
-        outboxIndex,
-      ]),
-      db.collection('transcripts').createIndexes([{ key: { sessionId: 1, start: 1 }, unique: true }]),
-      db
-        .collection('questions')
-        .createIndexes([{ key: { projectId: 1 }, partialFilterExpression: { status: 'pending' } }]),
-      db.collection('usage').createIndexes([{ key: { projectId: 1, at: 1 } }, { key: { taskId: 1 } }]),
-      db
-        .collection('tokens')
-        .createIndexes([
-          { key: { hash: 1 }, unique: true },
-          { key: { cluster: 1, requestId: 1 }, unique: true, partialFilterExpression: having('requestId') },
-          outboxIndex,
-        ]),
-    ]),
-};

@@ -8,16 +8,11 @@ import { findPool } from '../limits/pools';
 import { misfit } from '../playbooks/fit';
 import { findPlaybook } from '../playbooks/playbooks';
 import { findRoleDefinition } from '../roles/definitions';
-import { cancelRunsOf, cancelUnwanted } from '../runs/ending';
+import type { Scope } from '../scope';
 import { stopSessions } from '../sessions/lifecycle';
 import type { Store } from '../store';
 import { toAgent, type AgentRecord } from './agent';
 import { applySettings, settingNames, type AgentSettings, type Role, type SettingsChange } from './settings';
-
-export interface Scope {
-  cluster: string;
-  projectId: string;
-}
 
 type Registration = Pick<AgentRecord, 'name' | 'role' | 'createdBy' | 'requestId'> & {
   settings: SettingsChange;
@@ -36,14 +31,14 @@ function newAgent(scope: Scope, { settings, ...identity }: Registration): AgentR
 }
 
 /** Checks what a change refers to, and names its playbook and role definition by id. */
-async function resolve({ store, db }: Context, scope: Scope, role: Role, wish: SettingsChange) {
+async function resolve({ store }: Context, scope: Scope, role: Role, wish: SettingsChange) {
   const change = {
     ...wish,
     playbookId: wish.playbookId && (await playbookOf(store, scope, wish.playbookId)).playbookId,
   };
   if (change.pool) await findPool(store, scope.cluster, change.pool);
   if (!change.roleDefinitionRef) return { change };
-  const definition = await findRoleDefinition(db, scope, change.roleDefinitionRef);
+  const definition = await findRoleDefinition(store, scope, change.roleDefinitionRef);
   if (definition.role !== role) {
     throw new InvalidInputError(
       `the role definition "${definition.name}" is for a ${definition.role}, and this agent is a ${role}`,
@@ -167,13 +162,16 @@ export async function updateAgent(
   if (!updated) throw new NotFoundError(`the agent "${agent.name}" has been removed`, { field: 'agent' });
   if (agent.role === 'steward') {
     if (change.stopped) await stopSessions(store, updated);
-    await cancelUnwanted(store, { cluster: agent.cluster, projectId: agent.projectId });
+    await context.cancelRuns(agent, 'change');
   }
   await store.relay.flush();
   return updated;
 }
 
-export async function removeAgent({ store, runtime }: Context, agent: AgentRecord): Promise<void> {
+export async function removeAgent(
+  { store, runtime, cancelRuns }: Context,
+  agent: AgentRecord,
+): Promise<void> {
   const { _id, cluster, projectId, name } = agent;
   // Such a session never ends by itself, and nobody could name it any more.
   await store.sessions.updateMany(
@@ -182,8 +180,7 @@ export async function removeAgent({ store, runtime }: Context, agent: AgentRecor
   );
   await store.agents.deleteOne({ _id });
   if (agent.role !== 'steward') return;
-  await cancelRunsOf(store, agent, `${name} was removed.`);
-  await cancelUnwanted(store, { cluster, projectId });
+  await cancelRuns(agent, 'removal');
   // It has no outbox any more. If this is lost, the runners' sweep removes its schedules.
   void runtime.bus.publish(newEvent('agent_changed', agent, { agent: name })).catch(() => undefined);
 }

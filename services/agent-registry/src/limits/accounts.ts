@@ -1,23 +1,15 @@
 import { createHash } from 'node:crypto';
-import type { PausedAccount } from '@steward/api/agent_registry/v1/limit';
 import type { Program } from '@steward/api/internal/agent_registry/v1/session';
-import { allOf, newEvent, type HasOutbox } from '@steward/service';
+import { allOf, newEvent } from '@steward/service';
 import type { Filter } from 'mongodb';
-import type { Scope } from '../agents/agents';
 import type { Context } from '../context';
+import type { PauseRecord } from '../records';
+import type { Scope } from '../scope';
 import { tellPeople } from '../sessions/inbox';
 import type { SessionRecord } from '../sessions/session';
 import type { Store } from '../store';
 
 export const obstacles = ['usage_limit', 'not_logged_in', 'missing_program', 'bad_model'] as const;
-
-export interface PauseRecord extends Omit<PausedAccount, 'until'>, HasOutbox {
-  cluster: string;
-  until: Date;
-  /** Pauses in a row, with no turn that worked between them. */
-  streak: number;
-  since: Date;
-}
 
 interface Obstacle {
   obstacle: (typeof obstacles)[number];

@@ -1,6 +1,6 @@
 import type { Program } from '@steward/api/internal/agent_registry/v1/session';
 import { programsOf, type AgentRecord } from '../agents/agent';
-import type { Scope } from '../agents/agents';
+import type { Scope } from '../scope';
 import type { Store } from '../store';
 import { currentPauses, pauseIds } from './accounts';
 import { exhaustedFor, explain, listBudgets } from './budgets';

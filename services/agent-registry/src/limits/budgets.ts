@@ -1,7 +1,8 @@
 import type { Budget } from '@steward/api/agent_registry/v1/limit';
-import { newEvent, type HasOutbox } from '@steward/service';
-import type { Scope } from '../agents/agents';
+import { newEvent } from '@steward/service';
 import type { Context } from '../context';
+import type { BudgetRecord } from '../records';
+import type { Scope } from '../scope';
 import { tellPeople } from '../sessions/inbox';
 import type { SessionRecord } from '../sessions/session';
 import type { Store } from '../store';
@@ -9,14 +10,7 @@ import { totalUsage } from './usage';
 
 export const periods = ['day', 'month', 'total'] as const;
 
-interface Terms {
-  agent?: string;
-  period: (typeof periods)[number];
-  costUsd?: number;
-  tokens?: number;
-}
-
-export interface BudgetRecord extends Scope, Terms, HasOutbox {}
+type Terms = Pick<BudgetRecord, 'agent' | 'period' | 'costUsd' | 'tokens'>;
 
 const idOf = ({ projectId }: Scope, agent = '') => `${projectId}/${agent}`;
 

@@ -1,13 +1,8 @@
 import { NotFoundError, RefusedError, suggest } from '@steward/api';
 import type { Pool } from '@steward/api/agent_registry/v1/limit';
-import { newEvent, type HasOutbox } from '@steward/service';
+import { newEvent } from '@steward/service';
+import type { PoolRecord } from '../records';
 import type { Store } from '../store';
-
-export interface PoolRecord extends HasOutbox {
-  cluster: string;
-  name: string;
-  maxSessions: number;
-}
 
 export async function setPool(
   store: Store,

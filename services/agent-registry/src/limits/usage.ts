@@ -1,14 +1,6 @@
 import type { Usage, UsageGroup } from '@steward/api/agent_registry/v1/limit';
-import type { Scope } from '../agents/agents';
+import type { Scope } from '../scope';
 import type { Store } from '../store';
-
-export interface UsageRecord extends Scope, Usage {
-  _id: string;
-  sessionId: string;
-  agent: string;
-  taskId?: string;
-  at: Date;
-}
 
 export interface UsageFilter extends Scope {
   agent?: string;

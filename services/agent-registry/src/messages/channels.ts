@@ -1,16 +1,16 @@
 import { AlreadyExistsError, NotFoundError, present, suggest } from '@steward/api';
 import type { Channel } from '@steward/api/agent_registry/v1/message';
 import { isDuplicate, newId, scopeOf, type Caller } from '@steward/service';
-import { findAgent, type Scope } from '../agents/agents';
+import { findAgent } from '../agents/agents';
 import type { Context } from '../context';
-import type { ChannelRecord, Records } from './records';
+import type { ChannelRecord } from '../records';
+import type { Scope } from '../scope';
+import type { Store } from '../store';
 
 export const INBOX = 'inbox';
 
-export type Messaging = Context & Records;
-
 /** The inbox and the agents' channels get their record when they are first asked for. */
-async function builtIn({ channels }: Records, { cluster, projectId }: Scope, name: string) {
+async function builtIn({ channels }: Store, { cluster, projectId }: Scope, name: string) {
   const key = { projectId, name };
   const kind = name === INBOX ? 'inbox' : 'agent';
   return (
@@ -25,47 +25,45 @@ async function builtIn({ channels }: Records, { cluster, projectId }: Scope, nam
   );
 }
 
-async function namesIn({ channels, store }: Messaging, scope: Scope): Promise<string[]> {
+async function namesIn(store: Store, scope: Scope): Promise<string[]> {
   const [named, agents] = await Promise.all([
-    channels.distinct('name', { ...scope, kind: 'named' }),
+    store.channels.distinct('name', { ...scope, kind: 'named' }),
     store.agents.distinct('name', scope),
   ]);
   return [INBOX, ...named, ...agents.map((name) => `@${name}`)];
 }
 
 export async function findChannel(
-  context: Messaging,
+  context: Context,
   caller: Caller,
   { project, channel: reference }: { project: string; channel: string },
 ): Promise<ChannelRecord> {
-  const { channels, store } = context;
+  const { store } = context;
+  const { channels } = store;
   const { cluster } = caller;
   if (reference.startsWith('@')) {
     const projectId = async () => (await scopeOf(context, caller, project)).projectId;
     const agent = await findAgent(store, cluster, reference.slice(1), projectId);
-    return builtIn(context, agent, `@${agent.name}`);
+    return builtIn(store, agent, `@${agent.name}`);
   }
   const byId = reference.startsWith('ch-') && (await channels.findOne({ cluster, _id: reference }));
   if (byId) return byId;
   const scope = await scopeOf(context, caller, project);
-  if (reference === INBOX) return builtIn(context, scope, INBOX);
+  if (reference === INBOX) return builtIn(store, scope, INBOX);
   const byName = await channels.findOne({ ...scope, name: reference });
   if (byName) return byName;
-  const hint = suggest(reference, await namesIn(context, scope));
+  const hint = suggest(reference, await namesIn(store, scope));
   throw new NotFoundError(`no channel is called "${reference}". ${hint}`, { field: 'channel' });
 }
 
-export async function listChannels(context: Messaging, scope: Scope): Promise<ChannelRecord[]> {
-  const [names, stored] = await Promise.all([
-    namesIn(context, scope),
-    context.channels.find(scope).toArray(),
-  ]);
+export async function listChannels(store: Store, scope: Scope): Promise<ChannelRecord[]> {
+  const [names, stored] = await Promise.all([namesIn(store, scope), store.channels.find(scope).toArray()]);
   const byName = new Map(stored.map((channel) => [channel.name, channel]));
-  return Promise.all(names.sort().map(async (name) => byName.get(name) ?? builtIn(context, scope, name)));
+  return Promise.all(names.sort().map(async (name) => byName.get(name) ?? builtIn(store, scope, name)));
 }
 
 export async function createChannel(
-  { channels }: Records,
+  { channels }: Store,
   scope: Scope,
   name: string,
   request: string | undefined,
@@ -93,7 +91,7 @@ export async function createChannel(
   }
 }
 
-export async function lastSequence(messages: Records['messages'], channelId: string): Promise<number> {
+export async function lastSequence(messages: Store['messages'], channelId: string): Promise<number> {
   const last = await messages.findOne(
     { channelId },
     { sort: { sequence: -1 }, projection: { _id: 0, sequence: 1 } },
@@ -101,6 +99,6 @@ export async function lastSequence(messages: Records['messages'], channelId: str
   return last?.sequence ?? 0;
 }
 
-export async function toChannel({ settledMessages }: Records, channel: ChannelRecord): Promise<Channel> {
+export async function toChannel({ settledMessages }: Store, channel: ChannelRecord): Promise<Channel> {
   return { ...channel, id: channel._id, lastSequence: await lastSequence(settledMessages, channel._id) };
 }

@@ -2,17 +2,14 @@ import { EventEmitter } from 'node:events';
 import { InvalidInputError, limits, present } from '@steward/api';
 import type { Message } from '@steward/api/agent_registry/v1/message';
 import { readPage, whenChanged } from '@steward/service';
-import { lastSequence, type Messaging } from './channels';
-import type { ChannelRecord, MessageRecord, Records } from './records';
+import type { Context } from '../context';
+import type { ChannelRecord, MessageRecord } from '../records';
+import type { Store } from '../store';
+import { lastSequence } from './channels';
 
 export const toMessage = (record: MessageRecord): Message => ({ ofState: false, ...record, id: record._id });
 
-export async function pageAfter(
-  { settledMessages }: Records,
-  channelId: string,
-  after: number,
-  size: number,
-) {
+export async function pageAfter({ settledMessages }: Store, channelId: string, after: number, size: number) {
   const found = settledMessages
     .find({ channelId, sequence: { $gt: after } }, { sort: { sequence: 1 } })
     .map((record) => ({ ...toMessage(record), rank: String(record.sequence) }));
@@ -21,7 +18,7 @@ export async function pageAfter(
 }
 
 /** Returns what yields a channel's messages after a number, and then each new one. */
-export function messageWatcher(context: Messaging) {
+export function messageWatcher(context: Context) {
   const watchers = new Map<EventEmitter, string>();
   context.runtime.bus.listen(['message_sent'], ({ data }) => {
     for (const [activity, channelId] of watchers) if (channelId === data.channelId) activity.emit('write');
@@ -34,7 +31,12 @@ export function messageWatcher(context: Messaging) {
       let first = true;
       for await (const _ of whenChanged(activity, signal)) {
         for (let more = true; more; first = false) {
-          const { messages, nextPageToken } = await pageAfter(context, channelId, after, limits.pageSize);
+          const { messages, nextPageToken } = await pageAfter(
+            context.store,
+            channelId,
+            after,
+            limits.pageSize,
+          );
           if (first || messages.length > 0) yield messages;
           after = messages.at(-1)?.sequence ?? after;
           more = nextPageToken !== undefined;
@@ -47,7 +49,7 @@ export function messageWatcher(context: Messaging) {
 }
 
 export async function markRead(
-  { channels, messages }: Records,
+  { channels, messages }: Store,
   { _id, name }: ChannelRecord,
   sequence: number,
 ) {

@@ -10,11 +10,11 @@ import {
   rpc,
   scopeOf,
   type Caller,
-  type Cipher,
   type Endpoint,
 } from '@steward/service';
 import { z } from 'zod';
-import { createChannel, findChannel, listChannels, toChannel, type Messaging } from './channels';
+import type { Context } from '../context';
+import { createChannel, findChannel, listChannels, toChannel } from './channels';
 import { markRead, messageWatcher, pageAfter, toMessage } from './read';
 import { messageSender } from './send';
 import { webhookHandlers } from './webhooks/rpc';
@@ -26,8 +26,9 @@ const sequence = field.integer(0, 2 ** 31);
 const inProject = z.object({ project: field.projectReference });
 const inChannel = inProject.extend({ channel: field.reference });
 
-export function messageEndpoint(context: Messaging, cipher: Cipher): Endpoint {
-  const send = messageSender(context);
+export function messageEndpoint(context: Context): Endpoint {
+  const { store } = context;
+  const send = messageSender(store);
   const watch = messageWatcher(context);
   const useName = nameUser(context.runtime);
 
@@ -42,23 +43,18 @@ export function messageEndpoint(context: Messaging, cipher: Cipher): Endpoint {
       inProject.extend({ name: field.name, requestId: field.requestId }),
       async ({ project, name, requestId }, call) => {
         const scope = await scopeOf(context, call, project);
-        const created = await createChannel(
-          context,
-          scope,
-          name,
-          requestKey(call, scope.projectId, requestId),
-        );
-        return { channel: await toChannel(context, created) };
+        const created = await createChannel(store, scope, name, requestKey(call, scope.projectId, requestId));
+        return { channel: await toChannel(store, created) };
       },
     ),
 
     getChannel: rpc('reader', inChannel, async (input, call) => ({
-      channel: await toChannel(context, await findChannel(context, call, input)),
+      channel: await toChannel(store, await findChannel(context, call, input)),
     })),
 
     listChannels: rpc('reader', inProject, async ({ project }, call) => {
-      const channels = await listChannels(context, await scopeOf(context, call, project));
-      return { channels: await Promise.all(channels.map((channel) => toChannel(context, channel))) };
+      const channels = await listChannels(store, await scopeOf(context, call, project));
+      return { channels: await Promise.all(channels.map((channel) => toChannel(store, channel))) };
     }),
 
     sendMessage: rpc(
@@ -93,7 +89,7 @@ export function messageEndpoint(context: Messaging, cipher: Cipher): Endpoint {
     ),
 
     getMessage: rpc('reader', z.object({ id: field.reference }), async ({ id }, { cluster }) => {
-      const message = await context.settledMessages.findOne({ cluster, _id: id });
+      const message = await store.settledMessages.findOne({ cluster, _id: id });
       if (!message) throw new NotFoundError(`no message has the id "${id}"`, { field: 'id' });
       return { message: toMessage(message) };
     }),
@@ -110,7 +106,7 @@ export function messageEndpoint(context: Messaging, cipher: Cipher): Endpoint {
       }),
       async (input, call) => {
         const { _id } = await findChannel(context, call, input);
-        return pageAfter(context, _id, Math.max(input.afterSequence, input.pageToken), input.pageSize);
+        return pageAfter(store, _id, Math.max(input.afterSequence, input.pageToken), input.pageSize);
       },
     ),
 
@@ -127,9 +123,9 @@ export function messageEndpoint(context: Messaging, cipher: Cipher): Endpoint {
       const channel = await findChannel(context, call, input);
       if (!(await namesOf(call, channel.projectId)).some((name) => channel.name === `@${name}`))
         requireRole(call, 'operator', `marking ${channel.name} as read`);
-      return { channel: await toChannel(context, await markRead(context, channel, input.sequence)) };
+      return { channel: await toChannel(store, await markRead(store, channel, input.sequence)) };
     }),
 
-    ...webhookHandlers(context, cipher),
+    ...webhookHandlers(context),
   });
 }

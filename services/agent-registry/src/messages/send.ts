@@ -1,11 +1,12 @@
 import { isDuplicate, newEvent, newId, takingTurns } from '@steward/service';
-import { lastSequence, type Messaging } from './channels';
-import type { ChannelRecord, MessageRecord } from './records';
+import type { ChannelRecord, MessageRecord } from '../records';
+import type { Store } from '../store';
+import { lastSequence } from './channels';
 
 type Draft = Pick<MessageRecord, 'sender' | 'kind' | 'content' | 'taskId' | 'request' | 'ofState'>;
 
 /** Returns what appends a message to a channel, once for each request. */
-export function messageSender({ messages, store }: Messaging) {
+export function messageSender({ messages, relay }: Store) {
   const inTurn = takingTurns();
 
   // A number is taken by inserting its message, under a unique index, and only after the one before
@@ -27,7 +28,7 @@ export function messageSender({ messages, store }: Messaging) {
       };
       try {
         await messages.insertOne(message);
-        store.relay.wake();
+        relay.wake();
         return message;
       } catch (error) {
         if (!isDuplicate(error)) throw error;

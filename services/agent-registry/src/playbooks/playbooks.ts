@@ -3,21 +3,10 @@ import type { Playbook } from '@steward/api/agent_registry/v1/playbook';
 import { describeRemark, readPlaybook } from '@steward/playbook';
 import { field, isDuplicate, newId, validate } from '@steward/service';
 import { z } from 'zod';
-import type { Scope } from '../agents/agents';
+import type { Scope } from '../scope';
 import type { Store } from '../store';
 import { misfit } from './fit';
-
-/** One version, which never changes. Its steps are stored, so a run means the same under a later parser. */
-export interface PlaybookRecord extends Scope, Omit<Playbook, 'id'> {
-  /** `<playbook>/<version>` */
-  _id: string;
-  playbookId: string;
-  introduction: string;
-  /** What was given apart from the content, which a new version keeps. */
-  given: { title?: string; tags: string[] };
-  request?: string;
-  removed?: true;
-}
+import type { PlaybookRecord } from './record';
 
 export interface Draft {
   title?: string;

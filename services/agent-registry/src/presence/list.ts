@@ -1,21 +1,18 @@
 import type { Presence } from '@steward/api/agent_registry/v1/presence';
 import { allOf } from '@steward/service';
-import type { Scope } from '../agents/agents';
-import { idleSince, type PresenceContext } from './record';
+import type { Context } from '../context';
+import type { Scope } from '../scope';
+import { idleSince } from './names';
 
 /** The agents that hold a claim or have been active lately, by name. With `agent`, only that one. */
-export async function listPresence(
-  context: PresenceContext,
-  scope: Scope,
-  agent?: string,
-): Promise<Presence[]> {
-  const { store, presence, runtime } = context;
+export async function listPresence(context: Context, scope: Scope, agent?: string): Promise<Presence[]> {
+  const { store, runtime } = context;
   const { cluster, projectId } = scope;
   const [{ claims }, sessions] = await Promise.all([
     runtime.peers(cluster).claims.listClaims({ projectId, agent }),
     store.sessions.distinct('_id', { ...scope, running: true }),
   ]);
-  const records = await presence
+  const records = await store.presence
     .find(
       allOf(scope, {
         name: agent,

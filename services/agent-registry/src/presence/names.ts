@@ -3,7 +3,12 @@ import type { Activity } from '@steward/api/internal/task/v1/claim';
 import { hasRole, isDuplicate, requireOwnName, type Caller } from '@steward/service';
 import type { AgentRecord } from '../agents/agent';
 import { ensureAgent } from '../agents/agents';
-import { IDLE_MS, idleSince, type PresenceContext, type PresenceRecord } from './record';
+import type { Context } from '../context';
+import type { PresenceRecord } from '../records';
+
+/** An agent that has been silent for this long, and has no claim, is no longer listed and loses its name. */
+const IDLE_MS = 30 * 60_000;
+export const idleSince = () => new Date(Date.now() - IDLE_MS);
 
 /** What histories show for Steward itself and for the first admin token. */
 const reserved = ['steward', 'admin'];
@@ -18,8 +23,8 @@ function isStartedBySteward({ role, provider }: AgentRecord): boolean {
  * Gives the name to the caller's token unless another holds it, and counts as activity. An operator acts
  * under a name that is held without taking it. Returns the agent and the token that holds its name.
  */
-export async function useName(context: PresenceContext, caller: Caller, projectId: string, name: string) {
-  const { store, presence, runtime } = context;
+export async function useName(context: Context, caller: Caller, projectId: string, name: string) {
+  const { store, runtime } = context;
   const { cluster, tokenId, sessionId } = caller;
   const mayUseAny = hasRole(caller, 'operator') || sessionId !== undefined;
   requireOwnName(caller, name);
@@ -33,22 +38,22 @@ export async function useName(context: PresenceContext, caller: Caller, projectI
 
   for (;;) {
     const now = { lastActivityAt: new Date() };
-    const held = await presence.findOneAndUpdate({ _id, tokenId }, { $max: now });
+    const held = await store.presence.findOneAndUpdate({ _id, tokenId }, { $max: now });
     if (held) {
       if (held.lastActivityAt < idleSince()) await runtime.bus.hint('presence', scope);
       return { agent, tokenId };
     }
-    const other = await presence.findOne({ _id });
+    const other = await store.presence.findOne({ _id });
     if (other?.tokenId === tokenId) continue;
     // All the sessions of one agent share its name.
     if (other && !sessionId && !isStartedBySteward(agent) && !(await isFree(context, other))) {
       if (!hasRole(caller, 'operator')) throw await heldByAnother(context, other);
-      await presence.updateOne({ _id, tokenId: other.tokenId }, { $max: now });
+      await store.presence.updateOne({ _id, tokenId: other.tokenId }, { $max: now });
       return { agent, tokenId: other.tokenId };
     }
     try {
       // If the record has changed since it was judged, this inserts a duplicate and the loop judges it again.
-      await presence.replaceOne(
+      await store.presence.replaceOne(
         { _id, tokenId: other?.tokenId ?? '', lastActivityAt: other?.lastActivityAt },
         { ...scope, name, tokenId, bySession: sessionId !== undefined, ...now },
         { upsert: true },
@@ -61,17 +66,17 @@ export async function useName(context: PresenceContext, caller: Caller, projectI
   }
 }
 
-async function claimsOf({ runtime }: PresenceContext, { cluster, projectId, name }: PresenceRecord) {
+async function claimsOf({ runtime }: Context, { cluster, projectId, name }: PresenceRecord) {
   return (await runtime.peers(cluster).claims.listClaims({ projectId, agent: name })).claims;
 }
 
-async function isFree(context: PresenceContext, record: PresenceRecord): Promise<boolean> {
+async function isFree(context: Context, record: PresenceRecord): Promise<boolean> {
   const { tokenId, bySession, lastActivityAt } = record;
   if (bySession || (await context.store.tokens.findOne({ _id: tokenId }))?.revokedAt) return true;
   return lastActivityAt < idleSince() && (await claimsOf(context, record)).length === 0;
 }
 
-async function heldByAnother(context: PresenceContext, record: PresenceRecord): Promise<RefusedError> {
+async function heldByAnother(context: Context, record: PresenceRecord): Promise<RefusedError> {
   const [claim] = await claimsOf(context, record);
   const handOver = claim
     ? `If you are to go on with ${claim.taskId}, have an operator run "steward task handoff ${claim.taskId} ` +
@@ -83,12 +88,12 @@ async function heldByAnother(context: PresenceContext, record: PresenceRecord): 
   );
 }
 
-export async function recordActivity({ presence }: PresenceContext, cluster: string, activities: Activity[]) {
+export async function recordActivity({ store }: Context, cluster: string, activities: Activity[]) {
   if (activities.length === 0) return;
   const update = { $max: { lastActivityAt: new Date() } };
   // A call that names nobody does not bring back every name that its token has ever used.
   const whose = (agent?: string) => (agent ? { name: agent } : { lastActivityAt: { $gte: idleSince() } });
-  await presence.bulkWrite(
+  await store.presence.bulkWrite(
     activities.map(({ tokenId, agent }) => ({
       updateMany: { filter: { cluster, tokenId, ...whose(agent) }, update },
     })),

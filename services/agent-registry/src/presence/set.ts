@@ -1,9 +1,10 @@
 import { present } from '@steward/api';
 import type { Presence } from '@steward/api/agent_registry/v1/presence';
 import type { Caller } from '@steward/service';
+import type { Context } from '../context';
+import type { PresenceRecord } from '../records';
 import { listPresence } from './list';
 import { useName } from './names';
-import type { PresenceContext, PresenceRecord } from './record';
 
 type Change = Pick<PresenceRecord, 'purpose' | 'application' | 'component'> & {
   agent: string;
@@ -13,7 +14,7 @@ type Change = Pick<PresenceRecord, 'purpose' | 'application' | 'component'> & {
 const KEPT_REQUESTS = 20;
 
 export async function setPresence(
-  context: PresenceContext,
+  context: Context,
   caller: Caller,
   projectId: string,
   { agent, requestId, ...fields }: Change,
@@ -24,7 +25,7 @@ export async function setPresence(
     tokenId,
   } = await useName(context, caller, projectId, agent);
   context.runtime.noteActivity({ cluster, role, sessionId, tokenId }, agent);
-  await context.presence.updateOne(
+  await context.store.presence.updateOne(
     { _id, tokenId, ...(requestId && { requests: { $ne: requestId } }) },
     {
       $set: fields,

@@ -4,13 +4,12 @@ import { MOST_BLOCKERS, rolePrompt, systemPrompt, taskPrompt } from '@steward/pr
 import type { Peers } from '@steward/service';
 import type { AgentRecord } from '../agents/agent';
 import type { Context } from '../context';
-import { definitionsIn } from './definitions';
 import type { FindOverrides } from './overrides';
 
 const GUIDANCE_TIMEOUT_MS = 3000;
 
 export async function buildAgentPrompt(
-  { db, runtime }: Context,
+  { store, runtime }: Context,
   findOverrides: FindOverrides,
   agent: AgentRecord,
   { taskId, additionalInstructions }: { taskId?: string; additionalInstructions: string },
@@ -18,7 +17,7 @@ export async function buildAgentPrompt(
   const { cluster, name, roleDefinitionRef } = agent;
   const [overrides, definition, task] = await Promise.all([
     findOverrides(agent),
-    roleDefinitionRef ? definitionsIn(db).findOne({ cluster, _id: roleDefinitionRef }) : undefined,
+    roleDefinitionRef ? store.roleDefinitions.findOne({ cluster, _id: roleDefinitionRef }) : undefined,
     taskId ? describeTask(runtime.peers(cluster), agent, taskId) : undefined,
   ]);
   const { prompt, parts } = rolePrompt(agent, overrides);

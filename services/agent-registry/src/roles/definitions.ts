@@ -1,37 +1,18 @@
 import { AlreadyExistsError, InvalidInputError, NotFoundError, RefusedError, suggest } from '@steward/api';
-import type { Behaviors, RoleDefinition } from '@steward/api/agent_registry/v1/role';
+import type { RoleDefinition } from '@steward/api/agent_registry/v1/role';
 import { isDuplicate, newId } from '@steward/service';
-import type { Collection, Db } from 'mongodb';
-import type { AgentRecord } from '../agents/agent';
-import type { Scope } from '../agents/agents';
-
-export interface RoleDefinitionRecord extends Scope {
-  _id: string;
-  name: string;
-  role: AgentRecord['role'];
-  systemPrompt: string;
-  workerMode?: AgentRecord['workerMode'];
-  tags: string[];
-  /** Holds no empty text. */
-  behaviors: Behaviors;
-  createdBy: string;
-  createdAt: Date;
-  /** The token and the request id of its creation. */
-  request?: string;
-}
+import type { RoleDefinitionRecord } from '../records';
+import type { Scope } from '../scope';
+import type { Store } from '../store';
 
 type Change = Partial<Pick<RoleDefinitionRecord, 'systemPrompt' | 'workerMode' | 'tags' | 'behaviors'>>;
 
-export function definitionsIn(db: Db): Collection<RoleDefinitionRecord> {
-  return db.collection('roleDefinitions');
-}
-
 export async function findRoleDefinition(
-  db: Db,
+  store: Store,
   { cluster, projectId }: Scope,
   nameOrId: string,
 ): Promise<RoleDefinitionRecord> {
-  const definitions = definitionsIn(db);
+  const definitions = store.roleDefinitions;
   const found =
     (await definitions.findOne({ cluster, projectId, _id: nameOrId })) ??
     (await definitions.findOne({ cluster, projectId, name: nameOrId }));
@@ -43,7 +24,7 @@ export async function findRoleDefinition(
 }
 
 export async function createDefinition(
-  db: Db,
+  store: Store,
   fields: Omit<RoleDefinitionRecord, '_id' | 'createdAt'>,
 ): Promise<RoleDefinitionRecord> {
   const { cluster, projectId, name, role, request } = fields;
@@ -51,11 +32,11 @@ export async function createDefinition(
   const behaviors = Object.fromEntries(givenBehaviors(fields).filter(([, text]) => text !== ''));
   const definition = { _id: newId('r'), ...fields, behaviors, createdAt: new Date() };
   try {
-    await definitionsIn(db).insertOne(definition);
+    await store.roleDefinitions.insertOne(definition);
     return definition;
   } catch (error) {
     if (!isDuplicate(error)) throw error;
-    const earlier = request && (await definitionsIn(db).findOne({ cluster, projectId, request }));
+    const earlier = request && (await store.roleDefinitions.findOne({ cluster, projectId, request }));
     if (earlier) return earlier;
     throw new AlreadyExistsError(
       `this project has a role definition called "${name}" already. Change it with "steward role set".`,
@@ -65,14 +46,14 @@ export async function createDefinition(
 }
 
 export async function updateDefinition(
-  db: Db,
+  store: Store,
   { _id, name, role }: RoleDefinitionRecord,
   change: Change,
 ): Promise<RoleDefinitionRecord> {
   checkMode(role, change);
   // Each behaviour is written by itself, so that two changes to different ones both hold.
   const behaviors = givenBehaviors(change).map(([moment, text]) => [`behaviors.${moment}`, text] as const);
-  const updated = await definitionsIn(db).findOneAndUpdate(
+  const updated = await store.roleDefinitions.findOneAndUpdate(
     { _id },
     {
       $set: { ...change, behaviors: undefined, ...Object.fromEntries(behaviors.filter(([, text]) => text)) },
@@ -85,18 +66,17 @@ export async function updateDefinition(
 }
 
 export async function removeDefinition(
-  db: Db,
-  agents: Collection<AgentRecord>,
+  store: Store,
   { _id, cluster, projectId, name }: RoleDefinitionRecord,
 ): Promise<void> {
-  const users = await agents.distinct('name', { cluster, projectId, roleDefinitionRef: _id });
+  const users = await store.agents.distinct('name', { cluster, projectId, roleDefinitionRef: _id });
   if (users.length > 0) {
     throw new RefusedError(
       `the role definition "${name}" is used by ${users.slice(0, 20).join(', ')}. Give each another with "steward agent set <name> --role-definition", or remove it.`,
       { reason: 'in_use' },
     );
   }
-  await definitionsIn(db).deleteOne({ _id });
+  await store.roleDefinitions.deleteOne({ _id });
 }
 
 export function toRoleDefinition(definition: RoleDefinitionRecord): RoleDefinition {

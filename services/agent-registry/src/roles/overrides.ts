@@ -1,7 +1,7 @@
 import { MAX_FILE_BYTES, PROMPT_FOLDERS, readOverrides, type Overrides } from '@steward/prompts';
 import type { Runtime } from '@steward/service';
 import { LRUCache } from 'lru-cache';
-import type { Scope } from '../agents/agents';
+import type { Scope } from '../scope';
 
 export type FindOverrides = (scope: Scope) => Promise<Overrides>;
 

@@ -6,16 +6,15 @@ import { z } from 'zod';
 import { agentRole } from '../agents/settings';
 import { findAgent } from '../agents/agents';
 import type { Context } from '../context';
+import type { RoleDefinitionRecord } from '../records';
 import { buildAgentPrompt } from './agent-prompt';
 import {
   checkMode,
   createDefinition,
-  definitionsIn,
   findRoleDefinition,
   removeDefinition,
   toRoleDefinition,
   updateDefinition,
-  type RoleDefinitionRecord,
 } from './definitions';
 import { overrideFinder } from './overrides';
 
@@ -35,12 +34,12 @@ const behaviors = z
   .default({});
 
 export function roleEndpoint(context: Context): Endpoint {
-  const { db, store } = context;
+  const { store } = context;
   const findOverrides = overrideFinder(context.runtime);
   // An id needs no project.
   const find = async ({ project, definition }: z.output<typeof oneDefinition>, call: Call) =>
-    (await definitionsIn(db).findOne({ cluster: call.cluster, _id: definition })) ??
-    findRoleDefinition(db, await scopeOf(context, call, project), definition);
+    (await store.roleDefinitions.findOne({ cluster: call.cluster, _id: definition })) ??
+    findRoleDefinition(store, await scopeOf(context, call, project), definition);
   const reply = (definition: RoleDefinitionRecord) => ({ definition: toRoleDefinition(definition) });
 
   return endpoint(RoleServiceDefinition, {
@@ -58,7 +57,7 @@ export function roleEndpoint(context: Context): Endpoint {
       }),
       async ({ project, createdBy, requestId, ...fields }, call) =>
         reply(
-          await createDefinition(db, {
+          await createDefinition(store, {
             ...(await scopeOf(context, call, project)),
             ...fields,
             createdBy: createdBy ?? call.name,
@@ -70,7 +69,7 @@ export function roleEndpoint(context: Context): Endpoint {
     getRoleDefinition: rpc('reader', oneDefinition, async (input, call) => reply(await find(input, call))),
 
     listRoleDefinitions: rpc('reader', inProject, async ({ project }, call) => {
-      const found = definitionsIn(db).find(await scopeOf(context, call, project));
+      const found = store.roleDefinitions.find(await scopeOf(context, call, project));
       return { definitions: await found.sort({ name: 1 }).map(toRoleDefinition).toArray() };
     }),
 
@@ -84,13 +83,13 @@ export function roleEndpoint(context: Context): Endpoint {
       }),
       async ({ project, definition, ...change }, call) => {
         const found = await find({ project, definition }, call);
-        return reply(await updateDefinition(db, found, { ...change, tags: change.tags?.values }));
+        return reply(await updateDefinition(store, found, { ...change, tags: change.tags?.values }));
       },
     ),
 
     removeRoleDefinition: rpc('operator', oneDefinition, async (input, call) => {
       const definition = await find(input, call);
-      await removeDefinition(db, store.agents, definition);
+      await removeDefinition(store, definition);
       return reply(definition);
     }),
 

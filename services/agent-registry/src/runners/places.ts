@@ -1,19 +1,6 @@
 import { randomInt } from 'node:crypto';
-import type { Migration } from '@steward/service';
 import type { Store } from '../store';
 import { liveRunners } from './runners';
-
-export const runnerPlaceIndex: Migration = {
-  description: "make each of the runners' places unique",
-  up: (db) =>
-    db.collection('sessions').createIndexes([
-      {
-        key: { cluster: 1, runnerSlot: 1 },
-        unique: true,
-        partialFilterExpression: { running: true, runnerSlot: { $exists: true } },
-      },
-    ]),
-};
 
 interface Places {
   /** How many more tasks' sessions the runners can take. */

@@ -1,11 +1,6 @@
 import type { Runner } from '@steward/api/internal/agent_registry/v1/run';
+import type { RunnerRecord } from '../records';
 import type { Store } from '../store';
-
-export interface RunnerRecord extends Runner {
-  _id: string;
-  cluster: string;
-  expiresAt: Date;
-}
 
 /** A runner reports every 10 seconds. */
 const ALIVE_MS = 35_000;

@@ -2,7 +2,7 @@ import { RefusedError } from '@steward/api';
 import { allOf, newEvent } from '@steward/service';
 import type { Filter } from 'mongodb';
 import type { AgentRecord } from '../agents/agent';
-import type { Scope } from '../agents/agents';
+import type { Scope } from '../scope';
 import { endSession } from '../sessions/lifecycle';
 import type { Store } from '../store';
 import { laneOf, whyNoRuns } from '../triggers/stewards';

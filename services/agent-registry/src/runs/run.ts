@@ -8,8 +8,8 @@ import type {
 } from '@steward/api/agent_registry/v1/run';
 import type { Turn } from '@steward/api/internal/agent_registry/v1/run';
 import { runWorkflowId, type Config, type HasOutbox } from '@steward/service';
-import type { Scope } from '../agents/agents';
-import type { Store } from '../store';
+import type { Collection } from 'mongodb';
+import type { Scope } from '../scope';
 
 export const runStatuses = ['queued', 'running', 'completed', 'failed', 'cancelled'] as const;
 
@@ -69,7 +69,11 @@ export function hasEnded({ status }: Pick<RunRecord, 'status'>): boolean {
   return status !== 'queued' && status !== 'running';
 }
 
-export async function getRun(store: Store, cluster: string, id: string): Promise<RunRecord> {
+export async function getRun(
+  store: { runs: Collection<RunRecord> },
+  cluster: string,
+  id: string,
+): Promise<RunRecord> {
   const run = await store.runs.findOne({ cluster, _id: id }, { projection: { files: 0 } });
   if (!run) throw new NotFoundError(`no run has the id "${id}"`, { field: 'id' });
   return run;

@@ -1,10 +1,10 @@
 import { allOf, isDuplicate } from '@steward/service';
 import type { Filter } from 'mongodb';
 import type { AgentRecord } from '../agents/agent';
-import type { Scope } from '../agents/agents';
 import type { Context } from '../context';
 import { readLimits } from '../limits/admission';
 import { commonShortage } from '../runners/runners';
+import type { Scope } from '../scope';
 import type { Store } from '../store';
 import { enabledStewards } from '../triggers/fire';
 import { laneOf, makesWork } from '../triggers/stewards';

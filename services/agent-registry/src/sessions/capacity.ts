@@ -1,18 +1,11 @@
 import type { FreeWorker, GetCapacityResponse } from '@steward/api/internal/agent_registry/v1/session';
-import type { Migration } from '@steward/service';
 import { isDispatched, isReviewer, takesReviews, whyOffQueue, type AgentRecord } from '../agents/agent';
-import type { Scope } from '../agents/agents';
 import type { Context } from '../context';
 import { readLimits } from '../limits/admission';
 import { listPools } from '../limits/pools';
-import { definitionsIn } from '../roles/definitions';
 import { placesOnRunners } from '../runners/places';
 import { commonShortage } from '../runners/runners';
-
-export const capacityIndex: Migration = {
-  description: 'index agents apart from outside ones',
-  up: (db) => db.collection('agents').createIndexes([{ key: { projectId: 1, outside: 1, name: 1 } }]),
-};
+import type { Scope } from '../scope';
 
 function gateSlotsOf(stewards: AgentRecord[]): Pick<GetCapacityResponse, 'gateSlots' | 'gateHold'> {
   const serving = stewards.filter((agent) => !whyOffQueue(agent));
@@ -23,7 +16,7 @@ function gateSlotsOf(stewards: AgentRecord[]): Pick<GetCapacityResponse, 'gateSl
   return { gateSlots: 0, gateHold: `no merge steward serves the queue. ${reasons || register}` };
 }
 
-export async function capacityOf({ store, db }: Context, scope: Scope): Promise<GetCapacityResponse> {
+export async function capacityOf({ store }: Context, scope: Scope): Promise<GetCapacityResponse> {
   const agents = await store.agents
     .find({ ...scope, outside: false })
     .sort({ name: 1 })
@@ -43,9 +36,7 @@ export async function capacityOf({ store, db }: Context, scope: Scope): Promise<
       .toArray(),
     agents.some(({ pool }) => pool) ? listPools(store, scope.cluster) : [],
     definitionIds.length > 0
-      ? definitionsIn(db)
-          .find({ _id: { $in: definitionIds } }, { projection: { tags: 1 } })
-          .toArray()
+      ? store.roleDefinitions.find({ _id: { $in: definitionIds } }, { projection: { tags: 1 } }).toArray()
       : [],
   ]);
   const busy = new Map<string, number>();

@@ -4,7 +4,6 @@ import { isDispatched, type AgentRecord } from '../agents/agent';
 import { updateAgent } from '../agents/agents';
 import type { Context } from '../context';
 import { readLimits } from '../limits/admission';
-import type { Mint } from '../tokens/secret';
 import { stopSessions } from './lifecycle';
 import { insertSession } from './reserve';
 import type { SessionRecord } from './session';
@@ -15,8 +14,7 @@ const ATTENDED_SLOT = -1;
 type Wish = Pick<SessionRecord, 'kind' | 'initialPrompt' | 'workingDirectory' | 'request'>;
 
 export async function requestSession(
-  { store }: Context,
-  mint: Mint,
+  { store, mint }: Context,
   agent: AgentRecord,
   wish: Wish,
 ): Promise<SessionRecord> {

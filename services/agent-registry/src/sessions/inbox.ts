@@ -1,5 +1,5 @@
-import type { Scope } from '../agents/agents';
 import type { Context } from '../context';
+import type { Scope } from '../scope';
 
 interface Notice {
   kind: 'escalation' | 'permission_request';

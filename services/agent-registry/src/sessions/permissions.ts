@@ -2,16 +2,12 @@ import { NotFoundError, present, RefusedError } from '@steward/api';
 import type { PermissionRequest } from '@steward/api/agent_registry/v1/session';
 import type { AskPermissionRequest } from '@steward/api/internal/agent_registry/v1/session';
 import { whenChanged, type Caller } from '@steward/service';
-import type { Scope } from '../agents/agents';
 import type { Context } from '../context';
+import { getById } from '../queries';
+import type { QuestionRecord } from '../records';
+import type { Scope } from '../scope';
 import type { Store } from '../store';
 import { tellPeople } from './inbox';
-import { getSession } from './session';
-
-export interface QuestionRecord extends Scope, Omit<PermissionRequest, 'id' | 'expiresAt'> {
-  _id: string;
-  expiresAt: Date;
-}
 
 const WAIT_MS = 10_000;
 
@@ -22,7 +18,7 @@ export async function askPermission(
   signal: AbortSignal,
 ): Promise<PermissionRequest | undefined> {
   const { store } = context;
-  const session = await getSession(store, cluster, sessionId);
+  const session = await getById(store.sessions, 'session', cluster, sessionId);
   const { projectId, agent, taskId } = session;
   const expiresAt = new Date(Date.now() + session.permissionTimeoutMs);
   const record = {

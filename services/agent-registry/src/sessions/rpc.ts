@@ -4,16 +4,16 @@ import { allOf, endpoint, field, readPage, rpc, scopeOf, type Endpoint } from '@
 import { z } from 'zod';
 import { namedAgent, oneAgent } from '../agents/rpc';
 import type { Context } from '../context';
-import type { Mint } from '../tokens/secret';
+import { getById } from '../queries';
 import { requestSession, stopAgent } from './control';
 import { answerRequest, pendingRequests } from './permissions';
-import { getSession, toSession, type SessionRecord } from './session';
+import { toSession, type SessionRecord } from './session';
 import { readTranscript } from './transcript';
 
 const inProject = z.object({ project: field.projectReference });
 const byId = z.object({ id: field.reference });
 
-export function sessionEndpoint(context: Context, mint: Mint): Endpoint {
+export function sessionEndpoint(context: Context): Endpoint {
   const { store } = context;
   return endpoint(SessionServiceDefinition, {
     startSession: rpc(
@@ -34,7 +34,7 @@ export function sessionEndpoint(context: Context, mint: Mint): Endpoint {
         const request = requestId && `${call.tokenId}/${agent._id}/${requestId}`;
         return {
           session: toSession(
-            await requestSession(context, mint, agent, {
+            await requestSession(context, agent, {
               kind: mode,
               initialPrompt,
               workingDirectory,
@@ -50,7 +50,7 @@ export function sessionEndpoint(context: Context, mint: Mint): Endpoint {
     })),
 
     getSession: rpc('reader', byId, async ({ id }, { cluster }) => ({
-      session: toSession(await getSession(store, cluster, id)),
+      session: toSession(await getById(store.sessions, 'session', cluster, id)),
     })),
 
     listSessions: rpc(

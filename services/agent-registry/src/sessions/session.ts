@@ -1,4 +1,3 @@
-import { NotFoundError } from '@steward/api';
 import type { Permissions } from '@steward/api/agent_registry/v1/agent';
 import type { Session } from '@steward/api/agent_registry/v1/session';
 import type {
@@ -7,8 +6,7 @@ import type {
   Session as RunnerSession,
 } from '@steward/api/internal/agent_registry/v1/session';
 import type { HasOutbox } from '@steward/service';
-import type { Scope } from '../agents/agents';
-import type { Store } from '../store';
+import type { Scope } from '../scope';
 import type { Sealed } from '../tokens/secret';
 
 export const outcomes = ['completed', 'unchanged', 'failed', 'interrupted', 'postponed'] as const;
@@ -53,12 +51,6 @@ export interface SessionRecord extends Scope, Sealed, HasOutbox {
   note?: string;
   reservedAt: Date;
   endedAt?: Date;
-}
-
-export async function getSession(store: Store, cluster: string, id: string): Promise<SessionRecord> {
-  const session = await store.sessions.findOne({ cluster, _id: id });
-  if (!session) throw new NotFoundError(`no session has the id "${id}"`, { field: 'id' });
-  return session;
 }
 
 export function forRunner(session: SessionRecord): RunnerSession {

@@ -1,22 +1,10 @@
-import type {
-  ReadTranscriptRequest,
-  ReadTranscriptResponse,
-  TranscriptEntry,
-} from '@steward/api/agent_registry/v1/session';
+import type { ReadTranscriptRequest, ReadTranscriptResponse } from '@steward/api/agent_registry/v1/session';
 import type { ReportSessionRequest } from '@steward/api/internal/agent_registry/v1/session';
 import { counter, whenChanged } from '@steward/service';
 import type { Context } from '../context';
 import { announceExhaustion } from '../limits/budgets';
+import { getById } from '../queries';
 import type { Store } from '../store';
-import { getSession } from './session';
-
-/** Entries that were reported together. `start` and `end` count the transcript's characters. */
-export interface TranscriptPiece {
-  sessionId: string;
-  start: number;
-  end: number;
-  entries: TranscriptEntry[];
-}
 
 const KEPT_HEAD = 200_000;
 const KEPT_TAIL = 2_000_000;
@@ -33,7 +21,7 @@ export async function reportSession(
 ): Promise<'stop' | 'lost' | undefined> {
   const { store } = context;
   const { sessionId, generation, sequence, entries, usage, bookmark, commit } = report;
-  const session = await getSession(store, cluster, sessionId);
+  const session = await getById(store.sessions, 'session', cluster, sessionId);
   const { projectId, agent, transcriptLength: start } = session;
   // What was spent counts even if the session has moved on.
   if (usage) {
@@ -92,7 +80,10 @@ export async function* readTranscript(
   { sessionId, follow, after, last, before = Infinity }: ReadTranscriptRequest,
   signal: AbortSignal,
 ): AsyncGenerator<ReadTranscriptResponse> {
-  const length = Math.min(before, (await getSession(store, cluster, sessionId)).transcriptLength);
+  const length = Math.min(
+    before,
+    (await getById(store.sessions, 'session', cluster, sessionId)).transcriptLength,
+  );
   const earliest = last
     ? await store.transcripts.findOne(
         { sessionId, start: { $lte: length - last } },
@@ -103,7 +94,7 @@ export async function* readTranscript(
   // Tells a client that it has been reached, even if there is nothing to read yet.
   yield { entries: [], position, start: position };
   for await (const _ of whenChanged(store.activity, signal)) {
-    const { running, transcriptLength } = await getSession(store, cluster, sessionId);
+    const { running, transcriptLength } = await getById(store.sessions, 'session', cluster, sessionId);
     const unread = { sessionId, start: { $gte: position, $lt: Math.min(before, transcriptLength) } };
     for await (const { start, end, entries } of store.transcripts.find(unread).sort({ start: 1 })) {
       const gap = {

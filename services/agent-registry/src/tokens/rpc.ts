@@ -1,11 +1,10 @@
 import { TokenServiceDefinition } from '@steward/api/agent_registry/v1/token';
 import { endpoint, field, rpc, type Endpoint } from '@steward/service';
 import { z } from 'zod';
-import type { Store } from '../store';
-import type { Mint } from './secret';
+import type { Context } from '../context';
 import { createToken, inForce, revokeToken, toTokenInfo } from './tokens';
 
-export function tokenEndpoint(store: Store, mint: Mint): Endpoint {
+export function tokenEndpoint({ store, mint }: Context): Endpoint {
   return endpoint(TokenServiceDefinition, {
     createToken: rpc(
       'admin',

@@ -7,31 +7,14 @@ import {
   newEvent,
   newId,
   type Caller,
-  type HasOutbox,
-  type Migration,
   type Role,
 } from '@steward/service';
+import type { TokenRecord } from '../records';
 import type { Store } from '../store';
-import type { Mint, Sealed } from './secret';
-
-export interface TokenRecord extends Sealed, HasOutbox {
-  cluster: string;
-  role: Role;
-  name: string;
-  createdAt: Date;
-  revokedAt?: Date;
-  requestId?: string;
-}
+import type { Mint } from './secret';
 
 export const inForce = { revokedAt: { $exists: false } };
 const revoked = { revokedAt: { $exists: true } };
-
-export const revocationIndex: Migration = {
-  description: 'index revoked tokens',
-  async up(db) {
-    await db.collection('tokens').createIndexes([{ key: { revokedAt: 1 }, sparse: true }]);
-  },
-};
 
 export function toTokenInfo({ _id, role, name, createdAt }: TokenRecord): TokenInfo {
   return { id: _id, role, name, createdAt };

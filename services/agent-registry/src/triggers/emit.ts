@@ -1,14 +1,8 @@
 import { isCustomEvent, isPublicEvent, limits } from '@steward/api';
-import { field, isDuplicate, newEvent, type HasOutbox } from '@steward/service';
+import { field, isDuplicate, newEvent } from '@steward/service';
 import { z } from 'zod';
-import type { Scope } from '../agents/agents';
+import type { Scope } from '../scope';
 import type { Store } from '../store';
-
-/** Holds a user's event until it is published, and its request for a while longer. */
-export interface EventRecord extends HasOutbox {
-  request?: string;
-  expiresAt: Date;
-}
 
 const KEPT_MS = 14 * 24 * 3600_000;
 const MOST_FIELDS = 50;

@@ -1,8 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { isRefusal } from '@steward/api';
-import type { Cipher } from '@steward/service';
-import type { Messaging } from '../channels';
-import type { MessageRecord, WebhookRecord } from '../records';
+import type { Context } from '../../context';
+import type { MessageRecord, WebhookRecord } from '../../records';
 import { formats } from './formats';
 import { post, POST_TIMEOUT_MS, retryDelayMs, type Posting } from './post';
 
@@ -15,8 +14,8 @@ export const urlLabel = (id: string) => `the URL of ${id}`;
 const after = (ms: number) => new Date(Date.now() + ms);
 
 /** Delivers to each webhook on its own, so that a slow one holds up no other. */
-export function startDeliveries(context: Messaging, cipher: Cipher): void {
-  const { runtime, webhooks, settledMessages } = context;
+export function startDeliveries({ runtime, store, cipher }: Context): void {
+  const { webhooks, settledMessages } = store;
   const { stopping, log } = runtime;
   const running = new Map<string, Promise<void>>();
 

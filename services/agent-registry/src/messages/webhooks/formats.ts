@@ -1,4 +1,4 @@
-import type { MessageRecord, WebhookRecord } from '../records';
+import type { MessageRecord, WebhookRecord } from '../../records';
 
 // Slack cuts a message at 40,000 characters.
 const SLACK_LENGTH = 30_000;

@@ -1,9 +1,10 @@
 import { NotFoundError } from '@steward/api';
 import type { Webhook } from '@steward/api/agent_registry/v1/message';
-import { field, isDuplicate, newId, requestKey, rpc, scopeOf, type Cipher } from '@steward/service';
+import { field, isDuplicate, newId, requestKey, rpc, scopeOf } from '@steward/service';
 import { z } from 'zod';
-import { findChannel, INBOX, lastSequence, type Messaging } from '../channels';
-import type { WebhookRecord } from '../records';
+import type { Context } from '../../context';
+import type { WebhookRecord } from '../../records';
+import { findChannel, INBOX, lastSequence } from '../channels';
 import { urlLabel } from './deliver';
 
 const inProject = z.object({ project: field.projectReference });
@@ -19,8 +20,8 @@ const newWebhook = inProject.extend({
   requestId: field.requestId,
 });
 
-export function webhookHandlers(context: Messaging, cipher: Cipher) {
-  const { webhooks, settledMessages } = context;
+export function webhookHandlers(context: Context) {
+  const { webhooks, settledMessages } = context.store;
 
   async function toWebhook(webhook: WebhookRecord): Promise<Webhook> {
     const { _id: id, projectId, origin, format, follows, lastError, createdAt } = webhook;
@@ -71,7 +72,7 @@ export function webhookHandlers(context: Messaging, cipher: Cipher) {
       const added = await insert({
         _id,
         ...scope,
-        sealedUrl: cipher.seal(url, urlLabel(_id)),
+        sealedUrl: context.cipher.seal(url, urlLabel(_id)),
         origin: new URL(url).origin,
         format,
         follows: [...follows.values()],

@@ -11,25 +11,16 @@ import {
   rpc,
   whenChanged,
   type Endpoint,
-  type ServiceParts,
 } from '@steward/service';
 import { z } from 'zod';
 import type { Context } from '../context';
 import { listPresence } from './list';
 import { recordActivity, useName } from './names';
-import type { PresenceContext } from './record';
 import { setPresence } from './set';
-
-export { presenceIndexes } from './record';
 
 const inProject = z.object({ project: field.projectReference });
 
-export function presenceParts(shared: Context): ServiceParts {
-  const context: PresenceContext = { ...shared, presence: shared.db.collection('presence') };
-  return { endpoints: [presenceEndpoint(context), nameEndpoint(context)] };
-}
-
-function presenceEndpoint(context: PresenceContext): Endpoint {
+export function presenceEndpoint(context: Context): Endpoint {
   const { findProject, runtime } = context;
   const lists = cachedByProject<Presence[]>(runtime.bus, ['claims', 'presence']);
   const changes = new EventEmitter().setMaxListeners(0);
@@ -72,7 +63,7 @@ function presenceEndpoint(context: PresenceContext): Endpoint {
   });
 }
 
-function nameEndpoint(context: PresenceContext): Endpoint {
+export function nameEndpoint(context: Context): Endpoint {
   return endpoint(NameServiceDefinition, {
     useName: rpc(
       'service',
