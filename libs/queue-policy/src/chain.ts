@@ -1,5 +1,11 @@
-import type { Plan } from './plan';
-import type { Building, Link } from './state';
+import type { Stacks } from './stacks';
+import type { Building, Link, QueueState } from './state';
+
+/** The part of a plan that building needs. */
+interface Plan {
+  readonly state: QueueState;
+  readonly stacks: Stacks;
+}
 
 /** `stacked`: it was left out, since a change that it is stacked on was not built ahead of it. */
 type Step = Link | { id: string; outcome: 'stacked' };

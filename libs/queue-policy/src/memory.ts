@@ -1,5 +1,5 @@
 import { NO_HISTORY, type History } from './history';
-import type { Change, GateRef } from './state';
+import type { GateRef } from './gate-ref';
 
 /** What the policy carries from one decision to the next. Plain JSON, to be stored and not read. */
 export interface PolicyMemory {
@@ -49,6 +49,6 @@ export const NO_MEMORY: PolicyMemory = {
 };
 
 /** Names one submission, so that a resubmitted change inherits nothing. */
-export function submission({ id, revision }: Change): string {
+export function submission({ id, revision }: { id: string; revision: string }): string {
   return `${id}@${revision.slice(0, 12)}`;
 }

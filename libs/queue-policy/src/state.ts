@@ -1,4 +1,7 @@
+import type { GateRef } from './gate-ref';
 import type { PolicyMemory } from './memory';
+
+export type { GateRef };
 
 /** One project and target. All times are milliseconds on one clock. */
 export interface QueueState {
@@ -33,12 +36,6 @@ export interface Change {
   awaitsApproval?: boolean;
   /** The unlanded changes whose commits it holds. It waits for any that is not among the changes. */
   stackedOn?: readonly string[];
-}
-
-export interface GateRef {
-  tree: string;
-  /** Counts from 1 for each tree. */
-  attempt: number;
 }
 
 export interface Gate extends GateRef {

@@ -1,10 +1,12 @@
 import { RefusedError } from '@steward/api';
 import type { UseNameResponse } from '@steward/api/internal/agent_registry/v1/name';
 import { z } from 'zod';
+import type { Bus } from '../events/bus';
 import { cachedUntil } from '../events/cache';
-import type { Runtime } from '../lifecycle/service';
 import * as field from '../rpc/fields';
+import type { Peers } from '../rpc/peers';
 import { validate } from '../rpc/validate';
+import type { NoteActivity } from './activity';
 import { EVERY_AGENT, roles, type Caller } from './caller';
 
 export const AGENT_HEADER = 'steward-agent';
@@ -48,7 +50,12 @@ export function agentNamedBy(caller: Caller, value: string | undefined): string 
  */
 export type UseName = (caller: Caller, projectId: string, name: string) => Promise<UseNameResponse>;
 
-export function nameUser({ bus, peers, noteActivity }: Runtime): UseName {
+export function nameUser(runtime: {
+  bus: Bus;
+  peers: (cluster: string) => Peers;
+  noteActivity: NoteActivity;
+}): UseName {
+  const { bus, peers, noteActivity } = runtime;
   const known = cachedUntil<UseNameResponse>(bus, ['agent_changed', 'token_revoked']);
   return async (caller, projectId, name) => {
     const { cluster, role, tokenId, sessionId } = caller;

@@ -1,9 +1,5 @@
-import { present, type Init } from '@steward/api';
-import type {
-  FollowPullRequestRequest,
-  FollowPullRequestResponse,
-  Proposal,
-} from '@steward/api/internal/git/v1/forge';
+import { present } from '@steward/api';
+import type { Proposal } from '@steward/api/internal/git/v1/forge';
 import {
   failedOf,
   ForgeError,
@@ -18,12 +14,10 @@ import { deliverObjects } from '../lfs/objects';
 import { verifyMove } from '../origin/land';
 import type { Origin } from '../origin/origin';
 import { mergedAs, movedTo, neverTested } from './merged';
+import type { Offer, Standing } from './offer';
 import { publish } from './publish';
 import { checksFailed, changesRequested } from './verdicts';
 import { pullRequestWording, readContents, squashWording } from './wording';
-
-export type Offer = Omit<FollowPullRequestRequest, 'projectId' | 'proposal'> & { proposal: Proposal };
-export type Standing = Init<FollowPullRequestResponse>;
 
 const waiting = (detail: string, needsPerson = false): Standing => ({
   outcome: 'waiting',

@@ -4,7 +4,7 @@ import { readCommits } from '../chain/commits';
 import { keep } from '../mirror/keep';
 import { isAncestor, resolve } from '../mirror/refs';
 import type { Origin } from '../origin/origin';
-import type { Offer, Standing } from './follow';
+import type { Offer, Standing } from './offer';
 
 const short = (commit: string) => commit.slice(0, 12);
 

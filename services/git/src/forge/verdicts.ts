@@ -1,6 +1,6 @@
 import { requestsForChanges, type failedOf, type Forge, type PullRequest, type Review } from '@steward/forge';
 import type { Origin } from '../origin/origin';
-import type { Offer, Standing } from './follow';
+import type { Offer, Standing } from './offer';
 
 type Checks = ReturnType<typeof failedOf>;
 

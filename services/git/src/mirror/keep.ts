@@ -1,9 +1,8 @@
 import { durable } from './bare';
+import { keepingOf, KEPT } from './layout';
 import type { Mirror } from './mirror';
 import { resolve } from './refs';
 
-export const KEPT = 'refs/steward/kept';
-export const KEEPER = 'Steward <steward@localhost>';
 const begun = new WeakSet<Mirror>();
 
 /**
@@ -18,16 +17,4 @@ export function keep(mirror: Mirror, commits: string[]): Promise<void> {
     await mirror.git(['fast-import', '--quiet', '--done', '--date-format=now'], { input, config: durable });
     begun.add(mirror);
   });
-}
-
-/** What `git fast-import` needs to write one link of the line. */
-export function keepingOf(commits: string[], continues: boolean): string {
-  return [
-    `commit ${KEPT}`,
-    `committer ${KEEPER} now`,
-    'data 0',
-    ...(continues ? [`from ${KEPT}^0`] : []),
-    ...[...new Set(commits)].map((commit) => `merge ${commit}`),
-    'done\n',
-  ].join('\n');
 }

@@ -4,8 +4,7 @@ import { editPackedRefs } from '@steward/git';
 import { durable, type Bare } from './bare';
 import { passing } from './bisect';
 import { DAMAGED, setAside, unlessGone } from './files';
-import { KEEPER, keepingOf, KEPT } from './keep';
-import { HEADS, ORIGIN, taskOf } from './refs';
+import { HEADS, KEEPER, keepingOf, KEPT, ORIGIN, taskOf } from './layout';
 
 /** A commit that only the mirror held, and that has lost itself, a parent or a file. */
 export interface Loss {

@@ -2,17 +2,7 @@ import { present } from '@steward/api';
 import { editPackedRefs } from '@steward/git';
 import type { Mirror } from './mirror';
 
-/** The origin's branches as of the last fetch or landing. */
-export const ORIGIN = 'refs/remotes/origin/';
-/** What a clone sees: the task branches, and a copy of the origin's. */
-export const HEADS = 'refs/heads/';
-export const WORK = 'refs/steward/work/';
-export const UNPUSHED = 'refs/steward/unpushed/';
-
-/** The task that a branch named `agent/{worker}/{id}-{slug}` belongs to. */
-export function taskOf(branch: string): string | undefined {
-  return /^agent\/[^/]+\/(t-[0-9a-z]+)(-[^/]*)?$/.exec(branch)?.[1];
-}
+export { HEADS, ORIGIN, taskOf, UNPUSHED, WORK } from './layout';
 
 export interface Tip {
   commit: string;

@@ -10,7 +10,6 @@ import { readCloneSettings, type CloneSettings } from '../origin/clone-settings'
 import { trackOrigin, type Origin } from '../origin/origin';
 import { loginOf } from '../secrets/login';
 import type { Store } from '../store';
-import type { Cleanup } from '../work/cleanup';
 import type { ProjectRecord } from './project';
 
 export interface Repository extends Origin {
@@ -26,6 +25,14 @@ export interface Repositories {
   staging: string;
   directoryOf(projectId: string): string;
   open(project: ProjectRecord): Promise<Repository>;
+}
+
+/** Deletes landed branches of the origin. That takes round trips which no task should wait for. */
+export interface Cleanup {
+  /** Resolves once the branches are noted, so that they are deleted whatever happens next. */
+  request(project: ProjectRecord, branches: { name: string; commit: string }[]): Promise<void>;
+  /** Deletes what is noted. */
+  run(project: ProjectRecord): Promise<void>;
 }
 
 /** What the handlers work with. */

@@ -3,21 +3,13 @@ import type { Collection } from 'mongodb';
 import { deleteOriginBranches } from '../origin/delete';
 import { matchesAny } from '../origin/long-lived';
 import { keepBranchOf, type ProjectRecord } from '../projects/project';
-import type { Context } from '../projects/repositories';
+import type { Cleanup, Context } from '../projects/repositories';
 import type { BranchAt } from './branches';
 
 export interface CleanupRecord {
   _id: string;
   projectId: string;
   branches: BranchAt[];
-}
-
-/** Deletes landed branches of the origin. That takes round trips which no task should wait for. */
-export interface Cleanup {
-  /** Resolves once the branches are noted, so that they are deleted whatever happens next. */
-  request(project: ProjectRecord, branches: BranchAt[]): Promise<void>;
-  /** Deletes what is noted. */
-  run(project: ProjectRecord): Promise<void>;
 }
 
 /** Lets the tasks close first, which people are waiting for. */

@@ -1,0 +1,5 @@
+export interface GateRef {
+  tree: string;
+  /** Counts from 1 for each tree. */
+  attempt: number;
+}
