@@ -3,7 +3,7 @@ import { appendFileSync, readFileSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from '@jest/globals';
 import { land } from '../origin/land';
-import { changeOf, newFolder, newProject, squash } from '../repository.fixture';
+import { changeOf, newFolder, newProject, repositoryAt, squash } from '../repository.fixture';
 import { chainBuilder } from './chain';
 
 const lines = (edits: Record<number, string> = {}) =>
@@ -162,6 +162,50 @@ describe('stacked branches', () => {
     const [link] = await chain(picked, [develop]);
 
     expect(await inMirror.files(link!.commit)).toEqual(['a', 'earlier', 'fix']);
+  });
+
+  describe.each(['squash', 'rebase', 'merge'] as const)('commits that landed elsewhere (%s)', (strategy) => {
+    /** `lower` and then two commits on it have landed, and nothing has built on the landed commits. */
+    async function landed() {
+      const project = await stacked();
+      const { remote, branch, chain, inMirror, base, lower } = project;
+      const fix = await branch({ test: 'y' }, await branch({ fix: 'y' }, lower));
+      const links = await chain(base, [lower, fix], { ...squash, strategy });
+      const elsewhere = await remote.commit('main', [base], { text: lines({ 19: 'elsewhere' }) });
+      const [clone, top] = [repositoryAt(newFolder()), links[1]!.commit];
+      await inMirror.git('update-ref', 'refs/heads/landed', top);
+      await clone.git('clone', '--template=', inMirror.dir, '.');
+      await clone.git('fetch', remote.dir, 'main');
+      async function pick(after: string) {
+        const commits = await clone.git('rev-list', '--first-parent', '--reverse', `${after}..${top}`);
+        await clone.git('checkout', '--detach', elsewhere);
+        await clone.git('cherry-pick', '-m1', ...commits.split('\n'));
+        await clone.git('push', remote.dir, 'HEAD:main');
+        return clone.git('rev-parse', 'HEAD');
+      }
+      return { ...project, fix, pick, lowerLanded: links[0]!.commit };
+    }
+
+    test('a cherry-pick does not hide what its source stood on', async () => {
+      const { branch, chain, inMirror, lower, fix, pick, lowerLanded } = await landed();
+      const picked = await pick(lowerLanded);
+
+      for (const parent of [lower, fix]) {
+        const [link] = await chain(picked, [await branch({ later: 'x' }, parent)]);
+        expect(await inMirror.files(link!.commit)).toEqual(['fix', 'later', 'scaffold', 'test', 'text']);
+        expect(await inMirror.git('show', `${link!.commit}:text`)).toMatch(/^lower\n.*elsewhere$/s);
+      }
+      expect(outcomes(await chain(picked, [lower]))).toEqual(['built']);
+    });
+
+    test('copies of all of them count, so a stacked branch brings only its own commits', async () => {
+      const { chain, inMirror, base, upper, pick } = await landed();
+
+      const [link] = await chain(await pick(base), [upper]);
+
+      expect(await inMirror.files(link!.commit)).toEqual(['fix', 'test', 'text']);
+      expect(await inMirror.git('show', `${link!.commit}:text`)).toMatch(/^upper\n.*elsewhere$/s);
+    });
   });
 
   test("a trailer in a user's message does not make a branch count as landed", async () => {

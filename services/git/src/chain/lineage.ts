@@ -1,5 +1,9 @@
+import { present } from '@steward/api';
+import { LRUCache } from 'lru-cache';
 import type { Mirror } from '../mirror/mirror';
+import { attributesOf } from './attributes';
 import { readCommits, type Commit } from './commits';
+import { mergeChanges } from './merge';
 
 /**
  * How some changes relate to a chain's tip, if a squash is taken to have its source as a second
@@ -10,7 +14,7 @@ export interface Lineage {
   unmerged: ReadonlyMap<string, Commit>;
   /** The tip's own history, as far back as any change forks. */
   history: ReadonlyMap<string, Commit>;
-  /** The candidates' sources and their ancestors, among others. */
+  /** The commits that the tip has only as a squash or a rebase, among others. */
   absorbed: Set<string>;
   /** Parents and sources, as far back as any change forks. */
   edges: Map<string, string[]>;
@@ -23,6 +27,9 @@ export interface Fork {
   own: Commit[];
 }
 
+/** The answers of `holdsSource`, which a commit's id decides for good. */
+const checked = new LRUCache<string, boolean>({ max: 100_000 });
+
 export async function readLineage(mirror: Mirror, tip: string, changes: string[]): Promise<Lineage> {
   const unmerged = await readCommits(mirror, [...changes, `^${tip}`]);
   const parents = [...unmerged.values()].flatMap((commit) => commit.parents);
@@ -30,15 +37,74 @@ export async function readLineage(mirror: Mirror, tip: string, changes: string[]
   // When commit dates are out of order, git may list an ancestor of the tip as not being one.
   for (const id of history.keys()) unmerged.delete(id);
 
-  // A cherry-pick copies the trailers, but brings none of what its source stood on. The original shows it up.
-  const copied = new Set([...unmerged.values()].map(({ source }) => source));
-  const sourceOf = ({ source }: Commit) => (source && !copied.has(source) ? [source] : []);
-  const sources = [...history.values()].flatMap(sourceOf);
+  const sources = [...history.values()].flatMap(({ source }) => source ?? []);
   const squashed = await readCommits(mirror, [...sources, `^${tip}`], ['--ignore-missing']);
   const edges = new Map<string, string[]>();
-  for (const [id, commit] of [...unmerged, ...squashed]) edges.set(id, commit.parents);
-  for (const [id, commit] of history) edges.set(id, [...commit.parents, ...sourceOf(commit)]);
-  return { unmerged, history, absorbed: new Set(squashed.keys()), edges };
+  for (const [id, commit] of [...unmerged, ...squashed, ...history]) edges.set(id, commit.parents);
+
+  // Checking a trailer takes a merge, so only those are checked that would hide a commit of the changes.
+  const hiding = descendantsOf(unmerged.keys(), squashed);
+  const absorbed = new Set<string>();
+  for (const landing of landingsIn(history)) {
+    const relevant = landing.filter(({ source = '' }) => hiding.has(source) && squashed.has(source));
+    if (relevant.length === 0 || !(await holdsSource(mirror, landing))) continue;
+    for (const { id, parents, source = '' } of relevant) {
+      edges.set(id, [...parents, source]);
+      absorbed.add(source);
+    }
+  }
+  for (const id of absorbed)
+    for (const parent of squashed.get(id)?.parents ?? []) if (squashed.has(parent)) absorbed.add(parent);
+  return { unmerged, history, absorbed, edges };
+}
+
+/** These commits, and all that stand on them. */
+function descendantsOf(ids: Iterable<string>, commits: ReadonlyMap<string, Commit>): Set<string> {
+  const children = new Map<string, string[]>();
+  for (const { id, parents } of commits.values())
+    for (const parent of parents) children.set(parent, [...(children.get(parent) ?? []), id]);
+  const reached = new Set(ids);
+  for (const id of reached) for (const child of children.get(id) ?? []) reached.add(child);
+  return reached;
+}
+
+/** The commits that name a task, oldest landing first. Each landing has its commits newest first: a rebase makes several. */
+function landingsIn(history: ReadonlyMap<string, Commit>): Commit[][] {
+  const named = [...history.values()].filter(({ taskId }) => taskId !== undefined);
+  const previous = ({ parents: [parent = ''], taskId }: Commit) =>
+    history.get(parent)?.taskId === taskId ? history.get(parent) : undefined;
+  const earlier = new Set(named.map(previous));
+  return named.reverse().flatMap((last) => {
+    if (earlier.has(last)) return [];
+    const landing = [last];
+    for (let next = previous(last); next; next = previous(next)) landing.push(next);
+    return [landing];
+  });
+}
+
+/**
+ * Whether a landing holds all that its source would bring to the commit beneath it. A cherry-pick copies the
+ * trailers, but brings none of what the source stood on.
+ */
+async function holdsSource(mirror: Mirror, landing: Commit[]): Promise<boolean> {
+  const { id, tree, source: change } = present(landing[0]);
+  const [parent] = present(landing.at(-1)).parents;
+  const known = checked.get(id);
+  if (known !== undefined || !parent || !change) return known ?? false;
+
+  const beneath = present((await readCommits(mirror, [parent], ['--no-walk'])).get(parent));
+  const lineage = await readLineage(mirror, parent, [change]);
+  const { bases } = forkOf(lineage, change);
+  // The first merge repeats the queue's own. The second allows for a commit that somebody has added to.
+  const tips = [
+    { commit: parent, tree: beneath.tree },
+    { commit: id, tree },
+  ];
+  const sides = bases.length > 0 ? tips.map((tip) => ({ tip, change, bases })) : [];
+  const merges = await mergeChanges(mirror, await attributesOf(mirror, beneath.tree), lineage, sides);
+  const holds = merges.some((merge) => merge.outcome === 'clean' && merge.tree === tree);
+  checked.set(id, holds);
+  return holds;
 }
 
 /** The tip's history since the earliest of these ancestors. */
@@ -65,6 +131,7 @@ export function forkOf(lineage: Lineage, change: string): Fork {
 export function absorb(lineage: Lineage, change: string, candidate?: { id: string; parent: string }): void {
   for (const { id } of walk(lineage, change).own) lineage.absorbed.add(id);
   if (!candidate) return;
+  checked.set(candidate.id, true);
   lineage.absorbed.add(candidate.id);
   lineage.edges.set(candidate.id, [candidate.parent, change]);
 }

@@ -5,7 +5,6 @@ import type { Attributes } from './attributes';
 import { commitTree } from './commit-tree';
 import { throwaway } from './drafts';
 import type { Importer } from './importer';
-import type { Lineage } from './lineage';
 
 export interface Merge {
   outcome: 'clean' | 'conflict';
@@ -20,6 +19,11 @@ export interface Sides {
   bases: string[];
 }
 
+/** The part of a lineage that a merge needs. */
+interface Squashes {
+  absorbed: ReadonlySet<string>;
+}
+
 const config = {
   'merge.renames': 'true',
   'merge.directoryRenames': 'conflict',
@@ -30,7 +34,7 @@ const config = {
 export async function mergeChanges(
   mirror: Mirror,
   attributes: Attributes,
-  lineage: Lineage,
+  lineage: Squashes,
   merges: Sides[],
 ): Promise<Merge[]> {
   const pairs: string[] = [];
@@ -64,7 +68,7 @@ async function mergePairs(attributes: Attributes, pairs: string[]): Promise<Merg
 }
 
 /** Git 2.39 cannot be told a merge base, so a throwaway commit with the tip's tree gets the bases as parents. */
-async function withBases(mirror: Mirror, lineage: Lineage, { tip, bases }: Sides): Promise<string> {
+async function withBases(mirror: Mirror, lineage: Squashes, { tip, bases }: Sides): Promise<string> {
   const squashed = bases.filter((base) => base !== tip.commit && lineage.absorbed.has(base));
   return squashed.length === 0
     ? tip.commit
