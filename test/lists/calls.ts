@@ -442,7 +442,7 @@ export function listCalls({ ours, sibling, projects, collection }: World): Recor
         task.projectId === projectId && task.claim && among(taskIds, task._id) && is(agent, task.claim.agent),
       ofItem: ({ taskId }) => taskId,
     },
-    'WorkService.listSessionClaims': {
+    'WorkService.renewSessionClaims': {
       records: ofEach(({ running, session }) => [{ _id: running, session }]),
       given: { sessionId: ours.session },
       filters: { sessionId: [sibling.session, projects[2].session] },

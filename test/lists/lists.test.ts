@@ -22,7 +22,10 @@ const methods = (await allServices())
       fields: Object.keys(requestType.fromPartial({})),
     })),
   )
-  .filter(({ method, fields }) => /^(list|search|find|getUsage)/.test(method) || fields.includes('pageToken'))
+  .filter(
+    ({ method, fields }) =>
+      /^(list|search|find|getUsage|renewSessionClaims)/.test(method) || fields.includes('pageToken'),
+  )
   .filter(({ name }) => !(name in notLists));
 type Method = (typeof methods)[number];
 

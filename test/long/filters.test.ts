@@ -198,7 +198,7 @@ describe('Git LFS on this machine', () => {
     expect(await readFile(join(project.clone.dir, 'logo.bin'), 'utf8')).toBe('old\nold, second\n');
   });
 
-  test('a pointer with no object fails its own change, and an origin that is away fails none', async () => {
+  test('a pointer with no object fails its own change, and an origin that cannot be reached fails none', async () => {
     const project = await lfsProject({ strategy: 'merge' });
     await project.steward.pauseQueue();
     await project.clone.git('config', 'lfs.allowIncompletePush', 'true');

@@ -49,7 +49,7 @@ test('a commit that the origin rejects is not merged, keeps its branch, and does
   expect(await project.untestedTips()).toEqual([]);
 });
 
-test('while the origin is away the queue says so, and then carries on', async () => {
+test('while the origin cannot be reached the queue says so, and then carries on', async () => {
   const project = await stack.project({ test: waitFor('gate') });
   const [task] = await project.submitFiles(['a']);
   await project.reached('gate');

@@ -41,7 +41,7 @@ const typedAs: [field: RegExp, name: string][] = [
   [/^originSshKey$/, 'originSshKeyFile'],
 ];
 
-function areServicesAway(error: unknown): boolean {
+function areServicesAway(error: unknown): error is UnavailableError {
   return error instanceof UnavailableError && error.reason !== 'origin_unreachable';
 }
 
@@ -55,7 +55,8 @@ export function describeFailure(error: unknown, command: CommandUnknownOpts | un
   let message = error instanceof Error ? error.message : String(error);
   if (error instanceof StewardError && error.field && command)
     message = nameInput(message, error.field, command);
-  if (areServicesAway(error) && !/`steward up`|^too many calls/.test(message)) {
+  // The messages for these reasons name their own way out.
+  if (areServicesAway(error) && !['no_stack', 'rate_limited'].includes(error.reason)) {
     message += process.env.STEWARD_ADDRESS
       ? '\nCheck STEWARD_ADDRESS and `steward status`. To start a local stack, run `steward up`.'
       : '\nRun `steward up`, or see `steward status`.';

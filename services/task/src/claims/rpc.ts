@@ -120,7 +120,7 @@ export function workEndpoint(context: Context): Endpoint {
       }),
     ),
 
-    listSessionClaims: rpc(
+    renewSessionClaims: rpc(
       'service',
       z.object({ sessionId: field.reference }),
       async ({ sessionId }, { cluster }) => ({

@@ -5,14 +5,21 @@ import { capture, type CaptureOptions } from '../../workspace/worktree/capture';
 import type { Worktree } from '../../workspace/worktree/worktree';
 import { scanForDeadCode, type Shell } from './scan';
 
-const OPENING = 'This change edits only dead files';
 const MOST_FILES = 200;
 const SOURCE = /\.([cm]?[jt]sx?|vue|svelte|astro|s?css|less)$/;
 /** These do nothing by themselves, so they cannot make up for a dead edit. */
 const INCIDENTAL = /\.(md|txt)$|^\.steward\//;
 
-export const isFlagged = ({ notes }: Task): boolean =>
-  notes.some(({ message }) => message.startsWith(OPENING));
+/** Flagging leaves a note too, so a task that has none needs no call. */
+export async function isFlagged(
+  { peers }: Context,
+  { id, notes }: Task,
+  signal: AbortSignal,
+): Promise<boolean> {
+  if (notes.length === 0) return false;
+  const { entries } = await retryWhileUnavailable(signal, () => peers.tasks.getTaskHistory({ id }));
+  return entries.some(({ action }) => action === 'flagged');
+}
 
 /** A warning, if the worktree differs from `base` only in files that nothing reaches. `tree` is its state. */
 export async function findDeadEdits(
@@ -44,7 +51,7 @@ export async function findDeadEdits(
   );
   if (dead.length < changes.length) return undefined;
   const list = dead.slice(0, 10).map(({ path, evidence }) => `- ${path}: ${evidence}`.slice(0, 600));
-  return [`${OPENING}, so it probably has no effect:`, ...list].join('\n');
+  return ['This change edits only dead files, so it probably has no effect:', ...list].join('\n');
 }
 
 /** As `findDeadEdits`, for all that a session's worktree has over the target. It is advice, so a fault only loses it. */

@@ -19,7 +19,7 @@ export async function keepClaims(
 ): Promise<void> {
   while (await pause(RENEW_EVERY_MS, ended)) {
     await peers.work
-      .listSessionClaims({ sessionId })
+      .renewSessionClaims({ sessionId })
       .catch((err: unknown) => runtime.log.debug({ err, sessionId }, 'claims could not be renewed'));
   }
 }
@@ -47,7 +47,7 @@ export async function returnClaims(
 }
 
 async function claimsOf({ peers, runtime }: Context, sessionId: string): Promise<SessionClaim[]> {
-  return (await retryWhileUnavailable(runtime.stopping, () => peers.work.listSessionClaims({ sessionId })))
+  return (await retryWhileUnavailable(runtime.stopping, () => peers.work.renewSessionClaims({ sessionId })))
     .claims;
 }
 

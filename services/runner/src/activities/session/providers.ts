@@ -94,7 +94,7 @@ async function claimState(
   { id }: Task,
 ): Promise<string | undefined> {
   const { claims } = await retryWhileUnavailable(signal, () =>
-    peers.work.listSessionClaims({ sessionId: session.id }),
+    peers.work.renewSessionClaims({ sessionId: session.id }),
   );
   return claims.find(({ taskId }) => taskId === id)?.state;
 }

@@ -123,7 +123,7 @@ export async function doWork(context: Context, assignment: Assignment): Promise<
     const shell = { ...setting.process, secrets, signal };
     const deadEdits = () => deadEditsSoFar(context, worktree, shell, { ...record, target: base ?? target });
     // The task's notes, and so its prompt, have an earlier warning.
-    const warning = isReview && !isFlagged(task) ? await deadEdits() : undefined;
+    const warning = isReview && !(await isFlagged(context, task, signal)) ? await deadEdits() : undefined;
     if (warning) await flagTask(context, task, task.assignee, warning, signal);
     const brief = [
       isReview && reviewBrief(claim.target, base !== undefined),

@@ -129,7 +129,8 @@ async function checkTask(
   const worker = agents.find(({ name }) => name === task.assignee);
   const { commit } = task;
   const isChecked = worker?.workerMode === 'ephemeral' && !worker.outside;
-  if (!commit || task.runId || isChecked || isFlagged(task)) return completed(`${id} needs no check.`);
+  if (!commit || task.runId || isChecked || (await isFlagged(context, task, signal)))
+    return completed(`${id} needs no check.`);
 
   return inWorkplace(context, turn, { signal, commit: () => Promise.resolve(commit) }, async (place) => {
     const { worktree, target } = place;
