@@ -13,8 +13,10 @@ async function problemsIn(files: Record<string, string>) {
       await mkdir(dirname(join(cwd, path)), { recursive: true });
       await writeFile(join(cwd, path), content);
     }
-    const { stdout, code } = await run(join(root, 'node_modules/.bin/oxlint'), ['--format', 'json'], { cwd });
-    expect(code).toBe(1);
+    const { stdout, status } = await run(join(root, 'node_modules/.bin/oxlint'), ['--format', 'json'], {
+      cwd,
+    });
+    expect(status).toBe(1);
     return JSON.parse(stdout)
       .diagnostics.map((it) => `${it.filename} ${it.code}`)
       .sort();
