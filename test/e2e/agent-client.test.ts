@@ -1,4 +1,4 @@
-import { afterAll, afterEach, expect, test } from '@jest/globals';
+import { afterAll, afterEach, expect, jest, test } from '@jest/globals';
 import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -260,6 +260,26 @@ test.each([
     outcome,
     message: expect.stringMatching(message),
   });
+});
+
+test('a program that takes four minutes to start passes its check, and opens a conversation', async () => {
+  const folder = mkdtempSync(join(dir, 'slow-'));
+  const slow = `touch ${folder}/$$; until [ -e ${folder}/go ]; do sleep 0.05; done`;
+  const command = `${slow}; ${agentScript(dir, []).command}`;
+  const env = { PATH: process.env.PATH };
+  jest.useFakeTimers({ advanceTimers: true });
+  const checking = checkProgram({ provider: 'acp', command }, { cwd: dir, env, recordsDir });
+  const opening = attempt({ command }, {}, env);
+  try {
+    await until('both are starting', () => readdirSync(folder).length === 2 && jest.getTimerCount() >= 2);
+    await jest.advanceTimersByTimeAsync(4 * 60_000);
+  } finally {
+    jest.useRealTimers();
+    writeFileSync(join(folder, 'go'), '');
+  }
+
+  expect(await checking).toBeUndefined();
+  expect((await opening).opening.outcome).toBe('opened');
 });
 
 test('a program that never answers is ended at the deadline', async () => {

@@ -1,11 +1,9 @@
 import { startProcess } from '@steward/process';
 import type { AgentProcess, AgentProgram, Obstacle } from './contract';
-import { openConversation } from './conversation/open';
+import { openConversation, START_TIMEOUT_MS } from './conversation/open';
 import { commandLine } from './program/command-line';
 import { toObstacle } from './program/obstacles';
 import { providerTable } from './providers/table';
-
-const CHECK_TIMEOUT_MS = 20_000;
 
 /** Finds what would stop a conversation, as far as that can be known without spending tokens. */
 export async function checkProgram(
@@ -27,7 +25,6 @@ async function tryOpening(program: AgentProgram, process: AgentProcess): Promise
     onEntry: () => undefined,
     onUsage: () => undefined,
     decide: () => Promise.resolve(false),
-    startTimeoutMs: CHECK_TIMEOUT_MS,
   });
   if (opening.outcome !== 'opened') return opening;
   await opening.conversation.close();
@@ -49,7 +46,7 @@ async function checkLogin(program: AgentProgram, process: AgentProcess): Promise
   child.stdout?.on('data', (chunk: Buffer) => (output = (output + String(chunk)).slice(-10_000)));
   await new Promise((resolve) => {
     child.once('close', resolve);
-    setTimeout(resolve, CHECK_TIMEOUT_MS).unref();
+    setTimeout(resolve, START_TIMEOUT_MS).unref();
   });
   await endAll();
   if (!status.isLoggedOut(output)) return undefined;

@@ -84,7 +84,7 @@ export interface ConversationOptions {
    * it has none of its own, and asks about nothing.
    */
   mayWorkUnasked?: boolean;
-  /** How long the program may take to open the conversation. Default: 60 s. */
+  /** How long the program may take to open the conversation. Default: 5 minutes. */
   startTimeoutMs?: number;
   /** How long the program may take to honour `interrupt`. Default: 5 s. */
   cancelTimeoutMs?: number;

@@ -3,7 +3,8 @@ import { link, type Link } from './link';
 import { startSession, type Session } from './session';
 import { startTurn, type RunningTurn } from './turn';
 
-const START_TIMEOUT_MS = 60_000;
+/** Only a program that hangs should meet this. A first start may download packages, on a busy machine. */
+export const START_TIMEOUT_MS = 5 * 60_000;
 const CANCEL_TIMEOUT_MS = 5000;
 const CLOSE_TIMEOUT_MS = 2000;
 

@@ -11,12 +11,20 @@ interface AgentCheck {
 
 const hasProgram = ({ provider }: Agent) => provider !== undefined && provider !== 'command';
 
-async function problemsOf(steward: Steward, { id }: Agent): Promise<string[]> {
+const EXPLAIN_AFTER_MS = 20_000;
+
+async function problemsOf(steward: Steward, { id, name }: Agent): Promise<string[]> {
+  const explaining = setTimeout(
+    () => note(`The program of ${name} is slow to start. Steward waits up to 5 minutes for it.`),
+    EXPLAIN_AFTER_MS,
+  );
   try {
     return await steward.checkAgent(id);
   } catch (error) {
     if (!(error instanceof StewardError)) throw error;
     return [`It could not be checked: ${error.message}`];
+  } finally {
+    clearTimeout(explaining);
   }
 }
 

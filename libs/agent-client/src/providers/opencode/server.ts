@@ -2,7 +2,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
 import type { Usage } from '../../contract';
 
-const TIMEOUT_MS = 3000;
+/** On a busy machine an answer can take many seconds, and without one a limit or a turn's cost is missed. */
+const TIMEOUT_MS = 30_000;
 const RETRY_PAUSES_MS = [50, 200, 1000, 3000];
 
 const session = z.object({
