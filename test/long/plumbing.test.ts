@@ -1,14 +1,14 @@
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { jetstreamManager } from '@nats-io/jetstream';
+import { AckPolicy, jetstream, jetstreamManager } from '@nats-io/jetstream';
 import { connect } from '@nats-io/transport-node';
 import { Client, credentials } from '@grpc/grpc-js';
 import { loadSync } from '@grpc/proto-loader';
-import { expect, test } from '@jest/globals';
+import { describe, expect, test } from '@jest/globals';
 import { Event } from '@steward/api/events/v1/event';
 import { freePort } from '@steward/process';
-import { createLogger, hostService, readConfig } from '@steward/service';
+import { createLogger, hostService, newEvent, readConfig, type Runtime } from '@steward/service';
 import { service as healthService } from 'grpc-health-check';
 import { MongoClient } from 'mongodb';
 import { root, until, useStack } from '../harness';
@@ -184,3 +184,102 @@ test('a service that starts long before MongoDB waits for it', async () => {
 
   expect(await bound.finally(() => host.stop())).toMatch(/^127\.0\.0\.1:\d+$/);
 }, 60_000);
+
+/** A service with nothing but the plumbing, for the length of `work`. */
+async function withRuntime(work: (runtime: Runtime) => Promise<void>) {
+  const config = readConfig({ ...stack.servers.env, STEWARD_SERVICE_TOKEN: 'x'.repeat(32) });
+  const create = async (runtime) => (await work(runtime), { endpoints: [] });
+  const host = hostService({ name: 'example', requires: [], create }, config, createLogger('error'));
+  await host.bind('127.0.0.1:0').finally(() => host.stop());
+}
+
+const numbered = (cluster: string, n: number) => newEvent('custom.counted', { cluster }, { n: String(n) });
+
+test('a handler that keeps failing gets its event again, and the others get theirs once', () =>
+  withRuntime(async ({ bus }) => {
+    const seen = { failing: [] as string[], sound: [] as string[] };
+    await bus.consume('example', 'apart', {
+      failing({ data }) {
+        seen.failing.push(data.n);
+        if (data.n === '1') throw new Error('no luck');
+      },
+      sound: ({ data }) => void seen.sound.push(data.n),
+    });
+
+    for (const n of [1, 2]) await bus.publish(numbered('apart', n));
+    await until('the failed event has come twice more', () => seen.failing.length >= 4);
+
+    expect(seen.failing.slice(0, 4).sort()).toEqual(['1', '1', '1', '2']);
+    expect(seen.sound).toEqual(['1', '2']);
+  }));
+
+test("each handler takes over where the release's shared consumer stopped", () =>
+  withRuntime(async ({ bus, onStop }) => {
+    const nats = await connect({ servers: stack.servers.env.STEWARD_NATS_URL });
+    onStop(() => nats.close());
+    const { consumers } = await jetstreamManager(nats);
+    const [durable_name, filter_subject] = ['runner_upgraded', 'steward.events.upgraded.>'];
+    await consumers.add('STEWARD_EVENTS', { durable_name, filter_subject, ack_policy: AckPolicy.Explicit });
+    for (const n of [1, 2, 3]) await bus.publish(numbered('upgraded', n));
+    const shared = await jetstream(nats).consumers.get('STEWARD_EVENTS', durable_name);
+    // The first is done, the second was delivered and not acknowledged, and the third still waits.
+    await (await shared.next())!.ackAck();
+    await shared.next();
+
+    const seen = { one: [] as string[], other: [] as string[] };
+    await bus.consume('runner', 'upgraded', {
+      one: ({ data }) => void seen.one.push(data.n),
+      other: ({ data }) => void seen.other.push(data.n),
+    });
+    await until('both have the last', () => seen.one.includes('3') && seen.other.includes('3'));
+
+    expect(seen).toEqual({ one: ['2', '3'], other: ['2', '3'] });
+    await expect(consumers.info('STEWARD_EVENTS', durable_name)).rejects.toThrow('consumer not found');
+  }));
+
+describe('with each service in its own process', () => {
+  const stack = useStack({ split: true });
+
+  test('tasks, locks and memories work while the git service is down, also in services that start then', async () => {
+    const { steward, name } = await stack.project();
+    await steward.updateProject({ leaseMs: 3 * 3600_000 });
+    await stack.processes.git.kill();
+    await Promise.all(['task', 'lock', 'gateway'].map((service) => stack.processes[service].kill()));
+    for (const service of ['task', 'lock', 'gateway']) stack.processes[service].start();
+    await until('they answer', async () => [await steward.listTasks(), await steward.listLocks()]);
+
+    const { id } = await steward.createTask({ title: 'Without git' });
+    const claim = await steward.claimTask({ id, agent: 'ada' });
+    await steward.acquireLocks(id, ['a.txt']);
+    await steward.saveMemory({ kind: 'learning', title: 'Kept', content: 'Saved without git' });
+
+    expect(claim.leaseExpiresAt!.getTime()).toBeGreaterThan(Date.now() + 2 * 3600_000);
+    expect((await steward.listLocks()).map(({ path }) => path)).toEqual(['a.txt']);
+    expect((await steward.listMemories()).map(({ title }) => title)).toEqual(['Kept']);
+    expect((await stack.cli(['task', 'list'])).stdout).toContain('Without git');
+    expect((await steward.getProject()).name).toBe(name);
+    await expect(steward.createTask({ title: 'Aimed', target: 'next' })).rejects.toThrow(
+      'cannot reach the git service',
+    );
+    await expect(steward.listBranches()).rejects.toThrow('cannot reach the git service');
+    await stack.start();
+  });
+
+  test('a new project and a changed setting count at once, also while NATS does not answer', async () => {
+    const first = await stack.project({ cluster: 'fresh' });
+    const unnamed = stack.connect({ cluster: 'fresh' });
+    async function leaseHours(hours: number) {
+      await first.steward.updateProject({ leaseMs: hours * 3600_000 });
+      const { id } = await first.steward.createTask({ title: `Held for ${hours} hours` });
+      const { leaseExpiresAt } = await first.steward.claimTask({ id, agent: `agent-${hours}` });
+      return Math.round((leaseExpiresAt!.getTime() - Date.now()) / 3600_000);
+    }
+    expect(await unnamed.listTasks()).toEqual([]);
+
+    await stack.project({ cluster: 'fresh' });
+
+    await expect(unnamed.listTasks()).rejects.toThrow('there are several projects');
+    expect([await leaseHours(1), await leaseHours(2)]).toEqual([1, 2]);
+    await frozen(stack.servers.pids.nats, async () => expect(await leaseHours(3)).toBe(3));
+  });
+});

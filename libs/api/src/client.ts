@@ -15,6 +15,8 @@ export interface ClientOptions {
   token: string;
   /** Honoured for an admin's token. */
   cluster?: string;
+  /** What errors call the other end when it cannot be reached, such as `the git service`. */
+  name?: string;
   /** Further metadata, read at each call. */
   headers?: () => Record<string, string>;
 }
@@ -44,7 +46,7 @@ const RETRY_DELAYS_MS = [50, 200, 500];
 export function createClient<S extends ServiceDefinition>(
   service: S,
   channel: Channel,
-  { token, cluster, headers }: ClientOptions,
+  { token, cluster, name, headers }: ClientOptions,
 ): Client<S> {
   // The channel brings its own credentials.
   const grpc = new GrpcClient(channel.getTarget(), credentials.createInsecure(), {
@@ -98,7 +100,7 @@ export function createClient<S extends ServiceDefinition>(
         if (!error) return response;
         signal?.throwIfAborted();
         const delay = RETRY_DELAYS_MS[retries];
-        const failure = errorFromCall(error, channel);
+        const failure = errorFromCall(error, channel, name);
         const mayPass = error.code === status.UNAVAILABLE || failure.reason === 'rate_limited';
         if (!mayPass || delay === undefined) throw failure;
         await sleep(delay);
@@ -117,7 +119,7 @@ export function createClient<S extends ServiceDefinition>(
         yield* call;
       } catch (error) {
         signal?.throwIfAborted();
-        throw errorFromCall(error as ServiceError, channel);
+        throw errorFromCall(error as ServiceError, channel, name);
       } finally {
         signal?.removeEventListener('abort', cancel);
         // Cancelling a call that the reader left early emits one last error, which nobody awaits.
@@ -130,7 +132,7 @@ export function createClient<S extends ServiceDefinition>(
   }
 
   const methods: object = Object.fromEntries(
-    Object.entries(service.methods).map(([name, method]) => [name, bind(method)]),
+    Object.entries(service.methods).map(([key, method]) => [key, bind(method)]),
   );
   return methods as Client<S>;
 }

@@ -28,7 +28,7 @@ export function statusOf(error: StewardError): StatusObject {
   return { code, details, metadata };
 }
 
-export function errorFromCall(error: ServiceError, channel: Channel): StewardError {
+export function errorFromCall(error: ServiceError, channel: Channel, name?: string): StewardError {
   const [encoded] = error.metadata.get(DETAILS);
   const detail = Buffer.isBuffer(encoded)
     ? Status.decode(encoded).details.find(({ typeUrl }) => typeUrl === ERROR_INFO)
@@ -39,16 +39,17 @@ export function errorFromCall(error: ServiceError, channel: Channel): StewardErr
     const code = reason === 'rate_limited' ? status.UNAVAILABLE : error.code;
     return errorFromStatus(code, error.details, { reason, field: metadata.field });
   }
-  return errorFromStatus(error.code, describeTransportFault(error, channel), { cause: error });
+  return errorFromStatus(error.code, describeTransportFault(error, channel, name), { cause: error });
 }
 
-function describeTransportFault({ code, details }: ServiceError, channel: Channel): string {
+function describeTransportFault({ code, details }: ServiceError, channel: Channel, name?: string): string {
   const address = channel.getTarget().replace(/^dns:/, '');
+  const peer = name ? `${name} at ${address}` : address;
   switch (code) {
     case status.UNAVAILABLE:
-      return `cannot reach ${address}: ${/Last error: (?:Error: )?(.*?)\.?(?: Resolution note.*)?$/.exec(details)?.[1] ?? details}`;
+      return `cannot reach ${peer}: ${/Last error: (?:Error: )?(.*?)\.?(?: Resolution note.*)?$/.exec(details)?.[1] ?? details}`;
     case status.DEADLINE_EXCEEDED:
-      return `${address} did not answer in time`;
+      return `${peer} did not answer in time`;
     case status.RESOURCE_EXHAUSTED:
       return `the request is too large: the limit is ${limits.messageBytes / 2 ** 20} MiB. Send it in parts.`;
     default:

@@ -4,7 +4,7 @@ export { DEFAULT_CLUSTER, hasRole, requireRole, type Caller, type Role } from '.
 export { keyPairOf, readSettingFile } from './access/certificates';
 export { activities, asAgentIn, nameUser, relayedCaller, requireOwnName, type UseName } from './access/names';
 export { readConfig, type Config, type SettingName } from './config';
-export { cachedByProject, cachedUntil } from './events/cache';
+export { cachedByProject, cachedUntil, TTL_MS } from './events/cache';
 export { newEvent, type Event, type EventType } from './events/event';
 export { outboxIndex, startRelay, type HasOutbox, type Relay } from './events/outbox';
 export { newId, runWorkflowId } from './ids';
@@ -20,11 +20,11 @@ export {
 } from './lifecycle/service';
 export { takingTurns } from './lifecycle/turns';
 export { createLogger, type Logger } from './log';
-export { projectFinder, scopeOf, type FindProject } from './projects';
+export { scopeOf, type FindProject, type Projects } from './projects';
 export { listenOn, splitAddress } from './rpc/address';
 export { endpoint, rpc, type Call, type Endpoint } from './rpc/endpoint';
 export * as field from './rpc/fields';
-export type { Peers } from './rpc/peers';
+export { serviceAt, type Peers } from './rpc/peers';
 export { requestKey } from './rpc/requests';
 export { validate } from './rpc/validate';
 export { createCipher, type Cipher } from './storage/cipher';

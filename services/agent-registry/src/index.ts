@@ -1,4 +1,4 @@
-import { createCipher, projectFinder, projectMetrics, type Service } from '@steward/service';
+import { createCipher, projectMetrics, type Service } from '@steward/service';
 import { agentEndpoint } from './agents/rpc';
 import type { Context } from './context';
 import { limitEndpoint } from './limits/rpc';
@@ -35,7 +35,7 @@ export const agentRegistry: Service = {
     const db = await runtime.database();
     const store = openStore(db, runtime);
     const mint = createMint(runtime.config.get('STEWARD_SERVICE_TOKEN'));
-    const findProject = projectFinder(runtime);
+    const findProject = runtime.projects.find;
     const context: Context = {
       runtime,
       db,

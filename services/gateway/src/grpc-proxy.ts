@@ -128,7 +128,7 @@ function refuse(call: ServerHttp2Stream, outcome: OutgoingHttpHeaders): void {
 
 export function unreachable({ name }: Upstream, cause: unknown): OutgoingHttpHeaders {
   const reason = cause instanceof Error ? cause.message : 'the connection was closed';
-  return failure(status.UNAVAILABLE, `the ${name} service is away (${reason})`);
+  return failure(status.UNAVAILABLE, `cannot reach the ${name} service: ${reason}`);
 }
 
 export function failure(code: status, message: string): OutgoingHttpHeaders {

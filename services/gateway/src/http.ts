@@ -47,7 +47,7 @@ function forward(incoming: IncomingMessage, response: ServerResponse, address: s
     pipeline(answer, response, () => outgoing.destroy());
   });
   outgoing.on('error', (error) => {
-    if (!response.headersSent) sendText(response, 503, `the git service is away (${error.message})`);
+    if (!response.headersSent) sendText(response, 503, `cannot reach the git service: ${error.message}`);
   });
   response.on('close', () => outgoing.destroy());
   incoming.pipe(outgoing);

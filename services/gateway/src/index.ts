@@ -5,6 +5,7 @@ import { createGrpcProxy } from './grpc-proxy';
 import { healthOf } from './health';
 import { createHttpServer } from './http';
 import { serveMcp } from './mcp';
+import { projectReadEndpoint, projectReadPaths } from './projects';
 import { rateLimit } from './rate-limit';
 import { loadReflection } from './reflection';
 
@@ -26,12 +27,17 @@ export const gateway: Service = {
     const { config } = runtime;
     const reflection = await loadReflection();
     return {
-      endpoints: [],
+      endpoints: [projectReadEndpoint(runtime)],
       extend: (server) => reflection.addToServer(server),
 
       async start(ownAddress) {
         const services = behind.map((service) => ({ ...service, address: config.get(service.setting) }));
-        const upstreams = [...services, { name: 'gateway', prefix: '/grpc.', address: ownAddress }];
+        const own = ['/grpc.', ...projectReadPaths].map((prefix) => ({
+          name: 'gateway',
+          prefix,
+          address: ownAddress,
+        }));
+        const upstreams = [...own, ...services];
         const limit = rateLimit(config.get('STEWARD_RATE_LIMIT'));
         const grpc = createGrpcProxy(limit, (path) =>
           upstreams.find(({ prefix }) => prefix && path.startsWith(prefix)),

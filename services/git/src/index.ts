@@ -3,11 +3,12 @@ import { namingGitFaults } from './faults';
 import { forgeConnections } from './forge/connections';
 import { forgeEndpoint } from './forge/rpc';
 import { serveGit } from './http/server';
+import { projectCopier } from './projects/copies';
 import { openRepositories } from './projects/repositories';
 import { projectEndpoint } from './projects/rpc';
 import { startUpkeep } from './projects/upkeep';
 import { mirrorEndpoint } from './rpc';
-import { migrations, openStore } from './store';
+import { migrations, openStore, type Store } from './store';
 import { treeEndpoint } from './tree/rpc';
 import { branchCleanup } from './work/cleanup';
 
@@ -25,9 +26,11 @@ export const gitService: Service = {
   migrations,
 
   async create(runtime) {
-    const { config, bus } = runtime;
+    const { config } = runtime;
     const db = await runtime.database();
-    const store = openStore(db, startRelay(db, ['projects'], bus, runtime));
+    const copier = projectCopier(runtime, (cluster) => store.inCluster(cluster));
+    const store: Store = openStore(db, startRelay(db, ['projects'], copier, runtime));
+    await runtime.waitFor('JetStream', async () => copier.copyAll(await store.clusters()));
     const cipher = createCipher(config.get('STEWARD_SECRET_KEY'));
     const repositories = await openRepositories(runtime, store, cipher);
     const cleanup = branchCleanup({ runtime, repositories }, db.collection('cleanups'));

@@ -45,9 +45,7 @@ export function mirrorEndpoint({ cleanup, runtime, store, cipher, repositories }
   }
 
   return endpoint(MirrorServiceDefinition, {
-    listClusters: rpc('service', z.object({}), async () => ({
-      clusters: [...new Set((await store.all()).map(({ cluster }) => cluster))].sort(),
-    })),
+    listClusters: rpc('service', z.object({}), async () => ({ clusters: await store.clusters() })),
 
     getRunSettings: rpc(
       'service',

@@ -1,5 +1,5 @@
 import { NotFoundError, InvalidInputError, suggest } from '@steward/api';
-import { outboxIndex, type Migration, type Relay } from '@steward/service';
+import { outboxIndex, TTL_MS, type Migration, type Relay } from '@steward/service';
 import type { Collection, Db } from 'mongodb';
 import { createMutex, type Mutex } from './mirror/mutex';
 import type { ProjectRecord } from './projects/project';
@@ -7,6 +7,7 @@ import type { ProjectRecord } from './projects/project';
 /** The git service is one replica, so it can answer from memory until its own next write. */
 export interface Store {
   all(): Promise<ProjectRecord[]>;
+  clusters(): Promise<string[]>;
   inCluster(cluster: string): Promise<ProjectRecord[]>;
   /** By id or name, or the cluster's only project if `reference` is empty. */
   find(cluster: string, reference: string): Promise<ProjectRecord>;
@@ -14,6 +15,8 @@ export interface Store {
   /** Held from reading a project's settings to writing them. */
   lock: Mutex;
   relay: Relay;
+  /** Resolves once the other services have heard of the changes so far, or what they cached has expired. */
+  announce(): Promise<void>;
 }
 
 export function openStore(db: Db, relay: Relay): Store {
@@ -31,11 +34,13 @@ export function openStore(db: Db, relay: Relay): Store {
 
   return {
     all,
+    clusters: async () => [...new Set((await all()).map(({ cluster }) => cluster))].sort(),
     inCluster,
     find: async (cluster, reference) => pick(await inCluster(cluster), reference),
     write: (work) => work(projects).finally(() => (known = undefined)),
     lock: createMutex(),
     relay,
+    announce: () => relay.flush(TTL_MS),
   };
 }
 

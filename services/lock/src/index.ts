@@ -1,4 +1,4 @@
-import { projectFinder, takingTurns, type Service } from '@steward/service';
+import { takingTurns, type Service } from '@steward/service';
 import { sweepLocks } from './holders';
 import { lockEndpoint } from './rpc';
 import { migrations, openStore } from './store';
@@ -20,7 +20,7 @@ export const lockService: Service = {
     const store = openStore(await runtime.database());
     const context = { store, bus, peers, inTurn: takingTurns() };
     return {
-      endpoints: [lockEndpoint(context, projectFinder(runtime))],
+      endpoints: [lockEndpoint(context, runtime.projects.find)],
       start() {
         bus.listen(['claim_ended'], ({ cluster, data: { taskId = '', fence, term = 0 } }) => {
           store.locks

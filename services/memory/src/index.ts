@@ -1,4 +1,4 @@
-import { joinParts, nameUser, projectFinder, startRelay, type Service } from '@steward/service';
+import { joinParts, nameUser, startRelay, type Service } from '@steward/service';
 import { documentIndexes, documentParts } from './documents';
 import { errorIndexes, errorParts } from './errors';
 import { memoryIndexes, memoryParts } from './memories';
@@ -18,7 +18,7 @@ export const memoryService: Service = {
   async create(runtime) {
     const db = await runtime.database();
     const relay = startRelay(db, ['memories', 'errors'], runtime.bus, runtime);
-    const context = { runtime, db, relay, findProject: projectFinder(runtime), useName: nameUser(runtime) };
+    const context = { runtime, db, relay, findProject: runtime.projects.find, useName: nameUser(runtime) };
     return joinParts([memoryParts(context), documentParts(context), errorParts(context)]);
   },
 };

@@ -14,18 +14,18 @@ import { runFeature } from './activities/stewards/feature';
 import { sessionFeature } from './activities/session/feature';
 import { triggerFeature } from './control/triggers';
 
-const features: Feature[] = [
-  dispatchFeature,
-  sessionFeature,
-  attendedFeature,
-  gateFeature,
-  mergeFeature,
-  memoryFeature,
-  reportFeature,
-  triggerFeature,
-  runFeature,
-  recoveryFeature,
-];
+const features: Record<string, Feature> = {
+  dispatch: dispatchFeature,
+  session: sessionFeature,
+  interactive: attendedFeature,
+  gate: gateFeature,
+  merge: mergeFeature,
+  memory: memoryFeature,
+  notices: reportFeature,
+  triggers: triggerFeature,
+  runs: runFeature,
+  recovery: recoveryFeature,
+};
 
 export const runner: Service = {
   name: 'runner',

@@ -1,4 +1,4 @@
-import { nameUser, projectFinder, projectMetrics, startRelay, type Service } from '@steward/service';
+import { nameUser, projectMetrics, startRelay, type Service } from '@steward/service';
 import { SWEEP_MS, sweepClaims } from './claims/leases';
 import { workEndpoint } from './claims/rpc';
 import { claimStateEndpoint } from './claims/state-rpc';
@@ -25,7 +25,7 @@ export const taskService: Service = {
   async create(runtime) {
     const { bus, peers, log, noteActivity } = runtime;
     const db = await runtime.database();
-    const findProject = projectFinder(runtime);
+    const findProject = runtime.projects.find;
     const relay = startRelay(db, relayedCollections, bus, runtime);
     const store = openStore(db, relay, bus, projectMetrics(findProject));
     const context: Context = {

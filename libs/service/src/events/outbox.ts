@@ -15,7 +15,7 @@ export interface Relay {
   /** Call after a write that added events. */
   wake(): void;
   /** As `wake`, and waits briefly for the events to go out, so that caches are cleared before a reply. */
-  flush(): Promise<void>;
+  flush(waitMs?: number): Promise<void>;
 }
 
 const pending = { 'outbox.id': { $exists: true } };
@@ -27,7 +27,12 @@ const SWEEP_MS = 3000;
 const FLUSH_MS = 500;
 
 /** Publishes the events in these collections' records, at least once, and then removes them. */
-export function startRelay(db: Db, collections: string[], bus: Bus, lifecycle: Lifecycle): Relay {
+export function startRelay(
+  db: Db,
+  collections: string[],
+  bus: Pick<Bus, 'publish'>,
+  lifecycle: Lifecycle,
+): Relay {
   async function relay(collection: Collection<HasOutbox>): Promise<void> {
     while (!lifecycle.stopping.aborted) {
       const records = await collection.find(pending, { projection: { outbox: 1 }, limit: BATCH }).toArray();
@@ -63,6 +68,6 @@ export function startRelay(db: Db, collections: string[], bus: Bus, lifecycle: L
   });
   return {
     wake: () => void loop.wake(),
-    flush: () => Promise.race([loop.wake(), sleep(FLUSH_MS, undefined, { ref: false })]),
+    flush: (waitMs = FLUSH_MS) => Promise.race([loop.wake(), sleep(waitMs, undefined, { ref: false })]),
   };
 }

@@ -5,6 +5,7 @@ import { createAuthenticator, type Authenticate } from '../access/authenticate';
 import type { Config, SettingName } from '../config';
 import { connectBus, type Bus } from '../events/bus';
 import type { Logger } from '../log';
+import { keepProjects, type Projects } from '../projects';
 import type { Endpoint } from '../rpc/endpoint';
 import { connectPeers, type Peers } from '../rpc/peers';
 import { createServer, drain, listen } from '../rpc/server';
@@ -21,6 +22,7 @@ export interface Runtime extends Lifecycle {
   /** Every gRPC call is noted already, by its `steward-agent` header. */
   noteActivity: NoteActivity;
   peers: (cluster: string) => Peers;
+  projects: Projects;
   /** Opens the service's own database and brings it up to date. */
   database(): Promise<Db>;
 }
@@ -80,6 +82,7 @@ export function hostService(service: Service, config: Config, rootLog: Logger): 
       authenticate,
       noteActivity,
       peers,
+      projects: keepProjects(bus, peers),
       database: () => databaseOf(service, config, lifecycle),
     });
     finish = async () => parts.drain?.();

@@ -22,7 +22,7 @@ import { MemoryServiceDefinition } from '@steward/api/memory/v1/memory';
 import { QueueServiceDefinition } from '@steward/api/task/v1/queue';
 import { TaskServiceDefinition } from '@steward/api/task/v1/task';
 import { LRUCache } from 'lru-cache';
-import type { Config } from '../config';
+import type { Config, SettingName } from '../config';
 import { currentTraceparent } from '../telemetry/tracing';
 
 const directory = {
@@ -57,15 +57,28 @@ export interface PeerConnections {
   close: () => void;
 }
 
+type AddressSetting = Extract<SettingName, `${string}_ADDRESS`>;
+
+/** Names a service in a sentence, by the setting that has its address. */
+export function serviceAt(setting: AddressSetting): string {
+  return `the ${setting.split('_').slice(1, -1).join('-').toLowerCase()} service`;
+}
+
 /** Connects on first use, so a service needs only the addresses of those that it calls. */
 export function connectPeers(config: Config): PeerConnections {
   const token = config.get('STEWARD_SERVICE_TOKEN');
   const channels = new Map<string, Channel>();
 
-  function connect(service: ServiceDefinition, address: string, cluster: string) {
+  function connect(service: ServiceDefinition, setting: AddressSetting, cluster: string) {
+    const address = config.get(setting);
     const channel = channels.get(address) ?? openChannel(address);
     channels.set(address, channel);
-    return createClient(service, channel, { token, cluster, headers: traceHeaders });
+    return createClient(service, channel, {
+      token,
+      cluster,
+      name: serviceAt(setting),
+      headers: traceHeaders,
+    });
   }
 
   const byCluster = new LRUCache<string, Peers>({
@@ -75,7 +88,7 @@ export function connectPeers(config: Config): PeerConnections {
       for (const [name, [service, setting]] of Object.entries(directory)) {
         let client: object | undefined;
         Object.defineProperty(peers, name, {
-          get: () => (client ??= connect(service, config.get(setting), cluster)),
+          get: () => (client ??= connect(service, setting, cluster)),
         });
       }
       return peers as Peers;

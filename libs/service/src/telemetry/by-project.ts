@@ -13,17 +13,10 @@ export interface ProjectMetrics {
 }
 
 export function projectMetrics(findProject: FindProject): ProjectMetrics {
-  // Kept for when the git service is away, which is when the figures are most wanted.
-  const names = new Map<string, string>();
-
   async function labelsOf({ cluster, projectId }: Scope, more?: Labels): Promise<Labels> {
-    const lookUp = findProject(cluster, projectId).then(
-      ({ name }) => names.set(projectId, name),
-      () => undefined,
-    );
-    if (!names.has(projectId)) await lookUp;
+    const project = await findProject(cluster, projectId).catch(() => undefined);
     // Prometheus set-ups commonly use `cluster` for the Kubernetes cluster.
-    return { steward_cluster: cluster, project: names.get(projectId) ?? projectId, ...more };
+    return { steward_cluster: cluster, project: project?.name ?? projectId, ...more };
   }
 
   return {

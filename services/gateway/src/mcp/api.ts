@@ -5,7 +5,6 @@ import { MessageServiceDefinition } from '@steward/api/agent_registry/v1/message
 import { PresenceServiceDefinition } from '@steward/api/agent_registry/v1/presence';
 import { RunServiceDefinition } from '@steward/api/agent_registry/v1/run';
 import { SessionServiceDefinition } from '@steward/api/agent_registry/v1/session';
-import { ProjectServiceDefinition } from '@steward/api/git/v1/project';
 import { LockServiceDefinition } from '@steward/api/lock/v1/lock';
 import { DocumentServiceDefinition } from '@steward/api/memory/v1/document';
 import { ErrorServiceDefinition } from '@steward/api/memory/v1/error';
@@ -13,7 +12,7 @@ import { MemoryServiceDefinition } from '@steward/api/memory/v1/memory';
 import { PlanServiceDefinition } from '@steward/api/task/v1/plan';
 import { QueueServiceDefinition } from '@steward/api/task/v1/queue';
 import { TaskServiceDefinition } from '@steward/api/task/v1/task';
-import type { Runtime } from '@steward/service';
+import { serviceAt, type Runtime } from '@steward/service';
 
 const publicServices = {
   tasks: [TaskServiceDefinition, 'STEWARD_TASK_ADDRESS'],
@@ -28,7 +27,6 @@ const publicServices = {
   runs: [RunServiceDefinition, 'STEWARD_AGENT_REGISTRY_ADDRESS'],
   presence: [PresenceServiceDefinition, 'STEWARD_AGENT_REGISTRY_ADDRESS'],
   messages: [MessageServiceDefinition, 'STEWARD_AGENT_REGISTRY_ADDRESS'],
-  projects: [ProjectServiceDefinition, 'STEWARD_GIT_ADDRESS'],
 } as const;
 type Name = keyof typeof publicServices;
 
@@ -44,7 +42,7 @@ export function connectApi(runtime: Runtime): (caller: ClientOptions) => Api {
     const [service, setting] = publicServices[name];
     const channel = channels.get(setting) ?? openChannel(runtime.config.get(setting));
     channels.set(setting, channel);
-    return createClient(service, channel, caller);
+    return createClient(service, channel, { ...caller, name: serviceAt(setting) });
   }
   return (caller) => new Proxy({} as Api, { get: (_, name: Name) => clientFor(name, caller) });
 }

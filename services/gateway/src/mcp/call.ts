@@ -14,7 +14,8 @@ import {
 import { z } from 'zod';
 import type { Visitor } from './admit';
 import { connectApi } from './api';
-import { callEndpoint } from './bridge/call';
+import { exchange } from './bridge/exchange';
+import { buildRequest } from './bridge/request';
 import { handlers } from './handlers';
 import { Refusal, refusalOf, toResult } from './results';
 import { takeTurns } from './turns';
@@ -53,8 +54,12 @@ export function toolCaller(runtime: Runtime): CallTool {
       ...(traceparent && { traceparent }),
     };
     const api = apiFor({ token, cluster: caller.cluster, headers: () => headers });
-    const context = { api, caller, agent, project, requestId, signal };
-    if (tool.handler.type === 'http') return callEndpoint(tool.handler, args, context);
+    if (tool.handler.type === 'http') {
+      // No service hears of this call, and it is the agent's activity all the same.
+      runtime.noteActivity(caller, headers['steward-agent']);
+      return exchange(tool.handler, buildRequest(tool.handler, args, process.env), signal);
+    }
+    const context = { api, projects: runtime.projects, caller, agent, project, requestId, signal };
     const handler = present(handlers[tool.handler.name]);
     return inTurn(tool.name, signal, () => handler(args as never, context));
   }

@@ -131,7 +131,7 @@ async function register(
       return undefined;
     });
     if (rival) return rival;
-    await store.relay.flush();
+    await store.announce();
     if (!change.name) notes.unshift(`The project is called ${project.settings.name}.`);
     if (source.token) notes.push(`The origin's token is stored as the secret ${FORGE_TOKEN}.`);
     return { project, created: true, notes };

@@ -70,7 +70,7 @@ export async function moveOrigin(
       await repository.readClone();
     }),
   );
-  await Promise.all([store.relay.flush(), repository.fetch()]);
+  await Promise.all([store.announce(), repository.fetch()]);
 }
 
 async function requireFree(store: Store, { _id, cluster }: ProjectRecord, to: Login): Promise<void> {

@@ -40,7 +40,7 @@ export async function changeProject(
     );
     return after;
   });
-  await store.relay.flush();
+  await store.announce();
   return changed;
 }
 

@@ -42,7 +42,7 @@ export const memoryFeature: Feature = (context) => {
   }
 
   const activities: MemoryActivities = {
-    listMemoryProjects: async () => (await peers.projects.listProjects({})).projects.map(({ id }) => id),
+    listMemoryProjects: async () => (await context.listProjects()).map(({ id }) => id),
     auditMemories: (projectId) => call(peers.memories.auditMemories, projectId),
     synthesizeMemories: async (projectId) => ({
       proposed: (await call(peers.memories.synthesizeMemories, projectId)).insights.length,

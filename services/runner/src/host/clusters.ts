@@ -10,7 +10,12 @@ const SWEEP_MS = 10_000;
 const FIND_CLUSTERS_MS = 10_000;
 
 /** Returns what starts serving STEWARD_CLUSTERS, or else every cluster as it appears. */
-export function clusterHost(runtime: Runtime, temporal: Temporal, machine: Machine, features: Feature[]) {
+export function clusterHost(
+  runtime: Runtime,
+  temporal: Temporal,
+  machine: Machine,
+  features: Record<string, Feature>,
+) {
   const served = new Set<string>();
 
   async function serve(cluster: string): Promise<void> {
@@ -22,24 +27,22 @@ export function clusterHost(runtime: Runtime, temporal: Temporal, machine: Machi
       runtime,
       cluster,
       peers,
+      getProject: (id) => runtime.projects.find(cluster, id),
+      listProjects: () => runtime.projects.list(cluster),
       temporal: temporal.client,
       taskQueue: taskQueueOf(cluster),
       machine,
       announcer,
     };
-    const parts = features.map((feature) => feature(context));
+    const parts = Object.entries(features).map(([name, feature]) => ({ name, ...feature(context) }));
     const all = (kind: 'activities' | 'ownActivities') =>
       Object.fromEntries(parts.flatMap((part) => Object.entries(part[kind] ?? {})));
     await startWorkers(context, temporal.connection, all('activities'), all('ownActivities'));
-    await runtime.waitFor('JetStream', () =>
-      runtime.bus.consume('runner', cluster, async (event) => {
-        runtime.stopping.throwIfAborted();
-        await Promise.all(parts.map(async (part) => part.onEvent?.(event)));
-      }),
-    );
+    const handlers = parts.flatMap(({ name, onEvent }) => (onEvent ? [[name, onEvent] as const] : []));
+    await runtime.bus.consume('runner', cluster, Object.fromEntries(handlers));
     void runtime.every(`the report to ${cluster}`, SWEEP_MS, announcer.report).wake();
     for (const part of parts) {
-      void runtime.every(`a sweep of ${cluster}`, SWEEP_MS, async () => part.sweep?.()).wake();
+      void runtime.every(`the ${part.name} sweep of ${cluster}`, SWEEP_MS, async () => part.sweep?.()).wake();
     }
   }
 

@@ -1,3 +1,4 @@
+import type { Project } from '@steward/api/git/v1/project';
 import type { Event, Peers, Runtime } from '@steward/service';
 import type { Client } from '@temporalio/client';
 import type { Machine } from './machine';
@@ -8,6 +9,9 @@ export interface Context {
   runtime: Runtime;
   cluster: string;
   peers: Peers;
+  /** These two cost no call, and work while the git service is down. */
+  getProject: (id: string) => Promise<Project>;
+  listProjects: () => Promise<Project[]>;
   temporal: Client;
   taskQueue: string;
   machine: Machine;
@@ -19,8 +23,8 @@ export interface FeatureParts {
   activities?: object;
   /** Likewise, on a task queue that only this runner serves. */
   ownActivities?: object;
-  /** One of the cluster's runners gets each event. If this throws, the event comes again, to every feature. */
-  onEvent?(event: Event): Promise<void> | void;
+  /** One of the cluster's runners gets each event. If this throws, the event comes again, to this feature alone. */
+  onEvent?: (event: Event) => Promise<void> | void;
   /** Runs on every runner, at the start and then every 10 seconds. */
   sweep?(): Promise<void>;
 }

@@ -3,7 +3,7 @@ import type { Event } from '@steward/service';
 import { requestIdOf } from './errors';
 import type { Context } from './context';
 
-export type Notifier = Pick<Context, 'peers' | 'runtime'>;
+export type Notifier = Pick<Context, 'peers' | 'runtime' | 'listProjects'>;
 
 export interface Notice {
   projectId: string;

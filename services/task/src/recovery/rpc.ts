@@ -1,4 +1,4 @@
-import { limits, present } from '@steward/api';
+import { limits } from '@steward/api';
 import { RecoveryServiceDefinition, type SyncRunTasksRequest } from '@steward/api/internal/task/v1/recovery';
 import { endpoint, field, rpc, type Endpoint } from '@steward/service';
 import { z } from 'zod';
@@ -15,8 +15,8 @@ const cut = (length: number) => z.string().transform((text) => text.replaceAll('
 export function recoveryEndpoint(context: Context): Endpoint {
   return endpoint(RecoveryServiceDefinition, {
     recoverTasks: rpc('service', inRun.extend({ dryRun: z.boolean() }), async (input, { cluster }) => {
-      const { project } = await context.peers(cluster).projects.getProject({ project: input.projectId });
-      return recoverTasks(context, { ...input, cluster, project: present(project), now: new Date() });
+      const project = await context.findProject(cluster, input.projectId);
+      return recoverTasks(context, { ...input, cluster, project, now: new Date() });
     }),
 
     settleStuckTask: rpc(

@@ -1,5 +1,5 @@
 import { StewardError, type CallOptions } from '@steward/api';
-import type { Caller } from '@steward/service';
+import type { Caller, Projects } from '@steward/service';
 import type { Api } from '../api';
 
 const EXTRA_TIMEOUT_MS = 5000;
@@ -7,6 +7,7 @@ const EXTRA_TIMEOUT_MS = 5000;
 /** One call of a tool, with the arguments that all tools share. */
 export interface Context {
   api: Api;
+  projects: Projects;
   caller: Caller;
   /** Always set for a tool whose schema requires `agent_id`. */
   agent: string | undefined;

@@ -1,4 +1,3 @@
-import { present } from '@steward/api';
 import { instructions } from '@steward/mcp-tools';
 import type { Handlers } from './context';
 import { workSummary } from './work';
@@ -6,9 +5,9 @@ import { workSummary } from './work';
 const READY_TASKS = 5;
 
 export const startHandlers: Handlers = {
-  async get_started(_, { api, caller, project: named, agent }) {
+  async get_started(_, { api, projects: known, caller, project: named, agent }) {
     if (!named) {
-      const { projects } = await api.projects.listProjects({});
+      const projects = await known.list(caller.cluster);
       if (projects.length !== 1) {
         const notice = projects.length
           ? 'Pass one of these as `project` on every call.'
@@ -16,11 +15,7 @@ export const startHandlers: Handlers = {
         return { instructions, role: caller.role, projects: projects.map(({ name }) => name), notice };
       }
     }
-    const {
-      id: project,
-      name,
-      target,
-    } = present((await api.projects.getProject({ project: named })).project);
+    const { id: project, name, target } = await known.find(caller.cluster, named);
     const [ready, held] = await Promise.all([
       api.tasks.listTasks({ project, ready: true, pageSize: READY_TASKS }),
       agent ? api.tasks.listTasks({ project, assignee: agent, statuses: ['in_progress'] }) : undefined,

@@ -11,6 +11,7 @@ import { dropLeftovers, followPullRequest, type Hold } from './pull-request';
 
 export interface Driver {
   peers: Peers;
+  getProject: (id: string) => Promise<Project>;
   log: Logger;
   /** Makes sure that these gates' workflows have been started. */
   runGates(queue: QueueName, gates: GateRun[]): Promise<void>;
@@ -44,14 +45,13 @@ export async function advanceQueue(driver: Driver, queue: QueueName): Promise<Pa
 
 async function step(driver: Driver, queue: QueueName): Promise<Pause> {
   const { peers } = driver;
-  const [found, tip] = await Promise.all([
-    peers.projects.getProject({ project: queue.projectId }),
+  const [project, tip] = await Promise.all([
+    driver.getProject(queue.projectId),
     peers.mirror.resolveTarget(queue).catch((error: unknown) => {
       if (error instanceof NotFoundError) return error;
       throw error;
     }),
   ]);
-  const project = present(found.project);
   if (tip instanceof NotFoundError) return stepWithoutTarget(driver, project, queue, tip);
   const { gateDigest, viaPullRequest, needsChecks, forgeSquashes } = tip;
   const load = () =>

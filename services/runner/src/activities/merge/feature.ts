@@ -80,7 +80,8 @@ export const mergeFeature: Feature = (context) => {
   }
 
   const activities: QueueActivities = {
-    advanceQueue: (queue) => advanceQueue({ peers, log: runtime.log, runGates }, queue),
+    advanceQueue: (queue) =>
+      advanceQueue({ peers, getProject: context.getProject, log: runtime.log, runGates }, queue),
   };
 
   return {

@@ -54,11 +54,11 @@ export const dispatchFeature: Feature = (context) => {
       if (!review) withoutFreeWorker.delete(projectId);
       const { tasks } = await peers.work.peekReady({ projectId, limit: BATCH, review });
       if (tasks.length === 0) return;
-      const [{ project }, { workers, reviewers, pools, room }] = await Promise.all([
-        peers.projects.getProject({ project: projectId }),
+      const [{ paused }, { workers, reviewers, pools, room }] = await Promise.all([
+        context.getProject(projectId),
         known ?? peers.registry.getCapacity({ projectId }),
       ]);
-      if (present(project).paused) return;
+      if (paused) return;
       if (!review && workers.length === 0) withoutFreeWorker.add(projectId);
       const pairs = pair(tasks.slice(0, room), review ? reviewers : workers, pools);
       const launched = await Promise.all(pairs.map((one) => launch(projectId, review, one)));
@@ -74,7 +74,7 @@ export const dispatchFeature: Feature = (context) => {
   }
 
   const wakeAll = coalesce(async () => {
-    const { projects } = await peers.projects.listProjects({});
+    const projects = await context.listProjects();
     await Promise.all(
       projects.flatMap(({ id, paused }) => (paused ? [] : kinds.map((kind) => wake(id, kind)))),
     );

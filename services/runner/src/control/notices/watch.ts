@@ -52,7 +52,7 @@ export function queueWatch(notifier: Notifier) {
   async function sweep(): Promise<void> {
     const { queues } = await peers.queues.listActiveQueues({});
     for (const { projectId } of queues) stir(projectId);
-    for (const { id } of (await peers.projects.listProjects({})).projects) {
+    for (const { id } of await notifier.listProjects()) {
       const { stirredAt, lookedAt, look } = stateOf(id);
       if (Date.now() - stirredAt < LIVELY_MS || Date.now() - lookedAt > QUIET_LOOK_MS) void look();
     }

@@ -1,0 +1,22 @@
+import { takingTurns, type Event, type Runtime } from '@steward/service';
+import type { Store } from '../store';
+import { toProject } from './project';
+
+/** Keeps the copies in NATS, from which the other services read the projects, as the store has them. */
+export function projectCopier({ bus }: Runtime, inCluster: Store['inCluster']) {
+  const inTurn = takingTurns();
+  const copy = (cluster: string) =>
+    inTurn(cluster, async () => bus.projectCopies.write(cluster, (await inCluster(cluster)).map(toProject)));
+
+  return {
+    /** For the outbox, which tries until it works. Whoever hears of a change finds the new copy. */
+    async publish(event: Event): Promise<void> {
+      if (event.type === 'project_changed') await copy(event.cluster);
+      await bus.publish(event);
+    },
+    /** After an upgrade or a restore, NATS has no copies or another database's. */
+    async copyAll(clusters: string[]): Promise<void> {
+      await Promise.all([...new Set([...clusters, ...(await bus.projectCopies.clusters())])].map(copy));
+    },
+  };
+}
