@@ -18,6 +18,8 @@ import { openStore } from './store';
 import { tokenEndpoint } from './tokens/rpc';
 import { createMint } from './tokens/secret';
 
+const COUNT_SWEEP_MS = 3000;
+
 export const agentRegistry: Service = {
   name: 'agent-registry',
   requires: [
@@ -67,6 +69,8 @@ export const agentRegistry: Service = {
       start() {
         startRetention(context);
         startDeliveries(context);
+        // Counts what a killed replica left, and what an older release's replica stores during an upgrade.
+        runtime.every('the counting of usage', COUNT_SWEEP_MS, store.countUsage);
       },
     };
   },

@@ -1,5 +1,6 @@
 import { outboxIndex, type Migration } from '@steward/service';
 import type { IndexDescription } from 'mongodb';
+import { countUsage } from './limits/totals';
 import { cleanupIndex, runIndexes } from './runs/indexes';
 
 function indexes(description: string, byCollection: Record<string, IndexDescription[]>): Migration {
@@ -61,4 +62,6 @@ export const migrations: Migration[] = [
   indexes("make each of the runners' slots unique", {
     sessions: [unique({ cluster: 1, runnerSlot: 1 }, { ...running, ...having('runnerSlot') })],
   }),
+  indexes('index usage that is not yet counted', { usage: [{ key: { counted: 1 } }] }),
+  { description: 'add up usage for budgets', up: countUsage },
 ];

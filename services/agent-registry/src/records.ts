@@ -72,6 +72,13 @@ export interface UsageRecord extends Scope, Usage {
   agent: string;
   taskId?: string;
   at: Date;
+  /** Set once it is part of the totals. */
+  counted?: true;
+}
+
+/** What a project or an agent has used in a day, in a month or in all. */
+export interface TotalRecord extends Usage {
+  _id: string;
 }
 
 export interface BudgetRecord extends Scope, HasOutbox {
@@ -116,12 +123,12 @@ export interface WebhookRecord extends Scope {
   sealedUrl: string;
   origin: string;
   format: 'json' | 'slack';
-  /** The channels are the queue: a webhook only keeps its place in each. */
+  /** The channels are the queue: a webhook only keeps its position in each. */
   follows: { channelId: string; channel: string; delivered: number }[];
-  /** The end of a replica's turn to deliver, or of the wait after a failure. */
+  /** The end of a replica's lease to deliver, or of the wait after a failure. */
   notBefore: Date;
-  /** Names the latest turn, whose replica alone may write. */
-  turn?: string;
+  /** Names the latest lease, whose replica alone may write. */
+  lease?: string;
   /** In a row. */
   failures: number;
   lastError?: string;

@@ -5,6 +5,7 @@ import {
 } from '@steward/api/internal/agent_registry/v1/session';
 import { endpoint, field, rpc, type Endpoint } from '@steward/service';
 import { z } from 'zod';
+import { done, nothing } from './calls';
 import type { Context } from './context';
 import { noteAccountWorks, obstacles, pauseAccount } from './limits/accounts';
 import { exhaustedFor, explain, listBudgets } from './limits/budgets';
@@ -15,7 +16,7 @@ import { askPermission } from './sessions/permissions';
 import { reserveSession } from './sessions/reserve';
 import { forRunner, outcomes } from './sessions/session';
 import { reportSession } from './sessions/transcript';
-import { identify } from './tokens/tokens';
+import { identify } from './tokens/identify';
 
 const inProject = z.object({ projectId: field.reference });
 const oneSession = z.object({ sessionId: field.reference });
@@ -65,10 +66,9 @@ export function registryEndpoint(context: Context): Endpoint {
       }),
       async ({ sessionId, obstacle, ...rest }, { cluster }) => {
         const session = await getById(store.sessions, 'session', cluster, sessionId);
-        await (obstacle
-          ? pauseAccount(context, session, { obstacle, ...rest })
-          : noteAccountWorks(store, session));
-        return {};
+        return done(
+          obstacle ? pauseAccount(context, session, { obstacle, ...rest }) : noteAccountWorks(store, session),
+        );
       },
     ),
 
@@ -92,13 +92,10 @@ export function registryEndpoint(context: Context): Endpoint {
     endSession: rpc(
       'service',
       oneSession.extend({ outcome: field.oneOf(outcomes).default('interrupted'), note: sentence.optional() }),
-      async ({ sessionId, ...ending }, { cluster }) => {
-        await endSession(store, cluster, sessionId, ending);
-        return {};
-      },
+      ({ sessionId, ...ending }, { cluster }) => done(endSession(store, cluster, sessionId, ending)),
     ),
 
-    listSessions: rpc('service', z.object({}), async (_, { cluster }) => ({
+    listSessions: rpc('service', nothing, async (_, { cluster }) => ({
       sessions: await store.sessions.find({ cluster, running: true }).map(forRunner).toArray(),
     })),
   });

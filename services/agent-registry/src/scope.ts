@@ -3,3 +3,6 @@ export interface Scope {
   cluster: string;
   projectId: string;
 }
+
+/** The scope alone, to use as a filter. */
+export const scopeIn = ({ cluster, projectId }: Scope): Scope => ({ cluster, projectId });

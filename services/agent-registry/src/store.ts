@@ -1,7 +1,8 @@
 import { EventEmitter } from 'node:events';
-import { startRelay, type Runtime } from '@steward/service';
+import { coalesce, startRelay, type Runtime } from '@steward/service';
 import type { Db } from 'mongodb';
 import type { AgentRecord } from './agents/agent';
+import { countUsage } from './limits/totals';
 import type { PlaybookRecord } from './playbooks/record';
 import type * as records from './records';
 import type { RunRecord } from './runs/run';
@@ -22,6 +23,7 @@ export function openStore(db: Db, runtime: Runtime) {
     pools: db.collection<records.PoolRecord>('pools'),
     pauses: db.collection<records.PauseRecord>('pauses'),
     usage: db.collection<records.UsageRecord>('usage'),
+    totals: db.collection<records.TotalRecord>('totals'),
     budgets: db.collection<records.BudgetRecord>('budgets'),
     tokens: db.collection<records.TokenRecord>('tokens'),
     channels: db.collection<records.ChannelRecord>('channels'),
@@ -33,6 +35,8 @@ export function openStore(db: Db, runtime: Runtime) {
     playbooks: db.collection<PlaybookRecord>('playbooks'),
     events: db.collection<records.EventRecord>('events'),
     runners: db.collection<records.RunnerRecord>('runners'),
+    /** Reports that come together share a transaction, where they would otherwise conflict. */
+    countUsage: coalesce(() => countUsage(db)),
     relay: startRelay(db, relayed, runtime.bus, runtime),
     /** Emits `write` after this process has changed a session or a run. Other replicas' writes are found by polling. */
     activity: new EventEmitter().setMaxListeners(0),

@@ -1,6 +1,7 @@
+import type { Init } from '@steward/api';
 import type { Agent } from '@steward/api/agent_registry/v1/agent';
 import type { Program } from '@steward/api/internal/agent_registry/v1/session';
-import type { HasOutbox } from '@steward/service';
+import { newEvent, type HasOutbox } from '@steward/service';
 import { isQueueTrigger } from '../triggers/trigger';
 import type { AgentSettings, Role } from './settings';
 
@@ -19,6 +20,8 @@ export interface AgentRecord extends AgentSettings, HasOutbox {
   /** The last event that a condition turned away. */
   lastMiss?: { at: Date; event: string; reason: string };
 }
+
+export const agentChanged = (agent: AgentRecord) => newEvent('agent_changed', agent, { agent: agent.name });
 
 export function isDispatched(agent: AgentRecord): boolean {
   return agent.workerMode === 'ephemeral' && agent.provider !== undefined;
@@ -60,17 +63,6 @@ export function programsOf({
   return [executable, ...fallbackExecutables].map((one) => ({ provider, command, model, executable: one }));
 }
 
-export function toAgent(agent: AgentRecord, taskIds: string[], hold: string | undefined): Agent {
-  const { triggers = [], fallbackExecutables = [], permissions, stopped = false, options = {} } = agent;
-  return {
-    ...agent,
-    id: agent._id,
-    triggers,
-    fallbackExecutables,
-    permissions,
-    stopped,
-    options,
-    taskIds,
-    hold,
-  };
+export function toAgent(agent: AgentRecord, taskIds: string[], hold: string | undefined): Init<Agent> {
+  return { ...agent, id: agent._id, taskIds, hold };
 }

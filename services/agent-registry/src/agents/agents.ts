@@ -1,17 +1,18 @@
 import { isDeepStrictEqual } from 'node:util';
-import { AlreadyExistsError, InvalidInputError, NotFoundError, suggest } from '@steward/api';
-import type { Agent } from '@steward/api/agent_registry/v1/agent';
-import { isDuplicate, newEvent, newId } from '@steward/service';
+import { InvalidInputError, NotFoundError } from '@steward/api';
+import { newId } from '@steward/service';
 import type { Context } from '../context';
 import { readLimits } from '../limits/admission';
-import { findPool } from '../limits/pools';
+import { requirePool } from '../limits/pools';
 import { misfit } from '../playbooks/fit';
 import { findPlaybook } from '../playbooks/playbooks';
+import { getByIdOrName, insertOnce, type Search } from '../queries';
 import { findRoleDefinition } from '../roles/definitions';
-import type { Scope } from '../scope';
+import { scopeIn, type Scope } from '../scope';
 import { stopSessions } from '../sessions/lifecycle';
+import { runningFor } from '../sessions/session';
 import type { Store } from '../store';
-import { toAgent, type AgentRecord } from './agent';
+import { agentChanged, toAgent, type AgentRecord } from './agent';
 import { applySettings, settingNames, type AgentSettings, type Role, type SettingsChange } from './settings';
 
 type Registration = Pick<AgentRecord, 'name' | 'role' | 'createdBy' | 'requestId'> & {
@@ -31,14 +32,17 @@ function newAgent(scope: Scope, { settings, ...identity }: Registration): AgentR
 }
 
 /** Checks what a change refers to, and names its playbook and role definition by id. */
-async function resolve({ store }: Context, scope: Scope, role: Role, wish: SettingsChange) {
+async function resolve(store: Store, scope: Scope, role: Role, given: SettingsChange) {
   const change = {
-    ...wish,
-    playbookId: wish.playbookId && (await playbookOf(store, scope, wish.playbookId)).playbookId,
+    ...given,
+    playbookId: given.playbookId && (await playbookOf(store, scope, given.playbookId)).playbookId,
   };
-  if (change.pool) await findPool(store, scope.cluster, change.pool);
+  if (change.pool) await requirePool(store, scope.cluster, change.pool);
   if (!change.roleDefinitionRef) return { change };
-  const definition = await findRoleDefinition(store, scope, change.roleDefinitionRef);
+  const definition = await findRoleDefinition(store, change.roleDefinitionRef, {
+    among: scope,
+    scope: () => scope,
+  });
   if (definition.role !== role) {
     throw new InvalidInputError(
       `the role definition "${definition.name}" is for a ${definition.role}, and this agent is a ${role}`,
@@ -68,34 +72,22 @@ async function requireFit(store: Store, scope: Scope, settings: AgentSettings, c
     throw new InvalidInputError(`"${playbook.title}" cannot be run: ${problem}`, { field: 'playbookId' });
 }
 
-export async function registerAgent(
-  context: Context,
-  scope: Scope,
-  registration: Registration,
-): Promise<AgentRecord> {
-  const { store } = context;
-  const { change, workerMode } = await resolve(context, scope, registration.role, registration.settings);
+export async function registerAgent(store: Store, scope: Scope, registration: Registration) {
+  const { change, workerMode } = await resolve(store, scope, registration.role, registration.settings);
   const agent = newAgent(scope, {
     ...registration,
     settings: { ...change, workerMode: change.workerMode ?? workerMode },
   });
   await requireFit(store, scope, agent, change);
-  try {
-    await store.agents.insertOne({
-      ...agent,
-      outbox: [newEvent('agent_changed', scope, { agent: agent.name })],
-    });
-  } catch (error) {
-    if (!isDuplicate(error, 'name')) throw error;
-    const existing = await store.agents.findOne({ ...scope, name: agent.name });
-    if (agent.requestId && existing?.requestId === agent.requestId) return existing;
-    throw new AlreadyExistsError(
-      `this project has an agent called "${agent.name}" already. Change it with "steward agent set ${agent.name}".`,
-      { field: 'name' },
-    );
-  }
+  const { name, requestId } = agent;
+  const stored = await insertOnce(
+    store.agents,
+    { ...agent, outbox: [agentChanged(agent)] },
+    requestId && { ...scope, name, requestId },
+    `this project has an agent called "${name}" already. Change it with "steward agent set ${name}".`,
+  );
   await store.relay.flush();
-  return agent;
+  return stored;
 }
 
 export async function ensureAgent(store: Store, scope: Scope, name: string): Promise<AgentRecord | null> {
@@ -112,31 +104,13 @@ export async function ensureAgent(store: Store, scope: Scope, name: string): Pro
   );
 }
 
-/** An id needs no project, so `projectId` is only asked for when `reference` is not one. */
-export async function findAgent(
-  store: Store,
-  cluster: string,
-  reference: string,
-  projectId: () => Promise<string>,
-): Promise<AgentRecord> {
-  const byId = await store.agents.findOne({ cluster, _id: reference });
-  if (byId) return byId;
-  const scope = { cluster, projectId: await projectId() };
-  const byName = await store.agents.findOne({ ...scope, name: reference });
-  if (byName) return byName;
-  const names = await store.agents.distinct('name', scope);
-  throw new NotFoundError(`no agent is called "${reference}". ${suggest(reference, names)}`, {
-    field: 'agent',
-  });
+export function findAgent(store: Store, reference: string, search: Search): Promise<AgentRecord> {
+  return getByIdOrName(store.agents, { noun: 'agent', field: 'agent' }, reference, search);
 }
 
-export async function updateAgent(
-  context: Context,
-  agent: AgentRecord,
-  wish: SettingsChange,
-): Promise<AgentRecord> {
-  const { store } = context;
-  const { change } = await resolve(context, agent, agent.role, wish);
+export async function updateAgent({ store, cancelRuns }: Context, agent: AgentRecord, given: SettingsChange) {
+  const scope = scopeIn(agent);
+  const { change } = await resolve(store, scope, agent.role, given);
   const settings = applySettings(agent.role, agent, change);
   await requireFit(store, agent, settings, change);
   // Only what differs is written, so that two changes to different settings both hold.
@@ -155,14 +129,14 @@ export async function updateAgent(
           ...(change.triggers ? ['lastMiss'] : []),
         ].map((name) => [name, ''] as const),
       ),
-      $push: { outbox: newEvent('agent_changed', agent, { agent: agent.name }) },
+      $push: { outbox: agentChanged(agent) },
     },
     { returnDocument: 'after' },
   );
   if (!updated) throw new NotFoundError(`the agent "${agent.name}" has been removed`, { field: 'agent' });
   if (agent.role === 'steward') {
     if (change.stopped) await stopSessions(store, updated);
-    await context.cancelRuns(agent, 'change');
+    await cancelRuns(agent, 'change');
   }
   await store.relay.flush();
   return updated;
@@ -172,22 +146,21 @@ export async function removeAgent(
   { store, runtime, cancelRuns }: Context,
   agent: AgentRecord,
 ): Promise<void> {
-  const { _id, cluster, projectId, name } = agent;
   // Such a session never ends by itself, and nobody could name it any more.
   await store.sessions.updateMany(
-    { cluster, projectId, agent: name, running: true, kind: 'interactive' },
+    { ...runningFor(agent), kind: 'interactive' },
     { $set: { stopRequested: true } },
   );
-  await store.agents.deleteOne({ _id });
+  await store.agents.deleteOne({ _id: agent._id });
   if (agent.role !== 'steward') return;
   await cancelRuns(agent, 'removal');
   // It has no outbox any more. If this is lost, the runners' sweep removes its schedules.
-  void runtime.bus.publish(newEvent('agent_changed', agent, { agent: name })).catch(() => undefined);
+  void runtime.bus.publish(agentChanged(agent)).catch(() => undefined);
 }
 
-export async function describeAgents(store: Store, agents: AgentRecord[]): Promise<Agent[]> {
+export async function describeAgents(store: Store, agents: AgentRecord[]) {
   if (!agents[0]) return [];
-  const scope = { cluster: agents[0].cluster, projectId: agents[0].projectId };
+  const scope = scopeIn(agents[0]);
   const [sessions, admit] = await Promise.all([
     store.sessions.find({ ...scope, running: true }).toArray(),
     readLimits(store, scope),

@@ -2,6 +2,7 @@ import { posix } from 'node:path';
 import { InvalidInputError, suggest } from '@steward/api';
 import type { DocsOptions } from '@steward/api/internal/agent_registry/v1/run';
 import { parseDuration } from '@steward/duration';
+import { validate } from '@steward/service';
 import { z } from 'zod';
 
 const flag = (byDefault: boolean) => z.stringbool('must be true or false').default(byDefault);
@@ -33,15 +34,15 @@ const options = z.object({
     .default(10),
 });
 
+const inSettings = z.object({ options });
+
 /** A docs steward's options, with their defaults. A fault is refused by name. */
 export function docsOptions(given: Record<string, string> = {}): DocsOptions {
-  const refuse = (name: string, problem: string) =>
-    new InvalidInputError(`options.${name} ${problem}`, { field: `options.${name}` });
   const names = Object.keys(options.shape);
   const unknown = Object.keys(given).find((name) => !names.includes(name));
-  if (unknown) throw refuse(unknown, `is no option of a docs steward. ${suggest(unknown, names)}`);
-  const result = options.safeParse(given);
-  if (result.success) return result.data;
-  const [issue] = result.error.issues;
-  throw refuse(String(issue?.path[0]), issue?.message ?? 'is not valid');
+  if (!unknown) return validate(inSettings, { options: given }).options;
+  const field = `options.${unknown}`;
+  throw new InvalidInputError(`${field} is no option of a docs steward. ${suggest(unknown, names)}`, {
+    field,
+  });
 }

@@ -1,22 +1,17 @@
 import { AgentServiceDefinition } from '@steward/api/agent_registry/v1/agent';
 import { endpoint, field, rpc, scopeOf, type Call, type Endpoint } from '@steward/service';
 import { z } from 'zod';
+import { inProject, searchFor } from '../calls';
 import type { Context } from '../context';
 import type { AgentRecord } from './agent';
 import { describeAgents, findAgent, registerAgent, removeAgent, updateAgent } from './agents';
 import { checkAgent } from './check';
 import { agentRole, settingsChange } from './settings';
 
-const inProject = z.object({ project: field.projectReference });
 export const oneAgent = inProject.extend({ agent: field.reference });
 
 export function namedAgent(context: Context, { project, agent }: z.output<typeof oneAgent>, call: Call) {
-  return findAgent(
-    context.store,
-    call.cluster,
-    agent,
-    async () => (await scopeOf(context, call, project)).projectId,
-  );
+  return findAgent(context.store, agent, searchFor(context, call, project));
 }
 
 export function agentEndpoint(context: Context): Endpoint {
@@ -35,7 +30,7 @@ export function agentEndpoint(context: Context): Endpoint {
       }),
       async ({ project, createdBy, ...registration }, call) =>
         reply(
-          await registerAgent(context, await scopeOf(context, call, project), {
+          await registerAgent(store, await scopeOf(context, call, project), {
             ...registration,
             createdBy: createdBy ?? call.name,
           }),

@@ -5,6 +5,8 @@ import { isQueueTrigger, trigger } from '../triggers/trigger';
 import { docsOptions } from './docs-options';
 
 export const agentRole = field.oneOf(['director', 'worker', 'steward']);
+export const workerMode = field.oneOf(['ephemeral', 'persistent']);
+export const stewardFocus = field.oneOf(['merge', 'docs', 'recovery', 'cleanup', 'custom']);
 
 const listOf = <Item extends z.ZodType>(item: Item) =>
   z.object({ values: field.list(item, 50) }).transform(({ values }) => values);
@@ -16,8 +18,8 @@ const wait = field.integer(100, 7 * 24 * 3600_000);
 
 export const settingsChange = z
   .object({
-    workerMode: field.oneOf(['ephemeral', 'persistent']),
-    stewardFocus: field.oneOf(['merge', 'docs', 'recovery', 'cleanup', 'custom']),
+    workerMode,
+    stewardFocus,
     provider: removable(field.oneOf(['claude-code', 'codex', 'opencode', 'acp', 'command'])),
     command: removable(field.requiredText(limits.note)),
     model: removable(field.reference),
@@ -44,6 +46,7 @@ export type SettingsChange = z.output<typeof settingsChange>;
 export type AgentSettings = { [Name in keyof SettingsChange]: NonNullable<SettingsChange[Name]> };
 
 export const settingNames = Object.keys(settingsChange.unwrap().shape) as (keyof AgentSettings)[];
+const ofProgram = ['command', 'model', 'executable', 'fallbackExecutables'];
 const needModel = [
   'model',
   'executable',
@@ -52,26 +55,29 @@ const needModel = [
   'permissionTimeoutMs',
 ] as const;
 
+const refuse = (name: string, problem: string) =>
+  new InvalidInputError(`${name} ${problem}`, { field: name });
+
+export function checkRole(role: Role, { workerMode, stewardFocus }: AgentSettings): void {
+  if (workerMode && role !== 'worker') throw refuse('workerMode', 'is only for workers');
+  if (stewardFocus && role !== 'steward') throw refuse('stewardFocus', 'is only for stewards');
+}
+
 /** The settings that result from a change, checked as a whole. */
 export function applySettings(role: Role, current: AgentSettings, change: SettingsChange) {
   const switched = change.provider !== undefined && change.provider !== current.provider;
   // What was said of one provider's program means nothing to another's.
-  const kept: AgentSettings = switched
-    ? {
-        ...current,
-        command: undefined,
-        model: undefined,
-        executable: undefined,
-        fallbackExecutables: undefined,
-      }
-    : current;
-  const merged = overlay(kept, change, settingNames) as AgentSettings;
+  const kept = settingNames.filter((name) => !(switched && ofProgram.includes(name)));
+  const merged = overlay<AgentSettings>(
+    Object.fromEntries(kept.map((name) => [name, current[name]])),
+    change,
+  );
   const settings = {
     ...merged,
     workerMode: merged.workerMode ?? (role === 'worker' ? ('ephemeral' as const) : undefined),
     provider: merged.provider ?? (merged.command ? ('command' as const) : undefined),
     permissions: change.permissions
-      ? overlay(current.permissions ?? {}, change.permissions, ['edit', 'run', 'fetch', 'outside', 'other'])
+      ? overlay(current.permissions ?? {}, change.permissions)
       : current.permissions,
     maxConcurrentTasks: merged.maxConcurrentTasks ?? 1,
     triggers: merged.triggers ?? [],
@@ -80,16 +86,11 @@ export function applySettings(role: Role, current: AgentSettings, change: Settin
       change.options,
     ),
   };
-  const refuse = (name: string, problem: string) =>
-    new InvalidInputError(`${name} ${problem}`, { field: name });
 
-  if (role !== 'worker' && settings.workerMode) throw refuse('workerMode', 'is only for workers');
+  checkRole(role, settings);
   if (role === 'steward' && !settings.stewardFocus)
     throw refuse('stewardFocus', 'must be given for a steward');
-  if (role !== 'steward') {
-    if (settings.stewardFocus) throw refuse('stewardFocus', 'is only for stewards');
-    if (settings.triggers.length > 0) throw refuse('triggers', 'are only for stewards');
-  }
+  if (role !== 'steward' && settings.triggers.length > 0) throw refuse('triggers', 'are only for stewards');
   if (settings.stewardFocus !== 'custom' && settings.playbookId)
     throw refuse('playbookId', 'is only for a steward with the focus "custom"');
   if (settings.stewardFocus === 'docs') docsOptions(settings.options);
@@ -109,14 +110,11 @@ function changeOptions(current: Record<string, string> = {}, change: Record<stri
   return Object.fromEntries(Object.entries({ ...current, ...change }).filter(([, value]) => value !== ''));
 }
 
+/** A value of null removes the current one, and undefined leaves it. */
 function overlay<Values extends object>(
   current: Values,
-  change: { [Name in keyof Values]?: Values[Name] | null },
-  names: (keyof Values)[],
-) {
-  const pairs = names.map((name) => [
-    name,
-    change[name] === undefined ? current[name] : (change[name] ?? undefined),
-  ]);
-  return Object.fromEntries(pairs) as Partial<Values>;
+  change: { [Name in keyof Values]?: unknown },
+): Values {
+  const given = Object.entries(change).filter(([, value]) => value !== undefined);
+  return { ...current, ...Object.fromEntries(given.map(([name, value]) => [name, value ?? undefined])) };
 }

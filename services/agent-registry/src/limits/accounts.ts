@@ -55,30 +55,19 @@ export async function pauseAccount(
   const _id = pauseIds(session, program)[reason === 'usage_limit' ? 0 : 1];
   const now = new Date();
   const before = await store.pauses.findOne({ _id, reason, streak: { $gt: 0 } });
+  const isSamePause = before && before.until > now;
   // Sessions that ran side by side meet the same obstacle, and that is one pause.
-  if (before && before.until > now && !resetsAt) return;
+  if (isSamePause && !resetsAt) return;
   const { streak = 0, since = now } = before ?? {};
   const backOff = (first: number) => now.getTime() + Math.min(LONGEST_RETRY_MS, first * 2 ** streak);
   const until = new Date(
     resetsAt ? Math.max(resetsAt.getTime(), backOff(SHORTEST_PAUSE_MS)) : backOff(FIRST_RETRY_MS),
   );
   const narrowed = reason === 'usage_limit' ? {} : { model: program.model, projectId: session.projectId };
+  const pause = { cluster, provider, executable, ...narrowed, reason, detail, until, since };
   await store.pauses.updateOne(
     { _id },
-    {
-      $set: {
-        cluster,
-        provider,
-        executable,
-        ...narrowed,
-        reason,
-        detail,
-        until,
-        since,
-        streak: before && before.until > now ? streak : streak + 1,
-      },
-      $setOnInsert: { outbox: [] },
-    },
+    { $set: { ...pause, streak: isSamePause ? streak : streak + 1 }, $setOnInsert: { outbox: [] } },
     { upsert: true },
   );
   if (before) return;

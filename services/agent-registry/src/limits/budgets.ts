@@ -4,38 +4,36 @@ import type { Context } from '../context';
 import type { BudgetRecord } from '../records';
 import type { Scope } from '../scope';
 import { tellPeople } from '../sessions/inbox';
-import type { SessionRecord } from '../sessions/session';
 import type { Store } from '../store';
-import { totalUsage } from './usage';
-
-export const periods = ['day', 'month', 'total'] as const;
+import { startOf, totalId } from './totals';
+import { rounded } from './usage';
 
 type Terms = Pick<BudgetRecord, 'agent' | 'period' | 'costUsd' | 'tokens'>;
 
-const idOf = ({ projectId }: Scope, agent = '') => `${projectId}/${agent}`;
+export const budgetId = ({ projectId }: Scope, agent = '') => `${projectId}/${agent}`;
 
 export async function setBudget(store: Store, scope: Scope, terms: Terms): Promise<Budget> {
-  const budget = {
-    _id: idOf(scope, terms.agent),
-    ...scope,
-    ...terms,
-    outbox: [newEvent('limits_changed', scope)],
-  };
-  await store.budgets.replaceOne({ _id: budget._id }, budget, { upsert: true });
+  const _id = budgetId(scope, terms.agent);
+  const budget = { _id, ...scope, ...terms, outbox: [newEvent('limits_changed', scope)] };
+  await store.budgets.replaceOne({ _id }, budget, { upsert: true });
   store.relay.wake();
   return describe(store, budget);
 }
 
-export async function removeBudget(store: Store, scope: Scope, agent?: string): Promise<void> {
-  await store.budgets.deleteOne({ ...scope, _id: idOf(scope, agent) });
-}
-
-export async function listBudgets(store: Store, scope: Scope): Promise<Budget[]> {
+export async function listBudgets(store: Store, scope: Scope) {
   const budgets = await store.budgets.find(scope).sort({ _id: 1 }).toArray();
   return Promise.all(budgets.map((budget) => describe(store, budget)));
 }
 
-export function exhaustedFor(agent: string, budgets: Budget[]): Budget | undefined {
+async function describe(store: Store, budget: BudgetRecord) {
+  const { agent, period, costUsd, tokens } = budget;
+  const spent = rounded((await store.totals.findOne({ _id: totalId(budget, new Date()) })) ?? undefined);
+  const exhausted =
+    spent.costUsd >= (costUsd ?? Infinity) || spent.inputTokens + spent.outputTokens >= (tokens ?? Infinity);
+  return { agent, period, costUsd, tokens, spent, exhausted };
+}
+
+export function exhaustedFor<T extends Budget>(agent: string, budgets: T[]): T | undefined {
   return budgets.find((budget) => budget.exhausted && (budget.agent ?? agent) === agent);
 }
 
@@ -47,33 +45,12 @@ export function explain({ agent, period, costUsd, tokens }: Budget): string {
   return `${agent ?? 'the project'} has spent its budget of ${limit} ${span}. Raise it with "steward budget set".`;
 }
 
-/** Tells people, once for each period and limit, that a session has used up a budget. */
-export async function announceExhaustion(context: Context, session: SessionRecord): Promise<void> {
-  const { cluster, projectId, agent } = session;
-  const budget = exhaustedFor(agent, await listBudgets(context.store, { cluster, projectId }));
+/** Tells people, once for each period and limit, that an agent has used up a budget. */
+export async function announceExhaustion(context: Context, scope: Scope, agent: string): Promise<void> {
+  const budget = exhaustedFor(agent, await listBudgets(context.store, scope));
   if (!budget) return;
-  const key = ['budget', budget.agent, startOf(budget.period)?.getTime(), budget.costUsd, budget.tokens].join(
-    '/',
-  );
-  await tellPeople(
-    context,
-    { cluster, projectId },
-    { kind: 'escalation', key, content: `No session or turn starts: ${explain(budget)}` },
-  );
-}
-
-async function describe(
-  store: Store,
-  { cluster, projectId, agent, period, costUsd, tokens }: BudgetRecord,
-): Promise<Budget> {
-  const spent = await totalUsage(store, { cluster, projectId, agent, since: startOf(period) });
-  const exhausted =
-    spent.costUsd >= (costUsd ?? Infinity) || spent.inputTokens + spent.outputTokens >= (tokens ?? Infinity);
-  return { agent, period, costUsd, tokens, spent, exhausted };
-}
-
-function startOf(period: string): Date | undefined {
-  return period === 'total'
-    ? undefined
-    : new Date(new Date().toISOString().slice(0, period === 'day' ? 10 : 7));
+  const start = startOf(budget.period, new Date());
+  const key = ['budget', budget.agent, start && Date.parse(start), budget.costUsd, budget.tokens].join('/');
+  const content = `No session or turn starts: ${explain(budget)}`;
+  await tellPeople(context, scope, { kind: 'escalation', key, content });
 }

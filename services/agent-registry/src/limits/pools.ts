@@ -1,47 +1,41 @@
-import { NotFoundError, RefusedError, suggest } from '@steward/api';
+import { RefusedError } from '@steward/api';
 import type { Pool } from '@steward/api/agent_registry/v1/limit';
 import { newEvent } from '@steward/service';
-import type { PoolRecord } from '../records';
+import { unknownName } from '../queries';
 import type { Store } from '../store';
 
-export async function setPool(
-  store: Store,
-  cluster: string,
-  name: string,
-  maxSessions: number,
-): Promise<void> {
+type PoolSettings = Pick<Pool, 'name' | 'maxSessions'>;
+
+export async function setPool(store: Store, cluster: string, pool: PoolSettings): Promise<Pool> {
   await store.pools.updateOne(
-    { _id: `${cluster}/${name}` },
-    { $set: { cluster, name, maxSessions }, $push: { outbox: newEvent('limits_changed', { cluster }) } },
+    { _id: `${cluster}/${pool.name}` },
+    { $set: { cluster, ...pool }, $push: { outbox: newEvent('limits_changed', { cluster }) } },
     { upsert: true },
   );
   store.relay.wake();
+  return describe(store, cluster, pool);
 }
 
 export async function listPools(store: Store, cluster: string): Promise<Pool[]> {
   const pools = await store.pools.find({ cluster }).sort({ name: 1 }).toArray();
-  return Promise.all(
-    pools.map(async ({ name, maxSessions }) => ({
-      name,
-      maxSessions,
-      runningSessions: (await takenPlaces(store, cluster, name)).length,
-    })),
-  );
+  return Promise.all(pools.map((pool) => describe(store, cluster, pool)));
 }
 
-export function takenPlaces(store: Store, cluster: string, pool: string): Promise<(number | undefined)[]> {
+async function describe(store: Store, cluster: string, { name, maxSessions }: PoolSettings): Promise<Pool> {
+  return { name, maxSessions, runningSessions: (await takenPoolSlots(store, cluster, name)).length };
+}
+
+export function takenPoolSlots(store: Store, cluster: string, pool: string): Promise<unknown[]> {
   return store.sessions.distinct('poolSlot', { cluster, pool, running: true, poolSlot: { $exists: true } });
 }
 
-export async function findPool(store: Store, cluster: string, name: string): Promise<PoolRecord> {
-  const pool = await store.pools.findOne({ cluster, name });
-  if (pool) return pool;
+export async function requirePool(store: Store, cluster: string, name: string): Promise<void> {
   const names = await store.pools.distinct('name', { cluster });
-  throw new NotFoundError(`no pool is called "${name}". ${suggest(name, names)}`, { field: 'pool' });
+  if (!names.includes(name)) unknownName('pool', name, names);
 }
 
 export async function removePool(store: Store, cluster: string, name: string): Promise<void> {
-  const { _id } = await findPool(store, cluster, name);
+  await requirePool(store, cluster, name);
   const member = await store.agents.findOne({ cluster, pool: name });
   if (member) {
     throw new RefusedError(
@@ -49,5 +43,5 @@ export async function removePool(store: Store, cluster: string, name: string): P
       { reason: 'in_use' },
     );
   }
-  await store.pools.deleteOne({ _id });
+  await store.pools.deleteOne({ cluster, name });
 }

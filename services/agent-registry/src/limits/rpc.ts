@@ -3,14 +3,14 @@ import { LimitServiceDefinition } from '@steward/api/agent_registry/v1/limit';
 import { endpoint, field, rpc, scopeOf, type Endpoint } from '@steward/service';
 import { z } from 'zod';
 import { findAgent } from '../agents/agents';
+import { done, inProject, nothing, searchFor } from '../calls';
 import type { Context } from '../context';
 import { currentPauses, resume } from './accounts';
-import { listBudgets, periods, removeBudget, setBudget } from './budgets';
+import { budgetId, listBudgets, setBudget } from './budgets';
 import { listPools, removePool, setPool } from './pools';
-import { totalUsage, usageBy } from './usage';
+import { periods } from './totals';
+import { rounded, usageBy } from './usage';
 
-const nothing = z.object({});
-const inProject = z.object({ project: field.projectReference });
 const forAgent = inProject.extend({ agent: field.reference.optional() });
 
 export function limitEndpoint(context: Context): Endpoint {
@@ -19,27 +19,20 @@ export function limitEndpoint(context: Context): Endpoint {
     setPool: rpc(
       'operator',
       z.object({ name: field.name, maxSessions: field.integer(0, limits.concurrentTasks) }),
-      async ({ name, maxSessions }, { cluster }) => {
-        await setPool(store, cluster, name, maxSessions);
-        return { pool: (await listPools(store, cluster)).find((pool) => pool.name === name) };
-      },
+      async (pool, { cluster }) => ({ pool: await setPool(store, cluster, pool) }),
     ),
 
     listPools: rpc('reader', nothing, async (_, { cluster }) => ({ pools: await listPools(store, cluster) })),
 
-    removePool: rpc('operator', z.object({ name: field.name }), async ({ name }, { cluster }) => {
-      await removePool(store, cluster, name);
-      return {};
-    }),
+    removePool: rpc('operator', z.object({ name: field.name }), ({ name }, { cluster }) =>
+      done(removePool(store, cluster, name)),
+    ),
 
     listPausedAccounts: rpc('reader', nothing, async (_, { cluster }) => ({
       accounts: await currentPauses(store, cluster),
     })),
 
-    resumeAccounts: rpc('operator', nothing, async (_, { cluster }) => {
-      await resume(store, cluster);
-      return {};
-    }),
+    resumeAccounts: rpc('operator', nothing, (_, { cluster }) => done(resume(store, cluster))),
 
     getUsage: rpc(
       'reader',
@@ -50,10 +43,8 @@ export function limitEndpoint(context: Context): Endpoint {
       }),
       async ({ project, groupBy, ...narrowed }, call) => {
         const filter = { ...(await scopeOf(context, call, project)), ...narrowed };
-        return {
-          total: await totalUsage(store, filter),
-          groups: groupBy && (await usageBy(store, filter, groupBy)),
-        };
+        const [all] = await usageBy(store, filter);
+        return { total: rounded(all?.usage), groups: groupBy && (await usageBy(store, filter, groupBy)) };
       },
     ),
 
@@ -71,10 +62,7 @@ export function limitEndpoint(context: Context): Endpoint {
         }),
       async ({ project, agent, ...terms }, call) => {
         const scope = await scopeOf(context, call, project);
-        const named =
-          agent === undefined
-            ? undefined
-            : await findAgent(store, call.cluster, agent, () => Promise.resolve(scope.projectId));
+        const named = agent ? await findAgent(store, agent, searchFor(context, call, project)) : undefined;
         return { budget: await setBudget(store, scope, { ...terms, agent: named?.name }) };
       },
     ),
@@ -84,8 +72,8 @@ export function limitEndpoint(context: Context): Endpoint {
     })),
 
     removeBudget: rpc('operator', forAgent, async ({ project, agent }, call) => {
-      await removeBudget(store, await scopeOf(context, call, project), agent);
-      return {};
+      const scope = await scopeOf(context, call, project);
+      return done(store.budgets.deleteOne({ ...scope, _id: budgetId(scope, agent) }));
     }),
   });
 }

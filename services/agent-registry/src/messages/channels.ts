@@ -1,8 +1,10 @@
-import { AlreadyExistsError, NotFoundError, present, suggest } from '@steward/api';
+import { AlreadyExistsError, present } from '@steward/api';
 import type { Channel } from '@steward/api/agent_registry/v1/message';
-import { isDuplicate, newId, scopeOf, type Caller } from '@steward/service';
+import { newId, scopeOf, type Caller } from '@steward/service';
 import { findAgent } from '../agents/agents';
+import { searchFor } from '../calls';
 import type { Context } from '../context';
+import { insertOnce, unknownName } from '../queries';
 import type { ChannelRecord } from '../records';
 import type { Scope } from '../scope';
 import type { Store } from '../store';
@@ -13,16 +15,9 @@ export const INBOX = 'inbox';
 async function builtIn({ channels }: Store, { cluster, projectId }: Scope, name: string) {
   const key = { projectId, name };
   const kind = name === INBOX ? 'inbox' : 'agent';
-  return (
-    (await channels.findOne(key)) ??
-    present(
-      await channels.findOneAndUpdate(
-        key,
-        { $setOnInsert: { _id: newId('ch'), cluster, kind, readSequence: 0 } },
-        { upsert: true, returnDocument: 'after' },
-      ),
-    )
-  );
+  const create = { $setOnInsert: { _id: newId('ch'), cluster, kind, readSequence: 0 } } as const;
+  const options = { upsert: true, returnDocument: 'after' } as const;
+  return (await channels.findOne(key)) ?? present(await channels.findOneAndUpdate(key, create, options));
 }
 
 async function namesIn(store: Store, scope: Scope): Promise<string[]> {
@@ -42,8 +37,7 @@ export async function findChannel(
   const { channels } = store;
   const { cluster } = caller;
   if (reference.startsWith('@')) {
-    const projectId = async () => (await scopeOf(context, caller, project)).projectId;
-    const agent = await findAgent(store, cluster, reference.slice(1), projectId);
+    const agent = await findAgent(store, reference.slice(1), searchFor(context, caller, project));
     return builtIn(store, agent, `@${agent.name}`);
   }
   const byId = reference.startsWith('ch-') && (await channels.findOne({ cluster, _id: reference }));
@@ -51,9 +45,7 @@ export async function findChannel(
   const scope = await scopeOf(context, caller, project);
   if (reference === INBOX) return builtIn(store, scope, INBOX);
   const byName = await channels.findOne({ ...scope, name: reference });
-  if (byName) return byName;
-  const hint = suggest(reference, await namesIn(store, scope));
-  throw new NotFoundError(`no channel is called "${reference}". ${hint}`, { field: 'channel' });
+  return byName ?? unknownName('channel', reference, await namesIn(store, scope));
 }
 
 export async function listChannels(store: Store, scope: Scope): Promise<ChannelRecord[]> {
@@ -62,16 +54,9 @@ export async function listChannels(store: Store, scope: Scope): Promise<ChannelR
   return Promise.all(names.sort().map(async (name) => byName.get(name) ?? builtIn(store, scope, name)));
 }
 
-export async function createChannel(
-  { channels }: Store,
-  scope: Scope,
-  name: string,
-  request: string | undefined,
-): Promise<ChannelRecord> {
-  const taken = new AlreadyExistsError(`this project has a channel called "${name}" already`, {
-    field: 'name',
-  });
-  if (name === INBOX) throw taken;
+export function createChannel(store: Store, scope: Scope, name: string, request: string | undefined) {
+  const taken = `this project has a channel called "${name}" already`;
+  if (name === INBOX) throw new AlreadyExistsError(taken, { field: 'name' });
   const channel: ChannelRecord = {
     _id: newId('ch'),
     ...scope,
@@ -80,15 +65,7 @@ export async function createChannel(
     readSequence: 0,
     request,
   };
-  try {
-    await channels.insertOne(channel);
-    return channel;
-  } catch (error) {
-    if (!isDuplicate(error, 'name')) throw error;
-    const earlier = request && (await channels.findOne({ ...scope, name, request }));
-    if (earlier) return earlier;
-    throw taken;
-  }
+  return insertOnce(store.channels, channel, request && { ...scope, name, request }, taken);
 }
 
 export async function lastSequence(messages: Store['messages'], channelId: string): Promise<number> {

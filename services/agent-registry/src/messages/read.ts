@@ -1,18 +1,17 @@
 import { EventEmitter } from 'node:events';
-import { InvalidInputError, limits, present } from '@steward/api';
+import { InvalidInputError, limits, present, type Init } from '@steward/api';
 import type { Message } from '@steward/api/agent_registry/v1/message';
 import { readPage, whenChanged } from '@steward/service';
+import { withId } from '../calls';
 import type { Context } from '../context';
-import type { ChannelRecord, MessageRecord } from '../records';
+import type { ChannelRecord } from '../records';
 import type { Store } from '../store';
 import { lastSequence } from './channels';
-
-export const toMessage = (record: MessageRecord): Message => ({ ofState: false, ...record, id: record._id });
 
 export async function pageAfter({ settledMessages }: Store, channelId: string, after: number, size: number) {
   const found = settledMessages
     .find({ channelId, sequence: { $gt: after } }, { sort: { sequence: 1 } })
-    .map((record) => ({ ...toMessage(record), rank: String(record.sequence) }));
+    .map((record) => ({ ...withId(record), rank: String(record.sequence) }));
   const { records, nextPageToken } = await readPage(found, size);
   return { messages: records, nextPageToken };
 }
@@ -24,7 +23,11 @@ export function messageWatcher(context: Context) {
     for (const [activity, channelId] of watchers) if (channelId === data.channelId) activity.emit('write');
   });
 
-  return async function* (channelId: string, after: number, signal: AbortSignal): AsyncGenerator<Message[]> {
+  return async function* (
+    channelId: string,
+    after: number,
+    signal: AbortSignal,
+  ): AsyncGenerator<Init<Message>[]> {
     const activity = new EventEmitter();
     watchers.set(activity, channelId);
     try {
@@ -58,11 +61,6 @@ export async function markRead(
     throw new InvalidInputError(`sequence is past the last message of ${name}, which is ${last}`, {
       field: 'sequence',
     });
-  return present(
-    await channels.findOneAndUpdate(
-      { _id },
-      { $max: { readSequence: sequence } },
-      { returnDocument: 'after' },
-    ),
-  );
+  const update = { $max: { readSequence: sequence } };
+  return present(await channels.findOneAndUpdate({ _id }, update, { returnDocument: 'after' }));
 }

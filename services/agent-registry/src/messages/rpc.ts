@@ -1,4 +1,4 @@
-import { InvalidInputError, limits, NotFoundError, present } from '@steward/api';
+import { InvalidInputError, limits, present } from '@steward/api';
 import { MessageServiceDefinition } from '@steward/api/agent_registry/v1/message';
 import {
   asAgentIn,
@@ -13,9 +13,12 @@ import {
   type Endpoint,
 } from '@steward/service';
 import { z } from 'zod';
+import { byId, inProject, withId } from '../calls';
 import type { Context } from '../context';
+import { getById } from '../queries';
+import type { ChannelRecord } from '../records';
 import { createChannel, findChannel, listChannels, toChannel } from './channels';
-import { markRead, messageWatcher, pageAfter, toMessage } from './read';
+import { markRead, messageWatcher, pageAfter } from './read';
 import { messageSender } from './send';
 import { webhookHandlers } from './webhooks/rpc';
 
@@ -23,13 +26,13 @@ const agentsKinds = ['message', 'blocker', 'report'] as const;
 const kinds = [...agentsKinds, 'goal', 'escalation', 'permission_request'] as const;
 
 const sequence = field.integer(0, 2 ** 31);
-const inProject = z.object({ project: field.projectReference });
 const inChannel = inProject.extend({ channel: field.reference });
 
 export function messageEndpoint(context: Context): Endpoint {
   const { store } = context;
   const send = messageSender(store);
   const watch = messageWatcher(context);
+  const reply = async (channel: ChannelRecord) => ({ channel: await toChannel(store, channel) });
   const useName = nameUser(context.runtime);
 
   /** An agent's token also goes by the name that its call's header gives, if no other token holds that. */
@@ -43,14 +46,14 @@ export function messageEndpoint(context: Context): Endpoint {
       inProject.extend({ name: field.name, requestId: field.requestId }),
       async ({ project, name, requestId }, call) => {
         const scope = await scopeOf(context, call, project);
-        const created = await createChannel(store, scope, name, requestKey(call, scope.projectId, requestId));
-        return { channel: await toChannel(store, created) };
+        const request = requestKey(call, scope.projectId, requestId);
+        return reply(await createChannel(store, scope, name, request));
       },
     ),
 
-    getChannel: rpc('reader', inChannel, async (input, call) => ({
-      channel: await toChannel(store, await findChannel(context, call, input)),
-    })),
+    getChannel: rpc('reader', inChannel, async (input, call) =>
+      reply(await findChannel(context, call, input)),
+    ),
 
     listChannels: rpc('reader', inProject, async ({ project }, call) => {
       const channels = await listChannels(store, await scopeOf(context, call, project));
@@ -82,17 +85,13 @@ export function messageEndpoint(context: Context): Endpoint {
         }
         const request = requestKey(call, channel._id, requestId);
         const ofState = input.ofState && call.role === 'service';
-        return {
-          message: toMessage(await send(channel, { content, kind, taskId, sender, request, ofState })),
-        };
+        return { message: withId(await send(channel, { content, kind, taskId, sender, request, ofState })) };
       },
     ),
 
-    getMessage: rpc('reader', z.object({ id: field.reference }), async ({ id }, { cluster }) => {
-      const message = await store.settledMessages.findOne({ cluster, _id: id });
-      if (!message) throw new NotFoundError(`no message has the id "${id}"`, { field: 'id' });
-      return { message: toMessage(message) };
-    }),
+    getMessage: rpc('reader', byId, async ({ id }, { cluster }) => ({
+      message: withId(await getById(store.settledMessages, 'message', cluster, id)),
+    })),
 
     listMessages: rpc(
       'reader',
@@ -123,7 +122,7 @@ export function messageEndpoint(context: Context): Endpoint {
       const channel = await findChannel(context, call, input);
       if (!(await namesOf(call, channel.projectId)).some((name) => channel.name === `@${name}`))
         requireRole(call, 'operator', `marking ${channel.name} as read`);
-      return { channel: await toChannel(store, await markRead(store, channel, input.sequence)) };
+      return reply(await markRead(store, channel, input.sequence));
     }),
 
     ...webhookHandlers(context),

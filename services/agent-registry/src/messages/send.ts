@@ -7,7 +7,7 @@ type Draft = Pick<MessageRecord, 'sender' | 'kind' | 'content' | 'taskId' | 'req
 
 /** Returns what appends a message to a channel, once for each request. */
 export function messageSender({ messages, relay }: Store) {
-  const inTurn = takingTurns();
+  const serially = takingTurns();
 
   // A number is taken by inserting its message, under a unique index, and only after the one before
   // has been seen. So there is no gap, and no message appears before an earlier one.
@@ -38,6 +38,6 @@ export function messageSender({ messages, relay }: Store) {
     }
   }
 
-  // A replica's senders stand in line, so that only replicas race for a number.
-  return (channel: ChannelRecord, draft: Draft) => inTurn(channel._id, () => append(channel, draft));
+  // A replica sends one message at a time to each channel, so that only replicas race for a number.
+  return (channel: ChannelRecord, draft: Draft) => serially(channel._id, () => append(channel, draft));
 }

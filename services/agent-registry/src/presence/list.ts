@@ -1,12 +1,11 @@
-import type { Presence } from '@steward/api/agent_registry/v1/presence';
+import { Presence } from '@steward/api/agent_registry/v1/presence';
 import { allOf } from '@steward/service';
 import type { Context } from '../context';
 import type { Scope } from '../scope';
 import { idleSince } from './names';
 
 /** The agents that hold a claim or have been active lately, by name. With `agent`, only that one. */
-export async function listPresence(context: Context, scope: Scope, agent?: string): Promise<Presence[]> {
-  const { store, runtime } = context;
+export async function listPresence({ store, runtime }: Context, scope: Scope, agent?: string) {
   const { cluster, projectId } = scope;
   const [{ claims }, sessions] = await Promise.all([
     runtime.peers(cluster).claims.listClaims({ projectId, agent }),
@@ -29,21 +28,12 @@ export async function listPresence(context: Context, scope: Scope, agent?: strin
   );
 
   const byName = new Map<string, Presence>();
-  const blank = (name: string): Presence => ({
-    agent: name,
-    projectId,
-    taskIds: [],
-    purpose: '',
-    application: '',
-    component: '',
-    lastActivityAt: undefined,
-  });
-  for (const { _id, name, purpose = '', application = '', component = '', lastActivityAt } of records) {
-    if (registered.has(_id))
-      byName.set(name, { ...blank(name), purpose, application, component, lastActivityAt });
+  for (const record of records) {
+    if (registered.has(record._id))
+      byName.set(record.name, Presence.fromPartial({ ...record, agent: record.name }));
   }
   for (const { agent: name, taskId, renewedAt } of claims) {
-    const entry = byName.get(name) ?? blank(name);
+    const entry = byName.get(name) ?? Presence.fromPartial({ agent: name, projectId });
     byName.set(name, entry);
     entry.taskIds.push(taskId);
     if (renewedAt && !(entry.lastActivityAt && entry.lastActivityAt > renewedAt))

@@ -1,5 +1,5 @@
 import { EventEmitter } from 'node:events';
-import { limits } from '@steward/api';
+import { limits, present } from '@steward/api';
 import { PresenceServiceDefinition, type Presence } from '@steward/api/agent_registry/v1/presence';
 import { NameServiceDefinition } from '@steward/api/internal/agent_registry/v1/name';
 import {
@@ -9,16 +9,17 @@ import {
   field,
   relayedCaller,
   rpc,
+  scopeOf,
   whenChanged,
   type Endpoint,
 } from '@steward/service';
 import { z } from 'zod';
+import { done, inProject } from '../calls';
 import type { Context } from '../context';
 import { listPresence } from './list';
 import { recordActivity, useName } from './names';
-import { setPresence } from './set';
 
-const inProject = z.object({ project: field.projectReference });
+const KEPT_REQUESTS = 20;
 
 export function presenceEndpoint(context: Context): Endpoint {
   const { findProject, runtime } = context;
@@ -41,9 +42,19 @@ export function presenceEndpoint(context: Context): Endpoint {
         component: field.text(200).optional(),
         requestId: field.requestId,
       }),
-      async ({ project, ...change }, call) => ({
-        presence: await setPresence(context, call, (await findProject(call.cluster, project)).id, change),
-      }),
+      async ({ project, agent: name, requestId, ...fields }, call) => {
+        const { role, sessionId } = call;
+        const scope = await scopeOf(context, call, project);
+        const { agent, tokenId } = await useName(context, call, scope.projectId, name);
+        runtime.noteActivity({ cluster: scope.cluster, role, sessionId, tokenId }, name);
+        const remember = requestId && { $push: { requests: { $each: [requestId], $slice: -KEPT_REQUESTS } } };
+        await context.store.presence.updateOne(
+          { _id: agent._id, tokenId, ...(requestId && { requests: { $ne: requestId } }) },
+          { $set: fields, ...remember },
+        );
+        await runtime.bus.hint('presence', scope);
+        return { presence: present((await listPresence(context, scope, name))[0]) };
+      },
     ),
 
     listPresence: rpc('reader', inProject, async ({ project }, { cluster }) => ({
@@ -74,9 +85,8 @@ export function nameEndpoint(context: Context): Endpoint {
       },
     ),
 
-    recordActivity: rpc('service', z.object({ activities }), async (input, { cluster }) => {
-      await recordActivity(context, cluster, input.activities);
-      return {};
-    }),
+    recordActivity: rpc('service', z.object({ activities }), (input, { cluster }) =>
+      done(recordActivity(context, cluster, input.activities)),
+    ),
   });
 }

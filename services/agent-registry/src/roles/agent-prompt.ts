@@ -42,12 +42,8 @@ async function describeTask(peers: Peers, agent: AgentRecord, taskId: string) {
   const read = async (id: string) => present((await peers.tasks.getTask({ id })).task);
   const task = await read(taskId);
   if (task.projectId !== agent.projectId) {
-    throw new InvalidInputError(
-      `taskId names ${taskId}, which belongs to another project than ${agent.name}`,
-      {
-        field: 'taskId',
-      },
-    );
+    const message = `taskId names ${taskId}, which belongs to another project than ${agent.name}`;
+    throw new InvalidInputError(message, { field: 'taskId' });
   }
   const [blockers, root, { guidance, warnings }] = await Promise.all([
     Promise.all([...new Set([...task.blockedBy, ...task.after])].slice(0, MOST_BLOCKERS).map(read)),

@@ -1,56 +1,39 @@
-import { AlreadyExistsError, InvalidInputError, NotFoundError, RefusedError, suggest } from '@steward/api';
-import type { RoleDefinition } from '@steward/api/agent_registry/v1/role';
-import { isDuplicate, newId } from '@steward/service';
+import { NotFoundError, RefusedError } from '@steward/api';
+import { newId } from '@steward/service';
+import { checkRole } from '../agents/settings';
+import { getByIdOrName, insertOnce, type Search } from '../queries';
 import type { RoleDefinitionRecord } from '../records';
-import type { Scope } from '../scope';
 import type { Store } from '../store';
 
 type Change = Partial<Pick<RoleDefinitionRecord, 'systemPrompt' | 'workerMode' | 'tags' | 'behaviors'>>;
 
-export async function findRoleDefinition(
-  store: Store,
-  { cluster, projectId }: Scope,
-  nameOrId: string,
-): Promise<RoleDefinitionRecord> {
-  const definitions = store.roleDefinitions;
-  const found =
-    (await definitions.findOne({ cluster, projectId, _id: nameOrId })) ??
-    (await definitions.findOne({ cluster, projectId, name: nameOrId }));
-  if (found) return found;
-  const names = await definitions.distinct('name', { cluster, projectId });
-  throw new NotFoundError(`no role definition is called "${nameOrId}". ${suggest(nameOrId, names)}`, {
-    field: 'definition',
-  });
+export function findRoleDefinition(store: Store, reference: string, search: Search) {
+  return getByIdOrName(
+    store.roleDefinitions,
+    { noun: 'role definition', field: 'definition' },
+    reference,
+    search,
+  );
 }
 
-export async function createDefinition(
-  store: Store,
-  fields: Omit<RoleDefinitionRecord, '_id' | 'createdAt'>,
-): Promise<RoleDefinitionRecord> {
+export function createDefinition(store: Store, fields: Omit<RoleDefinitionRecord, '_id' | 'createdAt'>) {
   const { cluster, projectId, name, role, request } = fields;
-  checkMode(role, fields);
+  checkRole(role, fields);
   const behaviors = Object.fromEntries(givenBehaviors(fields).filter(([, text]) => text !== ''));
-  const definition = { _id: newId('r'), ...fields, behaviors, createdAt: new Date() };
-  try {
-    await store.roleDefinitions.insertOne(definition);
-    return definition;
-  } catch (error) {
-    if (!isDuplicate(error)) throw error;
-    const earlier = request && (await store.roleDefinitions.findOne({ cluster, projectId, request }));
-    if (earlier) return earlier;
-    throw new AlreadyExistsError(
-      `this project has a role definition called "${name}" already. Change it with "steward role set".`,
-      { field: 'name' },
-    );
-  }
+  return insertOnce(
+    store.roleDefinitions,
+    { _id: newId('r'), ...fields, behaviors, createdAt: new Date() },
+    request && { cluster, projectId, request },
+    `this project has a role definition called "${name}" already. Change it with "steward role set".`,
+  );
 }
 
 export async function updateDefinition(
   store: Store,
   { _id, name, role }: RoleDefinitionRecord,
   change: Change,
-): Promise<RoleDefinitionRecord> {
-  checkMode(role, change);
+) {
+  checkRole(role, change);
   // Each behaviour is written by itself, so that two changes to different ones both hold.
   const behaviors = givenBehaviors(change).map(([moment, text]) => [`behaviors.${moment}`, text] as const);
   const updated = await store.roleDefinitions.findOneAndUpdate(
@@ -77,15 +60,6 @@ export async function removeDefinition(
     );
   }
   await store.roleDefinitions.deleteOne({ _id });
-}
-
-export function toRoleDefinition(definition: RoleDefinitionRecord): RoleDefinition {
-  return { ...definition, id: definition._id };
-}
-
-export function checkMode(role: string, { workerMode }: { workerMode?: string }): void {
-  if (workerMode && role !== 'worker')
-    throw new InvalidInputError('workerMode is only for workers', { field: 'workerMode' });
 }
 
 function givenBehaviors({ behaviors = {} }: Change): [string, string][] {

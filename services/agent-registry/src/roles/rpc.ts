@@ -1,32 +1,23 @@
-import { InvalidInputError, limits } from '@steward/api';
+import { limits } from '@steward/api';
 import { RoleServiceDefinition } from '@steward/api/agent_registry/v1/role';
 import { rolePrompt } from '@steward/prompts';
 import { endpoint, field, rpc, scopeOf, type Call, type Endpoint } from '@steward/service';
 import { z } from 'zod';
-import { agentRole } from '../agents/settings';
-import { findAgent } from '../agents/agents';
+import { namedAgent, oneAgent } from '../agents/rpc';
+import { agentRole, checkRole, stewardFocus, workerMode } from '../agents/settings';
+import { inProject, searchFor, withId } from '../calls';
 import type { Context } from '../context';
 import type { RoleDefinitionRecord } from '../records';
 import { buildAgentPrompt } from './agent-prompt';
-import {
-  checkMode,
-  createDefinition,
-  findRoleDefinition,
-  removeDefinition,
-  toRoleDefinition,
-  updateDefinition,
-} from './definitions';
+import { createDefinition, findRoleDefinition, removeDefinition, updateDefinition } from './definitions';
 import { overrideFinder } from './overrides';
 
-const inProject = z.object({ project: field.projectReference });
 const oneDefinition = inProject.extend({ definition: field.reference });
 
 const name = field.reference
   .refine((text) => !/\p{Cc}/u.test(text), 'must be one line, without control characters')
   .transform((text) => text.trim());
 const systemPrompt = field.text(limits.description);
-const workerMode = field.oneOf(['ephemeral', 'persistent']).optional();
-const stewardFocus = field.oneOf(['merge', 'docs', 'recovery', 'cleanup', 'custom']).optional();
 const tags = field.list(field.requiredText(limits.name), limits.tags).transform((all) => [...new Set(all)]);
 const behavior = field.text(limits.note).optional();
 const behaviors = z
@@ -36,11 +27,9 @@ const behaviors = z
 export function roleEndpoint(context: Context): Endpoint {
   const { store } = context;
   const findOverrides = overrideFinder(context.runtime);
-  // An id needs no project.
-  const find = async ({ project, definition }: z.output<typeof oneDefinition>, call: Call) =>
-    (await store.roleDefinitions.findOne({ cluster: call.cluster, _id: definition })) ??
-    findRoleDefinition(store, await scopeOf(context, call, project), definition);
-  const reply = (definition: RoleDefinitionRecord) => ({ definition: toRoleDefinition(definition) });
+  const find = ({ project, definition }: z.output<typeof oneDefinition>, call: Call) =>
+    findRoleDefinition(store, definition, searchFor(context, call, project));
+  const reply = (definition: RoleDefinitionRecord) => ({ definition: withId(definition) });
 
   return endpoint(RoleServiceDefinition, {
     createRoleDefinition: rpc(
@@ -49,7 +38,7 @@ export function roleEndpoint(context: Context): Endpoint {
         name,
         role: agentRole,
         systemPrompt,
-        workerMode,
+        workerMode: workerMode.optional(),
         tags,
         behaviors,
         createdBy: field.reference.optional(),
@@ -70,14 +59,14 @@ export function roleEndpoint(context: Context): Endpoint {
 
     listRoleDefinitions: rpc('reader', inProject, async ({ project }, call) => {
       const found = store.roleDefinitions.find(await scopeOf(context, call, project));
-      return { definitions: await found.sort({ name: 1 }).map(toRoleDefinition).toArray() };
+      return { definitions: await found.sort({ name: 1 }).map(withId).toArray() };
     }),
 
     updateRoleDefinition: rpc(
       'operator',
       oneDefinition.extend({
         systemPrompt: systemPrompt.optional(),
-        workerMode,
+        workerMode: workerMode.optional(),
         tags: z.object({ values: tags }).optional(),
         behaviors,
       }),
@@ -95,11 +84,13 @@ export function roleEndpoint(context: Context): Endpoint {
 
     loadRolePrompt: rpc(
       'reader',
-      inProject.extend({ role: agentRole, workerMode, stewardFocus }),
+      inProject.extend({
+        role: agentRole,
+        workerMode: workerMode.optional(),
+        stewardFocus: stewardFocus.optional(),
+      }),
       async ({ project, ...role }, call) => {
-        checkMode(role.role, role);
-        if (role.stewardFocus && role.role !== 'steward')
-          throw new InvalidInputError('stewardFocus is only for stewards', { field: 'stewardFocus' });
+        checkRole(role.role, role);
         const overrides = await findOverrides(await scopeOf(context, call, project));
         return { prompt: { ...rolePrompt(role, overrides), warnings: overrides.warnings } };
       },
@@ -107,14 +98,12 @@ export function roleEndpoint(context: Context): Endpoint {
 
     buildAgentPrompt: rpc(
       'reader',
-      inProject.extend({
-        agent: field.reference,
+      oneAgent.extend({
         taskId: field.reference.optional(),
         additionalInstructions: field.text(limits.description),
       }),
       async ({ project, agent, ...wanted }, call) => {
-        const projectId = async () => (await scopeOf(context, call, project)).projectId;
-        const found = await findAgent(store, call.cluster, agent, projectId);
+        const found = await namedAgent(context, { project, agent }, call);
         return { prompt: await buildAgentPrompt(context, findOverrides, found, wanted) };
       },
     ),

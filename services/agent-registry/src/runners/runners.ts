@@ -1,3 +1,4 @@
+import { randomInt } from 'node:crypto';
 import type { Runner } from '@steward/api/internal/agent_registry/v1/run';
 import type { RunnerRecord } from '../records';
 import type { Store } from '../store';
@@ -22,4 +23,19 @@ export async function commonShortage(store: Store, cluster: string): Promise<str
   return first && runners.every(({ shortage }) => shortage)
     ? `${first.host} ${first.shortage ?? ''}`
     : undefined;
+}
+
+/** How many more tasks' sessions the runners can take, and a slot for one. Undefined if a runner has no limit. */
+export async function slotsOnRunners(store: Store, cluster: string) {
+  const runners = await liveRunners(store, cluster);
+  const all = runners.reduce((sum, { places, shortage }) => sum + (shortage ? 0 : (places ?? Infinity)), 0);
+  if (runners.length === 0 || all === Infinity) return undefined;
+  const sessions = await store.sessions
+    .find({ cluster, running: true, kind: { $in: ['task', 'review'] } }, { projection: { runnerSlot: 1 } })
+    .toArray();
+  // A session that began while there was no limit takes up room without a slot.
+  const room = Math.max(0, all - sessions.length);
+  const taken = sessions.flatMap(({ runnerSlot }) => runnerSlot ?? []).sort((a, b) => a - b);
+  // It picks one of the first `room` free slots: no more callers than that can win, and few pick the same.
+  return { room, pick: () => taken.reduce((slot, it) => (it <= slot ? slot + 1 : slot), randomInt(room)) };
 }

@@ -3,8 +3,7 @@ import { isDispatched, isReviewer, takesReviews, whyOffQueue, type AgentRecord }
 import type { Context } from '../context';
 import { readLimits } from '../limits/admission';
 import { listPools } from '../limits/pools';
-import { placesOnRunners } from '../runners/places';
-import { commonShortage } from '../runners/runners';
+import { commonShortage, slotsOnRunners } from '../runners/runners';
 import type { Scope } from '../scope';
 
 function gateSlotsOf(stewards: AgentRecord[]): Pick<GetCapacityResponse, 'gateSlots' | 'gateHold'> {
@@ -27,10 +26,10 @@ export async function capacityOf({ store }: Context, scope: Scope): Promise<GetC
     return { ...gates, workers: [], reviewers: [], reviewerNames: [], pools: {} };
 
   const definitionIds = workers.flatMap(({ roleDefinitionRef }) => roleDefinitionRef ?? []);
-  const [admit, shortage, places, sessions, pools, definitions] = await Promise.all([
+  const [admit, shortage, onRunners, sessions, pools, definitions] = await Promise.all([
     readLimits(store, scope),
     commonShortage(store, scope.cluster),
-    placesOnRunners(store, scope.cluster),
+    slotsOnRunners(store, scope.cluster),
     store.sessions
       .find({ ...scope, running: true, slot: { $gte: 0 } }, { projection: { agent: 1 } })
       .toArray(),
@@ -43,7 +42,7 @@ export async function capacityOf({ store }: Context, scope: Scope): Promise<GetC
   for (const { agent } of sessions) busy.set(agent, (busy.get(agent) ?? 0) + 1);
   const load = ({ name }: AgentRecord) => busy.get(name) ?? 0;
 
-  const freePlaces = (some: AgentRecord[]): FreeWorker[] =>
+  const withFreeSlots = (some: AgentRecord[]): FreeWorker[] =>
     some
       .filter((agent) => !shortage && admit(agent).program && load(agent) < agent.maxConcurrentTasks)
       .sort((a, b) => load(a) - load(b))
@@ -62,9 +61,9 @@ export async function capacityOf({ store }: Context, scope: Scope): Promise<GetC
   });
   return {
     ...gates,
-    room: places?.room,
-    workers: freePlaces(workers),
-    reviewers: freePlaces(reviewers.filter(takesReviews)),
+    room: onRunners?.room,
+    workers: withFreeSlots(workers),
+    reviewers: withFreeSlots(reviewers.filter(takesReviews)),
     reviewerNames: reviewers.map(({ name }) => name),
     reviewHold: holds.length > 0 && holds.every(Boolean) ? holds.join(' ') : undefined,
     pools: Object.fromEntries(

@@ -6,17 +6,17 @@ import type { Context } from '../context';
 import { readLimits } from '../limits/admission';
 import { stopSessions } from './lifecycle';
 import { insertSession } from './reserve';
-import type { SessionRecord } from './session';
+import { runningFor, type SessionRecord } from './session';
 
-/** An agent has one place for a session that a person starts, apart from those for tasks and reviews. */
-const ATTENDED_SLOT = -1;
+/** An agent has one slot for a session that a person starts, apart from those for tasks and reviews. */
+const INTERACTIVE_SLOT = -1;
 
-type Wish = Pick<SessionRecord, 'kind' | 'initialPrompt' | 'workingDirectory' | 'request'>;
+type StartRequest = Pick<SessionRecord, 'kind' | 'initialPrompt' | 'workingDirectory' | 'request'>;
 
 export async function requestSession(
   { store, mint }: Context,
   agent: AgentRecord,
-  wish: Wish,
+  wanted: StartRequest,
 ): Promise<SessionRecord> {
   const { cluster, projectId, name, provider } = agent;
   const scope = { cluster, projectId };
@@ -28,12 +28,12 @@ export async function requestSession(
     );
   }
   for (;;) {
-    const earlier = wish.request && (await store.sessions.findOne({ request: wish.request }));
+    const earlier = wanted.request && (await store.sessions.findOne({ request: wanted.request }));
     if (earlier) return earlier;
     const running = await store.sessions.findOne({
       ...scope,
       running: true,
-      ...(directs ? { directs } : { agent: name, slot: ATTENDED_SLOT }),
+      ...(directs ? { directs } : { agent: name, slot: INTERACTIVE_SLOT }),
     });
     if (running) {
       const why = running.agent === name ? '' : ', and a project has one director at a time';
@@ -55,13 +55,8 @@ export async function requestSession(
     }
     const _id = newId('s', 16);
     const outbox = [newEvent('session_requested', scope, { sessionId: _id, agent: name })];
-    const session = await insertSession(store, mint, agent, program, {
-      _id,
-      ...wish,
-      slot: ATTENDED_SLOT,
-      directs,
-      outbox,
-    });
+    const details = { _id, ...wanted, slot: INTERACTIVE_SLOT, directs, outbox };
+    const session = await insertSession(store, mint, agent, program, details);
     store.relay.wake();
     if (session) return session;
   }
@@ -69,9 +64,8 @@ export async function requestSession(
 
 export async function stopAgent(context: Context, agent: AgentRecord): Promise<SessionRecord[]> {
   const { store } = context;
-  const { cluster, projectId, name } = agent;
   // Read first, since a run's session ends with the run.
-  const before = await store.sessions.find({ cluster, projectId, agent: name, running: true }).toArray();
+  const before = await store.sessions.find(runningFor(agent)).toArray();
   // Otherwise it would be given the same work again at once.
   if (isDispatched(agent) || agent.role === 'steward') await updateAgent(context, agent, { stopped: true });
   const sessions = new Map([...before, ...(await stopSessions(store, agent))].map((it) => [it._id, it]));

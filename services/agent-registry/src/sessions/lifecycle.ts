@@ -6,7 +6,7 @@ import type { AgentRecord } from '../agents/agent';
 import { pauseIds } from '../limits/accounts';
 import { readLimits } from '../limits/admission';
 import type { Store } from '../store';
-import type { SessionRecord } from './session';
+import { runningFor, type SessionRecord } from './session';
 
 export interface Started {
   session: SessionRecord;
@@ -35,11 +35,7 @@ export async function startTaskSession(
     .toArray();
   // Sessions that were put off before their program opened say nothing of the work.
   const last = earlier.find(({ bookmark, outcome }) => bookmark ?? outcome !== 'postponed');
-  const cutShort =
-    last &&
-    (last.outcome ?? 'interrupted') !== 'failed' &&
-    last.outcome !== 'completed' &&
-    last.outcome !== 'unchanged';
+  const cutShort = last && ['interrupted', 'postponed'].includes(last.outcome ?? 'interrupted');
   // A review is of one commit, which may have changed since.
   const resumable =
     cutShort && session.kind === 'task' && last.agent === session.agent && sameAccount(last, session);
@@ -84,7 +80,7 @@ export async function endSession(
 
 /** Asks an agent's sessions to save their work and end. Returns them. */
 export async function stopSessions(store: Store, agent: AgentRecord): Promise<SessionRecord[]> {
-  const its = { cluster: agent.cluster, projectId: agent.projectId, agent: agent.name, running: true };
+  const its = runningFor(agent);
   const sessions = await store.sessions.find(its).toArray();
   await store.sessions.updateMany(
     { ...its, stopRequested: { $ne: true } },

@@ -1,10 +1,10 @@
-import { NotFoundError, present, RefusedError } from '@steward/api';
+import { present, RefusedError } from '@steward/api';
 import type { PermissionRequest } from '@steward/api/agent_registry/v1/session';
 import type { AskPermissionRequest } from '@steward/api/internal/agent_registry/v1/session';
 import { whenChanged, type Caller } from '@steward/service';
+import { withId } from '../calls';
 import type { Context } from '../context';
 import { getById } from '../queries';
-import type { QuestionRecord } from '../records';
 import type { Scope } from '../scope';
 import type { Store } from '../store';
 import { tellPeople } from './inbox';
@@ -21,18 +21,12 @@ export async function askPermission(
   const session = await getById(store.sessions, 'session', cluster, sessionId);
   const { projectId, agent, taskId } = session;
   const expiresAt = new Date(Date.now() + session.permissionTimeoutMs);
-  const record = {
-    cluster,
-    projectId,
-    sessionId,
-    agent,
-    taskId,
-    kind,
-    description,
-    status: 'pending',
-    expiresAt,
-  };
-  await store.questions.updateOne({ _id: id }, { $setOnInsert: record }, { upsert: true });
+  const record = { cluster, projectId, sessionId, agent, taskId, kind, description, expiresAt };
+  await store.questions.updateOne(
+    { _id: id },
+    { $setOnInsert: { ...record, status: 'pending' } },
+    { upsert: true },
+  );
   if (!withdraw) {
     const content = `${agent} asks for permission (${kind}): ${description}\nAnswer with "steward permission allow ${id}" or "steward permission deny ${id}".`;
     await tellPeople(context, session, { kind: 'permission_request', key: id, content });
@@ -41,7 +35,7 @@ export async function askPermission(
   const until = Date.now() + WAIT_MS;
   for await (const _ of whenChanged(store.activity, signal)) {
     const question = present(await store.questions.findOne({ _id: id }));
-    if (question.status !== 'pending' || Date.now() > until) return toRequest(question);
+    if (question.status !== 'pending' || Date.now() > until) return withId(question);
     // One write decides between an answer and the deadline.
     if (withdraw || question.expiresAt <= new Date())
       await store.questions.updateOne({ _id: id, status: 'pending' }, { $set: { status: 'expired' } });
@@ -54,22 +48,16 @@ export async function pendingRequests(store: Store, scope: Scope): Promise<Permi
   return store.questions
     .find({ ...scope, ...open(), sessionId: { $in: sessions } })
     .sort({ expiresAt: 1 })
-    .map(toRequest)
+    .map(withId)
     .toArray();
 }
 
-export async function answerRequest(
-  store: Store,
-  { cluster, name }: Caller,
-  id: string,
-  allow: boolean,
-): Promise<PermissionRequest> {
+export async function answerRequest(store: Store, { cluster, name }: Caller, id: string, allow: boolean) {
   const status = allow ? 'allowed' : 'denied';
   await store.questions.updateOne({ cluster, _id: id, ...open() }, { $set: { status, answeredBy: name } });
   store.activity.emit('write');
-  const question = await store.questions.findOne({ cluster, _id: id });
-  if (!question) throw new NotFoundError(`no permission request has the id "${id}"`, { field: 'id' });
-  if (question.status === status) return toRequest(question);
+  const question = await getById(store.questions, 'permission request', cluster, id);
+  if (question.status === status) return withId(question);
   const fate = question.answeredBy
     ? `${question.answeredBy} has ${question.status} it`
     : 'it has expired, and counts as denied';
@@ -78,8 +66,4 @@ export async function answerRequest(
 
 function open() {
   return { status: 'pending', expiresAt: { $gt: new Date() } };
-}
-
-function toRequest(question: QuestionRecord): PermissionRequest {
-  return { ...question, id: question._id };
 }

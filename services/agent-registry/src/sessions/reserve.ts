@@ -3,8 +3,8 @@ import type { Program } from '@steward/api/internal/agent_registry/v1/session';
 import { isDuplicate } from '@steward/service';
 import { isDispatched, takesReviews, type AgentRecord } from '../agents/agent';
 import { readLimits } from '../limits/admission';
-import { takenPlaces } from '../limits/pools';
-import { pickSlot, placesOnRunners } from '../runners/places';
+import { takenPoolSlots } from '../limits/pools';
+import { slotsOnRunners } from '../runners/runners';
 import type { Scope } from '../scope';
 import type { Store } from '../store';
 import type { Mint } from '../tokens/secret';
@@ -15,7 +15,7 @@ const PERMISSION_TIMEOUT_MS = 10 * 60_000;
 
 type Details = Pick<SessionRecord, '_id' | 'kind' | 'slot'> & Partial<SessionRecord>;
 
-/** Takes a place for a task or a review. */
+/** Takes a slot for a task or a review. */
 export async function reserveSession(
   store: Store,
   mint: Mint,
@@ -24,30 +24,30 @@ export async function reserveSession(
   name: string,
 ): Promise<SessionRecord> {
   for (;;) {
-    const [agent, taken, existing, admit, places] = await Promise.all([
+    const [agent, taken, existing, admit, onRunners] = await Promise.all([
       store.agents.findOne({ ...scope, name }),
       store.sessions.distinct('slot', { ...scope, agent: name, running: true, slot: { $gte: 0 } }),
       store.sessions.findOne({ cluster: scope.cluster, _id: id }),
       readLimits(store, scope),
-      placesOnRunners(store, scope.cluster),
+      slotsOnRunners(store, scope.cluster),
     ]);
     if (existing) return existing;
     const program = agent && (isDispatched(agent) || takesReviews(agent)) && admit(agent).program;
     if (!agent || !program || taken.length >= agent.maxConcurrentTasks)
-      throw noPlace(`${name} has no free place`);
-    if (places?.room === 0) throw noPlace('the runners have no free place');
+      throw noSlot(`${name} has no free slot`);
+    if (onRunners?.room === 0) throw noSlot('the runners have no free slot');
     const kind = agent.role === 'steward' ? 'review' : 'task';
     const session = await insertSession(store, mint, agent, program, {
       _id: id,
       kind,
       slot: firstFree(taken),
-      ...(places && { runnerSlot: pickSlot(places) }),
+      ...(onRunners && { runnerSlot: onRunners.pick() }),
     });
     if (session) return session;
   }
 }
 
-/** Undefined if another session has just taken one of its places. */
+/** Undefined if another session has just taken one of its slots. */
 export async function insertSession(
   store: Store,
   mint: Mint,
@@ -67,7 +67,7 @@ export async function insertSession(
     stuckAfterMs: agent.stuckAfterMs ?? STUCK_AFTER_MS,
     permissionTimeoutMs: agent.permissionTimeoutMs ?? PERMISSION_TIMEOUT_MS,
     ...mint.seal(),
-    ...(await placeInPool(store, agent)),
+    ...(await slotInPool(store, agent)),
     running: true,
     generation: 0,
     sequence: 0,
@@ -86,12 +86,12 @@ export async function insertSession(
   }
 }
 
-async function placeInPool(store: Store, { cluster, pool: name }: AgentRecord) {
+async function slotInPool(store: Store, { cluster, pool: name }: AgentRecord) {
   const pool = name && (await store.pools.findOne({ cluster, name }));
   if (!pool) return {};
-  const taken = await takenPlaces(store, cluster, name);
+  const taken = await takenPoolSlots(store, cluster, name);
   if (taken.length >= pool.maxSessions)
-    throw noPlace(`the pool ${name} is full, with ${taken.length} sessions`);
+    throw noSlot(`the pool ${name} is full, with ${taken.length} sessions`);
   return { pool: name, poolSlot: firstFree(taken) };
 }
 
@@ -101,6 +101,6 @@ export function firstFree(taken: unknown[]): number {
   return slot;
 }
 
-function noPlace(message: string): RefusedError {
+function noSlot(message: string): RefusedError {
   return new RefusedError(message, { reason: 'no_free_slot' });
 }

@@ -3,15 +3,13 @@ import { SessionServiceDefinition } from '@steward/api/agent_registry/v1/session
 import { allOf, endpoint, field, readPage, rpc, scopeOf, type Endpoint } from '@steward/service';
 import { z } from 'zod';
 import { namedAgent, oneAgent } from '../agents/rpc';
+import { byId, inProject } from '../calls';
 import type { Context } from '../context';
 import { getById } from '../queries';
 import { requestSession, stopAgent } from './control';
 import { answerRequest, pendingRequests } from './permissions';
 import { toSession, type SessionRecord } from './session';
 import { readTranscript } from './transcript';
-
-const inProject = z.object({ project: field.projectReference });
-const byId = z.object({ id: field.reference });
 
 export function sessionEndpoint(context: Context): Endpoint {
   const { store } = context;
@@ -32,16 +30,8 @@ export function sessionEndpoint(context: Context): Endpoint {
       async ({ mode, initialPrompt, workingDirectory, requestId, ...named }, call) => {
         const agent = await namedAgent(context, named, call);
         const request = requestId && `${call.tokenId}/${agent._id}/${requestId}`;
-        return {
-          session: toSession(
-            await requestSession(context, agent, {
-              kind: mode,
-              initialPrompt,
-              workingDirectory,
-              request,
-            }),
-          ),
-        };
+        const wanted = { kind: mode, initialPrompt, workingDirectory, request };
+        return { session: toSession(await requestSession(context, agent, wanted)) };
       },
     ),
 
@@ -66,15 +56,13 @@ export function sessionEndpoint(context: Context): Endpoint {
         const filter = allOf<SessionRecord>(
           await scopeOf(context, call, project),
           { agent, taskId, rank: { $gt: pageToken } },
-          // A place that dispatch reserved and found no task for was never a session.
+          // A slot that dispatch reserved and found no task for was never a session.
           running
             ? { running }
             : { $or: [{ running: true }, { generation: { $gt: 0 } }, { note: { $exists: true } }] },
         );
-        const { records, nextPageToken } = await readPage(
-          store.sessions.find(filter).sort({ rank: 1 }),
-          pageSize,
-        );
+        const found = store.sessions.find(filter).sort({ rank: 1 });
+        const { records, nextPageToken } = await readPage(found, pageSize);
         return { sessions: records.map(toSession), nextPageToken };
       },
     ),
@@ -98,9 +86,7 @@ export function sessionEndpoint(context: Context): Endpoint {
     answerPermissionRequest: rpc(
       'operator',
       byId.extend({ allow: z.boolean() }),
-      async ({ id, allow }, call) => ({
-        request: await answerRequest(store, call, id, allow),
-      }),
+      async ({ id, allow }, call) => ({ request: await answerRequest(store, call, id, allow) }),
     ),
   });
 }

@@ -15,11 +15,11 @@ export interface SessionRecord extends Scope, Sealed, HasOutbox {
   agent: string;
   role: string;
   kind: 'task' | 'review' | 'run' | 'interactive' | 'headless';
-  /** Which of the agent's places it holds. A unique index over running sessions makes taking one atomic. */
+  /** Which of the agent's slots it holds. A unique index over running sessions makes taking one atomic. */
   slot: number;
   pool?: string;
   poolSlot?: number;
-  /** Which of the cluster's runners' places it holds, if they have a limit. */
+  /** Which of the cluster's runners' slots it holds, if they have a limit. */
   runnerSlot?: number;
   /** Set for a director, of which a unique index lets a project run one. */
   directs?: true;
@@ -53,24 +53,19 @@ export interface SessionRecord extends Scope, Sealed, HasOutbox {
   endedAt?: Date;
 }
 
+/** Matches the sessions that an agent has running. */
+export function runningFor({ cluster, projectId, name }: Scope & { name: string }) {
+  return { cluster, projectId, agent: name, running: true };
+}
+
 export function forRunner(session: SessionRecord): RunnerSession {
-  return {
-    ...session,
-    id: session._id,
-    permissions: session.permissions,
-    stopRequested: session.stopRequested ?? false,
-  };
+  const { _id: id, permissions, stopRequested = false } = session;
+  return { ...session, id, permissions, stopRequested };
 }
 
 export function toSession(session: SessionRecord): Session {
   const { _id, running, stopRequested, generation, program, reservedAt, endedAt } = session;
   const live = stopRequested ? 'stopping' : generation === 0 ? 'starting' : 'running';
-  return {
-    ...session,
-    ...program,
-    id: _id,
-    status: running ? live : 'ended',
-    startedAt: reservedAt,
-    endedAt,
-  };
+  const status = running ? live : 'ended';
+  return { ...session, ...program, id: _id, status, startedAt: reservedAt, endedAt };
 }

@@ -1,8 +1,9 @@
 import type { ReadTranscriptRequest, ReadTranscriptResponse } from '@steward/api/agent_registry/v1/session';
 import type { ReportSessionRequest } from '@steward/api/internal/agent_registry/v1/session';
-import { counter, whenChanged } from '@steward/service';
+import { whenChanged } from '@steward/service';
 import type { Context } from '../context';
 import { announceExhaustion } from '../limits/budgets';
+import { recordUsage } from '../limits/usage';
 import { getById } from '../queries';
 import type { Store } from '../store';
 
@@ -10,9 +11,6 @@ const KEPT_HEAD = 200_000;
 const KEPT_TAIL = 2_000_000;
 /** What an entry counts for beside its text, so that many short ones are bounded too. */
 const ENTRY_OVERHEAD = 50;
-
-const cost = counter('steward_cost_usd_total', 'What the agents say that they have spent');
-const tokens = counter('steward_tokens_total', 'The tokens that the agents say that they have used');
 
 export async function reportSession(
   context: Context,
@@ -25,26 +23,10 @@ export async function reportSession(
   const { projectId, agent, transcriptLength: start } = session;
   // What was spent counts even if the session has moved on.
   if (usage) {
-    const record = {
-      cluster,
-      projectId,
-      sessionId,
-      agent,
-      taskId: report.taskId ?? session.taskId,
-      ...usage,
-      at: new Date(),
-    };
-    const { upsertedCount } = await store.usage.updateOne(
-      { _id: `${sessionId}/${generation}/${sequence}` },
-      { $setOnInsert: record },
-      { upsert: true },
-    );
-    if (upsertedCount > 0) {
-      context.metrics.record(cost, session, usage.costUsd, { agent });
-      context.metrics.record(tokens, session, usage.inputTokens, { agent, direction: 'input' });
-      context.metrics.record(tokens, session, usage.outputTokens, { agent, direction: 'output' });
-    }
-    await announceExhaustion(context, session);
+    const scope = { cluster, projectId };
+    const [_id, taskId] = [`${sessionId}/${generation}/${sequence}`, report.taskId ?? session.taskId];
+    await recordUsage(context, { _id, ...scope, sessionId, agent, taskId, ...usage, at: new Date() });
+    await announceExhaustion(context, scope, agent);
   }
   if (generation !== session.generation) return 'lost';
   if (commit ?? entries.some(({ kind }) => kind === 'tool'))

@@ -1,8 +1,10 @@
 import { TokenServiceDefinition } from '@steward/api/agent_registry/v1/token';
-import { endpoint, field, rpc, type Endpoint } from '@steward/service';
+import { endpoint, field, newEvent, newId, rpc, type Endpoint } from '@steward/service';
 import { z } from 'zod';
+import { byId, nothing, withId } from '../calls';
 import type { Context } from '../context';
-import { createToken, inForce, revokeToken, toTokenInfo } from './tokens';
+import { insertOnce, unknownId } from '../queries';
+import { inForce } from './identify';
 
 export function tokenEndpoint({ store, mint }: Context): Endpoint {
   return endpoint(TokenServiceDefinition, {
@@ -13,22 +15,40 @@ export function tokenEndpoint({ store, mint }: Context): Endpoint {
         name: field.name.optional(),
         requestId: field.requestId,
       }),
-      async (input, { cluster }) => {
-        const token = await createToken(store, mint, { cluster, ...input });
-        return { info: toTokenInfo(token), token: mint.reveal(token) };
+      async ({ role, name, requestId }, { cluster }) => {
+        const _id = newId('tk');
+        const fields = {
+          _id,
+          cluster,
+          role,
+          name: name ?? _id,
+          requestId,
+          createdAt: new Date(),
+          outbox: [],
+        };
+        const token = await insertOnce(
+          store.tokens,
+          { ...fields, ...mint.seal() },
+          requestId && { cluster, requestId },
+        );
+        return { info: withId(token), token: mint.reveal(token) };
       },
     ),
 
-    listTokens: rpc('admin', z.object({}), async (_, { cluster }) => ({
+    listTokens: rpc('admin', nothing, async (_, { cluster }) => ({
       tokens: await store.tokens
-        .find({ cluster, ...inForce })
-        .sort({ createdAt: 1 })
-        .map(toTokenInfo)
+        .find({ cluster, ...inForce }, { sort: { createdAt: 1 } })
+        .map(withId)
         .toArray(),
     })),
 
-    revokeToken: rpc('admin', z.object({ id: field.reference }), async ({ id }, { cluster }) => ({
-      info: toTokenInfo(await revokeToken(store, cluster, id)),
-    })),
+    revokeToken: rpc('admin', byId, async ({ id }, { cluster }) => {
+      const token = await store.tokens.findOneAndUpdate(
+        { cluster, _id: id },
+        { $min: { revokedAt: new Date() }, $push: { outbox: newEvent('token_revoked', { cluster }) } },
+      );
+      await store.relay.flush();
+      return { info: withId(token ?? unknownId('token', id)) };
+    }),
   });
 }

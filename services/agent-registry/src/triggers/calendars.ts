@@ -1,14 +1,31 @@
 import type { Calendar } from '@steward/api/internal/agent_registry/v1/run';
-import { DAY_MS, offsetAt, shiftsBetween } from './zones';
 
 /** The times of day of a schedule, and the calendars of which one must have the day. */
 export type Calendars = [Calendar, ...Calendar[]];
 
+export const DAY_MS = 24 * 3600_000;
 /** The longest time between two 29ths of February, and a little more. */
 const MOST_DAYS = 9 * 366;
 
 export const upTo = (most: number, least: number) =>
   Array.from({ length: most - least + 1 }, (_, n) => least + n);
+
+const formats = new Map<string, Intl.DateTimeFormat>();
+
+/** What the zone's clocks show at this time, less UTC, in milliseconds. */
+function offsetAt(timeZone: string, time: number): number {
+  const format =
+    formats.get(timeZone) ?? new Intl.DateTimeFormat('en', { timeZone, timeZoneName: 'longOffset' });
+  formats.set(timeZone, format);
+  const [, sign, hours = 0, minutes = 0] = /([+-])(\d\d):(\d\d)/.exec(format.format(time)) ?? [];
+  return (sign === '-' ? -1 : 1) * (Number(hours) * 60 + Number(minutes)) * 60_000;
+}
+
+/** Whether the zone's clocks change in this year or the next. */
+export function changesClocks(timezone: string, year: number): boolean {
+  const offsets = upTo(2 * 366, 0).map((day) => offsetAt(timezone, Date.UTC(year, 0) + day * DAY_MS));
+  return new Set(offsets).size > 1;
+}
 
 /**
  * The starts of the minutes in which a schedule runs for one day of the zone, which is given as its date in UTC.
@@ -25,15 +42,11 @@ function minutesOn(calendars: Calendars, timezone: string, day: number): number[
 
   const [{ hour, minute }] = calendars;
   const onClock = hour.flatMap((h) => minute.map((m) => day + (h * 60 + m) * 60_000));
-  const [shift] = shiftsBetween(timezone, day - DAY_MS, day + 2 * DAY_MS);
-  if (!shift) {
-    const offset = offsetAt(timezone, day);
-    return onClock.map((time) => time - offset);
-  }
+  const [before, after] = [offsetAt(timezone, day - DAY_MS), offsetAt(timezone, day + 2 * DAY_MS)];
+  if (before === after) return onClock.map((time) => time - before);
   return onClock.flatMap((time) => {
-    const [before, after] = [time - shift.before, time - shift.after];
-    const shown = [...(before < shift.at ? [before] : []), ...(after >= shift.at ? [after] : [])];
-    return hour.length === 24 ? shown : (shown[0] ?? before);
+    const shown = [time - before, time - after].filter((it) => it + offsetAt(timezone, it) === time);
+    return hour.length === 24 ? shown : (shown[0] ?? time - before);
   });
 }
 

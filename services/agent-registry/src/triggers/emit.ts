@@ -1,6 +1,7 @@
 import { isCustomEvent, isPublicEvent, limits } from '@steward/api';
-import { field, isDuplicate, newEvent } from '@steward/service';
+import { field, newEvent } from '@steward/service';
 import { z } from 'zod';
+import { insertOnce } from '../queries';
 import type { Scope } from '../scope';
 import type { Store } from '../store';
 
@@ -41,18 +42,8 @@ export async function emitEvent(
   request: string | undefined,
 ): Promise<string> {
   const event = newEvent(type, source, data);
-  try {
-    await store.events.insertOne({
-      _id: event.id,
-      request,
-      outbox: [event],
-      expiresAt: new Date(Date.now() + KEPT_MS),
-    });
-  } catch (error) {
-    const earlier = isDuplicate(error, 'request') && (await store.events.findOne({ request }));
-    if (!earlier) throw error;
-    return earlier._id;
-  }
+  const record = { _id: event.id, request, outbox: [event], expiresAt: new Date(Date.now() + KEPT_MS) };
+  const { _id } = await insertOnce(store.events, record, request && { request });
   store.relay.wake();
-  return event.id;
+  return _id;
 }

@@ -3,8 +3,7 @@ import type { Calendar } from '@steward/api/internal/agent_registry/v1/run';
 import { parseDuration } from '@steward/duration';
 import { CronExpressionParser } from 'cron-parser';
 import { LRUCache } from 'lru-cache';
-import { inUtc, nextIn, upTo, type Calendars } from './calendars';
-import { DAY_MS, shiftsBetween } from './zones';
+import { changesClocks, DAY_MS, inUtc, nextIn, upTo, type Calendars } from './calendars';
 
 export type Timing = { everyMs: number } | { calendars: Calendar[]; timezone: string };
 
@@ -27,7 +26,7 @@ const fields: { least: number; most: number; names?: string[] }[] = [
   { least: 1, most: 12, names: months },
   { least: 0, most: 7, names: days },
 ];
-const spelledOut = new LRUCache<string, Calendar[]>({ max: 1000 });
+const timings = new LRUCache<string, Timing>({ max: 1000 });
 
 function intervalOf(schedule: string): number | undefined {
   const [, text] = /^@every\s+(.*)$/.exec(schedule) ?? [];
@@ -75,12 +74,14 @@ export function timingOf(schedule: string, timezone = 'UTC', now = new Date()): 
   const calendars = calendarsOf(schedule);
   // The year in UTC may be ahead of the zone's.
   const year = new Date(+now - 2 * DAY_MS).getUTCFullYear();
-  if (shiftsBetween(timezone, Date.UTC(year, 0), Date.UTC(year + 2, 0)).length === 0)
-    return { calendars, timezone };
   const key = `${schedule}/${timezone}/${year}`;
-  const times = spelledOut.get(key) ?? [year, year + 1].flatMap((it) => inUtc(calendars, timezone, it));
-  spelledOut.set(key, times);
-  return { calendars: times, timezone: 'UTC' };
+  const timing =
+    timings.get(key) ??
+    (changesClocks(timezone, year)
+      ? { calendars: [year, year + 1].flatMap((it) => inUtc(calendars, timezone, it)), timezone: 'UTC' }
+      : { calendars, timezone });
+  timings.set(key, timing);
+  return timing;
 }
 
 export function nextTime(schedule: string, timezone = 'UTC', now = new Date()): Date {

@@ -8,7 +8,7 @@ import { post, POST_TIMEOUT_MS, retryDelayMs, type Posting } from './post';
 const SWEEP_MS = 1000;
 const NAME_TIMEOUT_MS = 1000;
 /** Outlasts any one try, and is how long a webhook waits for a replica that died during one. */
-const TURN_MS = POST_TIMEOUT_MS + 5000;
+const LEASE_MS = POST_TIMEOUT_MS + 5000;
 
 export const urlLabel = (id: string) => `the URL of ${id}`;
 const after = (ms: number) => new Date(Date.now() + ms);
@@ -40,12 +40,12 @@ export function startDeliveries({ runtime, store, cipher }: Context): void {
     }
   }
 
-  async function takeTurn(seen: WebhookRecord): Promise<void> {
+  async function deliverPending(seen: WebhookRecord): Promise<void> {
     if (!(await oldestPending(seen))) return;
-    const mine = { _id: seen._id, turn: randomUUID() };
+    const mine = { _id: seen._id, lease: randomUUID() };
     let webhook = await webhooks.findOneAndUpdate(
       { _id: seen._id, notBefore: { $lte: new Date() } },
-      { $set: { turn: mine.turn, notBefore: after(TURN_MS) } },
+      { $set: { lease: mine.lease, notBefore: after(LEASE_MS) } },
       { returnDocument: 'after' },
     );
     while (webhook) {
@@ -69,7 +69,7 @@ export function startDeliveries({ runtime, store, cipher }: Context): void {
       webhook = await webhooks.findOneAndUpdate(
         { ...mine, 'follows.channelId': message.channelId },
         {
-          $set: { 'follows.$.delivered': message.sequence, failures: 0, notBefore: after(TURN_MS) },
+          $set: { 'follows.$.delivered': message.sequence, failures: 0, notBefore: after(LEASE_MS) },
           $unset: { lastError: '' },
         },
         { returnDocument: 'after' },
@@ -81,10 +81,10 @@ export function startDeliveries({ runtime, store, cipher }: Context): void {
   const sweep = runtime.every('the delivery of webhooks', SWEEP_MS, async () => {
     const due = { notBefore: { $lte: new Date() }, _id: { $nin: [...running.keys()] } };
     for (const webhook of await webhooks.find(due).toArray()) {
-      const turn = takeTurn(webhook)
+      const delivery = deliverPending(webhook)
         .catch((err: unknown) => log.warn({ err, webhook: webhook._id }, 'a delivery was interrupted'))
         .finally(() => running.delete(webhook._id));
-      running.set(webhook._id, turn);
+      running.set(webhook._id, delivery);
     }
   });
   runtime.bus.listen(['message_sent'], () => void sweep.wake());

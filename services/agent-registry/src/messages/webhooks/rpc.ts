@@ -1,13 +1,13 @@
 import { NotFoundError } from '@steward/api';
 import type { Webhook } from '@steward/api/agent_registry/v1/message';
-import { field, isDuplicate, newId, requestKey, rpc, scopeOf } from '@steward/service';
-import { z } from 'zod';
+import { field, newId, requestKey, rpc, scopeOf } from '@steward/service';
+import { byId, inProject, withId } from '../../calls';
 import type { Context } from '../../context';
+import { insertOnce, unknownId } from '../../queries';
 import type { WebhookRecord } from '../../records';
 import { findChannel, INBOX, lastSequence } from '../channels';
 import { urlLabel } from './deliver';
 
-const inProject = z.object({ project: field.projectReference });
 const newWebhook = inProject.extend({
   url: field
     .requiredText(4000)
@@ -24,34 +24,11 @@ export function webhookHandlers(context: Context) {
   const { webhooks, settledMessages } = context.store;
 
   async function toWebhook(webhook: WebhookRecord): Promise<Webhook> {
-    const { _id: id, projectId, origin, format, follows, lastError, createdAt } = webhook;
-    const behind = await Promise.all(
-      follows.map(
-        async ({ channelId, delivered }) => (await lastSequence(settledMessages, channelId)) - delivered,
-      ),
-    );
-    const pending = behind.reduce((sum, count) => sum + count, 0);
-    return {
-      id,
-      projectId,
-      origin,
-      format,
-      channels: follows.map((it) => it.channel),
-      pending,
-      lastError,
-      createdAt,
-    };
-  }
-
-  async function insert(webhook: WebhookRecord): Promise<WebhookRecord> {
-    try {
-      await webhooks.insertOne(webhook);
-      return webhook;
-    } catch (error) {
-      const earlier = isDuplicate(error, 'request') && (await webhooks.findOne({ request: webhook.request }));
-      if (earlier) return earlier;
-      throw error;
-    }
+    const { follows } = webhook;
+    let pending = 0;
+    for (const { channelId, delivered } of follows)
+      pending += (await lastSequence(settledMessages, channelId)) - delivered;
+    return { ...withId(webhook), channels: follows.map(({ channel }) => channel), pending };
   }
 
   return {
@@ -62,14 +39,11 @@ export function webhookHandlers(context: Context) {
         const { _id: channelId, name, projectId } = await findChannel(context, call, { project, channel });
         if (projectId !== scope.projectId)
           throw new NotFoundError(`${channel} is a channel of another project`, { field: 'channels' });
-        follows.set(channelId, {
-          channelId,
-          channel: name,
-          delivered: await lastSequence(settledMessages, channelId),
-        });
+        const delivered = await lastSequence(settledMessages, channelId);
+        follows.set(channelId, { channelId, channel: name, delivered });
       }
-      const _id = newId('wh');
-      const added = await insert({
+      const [_id, request] = [newId('wh'), requestKey(call, scope.projectId, requestId)];
+      const webhook = {
         _id,
         ...scope,
         sealedUrl: context.cipher.seal(url, urlLabel(_id)),
@@ -79,9 +53,9 @@ export function webhookHandlers(context: Context) {
         notBefore: new Date(0),
         failures: 0,
         createdAt: new Date(),
-        request: requestKey(call, scope.projectId, requestId),
-      });
-      return { webhook: await toWebhook(added) };
+        request,
+      };
+      return { webhook: await toWebhook(await insertOnce(webhooks, webhook, request && { request })) };
     }),
 
     listWebhooks: rpc('operator', inProject, async ({ project }, call) => {
@@ -91,10 +65,9 @@ export function webhookHandlers(context: Context) {
       return { webhooks: await Promise.all(found.map(toWebhook)) };
     }),
 
-    removeWebhook: rpc('operator', z.object({ id: field.reference }), async ({ id }, { cluster }) => {
+    removeWebhook: rpc('operator', byId, async ({ id }, { cluster }) => {
       const removed = await webhooks.findOneAndDelete({ cluster, _id: id });
-      if (!removed) throw new NotFoundError(`no webhook has the id "${id}"`, { field: 'id' });
-      return { webhook: await toWebhook(removed) };
+      return { webhook: await toWebhook(removed ?? unknownId('webhook', id)) };
     }),
   };
 }
