@@ -5,13 +5,19 @@ import { createInterface } from 'node:readline';
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import { jetstreamManager } from '@nats-io/jetstream';
 import { connect as connectNats } from '@nats-io/transport-node';
+import { createClient, openChannel } from '@steward/api';
 import { Event } from '@steward/api/events/v1/event';
+import { RegistryServiceDefinition } from '@steward/api/internal/agent_registry/v1/session';
 import { MongoClient } from 'mongodb';
 import { cleanEnv, stewardBin, until, useStack, type TestProject } from '../harness';
+
+/** The version of the registry's database in release 0.1.0. */
+const RELEASE_FORMAT = 10;
 
 const stack = useStack({ split: true });
 let project: TestProject;
 let replicas;
+let secondRegistry: string;
 let agent;
 
 beforeAll(async () => {
@@ -19,6 +25,7 @@ beforeAll(async () => {
     stack.addReplica('agent-registry'),
     stack.addReplica('memory'),
   ]);
+  secondRegistry = registry;
   project = await stack.project();
   const at = (address) => [project.steward, stack.connect({ address, project: project.name })];
   replicas = { registry: at(registry), memory: at(memory) };
@@ -389,6 +396,26 @@ describe('escalations and reports, with two runners', () => {
   });
 });
 
+test('usage counts once, through either replica and however often it is reported', async () => {
+  const { id: projectId, steward } = await stack.project();
+  await steward.registerWorker({ name: 'w', command: 'true' });
+  await steward.setBudget({ tokens: 1000, period: 'total' });
+  const { env } = stack.processes.task!;
+  const channels = [env.STEWARD_AGENT_REGISTRY_ADDRESS!, secondRegistry].map((it) => openChannel(it));
+  const asService = { token: env.STEWARD_SERVICE_TOKEN!, cluster: 'default' };
+  const registries = channels.map((channel) => createClient(RegistryServiceDefinition, channel, asService));
+  const sessionId = 's-spends';
+  await until('it has a slot', () => registries[0]!.reserveSession({ projectId, agent: 'w', sessionId }));
+
+  const usage = { inputTokens: 2, outputTokens: 1, costUsd: 0.1 };
+  await times(60, (n) => registries[n % 2]!.reportSession({ sessionId, sequence: Math.floor(n / 3), usage }));
+
+  for (const channel of channels) channel.close();
+  expect(await steward.listBudgets()).toMatchObject([
+    { spent: { inputTokens: 40, outputTokens: 20, costUsd: 2 }, exhausted: false },
+  ]);
+});
+
 describe('webhooks', () => {
   const posts: { path?: string; body; at: number; status: number }[] = [];
   const refusals = {};
@@ -469,4 +496,33 @@ describe('webhooks', () => {
     expect(JSON.stringify(stored)).toContain(id);
     expect(JSON.stringify([stored, added, await webhook(id), await stack.logs()])).not.toContain('s3cr3t');
   });
+});
+
+test('budgets count the usage that the release stored, before an upgrade and during it', async () => {
+  const { id: projectId, steward } = await stack.project();
+  for (const name of ['a', 'b']) await steward.registerWorker({ name, command: 'true' });
+  await steward.setBudget({ tokens: 10_000, period: 'total' });
+  await steward.setBudget({ agent: 'a', tokens: 1500, period: 'month' });
+  await steward.setBudget({ agent: 'b', tokens: 10_000, period: 'day' });
+  const mongo = new MongoClient(stack.servers.env.STEWARD_MONGODB_URL);
+  const db = mongo.db('steward_agent_registry');
+  let stored = 0;
+  const store = (count, agent, at = new Date()) => {
+    const use = { cluster: 'default', projectId, agent, at, inputTokens: 1, outputTokens: 0, costUsd: 0 };
+    return db.collection('usage').insertMany(upTo(count).map(() => ({ _id: `s-old/1/${stored++}`, ...use })));
+  };
+  const spent = async () => (await steward.listBudgets()).map(({ spent }) => spent.inputTokens);
+
+  await stack.processes['agent-registry'].kill();
+  await Promise.all([store(1500, 'a'), store(20, 'b')]);
+  await Promise.all([store(3, 'a', new Date('2020-01-01')), store(4, 'b', new Date('2020-01-01'))]);
+  await db.collection('schema').updateOne({}, { $set: { version: RELEASE_FORMAT } });
+  stack.processes['agent-registry'].start();
+
+  expect(await until('the registry is back', spent)).toEqual([1527, 1500, 20]);
+  expect((await steward.getAgent('a')).hold).toContain('a has spent its budget of 1500 tokens a month');
+  await store(1, 'b');
+  await until("an older replica's report counts", async () => (await spent())[0] > 1527);
+  expect(await spent()).toEqual([1528, 1500, 21]);
+  await mongo.close();
 });
