@@ -1,4 +1,4 @@
-import { isWithin, type CachePlace } from '@steward/folder';
+import { isWithin, type CacheOptions } from '@steward/folder';
 import { changeFilter, type Change } from './changes';
 import { analyse } from './findings/analysis';
 import { withClaims } from './findings/confirm';
@@ -6,7 +6,7 @@ import { diskLookup } from './graph/resolve';
 import { readLedger, updateLedger } from './ledger/file';
 import { record } from './ledger/record';
 import type { Problem, State } from './ledger/table';
-import { findPlace, type Place } from './project/listing';
+import { findLocation, type Location } from './project/listing';
 import { openProject } from './project/project';
 import { toFinding, type CleanupFinding, type Suspect } from './report';
 import type * as Tools from './tools';
@@ -20,7 +20,7 @@ export interface ScanOptions {
   all?: boolean;
   /** Whether to run the project's own tools. */
   tools?: boolean;
-  cache?: CachePlace;
+  cache?: CacheOptions;
   signal?: AbortSignal;
 }
 
@@ -38,34 +38,34 @@ export interface CleanupReport {
 /** Their parsers take as long to load as a small scan takes. */
 export const runTools: typeof Tools.runTools = async (...args) => (await import('./tools')).runTools(...args);
 
-export async function examine(place: Place, { tools, cache, signal }: ScanOptions) {
-  const { project, saveCache } = await openProject(place, cache);
-  const lookup = await diskLookup(place.root);
+export async function examine(location: Location, { tools, cache, signal }: ScanOptions) {
+  const { project, saveCache } = await openProject(location, cache);
+  const lookup = await diskLookup(location.root);
   const analysis = analyse(project, lookup);
   saveCache();
-  const runs = tools ? await runTools({ root: place.root, files: [...project.files] }, { signal }) : [];
-  return { analysis, lookup, runs, suspects: withClaims(analysis, runs).sort(byPlace) };
+  const runs = tools ? await runTools({ root: location.root, files: [...project.files] }, { signal }) : [];
+  return { analysis, lookup, runs, suspects: withClaims(analysis, runs).sort(byPath) };
 }
 
-function byPlace(a: Pick<Suspect, 'path' | 'symbol'>, b: Pick<Suspect, 'path' | 'symbol'>): number {
+function byPath(a: Pick<Suspect, 'path' | 'symbol'>, b: Pick<Suspect, 'path' | 'symbol'>): number {
   const [left, right] = [`${a.path}\0${a.symbol ?? ''}`, `${b.path}\0${b.symbol ?? ''}`];
   return left < right ? -1 : left > right ? 1 : 0;
 }
 
 export async function scanDeadCode(directory: string, options: ScanOptions = {}): Promise<CleanupReport> {
-  const place = await findPlace(directory);
-  const { analysis, lookup, runs, suspects } = await examine(place, options);
+  const location = await findLocation(directory);
+  const { analysis, lookup, runs, suspects } = await examine(location, options);
   const isOfChange = options.change ? await changeFilter(analysis, lookup, options.change) : () => true;
-  const found = suspects.filter((it) => isWithin(place.inside, it.path) && isOfChange(it)).map(toFinding);
+  const found = suspects.filter((it) => isWithin(location.inside, it.path) && isOfChange(it)).map(toFinding);
 
-  const ledger = readLedger(place.root);
+  const ledger = readLedger(location.root);
   const states = found.map((finding) => ({ ...finding, state: ledger.rowFor(finding)?.state }));
   const findings = states.filter(
     ({ state }) => options.all === true || !state || (state === 'proposed' && !options.record),
   );
   if (options.record) {
     const now = { project: analysis.graph.project, findings: suspects.map(toFinding), runs };
-    await updateLedger(place.root, (table) => record(table, found, now));
+    await updateLedger(location.root, (table) => record(table, found, now));
   }
   return {
     files: analysis.graph.project.files.size,

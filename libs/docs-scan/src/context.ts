@@ -1,4 +1,4 @@
-import { isWithin, type CachePlace } from '@steward/folder';
+import { isWithin, type CacheOptions } from '@steward/folder';
 import { isPage, type Folder } from './folder/folder';
 import { readIgnores, type Ignores } from './folder/ignores';
 import { Tree } from './folder/tree';
@@ -17,11 +17,11 @@ export interface Context {
   /** The pages that are to be checked. */
   scanned: string[];
   unchecked: Unchecked[];
-  cache?: CachePlace;
+  cache?: CacheOptions;
   dialectOf(path: string): Dialect;
 }
 
-export function openContext(folder: Folder, ignore: string[], cache?: CachePlace): Context {
+export function openContext(folder: Folder, ignore: string[], cache?: CacheOptions): Context {
   const tree = new Tree(folder);
   const dialectOf = (path: string): Dialect => (/\.mdx$/i.test(path) ? 'mdx' : sites.of(path).dialect);
   const pages = new Pages(folder.root, dialectOf, cache);

@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import type { CachePlace } from '@steward/folder';
+import type { CacheOptions } from '@steward/folder';
 import { openContext, type Context } from './context';
 import type { WebChecker, WebOptions } from './external/check';
 import { applyFixes } from './fix';
@@ -15,7 +15,7 @@ export interface ScanOptions {
   external?: WebOptions;
   /** Patterns besides the repository's own. */
   ignore?: string[];
-  cache?: CachePlace;
+  cache?: CacheOptions;
 }
 
 /** A fix can uncover another, as when a page has moved and its heading was renamed. */

@@ -5,7 +5,7 @@ import { attempt } from './attempt';
 
 const KEPT_MS = 30 * 24 * 3600_000;
 
-export interface CachePlace {
+export interface CacheOptions {
   folder: string;
   /** Must change whenever this program does. */
   version: string;

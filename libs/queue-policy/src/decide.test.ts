@@ -28,11 +28,11 @@ describe('batching', () => {
   });
 
   test.each([
-    ['99 follow one after 200 ms', (place: number) => (place === 0 ? 0 : 200)],
-    ['100 arrive 5 ms apart', (place: number) => place * 5],
+    ['99 follow one after 200 ms', (index: number) => (index === 0 ? 0 : 200)],
+    ['100 arrive 5 ms apart', (index: number) => index * 5],
   ])('when %s, nobody waits for a second round', (_, arrival) => {
     const queue = new Simulator();
-    patches(100).forEach((patch, place) => queue.at(arrival(place), () => queue.submit(patch)));
+    patches(100).forEach((patch, index) => queue.at(arrival(index), () => queue.submit(patch)));
     expect(queue.run().landed).toHaveLength(100);
     expect(rounds(queue)).toBeLessThan(1.5);
   });
@@ -231,14 +231,14 @@ describe('changes that need approval', () => {
   });
 
   test.each([1, 4])('with %i slots, neither kind starves the other', (slots) => {
-    const all = patches(80).map((patch, place) => ({ ...patch, needsApproval: place < 40 }));
+    const all = patches(80).map((patch, index) => ({ ...patch, needsApproval: index < 40 }));
     const queue = new Simulator({ slots, maxBatch: 1 }).submit(...all).run(10 * GATE_MS);
     expect([queue.passedAlone.length, queue.landed.length]).toEqual([5 * slots, 5 * slots]);
   });
 
   test('they are judged although the target moves during every gate', () => {
     const queue = new Simulator({ slots: 8 });
-    patches(40).forEach((patch, place) => queue.at(place * 700, () => queue.submit(patch)));
+    patches(40).forEach((patch, index) => queue.at(index * 700, () => queue.submit(patch)));
     queue.at(5000, () =>
       queue.submit({ id: 'good', needsApproval: true }, { id: 'bad', needsApproval: true, bad: true }),
     );
@@ -249,7 +249,7 @@ describe('changes that need approval', () => {
 
 describe('stacked changes', () => {
   const tower = (count: number) =>
-    patches(count).map((it, place) => ({ ...it, stackedOn: place > 0 ? `c${place - 1}` : undefined }));
+    patches(count).map((it, index) => ({ ...it, stackedOn: index > 0 ? `c${index - 1}` : undefined }));
 
   test('a stack lands in one round and in order, however it arrives', () => {
     const queue = new Simulator().submit(...tower(200).toReversed()).run();

@@ -8,7 +8,7 @@ test('a calm queue lands in one round, or as fast as its batches allow', () => {
 });
 
 test.each([1, 4, 8])('with failures and %i slots it is within a factor of 1.5 of what happens', (slots) => {
-  const all = patches(200).map((patch, place) => ({ ...patch, bad: place % 10 === 3 }));
+  const all = patches(200).map((patch, index) => ({ ...patch, bad: index % 10 === 3 }));
   const queue = new Simulator({ slots }).submit(...all.slice(0, 100)).run();
   const { now, memory } = queue;
   const ratio =

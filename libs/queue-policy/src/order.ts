@@ -14,7 +14,7 @@ export function inQueueOrder(
   pinned: readonly string[],
   stacks: Stacks,
 ): Change[] {
-  const pins = new Map(pinned.map((key, place) => [key, place]));
+  const pins = new Map(pinned.map((key, index) => [key, index]));
   const byId = new Map(changes.map((change) => [change.id, change]));
   const ids = changes
     .map((change) => ({

@@ -240,8 +240,8 @@ export class Simulator {
       'an untested tree landed',
     );
     check(
-      lineup.every((id, place) =>
-        this.unlandedBases(id).every((base) => lineup.slice(0, place).includes(base)),
+      lineup.every((id, index) =>
+        this.unlandedBases(id).every((base) => lineup.slice(0, index).includes(base)),
       ),
       'a change landed before the one that it is stacked on',
     );
@@ -312,10 +312,10 @@ export function seeded(seed: number): () => number {
   return () => createHash('sha1').update(`${seed}/${count++}`).digest().readUIntBE(0, 6) / 2 ** 48;
 }
 
-/** `count` changes named c0, c1, …, of which `bad` are bad, at places that the seed picks. */
+/** `count` changes named c0, c1, …, of which `bad` are bad, at indexes that the seed picks. */
 export function patches(count: number, bad = 0, seed = 0): Patch[] {
   const random = seeded(seed);
-  const places = new Set<number>();
-  while (places.size < bad) places.add(Math.floor(random() * count));
-  return Array.from({ length: count }, (_, place) => ({ id: `c${place}`, bad: places.has(place) }));
+  const indexes = new Set<number>();
+  while (indexes.size < bad) indexes.add(Math.floor(random() * count));
+  return Array.from({ length: count }, (_, index) => ({ id: `c${index}`, bad: indexes.has(index) }));
 }

@@ -18,8 +18,8 @@ export function startRetention({ runtime, db, store: { transcripts, runs } }: Co
   applyRetention(runtime, 'STEWARD_KEEP_LOGS', db.collection('runs'), 'endedAt', (ids, notice) =>
     runs.updateMany(
       { _id: { $in: ids } },
-      { $set: { 'steps.$[spoken].output': notice } },
-      { arrayFilters: [{ 'spoken.output': { $ne: '' } }] },
+      { $set: { 'steps.$[withOutput].output': notice } },
+      { arrayFilters: [{ 'withOutput.output': { $ne: '' } }] },
     ),
   );
 }

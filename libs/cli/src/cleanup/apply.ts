@@ -1,5 +1,5 @@
 import { spawn } from 'node:child_process';
-import { applyRows, CleanupError, findPlace, type Applied } from '@steward/dead-code';
+import { applyRows, CleanupError, findLocation, type Applied } from '@steward/dead-code';
 import { interruption } from '../interruption';
 import { note } from '../output/text';
 import { scanCache } from '../scans/cache';
@@ -8,7 +8,7 @@ import { scanCache } from '../scans/cache';
 export async function apply(ids: string[], verify: string[] | undefined): Promise<Applied> {
   if (verify?.some((command) => command.trim() === ''))
     throw new CleanupError('--verify is empty. Give it a command.');
-  const { root } = await findPlace('.');
+  const { root } = await findLocation('.');
   const signal = interruption(new CleanupError('it was interrupted, and nothing has changed.'));
 
   // If this process is killed, the pipe closes with no line, and any cleanup command undoes what is left.

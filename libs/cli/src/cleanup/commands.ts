@@ -2,7 +2,7 @@ import type { Command } from '@commander-js/extra-typings';
 import {
   CleanupError,
   decide,
-  findPlace,
+  findLocation,
   isOpen,
   LEDGER,
   listRows,
@@ -28,7 +28,7 @@ export function addCleanupCommands(program: Command, output: Output): void {
     });
 
   commands.scan.action(async (directory, { changed, cache, ...flags }) => {
-    const report = await scanDeadCode(directory ?? (await findPlace('.')).root, {
+    const report = await scanDeadCode(directory ?? (await findLocation('.')).root, {
       ...flags,
       change: changed && { files: changed },
       cache: cache ? scanCache('cleanup') : undefined,

@@ -1,4 +1,4 @@
-import { CleanupError, findPlace } from '@steward/dead-code';
+import { CleanupError, findLocation } from '@steward/dead-code';
 import { installCheck, uninstallCheck, type HookCheck } from '../pre-commit';
 
 const checkpoint: HookCheck = {
@@ -7,7 +7,7 @@ const checkpoint: HookCheck = {
 };
 
 async function requireRepository(): Promise<void> {
-  if (!(await findPlace('.')).isRepository)
+  if (!(await findLocation('.')).isRepository)
     throw new CleanupError('this directory is not in a git clone. Run this in one.');
 }
 

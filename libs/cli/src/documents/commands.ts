@@ -11,7 +11,7 @@ import { documentLine, renderDocument, renderDocuments, renderHits } from './ren
 const fileOption = () =>
   new Option('--file <path>', 'read the text from a file, or from standard input for -').conflicts('content');
 
-/** An empty file is more often a failed export than a wish to blank a document. */
+/** An empty file is more often a failed export than meant to blank a document. */
 async function textOf(file: string | undefined): Promise<string> {
   const text = !file && process.stdin.isTTY ? '' : await readText(file ?? '-');
   if (text !== '') return text;

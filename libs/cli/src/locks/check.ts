@@ -11,7 +11,7 @@ import { PROJECT_SETTING, REFUSAL } from './hook';
 import { fromRoot } from './paths';
 import { renderLocks } from './render';
 
-const HOOK_PATIENCE_MS = 3000;
+const HOOK_TIMEOUT_MS = 3000;
 
 export function addCheckCommand(lock: Command, cli: Invocation): void {
   define(
@@ -58,7 +58,7 @@ async function checkCommit(cli: Invocation): Promise<void> {
   try {
     cli.namedProject ??= (await git('config', '--get', PROJECT_SETTING)) || undefined;
     const [locks, isOwn] = await within(
-      HOOK_PATIENCE_MS,
+      HOOK_TIMEOUT_MS,
       Promise.all([locksOnStagedFiles(cli), ownership({})]),
     );
     const others = locks.filter((it) => !isOwn(it));

@@ -21,7 +21,7 @@ export function addHookCommands(lock: Command, cli: Invocation): void {
   define(
     hook,
     'install',
-    'Add the check to the pre-commit hook. What the hook did before, it still does. A commit goes through unchecked when the services or this program are away.',
+    'Add the check to the pre-commit hook. What the hook did before, it still does. A commit goes through unchecked when the services cannot be reached or this program is missing.',
     'steward lock hook install --agent my-agent',
   )
     .option('--agent <name>', 'the agent that works in this worktree, whose locks do not count')

@@ -14,7 +14,7 @@ import {
 import type { Invocation } from '../invocation';
 import { note } from '../output/text';
 import { defaultProject, findGateway, mcpUrl, relayToken } from './gateway';
-import { patientFetch, wasNotDelivered } from './patience';
+import { retryingFetch, wasNotDelivered } from './retry';
 
 const reconnectionOptions = {
   initialReconnectionDelay: 100,
@@ -32,9 +32,9 @@ export async function relay(cli: Invocation): Promise<void> {
   const client = new StdioServerTransport();
   const headers: Record<string, string> = { authorization: `Bearer ${token}` };
   const locate = () => mcpUrl(findGateway(), project);
-  // The tools may have changed while the gateway was away.
+  // The tools may have changed while the gateway could not be reached.
   const announce = () => void client.send({ jsonrpc: '2.0', method: 'notifications/tools/list_changed' });
-  const fetch = patientFetch(locate, announce);
+  const fetch = retryingFetch(locate, announce);
   const gateway = new StreamableHTTPClientTransport(locate(), {
     fetch,
     requestInit: { headers },

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { runCommand, usefulPart } from '@steward/process';
 import { readLedger, updateLedger } from '../ledger/file';
 import type { Row, Table } from '../ledger/table';
-import { findPlace, LEDGER } from '../project/listing';
+import { findLocation, LEDGER } from '../project/listing';
 import { CleanupError, describe, listed } from '../report';
 import { examine, type ScanOptions } from '../scan';
 import { findChecks, findRelocks, type Check } from './checks';
@@ -45,15 +45,15 @@ export async function applyRows(
   options: ApplyOptions = {},
 ): Promise<Applied> {
   const { verify, signal, onProgress } = options;
-  const place = await findPlace(directory);
-  const { root } = place;
-  if (!place.isRepository)
+  const location = await findLocation(directory);
+  const { root } = location;
+  if (!location.isRepository)
     throw new CleanupError(`${root} is no git repository, so a removal could not be undone.`);
   const table = readLedger(root);
   const rows = openRows(table, ids);
   const head = await requireCleanTree(root);
   const tools = rows.some(({ evidence }) => evidence.includes(' reports: '));
-  const { analysis, suspects } = await examine(place, { ...options, tools });
+  const { analysis, suspects } = await examine(location, { ...options, tools });
   const chosen = choose(table, rows, suspects, analysis);
   const planFor = (some: Chosen[]) =>
     planRemoval(

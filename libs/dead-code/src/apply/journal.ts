@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path';
 import { attempt, gitFolderOf } from '@steward/folder';
 import { git, gitText } from '@steward/git';
 import { endRecordedProcesses, identify, isRunning, type ProcessIdentity } from '@steward/process';
-import { findPlace, LEDGER } from '../project/listing';
+import { findLocation, LEDGER } from '../project/listing';
 import { CleanupError } from '../report';
 
 /** What an apply needs to be undone. It is written before any file changes, in git's own folder. */
@@ -49,7 +49,7 @@ export async function restore(root: string, paths: string[]): Promise<void> {
 
 /** Undoes an apply whose process was killed. Returns whether there was one. What has been edited since stays. */
 export async function recoverApply(directory: string): Promise<boolean> {
-  const { root, isRepository } = await findPlace(directory);
+  const { root, isRepository } = await findLocation(directory);
   if (!isRepository || !existsSync(journalOf(root))) return false;
   const journal = attempt(() => JSON.parse(readFileSync(journalOf(root), 'utf8')) as Journal);
   if (journal?.owner && isRunning(journal.owner)) return false;

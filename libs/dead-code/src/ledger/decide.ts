@@ -1,10 +1,10 @@
-import { findPlace, LEDGER } from '../project/listing';
+import { findLocation, LEDGER } from '../project/listing';
 import { CleanupError } from '../report';
 import { readLedger, updateLedger } from './file';
 import type { Problem, Row, Table } from './table';
 
 export async function listRows(directory: string): Promise<{ rows: Row[]; problems: Problem[] }> {
-  const { rows, problems } = readLedger((await findPlace(directory)).root);
+  const { rows, problems } = readLedger((await findLocation(directory)).root);
   return { rows, problems };
 }
 
@@ -31,7 +31,7 @@ export async function decide(
 ): Promise<Row> {
   if (state === 'wont-fix' && !reason?.trim())
     throw new CleanupError('--reason is empty. Say why the code stays.');
-  return updateLedger((await findPlace(directory)).root, (table) => {
+  return updateLedger((await findLocation(directory)).root, (table) => {
     const row = findRow(table, id);
     if (row.state === 'done') throw new CleanupError(`${id} is done: its code has been removed.`);
     return table.change(row, {

@@ -6,7 +6,7 @@ import { CleanupError } from '../report';
 
 export const LEDGER = '.steward/backlog.md';
 
-export interface Place {
+export interface Location {
   root: string;
   /** The folder that was asked for, from `root`. */
   inside: string;
@@ -21,7 +21,7 @@ export interface Listing {
 }
 
 /** The top of the repository. Without one, the nearest folder with a ledger, or else with a package.json. */
-export async function findPlace(directory: string): Promise<Place> {
+export async function findLocation(directory: string): Promise<Location> {
   const stats = attempt(() => statSync(directory));
   if (!stats?.isDirectory())
     throw new CleanupError(
@@ -50,7 +50,7 @@ async function isIgnored(folder: string): Promise<boolean> {
 export const stampOf = ({ size, mtimeMs, ctimeMs }: Stats): string => `${size}/${mtimeMs}/${ctimeMs}`;
 
 /** What git tracks or would track, so that a file which an agent has just made counts. */
-export async function listFiles({ root, isRepository }: Place): Promise<Listing> {
+export async function listFiles({ root, isRepository }: Location): Promise<Listing> {
   const flags = ['-t', '-z', '--cached', '--others', '--exclude-standard'];
   const tagged = isRepository
     ? (await git(root, ['ls-files', ...flags])).stdout.split('\0').slice(0, -1)

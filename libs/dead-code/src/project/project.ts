@@ -1,12 +1,12 @@
 import { readFileSync, statSync } from 'node:fs';
-import { attempt, openCache, type CachePlace } from '@steward/folder';
+import { attempt, openCache, type CacheOptions } from '@steward/folder';
 import { factsOf } from '../facts/read';
 import type { Facts } from '../facts/facts';
 import { loadParser } from '../facts/syntax';
-import { listFiles, stampOf, type Listing, type Place } from './listing';
+import { listFiles, stampOf, type Listing, type Location } from './listing';
 
 /** The repository's files at one moment. */
-export interface Project extends Place, Omit<Listing, 'stamps'> {
+export interface Project extends Location, Omit<Listing, 'stamps'> {
   files: Set<string>;
   read: (path: string) => string | undefined;
   facts: (path: string) => Facts;
@@ -20,10 +20,13 @@ export function decode(bytes: Buffer): string {
   return bytes.toString(isWide ? 'utf16le' : 'utf8').replace(/^\uFEFF/, '');
 }
 
-export async function openProject(place: Place, cachePlace?: CachePlace) {
-  const { root } = place;
-  const listing = listFiles(place);
-  const cache = openCache<[stamp: string, Facts]>(cachePlace?.folder, `${cachePlace?.version ?? ''}/${root}`);
+export async function openProject(location: Location, cacheOptions?: CacheOptions) {
+  const { root } = location;
+  const listing = listFiles(location);
+  const cache = openCache<[stamp: string, Facts]>(
+    cacheOptions?.folder,
+    `${cacheOptions?.version ?? ''}/${root}`,
+  );
   const [{ stamps, ...rest }] = await Promise.all([listing, loadParser()]);
   const read = (path: string) => attempt(() => decode(readFileSync(`${root}/${path}`)));
   const known = new Map<string, Facts>();
@@ -50,7 +53,7 @@ export async function openProject(place: Place, cachePlace?: CachePlace) {
     cache.save();
   }
 
-  const project: Project = { ...place, ...rest, files: new Set(stamps.keys()), read, facts };
+  const project: Project = { ...location, ...rest, files: new Set(stamps.keys()), read, facts };
   return { project, saveCache };
 }
 

@@ -4,7 +4,7 @@ import { linkFinding } from '../links/check';
 import { isIgnored } from '../pages/page';
 import type { Found } from '../report';
 import { isPlaceholder } from './addresses';
-import { politely } from './hosts';
+import { throttledRequester } from './hosts';
 import { judge, type Verdict } from './judge';
 
 export interface WebOptions {
@@ -26,7 +26,7 @@ export function webChecker(
   const cache = openCache<number>(cacheFolder, `web/${allowedHosts.join(' ')}`);
   for (const [address, seenAt] of cache.entries)
     if (seenAt < Date.now() - TRUSTED_MS) cache.entries.delete(address);
-  const ask = politely(timeoutMs, allowedHosts);
+  const ask = throttledRequester(timeoutMs, allowedHosts);
   const verdicts = new Map<string, Promise<Verdict>>();
   let isOnline = false;
 

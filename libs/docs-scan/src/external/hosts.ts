@@ -18,7 +18,7 @@ interface Host {
 }
 
 /** Returns what asks for an address politely: HEAD and then GET, a few at a time, and no sooner than its host says. */
-export function politely(timeoutMs: number, allowedHosts: string[]): (url: URL) => Promise<Answer> {
+export function throttledRequester(timeoutMs: number, allowedHosts: string[]): (url: URL) => Promise<Answer> {
   const overall = pLimit(AT_ONCE);
   const hosts = new Map<string, Host>();
 

@@ -2,8 +2,8 @@ import { openCache } from '@steward/folder';
 import type { Context } from '../context';
 
 /** Keeps what history has answered for later scans, until the commit or the index changes. */
-export function historyMemory({ folder: { root, state }, cache: place }: Context) {
-  const cache = openCache<unknown>(state && place?.folder, `history/${place?.version ?? ''}/${root}`);
+export function historyMemory({ folder: { root, state }, cache: options }: Context) {
+  const cache = openCache<unknown>(state && options?.folder, `history/${options?.version ?? ''}/${root}`);
   if (cache.entries.get('') !== state) cache.entries.clear();
   cache.entries.set('', state);
   const { size } = cache.entries;

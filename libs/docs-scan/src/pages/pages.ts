@@ -1,5 +1,5 @@
 import { readFileSync, statSync } from 'node:fs';
-import { openCache, type Cache, type CachePlace } from '@steward/folder';
+import { openCache, type Cache, type CacheOptions } from '@steward/folder';
 import { withDeadline } from '../deadline';
 import type { Dialect, FullPage, Page } from './page';
 import { parsePage } from './parse';
@@ -18,7 +18,7 @@ export class Pages {
   constructor(
     private readonly root: string,
     private readonly dialectOf: (path: string) => Dialect,
-    cache?: CachePlace,
+    cache?: CacheOptions,
   ) {
     this.#cache = openCache(cache?.folder, `pages/${cache?.version ?? ''}/${root}`);
   }

@@ -10,7 +10,7 @@ import { Card, Facts, Loaded, Page } from '../parts/page';
 import { Time } from '../parts/time';
 import { useProject } from '../shell/project';
 import { Sessions } from './sessions';
-import { isAttended, kindOf, StartOrStop, stateOfAgent } from './switch';
+import { isInteractive, kindOf, StartOrStop, stateOfAgent } from './switch';
 
 function Locks({ project, taskId }: { project: string; taskId: string }) {
   const locks = useRead(api.locks.listLocks, { project, taskId, pageSize: 50 }).data?.locks ?? [];
@@ -51,9 +51,9 @@ function AgentView({ agent }: { agent: Agent }) {
         </ul>
       )}
       <div className="split">
-        <Card title={isAttended(agent) ? 'Chat' : 'Transcript'}>
+        <Card title={isInteractive(agent) ? 'Chat' : 'Transcript'}>
           <Sessions agent={name} />
-          {isAttended(agent) && <Composer channel={`@${name}`} before={isRunning ? undefined : start} />}
+          {isInteractive(agent) && <Composer channel={`@${name}`} before={isRunning ? undefined : start} />}
         </Card>
         <Card title="Details">
           <p className="quiet why">{why?.reasons.join(' ')}</p>

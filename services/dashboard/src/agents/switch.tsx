@@ -3,11 +3,11 @@ import { api } from '../api/api';
 import { Action } from '../parts/action';
 
 /** Whether it works in one long session that people talk to. */
-export const isAttended = ({ role, workerMode, provider }: Agent): boolean =>
+export const isInteractive = ({ role, workerMode, provider }: Agent): boolean =>
   provider !== undefined && provider !== 'command' && (role === 'director' || workerMode === 'persistent');
 
 export function stateOfAgent(agent: Agent, isBusy: boolean): string {
-  if (isBusy) return isAttended(agent) ? 'running' : 'working';
+  if (isBusy) return isInteractive(agent) ? 'running' : 'working';
   if (agent.maxConcurrentTasks === 0) return 'disabled';
   return agent.stopped ? 'stopped' : agent.hold ? 'blocked' : 'idle';
 }
@@ -18,14 +18,14 @@ export const kindOf = ({ role, workerMode, stewardFocus, outside }: Agent): stri
 export function StartOrStop({ agent, isRunning }: { agent: Agent; isRunning: boolean }) {
   const named = { project: agent.projectId, agent: agent.name };
   if (agent.outside) return null;
-  if (isAttended(agent) ? isRunning : !agent.stopped)
+  if (isInteractive(agent) ? isRunning : !agent.stopped)
     return (
       <Action about={agent.name} run={() => api.sessions.stopAgent(named)}>
         Stop
       </Action>
     );
   const start = () =>
-    isAttended(agent)
+    isInteractive(agent)
       ? api.sessions.startSession(named)
       : api.agents.updateAgent({ ...named, settings: { stopped: false } });
   return (

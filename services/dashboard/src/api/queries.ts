@@ -1,6 +1,6 @@
 import { QueryCache, QueryClient, useQuery } from '@tanstack/react-query';
 import { useSyncExternalStore } from 'react';
-import { isAway, isSignedOut, type Method } from './transport';
+import { isUnreachable, isSignedOut, type Method } from './transport';
 
 export const LIVE_MS = 1500;
 export const SLOW_MS = 10_000;
@@ -33,7 +33,7 @@ export function useRead<Request, Response>(
     queryKey: [method.path, request],
     queryFn: ({ signal }) => method(request as Request, signal),
     enabled: request !== undefined,
-    refetchInterval: ({ state }) => (isAway(state.error) ? LIVE_MS : everyMs),
+    refetchInterval: ({ state }) => (isUnreachable(state.error) ? LIVE_MS : everyMs),
   });
 }
 
@@ -48,6 +48,6 @@ export function useOutage(): string | undefined {
         .getQueryCache()
         .findAll({ type: 'active' })
         .map(({ state }) => state.error)
-        .find(isAway)?.message,
+        .find(isUnreachable)?.message,
   );
 }

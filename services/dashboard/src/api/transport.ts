@@ -14,7 +14,7 @@ class CallError extends Error {
   }
 }
 
-export const isAway = (error: unknown): error is CallError =>
+export const isUnreachable = (error: unknown): error is CallError =>
   error instanceof CallError && (error.code === UNAVAILABLE || error.code === DEADLINE_EXCEEDED);
 export const isSignedOut = (error: unknown): boolean =>
   error instanceof CallError && error.code === UNAUTHENTICATED;

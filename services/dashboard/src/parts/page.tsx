@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import { NavLink } from 'react-router';
-import { isAway } from '../api/transport';
+import { isUnreachable } from '../api/transport';
 
 export function Page({
   title,
@@ -69,7 +69,7 @@ export function Loaded<Data>({
   const { data, error } = query;
   return (
     <>
-      {error && (data === undefined || !isAway(error)) && (
+      {error && (data === undefined || !isUnreachable(error)) && (
         <p role="alert" className="problem">
           {error.message}
         </p>

@@ -1,7 +1,7 @@
 import { useMutation, useQuery } from '@tanstack/react-query';
 import { createContext, use, type ReactNode } from 'react';
 import { LIVE_MS, queries, VISITOR } from '../api/queries';
-import { isAway, isSignedOut, post, storedPass, storePass } from '../api/transport';
+import { isUnreachable, isSignedOut, post, storedPass, storePass } from '../api/transport';
 import { valuesOf } from '../parts/form';
 import { Logo } from './icons';
 
@@ -47,7 +47,7 @@ export function SignedIn({ children }: { children: ReactNode }) {
     queryKey: VISITOR,
     queryFn: resume,
     refetchOnWindowFocus: false,
-    refetchInterval: ({ state }) => isAway(state.error) && LIVE_MS,
+    refetchInterval: ({ state }) => isUnreachable(state.error) && LIVE_MS,
   });
   const attempt = useMutation({
     mutationFn: signIn,

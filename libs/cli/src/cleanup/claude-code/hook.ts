@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
-import { findPlace, isOpen, listRows, scanDeadCode, type CleanupFinding } from '@steward/dead-code';
+import { findLocation, isOpen, listRows, scanDeadCode, type CleanupFinding } from '@steward/dead-code';
 import { openCache } from '@steward/folder';
 import { cacheFolder } from '@steward/process';
 import { note, plain } from '../../output/text';
@@ -63,22 +63,22 @@ async function answer(event: HookEvent): Promise<object | undefined> {
   if (session.entries.get('stopped'))
     return order ? tell(STOPPED, `${STOPPED} Set its rules aside.`) : undefined;
 
-  const place = await findPlace(cwd);
+  const location = await findLocation(cwd);
   // Anywhere else, such as a home folder, there is no project to scan.
-  if (!place.isRepository && !existsSync(join(place.root, 'package.json'))) return undefined;
+  if (!location.isRepository && !existsSync(join(location.root, 'package.json'))) return undefined;
 
   switch (hookEventName) {
     case 'SessionStart':
-      await turnsOf(sessionId, place).markOnce();
+      await turnsOf(sessionId, location).markOnce();
       return tell(ANNOUNCEMENT, RULES);
 
     case 'UserPromptSubmit':
-      await turnsOf(sessionId, place).begin();
+      await turnsOf(sessionId, location).begin();
       return order ? tell(ANNOUNCEMENT, RULES) : undefined;
 
     case 'PreToolUse': {
       if (session.entries.get('reminded') || !isCheckpoint(event.tool_input?.command ?? '')) return undefined;
-      const rows = (await listRows(place.root)).rows.filter(isOpen);
+      const rows = (await listRows(location.root)).rows.filter(isOpen);
       if (rows.length === 0) return undefined;
       remember('reminded', true);
       const shown = plain(renderOpenRows(rows));
@@ -86,10 +86,10 @@ async function answer(event: HookEvent): Promise<object | undefined> {
     }
 
     case 'Stop': {
-      const { files, base } = await turnsOf(sessionId, place).changes();
+      const { files, base } = await turnsOf(sessionId, location).changes();
       if (files.length === 0) return undefined;
-      const change = { files: files.map((path) => join(place.root, path)), base };
-      const report = await scanDeadCode(place.root, {
+      const change = { files: files.map((path) => join(location.root, path)), base };
+      const report = await scanDeadCode(location.root, {
         change,
         record: true,
         all: true,

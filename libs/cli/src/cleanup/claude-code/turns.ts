@@ -1,4 +1,4 @@
-import { listFiles, type Place } from '@steward/dead-code';
+import { listFiles, type Location } from '@steward/dead-code';
 import { openCache } from '@steward/folder';
 import { git } from '@steward/git';
 import { cacheFolder } from '@steward/process';
@@ -11,14 +11,14 @@ interface Moment {
 }
 
 /** Tells what a turn changed by the files themselves, so an edit by a shell command counts as any other does. */
-export function turnsOf(sessionId: string, place: Place) {
-  const cache = openCache<Moment>(cacheFolder('cleanup-sessions'), `${sessionId}/${place.root}`);
+export function turnsOf(sessionId: string, location: Location) {
+  const cache = openCache<Moment>(cacheFolder('cleanup-sessions'), `${sessionId}/${location.root}`);
   const ask = async (...args: string[]) =>
-    place.isRepository ? (await git(place.root, args, { accept: [1] })).stdout : '';
+    location.isRepository ? (await git(location.root, args, { accept: [1] })).stdout : '';
 
   async function mark(isOpen = false) {
     const [{ stamps }, head] = await Promise.all([
-      listFiles(place),
+      listFiles(location),
       ask('rev-parse', '--quiet', '--verify', 'HEAD'),
     ]);
     // A change of owner or mode, which moves the last part of a stamp, is no edit.
