@@ -1,5 +1,3 @@
-import type { Init } from '@steward/api';
-import type { Agent } from '@steward/api/agent_registry/v1/agent';
 import type { Program } from '@steward/api/internal/agent_registry/v1/session';
 import { newEvent, type HasOutbox } from '@steward/service';
 import { isQueueTrigger } from '../triggers/trigger';
@@ -61,8 +59,4 @@ export function programsOf({
 }: AgentRecord): Program[] {
   if (!provider) return [];
   return [executable, ...fallbackExecutables].map((one) => ({ provider, command, model, executable: one }));
-}
-
-export function toAgent(agent: AgentRecord, taskIds: string[], hold: string | undefined): Init<Agent> {
-  return { ...agent, id: agent._id, taskIds, hold };
 }

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { InvalidInputError, NotFoundError } from '@steward/api';
 import { newId } from '@steward/service';
+import { withId } from '../calls';
 import type { Context } from '../context';
 import { readLimits } from '../limits/admission';
 import { requirePool } from '../limits/pools';
@@ -12,73 +13,54 @@ import { scopeIn, type Scope } from '../scope';
 import { stopSessions } from '../sessions/lifecycle';
 import { runningFor } from '../sessions/session';
 import type { Store } from '../store';
-import { agentChanged, toAgent, type AgentRecord } from './agent';
+import { agentChanged, type AgentRecord } from './agent';
 import { applySettings, settingNames, type AgentSettings, type Role, type SettingsChange } from './settings';
 
-type Registration = Pick<AgentRecord, 'name' | 'role' | 'createdBy' | 'requestId'> & {
-  settings: SettingsChange;
-};
+type Identity = Pick<AgentRecord, 'name' | 'role' | 'createdBy' | 'requestId'>;
 
-function newAgent(scope: Scope, { settings, ...identity }: Registration): AgentRecord {
-  return {
-    _id: newId('a'),
-    ...scope,
-    ...identity,
-    ...applySettings(identity.role, {}, settings),
-    outside: false,
-    createdAt: new Date(),
-    outbox: [],
-  };
+function newAgent(scope: Scope, identity: Identity, settings: ReturnType<typeof applySettings>): AgentRecord {
+  const _id = newId('a');
+  return { _id, ...scope, ...identity, ...settings, outside: false, createdAt: new Date(), outbox: [] };
 }
 
-/** Checks what a change refers to, and names its playbook and role definition by id. */
-async function resolve(store: Store, scope: Scope, role: Role, given: SettingsChange) {
-  const change = {
-    ...given,
-    playbookId: given.playbookId && (await playbookOf(store, scope, given.playbookId)).playbookId,
-  };
+/** The settings after a change, checked against what they refer to, and with that named by id. */
+async function settingsAfter(
+  store: Store,
+  scope: Scope,
+  role: Role,
+  given: SettingsChange,
+  current?: AgentSettings,
+) {
+  const change = { ...given };
+  change.playbookId &&= (await playbookOf(store, scope, change.playbookId)).playbookId;
   if (change.pool) await requirePool(store, scope.cluster, change.pool);
-  if (!change.roleDefinitionRef) return { change };
-  const definition = await findRoleDefinition(store, change.roleDefinitionRef, {
-    among: scope,
-    scope: () => scope,
-  });
-  if (definition.role !== role) {
-    throw new InvalidInputError(
-      `the role definition "${definition.name}" is for a ${definition.role}, and this agent is a ${role}`,
-      { field: 'roleDefinitionRef' },
-    );
+  if (change.roleDefinitionRef) {
+    const search = { among: scope, scope: () => scope };
+    const definition = await findRoleDefinition(store, change.roleDefinitionRef, search);
+    if (definition.role !== role) {
+      const message = `the role definition "${definition.name}" is for a ${definition.role}, and this agent is a ${role}`;
+      throw new InvalidInputError(message, { field: 'roleDefinitionRef' });
+    }
+    change.roleDefinitionRef = definition._id;
+    if (!current) change.workerMode ??= definition.workerMode;
   }
-  return { change: { ...change, roleDefinitionRef: definition._id }, workerMode: definition.workerMode };
+  const settings = applySettings(role, current ?? {}, change);
+  if (!settings.playbookId) return settings;
+  const playbook = await playbookOf(store, scope, settings.playbookId);
+  const problem = misfit(playbook, settings, change.options ?? {});
+  if (!problem) return settings;
+  throw new InvalidInputError(`"${playbook.title}" cannot be run: ${problem}`, { field: 'playbookId' });
 }
 
 async function playbookOf(store: Store, { cluster, projectId }: Scope, reference: string) {
-  const playbook = await findPlaybook(
-    store,
-    cluster,
-    reference,
-    () => Promise.resolve(projectId),
-    'playbookId',
-  );
+  const field = 'playbookId';
+  const playbook = await findPlaybook(store, cluster, reference, () => Promise.resolve(projectId), field);
   if (playbook.projectId === projectId) return playbook;
-  throw new InvalidInputError('playbookId names a playbook of another project', { field: 'playbookId' });
+  throw new InvalidInputError('playbookId names a playbook of another project', { field });
 }
 
-async function requireFit(store: Store, scope: Scope, settings: AgentSettings, change: SettingsChange) {
-  if (!settings.playbookId) return;
-  const playbook = await playbookOf(store, scope, settings.playbookId);
-  const problem = misfit(playbook, settings, change.options ?? {});
-  if (problem)
-    throw new InvalidInputError(`"${playbook.title}" cannot be run: ${problem}`, { field: 'playbookId' });
-}
-
-export async function registerAgent(store: Store, scope: Scope, registration: Registration) {
-  const { change, workerMode } = await resolve(store, scope, registration.role, registration.settings);
-  const agent = newAgent(scope, {
-    ...registration,
-    settings: { ...change, workerMode: change.workerMode ?? workerMode },
-  });
-  await requireFit(store, scope, agent, change);
+export async function registerAgent(store: Store, scope: Scope, identity: Identity, given: SettingsChange) {
+  const agent = newAgent(scope, identity, await settingsAfter(store, scope, identity.role, given));
   const { name, requestId } = agent;
   const stored = await insertOnce(
     store.agents,
@@ -90,13 +72,9 @@ export async function registerAgent(store: Store, scope: Scope, registration: Re
   return stored;
 }
 
-export async function ensureAgent(store: Store, scope: Scope, name: string): Promise<AgentRecord | null> {
-  const agent = newAgent(scope, {
-    name,
-    role: 'worker',
-    createdBy: name,
-    settings: { workerMode: 'persistent' },
-  });
+export function ensureAgent(store: Store, scope: Scope, name: string): Promise<AgentRecord | null> {
+  const settings = applySettings('worker', {}, { workerMode: 'persistent' });
+  const agent = newAgent(scope, { name, role: 'worker', createdBy: name }, settings);
   return store.agents.findOneAndUpdate(
     { projectId: scope.projectId, name },
     { $setOnInsert: { ...agent, outside: true } },
@@ -108,11 +86,12 @@ export function findAgent(store: Store, reference: string, search: Search): Prom
   return getByIdOrName(store.agents, { noun: 'agent', field: 'agent' }, reference, search);
 }
 
-export async function updateAgent({ store, cancelRuns }: Context, agent: AgentRecord, given: SettingsChange) {
-  const scope = scopeIn(agent);
-  const { change } = await resolve(store, scope, agent.role, given);
-  const settings = applySettings(agent.role, agent, change);
-  await requireFit(store, agent, settings, change);
+export async function updateAgent(
+  { store, cancelRuns }: Context,
+  agent: AgentRecord,
+  change: SettingsChange,
+) {
+  const settings = await settingsAfter(store, scopeIn(agent), agent.role, change, agent);
   // Only what differs is written, so that two changes to different settings both hold.
   const differing = settingNames.filter((name) => !isDeepStrictEqual(settings[name], agent[name]));
   const updated = await store.agents.findOneAndUpdate(
@@ -142,10 +121,7 @@ export async function updateAgent({ store, cancelRuns }: Context, agent: AgentRe
   return updated;
 }
 
-export async function removeAgent(
-  { store, runtime, cancelRuns }: Context,
-  agent: AgentRecord,
-): Promise<void> {
+export async function removeAgent({ store, runtime, cancelRuns }: Context, agent: AgentRecord) {
   // Such a session never ends by itself, and nobody could name it any more.
   await store.sessions.updateMany(
     { ...runningFor(agent), kind: 'interactive' },
@@ -165,11 +141,9 @@ export async function describeAgents(store: Store, agents: AgentRecord[]) {
     store.sessions.find({ ...scope, running: true }).toArray(),
     readLimits(store, scope),
   ]);
-  return agents.map((agent) =>
-    toAgent(
-      agent,
-      sessions.flatMap(({ agent: name, taskId }) => (name === agent.name && taskId ? [taskId] : [])),
-      admit(agent).hold,
-    ),
-  );
+  return agents.map((agent) => ({
+    ...withId(agent),
+    taskIds: sessions.flatMap(({ agent: name, taskId }) => (name === agent.name && taskId ? [taskId] : [])),
+    hold: admit(agent).hold,
+  }));
 }

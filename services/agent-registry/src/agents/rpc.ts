@@ -28,13 +28,10 @@ export function agentEndpoint(context: Context): Endpoint {
         createdBy: field.reference.optional(),
         requestId: field.requestId,
       }),
-      async ({ project, createdBy, ...registration }, call) =>
-        reply(
-          await registerAgent(store, await scopeOf(context, call, project), {
-            ...registration,
-            createdBy: createdBy ?? call.name,
-          }),
-        ),
+      async ({ project, settings, createdBy, ...rest }, call) => {
+        const identity = { ...rest, createdBy: createdBy ?? call.name };
+        return reply(await registerAgent(store, await scopeOf(context, call, project), identity, settings));
+      },
     ),
 
     getAgent: rpc('reader', oneAgent, async (input, call) => reply(await namedAgent(context, input, call))),

@@ -1,6 +1,5 @@
 import { EventEmitter } from 'node:events';
-import { InvalidInputError, limits, present, type Init } from '@steward/api';
-import type { Message } from '@steward/api/agent_registry/v1/message';
+import { InvalidInputError, limits, present } from '@steward/api';
 import { readPage, whenChanged } from '@steward/service';
 import { withId } from '../calls';
 import type { Context } from '../context';
@@ -17,29 +16,20 @@ export async function pageAfter({ settledMessages }: Store, channelId: string, a
 }
 
 /** Returns what yields a channel's messages after a number, and then each new one. */
-export function messageWatcher(context: Context) {
+export function messageWatcher({ runtime, store }: Context) {
   const watchers = new Map<EventEmitter, string>();
-  context.runtime.bus.listen(['message_sent'], ({ data }) => {
+  runtime.bus.listen(['message_sent'], ({ data }) => {
     for (const [activity, channelId] of watchers) if (channelId === data.channelId) activity.emit('write');
   });
 
-  return async function* (
-    channelId: string,
-    after: number,
-    signal: AbortSignal,
-  ): AsyncGenerator<Init<Message>[]> {
+  return async function* (channelId: string, after: number, signal: AbortSignal) {
     const activity = new EventEmitter();
     watchers.set(activity, channelId);
     try {
       let first = true;
       for await (const _ of whenChanged(activity, signal)) {
         for (let more = true; more; first = false) {
-          const { messages, nextPageToken } = await pageAfter(
-            context.store,
-            channelId,
-            after,
-            limits.pageSize,
-          );
+          const { messages, nextPageToken } = await pageAfter(store, channelId, after, limits.pageSize);
           if (first || messages.length > 0) yield messages;
           after = messages.at(-1)?.sequence ?? after;
           more = nextPageToken !== undefined;
