@@ -15,7 +15,11 @@ export default {
       `<rootDir>/${path.replace('*', '$1')}`,
     ]),
   ),
-  // End-to-end tests spend part of their time waiting, so one more than two cores can keep busy.
-  maxWorkers: 3,
-  testTimeout: 120_000,
+  globalSetup: '<rootDir>/test/harness/jest/setup.js',
+  globalTeardown: '<rootDir>/test/harness/jest/teardown.js',
+  testSequencer: '<rootDir>/test/harness/jest/sequencer.js',
+  // End-to-end tests spend part of their time waiting, so it takes more than two to keep two cores busy.
+  maxWorkers: 4,
+  // It only ends a test that hangs. No test asserts a speed.
+  testTimeout: 300_000,
 };

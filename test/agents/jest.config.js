@@ -5,5 +5,5 @@ export default {
   rootDir: '../..',
   roots: ['test/agents'],
   testPathIgnorePatterns: [],
-  testTimeout: 240_000,
+  testTimeout: 600_000,
 };

@@ -1,7 +1,7 @@
 import { expect, test } from '@jest/globals';
-import { useStack } from '../harness';
+import { useCluster } from '../harness';
 
-const stack = useStack();
+const stack = useCluster();
 
 test('directors, workers and stewards are registered, changed and removed', async () => {
   const { steward } = await stack.project();

@@ -1,11 +1,11 @@
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
-import { until, useStack } from '../harness';
+import { until, useCluster } from '../harness';
 import { release, scripted } from '../harness/agents';
 import { endedRuns, messagesWith, runNow } from '../harness/runs';
 
-const stack = useStack();
+const stack = useCluster();
 const files = {
   'package.json': '{"private": true}',
   'index.js': "import { price } from './lib/price.js';\n",

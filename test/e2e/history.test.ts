@@ -1,7 +1,7 @@
 import { expect, test } from '@jest/globals';
-import { repository, useStack, waitFor } from '../harness';
+import { repository, useCluster, waitFor } from '../harness';
 
-const stack = useStack();
+const stack = useCluster();
 
 const conventional = `! git log --no-merges --format=%s "$STEWARD_BASE_COMMIT..HEAD" | grep -v '^feat: '`;
 const last = (project, format) => project.origin.git('log', '-1', `--format=${format}`, 'main');

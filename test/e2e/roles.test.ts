@@ -2,9 +2,9 @@ import { symlink } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
 import { AlreadyExistsError, NotFoundError, PermissionDeniedError } from '@steward/sdk';
-import { useStack } from '../harness';
+import { useCluster } from '../harness';
 
-const stack = useStack();
+const stack = useCluster();
 
 const frontend = {
   name: 'Frontend Developer',

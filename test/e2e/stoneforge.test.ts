@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
-import { repository, useStack } from '../harness';
+import { repository, useCluster } from '../harness';
 
-const stack = useStack();
+const stack = useCluster();
 
 const jsonLines = (lines: unknown[]) =>
   lines.map((line) => `${typeof line === 'string' ? line : JSON.stringify(line)}\n`).join('');

@@ -1,9 +1,9 @@
 import { afterAll } from '@jest/globals';
 import { MongoClient } from 'mongodb';
-import type { Stack } from './stack';
+import type { Lease } from './stack-pool';
 
 /** Returns what gives a collection of one service's database, for what the API cannot show or do. */
-export function useDatabase(stack: Stack) {
+export function useDatabase(stack: Lease) {
   let client: MongoClient | undefined;
   afterAll(() => client?.close());
   return (service: string, name: string) => {

@@ -4,6 +4,18 @@ import { closeSync, openSync } from 'node:fs';
 import { join } from 'node:path';
 import { root } from './programs';
 
+// A test's services end before V8's eager optimising and parallel collection have paid for themselves.
+// The benchmarks run outside Jest, and so with V8's defaults. Later versions of V8 have other flags.
+const v8Flags =
+  process.env.STEWARD_TEST_POOL && process.version.startsWith('v20.')
+    ? [
+        '--interrupt-budget=1000000',
+        '--min-semi-space-size=32',
+        '--max-semi-space-size=64',
+        '--single-threaded-gc',
+      ]
+    : [];
+
 /** One `steward serve` process, which a test may kill, freeze and start again. */
 export function serviceProcess(
   service: string,
@@ -32,7 +44,7 @@ export function serviceProcess(
     start() {
       if (running()) return;
       const log = openSync(logPath, 'a');
-      child = spawn(process.execPath, [join(dist, 'host.js'), service], {
+      child = spawn(process.execPath, [...v8Flags, join(dist, 'host.js'), service], {
         env,
         stdio: ['ignore', log, log],
       });

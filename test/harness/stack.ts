@@ -2,11 +2,10 @@ import { randomBytes } from 'node:crypto';
 import { mkdir, mkdtemp, readFile, realpath, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { freePort } from '@steward/process';
-import { connect, type ConnectOptions, type Steward } from '@steward/sdk';
+import { reservePort } from '@steward/local-stack';
+import { clientsOf } from './clients';
 import { serviceProcess } from './processes';
-import { cleanEnv, run, stewardBin, type RunOptions } from './programs';
-import { createProject, type ProjectOptions } from './project';
+import { cleanEnv } from './programs';
 import { startServers } from './servers';
 import { until } from './until';
 
@@ -21,8 +20,11 @@ export interface StackOptions {
 
 export type Stack = Awaited<ReturnType<typeof startStack>>;
 
+const START_TIMEOUT_MS = 240_000;
+
 const secret = () => randomBytes(24).toString('hex');
-const freeAddress = async () => `127.0.0.1:${await freePort()}`;
+// The reservation keeps other stacks off the port while a test has its process down.
+const freeAddress = async () => `127.0.0.1:${await reservePort()}`;
 
 /** Each process's name, service and own settings. */
 async function layOut(split: boolean, gateway: string): Promise<[string, string, Record<string, string>][]> {
@@ -80,10 +82,11 @@ export async function startStack({ split = false, env = {}, dist }: StackOptions
     );
   const processes = Object.fromEntries(layout.map((entry) => [entry[0], processFor(...entry)]));
   const all = Object.values(processes);
-  const clients: Steward[] = [];
+  const { closeClients, ...clients } = clientsOf({ dir, address, token });
   const logs = async () => (await Promise.all(all.map(({ logPath }) => readFile(logPath, 'utf8')))).join('');
 
   const stack = {
+    ...clients,
     dir,
     address,
     token,
@@ -96,11 +99,20 @@ export async function startStack({ split = false, env = {}, dist }: StackOptions
     /** Starts whichever processes are not running, and waits until the stack is healthy. */
     async start() {
       for (const each of all) each.start();
-      const settled = async () =>
-        all.some((each) => !each.running()) || (await fetch(`http://${address}/healthz`)).ok;
-      await until('the stack is healthy', settled).catch(() => false);
-      if (all.some((each) => !each.running()) || !(await settled()))
-        throw new Error(`the stack did not start:\n${await logs()}`);
+      const hasEnded = () => all.some((each) => !each.running());
+      // One healthy answer is enough. On a busy machine a later check of a server may time out.
+      async function settled() {
+        if (hasEnded()) return true;
+        const answer = await fetch(`http://${address}/healthz`);
+        if (!answer.ok) throw new Error(await answer.text());
+        return true;
+      }
+      try {
+        await until('the stack is healthy', settled, START_TIMEOUT_MS);
+        if (hasEnded()) throw new Error('one of its processes has ended');
+      } catch (cause) {
+        throw new Error(`the stack did not start:\n${await logs()}`, { cause });
+      }
     },
 
     /** Starts one more process of a service of a split stack, and returns its own address. */
@@ -114,21 +126,8 @@ export async function startStack({ split = false, env = {}, dist }: StackOptions
       return replica;
     },
 
-    /** The SDK, as the admin unless told otherwise. */
-    connect(options: ConnectOptions = {}) {
-      const client = connect({ address, token, ...options });
-      clients.push(client);
-      return client;
-    },
-
-    /** The command line, as the admin unless `env` says otherwise. */
-    cli(args: string[], options: RunOptions = {}) {
-      const env = { ...cleanEnv(home), STEWARD_ADDRESS: address, STEWARD_TOKEN: token, ...options.env };
-      return run(process.execPath, [stewardBin, ...args], { cwd: dir, ...options, env });
-    },
-
     async stop() {
-      for (const client of clients) client.close();
+      closeClients();
       // Runners go first, as they need the others to end their sessions.
       await Promise.all(
         Object.entries(processes).flatMap(([name, each]) => (name.startsWith('runner') ? each.stop() : [])),
@@ -146,5 +145,5 @@ export async function startStack({ split = false, env = {}, dist }: StackOptions
     await stack.stop();
     throw error;
   }
-  return { ...stack, project: (options?: ProjectOptions) => createProject(stack, options) };
+  return stack;
 }

@@ -5,5 +5,5 @@ export default {
   rootDir: '../..',
   roots: ['test/long'],
   testPathIgnorePatterns: [],
-  testTimeout: 300_000,
+  maxWorkers: 5,
 };
