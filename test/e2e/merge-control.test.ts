@@ -1,7 +1,11 @@
 import { expect, test } from '@jest/globals';
 import { until, useStack, waitFor } from '../harness';
+import { useDatabase } from '../harness/database';
+import { useTemporal } from '../harness/temporal';
 
 const stack = useStack();
+const collection = useDatabase(stack);
+const workflows = useTemporal(stack);
 const pushes = async (project) => (await project.origin.git('reflog', 'main')).split('\n').length - 1;
 
 test('a paused queue tests nothing, shows its order, and lands by priority when resumed', async () => {
@@ -321,4 +325,64 @@ test('a cancelled change that is given another target lands there', async () => 
     ['README.md'],
     ['README.md', 'a'],
   ]);
+});
+
+test('a gate and a queue whose workflows are terminated are started again, and the change lands', async () => {
+  const project = await stack.project({ test: waitFor('gate') });
+  const [task] = await project.submitFiles(['a']);
+  await project.reached('gate');
+  const query = `StewardProject = '${project.id}' AND ExecutionStatus = 'Running'`;
+  const running = await until('both are listed', async () => {
+    const found = [];
+    for await (const { workflowId, runId } of workflows().list({ query })) found.push({ workflowId, runId });
+    return found.length === 2 && found;
+  });
+
+  for (const { workflowId } of running) await workflows().getHandle(workflowId).terminate();
+
+  for (const { workflowId, runId } of running)
+    await until(
+      `${workflowId} runs again`,
+      async () => (await workflows().getHandle(workflowId).describe()).runId !== runId,
+    );
+  await project.release('gate');
+  await project.waitFor(task, { resolution: 'merged' });
+  expect(await project.untestedTips()).toEqual([]);
+});
+
+test('closing a fix task that was cancelled leaves its root in the queue', async () => {
+  const project = await stack.project({ test: '[ ! -e bad ]' });
+  const root = await project.submit({ bad: '' }, { name: 'work' });
+  await project.waitFor(root, { mergeStatus: 'test_failed' });
+  await project.steward.pauseQueue();
+  await project.submit({ good: '' }, { name: 'work' });
+  const [fix] = await project.fixesOf(root);
+  expect(fix).toMatchObject({ resolution: 'cancelled' });
+
+  await project.steward.closeTask(fix!.id);
+
+  expect(await project.steward.getTask(root.id)).toMatchObject({ status: 'review', mergeStatus: 'pending' });
+});
+
+test("no query reads through a project's old gates", async () => {
+  const project = await stack.project({ test: '[ ! -e bad ]' });
+  const gates = collection('task', 'gates');
+  const old = { projectId: project.id, status: 'failed', gateDigest: 'old', taskIds: ['t-old'], outbox: [] };
+  await gates.insertMany(
+    Array.from({ length: 1000 }, (_, n) => ({ ...old, _id: `g-old${n}`, rank: `0/${n}` })),
+  );
+  await gates.db.command({ profile: 1, filter: { ns: gates.namespace, docsExamined: { $gte: 1000 } } });
+  const scans = () => collection('task', 'system.profile').find().toArray();
+
+  const [good, bad] = await project.submitFiles(['good', 'bad']);
+  await project.settle();
+  await project.steward.listGates({ taskId: good!.id });
+  const found = await scans();
+  await gates.findOne({ unindexed: true });
+  await gates.db.command({ profile: 0 });
+
+  expect(await project.mergeStatuses(good!, bad!)).toEqual(['merged', 'test_failed']);
+  expect(found).toEqual([]);
+  // The profiler does see a query that reads them all.
+  expect(await scans()).toHaveLength(1);
 });

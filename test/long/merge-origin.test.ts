@@ -2,8 +2,10 @@ import { chmod, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
 import { until, useStack, waitFor } from '../harness';
+import { useTemporal } from '../harness/temporal';
 
 const stack = useStack();
+const workflows = useTemporal(stack);
 const holdOf = (project, kind) =>
   until(`the queue holds for ${kind}`, async () =>
     (await project.steward.getQueue()).holds.find((hold) => hold.kind === kind),
@@ -49,14 +51,23 @@ test('a commit that the origin rejects is not merged, keeps its branch, and does
   expect(await project.untestedTips()).toEqual([]);
 });
 
-test('while the origin cannot be reached the queue says so, and then carries on', async () => {
+test('while the origin cannot be reached the queue says so and keeps its history short, and then carries on', async () => {
   const project = await stack.project({ test: waitFor('gate') });
+  // The runners' signals go to this workflow, whose history is cut sooner than theirs.
+  const queue = await workflows().start('mergeQueue', {
+    workflowId: `default/merge/${project.id}/main`,
+    workflowIdConflictPolicy: 'TERMINATE_EXISTING',
+    taskQueue: 'steward-default',
+    args: [{ projectId: project.id, target: 'main', idleMs: 600_000, historyLimit: 20 }],
+  });
   const [task] = await project.submitFiles(['a']);
   await project.reached('gate');
   const comeBack = await project.takeOriginAway();
   await project.release('gate');
 
   expect((await holdOf(project, 'fault')).detail).toContain('origin');
+  const { runId } = await queue.describe();
+  await until('the workflow continues as new', async () => (await queue.describe()).runId !== runId);
   await comeBack();
 
   await project.waitFor(task, { resolution: 'merged' });

@@ -2,6 +2,7 @@ import {
   condition,
   continueAsNew,
   defineSignal,
+  isCancellation,
   proxyLocalActivities,
   setHandler,
   workflowInfo,
@@ -28,9 +29,11 @@ const wakeQueue = defineSignal('wake');
 // task times out and another runner takes over.
 const activities = proxyLocalActivities<QueueActivities>({
   startToCloseTimeout: '1 hour',
-  retry: { initialInterval: '500 ms', maximumInterval: '5 seconds' },
+  retry: { initialInterval: '500 ms', maximumInterval: '5 seconds', maximumAttempts: 5 },
   localRetryThreshold: '1 second',
 });
+
+const AFTER_FAILURE_MS = 5000;
 
 /** Makes sure that one runner at a time looks after a queue. All its state is in the task service. */
 export async function mergeQueue(input: QueueInput): Promise<void> {
@@ -40,7 +43,11 @@ export async function mergeQueue(input: QueueInput): Promise<void> {
 
   while (workflowInfo().historyLength < historyLimit) {
     woken = false;
-    const waitMs = await activities.advanceQueue({ projectId, target });
+    const waitMs = await activities.advanceQueue({ projectId, target }).catch((error: unknown) => {
+      if (isCancellation(error)) throw error;
+      // Each retry adds to the history, so a long outage has to come round this loop, where the history is cut.
+      return AFTER_FAILURE_MS;
+    });
     const signalled = await condition(() => woken, Math.max(1, waitMs ?? idleMs));
     if (!signalled && waitMs === null) return;
   }

@@ -2,10 +2,9 @@ import { limits, present } from '@steward/api';
 import { MirrorServiceDefinition } from '@steward/api/internal/git/v1/mirror';
 import { endpoint, field, rpc, type Call, type Endpoint } from '@steward/service';
 import { z } from 'zod';
-import { taskOf } from './mirror/refs';
 import { land } from './origin/land';
 import { matchesAny } from './origin/long-lived';
-import { keepBranchOf } from './projects/project';
+import { keepBranchOf, toProject } from './projects/project';
 import type { Context } from './projects/repositories';
 import { chainSettingsOf, noteTarget } from './projects/update';
 import { gateDigest, runSettings } from './secrets/run-settings';
@@ -44,6 +43,18 @@ export function mirrorEndpoint({ cleanup, runtime, store, cipher, repositories }
     return { project, repository: await repositories.open(project) };
   }
 
+  async function deleteLanded(input: z.output<typeof landedBranches>, call: Call): Promise<void> {
+    const { project, repository } = await open(input, call);
+    if (!project.settings.deleteBranch) return;
+    const globs = keepBranchOf(project.settings);
+    const branches = input.branches.filter(
+      ({ name }) => !input.keep.includes(name) && !matchesAny(globs, name),
+    );
+    const inMirror = branches.filter(({ onOrigin }) => !onOrigin);
+    const onOrigin = branches.filter((branch) => branch.onOrigin);
+    await Promise.all([deleteTaskBranches(repository.mirror, inMirror), cleanup.request(project, onOrigin)]);
+  }
+
   return endpoint(MirrorServiceDefinition, {
     listClusters: rpc('service', z.object({}), async () => ({ clusters: await store.clusters() })),
 
@@ -62,8 +73,7 @@ export function mirrorEndpoint({ cleanup, runtime, store, cipher, repositories }
       return {
         ...tip,
         gateDigest: gateDigest(project),
-        viaPullRequest: project.settings.land === 'pull-request',
-        needsChecks: project.settings.forgeGate,
+        project: toProject(project),
         forgeSquashes:
           project.settings.land === 'pull-request' && repository.squashedTargets.has(input.target),
       };
@@ -82,11 +92,10 @@ export function mirrorEndpoint({ cleanup, runtime, store, cipher, repositories }
       return { work: await inspectWork(repository.mirror, await repository.resolve(input.target), input) };
     }),
 
-    syncBranch: rpc('service', z.object({ taskId }), async ({ taskId: id }, call) => {
-      const readTask = async () => present((await runtime.peers(call.cluster).tasks.getTask({ id })).task);
-      const task = await readTask();
-      if (task.branch && taskOf(task.branch))
-        await syncTaskBranch((await open(task, call)).repository.mirror, readTask);
+    syncBranch: rpc('service', inProject.extend({ taskId }), async (input, call) => {
+      const { tasks } = runtime.peers(call.cluster);
+      const readTask = async () => present((await tasks.getTask({ id: input.taskId })).task);
+      await syncTaskBranch((await open(input, call)).repository.mirror, readTask);
       return {};
     }),
 
@@ -103,22 +112,18 @@ export function mirrorEndpoint({ cleanup, runtime, store, cipher, repositories }
       },
     ),
 
-    land: rpc('service', move, async (input, call) =>
-      land((await open(input, call)).repository, input, call.signal),
-    ),
+    land: rpc('service', move.extend({ thenDelete: landedBranches.optional() }), async (input, call) => {
+      const result = await land((await open(input, call)).repository, input, call.signal);
+      if (result.outcome === 'landed' && !input.keepInMirror && input.thenDelete) {
+        await deleteLanded(input.thenDelete, call).catch((err: unknown) =>
+          runtime.log.warn({ err, projectId: input.projectId }, 'landed branches were not deleted'),
+        );
+      }
+      return result;
+    }),
 
     deleteLandedBranches: rpc('service', landedBranches, async (input, call) => {
-      const { project, repository } = await open(input, call);
-      const globs = keepBranchOf(project.settings);
-      const branches = input.branches.filter(
-        ({ name }) => !input.keep.includes(name) && !matchesAny(globs, name),
-      );
-      const inMirror = branches.filter(({ onOrigin }) => !onOrigin);
-      const onOrigin = branches.filter((branch) => branch.onOrigin);
-      await Promise.all([
-        deleteTaskBranches(repository.mirror, inMirror),
-        cleanup.request(project, onOrigin),
-      ]);
+      await deleteLanded(input, call);
       return {};
     }),
   });

@@ -1,3 +1,4 @@
+import type { GetCapacityResponse } from '@steward/api/internal/agent_registry/v1/session';
 import {
   requestKey,
   type Caller,
@@ -14,6 +15,8 @@ export interface Context {
   store: Store;
   peers: (cluster: string) => Peers;
   findProject: FindProject;
+  /** May be a moment old, so a landing asks the registry itself. */
+  findStewards: (cluster: string, projectId: string) => Promise<GetCapacityResponse>;
   useName: UseName;
   noteActivity: NoteActivity;
   log: Logger;
@@ -23,14 +26,16 @@ export interface Context {
 export interface Actor {
   cluster: string;
   name: string;
+  /** Unset for Steward itself. */
+  role?: Caller['role'];
   /** From `requestKey`. A record that holds it has had this change already. */
   request?: string;
   runId?: string;
 }
 
 export function actorOf(caller: Caller, action: string, requestId: string | undefined): Actor {
-  const { cluster, name, runId } = caller;
-  return { cluster, name, runId, request: requestKey(caller, action, requestId) };
+  const { cluster, name, role, runId } = caller;
+  return { cluster, name, role, runId, request: requestKey(caller, action, requestId) };
 }
 
 export function steward(cluster: string): Actor {

@@ -1,4 +1,5 @@
-import { nameUser, projectMetrics, startRelay, type Service } from '@steward/service';
+import type { GetCapacityResponse } from '@steward/api/internal/agent_registry/v1/session';
+import { cachedUntil, nameUser, projectMetrics, startRelay, type Service } from '@steward/service';
 import { SWEEP_MS, sweepClaims } from './claims/leases';
 import { workEndpoint } from './claims/rpc';
 import { claimStateEndpoint } from './claims/state-rpc';
@@ -28,11 +29,14 @@ export const taskService: Service = {
     const findProject = runtime.projects.find;
     const relay = startRelay(db, relayedCollections, bus, runtime);
     const store = openStore(db, relay, bus, projectMetrics(findProject));
+    const stewards = cachedUntil<GetCapacityResponse>(bus, ['agent_changed']);
     const context: Context = {
       store,
       peers,
       log,
       findProject,
+      findStewards: (cluster, projectId) =>
+        stewards(`${cluster}/${projectId}`, () => peers(cluster).registry.getCapacity({ projectId })),
       useName: nameUser(runtime),
       noteActivity,
     };

@@ -109,4 +109,15 @@ export const migrations: Migration[] = [
         db.collection('imports').createIndexes([{ ...having('keyedIn'), unique: true }, having('continues')]),
       ]),
   },
+  {
+    description: 'index gates by their settings, their results and their tasks',
+    up: (db) =>
+      db
+        .collection('gates')
+        .createIndexes([
+          { key: { projectId: 1, gateDigest: 1, rank: -1 } },
+          { key: { projectId: 1, status: 1, rank: -1 } },
+          { key: { taskIds: 1, rank: -1 } },
+        ]),
+  },
 ];

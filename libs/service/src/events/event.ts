@@ -9,6 +9,7 @@ export type EventType =
   | PublicEvent
   | `custom.${string}`
   | 'agent_changed'
+  | 'change_blamed'
   | 'claim_ended'
   | 'files_freed'
   | 'gate_cancelled'
@@ -16,7 +17,10 @@ export type EventType =
   | 'memory_changed'
   | 'message_sent'
   | 'project_changed'
+  | 'push_rejected'
   | 'queue_changed'
+  | 'queue_held'
+  | 'queue_report'
   | 'review_wanted'
   | 'run_ended'
   | 'run_queued'

@@ -47,15 +47,19 @@ export function held({ target, kind, detail }: Hold): string {
   return [`The queue for ${target} is held: ${detail}`, waysOut[kind]].filter(Boolean).join('\n');
 }
 
-export const landedLine = (task: Named, commit: string) => `${named(task)} as ${commit.slice(0, 10)}`;
-export const ejectedLine = (task: Named, detail: string) => `${named(task)}: ${oneLine(detail)}`;
+/** `detail` is the commit of a change that has landed, and the reason for one that was ejected. */
+export type Reported = Named & { detail: string };
 
-export function listOf(verb: 'Landed' | 'Ejected', target: string, total: number, lines: string[]): string {
-  const where = verb === 'Landed' ? `on ${target}` : `from the queue for ${target}`;
-  const more = total > lines.length ? [`and ${total - lines.length} more`] : [];
-  return [`${verb} ${changes(total)} ${where}:`, ...[...lines, ...more].map((line) => `- ${line}`)].join(
-    '\n',
-  );
+export function queueReport(outcome: string, target: string, total: number, listed: Reported[]): string {
+  const [heading, lines] =
+    outcome === 'landed'
+      ? [`Landed ${changes(total)} on`, listed.map((it) => `${named(it)} as ${it.detail.slice(0, 10)}`)]
+      : [
+          `Ejected ${changes(total)} from the queue for`,
+          listed.map((it) => `${named(it)}: ${oneLine(it.detail)}`),
+        ];
+  if (total > lines.length) lines.push(`and ${total - lines.length} more`);
+  return [`${heading} ${target}:`, ...lines].join('\n- ');
 }
 
 export function runnerIsShort(host: string, shortage: string): string {

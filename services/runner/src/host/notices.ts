@@ -1,9 +1,8 @@
 import { limits, present } from '@steward/api';
-import type { Event } from '@steward/service';
 import { requestIdOf } from './errors';
 import type { Context } from './context';
 
-export type Notifier = Pick<Context, 'peers' | 'runtime' | 'listProjects'>;
+export type Notifier = Pick<Context, 'peers' | 'runtime'>;
 
 export interface Notice {
   projectId: string;
@@ -40,10 +39,4 @@ export function escalateState(notifier: Notifier, notice: Notice): Promise<void>
 
 export async function taskOf({ peers }: Notifier, id: string | undefined) {
   return present((await peers.tasks.getTask({ id })).task);
-}
-
-/** What the task's history says of an event. The task itself may have moved on since. */
-export async function entryFor({ peers }: Notifier, { data, time }: Event, action: string) {
-  const { entries } = await peers.tasks.getTaskHistory({ id: data.taskId });
-  return entries.findLast((entry) => entry.action === action && present(entry.at) <= present(time));
 }

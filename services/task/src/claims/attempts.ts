@@ -5,16 +5,17 @@ import { deferTask } from '../tasks/withdraw';
 /** The wait after each failed session. A task that fails once more than this has waits is deferred. */
 const BACK_OFF_MS = [2000, 8000];
 
+const failed = { attempts_spent: 'attempts failed', no_verdict: 'reviews gave no verdict' };
+
 export function spendAttempt(change: Change, task: TaskRecord, note: string): Promise<void> {
-  return backOff(change, task, ++task.attempts, 'attempts failed', note);
+  return backOff(change, task, ++task.attempts, 'attempts_spent', note);
 }
 
-/** `what` follows the number of failures in the reason, if the task is deferred. */
 export async function backOff(
   change: Change,
   task: TaskRecord,
   failures: number,
-  what: string,
+  cause: keyof typeof failed,
   note: string,
 ): Promise<void> {
   const wait = BACK_OFF_MS[failures - 1];
@@ -24,5 +25,5 @@ export async function backOff(
     return;
   }
   const [firstLine = ''] = note.trim().split('\n');
-  await deferTask(change, task, `${failures} ${what}. The last: ${firstLine.slice(0, 300)}`);
+  await deferTask(change, task, cause, `${failures} ${failed[cause]}. The last: ${firstLine.slice(0, 300)}`);
 }

@@ -3,6 +3,7 @@ import { allOf, isDuplicate, secondsSince } from '@steward/service';
 import type { Document, Filter, UpdateFilter } from 'mongodb';
 import { dispatchDelay } from '../metrics';
 import type { Store } from '../store';
+import { asUpdate } from '../tasks/life';
 import { getTask } from '../tasks/read';
 import { summaryProjection, type Claim, type TaskRecord } from '../tasks/task';
 import { claimLost } from './holding';
@@ -16,8 +17,10 @@ export interface Claimant extends Omit<Claim, 'expiresAt' | 'completed' | 'term'
 export function claimWrite({ cluster, projectId, ...claim }: Claimant, id?: string) {
   const { agent, request } = claim;
   const now = new Date();
+  const move = asUpdate('claim');
   // The index over `requests` refuses a second task for a repeated request, and this refuses the same one.
   const filter: Filter<TaskRecord> = {
+    ...move.filter,
     cluster,
     projectId,
     ready: true,
@@ -26,7 +29,7 @@ export function claimWrite({ cluster, projectId, ...claim }: Claimant, id?: stri
   };
   const update: UpdateFilter<TaskRecord> = {
     $set: {
-      status: 'in_progress',
+      ...move.set,
       ready: false,
       assignee: agent,
       claim: { ...claim, expiresAt: new Date(now.getTime() + claim.leaseMs) },

@@ -5,7 +5,7 @@ import { changeTask, hasHad, onTask, type Change } from '../tasks/change';
 import { getTask } from '../tasks/read';
 import type { Claim, TaskRecord } from '../tasks/task';
 import { spendAttempt } from './attempts';
-import { endClaim, findClaim, holdClaim, type ClaimReference } from './holding';
+import { endClaim, findClaim, holdClaim, releaseClaim, type ClaimReference } from './holding';
 import { adopt, deliver, findDelivery, syncBranch, type Delivery } from './work';
 
 interface Request extends ClaimReference {
@@ -87,7 +87,7 @@ export function handOffTask(
   return withDelivery(context, caller, actor, request, async (change, task, claim, delivery) => {
     const byHolder = caller.tokenId === claim.tokenId || request.agent !== undefined;
     if (delivery) adopt(task, delivery, claim.agent);
-    endClaim(change, task);
+    releaseClaim(change, task);
     addNote(change, task, byHolder ? claim.agent : caller.name, request.message);
     // Dispatch would otherwise hand a task back for ever to a worker that always gives it up.
     if (caller.sessionId) await spendAttempt(change, task, request.message);

@@ -52,7 +52,7 @@ export function holdClaim(
     delete task.incident;
     change.claimsChangedIn.add(task.projectId);
     task.claim = claim;
-    task.status = 'in_progress';
+    change.move(task, 'claim');
     task.assignee = claim.agent;
     delete task.lapsedClaim;
     change.record(task, 'reclaimed', '', claim.agent);
@@ -60,7 +60,16 @@ export function holdClaim(
   return claim;
 }
 
-/** Ends a task's claim, if it has one. A session that still runs is told to stop, and is given time to save. */
+/** Ends a task's claim and opens it to others. A task that was under review stays in the queue. */
+export function releaseClaim(change: Change, task: TaskRecord): void {
+  endClaim(change, task);
+  if (task.status === 'in_progress') change.move(task, 'release');
+}
+
+/**
+ * Ends a task's claim, if it has one, before a move that takes the task elsewhere. A session that still runs is told
+ * to stop, and is given time to save.
+ */
 export function endClaim(change: Change, task: TaskRecord): void {
   const { claim } = task;
   if (!claim) return;
@@ -68,7 +77,6 @@ export function endClaim(change: Change, task: TaskRecord): void {
   change.emit(task, 'claim_ended', { fence: String(task.fence), term: String(claim.term ?? 0) });
   if (claim.review) return;
   delete task.assignee;
-  task.status = 'open';
   if (task.files.length > 0) change.emit(task, 'files_freed');
   change.claimsChangedIn.add(task.projectId);
   if (claim.bySession) {

@@ -6,7 +6,7 @@ import { changeTask } from '../tasks/change';
 import { getTask } from '../tasks/read';
 import type { TaskRecord } from '../tasks/task';
 import { orphan } from './losses';
-import { endClaim, findClaim, holdClaim, sessionStopped, type ClaimReference } from './holding';
+import { findClaim, holdClaim, releaseClaim, sessionStopped, type ClaimReference } from './holding';
 
 export const SWEEP_MS = 1000;
 /** A longer gap between sweeps means that the service, its database or the whole machine was away. */
@@ -23,7 +23,7 @@ export async function sweepClaims(store: Store, now: Date): Promise<void> {
     await changeTask(store, steward(cluster), _id, async (task, change) => {
       const { claim } = task;
       if (claim && claim.expiresAt < now) {
-        endClaim(change, task);
+        releaseClaim(change, task);
         if (!claim.bySession) task.lapsedClaim = claim;
         change.record(task, 'lease_expired', claim.agent);
         sessionStopped(task);

@@ -111,7 +111,7 @@ export async function finishSession(context: Context, cluster: string, report: R
 
   const finished = await changeTask(context.store, steward(cluster), report.taskId, async (task, change) => {
     if (task.fence !== report.fence) return;
-    if (task.claim && obstacle) await deferTask(change, task, obstacle);
+    if (task.claim && obstacle) await deferTask(change, task, 'blocked', obstacle);
     if (task.claim?.review) return settleReview(change, task, delivery, report);
     if (task.claim) return settle(change, task, task.claim.agent, delivery, report);
     if (delivery.work?.differs && takesWork(task, report.fence)) keepWork(task, delivery.work.commit);
@@ -139,16 +139,17 @@ async function settle(
       await deliver(change, task, delivery, agent);
     } catch (error) {
       if (!isRefusal(error, 'withheld')) throw error;
-      await deferTask(change, task, error.message);
+      await deferTask(change, task, 'withheld', error.message);
     }
     return;
   }
+  change.move(task, 'release');
   if (delivery.work?.differs) adopt(task, delivery, agent);
   if (outcome === 'failed') {
     addNote(change, task, agent, note);
     return spendAttempt(change, task, note);
   }
-  if (outcome === 'held') return deferTask(change, task, note);
+  if (outcome === 'held') return deferTask(change, task, 'blocked', note);
   if (outcome === 'interrupted') task.resumeCount++;
   change.record(task, outcome === 'lost' ? 'interrupted' : outcome, note);
   if (outcome === 'lost') await orphan(change, task, `the runner of ${agent}'s session was lost`);

@@ -81,7 +81,8 @@ export async function deliver(
     return spendFixRound(change, task, 'changed nothing');
   adopt(task, delivery, agent);
   // A fix that leaves nothing to land still goes to the queue, which closes its root with it.
-  if (!work || !(work.differs || task.fixes)) return closeAsDone(change, task, 'it changed nothing');
+  if (!work || !(work.differs || task.fixes))
+    return closeAsDone(change, task, 'finish', 'it changed nothing');
   await refuseWithheld(change, task.projectId, [{ name: task.branch ?? task._id, commits: work.commits }]);
   await enqueue(change, task, target, work.commits);
 }
@@ -90,6 +91,6 @@ export async function deliver(
 export async function syncBranch({ peers, log }: Context, task: TaskRecord): Promise<void> {
   if (!task.commit || task.originCommit) return;
   await peers(task.cluster)
-    .mirror.syncBranch({ taskId: task._id })
+    .mirror.syncBranch({ projectId: task.projectId, taskId: task._id })
     .catch((err: unknown) => log.warn({ err, taskId: task._id }, 'a task branch was not updated'));
 }

@@ -5,6 +5,7 @@ import { steward } from '../context';
 import { recordFailedChecks } from '../gates/gate';
 import { eject } from '../queue/fixes';
 import type { LandingRecord, QueueName, QueueRecord } from '../queue/queue';
+import { reportHold } from '../queue/report';
 import { closeMerged, reject, type Queued } from '../queue/settle';
 import type { Store } from '../store';
 import { changeTasks, type Change } from '../tasks/change';
@@ -43,7 +44,12 @@ const endings = {
     await callOff(change, queue, 'It was closed.');
     for (const task of tasks) {
       if (task.status === 'review')
-        await deferTask(change, task, `somebody closed its pull request, ${standing.url ?? ''}`);
+        await deferTask(
+          change,
+          task,
+          'pull_request_closed',
+          `somebody closed its pull request, ${standing.url ?? ''}`,
+        );
     }
   },
 };
@@ -87,6 +93,7 @@ async function landed({ change, queue, landing, tasks, standing: { commits, unte
 
 export async function pauseAsUntested(change: Change, queue: QueueRecord, why: string): Promise<void> {
   queue.untested = why;
+  reportHold(queue);
   queue.outbox.push(newEvent('queue_changed', queue));
   await change.store.projects.updateOne(
     { _id: queue.projectId },
@@ -141,7 +148,8 @@ async function targetRed({ change, queue, landing, tasks, standing: { detail } }
   narrow(queue, 0);
   const retryAt = new Date(Date.now() + RED_TARGET_RETRY_MS);
   for (const task of tasks) {
-    Object.assign(task.merge, { status: 'failed', detail, retryAt, redTip: landing.base });
+    change.move(task, 'fail');
+    Object.assign(task.merge, { detail, retryAt, redTip: landing.base });
     renew(task.merge);
     change.record(task, 'target_red', detail);
   }
@@ -152,7 +160,8 @@ async function changesRequested({ change, queue, tasks, standing }: Ending) {
   const comment = `The review has gone to a fix task for ${taskIds.join(', ')}. New pull requests follow.`;
   await callOff(change, queue, comment);
   narrow(queue, 0);
-  for (const task of tasks.filter(({ _id, merge }) => taskIds.includes(_id) && merge.status === 'pending')) {
+  for (const task of tasks) {
+    if (!taskIds.includes(task._id) || task.merge.status !== 'pending') continue;
     task.merge.pullRequestUrl = url;
     await eject(change, task, { status: 'rejected', target: queue.target, reviewer, summary });
   }

@@ -26,7 +26,8 @@ export async function heedLeftover(
   for (const task of await change.getAll(tasksOf({ submissions }))) {
     const isAsOffered = isQueued(task) && submissions.includes(`${task._id}@${task.commit ?? ''}`);
     if (!isAsOffered || (await isLanding(change, task))) continue;
-    if (outcome === 'closed') await deferTask(change, task, `somebody closed its pull request, ${url}`);
+    if (outcome === 'closed')
+      await deferTask(change, task, 'pull_request_closed', `somebody closed its pull request, ${url}`);
     if (outcome !== 'changes_requested') continue;
     await leaveQueue(change, task);
     task.merge.pullRequestUrl = url;

@@ -99,8 +99,8 @@ export async function callOff(change: Change, queue: QueueRecord, comment?: stri
   const tasks = await change.getAll(queue.landing?.changes.map(({ taskId }) => taskId) ?? []);
   const merges = tasks.map(({ merge }) => present(merge));
   delete queue.landing;
+  for (const task of tasks) change.move(task, 'requeue', 'steward');
   for (const merge of merges) {
-    merge.status = 'pending';
     if (comment) forgetProposal(merge);
     else merge.detail = 'its pull request is being rebuilt';
   }

@@ -29,8 +29,10 @@ export function resumeQueue(store: Store, actor: Actor, projectId: string, targe
       { $unset: { blocked: '', untested: '' }, $inc: { version: 1 } },
       { session },
     );
-    for (const { merge } of await change.find({ 'merge.status': 'failed', projectId })) {
-      if (merge) Object.assign(merge, { status: 'pending', retryAt: undefined, rejections: undefined });
+    for (const task of await change.find({ 'merge.status': 'failed', projectId })) {
+      change.move(task, 'retry');
+      delete task.merge?.retryAt;
+      delete task.merge?.rejections;
     }
     // One event wakes all of a project's queues.
     const queue = await change.queue({ projectId, target });
@@ -64,8 +66,10 @@ export async function approveTask(
       },
     );
   }
-  if (task.merge.status === 'awaiting_approval')
-    Object.assign(task.merge, { status: 'pending', detail: undefined });
+  if (task.merge.status === 'awaiting_approval') {
+    change.move(task, 'approve');
+    delete task.merge.detail;
+  }
   task.merge.approvedCommit = task.commit;
   change.record(task, 'approved', task.commit);
   change.emit(task, 'queue_changed');

@@ -1,15 +1,18 @@
 import { present } from '@steward/api';
 import type { StoreDecisionRequest, Verdict } from '@steward/api/internal/task/v1/queue';
 import { newEvent } from '@steward/service';
+import type { Filter } from 'mongodb';
 import { steward, type Context } from '../context';
 import { cancelGates, startGates, type GateRecord } from '../gates/gate';
 import { abandonIfOutdated } from '../pull-requests/proposal';
 import { reviewAgain } from '../reviews/verdict';
 import { changeTasks, type Change } from '../tasks/change';
+import { asUpdate } from '../tasks/life';
 import type { Merge, TaskRecord } from '../tasks/task';
 import { eject } from './fixes';
 import { beginLanding } from './landing';
 import { contending, inQueue, isSlotAwaited, queueChanged, type QueueName, type QueueRecord } from './queue';
+import { reportHold } from './report';
 
 export type Decision = Omit<StoreDecisionRequest, 'queue'>;
 
@@ -65,6 +68,13 @@ export async function storeDecision(
       if (decision.cancel.length > 0 && (await isSlotAwaited(store, name.projectId, session))) {
         queue.outbox.push(newEvent('queue_changed', queue));
       }
+      const isNewlyRed = decision.redGateId !== undefined && decision.redGateId !== queue.redGateId;
+      if (
+        isNewlyRed ||
+        decision.totalSlots === 0 ||
+        decision.verdicts.some(({ status }) => status === 'awaiting_approval')
+      )
+        reportHold(queue);
       const starved = decision.totalSlots > 0 && Object.values(decision.waiting).includes('no_slots');
       Object.assign(queue, {
         memory: decision.memory ? { json: decision.memory, gateDigest: decision.gateDigest } : undefined,
@@ -86,19 +96,14 @@ export async function markTesting(
   taskIds: string[],
 ): Promise<void> {
   const ids = [...new Set(taskIds)];
-  const set = (status: string) => ({
-    $set: { 'merge.status': status, updatedAt: new Date() },
-    $inc: { revision: 1 },
+  const write = ({ filter, set }: ReturnType<typeof asUpdate>, _id: Filter<TaskRecord>['_id']) => ({
+    updateMany: {
+      filter: { ...inQueue(name, ['pending', 'testing']), ...filter, _id },
+      update: { $set: { ...set, updatedAt: new Date() }, $inc: { revision: 1 } },
+    },
   });
   await store.tasks.bulkWrite(
-    [
-      {
-        updateMany: { filter: { ...inQueue(name, ['pending']), _id: { $in: ids } }, update: set('testing') },
-      },
-      {
-        updateMany: { filter: { ...inQueue(name, ['testing']), _id: { $nin: ids } }, update: set('pending') },
-      },
-    ],
+    [write(asUpdate('test'), { $in: ids }), write(asUpdate('requeue', ['testing']), { $nin: ids })],
     { session },
   );
 }
@@ -115,7 +120,7 @@ async function applyVerdict(change: Change, { target }: QueueName, verdict: Verd
 
   if (status === 'awaiting_approval') {
     const paths = task.merge.protectedPaths;
-    task.merge.status = status;
+    change.move(task, 'ask_approval');
     task.merge.detail = paths
       ? `it changes a protected path: ${paths.slice(0, 5).join(', ')}`
       : 'auto-merge is off';

@@ -53,7 +53,7 @@ export async function enqueue(
   commits: string[],
 ): Promise<void> {
   const root = task.fixes ? await change.get(task.fixes) : task;
-  task.status = 'review';
+  change.move(task, 'submit');
   task.merge = {
     status: 'pending',
     target,

@@ -5,6 +5,7 @@ import { newTask, type TaskRecord } from '../tasks/task';
 import { deferTask } from '../tasks/withdraw';
 import { forgetFailures } from './enqueue';
 import { describeFix, summarise, type Failure } from './fix-text';
+import { addToReport } from './report';
 
 const MAX_ROUNDS = 3;
 
@@ -14,18 +15,27 @@ export async function eject(change: Change, task: TaskRecord, failure: Failure):
   const detail = summarise(failure);
   const gateId = failure.status === 'test_failed' ? failure.gateId : undefined;
   for (const failed of new Set([task, root])) {
+    change.move(failed, 'eject');
     failed.merge = { ...present(failed.merge), status: failure.status, detail, gateId };
     change.record(failed, failure.status, detail);
   }
   change.emit(task, 'merge_failed', { status: failure.status, target: failure.target });
+  if (failure.status === 'test_failed')
+    change.emit(task, 'change_blamed', { detail, ...(gateId && { gateId }) });
+  addToReport(
+    await change.queue({ projectId: task.projectId, target: failure.target }),
+    'ejected',
+    task,
+    detail,
+  );
   await forgetFailures(change, task);
-  if (task !== root) markClosed(change, task, 'done', 'its change did not land');
+  if (task !== root) markClosed(change, task, 'finish', 'its change did not land');
   await nextRound(change, root, task, task.commit, describeFix(root, failure));
 }
 
 /** Ends a fix task that produced nothing to try. The next starts from the same failure. */
 export async function spendFixRound(change: Change, fix: TaskRecord, why: string): Promise<void> {
-  markClosed(change, fix, 'done', `it ${why}`);
+  markClosed(change, fix, 'finish', `it ${why}`);
   await nextRound(change, await change.get(present(fix.fixes)), fix, fix.fixFrom, fix.description);
 }
 
@@ -39,7 +49,12 @@ async function nextRound(
   const { target, detail = '' } = present(root.merge);
   const rounds = root.fixRounds ?? 0;
   if (rounds >= MAX_ROUNDS)
-    return deferTask(change, root, `${MAX_ROUNDS} fix tasks did not get it to land: ${detail}`);
+    return deferTask(
+      change,
+      root,
+      'fix_rounds_spent',
+      `${MAX_ROUNDS} fix tasks did not get it to land: ${detail}`,
+    );
 
   const { cluster, projectId, acceptance, priority, arrival, tags, files, traceparent, runId } = root;
   const fix = newTask({

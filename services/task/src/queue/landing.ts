@@ -5,6 +5,7 @@ import { steward } from '../context';
 import { abandon, propose } from '../pull-requests/proposal';
 import type { Store } from '../store';
 import { changeTasks, type Change } from '../tasks/change';
+import { asUpdate } from '../tasks/life';
 import { requeueUnpushed } from './leave';
 import { readLine, requireLandable, type Stewards } from './line';
 import { contending, queueChanged, type Chain, type QueueName, type QueueRecord } from './queue';
@@ -71,14 +72,14 @@ async function record(
   gateId?: string,
 ) {
   queue.landing = { ...chain, id: newId('l', 16), keepInMirror, gateId };
-  await store.tasks.updateMany(
-    { _id: { $in: chain.changes.map(({ taskId }) => taskId) } },
-    {
-      $set: { 'merge.status': 'merging', 'merge.gateId': gateId, updatedAt: new Date() },
-      $inc: { revision: 1 },
-    },
+  const { filter, set } = asUpdate('begin_landing');
+  const { matchedCount } = await store.tasks.updateMany(
+    { ...filter, _id: { $in: chain.changes.map(({ taskId }) => taskId) } },
+    { $set: { ...set, 'merge.gateId': gateId, updatedAt: new Date() }, $inc: { revision: 1 } },
     { session },
   );
+  if (matchedCount < chain.changes.length)
+    throw new Error('a landing holds a task that is in no state to land');
 }
 
 export function releaseUnpushed(

@@ -12,7 +12,7 @@ export async function isLanding(change: Change, { projectId, merge }: TaskRecord
   return queue.landing !== undefined && !isWaiting(queue);
 }
 
-/** Takes a task out of the queue, if it is there. */
+/** Takes a queued task out of any landing that can be stopped. It is then in line, until the caller moves it. */
 export async function leaveQueue(change: Change, task: TaskRecord): Promise<void> {
   if (!isQueued(task)) return;
   const { target, status } = task.merge;
@@ -26,16 +26,14 @@ export async function leaveQueue(change: Change, task: TaskRecord): Promise<void
   if (status === 'merging')
     await callOff(change, await queue(), `${task._id} has left the queue, or has a newer commit.`);
   await forgetFailures(change, task);
-  delete task.merge.status;
   delete task.merge.detail;
   change.emit(task, 'queue_changed');
 }
 
 /** The commits that wait in the mirror stand on each other, so all of them are built and tested again. */
 export async function requeueUnpushed(change: Change, queue: QueueRecord): Promise<void> {
-  for (const { merge } of await change.getAll(queue.unpushed?.changes.map(({ taskId }) => taskId) ?? [])) {
-    if (merge) merge.status = 'pending';
-  }
+  for (const task of await change.getAll(queue.unpushed?.changes.map(({ taskId }) => taskId) ?? []))
+    change.move(task, 'requeue', 'steward');
   delete queue.unpushed;
   // Otherwise the policy would keep the last of them in front, as a change that is under test.
   delete queue.memory;

@@ -69,7 +69,7 @@ export async function loadQueue(
   name: QueueName,
   request: Omit<LoadQueueRequest, 'queue'>,
 ): Promise<LoadQueueResponse> {
-  const { store, peers } = context;
+  const { store, findStewards } = context;
   const { projectId, target } = name;
   const { gateDigest, tip } = request;
   // The record is read first, so that whatever changes after it refuses the decision by its version.
@@ -78,7 +78,7 @@ export async function loadQueue(
   // Running gates are read before finished ones, so that one which ends meanwhile is in at least one list.
   const running = await store.gates.find({ cluster, projectId, status: 'running' }, gateFields).toArray();
   const [stewards, finished, line, project, siblings] = await Promise.all([
-    peers(cluster).registry.getCapacity({ projectId }),
+    findStewards(cluster, projectId),
     store.gates
       .find(
         { projectId, gateDigest, status: { $in: ['passed', 'failed'] }, forgotten: { $ne: true } },

@@ -5,7 +5,7 @@ import type { ClientSession } from 'mongodb';
 import { z } from 'zod';
 import type { Leftover, ProposalRecord } from '../pull-requests/proposal';
 import type { Store } from '../store';
-import type { MergeStatus } from '../tasks/task';
+import type { MergeStatus } from '../tasks/life';
 
 export interface QueueName {
   projectId: string;

@@ -21,7 +21,7 @@ export async function restartMerges(change: Change, projectId: string, tasks: Ta
     // Refuses any decision that was made on the gates as they were.
     const queue = await change.queue({ projectId, target: merge.target });
     if (merge.status === 'merging' && isWaiting(queue)) (await callOff(change, queue)).forEach(renew);
-    if (merge.status === 'testing') merge.status = 'pending';
+    if (merge.status === 'testing') change.move(task, 'requeue');
     merge.restarts = (merge.restarts ?? 0) + 1;
     change.record(task, 'merge_restarted');
     change.emit(task, 'queue_changed');

@@ -9,6 +9,7 @@ import { markClosed } from '../tasks/close';
 import type { Merge, TaskRecord } from '../tasks/task';
 import { deferIfWithheld } from '../tasks/withdraw';
 import type { LandingRecord, QueueName, QueueRecord } from './queue';
+import { addToReport, reportHold } from './report';
 
 export const landingOutcomes = ['landed', 'target_moved', 'rejected', 'local_edits'] as const;
 
@@ -33,12 +34,13 @@ export function settleLanding(store: Store, cluster: string, name: QueueName, re
       Object.assign(task, { merge: present(task.merge) }),
     );
     delete queue.landing;
+    const wasBlocked = queue.blocked !== undefined;
     delete queue.blocked;
     delete queue.fault;
     // A push while commits wait in the mirror is the push of those commits.
     if (!landing.keepInMirror) delete queue.unpushed;
 
-    if (report.outcome !== 'landed') for (const { merge } of tasks) merge.status = 'pending';
+    if (report.outcome !== 'landed') for (const task of tasks) change.move(task, 'requeue');
     switch (report.outcome) {
       case 'landed':
         if (landing.keepInMirror) keepForPush(change, queue, landing, tasks);
@@ -49,6 +51,7 @@ export function settleLanding(store: Store, cluster: string, name: QueueName, re
         break;
       case 'local_edits':
         queue.blocked = { detail: report.detail, retryAt: new Date(Date.now() + LOCAL_EDITS_RETRY_MS) };
+        if (!wasBlocked) reportHold(queue);
         break;
       case 'target_moved':
         break;
@@ -69,7 +72,7 @@ function keepForPush(
   const requested = (queue.unpushed?.requested ?? false) || tasks.some(({ merge }) => merge.pushRequested);
   queue.unpushed = { base, tip, tree, changes: [...(queue.unpushed?.changes ?? []), ...changes], requested };
   for (const task of tasks) {
-    task.merge.status = 'awaiting_push';
+    change.move(task, 'hold_push');
     change.record(task, 'awaiting_push');
   }
 }
@@ -85,13 +88,15 @@ export async function closeMerged(
   const closed: TaskRecord[] = [];
   for (const [index, task] of tasks.entries()) {
     const { candidate: commit, own = task.merge.commits } = present(landing.changes[index]);
-    noteLanded(task.fixes ? await change.get(task.fixes) : task, task.merge, own);
+    const root = task.fixes ? await change.get(task.fixes) : task;
+    noteLanded(root, task.merge, own);
+    addToReport(queue, 'landed', root, commit);
     const { message, arrival, gateId, pullRequestUrl } = task.merge;
     change.afterwards.push(() => change.store.metrics.record(timeToLand, task, secondsSince(arrival / 1000)));
-    for (const merged of task.fixes ? [task, await change.get(task.fixes)] : [task]) {
+    for (const merged of new Set([task, root])) {
       merged.merge = { status: 'merged', target, message, arrival, gateId, pullRequestUrl, commits: [] };
       merged.mergeCommit = commit;
-      markClosed(change, merged, 'merged', `${commit} on ${target}`);
+      markClosed(change, merged, 'land', `${commit} on ${target}`);
       change.emit(merged, 'task_merged', { target, commit });
       closed.push(merged);
     }
@@ -125,15 +130,13 @@ export function reject(
 
     const rejections = merge.rejections ?? 0;
     const wait = Math.min(LONGEST_REJECTION_RETRY_MS, FIRST_REJECTION_RETRY_MS * 2 ** rejections);
-    Object.assign(merge, {
-      status: 'failed',
-      rejections: rejections + 1,
-      retryAt: new Date(Date.now() + wait),
-    });
+    change.move(task, 'fail');
+    Object.assign(merge, { rejections: rejections + 1, retryAt: new Date(Date.now() + wait) });
     delete merge.pushRequested;
     delete merge.redTip;
     if (rejections > 0) continue;
     change.record(task, 'push_rejected', detail);
+    change.emit(task, 'push_rejected', { title: task.title, detail });
     change.emit(task, 'merge_failed', { status: 'failed', target: queue.target });
   }
 }

@@ -57,7 +57,8 @@ export function queueStateEndpoint(context: Context): Endpoint {
       named.extend({ landingId: field.reference, outcome: field.oneOf(landingOutcomes), detail }),
       async ({ queue, ...report }, { cluster }) => {
         await settleLanding(store, cluster, queue, report);
-        return {};
+        const active = await listActiveQueues(store, cluster, queue.projectId);
+        return { idle: !active.some(({ target }) => target === queue.target) };
       },
     ),
 

@@ -50,7 +50,8 @@ export function takeBack(store: Store, cluster: string, name: QueueName, steward
         protectedPaths: undefined,
         detail: undefined,
       };
-      Object.assign(task.merge, undone, { status: 'pending', beneath: entry.beneath });
+      change.move(task, 'requeue');
+      Object.assign(task.merge, undone, { beneath: entry.beneath });
       change.record(task, 'review_outdated', 'it now brings commits that were part of another change');
       change.emit(task, 'review_wanted');
     }
@@ -59,6 +60,8 @@ export function takeBack(store: Store, cluster: string, name: QueueName, steward
       replaced,
     } of found.stranded) {
       const task = await change.get(_id);
+      // An earlier one may have run out of fix rounds, and have had this one deferred with it.
+      if (!isQueued(task)) continue;
       endClaim(change, task);
       if (replaced && task.commit)
         await eject(change, task, { status: 'conflict', target: name.target, replaced, tip: task.commit });

@@ -1,7 +1,7 @@
 import { NotFoundError } from '@steward/api';
 import type { Finding } from '@steward/api/agent_registry/v1/run';
 import { formatDuration } from '@steward/duration';
-import { endClaim } from '../claims/holding';
+import { releaseClaim } from '../claims/holding';
 import { grantGrace, lastProgress } from '../claims/leases';
 import { countLoss } from '../claims/losses';
 import { adopt, findDelivery, syncBranch } from '../claims/work';
@@ -46,7 +46,7 @@ async function reopen(context: Context, pass: Pass, seen: TaskRecord, cutoff: Da
     const incident = incidentOf(task, pass);
     if (!claim || task.fence !== seen.fence || incident.since >= cutoff) return;
     if (delivery?.work?.differs) adopt(task, delivery, claim.agent);
-    endClaim(change, task);
+    releaseClaim(change, task);
     task.incident = incident;
     change.record(task, 'stuck', incident.detail);
     await countLoss(change, task, incident.detail);

@@ -51,10 +51,10 @@ export async function settleReview(
     return;
   }
 
-  if (outcome === 'held') return deferTask(change, task, note);
+  if (outcome === 'held') return deferTask(change, task, 'blocked', note);
   change.record(task, 'review_failed', note, agent);
   merge.failedReviews = (merge.failedReviews ?? 0) + 1;
-  await backOff(change, task, merge.failedReviews, 'reviews gave no verdict', note);
+  await backOff(change, task, merge.failedReviews, 'no_verdict', note);
 }
 
 async function approve(
@@ -70,7 +70,7 @@ async function approve(
       ]);
     } catch (error) {
       if (!isRefusal(error, 'withheld')) throw error;
-      return deferTask(change, task, error.message);
+      return deferTask(change, task, 'withheld', error.message);
     }
     task.commit = work.commit;
     merge.commits = work.commits;
@@ -87,7 +87,7 @@ export function reviewAgain(change: Change, task: TaskRecord & { merge: Merge })
   const { merge } = task;
   if (!merge.reviewed || (merge.resyncs ?? 0) >= MOST_RESYNCS) return false;
   merge.resyncs = (merge.resyncs ?? 0) + 1;
-  merge.status = 'pending';
+  change.move(task, 'requeue');
   delete merge.reviewed;
   change.record(task, 'review_outdated', `it now conflicts with ${merge.target}`);
   change.emit(task, 'review_wanted');

@@ -1,9 +1,11 @@
-import { allOf, inTransaction, isDuplicate, newEvent, type EventType } from '@steward/service';
+import { present } from '@steward/api';
+import { allOf, hasRole, inTransaction, isDuplicate, newEvent, type EventType } from '@steward/service';
 import type { AnyBulkWriteOperation, ClientSession, Filter } from 'mongodb';
 import type { Actor } from '../context';
 import { queueId, readQueue, type QueueName, type QueueRecord } from '../queue/queue';
 import { searchKeysOf } from '../similar/keys';
 import type { ProjectRecord, Store } from '../store';
+import { enter, moves, obstacleTo, stateOf, type Move, type Mover, type State } from './life';
 import { isReady, isSatisfied, noSuchTask, rankOf, type TaskRecord } from './task';
 
 const KEPT_HISTORY = 500;
@@ -14,7 +16,7 @@ const DETAIL_LENGTH = 1000;
 
 /** One transaction over tasks. Rules edit the records that it hands out, and it writes those that changed. */
 export class Change {
-  private readonly loaded = new Map<string, { task: TaskRecord; before?: string }>();
+  private readonly loaded = new Map<string, { task: TaskRecord; state: State; before?: string }>();
   /** The projects in which a claim began or ended. */
   readonly claimsChangedIn = new Set<string>();
   /** Called once it has committed. */
@@ -33,7 +35,7 @@ export class Change {
       .find(allOf(filter, { cluster: this.actor.cluster }), { session: this.session })
       .toArray();
     return found.map((task) => {
-      const entry = this.loaded.get(task._id) ?? { task, before: JSON.stringify(task) };
+      const entry = this.loaded.get(task._id) ?? { task, state: stateOf(task), before: JSON.stringify(task) };
       this.loaded.set(task._id, entry);
       return entry.task;
     });
@@ -51,9 +53,18 @@ export class Change {
   }
 
   add(task: TaskRecord): TaskRecord {
-    this.loaded.set(task._id, { task });
+    this.loaded.set(task._id, { task, state: 'open' });
     this.emit(task, 'task_created');
     return task;
+  }
+
+  /** The only way to change a task's state. What merely follows from a caller's request is done `by` Steward. */
+  move(task: TaskRecord, move: Move, by = moverOf(this.actor)): void {
+    const entry = present(this.loaded.get(task._id));
+    const obstacle = obstacleTo(move, entry.state, by);
+    if (obstacle) throw new Error(`${task._id} was left as it is, since ${obstacle}`);
+    entry.state = moves[move].to;
+    enter(task, entry.state);
   }
 
   /** A queue to change. It is written at the end, with its version advanced. */
@@ -89,8 +100,10 @@ export class Change {
 
   async write(): Promise<void> {
     const writes: AnyBulkWriteOperation<TaskRecord>[] = [];
-    for (const { task, before } of this.loaded.values()) {
+    for (const { task, state, before } of this.loaded.values()) {
       if (before === JSON.stringify(task)) continue;
+      if (stateOf(task) !== state)
+        throw new Error(`no move has taken ${task._id} from "${state}" to "${stateOf(task)}"`);
       derive(task);
       writes.push(
         before
@@ -110,6 +123,11 @@ export class Change {
     if (!entry) throw noSuchTask(id, field);
     return entry.task;
   }
+}
+
+function moverOf({ role = 'service' }: Actor): Mover {
+  if (role === 'service') return 'steward';
+  return hasRole({ role }, 'operator') ? 'operator' : 'agent';
 }
 
 /** Whoever causes it, a task's event continues the task's own trace. */

@@ -2,7 +2,8 @@ import { allOf, readPage } from '@steward/service';
 import type { Filter } from 'mongodb';
 import { visibleTasks } from '../imports/visible';
 import type { Store } from '../store';
-import { noSuchTask, statuses, summaryProjection, type TaskRecord } from './task';
+import { statuses } from './life';
+import { noSuchTask, summaryProjection, type TaskRecord } from './task';
 
 export async function getTask(store: Store, cluster: string, id: string): Promise<TaskRecord> {
   const task = await store.tasks.findOne({ cluster, _id: id });

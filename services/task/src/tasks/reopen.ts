@@ -2,11 +2,12 @@ import { RefusedError } from '@steward/api';
 import { blockDependants } from '../dependencies/dependencies';
 import { enqueue, forgetFailures, refuseWithheld } from '../queue/enqueue';
 import type { Change } from './change';
+import { allows, stateOf } from './life';
 import { isSatisfied, type TaskRecord } from './task';
 import { cancelFix } from './withdraw';
 
 export async function reopenTask(change: Change, task: TaskRecord): Promise<void> {
-  if (task.status !== 'closed' && task.status !== 'deferred') {
+  if (!allows('reopen', stateOf(task))) {
     throw new RefusedError(`${task._id} is ${task.status}; only a closed or deferred task can be reopened`, {
       reason: 'not_closed',
     });
@@ -18,6 +19,7 @@ export async function reopenTask(change: Change, task: TaskRecord): Promise<void
 
   // Another task may withhold the very same commits, and then neither could be reopened first.
   const own = new Set(task.withheld);
+  change.move(task, 'reopen');
   clearEnding(task);
   task.attempts = 0;
   delete task.losses;
@@ -32,14 +34,12 @@ export async function reopenTask(change: Change, task: TaskRecord): Promise<void
     ]);
     await enqueue(change, task, target, commits);
   } else {
-    task.status = 'open';
     delete task.merge;
     delete task.assignee;
   }
 }
 
 function clearEnding(task: TaskRecord): void {
-  delete task.resolution;
   delete task.closedAt;
   delete task.deferredReason;
   delete task.withheld;
@@ -61,7 +61,7 @@ function reviveRoot(change: Change, root: TaskRecord, fix: TaskRecord): void {
     });
   }
   clearEnding(root);
-  root.status = 'review';
+  change.move(root, 'reopen_fix');
   change.record(root, 'reopened', `with its fix task ${fix._id}`);
 }
 

@@ -14,10 +14,11 @@ import { commitsBeneath } from '../reviews/scope';
 import { changeTask, type Change } from './change';
 import { createTask } from './create';
 import { taskFields } from './fields';
+import { statuses } from './life';
 import { getTask, listTasks } from './read';
 import { reopenTask } from './reopen';
 import { taskStats } from './stats';
-import { statuses, toTask, type TaskRecord } from './task';
+import { toTask, type TaskRecord } from './task';
 import { refuseOwnCriteria, updateTask } from './update';
 import { watchTasks } from './watch';
 import { cancelTask, closeTask, deferTask } from './withdraw';
@@ -217,7 +218,7 @@ export function taskEndpoint(context: Context): Endpoint {
       cancelTask(change, task, reason),
     ),
     deferTask: operatorRule('defer', withReason, (change, task, { reason }) =>
-      deferTask(change, task, reason || `set aside by ${change.actor.name}`),
+      deferTask(change, task, 'requested', reason || `set aside by ${change.actor.name}`),
     ),
     reopenTask: operatorRule('reopen', mutation, reopenTask),
   });

@@ -3,7 +3,7 @@ import { allOf } from '@steward/service';
 import { visibleTasks } from '../imports/visible';
 import { queued } from '../queue/queue';
 import type { Store } from '../store';
-import { statuses } from './task';
+import { statuses } from './life';
 
 /** When a change was in the queue, in milliseconds. `to` is unset while it is. */
 export interface Stay {

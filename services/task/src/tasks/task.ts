@@ -5,20 +5,7 @@ import { nextArrival } from '../arrival';
 import type { Submitted } from '../queue/stacks';
 import type { Wait } from '../queue/waits';
 import { searchKeysOf } from '../similar/keys';
-
-export const statuses = ['open', 'in_progress', 'review', 'closed', 'deferred'] as const;
-
-export type MergeStatus =
-  | 'pending'
-  | 'awaiting_approval'
-  | 'testing'
-  | 'merging'
-  | 'awaiting_push'
-  | 'merged'
-  | 'conflict'
-  | 'test_failed'
-  | 'rejected'
-  | 'failed';
+import type { MergeStatus, Resolution, Status } from './life';
 
 export interface Claim {
   agent: string;
@@ -46,7 +33,7 @@ export interface Review {
 /** A task's place in the merge queue, or how its last try there ended. */
 export interface Merge {
   /** Unset while the task is cancelled or deferred out of the queue. */
-  status?: MergeStatus;
+  readonly status?: MergeStatus;
   target: string;
   /** The root task's title and summary, for a change whose commits have no message that somebody wrote. */
   message: string;
@@ -110,8 +97,9 @@ export interface TaskRecord extends HasOutbox {
   heldKey?: string;
   /** The steward's run that created it. Its events carry that on. */
   runId?: string;
-  status: (typeof statuses)[number];
-  resolution?: 'merged' | 'done' | 'cancelled';
+  /** These two and `merge.status` change only by a move of life.ts. */
+  readonly status: Status;
+  readonly resolution?: Resolution;
   deferredReason?: string;
   summary?: string;
   /** What it lands with, in place of its commits' messages. */
@@ -207,7 +195,8 @@ export const summaryProjection = {
   'merge.beneath': 0,
 };
 
-export type NewTask = Pick<TaskRecord, 'cluster' | 'projectId' | 'title' | 'createdBy'> & Partial<TaskRecord>;
+export type NewTask = Pick<TaskRecord, 'cluster' | 'projectId' | 'title' | 'createdBy'> &
+  Partial<Omit<TaskRecord, 'status' | 'resolution' | 'merge'>>;
 
 export function newTask({ priority = 3, ...fields }: NewTask): TaskRecord {
   const now = new Date();

@@ -53,7 +53,6 @@ async function reword(change: Change, root: TaskRecord, current: TaskRecord, mes
   if (merge?.status !== 'merging' && merge?.status !== 'awaiting_push') return;
   // Its candidate has been made, with the old message.
   await leaveQueue(change, current);
-  merge.status = 'pending';
 }
 
 /** A worker must not rewrite what its work is reviewed against. */

@@ -6,7 +6,19 @@ import { readOwnCommits } from '../queue/line';
 import { queued } from '../queue/queue';
 import type { Change } from './change';
 import { closeAsDone, markClosed } from './close';
+import { stateOf } from './life';
 import type { TaskRecord } from './task';
+
+/** Why a task is deferred. The tasks that are deferred along with it have the same cause. */
+export type DeferralCause =
+  | 'requested'
+  | 'attempts_spent'
+  | 'fix_rounds_spent'
+  | 'resumes_spent'
+  | 'no_verdict'
+  | 'blocked'
+  | 'withheld'
+  | 'pull_request_closed';
 
 /** The fix task that is still working on a root task, if any. */
 export async function liveFix(change: Change, root: TaskRecord): Promise<TaskRecord | undefined> {
@@ -14,7 +26,7 @@ export async function liveFix(change: Change, root: TaskRecord): Promise<TaskRec
   return fix?.status === 'closed' ? undefined : fix;
 }
 
-/** Takes a task from its holder and out of the queue. Its branch stays. */
+/** Takes a task from its holder and out of any landing, before it is set aside. Its branch stays. */
 async function stopWork(change: Change, task: TaskRecord): Promise<void> {
   await leaveQueue(change, task);
   endClaim(change, task);
@@ -25,11 +37,11 @@ export async function cancelFix(change: Change, root: TaskRecord, reason: string
   const fix = await liveFix(change, root);
   if (!fix) return;
   await stopWork(change, fix);
-  markClosed(change, fix, 'cancelled', reason);
+  markClosed(change, fix, 'cancel', reason, 'steward');
 }
 
 /** Keeps a root task's work, and every branch that is stacked on it, from landing. */
-async function withhold(change: Change, root: TaskRecord): Promise<void> {
+async function withhold(change: Change, root: TaskRecord, cause: DeferralCause): Promise<void> {
   const fix = root.fixId ? await change.get(root.fixId) : undefined;
   const commits = [root, fix].flatMap((task) => [
     ...(task?.pastCommits ?? []),
@@ -45,6 +57,7 @@ async function withhold(change: Change, root: TaskRecord): Promise<void> {
   await deferCarriers(
     change,
     root,
+    cause,
     await change.find({ projectId, 'merge.status': { $in: queued }, 'merge.commits': { $in: commits } }),
   );
 }
@@ -54,10 +67,15 @@ export async function deferIfWithheld(change: Change, projectId: string, tasks: 
   await change.lockProject(projectId);
   const commits = tasks.flatMap(({ merge }) => merge?.commits ?? []);
   for (const holder of await change.find({ projectId, withheld: { $in: commits } }))
-    await deferCarriers(change, holder, tasks);
+    await deferCarriers(change, holder, 'withheld', tasks);
 }
 
-async function deferCarriers(change: Change, holder: TaskRecord, tasks: TaskRecord[]): Promise<void> {
+async function deferCarriers(
+  change: Change,
+  holder: TaskRecord,
+  cause: DeferralCause,
+  tasks: TaskRecord[],
+): Promise<void> {
   const withheld = new Set(holder.withheld);
   for (const task of tasks) {
     if (!isQueued(task) || !task.merge.commits.some((commit) => withheld.has(commit))) continue;
@@ -65,24 +83,32 @@ async function deferCarriers(change: Change, holder: TaskRecord, tasks: TaskReco
     await deferTask(
       change,
       task,
+      cause,
       `it holds the work of ${holder._id}, which is ${holder.resolution ?? holder.status}`,
     );
   }
 }
 
-function markDeferred(change: Change, task: TaskRecord, reason: string): void {
-  task.status = 'deferred';
+function markDeferred(change: Change, task: TaskRecord, cause: DeferralCause, reason: string): void {
+  change.move(task, 'defer', cause === 'requested' ? undefined : 'steward');
   task.deferredReason = reason;
   change.record(task, 'deferred', reason);
-  change.emit(task, 'task_deferred', { reason, ...(task.undiagnosedSince && { undiagnosed: 'yes' }) });
+  const { title, fixes, undiagnosedSince } = task;
+  change.emit(task, 'task_deferred', {
+    cause,
+    reason,
+    title,
+    ...(fixes && { fixes }),
+    ...(undiagnosedSince && { undiagnosed: 'yes' }),
+  });
 }
 
 /** A root whose fix has stopped would wait in review for ever, so it is handed to a person. */
-async function deferRoot(change: Change, fix: TaskRecord, what: string): Promise<void> {
+async function deferRoot(change: Change, fix: TaskRecord, cause: DeferralCause, what: string): Promise<void> {
   const root = fix.fixes ? await change.get(fix.fixes) : undefined;
-  if (root?.status !== 'review') return;
-  markDeferred(change, root, `its fix task ${fix._id} ${what}`);
-  await withhold(change, root);
+  if (root?.fixId !== fix._id || stateOf(root) !== 'ejected') return;
+  markDeferred(change, root, cause, `its fix task ${fix._id} ${what}`);
+  await withhold(change, root, cause);
 }
 
 function refuseIfClosed(task: TaskRecord): void {
@@ -92,12 +118,19 @@ function refuseIfClosed(task: TaskRecord): void {
   });
 }
 
-export async function deferTask(change: Change, task: TaskRecord, reason: string): Promise<void> {
+export async function deferTask(
+  change: Change,
+  task: TaskRecord,
+  cause: DeferralCause,
+  reason: string,
+): Promise<void> {
   refuseIfClosed(task);
   await stopWork(change, task);
   await cancelFix(change, task, `${task._id} was deferred`);
-  markDeferred(change, task, reason);
-  await (task.fixes ? deferRoot(change, task, `was deferred: ${reason}`) : withhold(change, task));
+  markDeferred(change, task, cause, reason);
+  await (task.fixes
+    ? deferRoot(change, task, cause, `was deferred: ${reason}`)
+    : withhold(change, task, cause));
 }
 
 export async function cancelTask(change: Change, task: TaskRecord, reason: string): Promise<void> {
@@ -105,8 +138,10 @@ export async function cancelTask(change: Change, task: TaskRecord, reason: strin
   refuseIfClosed(task);
   await stopWork(change, task);
   await cancelFix(change, task, `${task._id} was cancelled`);
-  markClosed(change, task, 'cancelled', reason);
-  await (task.fixes ? deferRoot(change, task, 'was cancelled') : withhold(change, task));
+  markClosed(change, task, 'cancel', reason);
+  await (task.fixes
+    ? deferRoot(change, task, 'requested', 'was cancelled')
+    : withhold(change, task, 'requested'));
 }
 
 export async function closeTask(change: Change, task: TaskRecord, reason: string): Promise<void> {
@@ -114,8 +149,8 @@ export async function closeTask(change: Change, task: TaskRecord, reason: string
   if (task.resolution !== 'cancelled') refuseIfClosed(task);
   await stopWork(change, task);
   await cancelFix(change, task, `${task._id} was closed`);
-  await closeAsDone(change, task, reason);
+  await closeAsDone(change, task, 'close', reason);
   // The changes that are stacked on it wait no longer.
   if (task.submitted) change.emit(task, 'queue_changed');
-  await deferRoot(change, task, 'was closed');
+  await deferRoot(change, task, 'requested', 'was closed');
 }

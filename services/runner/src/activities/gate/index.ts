@@ -6,19 +6,22 @@ import { signed } from './signature';
 
 export const gateTimers: GateTimers = { heartbeatMs: 10_000 };
 
-/** Has some runner run the gate and report it. Safe to repeat, even after the gate has ended. */
-export async function startGate(context: Context, input: GateInput): Promise<void> {
+/** Has some runner run the gate and report it. Safe to repeat, even after the gate has ended. Returns its workflow's id. */
+export async function startGate(context: Context, input: GateInput): Promise<string> {
   const { temporal, cluster } = context;
+  const id = gateWorkflowId(cluster, input);
   // This overlaps Temporal's steps. Whichever runner gets the gate fetches again if it must, and reports a failure.
   prefetch(context, input).catch(() => undefined);
   await promptly(temporal, () =>
     temporal.workflow.start<typeof gate>('gate', {
-      ...workflowOptions(cluster, gateWorkflowId(cluster, input), input),
-      workflowIdReusePolicy: 'REJECT_DUPLICATE',
+      ...workflowOptions(cluster, id, input),
+      // One that was terminated has reported nothing, and is run again.
+      workflowIdReusePolicy: 'ALLOW_DUPLICATE_FAILED_ONLY',
       requestEagerStart: true,
       args: [signed(context, input), gateTimers],
     }),
   ).catch(ignoreDuplicate);
+  return id;
 }
 
 async function prefetch(context: Context, { projectId, commit }: GateInput): Promise<void> {

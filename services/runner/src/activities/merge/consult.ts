@@ -16,6 +16,7 @@ export interface Situation {
   base: { commit: string; tree: string };
   /** The gates that ran under the present settings. */
   gates: GateRun[];
+  chains: Chains;
 }
 
 export interface Advice {
@@ -25,7 +26,8 @@ export interface Advice {
 }
 
 /** Asks the policy what to do, building the chains that it wants to see. */
-export async function consult(situation: Situation, chains: Chains): Promise<Advice> {
+export async function consult(situation: Situation): Promise<Advice> {
+  const { chains } = situation;
   const protectedPaths = new Map<string, string[]>();
   // What a change does to protected paths is read from the very commit that would land.
   function noteProtected(links: Link[]): boolean {
@@ -47,12 +49,9 @@ export async function consult(situation: Situation, chains: Chains): Promise<Adv
   let step = deciding.next();
   while (!step.done) {
     const links = await chains.build(step.value);
-    if (!noteProtected(links)) {
-      step = deciding.next(links.map(toPolicyLink));
-      continue;
-    }
-    deciding = policy.decide(stateFor(situation, protectedPaths));
-    step = deciding.next();
+    const mustRestart = noteProtected(links);
+    if (mustRestart) deciding = policy.decide(stateFor(situation, protectedPaths));
+    step = mustRestart ? deciding.next() : deciding.next(links.map(toPolicyLink));
   }
   return { decision: step.value, protectedPaths };
 }

@@ -1,9 +1,9 @@
 import type { GateRun, QueueName } from '@steward/api/internal/task/v1/queue';
 import { coalesce } from '@steward/service';
-import type { mergeQueue, QueueActivities, QueueInput } from '@steward/workflows';
+import type { mergeQueue, QueueActivities } from '@steward/workflows';
 import { LRUCache } from 'lru-cache';
+import { isOpen, promptly, workflowId, workflowOptions, type Context, type Feature } from '../../host';
 import { startGate } from '../gate';
-import { promptly, workflowId, workflowOptions, type Context, type Feature } from '../../host';
 import { advanceQueue } from './advance';
 
 const WAKING = new Set([
@@ -17,89 +17,91 @@ const limits = { idleMs: 10 * 60_000, historyLimit: 200 };
 /** The sweep signals a queue that this runner has not signalled for this long. */
 const RESIGNAL_MS = 15_000;
 
+const idOf = (cluster: string, { projectId, target }: QueueName) =>
+  workflowId(cluster, 'merge', projectId, target);
+
 export async function wakeQueue({ temporal, cluster }: Context, queue: QueueName): Promise<void> {
-  const input: QueueInput = { ...queue, ...limits };
   await promptly(temporal, () =>
     temporal.workflow.signalWithStart<typeof mergeQueue>('mergeQueue', {
-      ...workflowOptions(cluster, workflowId(cluster, 'merge', queue.projectId, queue.target), queue),
+      ...workflowOptions(cluster, idOf(cluster, queue), queue),
       signal: 'wake',
-      args: [input],
+      args: [{ ...queue, ...limits }],
     }),
   );
 }
 
 /** Wakes the merge queues' workflows, and is their one activity. */
 export const mergeFeature: Feature = (context) => {
-  const { peers, runtime } = context;
+  const { peers, runtime, temporal, cluster } = context;
   const wakers = new Map<string, () => Promise<void>>();
   const signalled = new LRUCache<string, true>({ max: 10_000, ttl: RESIGNAL_MS });
-  const startedGates = new LRUCache<string, true>({ max: 10_000 });
-  const idOf = ({ projectId, target }: QueueName) => `${projectId}/${target}`;
+  const ownTips = new LRUCache<string, true>({ max: 1000 });
+  /** The ids of each gate's workflow and of its queue's, until the sweep has seen the first end. */
+  const started = new Map<string, { gate: string; queue: string }>();
 
   async function signal(queue: QueueName): Promise<void> {
     await wakeQueue(context, queue);
-    signalled.set(idOf(queue), true);
+    signalled.set(idOf(cluster, queue), true);
   }
 
-  // An event that names no target may concern them all, as they share their settings and gate slots.
-  async function signalProject(projectId: string): Promise<void> {
-    const { queues } = await peers.queues.listActiveQueues({ projectId });
+  async function wake(projectId: string, target: string | undefined): Promise<void> {
+    // An event that names no target may concern them all, as they share their settings and gate slots.
+    const queues = target
+      ? [{ projectId, target }]
+      : (await peers.queues.listActiveQueues({ projectId })).queues;
     await Promise.all(queues.map(signal));
   }
 
-  async function runGates({ projectId, target }: QueueName, gates: GateRun[]): Promise<void> {
-    const fresh = gates.filter(({ id }) => !startedGates.has(id));
-    await Promise.all(
-      fresh.map(
-        async ({
-          id: gateId,
-          commit,
-          tree,
-          baseCommit,
-          gateDigest,
-          attempt,
-          lastTaskId: taskId,
-          traceparent,
-        }) => {
-          await startGate(context, {
-            gateId,
-            projectId,
-            commit,
-            tree,
-            baseCommit,
-            target,
-            gateDigest,
-            attempt,
-            taskId,
-            traceparent,
-          });
-          startedGates.set(gateId, true);
-        },
-      ),
-    );
+  async function runGate(queue: QueueName, run: GateRun): Promise<void> {
+    const {
+      id: gateId,
+      lastTaskId: taskId,
+      commit,
+      tree,
+      baseCommit,
+      gateDigest,
+      attempt,
+      traceparent,
+    } = run;
+    if (started.has(gateId)) return;
+    const input = { ...queue, gateId, taskId, commit, tree, baseCommit, gateDigest, attempt, traceparent };
+    started.set(gateId, { gate: await startGate(context, input), queue: idOf(cluster, queue) });
   }
 
   const activities: QueueActivities = {
     advanceQueue: (queue) =>
-      advanceQueue({ peers, getProject: context.getProject, log: runtime.log, runGates }, queue),
+      advanceQueue({
+        peers,
+        log: runtime.log,
+        queue,
+        runGates: (gates) => Promise.all(gates.map((gate) => runGate(queue, gate))),
+        beforePush: (tip) => ownTips.set(`${idOf(cluster, queue)}/${tip}`, true),
+      }),
   };
 
   return {
     activities,
 
-    onEvent({ type, projectId, data: { target } }) {
-      if (!WAKING.has(type)) return;
-      const key = `${projectId}/${target ?? ''}`;
-      const wake =
-        wakers.get(key) ??
-        coalesce(() => (target ? signal({ projectId, target }) : signalProject(projectId)));
-      wakers.set(key, wake);
-      return wake();
+    onEvent({ type, projectId, data: { target, commit = '' } }) {
+      const key = idOf(cluster, { projectId, target: target ?? '' });
+      // A queue knows of its own landings.
+      if (!WAKING.has(type) || (type === 'main_branch_updated' && ownTips.delete(`${key}/${commit}`))) return;
+      const waker = wakers.get(key) ?? coalesce(() => wake(projectId, target));
+      wakers.set(key, waker);
+      return waker();
     },
 
+    // No event tells of a workflow that somebody has terminated. The queue's next step starts a gate's again.
     async sweep() {
-      const { queues } = await peers.queues.listActiveQueues({});
-      await Promise.all(queues.filter((queue) => !signalled.has(idOf(queue))).map(signal));
+      for (const [gateId, { gate, queue }] of [...started]) {
+        if (await isOpen(temporal, gate)) continue;
+        started.delete(gateId);
+        signalled.delete(queue);
+      }
+      for (const queue of (await peers.queues.listActiveQueues({})).queues) {
+        const id = idOf(cluster, queue);
+        if (!signalled.has(id) || !(await isOpen(temporal, id))) await signal(queue);
+      }
     },
   };
 };

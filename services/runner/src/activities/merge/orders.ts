@@ -2,16 +2,14 @@ import { present, type Init } from '@steward/api';
 import type { Link } from '@steward/api/internal/git/v1/mirror';
 import type { NewLanding, StoreDecisionRequest, Verdict } from '@steward/api/internal/task/v1/queue';
 import type { Decision, GateRef, Landing } from '@steward/queue-policy';
-import type { Chains } from './chains';
 import type { Advice, Situation } from './consult';
 
 /** Puts the policy's advice, which speaks of trees, in terms of commits and stored gates. */
 export async function toOrders(
   situation: Situation,
-  chains: Chains,
   { decision, protectedPaths }: Advice,
 ): Promise<Init<StoreDecisionRequest>> {
-  const { state, submissions, base, gates } = situation;
+  const { state, submissions, gates } = situation;
   const idsOf = (refs: GateRef[], status: string) =>
     refs.flatMap((ref) => gateId(situation, ref, status) ?? []);
   const outdated = state.gates.filter((gate) => gate.status === 'running' && !gates.includes(gate));
@@ -19,42 +17,37 @@ export async function toOrders(
 
   return {
     memory: JSON.stringify(decision.memory),
-    start: await Promise.all(
-      decision.start.map(async ({ tree, attempt, startedAt, lineup }) => {
-        const tip = (await chains.recall(lineup)).at(-1) ?? base;
-        if (tip.tree !== tree) throw new Error(`a lineup built to ${tip.tree}, not ${tree}`);
-        const traceparent = submissions.get(lineup.at(-1) ?? '')?.traceparent;
-        return {
-          tree,
-          attempt,
-          startedAt,
-          commit: tip.commit,
-          baseCommit: base.commit,
-          taskIds: lineup,
-          traceparent,
-        };
-      }),
-    ),
+    start: await Promise.all(decision.start.map((gate) => newGate(situation, gate))),
     cancel: [...idsOf(decision.cancel, 'running'), ...outdated.map(({ id }) => id)],
     flaky: idsOf(decision.flakes, 'failed'),
-    verdicts: verdictsOf(situation, chains, decision),
+    verdicts: verdictsOf(situation, decision),
     protected: [...protectedPaths].map(([taskId, paths]) => ({
       taskId,
       commit: submissions.get(taskId)?.commit,
       paths,
     })),
-    landing: decision.land && mayLand ? await landingOf(situation, chains, decision.land) : undefined,
+    landing: decision.land && mayLand ? await landingOf(situation, decision.land) : undefined,
     order: decision.order,
     waiting: Object.fromEntries(decision.waiting.map(({ id, reason }) => [id, reason])),
     redGateId: decision.targetRed && (gateId(situation, decision.targetRed, 'failed') ?? ''),
   };
 }
 
+async function newGate(
+  { chains, submissions, base }: Situation,
+  { lineup, ...gate }: Decision['start'][number],
+) {
+  const { commit, tree } = (await chains.recall(lineup)).at(-1) ?? base;
+  if (tree !== gate.tree) throw new Error(`a lineup built to ${tree}, not ${gate.tree}`);
+  const traceparent = submissions.get(lineup.at(-1) ?? '')?.traceparent;
+  return { ...gate, commit, baseCommit: base.commit, taskIds: lineup, traceparent };
+}
+
 function gateId({ gates }: Situation, { tree, attempt }: GateRef, status: string): string | undefined {
   return gates.find((gate) => gate.tree === tree && gate.attempt === attempt && gate.status === status)?.id;
 }
 
-function verdictsOf(situation: Situation, chains: Chains, { eject, passedAlone }: Decision): Init<Verdict>[] {
+function verdictsOf(situation: Situation, { eject, passedAlone }: Decision): Init<Verdict>[] {
   const on = (taskId: string) => ({
     taskId,
     commit: situation.submissions.get(taskId)?.commit,
@@ -66,7 +59,7 @@ function verdictsOf(situation: Situation, chains: Chains, { eject, passedAlone }
       ...on(ejection.id),
       status: ejection.reason,
       ...(ejection.reason === 'conflict'
-        ? conflictVerdict(chains.conflictOf(ejection.id))
+        ? conflictVerdict(situation.chains.conflictOf(ejection.id))
         : { gateId: gateId(situation, ejection.gate, 'failed'), testedWith: ejection.testedWith }),
     })),
   ];
@@ -78,12 +71,8 @@ function conflictVerdict(link: Link | undefined): Init<Verdict> {
     : { conflictFiles: link?.conflictFiles };
 }
 
-async function landingOf(
-  situation: Situation,
-  chains: Chains,
-  { lineup, gate }: Landing,
-): Promise<Init<NewLanding>> {
-  const { project, state, submissions, base } = situation;
+async function landingOf(situation: Situation, { lineup, gate }: Landing): Promise<Init<NewLanding>> {
+  const { project, state, submissions, base, chains } = situation;
   const links = await chains.recall(lineup);
   if (links.some(({ outcome }) => outcome === 'conflict'))
     throw new Error('a lineup that was to land holds a conflict');
@@ -100,5 +89,7 @@ async function landingOf(
       candidate: commit,
     })),
     gateId: gate && gateId(situation, gate, 'passed'),
+    viaPullRequest: project.land === 'pull-request',
+    needsChecks: project.forgeGate,
   };
 }

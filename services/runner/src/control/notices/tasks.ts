@@ -1,58 +1,60 @@
-import { present } from '@steward/api';
+import { NotFoundError } from '@steward/api';
 import type { Event } from '@steward/service';
-import { recordGate } from './gates';
-import { entryFor, escalateState, taskOf, type Notifier } from '../../host';
-import { deferred, rejected } from '../../activities/wording';
+import { deferred, queueReport, rejected, type Reported } from '../../activities/wording';
+import { escalateState, post, recordError, type ErrorReport, type Notifier } from '../../host';
 
-/** An agent's own call can use up the last attempt or round, and the history then names the agent. */
-const RAN_OUT =
-  /^(its fix task \S+ was deferred: )?\d+ (attempts failed\. The last|fix tasks did not get it to land): /;
-
-export async function reportDeferral(notifier: Notifier, event: Event): Promise<void> {
-  const { id: key, projectId, data } = event;
-  const { reason = '' } = data;
-  if (data.undiagnosed && (await hasRecovery(notifier, projectId))) return;
-  const [task, entry] = await Promise.all([
-    taskOf(notifier, data.taskId),
-    entryFor(notifier, event, 'deferred'),
-  ]);
+export async function reportDeferral(notifier: Notifier, { id: key, projectId, data }: Event): Promise<void> {
+  const { taskId = '', title = '', reason = '' } = data;
   // A fix task's root is deferred with it, and speaks for both.
-  if (task.fixes || !(entry?.by === 'steward' || RAN_OUT.test(reason))) return;
-  await escalateState(notifier, { projectId, key, taskId: task.id, content: deferred(task, reason) });
+  if (data.cause === 'requested' || data.fixes) return;
+  // A recovery steward looks into it by itself, and tells people if it must.
+  const recovery = data.undiagnosed ? await stewardsOf(notifier, projectId, 'recovery') : [];
+  if (recovery.some(({ maxConcurrentTasks, stopped }) => maxConcurrentTasks > 0 && !stopped)) return;
+  await escalateState(notifier, { projectId, key, taskId, content: deferred({ id: taskId, title }, reason) });
 }
 
-/** Whether a recovery steward will look into it by itself, and tell people if it must. */
-async function hasRecovery({ peers }: Notifier, projectId: string): Promise<boolean> {
-  const { agents } = await peers.agents.listAgents({ project: projectId, role: 'steward' });
-  return agents.some((it) => it.stewardFocus === 'recovery' && it.maxConcurrentTasks > 0 && !it.stopped);
-}
-
-export async function reportRejection(notifier: Notifier, event: Event): Promise<void> {
-  const { id: key, projectId, data } = event;
-  const [task, entry] = await Promise.all([
-    taskOf(notifier, data.taskId),
-    entryFor(notifier, event, 'push_rejected'),
-  ]);
-  const content = rejected(task, entry?.detail ?? 'the origin rejected the push');
-  await escalateState(notifier, { projectId, key, taskId: task.id, content });
-}
-
-export async function recordEjection(notifier: Notifier, event: Event): Promise<void> {
-  const { id: key, projectId, time } = event;
-  const taskId = present(event.data.taskId);
-  const [{ gates }, entry] = await Promise.all([
-    notifier.peers.queue.listGates({ project: projectId, taskId, pageSize: 50 }),
-    entryFor(notifier, event, 'test_failed'),
-  ]);
-  const gate = gates.find(
-    ({ status, taskIds, finishedAt }) =>
-      status === 'failed' && taskIds.at(-1) === taskId && present(finishedAt) <= present(time),
-  );
-  // A verdict may rest on another task's gate for the same tree, which the task's own id leads to.
-  await recordGate(notifier, gate?.id ?? taskId, {
+export function reportRejection(notifier: Notifier, { id: key, projectId, data }: Event): Promise<void> {
+  const { taskId = '', title = '', detail = '' } = data;
+  return escalateState(notifier, {
     projectId,
     key,
     taskId,
-    message: entry?.detail ?? 'the gate failed',
+    content: rejected({ id: taskId, title }, detail),
   });
+}
+
+/** Posts what has landed, or what was ejected, to the merge steward's channel. */
+export async function reportQueue(notifier: Notifier, { id: key, projectId, data }: Event): Promise<void> {
+  const { outcome = '', target = '', count, changes = '[]' } = data;
+  const mergers = await stewardsOf(notifier, projectId, 'merge');
+  const sender = (mergers.find(({ maxConcurrentTasks }) => maxConcurrentTasks > 0) ?? mergers[0])?.name;
+  const content = queueReport(outcome, target, Number(count), JSON.parse(changes) as Reported[]);
+  if (sender)
+    await post(notifier, { channel: `@${sender}`, kind: 'report', sender }, { projectId, key, content });
+}
+
+async function stewardsOf({ peers }: Notifier, project: string, focus: string) {
+  const { agents } = await peers.agents.listAgents({ project, role: 'steward' });
+  return agents.filter(({ stewardFocus }) => stewardFocus === focus);
+}
+
+export function recordBlame(notifier: Notifier, { id: key, projectId, data }: Event): Promise<void> {
+  const { taskId = '', gateId = taskId, detail = '' } = data;
+  return recordGate(notifier, gateId, { projectId, key, taskId, message: detail });
+}
+
+/** Records a failure with the log of a gate, or of the gate that decided a task. Logs are stored masked. */
+export async function recordGate(
+  notifier: Notifier,
+  id: string,
+  report: Omit<ErrorReport, 'source'>,
+): Promise<void> {
+  let trace = '';
+  try {
+    for await (const { text } of notifier.peers.queue.readGateLog({ id }, { timeoutMs: 30_000 }))
+      trace += text;
+  } catch (error) {
+    if (!(error instanceof NotFoundError)) throw error;
+  }
+  await recordError(notifier, { ...report, source: 'gate', trace });
 }
