@@ -3,7 +3,7 @@ export type { GateActivities, GateInput, GateTimers, TrialCheck, TrialInput } fr
 export { mergeQueue } from './merge/queue';
 export type { QueueActivities, QueueInput } from './merge/queue';
 export { attendedSession } from './session/attended';
-export type { AttendedActivities, AttendedInput } from './session/attended';
+export type { AttendedActivities, InteractiveInput } from './session/attended';
 export { session } from './session/session';
 export type {
   Declined,

@@ -9,6 +9,7 @@ import type { Suite } from './measure';
 import { memorySuite } from './memory';
 import { busyGateSuite, sleepingGateSuite } from './queue';
 import { recoverySuite } from './recovery';
+import { rpcsSuite } from './rpcs';
 import { agentsSuite } from './outside-agents';
 import { runnersSuite, workersSuite } from './scale';
 import { similarSuite } from './similar';
@@ -17,6 +18,7 @@ import { tasksSuite } from './tasks';
 const suites: Record<string, Suite> = {
   tasks: tasksSuite,
   latency: latencySuite,
+  rpcs: rpcsSuite,
   stack: localStackSuite,
   locks: locksSuite,
   similar: similarSuite,

@@ -1,6 +1,6 @@
 import { CancellationScope, isCancellation, proxyActivities } from '@temporalio/workflow';
 
-export interface AttendedInput {
+export interface InteractiveInput {
   sessionId: string;
   projectId: string;
   agent: string;
@@ -8,12 +8,12 @@ export interface AttendedInput {
 
 export interface AttendedActivities {
   /** Returns when the session has ended. Each further try takes it over, on whichever runner is there. */
-  runAttended: (input: AttendedInput) => Promise<void>;
-  endAttended: (input: AttendedInput) => Promise<void>;
+  runAttended: (input: InteractiveInput) => Promise<void>;
+  endAttended: (input: InteractiveInput) => Promise<void>;
 }
 
 /** Keeps a session that a person started on some runner, until it ends. */
-export async function attendedSession(input: AttendedInput): Promise<void> {
+export async function attendedSession(input: InteractiveInput): Promise<void> {
   const retry = { maximumInterval: '5 seconds' } as const;
   const { runAttended } = proxyActivities<AttendedActivities>({
     startToCloseTimeout: '365 days',

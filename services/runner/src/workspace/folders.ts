@@ -1,51 +1,46 @@
+import { EventEmitter, once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { Context } from '../host';
 
-/** A session's folder, which nothing else touches until it is released. */
+/** A workspace's folder, which nothing else touches until it is released. */
 export interface HeldFolder {
   path: string;
   release: () => void;
 }
 
-const POLL_MS = 50;
 const WAIT_FOR_OLD_MS = 5000;
 const held = new Set<string>();
+const releases = new EventEmitter().setMaxListeners(0);
 
 export function sessionsFolder({ machine, cluster }: Context): string {
   return join(machine.sessions, cluster);
 }
 
-export function folderOf(context: Context, { folder }: { folder: string }): string {
-  return join(sessionsFolder(context), folder);
-}
-
 export function tryHold(path: string): HeldFolder | undefined {
   if (held.has(path)) return undefined;
   held.add(path);
-  return { path, release: () => void held.delete(path) };
+  function release(): void {
+    held.delete(path);
+    releases.emit(path);
+  }
+  return { path, release };
 }
 
-export async function hold(path: string): Promise<HeldFolder> {
-  for (;;) {
+/** Takes the folder called `preferred` if that is removed within a few seconds, and otherwise `name`. */
+export async function holdFolder(context: Context, name: string, preferred?: string): Promise<HeldFolder> {
+  if (preferred !== undefined) {
+    const path = join(sessionsFolder(context), preferred);
+    const signal = AbortSignal.timeout(WAIT_FOR_OLD_MS);
+    while (!signal.aborted) {
+      const folder = existsSync(path) ? undefined : tryHold(path);
+      if (folder) return folder;
+      await once(releases, path, { signal }).catch(() => undefined);
+    }
+  }
+  const path = join(sessionsFolder(context), name);
+  for (; ; await once(releases, path)) {
     const folder = tryHold(path);
     if (folder) return folder;
-    await sleep(POLL_MS);
   }
-}
-
-/** Takes the folder of the session that is resumed, once that has been cleared, and otherwise one of its own. */
-export async function holdEmptyFolder(
-  context: Context,
-  own: string,
-  resumed: string | undefined,
-): Promise<HeldFolder> {
-  for (let waited = 0; resumed !== undefined && waited < WAIT_FOR_OLD_MS; waited += POLL_MS) {
-    const path = folderOf(context, { folder: resumed });
-    const folder = existsSync(path) ? undefined : tryHold(path);
-    if (folder) return folder;
-    await sleep(POLL_MS);
-  }
-  return hold(folderOf(context, { folder: own }));
 }

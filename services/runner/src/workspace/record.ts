@@ -6,51 +6,48 @@ import { ifMissing, removeTree } from '../host';
 import type { CaptureOptions } from './worktree/capture';
 import { worktreeIn, type Owner } from './worktree/worktree';
 
-export interface Ending {
+export interface SessionResult {
   outcome: 'completed' | 'unchanged' | 'failed' | 'held' | 'interrupted' | 'lost' | 'postponed';
   note: string;
-  /** The result, if it has been committed. Otherwise a snapshot is saved. */
+  /** The finished work, if it has been committed. Otherwise a snapshot is saved. */
   commit?: string;
 }
 
 /** What a later runner needs to save a worktree. It is on disk for as long as there may be unsaved work. */
-export interface SessionRecord extends SessionInput, CaptureOptions, Owner {
-  /** Its name among the sessions' folders. */
-  folder: string;
-  /** It has no claim, as a person or a steward's run started it. `taskId` and `fence` then only name its ref. */
-  attended?: true;
+export interface WorkspaceRecord extends SessionInput, CaptureOptions, Owner {
+  /** Only a task's session has a claim. For the others, `taskId` and `fence` merely name the ref. */
+  kind: 'task' | 'interactive' | 'run';
   gitPath: string;
   removeWorktree: boolean;
   /** The project's. */
   stuckAfterMs?: number;
-  ending?: Ending;
+  result?: SessionResult;
 }
+
+/** Release 0.1 had `attended` in place of `kind`, and `ending` in place of `result`. */
+type AnyRecord = Omit<WorkspaceRecord, 'kind'> & { attended?: true; ending?: SessionResult };
 
 const RECORD = 'session.json';
 const KEPT = 'saved';
 
-export async function writeRecord(folder: string, record: SessionRecord): Promise<void> {
+export async function writeRecord(folder: string, record: WorkspaceRecord): Promise<void> {
   await writeFile(join(folder, `${RECORD}.partial`), JSON.stringify(record), { flush: true });
   await rename(join(folder, `${RECORD}.partial`), join(folder, RECORD));
 }
 
-export async function readRecord(folder: string, name = RECORD): Promise<SessionRecord | undefined> {
-  const text = await readFile(join(folder, name), 'utf8').catch(ifMissing(undefined));
-  return text === undefined ? undefined : (JSON.parse(text) as SessionRecord);
+export async function readRecord(folder: string): Promise<WorkspaceRecord | undefined> {
+  const text = await readFile(join(folder, isKept(folder) ? KEPT : RECORD), 'utf8').catch(
+    ifMissing(undefined),
+  );
+  if (text === undefined) return undefined;
+  const { attended, ending, ...record } = JSON.parse(text) as AnyRecord;
+  const kind = !attended ? 'task' : record.taskId.startsWith('run-') ? 'run' : 'interactive';
+  return { kind, result: ending, ...record };
 }
 
+/** Whether the folder has stayed after its work was saved. */
 export function isKept(folder: string): boolean {
   return existsSync(join(folder, KEPT));
-}
-
-/** The record of a folder that stayed after its work was saved. */
-export function readKeptRecord(folder: string): Promise<SessionRecord | undefined> {
-  return readRecord(folder, KEPT);
-}
-
-export async function removeKept(folder: string): Promise<void> {
-  await rm(join(folder, KEPT));
-  await removeTree(folder);
 }
 
 /** For a folder whose work has been saved. */
@@ -60,7 +57,7 @@ export async function retire(folder: string, { keep }: { keep: boolean }): Promi
     return rename(join(folder, RECORD), join(folder, KEPT));
   }
   // The record goes first, so that half of a removal is never saved as the agent's edits.
-  await rm(join(folder, RECORD));
+  await rm(join(folder, isKept(folder) ? KEPT : RECORD));
   await removeTree(folder);
 }
 

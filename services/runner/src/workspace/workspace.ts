@@ -1,60 +1,211 @@
-import type { Project } from '@steward/api/git/v1/project';
+import { rename } from 'node:fs/promises';
+import { present } from '@steward/api';
 import type { GetRunSettingsResponse } from '@steward/api/internal/git/v1/mirror';
-import { runCommand, type CommandOptions } from '@steward/process';
-import { hasSubmodules, initSubmodules, writeCopiedFiles } from './checkout/contents';
-import type { Store } from './checkout/stores';
-import { SETUP_TIMEOUT_MS, setUp, setupFailure } from './setup/setup';
-import type { Context } from '../host';
+import { usefulPart } from '@steward/process';
+import type { SessionInput } from '@steward/workflows';
+import { removeTree, retryWhileUnavailable, takeSlot, type Context, type Slot } from '../host';
+import { initSubmodules } from './checkout/contents';
+import { projectStore, remoteOf, withMirror } from './checkout/stores';
+import { holdFolder } from './folders';
+import { largeFilesOf } from './large-files';
+import { isKept, readRecord, type WorkspaceRecord } from './record';
+import { sandboxFor } from './sandbox';
+import { runSetup } from './setup/run';
+import { shellIn, type Shell } from './shell';
+import { StoredWorkspace } from './stored';
 import type { Start } from './worktree/start';
-import { ignorePresentFiles, whileClean, type Worktree } from './worktree/worktree';
-import { failed } from '../activities/session/providers';
-import { withMirror } from './save';
+import {
+  createWorktree,
+  ignorePresentFiles,
+  whileClean,
+  worktreeIn,
+  type Worktree,
+} from './worktree/worktree';
 
-export interface Furnishing {
-  store: Store;
-  project: Project;
-  /** Its `files` are those to copy. */
-  settings: GetRunSettingsResponse;
-  start: Start;
-  /** The target's tip. */
-  target: string;
-  /** How the setup is run. */
-  command: Omit<CommandOptions, 'command'> & { signal: AbortSignal };
+/** Whose workspace it is, and what it starts from. Its work goes to `refs/steward/work/<taskId>/<fence>`. */
+export interface OpenRequest extends SessionInput, Pick<WorkspaceRecord, 'kind' | 'branch'> {
+  /** Its name among this runner's workspaces. */
+  folder: string;
+  /** The folder of a conversation that is resumed, since some programs find theirs by the working directory. */
+  preferredFolder?: string;
+  /** The branch that the work is for, if it is not the project's. */
+  target?: string;
+  /** Shown in place of the target's tip. */
+  base?: string;
+  /** Saved work, such as a snapshot. Without it, the workspace starts at the target's tip. */
+  commit?: string;
+  mergeTarget?: boolean;
 }
 
-/** Gives a new worktree its submodules, copied files and setup. Returns what went wrong, if anything did. */
-export async function furnish(
-  context: Context,
-  worktree: Worktree,
-  { store, project, settings, start, target, command: options }: Furnishing,
-): Promise<string | undefined> {
-  const { signal, sandbox } = options;
-  async function install(): Promise<string | undefined> {
-    const { outcome, ran } = await setUp({
-      checkout: worktree,
-      tree: start.tree,
-      cache: store.setups,
-      pathIsReused: false,
-      settings,
-      signal,
-      run: (command) => runCommand({ ...options, command, timeoutMs: SETUP_TIMEOUT_MS }),
-    });
-    return outcome === 'ready'
-      ? undefined
-      : failed(`The worktree could not be set up: ${setupFailure(ran)}.`, ran.output).note;
+export interface WorkspaceOptions {
+  /** The agents' settings. The setup shares their cache, so it is given no other secrets. */
+  settings: GetRunSettingsResponse;
+  /** The session's, which is masked in all output. */
+  token: string;
+  /** Stops the opening. It has no effect on the open workspace. */
+  signal: AbortSignal;
+  skipSetup?: boolean;
+}
+
+interface Prepared {
+  record: WorkspaceRecord;
+  target: string;
+  shell: Shell;
+  start?: Start;
+  setupProblem?: string;
+}
+
+const PROBLEM_BYTES = 8 * 1024;
+
+/** A worktree that is ready for commands, with a slot of its own. */
+export class Workspace extends StoredWorkspace {
+  /** The target's tip when it was opened. */
+  readonly target: string;
+  /** Runs commands in the worktree and its sandbox, with the agents' environment and no token. */
+  readonly shell: Shell;
+  /** What it began with. Unset if an earlier generation's worktree was taken up. */
+  readonly start?: Start;
+  readonly setupProblem?: string;
+
+  constructor(
+    context: Context,
+    folder: string,
+    prepared: Prepared,
+    readonly slot: Slot,
+    /** Frees the slot and the folder. A worktree that is still there is saved and removed once its session has ended. */
+    readonly release: () => Promise<void>,
+  ) {
+    super(context, folder, prepared.record);
+    ({
+      target: this.target,
+      shell: this.shell,
+      start: this.start,
+      setupProblem: this.setupProblem,
+    } = prepared);
   }
 
-  const refusal = hasSubmodules(worktree)
-    ? await withMirror(context, signal, () =>
-        initSubmodules(worktree, project.origin, signal, { sandbox, target }),
-      )
-    : undefined;
-  await writeCopiedFiles(worktree, settings.files);
-  const problem =
-    refusal === undefined
-      ? await whileClean(worktree, start, install)
-      : failed('The submodules could not be checked out.', refusal).note;
-  signal.throwIfAborted();
+  /** Saves all that it holds, removes it and releases it. Returns the snapshot, if there was any work to save. */
+  async close(): Promise<string | undefined> {
+    try {
+      const saved = await this.saveAll();
+      await this.remove(saved);
+      return saved.commit === this.record.start.head ? undefined : saved.commit;
+    } catch (err) {
+      this.context.runtime.log.warn(
+        { err, folder: this.folder },
+        'a worktree stays until its work can be saved',
+      );
+      return undefined;
+    } finally {
+      await this.release();
+    }
+  }
+}
+
+/** Checks out a worktree and runs the setup in it. The caller must `close` or `release` what this returns. */
+export async function openWorkspace(
+  context: Context,
+  request: OpenRequest,
+  options: WorkspaceOptions,
+): Promise<Workspace> {
+  const folder = await holdFolder(context, request.folder, request.preferredFolder);
+  let slot: Awaited<ReturnType<typeof takeSlot>> | undefined;
+  async function release(): Promise<void> {
+    folder.release();
+    await slot?.release();
+  }
+  try {
+    slot = await takeSlot(context.machine);
+    const prepared = await prepare(context, folder.path, slot.slot, request, options);
+    const workspace = new Workspace(context, folder.path, prepared, slot.slot, release);
+    await workspace.update({});
+    return workspace;
+  } catch (error) {
+    if (!(await readRecord(folder.path).catch(() => true)))
+      await removeTree(folder.path).catch(() => undefined);
+    await release();
+    throw error;
+  }
+}
+
+async function prepare(
+  context: Context,
+  folder: string,
+  slot: Slot,
+  request: OpenRequest,
+  { settings, token, signal, skipSetup }: WorkspaceOptions,
+): Promise<Prepared> {
+  const { peers, machine } = context;
+  const { kind, sessionId, projectId, taskId, fence, agent, traceparent, branch, commit, base } = request;
+  const found = await retryWhileUnavailable(signal, () => peers.projects.getProject({ project: projectId }));
+  const { origin, authorName, authorEmail, removeWorktree, stuckAfterMs, ...project } = present(
+    found.project,
+  );
+  const targetName = request.target ?? project.target;
+  const { commit: target } = await retryWhileUnavailable(signal, () =>
+    peers.mirror.resolveTarget({ projectId, target: targetName }),
+  );
+  const store = projectStore(context, projectId, 'agent');
+  const borrowed = store.clone.objects;
+  const shellOf = async (worktree: Worktree) => ({
+    ...shellIn(machine, worktree.path, settings, slot, token),
+    sandbox: await sandboxFor(machine, settings, worktree, { borrowed, writable: [slot.TMPDIR] }),
+  });
+
+  const old = await readRecord(folder);
+  // No other runner has had the session since, or none that saved anything.
+  if (old?.kind === 'interactive' && (old.fence === fence - 1 || !commit))
+    return { record: { ...old, fence }, target, shell: await shellOf(worktreeIn(folder, old)) };
+  await (old ? clearFolder(context, new StoredWorkspace(context, folder, old)) : removeTree(folder));
+
+  const { gitPath } = settings;
+  await withMirror(context, signal, () =>
+    store.clone.fetch(remoteOf(context, gitPath), [target, commit ?? target, base ?? target]),
+  );
+  const owner = { branch, agent, authorName, authorEmail };
+  const worktree = worktreeIn(folder, owner);
+  const start = await createWorktree(worktree, {
+    target: base ?? target,
+    targetName,
+    commit,
+    mergeTarget: request.mergeTarget ?? false,
+    borrow: borrowed,
+    largeFiles: largeFilesOf(context, store, gitPath, signal),
+    tags: await store.clone.tags(),
+  });
+  const shell = await shellOf(worktree);
+  const setup = await runSetup({
+    checkout: worktree,
+    tree: start.tree,
+    settings: skipSetup ? { ...settings, setup: '', files: {} } : settings,
+    cache: store.setups,
+    pathIsReused: false,
+    shell: { ...shell, signal },
+    getSubmodules: async () =>
+      skipSetup
+        ? undefined
+        : withMirror(context, signal, () => initSubmodules(worktree, origin, signal, { ...shell, target })),
+    around: (install) => whileClean(worktree, start, install),
+  });
   await ignorePresentFiles(worktree);
-  return problem;
+
+  const record = {
+    ...{ kind, sessionId, projectId, taskId, fence, traceparent, ...owner, gitPath, start },
+    removeWorktree: kind === 'run' || removeWorktree,
+    stuckAfterMs,
+    secretPaths: setup.copied,
+  };
+  const setupProblem =
+    setup.failure &&
+    `The worktree could not be set up: ${setup.failure}.\n\n${usefulPart(setup.output, PROBLEM_BYTES)}`.trim();
+  return { record, target, shell, start, setupProblem };
+}
+
+/** Saves what an earlier generation left in the folder. A worktree that holds more than was saved is moved aside. */
+async function clearFolder({ runtime }: Context, old: StoredWorkspace): Promise<void> {
+  if (!isKept(old.folder)) await old.remove(await old.save());
+  if (!isKept(old.folder)) return;
+  const aside = `${old.folder}-${old.record.fence}`;
+  await rename(old.folder, aside);
+  runtime.log.warn({ gitDir: worktreeIn(aside, old.record).gitDir }, 'that worktree has been moved aside');
 }

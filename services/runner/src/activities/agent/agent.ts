@@ -1,13 +1,13 @@
 import { openConversation, type Obstacle } from '@steward/agent-client';
 import { present } from '@steward/api';
 import { retryWhileUnavailable, type Context } from '../../host';
+import { agentProgram, type AgentContext } from './context';
 import { decide } from './permissions';
 import { mayWorkUnasked } from './policy';
-import { agentProgram, type Setting } from './setting';
 import { createWatchdog, type Turn } from './watchdog';
 
 /** An agent's program, with its transcript kept, its permissions decided and its account's faults reported. */
-export interface Agent {
+export interface AgentConversation {
   outcome: 'opened';
   conversationId: string;
   resumed: boolean;
@@ -24,7 +24,7 @@ const ON_STUCK =
 const ON_ERROR = 'Carry on from where you were.';
 
 /** Why no further turn may start, if a budget is spent. It counts what the session itself has spent so far. */
-export async function checkBudget({ peers }: Context, { session, reporter, signal }: Setting) {
+export async function checkBudget({ peers }: Context, { session, reporter, signal }: AgentContext) {
   await reporter.flush();
   const { projectId, agent } = session;
   const { spent } = await retryWhileUnavailable(signal, () =>
@@ -37,11 +37,11 @@ export async function checkBudget({ peers }: Context, { session, reporter, signa
 
 export async function openAgent(
   context: Context,
-  setting: Setting,
+  agent: AgentContext,
   resume?: string,
-): Promise<Agent | Obstacle> {
+): Promise<AgentConversation | Obstacle> {
   const { peers, runtime } = context;
-  const { session, token, prompt, reporter, signal } = setting;
+  const { session, token, prompt, reporter, shell, signal } = agent;
   const { onStuck = ON_STUCK, onError = ON_ERROR } = prompt.behaviors ?? {};
   const watchdog = createWatchdog(session.stuckAfterMs);
   let accountWorks = false;
@@ -70,29 +70,29 @@ export async function openAgent(
   }
 
   for (const warning of prompt.warnings) reporter.write('notice', warning);
-  const opening = await openConversation({
+  const opened = await openConversation({
     program: present(agentProgram(session.program)),
-    process: setting.process,
-    writableDirs: setting.folders.slice(1),
+    process: shell,
+    writableDirs: agent.folders.slice(1),
     systemPrompt: prompt.systemPrompt,
     mcp: {
       url: `http://${runtime.config.get('STEWARD_GATEWAY_ADDRESS')}/mcp?project=${session.projectId}`,
       token,
     },
     resume,
-    mayWorkUnasked: mayWorkUnasked(session.permissions, setting.process.sandbox !== undefined),
-    secrets: setting.secrets,
+    mayWorkUnasked: mayWorkUnasked(session.permissions, shell.sandbox !== undefined),
+    secrets: [...shell.secrets],
     signal,
     onEntry({ kind, text }) {
       if (kind === 'tool') watchdog.progress();
       reporter.write(kind, text);
     },
     onUsage: (usage) => reporter.spend(usage),
-    decide: (request, unneeded) => watchdog.excusing(decide(context, setting, request, unneeded)),
+    decide: (request, unneeded) => watchdog.excusing(decide(context, agent, request, unneeded)),
   });
-  if (opening.outcome !== 'opened') return report(opening);
+  if (opened.outcome !== 'opened') return report(opened);
 
-  const { conversation } = opening;
+  const { conversation } = opened;
   const transcribed = {
     get alive() {
       return conversation.alive;
@@ -100,7 +100,7 @@ export async function openAgent(
     interrupt: () => conversation.interrupt(),
     // Every message to a model passes here, a nudge and a second try too.
     async send(text: string): Promise<Turn> {
-      const refusal = await watchdog.excusing(checkBudget(context, setting));
+      const refusal = await watchdog.excusing(checkBudget(context, agent));
       if (refusal) return refusal;
       reporter.write('prompt', text);
       return conversation.send(text);

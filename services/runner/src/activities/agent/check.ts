@@ -5,10 +5,9 @@ import type { CheckProgramRequest } from '@steward/api/internal/runner/v1/runner
 import { rpc, type Peers, type Runtime } from '@steward/service';
 import { z } from 'zod';
 import { withSlot, type Machine } from '../../host';
-import { SandboxError, sandboxIn } from '../../workspace/sandbox';
+import { SandboxError, sandboxIn } from '../../workspace';
+import { agentProgram, withProgram } from './context';
 import { masked } from './reporter';
-import { withProgram } from './sandbox';
-import { agentProgram } from './setting';
 
 export function checkHandlers({ peers }: Runtime, machine: Machine) {
   return {

@@ -1,25 +1,24 @@
 import type { PermissionRequest } from '@steward/agent-client';
 import { newId } from '@steward/service';
 import { retryWhileUnavailable, type Context } from '../../host';
+import type { AgentContext } from './context';
 import { judge } from './policy';
 import { masked } from './reporter';
-import type { Setting } from './setting';
 
 const DESCRIPTION_LENGTH = 8000;
 
 /** Answers a request by the agent's policy, which may be to ask a person. */
 export async function decide(
   { peers, runtime }: Context,
-  setting: Setting,
+  { session, reporter, shell, folders }: AgentContext,
   request: PermissionRequest,
   signal: AbortSignal,
 ): Promise<boolean> {
-  const { session, reporter, secrets, folders } = setting;
   const { kind, answer } = judge(request, session.permissions, folders);
   if (answer === 'allow') return true;
   const text = masked(
     [...new Set([request.title, request.command ?? request.title, ...request.paths])].join('\n'),
-    secrets,
+    shell.secrets,
   );
   const description =
     text.length > DESCRIPTION_LENGTH

@@ -40,7 +40,7 @@ function stopRequests(runtime: Runtime): EventEmitter {
 export function createReporter(
   { peers, runtime }: Context,
   { id: sessionId, projectId, generation }: Session,
-  secrets: string[],
+  secrets: readonly string[],
   onOrder: (order: string) => void,
 ): Reporter {
   let unsent: TranscriptEntry[] = [];
@@ -113,7 +113,7 @@ export function createReporter(
   };
 }
 
-export function masked(text: string, secrets: string[]): string {
+export function masked(text: string, secrets: readonly string[]): string {
   const masker = createMasker(secrets);
   return masker.write(text) + masker.end();
 }

@@ -1,9 +1,8 @@
 import { NotFoundError } from '@steward/api';
 import type { Task } from '@steward/api/task/v1/task';
 import { retryWhileUnavailable, type Context } from '../../host';
-import { capture, type CaptureOptions } from '../../workspace/worktree/capture';
-import type { Worktree } from '../../workspace/worktree/worktree';
-import { scanForDeadCode, type Shell } from './scan';
+import type { Shell, Workspace, Worktree } from '../../workspace';
+import { scanForDeadCode } from './scan';
 
 const MOST_FILES = 200;
 const SOURCE = /\.([cm]?[jt]sx?|vue|svelte|astro|s?css|less)$/;
@@ -57,16 +56,17 @@ export async function findDeadEdits(
 /** As `findDeadEdits`, for all that a session's worktree has over the target. It is advice, so a fault only loses it. */
 export async function deadEditsSoFar(
   { runtime }: Context,
-  worktree: Worktree,
+  workspace: Workspace,
   shell: Shell,
-  options: CaptureOptions & { target: string },
+  target: string,
 ): Promise<string | undefined> {
   try {
-    const { head, merging, tree } = await capture(worktree, options);
+    const { worktree } = workspace;
+    const { head, merging, tree } = await workspace.capture();
     return await findDeadEdits(
       worktree,
       shell,
-      await worktree.ask(['merge-base', options.target, merging ?? head]),
+      await worktree.ask(['merge-base', target, merging ?? head]),
       tree,
     );
   } catch (err) {

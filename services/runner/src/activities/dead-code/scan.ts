@@ -1,14 +1,12 @@
 import { join } from 'node:path';
 import type { CleanupReport } from '@steward/dead-code';
-import { runCommand, usefulPart, type CommandOptions } from '@steward/process';
+import { runCommand, usefulPart } from '@steward/process';
 import { readPlainFile } from '../../host';
-
-/** How to run commands in a worktree. Its `env` has `steward` on the PATH, and a TMPDIR. */
-export type Shell = Omit<CommandOptions, 'command'>;
+import type { Shell } from '../../workspace';
 
 const TIMEOUT_MS = 30 * 60_000;
 
-/** The scan is a process of its own, so that it is sandboxed, and no file can stall the runner. */
+/** The scan is a process of its own, so that it is sandboxed, and no file can stall the runner. `shell` has `steward` on its PATH. */
 export async function scanForDeadCode(
   shell: Shell,
   flags: string[],

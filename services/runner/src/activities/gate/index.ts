@@ -1,7 +1,6 @@
-import { present } from '@steward/api';
 import type { gate, GateInput, GateTimers } from '@steward/workflows';
-import { projectStore, remoteOf } from '../../workspace/checkout/stores';
 import { ignoreDuplicate, promptly, workflowId, workflowOptions, type Context } from '../../host';
+import { prefetchForGate } from '../../workspace';
 import { signed } from './signature';
 
 export const gateTimers: GateTimers = { heartbeatMs: 10_000 };
@@ -11,7 +10,7 @@ export async function startGate(context: Context, input: GateInput): Promise<str
   const { temporal, cluster } = context;
   const id = gateWorkflowId(cluster, input);
   // This overlaps Temporal's steps. Whichever runner gets the gate fetches again if it must, and reports a failure.
-  prefetch(context, input).catch(() => undefined);
+  prefetchForGate(context, input.projectId, input.commit).catch(() => undefined);
   await promptly(temporal, () =>
     temporal.workflow.start<typeof gate>('gate', {
       ...workflowOptions(cluster, id, input),
@@ -22,12 +21,6 @@ export async function startGate(context: Context, input: GateInput): Promise<str
     }),
   ).catch(ignoreDuplicate);
   return id;
-}
-
-async function prefetch(context: Context, { projectId, commit }: GateInput): Promise<void> {
-  const { project } = await context.peers.projects.getProject({ project: projectId });
-  const { clone } = projectStore(context, projectId, 'gate');
-  await clone.fetch(remoteOf(context, present(project).gitPath), [commit]);
 }
 
 function gateWorkflowId(

@@ -3,7 +3,7 @@ import { usefulPart } from '@steward/process';
 import { messageOf, retryWhileUnavailable, type Context } from '../../host';
 import { streamLog } from './log';
 import { isGenuine, type SignedGate } from './signature';
-import { testCommit, type GateStore } from './test';
+import { testCommit } from './test';
 
 const EXCERPT_BYTES = 12 * 1024;
 
@@ -19,7 +19,6 @@ export interface GateSignals {
 /** Runs a gate and reports its verdict. Throws, so that it is tried again, if there is none through our fault. */
 export async function runGate(
   context: Context,
-  store: GateStore,
   input: SignedGate & { tries: number },
   { unwanted, interrupted }: GateSignals,
 ): Promise<void> {
@@ -48,7 +47,7 @@ export async function runGate(
       }
       signal.throwIfAborted();
       const job = { ...input, settings, signal, isTrial: false, onOutput: log.write };
-      const { setup, gate } = await testCommit(context, store, job);
+      const { setup, gate } = await testCommit(context, job);
       const { failure, output } = gate ?? setup;
       if (failure === undefined) return { status: 'passed' };
       return { status: 'failed', failure, excerpt: usefulPart(output, EXCERPT_BYTES) };

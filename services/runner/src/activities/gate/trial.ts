@@ -1,25 +1,24 @@
 import { present } from '@steward/api';
 import { usefulPart } from '@steward/process';
 import type { TrialCheck, TrialInput } from '@steward/workflows';
-import { SandboxError } from '../../workspace/sandbox';
 import type { Context } from '../../host';
-import { testCommit, type GateStore, type Step, type Tested } from './test';
+import { SandboxError, type StepResult } from '../../workspace';
+import { testCommit } from './test';
 
 const EXCERPT_BYTES = 2048;
 
 /** Runs the setup, whatever is cached, and the gate, for `project check`. */
 export async function tryGate(
   context: Context,
-  store: GateStore,
   { projectId, commit, tries }: TrialInput & { tries: number },
   signal: AbortSignal,
 ): Promise<TrialCheck[]> {
   const settings = await context.peers.mirror.getRunSettings({ projectId, purpose: 'gate' });
   const { target } = present((await context.peers.projects.getProject({ project: projectId })).project);
   const job = { projectId, commit, baseCommit: commit, target, tries, settings, signal, isTrial: true };
-  const { setup, gate } = await testCommit(context, store, job).catch((error: unknown): Tested => {
+  const { setup, gate } = await testCommit(context, job).catch((error: unknown) => {
     if (error instanceof SandboxError)
-      return { setup: { failure: error.message, output: '', durationMs: 0 } };
+      return { setup: { failure: error.message, output: '', durationMs: 0 }, gate: undefined };
     throw error;
   });
   return [
@@ -30,7 +29,7 @@ export async function tryGate(
 
 function toCheck(
   name: TrialCheck['name'],
-  { failure, output, durationMs }: Step,
+  { failure, output, durationMs }: StepResult,
   passed: string,
 ): TrialCheck {
   const detail = failure === undefined ? passed : `${failure}\n${usefulPart(output, EXCERPT_BYTES)}`.trim();

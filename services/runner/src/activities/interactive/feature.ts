@@ -1,5 +1,5 @@
 import { UnavailableError } from '@steward/api';
-import type { AttendedActivities, attendedSession, AttendedInput } from '@steward/workflows';
+import type { AttendedActivities, attendedSession, InteractiveInput } from '@steward/workflows';
 import {
   declineIfShort,
   heartbeating,
@@ -9,7 +9,7 @@ import {
   workflowOptions,
   type Feature,
 } from '../../host';
-import { runAttended } from './session';
+import { runInteractiveSession } from './session';
 
 /** Runs the sessions that people start. */
 export const attendedFeature: Feature = (context) => {
@@ -18,7 +18,7 @@ export const attendedFeature: Feature = (context) => {
   runtime.onStop(() => Promise.allSettled(running.values()));
 
   // A workflow that was terminated is started anew: only the registry says when a session has ended.
-  function start(input: AttendedInput): Promise<unknown> {
+  function start(input: InteractiveInput): Promise<unknown> {
     const { sessionId, projectId, agent } = input;
     return promptly(temporal, () =>
       temporal.workflow.start<typeof attendedSession>('attendedSession', {
@@ -37,7 +37,9 @@ export const attendedFeature: Feature = (context) => {
       // Heartbeats also stop while a laptop sleeps, and then the next try finds the session alive.
       const run =
         running.get(input.sessionId) ??
-        runAttended(context, input).finally(() => running.delete(input.sessionId));
+        runInteractiveSession(context, input, new AbortController()).finally(() =>
+          running.delete(input.sessionId),
+        );
       running.set(input.sessionId, run);
       await heartbeating(() => run);
       if (runtime.stopping.aborted) throw new UnavailableError('the runner is stopping');

@@ -1,104 +1,116 @@
+import { realpath } from 'node:fs/promises';
 import { isRefusal, present } from '@steward/api';
-import type { AttendedInput } from '@steward/workflows';
-import { createReporter } from '../agent/reporter';
-import { folderOf, hold } from '../../workspace/folders';
-import type { Ending } from '../../workspace/record';
-import { messageOf, pause, reportError, retryWhileUnavailable, withSlot, type Context } from '../../host';
-import { keepClaims, returnClaims } from './claims';
-import { attend, type Parting } from './dialogue';
-import { openDesk, type Desk } from './desk';
+import type { InteractiveInput } from '@steward/workflows';
+import { messageOf, pause, retryWhileUnavailable, withSlot, type Context } from '../../host';
+import { openWorkspace, shellIn, type Workspace } from '../../workspace';
+import { agentContext } from '../agent/context';
+import { claimsOf, endSession, keepClaims, startSession, type StartedSession } from '../session/lifecycle';
+import { resultOfFault } from '../session/results';
+import { giveBack } from './claims';
+import { converse, type ConversationResult } from './conversation';
 
 const MOST_CRASHES = 3;
 const HOLD_POLL_MS = 2000;
+/** The agent makes its claims itself, and this is how long they are taken to last. */
+const LEASE_MS = 25_000;
+const STOPPED: ConversationResult = { outcome: 'interrupted', note: 'It was stopped.' };
 
-/** Runs a session that a person started until it ends, passes to another runner, or this one stops. */
-export async function runAttended(context: Context, input: AttendedInput): Promise<void> {
-  const { peers, runtime } = context;
-  const { sessionId, projectId } = input;
-  const folder = await hold(folderOf(context, { folder: sessionId }));
-  try {
-    for (let crashes = 0; !runtime.stopping.aborted;) {
-      const parting = await runGeneration(context, input);
-      if (!parting) return;
-      crashes = parting.answered ? 0 : crashes;
-      if (parting.retry === 'account' || (parting.retry === 'crash' && ++crashes < MOST_CRASHES)) continue;
-      const { outcome, note } = parting.ending;
-      // If this fails, the claim runs out by itself.
-      await parting
-        .handBack()
-        .catch((err: unknown) =>
-          runtime.log.error({ err, sessionId }, "a session's task was not handed back"),
-        );
-      await retryWhileUnavailable(runtime.stopping, () =>
-        peers.registry.endSession({ sessionId, outcome, note }),
-      );
-      if (outcome === 'failed')
-        await reportError(context, { projectId, source: 'agent', message: note, key: sessionId });
-      return;
-    }
-  } finally {
-    folder.release();
-  }
-}
-
-/** One run of the agent's program. Undefined if the session is no longer this runner's to end. */
-async function runGeneration(
+/**
+ * Runs a session that a person started until it ends, passes to another runner, or this one stops. Each start of the
+ * agent's program is a generation. `stop` is aborted with the reason `stop` to end the session.
+ */
+export async function runInteractiveSession(
   context: Context,
-  input: AttendedInput,
-): Promise<(Parting & { handBack: () => Promise<void> }) | undefined> {
+  input: InteractiveInput,
+  stop: AbortController,
+) {
   const { peers, runtime, machine } = context;
-  const { sessionId, projectId } = input;
-  const started = await retryWhileUnavailable(runtime.stopping, () =>
-    peers.registry.startSession({ sessionId }),
-  ).catch((error: unknown) => {
-    if (!isRefusal(error, 'session_ended')) throw error;
-  });
-  if (!started) return undefined;
-  const session = present(started.session);
-  const settings = await retryWhileUnavailable(runtime.stopping, () =>
-    peers.mirror.getRunSettings({ projectId, purpose: 'agent' }),
-  );
-  const stop = new AbortController();
-  const signal = AbortSignal.any([stop.signal, runtime.stopping]);
-  const secrets = [...settings.masked, started.token];
-  const reporter = createReporter(context, session, secrets, (order) => stop.abort(order));
-  if (session.stopRequested) stop.abort('stop');
-  const stopped: Ending = { outcome: 'interrupted', note: 'It was stopped.' };
-  const left = new AbortController();
-  void keepClaims(context, sessionId, left.signal);
-  let desk: Desk | undefined;
+  const { sessionId, projectId, agent } = input;
+  let workspace: Workspace | undefined;
 
-  try {
-    let parting = await withSlot(machine, async (slot) => {
-      desk = await openDesk(context, { started, settings, slot, secrets, reporter, signal });
-      return attend(context, desk, started.resume);
-    }).catch((err: unknown): Parting => {
-      if (signal.aborted) return { ending: stopped };
-      runtime.log.error({ err, sessionId }, 'a session could not be run');
-      return {
-        ending: { outcome: 'failed', note: `The runner could not run the session: ${messageOf(err)}` },
-      };
+  async function work(started: StartedSession): Promise<ConversationResult> {
+    const { session, settings, token, resume, signal } = started;
+    const { workingDirectory, generation: fence, commit, role } = session;
+    const { prompt } = await retryWhileUnavailable(signal, () =>
+      peers.roles.buildAgentPrompt({ project: projectId, agent }),
+    );
+    const parts = { ...started, prompt: present(prompt) };
+    if (!workingDirectory) {
+      const names = { branch: `agent/${agent}/${sessionId}`, folder: sessionId, taskId: sessionId, fence };
+      // A director reads the code and runs none of it.
+      const options = { settings, token, signal, skipSetup: role === 'director' };
+      workspace = await openWorkspace(context, { ...input, ...names, kind: 'interactive', commit }, options);
+      return converse(context, agentContext(context, workspace, parts), resume, workspace);
+    }
+    if (settings.sandbox)
+      throw new Error('the project has --sandbox, under which an agent works only in a worktree');
+    const cwd = await realpath(workingDirectory).catch((cause: unknown) => {
+      throw new Error(`its runner has no folder ${workingDirectory}`, { cause });
     });
-    const snapshot = await desk?.save().catch((err: unknown) => {
+    return withSlot(machine, (slot) => {
+      const shell = shellIn(machine, cwd, settings, slot, token);
+      return converse(context, agentContext(context, { shell }, parts), resume);
+    });
+  }
+
+  async function snapshot({ reporter }: StartedSession): Promise<string | undefined> {
+    try {
+      const commit = (await workspace?.snapshot())?.commit;
+      reporter.note({ commit });
+      return commit;
+    } catch (err) {
       runtime.log.error({ err, sessionId }, "a session's work could not be saved yet");
       reporter.write('notice', `The work could not be saved, and stays on its runner: ${messageOf(err)}`);
       return undefined;
+    } finally {
+      await reporter.flush();
+    }
+  }
+
+  async function end(result: ConversationResult, commit: string | undefined): Promise<void> {
+    try {
+      for (const claim of await claimsOf(context, sessionId, runtime.stopping))
+        await giveBack(context, workspace, claim, commit);
+    } catch (err) {
+      // The claim runs out by itself.
+      runtime.log.error({ err, sessionId }, "a session's task was not handed back");
+    }
+    await retryWhileUnavailable(runtime.stopping, () => endSession(context, input, result));
+  }
+
+  for (let crashes = 0; !runtime.stopping.aborted && stop.signal.reason !== 'lost';) {
+    const started = await startSession(context, input, stop).catch((error: unknown) => {
+      if (!isRefusal(error, 'session_ended')) throw error;
     });
-    if (parting.retry === 'account') await waitForAccount(context, input, signal);
-    if (stop.signal.reason === 'stop') parting = { ending: stopped };
-    else if (signal.aborted) return undefined;
-    return { ...parting, handBack: () => returnClaims(context, sessionId, desk?.record, snapshot) };
-  } finally {
-    left.abort();
-    await reporter.close();
+    if (!started) return;
+    const { signal } = started;
+    const left = new AbortController();
+    void keepClaims(context, sessionId, LEASE_MS, left.signal);
+    try {
+      const result = await work(started).catch((err: unknown): ConversationResult =>
+        signal.aborted ? STOPPED : resultOfFault(context, sessionId, err),
+      );
+      const commit = await snapshot(started);
+      if (result.retry === 'account') await waitForAccount(context, input, signal);
+      if (stop.signal.reason === 'stop') return await end(STOPPED, commit);
+      // The session is no longer this runner's to end.
+      if (signal.aborted) return;
+      if (result.answered) crashes = 0;
+      if (!result.retry || (result.retry === 'crash' && ++crashes >= MOST_CRASHES))
+        return await end(result, commit);
+    } finally {
+      left.abort();
+      await Promise.all([started.reporter.close(), workspace?.release()]);
+      workspace = undefined;
+    }
   }
 }
 
 async function waitForAccount(
   { peers }: Context,
-  { projectId, agent }: AttendedInput,
+  { projectId, agent }: InteractiveInput,
   signal: AbortSignal,
-): Promise<void> {
+) {
   const isFree = () =>
     peers.agents.getAgent({ project: projectId, agent }).then(
       (found) => !found.agent?.hold,

@@ -1,29 +1,34 @@
-import { capture, nestedWork, resultOf } from '../../workspace/worktree/capture';
-import { contains } from '../../workspace/worktree/commits';
-import { describeUnfiltered } from '../../workspace/worktree/filters';
-import { leftMarkers, leftUnresolved, whyNoFix } from '../../workspace/worktree/fix';
-import { mergeMessage, type Start } from '../../workspace/worktree/start';
-import type { Worktree } from '../../workspace/worktree/worktree';
-import { failed } from './providers';
-import type { Ending } from '../../workspace/record';
+import { present } from '@steward/api';
+import {
+  contains,
+  describeUnfiltered,
+  leftMarkers,
+  leftUnresolved,
+  mergeMessage,
+  nestedWork,
+  resultOf,
+  whyNoFix,
+  type SessionResult,
+  type Workspace,
+} from '../../workspace';
+import { failed } from './results';
 
 export interface Finished {
   kind: 'task' | 'fix' | 'review';
   title: string;
   targetName: string;
-  start: Start;
-  secretPaths: string[];
-  /** The target's tip, and the commit that failed or is under review. */
-  target: string;
+  /** The commit that failed or is under review. */
   submitted: string;
   /** A fix task has been given a commit message. */
   isReworded: boolean;
 }
 
 /** Judges the worktree of an agent that says that it is done, and commits what is uncommitted. */
-export async function conclude(worktree: Worktree, finished: Finished): Promise<Ending> {
-  const { kind, start, target, submitted } = finished;
-  const state = await capture(worktree, finished);
+export async function conclude(workspace: Workspace, finished: Finished): Promise<SessionResult> {
+  const { kind, submitted } = finished;
+  const { worktree, target } = workspace;
+  const start = present(workspace.start);
+  const state = await workspace.capture();
   const isOnlyRead = kind === 'review' && start.conflicts.length === 0;
   if (state.unfiltered && !isOnlyRead)
     return { outcome: 'held', note: describeUnfiltered(worktree, state.unfiltered) };
@@ -37,7 +42,7 @@ export async function conclude(worktree: Worktree, finished: Finished): Promise<
     return failed(summary, nested.join('\n'));
   }
   if (kind === 'fix') {
-    const noFix = await whyNoFix(worktree, start, state, finished);
+    const noFix = await whyNoFix(worktree, start, state, { ...finished, target });
     if (noFix) return { outcome: 'unchanged', note: noFix };
   }
   if (kind !== 'review') {

@@ -2,10 +2,11 @@ import { inSpan } from '@steward/service';
 import type { SessionActivities, SessionInput } from '@steward/workflows';
 import { CompleteAsyncError } from '@temporalio/activity';
 import { declineIfShort, type Feature } from '../../host';
+import type { SessionResult } from '../../workspace';
 import { leftoverCollector } from './leftovers';
-import type { Ending } from '../../workspace/record';
+import { settle } from './lifecycle';
+import { LOST } from './results';
 import { runSession } from './session';
-import { LOST, settle } from './settle';
 
 interface Running {
   input: SessionInput;
@@ -13,10 +14,10 @@ interface Running {
   ended: Promise<void>;
 }
 
-const unwilling = {
+const notRun = {
   cancelled: { outcome: 'interrupted', note: 'Its workflow was cancelled.' },
   declined: { outcome: 'postponed', note: 'Every runner is full, stopping, or low on disk or memory.' },
-} satisfies Record<string, Ending>;
+} satisfies Record<string, SessionResult>;
 
 export const sessionFeature: Feature = (context) => {
   const { runtime, cluster } = context;
@@ -57,7 +58,7 @@ export const sessionFeature: Feature = (context) => {
     },
     settleSession: (input, why) =>
       inSpan('settle session', { parent: input.traceparent }, () =>
-        settle(context, input, why ? unwilling[why] : LOST),
+        settle(context, input, why ? notRun[why] : LOST),
       ),
   };
   return { activities, sweep: leftoverCollector(context) };

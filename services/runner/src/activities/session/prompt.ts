@@ -1,7 +1,8 @@
-import type { Start } from '../../workspace/worktree/start';
+import type { Workspace } from '../../workspace';
 
 /** What an agent must know of its worktree, as Markdown that follows its task. */
-export function describeWorktree(start: Start, target: string, setupProblem = ''): string {
+export function describeWorkspace({ start, setupProblem }: Workspace, target = ''): string {
+  if (!start) return '';
   const files = start.conflicts.map((file) => `- ${file}`).join('\n');
   const sections = {
     'Unfinished work': start.resumed ? 'An earlier session left uncommitted edits. See `git status`.' : '',

@@ -1,16 +1,17 @@
 import { writeFile } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { present } from '@steward/api';
-import type { StartSessionResponse } from '@steward/api/internal/agent_registry/v1/session';
 import type { Task } from '@steward/api/task/v1/task';
 import { runCommand, usefulPart } from '@steward/process';
-import { openAgent } from '../agent/agent';
-import type { Setting } from '../agent/setting';
-import { createWatchdog, graceOf, type Turn } from '../agent/watchdog';
-import { flagTask } from '../dead-code/dead-edits';
 import { retryWhileUnavailable, type Context } from '../../host';
+import type { SessionResult } from '../../workspace';
+import { openAgent } from '../agent/agent';
+import type { AgentContext } from '../agent/context';
+import { createWatchdog, graceOf } from '../agent/watchdog';
+import { flagTask } from '../dead-code/dead-edits';
+import { claimsOf, type StartedSession } from './lifecycle';
 import { reminders, RESUMED } from './prompt';
-import type { Ending } from '../../workspace/record';
+import { failed, NOTE_BYTES, resultOfTurn } from './results';
 
 export interface Job {
   task: Task;
@@ -18,32 +19,29 @@ export interface Job {
   /** What follows the task in the first message. */
   brief: string;
   folder: string;
-  started: StartSessionResponse;
+  started: StartedSession;
   /** A warning, if the work so far is only in dead files. */
   deadEdits?: () => Promise<string | undefined>;
-  /** Registers what to call when the worktree is seen to change. */
-  onEdit(listener: () => void): void;
+  /** Set by the provider, and called when the worktree is seen to change. */
+  onEdit?: () => void;
 }
 
 /** Has the agent do its job. Undefined if it says that it has. Throws if it is stopped. */
-export type Performer = (context: Context, setting: Setting, job: Job) => Promise<Ending | undefined>;
+type Provider = (context: Context, agent: AgentContext, job: Job) => Promise<SessionResult | undefined>;
 
-const NOTE_BYTES = 8 * 1024;
-
-export const runScript: Performer = async (context, setting, job) => {
-  const { session, process, secrets, signal, reporter } = setting;
+export const runScript: Provider = async (context, agent, job) => {
+  const { session, shell, signal, reporter } = agent;
   const { task, isReview } = job;
   const promptFile = join(job.folder, 'prompt.md');
-  await writeFile(promptFile, `${opening(setting, job).join('\n\n')}\n`);
+  await writeFile(promptFile, `${firstMessage(agent, job).join('\n\n')}\n`);
   // It cannot be nudged, so it gets the time that a nudge would give it too.
   const watchdog = createWatchdog(session.stuckAfterMs + graceOf(session.stuckAfterMs));
-  job.onEdit(watchdog.progress);
+  job.onEdit = watchdog.progress;
   const stuck = new AbortController();
   const running = runCommand({
-    ...process,
+    ...shell,
     command: present(session.program?.command),
-    env: { ...process.env, STEWARD_PROMPT_FILE: promptFile },
-    secrets,
+    env: { ...shell.env, STEWARD_PROMPT_FILE: promptFile },
     signal: AbortSignal.any([signal, stuck.signal]),
     onOutput(text) {
       watchdog.progress();
@@ -63,8 +61,8 @@ export const runScript: Performer = async (context, setting, job) => {
     );
     return undefined;
   }
-  if (exitCode === 0 || (await claimState(context, setting, task)) === 'completed') {
-    await checkWork(context, setting, job);
+  if (exitCode === 0 || (await claimState(context, agent, task)) === 'completed') {
+    await checkWork(context, agent, job);
     return undefined;
   }
   return failed(`The ${session.role}'s command exited with status ${exitCode}.`, output);
@@ -73,7 +71,7 @@ export const runScript: Performer = async (context, setting, job) => {
 /** Flags work that is only in dead files. An agent that can be told first has one turn to put it right. */
 async function checkWork(
   context: Context,
-  { session, signal, reporter }: Setting,
+  { session, signal, reporter }: AgentContext,
   { task, deadEdits }: Job,
   tell?: (warning: string) => Promise<unknown>,
 ): Promise<void> {
@@ -88,42 +86,39 @@ async function checkWork(
   await flagTask(context, task, session.agent, warning, signal);
 }
 
-async function claimState(
-  { peers }: Context,
-  { session, signal }: Setting,
-  { id }: Task,
-): Promise<string | undefined> {
-  const { claims } = await retryWhileUnavailable(signal, () =>
-    peers.work.renewSessionClaims({ sessionId: session.id }),
-  );
-  return claims.find(({ taskId }) => taskId === id)?.state;
+async function claimState(context: Context, { session, signal }: AgentContext, { id }: Task) {
+  return (await claimsOf(context, session.id, signal)).find(({ taskId }) => taskId === id)?.state;
 }
 
-export const converse: Performer = async (context, setting, job) => {
-  const { session, signal, reporter } = setting;
-  const agent = await openAgent(context, setting, job.started.resume?.conversationId);
+export const converse: Provider = async (context, agent, job) => {
+  const { session, signal, reporter } = agent;
+  const conversation = await openAgent(context, agent, job.started.resume?.conversationId);
   signal.throwIfAborted();
-  if (agent.outcome !== 'opened') return endingOf(agent);
+  if (conversation.outcome !== 'opened') return resultOfTurn(conversation);
   try {
-    job.onEdit(agent.progress);
-    const first = agent.resumed
-      ? [RESUMED, setting.prompt.taskPrompt.trimEnd(), job.brief]
-      : opening(setting, job);
+    job.onEdit = conversation.progress;
+    const first = conversation.resumed
+      ? [RESUMED, agent.prompt.taskPrompt.trimEnd(), job.brief]
+      : firstMessage(agent, job);
     reporter.note({
-      bookmark: { conversationId: agent.conversationId, folder: basename(job.folder), answered: false },
+      bookmark: {
+        conversationId: conversation.conversationId,
+        folder: basename(job.folder),
+        answered: false,
+      },
     });
     let said = '';
     for (const message of [first, [reminders[job.isReview ? 'review' : 'task']]]) {
-      const end = await agent.turn(...message);
+      const end = await conversation.turn(...message);
       signal.throwIfAborted();
-      const state = await claimState(context, setting, job.task);
+      const state = await claimState(context, agent, job.task);
       if (state === 'completed') {
-        await checkWork(context, setting, job, (warning) => agent.turn(warning, reminders.deadEdits));
+        await checkWork(context, agent, job, (warning) => conversation.turn(warning, reminders.deadEdits));
         return undefined;
       }
       // It handed the task off, and the event that stops the session is on its way.
       if (state !== 'held') return { outcome: 'interrupted', note: 'The task was taken from the session.' };
-      if (end.outcome !== 'ended') return endingOf(end);
+      if (end.outcome !== 'ended') return resultOfTurn(end);
       said = end.text || said;
     }
     return failed(
@@ -131,25 +126,13 @@ export const converse: Performer = async (context, setting, job) => {
       said,
     );
   } finally {
-    await agent.close();
+    await conversation.close();
   }
 };
 
-function opening({ prompt }: Setting, { brief, task, started }: Job): string[] {
+function firstMessage({ prompt }: AgentContext, { brief, task, started }: Job): string[] {
   const { onStartup, onTaskAssigned, onError } = prompt.behaviors ?? {};
   const followsFailure = started.afterFailure || (task.fixes !== undefined && task.status !== 'review');
   const role = [onStartup, onTaskAssigned, followsFailure && onError].filter(Boolean).join('\n\n');
   return [prompt.taskPrompt.trimEnd(), brief, role && `## From your role\n\n${role}`].filter(Boolean);
-}
-
-export function endingOf(end: Exclude<Turn, { outcome: 'ended' }>): Ending {
-  if (end.outcome === 'interrupted') return { outcome: 'failed', note: 'The agent cancelled its own turn.' };
-  return {
-    outcome: end.outcome === 'failed' || end.outcome === 'stuck' ? 'failed' : 'postponed',
-    note: end.message,
-  };
-}
-
-export function failed(summary: string, output: string): Ending {
-  return { outcome: 'failed', note: `${summary}\n\n${usefulPart(output, NOTE_BYTES)}`.trim() };
 }

@@ -1,79 +1,57 @@
 import { isRefusal, present } from '@steward/api';
 import type { SessionInput } from '@steward/workflows';
-import { createReporter, type Reporter } from '../agent/reporter';
-import { graceAfter, messageOf, pause, removeTree, retryWhileUnavailable, type Context } from '../../host';
-import { SandboxError } from '../../workspace/sandbox';
-import { holdEmptyFolder, type HeldFolder } from '../../workspace/folders';
-import { retire, writeRecord, type Ending, type SessionRecord } from '../../workspace/record';
-import { saveWork, withMirror, type Saved } from '../../workspace/save';
-import { settle } from './settle';
-import { doWork } from './work';
+import { graceAfter, messageOf, retryWhileUnavailable, type Context } from '../../host';
+import { SandboxError, type Saved, type SessionResult, type Workspace } from '../../workspace';
+import { keepClaims, settle, startSession, type StartedSession } from './lifecycle';
+import { resultOfFault } from './results';
+import { doWork, openTaskWorkspace } from './work';
 import { completeWorkflow, keepWorkflowAlive } from './workflow';
-
-const LONGEST_RENEWAL_MS = 10_000;
 
 /** Runs a claimed session to its end, whatever that is. Aborting `stop` ends it early. */
 export async function runSession(context: Context, input: SessionInput, stop: AbortController) {
   const { peers, runtime } = context;
   const { projectId, sessionId, agent, taskId, fence } = input;
   const ended = new AbortController();
-  const lastChance = graceAfter(runtime.stopping);
-  let folder: HeldFolder | undefined;
-  let reporter: Reporter | undefined;
-  let record: SessionRecord | undefined;
-  let saved: Saved | undefined;
+  let started: StartedSession | undefined;
+  let workspace: Workspace | undefined;
+  let saved: Pick<Saved, 'keep' | 'problem'> | undefined;
 
-  async function work(): Promise<Ending> {
+  async function work(): Promise<SessionResult> {
     try {
       const claim = await retryWhileUnavailable(stop.signal, () =>
         peers.work.claimForSession({ projectId, sessionId, agent, taskId }),
       );
-      void keepClaim(context, input, claim.leaseMs, ended.signal, stop);
-      const [started, settings] = await retryWhileUnavailable(stop.signal, () =>
-        Promise.all([
-          peers.registry.startSession({ sessionId, taskId }),
-          peers.mirror.getRunSettings({ projectId, purpose: 'agent' }),
-        ]),
-      );
-      const session = present(started.session);
-      if (session.stopRequested) stop.abort();
-      reporter = createReporter(context, session, [...settings.masked, started.token], () => stop.abort());
-      const { path } = (folder = await holdEmptyFolder(
-        context,
-        `${taskId}-${fence}`,
-        started.resume?.folder,
-      ));
-      const onBegin = (begun: SessionRecord) => writeRecord(path, (record = begun));
-      return await doWork(context, {
-        input,
-        claim,
-        started,
-        settings,
-        folder: path,
-        reporter,
-        signal: stop.signal,
-        onBegin,
+      void keepClaims(context, sessionId, claim.leaseMs, ended.signal, (claims) => {
+        if (!claims.some((it) => it.taskId === taskId && it.state !== 'ended')) stop.abort();
       });
+      started = await startSession(context, input, stop);
+      const assignment = await openTaskWorkspace(context, input, claim, started);
+      workspace = assignment.workspace;
+      // A broken setup may be the very thing that a fix task is there to repair, or come from saved work.
+      if (workspace.setupProblem && assignment.kind === 'task' && present(claim.task).commit === undefined) {
+        saved = { keep: false };
+        return { outcome: 'failed', note: workspace.setupProblem };
+      }
+      return await doWork(context, assignment);
     } catch (err) {
       if (stop.signal.aborted || isRefusal(err, 'claim_lost', 'session_ended')) {
         const note = runtime.stopping.aborted ? 'The runner was stopped.' : 'The session was stopped.';
         return { outcome: 'interrupted', note };
       }
-      if (err instanceof SandboxError) {
-        const obstacle = { sessionId, obstacle: 'missing_program', detail: err.message };
-        await retryWhileUnavailable(runtime.stopping, () => peers.registry.reportAccount(obstacle));
-        return { outcome: 'postponed', note: err.message };
-      }
-      runtime.log.error({ err, taskId }, 'a session could not be run');
-      return { outcome: 'failed', note: `The runner could not run the session: ${messageOf(err)}` };
+      if (!(err instanceof SandboxError)) return resultOfFault(context, sessionId, err);
+      const obstacle = { sessionId, obstacle: 'missing_program', detail: err.message };
+      await retryWhileUnavailable(runtime.stopping, () => peers.registry.reportAccount(obstacle));
+      return { outcome: 'postponed', note: err.message };
     }
   }
 
-  async function save(folder: string, begun: SessionRecord, ending: Ending): Promise<Ending> {
+  async function save(result: SessionResult): Promise<SessionResult> {
+    if (!workspace || saved) return result;
+    const { folder } = workspace;
     try {
-      await writeRecord(folder, { ...begun, ending });
-      saved = await withMirror(context, lastChance, () => saveWork(context, { ...begun, ending }));
-      return saved.held ?? ending;
+      await workspace.update({ result });
+      saved = await workspace.save();
+      return saved.problem ? { outcome: 'held', note: saved.problem } : result;
     } catch (err) {
       runtime.log.error({ err, taskId, folder }, "a session's work could not be saved yet");
       const note = `The work could not be saved, and is on its runner's disk in ${folder}: ${messageOf(err)}`;
@@ -83,40 +61,13 @@ export async function runSession(context: Context, input: SessionInput, stop: Ab
 
   void keepWorkflowAlive(context, input, ended.signal, () => stop.abort());
   try {
-    const worked = await work();
-    const [ending] = await Promise.all([
-      folder && record ? save(folder.path, record, worked) : worked,
-      reporter?.close(),
-    ]);
-    await retryWhileUnavailable(lastChance, () => settle(context, input, ending));
-    runtime.log.info({ taskId, fence, agent, outcome: ending.outcome }, 'a session ended');
+    const [result] = await Promise.all([save(await work()), started?.reporter.close()]);
+    await retryWhileUnavailable(graceAfter(runtime.stopping), () => settle(context, input, result));
+    runtime.log.info({ taskId, fence, agent, outcome: result.outcome }, 'a session ended');
     ended.abort();
-    await Promise.all([
-      completeWorkflow(context, input),
-      folder && (record ? saved && retire(folder.path, saved) : removeTree(folder.path)),
-    ]);
+    await Promise.all([completeWorkflow(context, input), saved && workspace?.remove(saved)]);
   } finally {
     ended.abort();
-    folder?.release();
+    await workspace?.release();
   }
-}
-
-async function keepClaim(
-  { peers, runtime }: Context,
-  { taskId, fence }: SessionInput,
-  leaseMs: number,
-  ended: AbortSignal,
-  stop: AbortController,
-): Promise<void> {
-  const intervalMs = Math.min(leaseMs / 5, LONGEST_RENEWAL_MS);
-  do {
-    try {
-      await retryWhileUnavailable(ended, () =>
-        peers.tasks.renewClaim({ id: taskId, fence }, { timeoutMs: LONGEST_RENEWAL_MS }),
-      );
-    } catch (err) {
-      if (isRefusal(err, 'claim_lost')) stop.abort();
-      else runtime.log.warn({ err, taskId }, 'a claim could not be renewed');
-    }
-  } while (await pause(intervalMs, ended));
 }

@@ -1,7 +1,7 @@
 import { runCommand, type CommandResult } from '@steward/process';
-import { withSteward } from '../agent/setting';
+import { withSteward } from '../agent/context';
 import type { Context } from '../../host';
-import type { AgentShell } from '../../workspace/worktree/filters';
+import type { Shell } from '../../workspace';
 import type { Workplace } from './workplace';
 
 // The text reaches bash as a value, so nothing in it is read twice.
@@ -10,15 +10,12 @@ const BASH = 'exec bash --noprofile --norc -O extglob -eo pipefail -c "$STEWARD_
 /** How a run's commands are run. */
 export function shellOf(
   context: Context,
-  { turn, token, worktree, settings, slot, secrets, signal, sandboxes }: Workplace,
+  { turn, token, workspace, settings, slot, signal }: Workplace,
   env: Record<string, string> = {},
-): AgentShell {
+): Shell {
   return {
-    cwd: worktree.path,
+    ...workspace.shell,
     env: withSteward(context, { ...settings.env, ...slot, ...env }, turn.projectId, token),
-    sandbox: sandboxes.setup,
-    recordsDir: context.machine.processes,
-    secrets,
     signal,
   };
 }

@@ -1,11 +1,11 @@
 import { present } from '@steward/api';
 import type { RunEnding, RunInput } from '@steward/workflows';
-import { withSteward } from '../agent/setting';
+import { shellOf } from './bash';
 import { dropEdits, submitChanges } from './submit';
 import { inWorkplace, type Workplace } from './workplace';
 import { pause, retryWhileUnavailable, type Context } from '../../host';
 import { findDeadEdits, flagTask, isFlagged } from '../dead-code/dead-edits';
-import { scanForDeadCode, type Shell } from '../dead-code/scan';
+import { scanForDeadCode } from '../dead-code/scan';
 
 const MOST_FINDINGS = 1000;
 /** All that a run may change. The project's own tools may have touched more. */
@@ -50,21 +50,6 @@ async function earlierUpdate(
     if (tasks[0]?.mergeStatus !== 'merging' || polls === MOST_POLLS) return tasks[0]?.id;
     await pause(POLL_MS, signal);
   }
-}
-
-function shellOf(
-  context: Context,
-  { turn, token, worktree, settings, slot, secrets, signal, sandboxes }: Workplace,
-): Shell {
-  const env = withSteward(context, { ...settings.env, ...slot }, turn.projectId, token);
-  return {
-    cwd: worktree.path,
-    env,
-    sandbox: sandboxes.setup,
-    recordsDir: context.machine.processes,
-    secrets,
-    signal,
-  };
 }
 
 async function updateLedger(context: Context, place: Workplace): Promise<RunEnding> {

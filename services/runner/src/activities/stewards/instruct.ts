@@ -5,8 +5,8 @@ import { formatDuration } from '@steward/duration';
 import { runCommand } from '@steward/process';
 import { openAgent } from '../agent/agent';
 import { masked } from '../agent/reporter';
-import { agentProgram, withSteward, type Setting } from '../agent/setting';
-import { endingOf } from '../session/providers';
+import { agentContext, agentProgram, type AgentContext } from '../agent/context';
+import { resultOfTurn } from '../session/results';
 import { retryWhileUnavailable, type Context } from '../../host';
 import type { Workplace } from './workplace';
 
@@ -29,8 +29,9 @@ export async function instruct(
   place: Workplace,
   instruction: Instruction,
 ): Promise<Answer> {
-  const { peers, machine } = context;
-  const { turn, session, token, worktree, slot, signal, secrets, reporter } = place;
+  const { peers } = context;
+  const { turn, session, workspace, signal } = place;
+  const { secrets } = workspace.shell;
   const { projectId, agent } = turn;
   if (session.program?.provider === 'none') {
     const { hold } = present(
@@ -40,29 +41,17 @@ export async function instruct(
       ? { outcome: 'postponed', text: `${agent} is held, as ${hold}` }
       : { outcome: 'failed', text: `${agent} has no agent. Give it a --provider.` };
   }
-  const [{ prompt }, settings] = await retryWhileUnavailable(signal, () =>
-    Promise.all([
-      peers.roles.buildAgentPrompt({ project: projectId, agent }),
-      peers.mirror.getRunSettings({ projectId, purpose: 'agent' }),
-    ]),
+  const { prompt } = await retryWhileUnavailable(signal, () =>
+    peers.roles.buildAgentPrompt({ project: projectId, agent }),
   );
   const overdue = new AbortController();
   const timer = setTimeout(() => overdue.abort(), instruction.timeoutMs);
-  const setting: Setting = {
-    session,
-    token,
-    secrets,
-    reporter,
-    signal: AbortSignal.any([signal, overdue.signal]),
-    prompt: present(prompt),
-    folders: [worktree.path, worktree.gitDir, slot.TMPDIR],
-    process: {
-      cwd: worktree.path,
-      env: withSteward(context, { ...settings.env, ...slot, ...instruction.env }, projectId, token),
-      sandbox: place.sandboxes.agent,
-      recordsDir: machine.processes,
-    },
-  };
+  const setting = agentContext(
+    context,
+    workspace,
+    { ...place, signal: AbortSignal.any([signal, overdue.signal]), prompt: present(prompt) },
+    instruction.env,
+  );
   const ask = agentProgram(session.program)
     ? converse(context, setting, instruction.prompt)
     : runScript(setting, place, instruction.prompt);
@@ -79,27 +68,30 @@ export async function instruct(
   };
 }
 
-async function converse(context: Context, setting: Setting, prompt: string): Promise<Answer> {
+async function converse(context: Context, setting: AgentContext, prompt: string): Promise<Answer> {
   const agent = await openAgent(context, setting);
   const end =
     agent.outcome === 'opened'
       ? await agent.turn(setting.prompt.behaviors?.onStartup, prompt).finally(() => agent.close())
       : agent;
   if (end.outcome === 'ended') return { outcome: 'answered', text: end.text };
-  const { outcome, note } = endingOf(end);
+  const { outcome, note } = resultOfTurn(end);
   return { outcome: outcome === 'postponed' ? outcome : 'failed', text: note };
 }
 
-async function runScript(setting: Setting, { folder }: Workplace, prompt: string): Promise<Answer> {
-  const { session, process, secrets, signal, reporter } = setting;
+async function runScript(
+  setting: AgentContext,
+  { workspace: { folder } }: Workplace,
+  prompt: string,
+): Promise<Answer> {
+  const { session, shell, signal, reporter } = setting;
   const file = join(folder, 'prompt.md');
   await writeFile(file, `${prompt}\n`);
   reporter.write('prompt', prompt);
   const result = await runCommand({
-    ...process,
+    ...shell,
     command: present(session.program?.command),
-    env: { ...process.env, STEWARD_PROMPT_FILE: file },
-    secrets,
+    env: { ...shell.env, STEWARD_PROMPT_FILE: file },
     signal,
     onOutput: (text) => reporter.write('output', text),
   });

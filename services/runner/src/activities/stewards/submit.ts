@@ -1,7 +1,6 @@
 import { isRefusal } from '@steward/api';
 import { retryWhileUnavailable, type Context } from '../../host';
-import { capture, resultOf, uncapturedWork } from '../../workspace/worktree/capture';
-import { describeUnfiltered } from '../../workspace/worktree/filters';
+import { describeUnfiltered, resultOf, uncapturedWork } from '../../workspace';
 import { runInBash, shellOf } from './bash';
 import type { Workplace } from './workplace';
 
@@ -19,8 +18,8 @@ export async function submitChanges(
   place: Workplace,
   change: { key: string; title: string; summary: string; series?: string },
 ): Promise<Submission> {
-  const { worktree, record, turn, signal } = place;
-  const state = await capture(worktree, { ...record, shell: shellOf(context, place) });
+  const { worktree, workspace, turn, signal } = place;
+  const state = await workspace.capture(shellOf(context, place));
   if (state.unfiltered) return { problem: describeUnfiltered(worktree, state.unfiltered) };
   if (state.aside) return { problem: `It ${state.aside.reason}.` };
   const commit = await resultOf(worktree, state, change.title);
@@ -28,7 +27,7 @@ export async function submitChanges(
   const nested = await uncapturedWork(worktree);
   if (nested.length > 0)
     return { problem: `Work inside a nested repository cannot land: ${nested.join(', ')}.` };
-  await place.publish(commit);
+  await workspace.push(commit);
   const { projectId, runId, agent } = turn;
   try {
     return await retryWhileUnavailable(signal, () =>

@@ -1,5 +1,6 @@
 import type { Session } from '@steward/api/internal/agent_registry/v1/session';
-import { LOST, settle } from '../../activities/session/settle';
+import { settle } from '../../activities/session/lifecycle';
+import { LOST } from '../../activities/session/results';
 import { claimFor, isWorkflowOpen, startSessionWorkflow } from '../../activities/session/workflow';
 import type { Context } from '../../host';
 

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { openSetupCache, type SetupCache } from '../setup/cache';
-import type { Context } from '../../host';
+import { pause, retryWhileUnavailable, type Context } from '../../host';
 import { openClone, type Clone, type Remote } from './clone';
 
 /** What a runner keeps of a project. Gates and agents each have their own. */
@@ -9,6 +9,7 @@ export interface Store {
   setups: SetupCache;
 }
 
+const RETRY_DELAYS_MS = [250, 1000, 3000];
 const stores = new Map<string, Store>();
 
 export function projectStore(
@@ -39,4 +40,22 @@ export function remoteOf({ runtime: { config }, cluster }: Context, gitPath: str
       },
     },
   };
+}
+
+/** Tries a fetch or a push a few times. Tries made while the git service cannot be reached do not count. */
+export async function withMirror<T>(
+  context: Context,
+  signal: AbortSignal,
+  work: () => Promise<T>,
+): Promise<T> {
+  for (const delay of RETRY_DELAYS_MS) {
+    try {
+      return await work();
+    } catch (error) {
+      if (signal.aborted) throw error;
+      await pause(delay, signal);
+      await retryWhileUnavailable(signal, () => context.peers.mirror.listClusters({}));
+    }
+  }
+  return work();
 }

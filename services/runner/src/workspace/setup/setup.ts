@@ -68,7 +68,7 @@ export async function setUp(job: SetupJob): Promise<Setup> {
   }
   if (settings.setup === '') return { outcome: 'ready' };
 
-  const running = runSetup(job, key, tree);
+  const running = runAndCache(job, key, tree);
   const forget = () => cache?.running.delete(key);
   cache?.running.set(key, running.then(forget, forget));
   return running;
@@ -85,7 +85,7 @@ export function setupFailure(result: CommandResult): string {
     : `the setup command did not finish in ${SETUP_TIMEOUT_MS / 60_000}m`;
 }
 
-async function runSetup(job: SetupJob, key: string, tree: Map<string, TreeEntry>): Promise<Setup> {
+async function runAndCache(job: SetupJob, key: string, tree: Map<string, TreeEntry>): Promise<Setup> {
   const { checkout, settings, cache } = job;
   const sourcesRead = (await showsReads(checkout.privateDir))
     ? await watchReads(checkout.path, tree)

@@ -5,16 +5,10 @@ import { present } from '@steward/api';
 import { shown } from '@steward/lfs';
 import { nulSeparated } from '../checkout/attributes';
 import { ifMissing, listFolder, readPlainFile, splitNul } from '../../host';
+import type { Shell } from '../shell';
 import { commitTree, contains, merge, treeOf } from './commits';
 import { entriesOf, lfsConfig, mayConvert, undoConversions, type Entries } from './conversions';
-import {
-  addNotes,
-  describeUnfiltered,
-  readNotes,
-  unfilteredIn,
-  type AgentShell,
-  type Unfiltered,
-} from './filters';
+import { addNotes, describeUnfiltered, readNotes, unfilteredIn, type Unfiltered } from './filters';
 import { findNestedWork } from './nested';
 import { snapshotMessage } from './start';
 import { readRefs, type Worktree } from './worktree';
@@ -38,7 +32,7 @@ export interface CaptureOptions {
   /** The paths of the project's copied files. */
   secretPaths: string[];
   /** Without it, files whose filter the setup configured are taken only as far as the agent's git has cleaned them. */
-  shell?: AgentShell;
+  shell?: Shell;
 }
 
 /** Reads everything that the agent has done, without touching its files, index or refs. */

@@ -3,13 +3,13 @@ import { join } from 'node:path';
 import { hasGitLfs, shown, type TreeFile } from '@steward/lfs';
 import { ATTRIBUTES, converts, LFS_FILTER, nulSeparated, readRules } from '../checkout/attributes';
 import { splitNul } from '../../host';
+import type { Shell } from '../shell';
 import {
   cleanedByAgent,
   isFiltered,
   rawIds,
   targetIndex,
   withUnknownFilter,
-  type AgentShell,
   type Unfiltered,
 } from './filters';
 import type { Worktree } from './worktree';
@@ -25,7 +25,7 @@ export interface Origins {
   others: string[];
   /** The agent's index, from which the capture began. */
   staged: Entries;
-  shell?: AgentShell;
+  shell?: Shell;
 }
 
 /** The one filter that the runner's git runs. Its objects go where the agent's do. */

@@ -2,10 +2,11 @@ import { existsSync } from 'node:fs';
 import { readFile, rename, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { filesWritten, shown, type TreeFile } from '@steward/lfs';
-import { runCommand, type CommandOptions } from '@steward/process';
+import { runCommand } from '@steward/process';
 import { canRunFilter, isAttributesFile, withAttribute } from '../checkout/attributes';
 import type { Checkout } from '../checkout/repository';
 import { ifMissing } from '../../host';
+import type { Shell } from '../shell';
 
 /** A path whose edit is left out of every commit, since its filter did not run. */
 export interface Unfiltered {
@@ -15,9 +16,6 @@ export interface Unfiltered {
 }
 
 export type FilteredFile = TreeFile & Unfiltered;
-
-/** How to run a command as the agent does. */
-export type AgentShell = Omit<CommandOptions, 'command'>;
 
 interface Notes {
   /** The filters that the setup gave a command to. Only the agent's git ever runs them. */
@@ -103,7 +101,7 @@ export async function isFiltered(checkout: Checkout, file: FilteredFile & { isCo
 }
 
 /** What a configured filter makes of a file, whose `id` is that of its raw content. Undefined if that is not known. */
-export async function cleanedByAgent(checkout: Checkout, { path, id }: TreeFile, shell?: AgentShell) {
+export async function cleanedByAgent(checkout: Checkout, { path, id }: TreeFile, shell?: Shell) {
   const { cleaned } = await readNotes(checkout);
   const key = `${id} ${path}`;
   if (cleaned[key] !== undefined || !shell) return cleaned[key];

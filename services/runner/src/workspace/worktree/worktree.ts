@@ -1,6 +1,5 @@
 import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { Project } from '@steward/api/git/v1/project';
 import { ignoresCase, type Person } from '@steward/git';
 import { canRunFilter, configSection, converts, filterConfig, valuesOf } from '../checkout/attributes';
 import { checkOut } from '../checkout/contents';
@@ -49,10 +48,6 @@ export interface WorktreeOptions extends StartOptions {
 
 const MOST_PATTERNS = 1000;
 const TOKEN_HELPER = `!f() { test "$1" != get || printf 'username=steward\\npassword=%s\\n' "$STEWARD_TOKEN"; }; f`;
-
-export function ownerOf({ authorName, authorEmail }: Project, agent: string, branch: string): Owner {
-  return { branch, agent, authorName, authorEmail };
-}
 
 export function worktreeIn(folder: string, { branch, agent, authorName, authorEmail }: Owner): Worktree {
   const gitDir = join(folder, 'git');

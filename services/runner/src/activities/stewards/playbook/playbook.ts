@@ -7,8 +7,6 @@ import { shellOf } from '../bash';
 import { submitChanges } from '../submit';
 import { inWorkplace, type Workplace } from '../workplace';
 import { pause, retryWhileUnavailable, type Context } from '../../../host';
-import { capture, snapshotOf } from '../../../workspace/worktree/capture';
-import { describeUnfiltered } from '../../../workspace/worktree/filters';
 import { readRunFiles, TOO_LARGE, writeRunFiles } from './files';
 import { eventEnvironment, runCommandStep, runInstructionStep } from './step';
 
@@ -66,7 +64,7 @@ async function runStep(
   loaded: LoadRunResponse,
   index: number,
 ): Promise<RunEnding | undefined> {
-  const { turn, session, worktree, record, reporter, signal, runDir } = place;
+  const { turn, session, workspace, reporter, signal, runDir } = place;
   const [{ steps, trigger }, playbook] = [present(loaded.run), present(loaded.playbook)];
   const step = present(playbook.steps[index]);
   const { title, kind } = step;
@@ -123,15 +121,12 @@ async function runStep(
     const ended = { ...begun, ...result, durationMs: Math.round(performance.now() - began) };
     const files = result.failure ? undefined : await readRunFiles(runDir);
     if (files) {
-      const state = await capture(worktree, { ...record, shell: shellOf(context, place) });
+      const { commit, problem: failure } = await workspace.snapshot(shellOf(context, place));
       // Another runner would go on without those edits.
-      if (state.unfiltered) {
-        const failure = describeUnfiltered(worktree, state.unfiltered);
+      if (failure) {
         await store({ ...ended, status: 'failed', failure });
         return { status: 'failed', summary: `Step ${index + 1} ("${title}") failed. ${failure}` };
       }
-      const commit = await snapshotOf(worktree, state);
-      await place.publish(commit);
       await store({ ...ended, status: 'completed' }, { commit, files });
       return undefined;
     }

@@ -3,7 +3,6 @@ import type { Task } from '@steward/api/task/v1/task';
 import { usefulPart } from '@steward/process';
 import { diagnosisPrompt } from '@steward/prompts';
 import type { RunInput, StuckTask } from '@steward/workflows';
-import { projectStore, remoteOf } from '../../../workspace/checkout/stores';
 import {
   escalate,
   isUnexpected,
@@ -16,7 +15,6 @@ import { keepsGettingStuck } from '../../wording';
 import { instruct } from '../instruct';
 import { submitChanges } from '../submit';
 import { inWorkplace } from '../workplace';
-import { withMirror } from '../../../workspace/save';
 
 interface Diagnosis {
   retry: boolean;
@@ -90,11 +88,7 @@ async function askAgent(
   const { entries: history } = await context.peers.tasks.getTaskHistory({ id });
   try {
     return await inWorkplace(context, turn, { signal, waitsForPool: false }, async (place) => {
-      const { clone } = projectStore(context, turn.projectId, 'agent');
-      if (commit)
-        await withMirror(context, signal, () =>
-          clone.fetch(remoteOf(context, place.record.gitPath), [commit]),
-        );
+      if (commit) await place.workspace.fetch([commit], signal);
       const prompt = [diagnosisPrompt({ task, history }), place.setupProblem].filter(Boolean).join('\n\n');
       const env = { STEWARD_TASK_ID: id, STEWARD_TASK_TITLE: task.title, STEWARD_RUN_ID: turn.runId };
       const {

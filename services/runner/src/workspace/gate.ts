@@ -1,0 +1,131 @@
+import { join } from 'node:path';
+import { present } from '@steward/api';
+import type { GetRunSettingsResponse } from '@steward/api/internal/git/v1/mirror';
+import { GitError } from '@steward/git';
+import { describeMissing, hasGitLfs, type Pointer } from '@steward/lfs';
+import { isNetworkFault, stampTime, waitForLock, withSlot, type Context, type Slot } from '../host';
+import { converts } from './checkout/attributes';
+import { initSubmodules } from './checkout/contents';
+import { newPointers, storeBeside, usesLargeFiles } from './checkout/large-files';
+import { downloadObjects, findLost } from './checkout/lfs-client';
+import { copyIndex, originRefs } from './checkout/repository';
+import { projectStore, remoteOf } from './checkout/stores';
+import { CheckoutError, checkoutPool, type CheckoutPool, type GateCheckout } from './pool';
+import { requireBubblewrap, sandboxFor } from './sandbox';
+import { runSetup, type StepResult } from './setup/run';
+import { shellIn, type Shell } from './shell';
+
+export interface GateRequest {
+  projectId: string;
+  commit: string;
+  baseCommit: string;
+  target: string;
+  /** How often runners have begun this gate, counting this time. */
+  tries: number;
+  settings: GetRunSettingsResponse;
+  /** For `project check`, which uses no cached setup and looks for what workers will need. */
+  isTrial: boolean;
+  signal: AbortSignal;
+  onOutput?: (text: string) => void;
+}
+
+// A fault that may be the commit's is taken to be so from this try on.
+const TRIES_BEFORE_BLAME = 3;
+const NO_GIT_LFS =
+  "the repository uses Git LFS, and git-lfs is not installed on the runner's machine. Install it there";
+
+/** By folder. */
+const pools = new Map<string, CheckoutPool>();
+
+/**
+ * Runs the setup on a commit, and then `test` unless that failed. A gate's workspace holds no work, so it is reused
+ * instead of saved. Throws if it is stopped, and for a fault that is not the commit's.
+ */
+export async function withGateWorkspace(
+  context: Context,
+  request: GateRequest,
+  test: (shell: Shell) => Promise<StepResult>,
+): Promise<{ setup: StepResult; gate?: StepResult }> {
+  const { machine, runtime, cluster } = context;
+  const { projectId, commit, baseCommit, settings, isTrial, signal, onOutput } = request;
+  if (settings.sandbox) await requireBubblewrap();
+  const { clone, setups } = projectStore(context, projectId, 'gate');
+  const folder = join(machine.gates, cluster, projectId);
+  const pool = pools.get(folder) ?? checkoutPool(folder, clone.objects, runtime.log);
+  pools.set(folder, pool);
+  const remote = remoteOf(context, settings.gitPath);
+  await clone.fetch(remote, [commit]);
+  const lfs = storeBeside(clone.objects);
+  const largeFiles = { store: lfs, fetch: (pointers: Pointer[]) => downloadObjects(remote, lfs, pointers) };
+  const refs = originRefs(request.target, baseCommit, await clone.tags());
+  const mayBlame = request.tries >= TRIES_BEFORE_BLAME;
+  const onWait = () => onOutput?.('waiting for another exclusive gate\n');
+  const unlock = settings.exclusiveGate ? await waitForLock('exclusive-gate', signal, onWait) : undefined;
+  try {
+    signal.throwIfAborted();
+    return await withSlot(machine, (slot) => pool.use(commit, (it) => testIn(it, slot), refs, largeFiles));
+  } catch (error) {
+    if (!(error instanceof CheckoutError && mayBlame)) throw error;
+    return unprepared('the commit could not be checked out', error.message);
+  } finally {
+    await unlock?.();
+  }
+
+  function unprepared(failure: string, output: string) {
+    onOutput?.(`${output}\n`);
+    return { setup: { failure, output, durationMs: 0 } };
+  }
+
+  /** Returns what git said if the commit is at fault. */
+  async function getSubmodules(checkout: GateCheckout, { sandbox }: Shell): Promise<string | undefined> {
+    const { project } = await context.peers.projects.getProject({ project: projectId });
+    try {
+      return await initSubmodules(checkout, present(project).origin, signal, { sandbox, target: baseCommit });
+    } catch (error) {
+      if (!(mayBlame && error instanceof GitError && isNetworkFault(error))) throw error;
+      // A mistyped host looks like an outage, and would hold the queue for ever.
+      if ((await checkout.ask(['diff-tree', baseCommit, commit, '--', '.gitmodules'])) === '') throw error;
+      return error.detail;
+    }
+  }
+
+  async function testIn(checkout: GateCheckout, slot: Slot) {
+    if (isTrial && usesLargeFiles(checkout) && !hasGitLfs()) return unprepared(NO_GIT_LFS, '');
+    const lost = await findLost(remote, await newPointers(checkout, baseCommit, commit));
+    if (lost.length > 0) return unprepared('a Git LFS object exists nowhere', describeMissing(lost));
+    const needs = { borrowed: clone.objects, writable: [slot.TMPDIR] };
+    const sandbox = await sandboxFor(machine, settings, checkout, needs);
+    const shell = { ...shellIn(machine, checkout.path, settings, slot), sandbox, signal, onOutput };
+    shell.env.STEWARD_BASE_COMMIT = baseCommit;
+    const setup = await runSetup({
+      checkout,
+      tree: commit,
+      settings,
+      installed: checkout.installed,
+      cache: isTrial ? undefined : setups,
+      pathIsReused: true,
+      shell,
+      getSubmodules: () => getSubmodules(checkout, shell),
+    });
+    if (setup.failure !== undefined) return { setup };
+
+    if (converts(checkout.rules)) await copyIndex(checkout);
+    await stampTime(checkout.stamp);
+    checkout.installed = setup.installed;
+    // The next gate's setup would find the files that such a filter wrote.
+    checkout.reusable = !setup.filters?.length;
+    return { setup, gate: await test(shell) };
+  }
+}
+
+/** Fetches a commit that this runner may soon be asked to test. */
+export async function prefetchForGate(context: Context, projectId: string, commit: string): Promise<void> {
+  const { project } = await context.peers.projects.getProject({ project: projectId });
+  const { clone } = projectStore(context, projectId, 'gate');
+  await clone.fetch(remoteOf(context, present(project).gitPath), [commit]);
+}
+
+/** Removes this runner's gate workspaces that have not been used for this long. */
+export async function trimGateWorkspaces(idleMs: number): Promise<void> {
+  for (const pool of pools.values()) await pool.trim(idleMs);
+}

@@ -1,0 +1,16 @@
+export { prefetchForGate, withGateWorkspace, trimGateWorkspaces, type GateRequest } from './gate';
+export type { SessionResult, WorkspaceRecord } from './record';
+export { SandboxError, sandboxIn } from './sandbox';
+export type { StepResult } from './setup/run';
+export { succeeded } from './setup/setup';
+export { shellIn, type Shell } from './shell';
+export { closedWorkspaces, type Saved, type Snapshot, type StoredWorkspace } from './stored';
+export { openWorkspace, type OpenRequest, type Workspace, type WorkspaceOptions } from './workspace';
+
+// What judges and commits the work in a workspace.
+export { nestedWork, resultOf, runConfiguredFilters, snapshotOf, uncapturedWork } from './worktree/capture';
+export { contains, merge, treeOf } from './worktree/commits';
+export { describeUnfiltered } from './worktree/filters';
+export { leftMarkers, leftUnresolved, whyNoFix } from './worktree/fix';
+export { mergeMessage } from './worktree/start';
+export { readRefs, type Worktree } from './worktree/worktree';
