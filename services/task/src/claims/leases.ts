@@ -9,7 +9,7 @@ import { orphan } from './losses';
 import { findClaim, holdClaim, releaseClaim, sessionStopped, type ClaimReference } from './holding';
 
 export const SWEEP_MS = 1000;
-/** A longer gap between sweeps means that the service, its database or the whole machine was away. */
+/** A longer gap between sweeps means that the service, its database or the whole machine was down. */
 const OUTAGE_MS = 2500;
 
 export const lastProgress = { $max: ['$claim.progressAt', '$updatedAt'] };

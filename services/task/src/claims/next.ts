@@ -8,7 +8,7 @@ import { claimWrite, tryClaim, type Claimant } from './claim';
 /** Claims a project's first ready task. Undefined if none is ready. */
 export type ClaimNext = (claimant: Claimant) => Promise<TaskRecord | undefined>;
 
-interface Turn {
+interface Waiter {
   claimant: Claimant;
   result?: Promise<TaskRecord | undefined>;
 }
@@ -18,26 +18,26 @@ interface Turn {
  * times slower than claiming different ones. So those that arrive during a write share the next.
  */
 export function nextClaimer(store: Store): ClaimNext {
-  const lines = new Map<string, { waiting: Turn[]; serve: () => Promise<void> }>();
+  const lines = new Map<string, { waiting: Waiter[]; serve: () => Promise<void> }>();
 
-  async function serve(turns: Turn[]): Promise<void> {
+  async function serve(waiters: Waiter[]): Promise<void> {
     const claimed =
-      turns.length > 1
+      waiters.length > 1
         ? await claimTogether(
             store,
-            turns.map(({ claimant }) => claimant),
+            waiters.map(({ claimant }) => claimant),
           )
         : [];
-    for (const [index, turn] of turns.entries()) {
+    for (const [index, waiter] of waiters.entries()) {
       const task = claimed[index];
       // Whoever is alone, was beaten by another replica or repeats a request has a write to itself.
-      turn.result = task ? Promise.resolve(task) : tryClaim(store, turn.claimant);
+      waiter.result = task ? Promise.resolve(task) : tryClaim(store, waiter.claimant);
     }
-    await Promise.allSettled(turns.map(({ result }) => present(result)));
+    await Promise.allSettled(waiters.map(({ result }) => present(result)));
   }
 
   function lineOf(projectId: string) {
-    const waiting: Turn[] = [];
+    const waiting: Waiter[] = [];
     const line = lines.get(projectId) ?? { waiting, serve: coalesce(() => serve(waiting.splice(0))) };
     lines.set(projectId, line);
     return line;
@@ -45,11 +45,11 @@ export function nextClaimer(store: Store): ClaimNext {
 
   return async (claimant) => {
     // The request is how a claim is told to be this caller's.
-    const turn: Turn = { claimant: { ...claimant, request: claimant.request ?? randomUUID() } };
+    const waiter: Waiter = { claimant: { ...claimant, request: claimant.request ?? randomUUID() } };
     const line = lineOf(claimant.projectId);
-    line.waiting.push(turn);
+    line.waiting.push(waiter);
     await line.serve();
-    return turn.result;
+    return waiter.result;
   };
 }
 

@@ -4,6 +4,7 @@ import { steward } from '../context';
 import { markTesting } from '../queue/decision';
 import { readLine, requireLandable, type Stewards } from '../queue/line';
 import { inQueue, queueChanged, readQueue, type QueueName, type QueueRecord } from '../queue/queue';
+import { reportHold } from '../queue/report';
 import type { Store } from '../store';
 import { changeTasks, type Change } from '../tasks/change';
 import { deferIfWithheld } from '../tasks/withdraw';
@@ -40,6 +41,7 @@ export async function noteWait(
     if (idle) await markTesting(change, name, await underTest(store, cluster, name));
     const tasks = await adopt(change, queue, standing);
     const since = proposal.wait?.what === what ? proposal.wait.since : new Date();
+    if (needsPerson && !proposal.wait?.needsPerson) reportHold(queue);
     proposal.wait = { what, needsPerson, since };
     for (const { merge } of tasks) present(merge).detail = `its pull request waits for ${what}`;
     delete queue.fault;

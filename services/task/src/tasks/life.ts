@@ -1,6 +1,6 @@
 export const statuses = ['open', 'in_progress', 'review', 'closed', 'deferred'] as const;
 
-/** A change in one of these states waits its turn in the queue, and can simply be taken out. */
+/** A change in one of these states waits in the queue, and can simply be taken out. */
 const inLine = ['pending', 'testing', 'awaiting_approval', 'failed'] as const;
 const inQueue = [...inLine, 'merging', 'awaiting_push'] as const;
 const resolutions = ['merged', 'done', 'cancelled'] as const;
