@@ -1,10 +1,7 @@
 import { EventEmitter } from 'node:events';
 import type { ProjectMetrics, Relay, Runtime } from '@steward/service';
 import type { Collection, Db } from 'mongodb';
-import type { GateLogPiece, GateRecord } from './gates/gate';
-import type { ImportRecord } from './imports/staging';
-import type { PlanRecord } from './plans/plans';
-import type { QueueRecord } from './queue/queue';
+import type { GateLogPiece, GateRecord, ImportRecord, PlanRecord, QueueRecord } from './records';
 import type { TaskRecord } from './tasks/task';
 
 /** What this service keeps about a project as a whole. */

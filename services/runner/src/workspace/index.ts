@@ -13,4 +13,5 @@ export { contains, merge, treeOf } from './worktree/commits';
 export { describeUnfiltered } from './worktree/filters';
 export { leftMarkers, leftUnresolved, whyNoFix } from './worktree/fix';
 export { mergeMessage } from './worktree/start';
-export { readRefs, type Worktree } from './worktree/worktree';
+export type { Worktree } from './worktree/layout';
+export { readRefs } from './worktree/worktree';

@@ -2,12 +2,13 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { filesWritten, readPointers } from '@steward/lfs';
 import type { Remote } from './checkout/clone';
-import { storeBeside, type LargeFiles } from './checkout/large-files';
+import { storeBeside } from './checkout/large-files';
 import { downloadObjects, uploadObjects } from './checkout/lfs-client';
+import type { LargeFiles } from './checkout/repository';
 import { remoteOf, type Store } from './checkout/stores';
 import { messageOf, retryWhileUnavailable, type Context } from '../host';
 import { beyond, shownTargets } from './worktree/capture';
-import type { Worktree } from './worktree/worktree';
+import type { Worktree } from './worktree/layout';
 
 /** For a worktree. It waits for an origin that cannot be reached, since that is no fault of the task. */
 export function largeFilesOf(

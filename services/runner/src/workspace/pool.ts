@@ -5,7 +5,6 @@ import type { Logger } from '@steward/service';
 import { filterConfig } from './checkout/attributes';
 import { checkOut, hasSubmodules } from './checkout/contents';
 import { changedSince, isMachineFault, removeTree } from '../host';
-import type { LargeFiles } from './checkout/large-files';
 import {
   checkoutIn,
   copyIndex,
@@ -13,6 +12,7 @@ import {
   homeOf,
   writeRepository,
   type Checkout,
+  type LargeFiles,
 } from './checkout/repository';
 import type { CachedSetup } from './setup/cache';
 import { mendInstalled } from './setup/installed';

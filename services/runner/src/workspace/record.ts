@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path';
 import type { SessionInput } from '@steward/workflows';
 import { ifMissing, removeTree } from '../host';
 import type { CaptureOptions } from './worktree/capture';
-import { worktreeIn, type Owner } from './worktree/worktree';
+import { worktreeIn, type Owner } from './worktree/layout';
 
 export interface SessionResult {
   outcome: 'completed' | 'unchanged' | 'failed' | 'held' | 'interrupted' | 'lost' | 'postponed';

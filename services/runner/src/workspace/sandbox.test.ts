@@ -8,7 +8,8 @@ import { mirrorAndClone, sh } from './checkout/repository.fixture';
 import { openSetupCache } from './setup/cache';
 import { setUp } from './setup/setup';
 import { capture, resultOf, uncapturedWork } from './worktree/capture';
-import { createWorktree, ignorePresentFiles, worktreeIn } from './worktree/worktree';
+import { worktreeIn } from './worktree/layout';
+import { createWorktree, ignorePresentFiles } from './worktree/worktree';
 import { openMachine, removeWithin } from '../host';
 import { sandboxFor } from './sandbox';
 

@@ -5,7 +5,7 @@ import { plainGit } from './checkout/repository';
 import { projectStore, remoteOf, withMirror } from './checkout/stores';
 import { sessionsFolder, tryHold } from './folders';
 import { pushLargeFiles } from './large-files';
-import { isKept, readRecord, retire, writeRecord, type SessionResult, type WorkspaceRecord } from './record';
+import { isKept, readRecord, retire, writeRecord, type WorkspaceRecord } from './record';
 import type { Shell } from './shell';
 import {
   capture,
@@ -16,7 +16,7 @@ import {
   type Capture,
 } from './worktree/capture';
 import { describeUnfiltered, readNotes } from './worktree/filters';
-import { worktreeIn, type Worktree } from './worktree/worktree';
+import { worktreeIn, type Worktree } from './worktree/layout';
 
 const SNAPSHOT_MS = 60_000;
 

@@ -13,14 +13,9 @@ import { sandboxFor } from './sandbox';
 import { runSetup } from './setup/run';
 import { shellIn, type Shell } from './shell';
 import { StoredWorkspace } from './stored';
+import { worktreeIn, type Worktree } from './worktree/layout';
 import type { Start } from './worktree/start';
-import {
-  createWorktree,
-  ignorePresentFiles,
-  whileClean,
-  worktreeIn,
-  type Worktree,
-} from './worktree/worktree';
+import { createWorktree, ignorePresentFiles, whileClean } from './worktree/worktree';
 
 /** Whose workspace it is, and what it starts from. Its work goes to `refs/steward/work/<taskId>/<fence>`. */
 export interface OpenRequest extends SessionInput, Pick<WorkspaceRecord, 'kind' | 'branch'> {

@@ -1,39 +1,14 @@
 import { present } from '@steward/api';
 import type { GateRun, NewGate } from '@steward/api/internal/task/v1/queue';
 import type { Gate } from '@steward/api/task/v1/queue';
-import { newEvent, newId, secondsSince, type HasOutbox } from '@steward/service';
+import { newEvent, newId, secondsSince } from '@steward/service';
 import type { ClientSession } from 'mongodb';
 import { nextArrival } from '../arrival';
 import { gateDuration } from '../metrics';
-import { isSlotAwaited, type LandingRecord, type QueueRecord } from '../queue/queue';
+import { isSlotAwaited } from '../queue/queue';
+import type { GateRecord, LandingRecord, QueueRecord } from '../records';
 import type { Store } from '../store';
 import type { Change } from '../tasks/change';
-
-export const gateEndings = ['passed', 'failed', 'cancelled'] as const;
-
-export interface GateRecord extends Omit<NewGate, 'startedAt'>, HasOutbox {
-  cluster: string;
-  projectId: string;
-  target: string;
-  /** Sorts by when it was started. */
-  rank: string;
-  status: 'running' | (typeof gateEndings)[number];
-  gateDigest: string;
-  lastTaskId?: string;
-  failure?: string;
-  excerpt?: string;
-  flaky?: boolean;
-  /** Its result no longer counts for its tree. */
-  forgotten?: boolean;
-  startedAt: Date;
-  finishedAt?: Date;
-}
-
-export interface GateLogPiece {
-  gateId: string;
-  sequence: number;
-  text: string;
-}
 
 export async function startGates(
   store: Store,

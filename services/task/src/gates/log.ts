@@ -1,8 +1,8 @@
 import { NotFoundError } from '@steward/api';
 import { whenChanged } from '@steward/service';
+import type { GateLogPiece, GateRecord } from '../records';
 import type { Store } from '../store';
 import { noSuchTask } from '../tasks/task';
-import type { GateLogPiece, GateRecord } from './gate';
 
 /** Returns whether the gate is still wanted. */
 export async function appendLog(

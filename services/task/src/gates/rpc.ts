@@ -3,7 +3,8 @@ import { GateServiceDefinition } from '@steward/api/internal/task/v1/gate';
 import { endpoint, field, readPage, rpc, type Endpoint } from '@steward/service';
 import { z } from 'zod';
 import type { Context } from '../context';
-import { finishGate, gateEndings, toGate } from './gate';
+import { gateEndings } from '../records';
+import { finishGate, toGate } from './gate';
 import { appendLog, getGate, readLines, readLog } from './log';
 
 const byId = z.object({ id: field.reference });

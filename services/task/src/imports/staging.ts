@@ -5,32 +5,12 @@ import { isDuplicate, newId, type EventType } from '@steward/service';
 import type { Filter, UpdateFilter } from 'mongodb';
 import { steward, type Actor } from '../context';
 import { releaseDependants } from '../dependencies/dependencies';
+import { type ImportRecord } from '../records';
 import type { Store } from '../store';
 import { changeTasks } from '../tasks/change';
 import { isSatisfied, newTask, type TaskRecord } from '../tasks/task';
 import { findEarlier } from './keys';
 import type { ImportLine } from './parse';
-
-/**
- * An import is too large for a transaction. Its tasks are written `staged`, which hides them, and
- * the one write that makes this record `committed` shows them all.
- */
-export interface ImportRecord {
-  _id: string;
-  cluster: string;
-  projectId: string;
-  state: 'staging' | 'committed' | 'finished' | 'abandoned';
-  /** The tasks from before the import that its tasks come after. */
-  blockers: string[];
-  touchedAt: Date;
-  request?: string;
-  /** The project, while a file with keys is staged. A unique index makes such imports take turns. */
-  keyedIn?: string;
-  /** The imports that made the tasks whose keys it repeats. */
-  continues?: string[];
-  /** If some lines' tasks were there already: each line's, or an empty id for a new one. */
-  existing?: string[];
-}
 
 const BATCH = 2000;
 const POLL_MS = 100;

@@ -2,23 +2,10 @@ import { InvalidInputError, NotFoundError } from '@steward/api';
 import { PlanProgress, type Plan } from '@steward/api/task/v1/plan';
 import { isDuplicate, newId } from '@steward/service';
 import type { Actor } from '../context';
+import { type PlanRecord } from '../records';
 import type { Store } from '../store';
 import { changeTasks, type Change } from '../tasks/change';
 import type { TaskRecord } from '../tasks/task';
-
-export interface PlanRecord {
-  _id: string;
-  cluster: string;
-  projectId: string;
-  title: string;
-  description: string;
-  draft: boolean;
-  /** Advanced when a task joins, so that joining a draft and activating it cannot pass each other. */
-  version: number;
-  request?: string;
-  createdBy: string;
-  createdAt: Date;
-}
 
 function noSuchPlan(id: string, field: string): NotFoundError {
   return new NotFoundError(`no plan has the id "${id}"`, { field });

@@ -2,8 +2,9 @@ import { PlanServiceDefinition } from '@steward/api/task/v1/plan';
 import { endpoint, field, rpc, type Endpoint } from '@steward/service';
 import { z } from 'zod';
 import { actorOf, type Context } from '../context';
+import type { PlanRecord } from '../records';
 import { taskFields } from '../tasks/fields';
-import { activatePlan, createPlan, describePlans, getPlan, type PlanRecord } from './plans';
+import { activatePlan, createPlan, describePlans, getPlan } from './plans';
 
 const byId = z.object({ id: field.reference });
 const inProject = z.object({ project: field.projectReference });

@@ -4,14 +4,15 @@ import { newEvent } from '@steward/service';
 import { steward } from '../context';
 import { recordFailedChecks } from '../gates/gate';
 import { eject } from '../queue/fixes';
-import type { LandingRecord, QueueName, QueueRecord } from '../queue/queue';
 import { reportHold } from '../queue/report';
-import { closeMerged, reject, type Queued } from '../queue/settle';
+import { closeMerged, reject } from '../queue/settle';
+import type { LandingRecord, QueueName, QueueRecord } from '../records';
 import type { Store } from '../store';
 import { changeTasks, type Change } from '../tasks/change';
+import type { Queued } from '../tasks/task';
 import { deferIfWithheld, deferTask } from '../tasks/withdraw';
-import { abandon } from './proposal';
-import { adopt, callOff, renew } from './waiting';
+import { abandon, callOff } from './proposal';
+import { adopt, renew } from './waiting';
 
 interface Ending {
   change: Change;

@@ -2,7 +2,7 @@ import type { FollowPullRequestResponse } from '@steward/api/internal/git/v1/for
 import { isQueued } from '../queue/enqueue';
 import { eject } from '../queue/fixes';
 import { isLanding, leaveQueue } from '../queue/leave';
-import type { QueueRecord } from '../queue/queue';
+import type { QueueRecord } from '../records';
 import type { Change } from '../tasks/change';
 import { deferTask } from '../tasks/withdraw';
 import { pauseAsUntested } from './endings';

@@ -1,22 +1,9 @@
-import type { Proposal } from '@steward/api/internal/git/v1/forge';
-import { contending, type LandingRecord, type QueueRecord } from '../queue/queue';
+import { present } from '@steward/api';
+import { contending } from '../queue/queue';
+import type { LandingRecord, ProposalRecord, QueueRecord } from '../records';
 import type { Change } from '../tasks/change';
+import type { Merge } from '../tasks/task';
 import { wordProposal } from './text';
-
-export interface ProposalRecord extends Proposal {
-  /** It offers exactly these, each as `<task>@<commit>`, so that what was reviewed is what lands. */
-  submissions: string[];
-  url?: string;
-  wait?: { what: string; needsPerson: boolean; since: Date };
-}
-
-/** A pull request that is still to be closed, and its branch deleted. */
-export interface Leftover {
-  proposal: Proposal;
-  comment: string;
-  /** Its submissions, until it is known what a person did to it after the queue's last look. */
-  unheeded: string[];
-}
 
 const KEPT_TIPS = 100;
 
@@ -75,4 +62,29 @@ export async function abandonIfOutdated(change: Change, queue: QueueRecord): Pro
 export function forgetProposal(merge: { pullRequestUrl?: string; detail?: string }): void {
   delete merge.pullRequestUrl;
   delete merge.detail;
+}
+
+/** Whether a landing only waits on its pull request, and so can still be called off. */
+export const isWaiting = ({ landing }: QueueRecord): boolean =>
+  landing?.viaPullRequest === true && !landing.committed;
+
+/**
+ * Returns a waiting landing's changes to the line. With a `comment` its pull request is closed. Without, the
+ * same changes are built and tested again for it.
+ */
+export async function callOff(change: Change, queue: QueueRecord, comment?: string): Promise<Merge[]> {
+  const tasks = await change.getAll(queue.landing?.changes.map(({ taskId }) => taskId) ?? []);
+  const merges = tasks.map(({ merge }) => present(merge));
+  delete queue.landing;
+  for (const task of tasks) change.move(task, 'requeue', 'steward');
+  for (const merge of merges) {
+    if (comment) forgetProposal(merge);
+    else merge.detail = 'its pull request is being rebuilt';
+  }
+  if (comment) abandon(queue, comment);
+  else if (queue.proposal) {
+    delete queue.proposal.wait;
+    queue.batchCap = tasks.length;
+  }
+  return merges;
 }

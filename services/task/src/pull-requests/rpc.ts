@@ -7,7 +7,8 @@ import { named } from '../queue/queue';
 import { changeTasks } from '../tasks/change';
 import { endPullRequest, isEnding } from './endings';
 import { heedLeftover } from './leftovers';
-import { callOff, commitLanding, isWaiting, noteWait } from './waiting';
+import { callOff, isWaiting } from './proposal';
+import { commitLanding, noteWait } from './waiting';
 
 const ofLanding = named.extend({ landingId: field.reference });
 

@@ -1,6 +1,6 @@
 import { withoutCiSkips } from '@steward/forge';
 import { fenced } from '../queue/fix-text';
-import type { LandingRecord } from '../queue/queue';
+import type { LandingRecord } from '../records';
 import type { Change } from '../tasks/change';
 import type { TaskRecord } from '../tasks/task';
 

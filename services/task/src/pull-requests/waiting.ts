@@ -3,17 +3,13 @@ import type { FollowPullRequestResponse } from '@steward/api/internal/git/v1/for
 import { steward } from '../context';
 import { markTesting } from '../queue/decision';
 import { readLine, requireLandable, type Stewards } from '../queue/line';
-import { inQueue, queueChanged, readQueue, type QueueName, type QueueRecord } from '../queue/queue';
+import { inQueue, queueChanged, readQueue } from '../queue/queue';
 import { reportHold } from '../queue/report';
+import type { QueueName, QueueRecord } from '../records';
 import type { Store } from '../store';
 import { changeTasks, type Change } from '../tasks/change';
 import { deferIfWithheld } from '../tasks/withdraw';
 import type { Merge } from '../tasks/task';
-import { abandon, forgetProposal } from './proposal';
-
-/** Whether a landing only waits on its pull request, and so can still be called off. */
-export const isWaiting = ({ landing }: QueueRecord): boolean =>
-  landing?.viaPullRequest === true && !landing.committed;
 
 /** Shows what a pull request waits for. Returns since when it has. */
 export async function noteWait(
@@ -91,27 +87,6 @@ export function commitLanding(
     requireLandable(await readLine(store, name, change), stewards, landing.changes);
     landing.committed = true;
   });
-}
-
-/**
- * Returns a waiting landing's changes to the line. With a `comment` its pull request is closed. Without, the
- * same changes are built and tested again for it.
- */
-export async function callOff(change: Change, queue: QueueRecord, comment?: string): Promise<Merge[]> {
-  const tasks = await change.getAll(queue.landing?.changes.map(({ taskId }) => taskId) ?? []);
-  const merges = tasks.map(({ merge }) => present(merge));
-  delete queue.landing;
-  for (const task of tasks) change.move(task, 'requeue', 'steward');
-  for (const merge of merges) {
-    if (comment) forgetProposal(merge);
-    else merge.detail = 'its pull request is being rebuilt';
-  }
-  if (comment) abandon(queue, comment);
-  else if (queue.proposal) {
-    delete queue.proposal.wait;
-    queue.batchCap = tasks.length;
-  }
-  return merges;
 }
 
 /** A forge runs its checks once for a commit, so another run needs another commit of the same tree. */

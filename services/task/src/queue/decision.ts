@@ -3,15 +3,16 @@ import type { StoreDecisionRequest, Verdict } from '@steward/api/internal/task/v
 import { newEvent } from '@steward/service';
 import type { Filter } from 'mongodb';
 import { steward, type Context } from '../context';
-import { cancelGates, startGates, type GateRecord } from '../gates/gate';
+import { cancelGates, startGates } from '../gates/gate';
 import { abandonIfOutdated } from '../pull-requests/proposal';
+import type { GateRecord, QueueName, QueueRecord } from '../records';
 import { reviewAgain } from '../reviews/verdict';
 import { changeTasks, type Change } from '../tasks/change';
 import { asUpdate } from '../tasks/life';
 import type { Merge, TaskRecord } from '../tasks/task';
 import { eject } from './fixes';
 import { beginLanding } from './landing';
-import { contending, inQueue, isSlotAwaited, queueChanged, type QueueName, type QueueRecord } from './queue';
+import { contending, inQueue, isSlotAwaited, queueChanged } from './queue';
 import { reportHold } from './report';
 
 export type Decision = Omit<StoreDecisionRequest, 'queue'>;

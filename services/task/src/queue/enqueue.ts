@@ -1,6 +1,6 @@
 import { RefusedError } from '@steward/api';
 import { nextArrival } from '../arrival';
-import type { GateRecord } from '../gates/gate';
+import type { GateRecord } from '../records';
 import type { Change } from '../tasks/change';
 import type { Merge, TaskRecord } from '../tasks/task';
 import { queued } from './queue';

@@ -3,12 +3,13 @@ import type { NewLanding } from '@steward/api/internal/task/v1/queue';
 import { newId } from '@steward/service';
 import { steward } from '../context';
 import { abandon, propose } from '../pull-requests/proposal';
+import type { Chain, QueueName, QueueRecord } from '../records';
 import type { Store } from '../store';
 import { changeTasks, type Change } from '../tasks/change';
 import { asUpdate } from '../tasks/life';
 import { requeueUnpushed } from './leave';
 import { readLine, requireLandable, type Stewards } from './line';
-import { contending, queueChanged, type Chain, type QueueName, type QueueRecord } from './queue';
+import { contending, queueChanged } from './queue';
 
 /**
  * Records what is about to be pushed, after checking once more what the driver relied on: that this

@@ -1,9 +1,9 @@
 import { RefusedError } from '@steward/api';
-import { callOff, isWaiting } from '../pull-requests/waiting';
+import { callOff, isWaiting } from '../pull-requests/proposal';
+import type { QueueRecord } from '../records';
 import type { Change } from '../tasks/change';
 import type { TaskRecord } from '../tasks/task';
 import { forgetFailures, isQueued } from './enqueue';
-import type { QueueRecord } from './queue';
 
 /** Whether it is too late to take a task out of the queue: its commit is part of a landing under way. */
 export async function isLanding(change: Change, { projectId, merge }: TaskRecord): Promise<boolean> {

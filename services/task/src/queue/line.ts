@@ -1,11 +1,11 @@
 import { present } from '@steward/api';
 import type { GetCapacityResponse } from '@steward/api/internal/agent_registry/v1/session';
 import type { ClientSession } from 'mongodb';
+import type { QueueName } from '../records';
 import type { Store } from '../store';
-import type { TaskRecord } from '../tasks/task';
+import type { Queued, TaskRecord } from '../tasks/task';
 import { isQueued } from './enqueue';
-import { queueChanged, type QueueName } from './queue';
-import type { Queued } from './settle';
+import { queueChanged } from './queue';
 import { findStacks, type LandedChange, type OpenChange, type Stack } from './stacks';
 
 /** What the registry says of a project's merge stewards. */

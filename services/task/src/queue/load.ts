@@ -8,10 +8,11 @@ import type {
 import { allOf } from '@steward/service';
 import type { Context } from '../context';
 import { toGateRun } from '../gates/gate';
+import type { QueueName, QueueRecord } from '../records';
 import type { Store } from '../store';
 import type { TaskRecord } from '../tasks/task';
 import { isCleared, readLine } from './line';
-import { contending, queued, readQueue, type QueueName, type QueueRecord } from './queue';
+import { contending, queued, readQueue } from './queue';
 import { shareOfSlots } from './slots';
 import { findOverreach, takeBack } from './take-back';
 import { noteWaits } from './waits';

@@ -1,6 +1,6 @@
 import { newEvent, type Event } from '@steward/service';
+import type { QueueRecord } from '../records';
 import type { TaskRecord } from '../tasks/task';
-import type { QueueRecord } from './queue';
 
 /** A report names this many changes and counts the rest, so its size is bounded. */
 const NAMED = 20;

@@ -1,5 +1,6 @@
 import { cancelGates } from '../gates/gate';
-import { callOff, isWaiting, renew } from '../pull-requests/waiting';
+import { callOff, isWaiting } from '../pull-requests/proposal';
+import { renew } from '../pull-requests/waiting';
 import type { Change } from '../tasks/change';
 import type { TaskRecord } from '../tasks/task';
 import { isQueued } from './enqueue';

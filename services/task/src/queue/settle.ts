@@ -3,12 +3,12 @@ import { secondsSince } from '@steward/service';
 import { steward } from '../context';
 import { releaseDependants } from '../dependencies/dependencies';
 import { timeToLand } from '../metrics';
+import type { LandingRecord, QueueName, QueueRecord } from '../records';
 import type { Store } from '../store';
 import { changeTasks, type Change } from '../tasks/change';
 import { markClosed } from '../tasks/close';
-import type { Merge, TaskRecord } from '../tasks/task';
+import type { Merge, Queued, TaskRecord } from '../tasks/task';
 import { deferIfWithheld } from '../tasks/withdraw';
-import type { LandingRecord, QueueName, QueueRecord } from './queue';
 import { addToReport, reportHold } from './report';
 
 export const landingOutcomes = ['landed', 'target_moved', 'rejected', 'local_edits'] as const;
@@ -18,8 +18,6 @@ interface Report {
   outcome: (typeof landingOutcomes)[number];
   detail: string;
 }
-
-export type Queued = TaskRecord & { merge: Merge };
 
 const LOCAL_EDITS_RETRY_MS = 3000;
 const FIRST_REJECTION_RETRY_MS = 5000;

@@ -3,11 +3,11 @@ import type { Project } from '@steward/api/git/v1/project';
 import type { Hold, PullRequest, Queue, QueueEntry } from '@steward/api/task/v1/queue';
 import { estimate, type PolicyMemory } from '@steward/queue-policy';
 import type { Context } from '../context';
-import { toGate, type GateRecord } from '../gates/gate';
+import { toGate } from '../gates/gate';
 import { tasksOf } from '../pull-requests/proposal';
+import type { GateRecord, QueueRecord } from '../records';
 import { mergeDetailOf, type TaskRecord } from '../tasks/task';
 import { lineOf, needsReview, readSubmitted, type Line, type Stewards } from './line';
-import type { QueueRecord } from './queue';
 import { explainWaits } from './waits';
 
 const waits: Record<string, string> = {

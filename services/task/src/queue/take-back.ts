@@ -1,5 +1,6 @@
 import { steward } from '../context';
-import { callOff, isWaiting } from '../pull-requests/waiting';
+import { callOff, isWaiting } from '../pull-requests/proposal';
+import type { QueueName, QueueRecord } from '../records';
 import type { Store } from '../store';
 import { changeTasks } from '../tasks/change';
 import { endClaim } from '../claims/holding';
@@ -7,7 +8,6 @@ import { isQueued } from './enqueue';
 import { eject } from './fixes';
 import { requeueUnpushed } from './leave';
 import { hasGrown, mayLand, readLine, type Line, type Stewards } from './line';
-import type { QueueName, QueueRecord } from './queue';
 
 /** What has got further than it now may, because a reviewer was added or a change beneath it came or went. */
 export function findOverreach(queue: QueueRecord, line: Line, stewards: Stewards) {

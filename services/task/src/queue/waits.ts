@@ -1,14 +1,8 @@
 import { present } from '@steward/api';
 import type { AnyBulkWriteOperation } from 'mongodb';
 import type { Store } from '../store';
-import type { TaskRecord } from '../tasks/task';
+import type { TaskRecord, Wait } from '../tasks/task';
 import { needsReview, type Entry, type Line, type Stewards } from './line';
-
-export interface Wait {
-  detail: string;
-  /** The change beneath it that needs a person or a fix. */
-  heldBy?: string;
-}
 
 const setbacks: Record<string, string> = {
   awaiting_approval: 'awaits approval',

@@ -3,7 +3,6 @@ import type { Task } from '@steward/api/task/v1/task';
 import { currentTraceparent, newId, type HasOutbox } from '@steward/service';
 import { nextArrival } from '../arrival';
 import type { Submitted } from '../queue/stacks';
-import type { Wait } from '../queue/waits';
 import { searchKeysOf } from '../similar/keys';
 import type { MergeStatus, Resolution, Status } from './life';
 
@@ -277,3 +276,11 @@ export function toTask(task: TaskRecord): Task {
     leaseExpiresAt: task.claim?.expiresAt,
   };
 }
+
+export interface Wait {
+  detail: string;
+  /** The change beneath it that needs a person or a fix. */
+  heldBy?: string;
+}
+
+export type Queued = TaskRecord & { merge: Merge };

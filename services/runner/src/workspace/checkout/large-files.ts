@@ -1,26 +1,10 @@
 import { constants, mkdirSync } from 'node:fs';
 import { chmod, copyFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import {
-  filesWritten,
-  hasObject,
-  objectPath,
-  readPointers,
-  type Pointer,
-  type PointerFile,
-} from '@steward/lfs';
+import { filesWritten, hasObject, objectPath, readPointers, type PointerFile } from '@steward/lfs';
 import { valuesOf, withAttribute } from './attributes';
 import { fileOf, type IndexEntry } from './index-file';
 import type { Checkout } from './repository';
-
-/** Where a checkout gets its Git LFS objects. */
-export interface LargeFiles {
-  store: string;
-  /** Copies these objects from the mirror into the store, but for those that exist nowhere. */
-  fetch(pointers: Pointer[]): Promise<void>;
-  /** The server for an agent's own git-lfs. */
-  url?: string;
-}
 
 const LONGEST_POINTER = 1023;
 

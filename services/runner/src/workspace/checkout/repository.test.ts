@@ -1,7 +1,8 @@
 import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
 import { capture, resultOf, snapshotOf } from '../worktree/capture';
-import { createWorktree, worktreeIn } from '../worktree/worktree';
+import { worktreeIn } from '../worktree/layout';
+import { createWorktree } from '../worktree/worktree';
 import { mirrorAndClone, sh } from './repository.fixture';
 
 let sessions = 0;

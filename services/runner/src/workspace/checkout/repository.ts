@@ -3,9 +3,9 @@ import { copyFile, stat, utimes } from 'node:fs/promises';
 import { devNull } from 'node:os';
 import { dirname, join, relative } from 'node:path';
 import { fileSystemSettings, git, GitError, type GitOptions, type GitResult } from '@steward/git';
+import type { Pointer } from '@steward/lfs';
 import type { Sandbox } from '@steward/process';
 import { clearPlace, noteComplaint } from '../../host';
-import type { LargeFiles } from './large-files';
 
 export interface RepositoryOptions {
   /** A commit, or `ref: <name>`. */
@@ -152,4 +152,13 @@ export async function copyIndex(checkout: Checkout): Promise<void> {
 /** An ignore pattern for exactly this path. */
 export function exactPattern(path: string): string {
   return `/${path.replace(/[\\*?[\] ]/g, '\\$&').replace(/[\r\n]/g, '?')}`;
+}
+
+/** Where a checkout gets its Git LFS objects. */
+export interface LargeFiles {
+  store: string;
+  /** Copies these objects from the mirror into the store, but for those that exist nowhere. */
+  fetch(pointers: Pointer[]): Promise<void>;
+  /** The server for an agent's own git-lfs. */
+  url?: string;
 }

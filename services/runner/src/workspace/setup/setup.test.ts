@@ -6,7 +6,8 @@ import { createLogger } from '@steward/service';
 import { mirrorAndClone, sh } from '../checkout/repository.fixture';
 import { checkoutPool } from '../pool';
 import { stampTime } from '../../host';
-import { createWorktree, ignorePresentFiles, worktreeIn } from '../worktree/worktree';
+import { worktreeIn } from '../worktree/layout';
+import { createWorktree, ignorePresentFiles } from '../worktree/worktree';
 import { openSetupCache } from './cache';
 import { setUp, type SetupJob } from './setup';
 

@@ -9,7 +9,8 @@ import { openSetupCache } from '../setup/cache';
 import { setUp } from '../setup/setup';
 import { capture, resultOf, snapshotOf, uncapturedWork, wholeSnapshotOf } from './capture';
 import { whyNoFix } from './fix';
-import { createWorktree, ignorePresentFiles, whileClean, worktreeIn } from './worktree';
+import { worktreeIn } from './layout';
+import { createWorktree, ignorePresentFiles, whileClean } from './worktree';
 
 /** The attributes come in a commit of their own, so the files are stored as they are given. */
 async function project(files: Record<string, string>, attributes: string, setup = '') {

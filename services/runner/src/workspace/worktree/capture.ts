@@ -9,9 +9,10 @@ import type { Shell } from '../shell';
 import { commitTree, contains, merge, treeOf } from './commits';
 import { entriesOf, lfsConfig, mayConvert, undoConversions, type Entries } from './conversions';
 import { addNotes, describeUnfiltered, readNotes, unfilteredIn, type Unfiltered } from './filters';
+import type { Worktree } from './layout';
 import { findNestedWork } from './nested';
 import { snapshotMessage } from './start';
-import { readRefs, type Worktree } from './worktree';
+import { readRefs } from './worktree';
 
 /** A worktree's state, as git objects. */
 export interface Capture {

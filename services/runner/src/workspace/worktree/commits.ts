@@ -1,6 +1,6 @@
 import { RUNNER } from '@steward/git';
+import type { Worktree } from './layout';
 import { withMergeAttributes } from './merge-attributes';
-import type { Worktree } from './worktree';
 
 export interface Merge {
   tree: string;

@@ -12,7 +12,7 @@ import {
   withUnknownFilter,
   type Unfiltered,
 } from './filters';
-import type { Worktree } from './worktree';
+import type { Worktree } from './layout';
 
 type Env = Record<string, string>;
 

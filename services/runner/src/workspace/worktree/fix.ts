@@ -3,8 +3,8 @@ import { RUNNER } from '@steward/git';
 import { splitNul } from '../../host';
 import type { Capture } from './capture';
 import { merge } from './commits';
+import type { Worktree } from './layout';
 import type { Start } from './start';
-import type { Worktree } from './worktree';
 
 const MARKER = '(<{7} HEAD|>{7} [0-9a-f]{40})';
 

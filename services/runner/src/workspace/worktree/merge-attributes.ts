@@ -4,7 +4,7 @@ import { canRunDriver, isAttributesFile, nulSeparated, withAttribute } from '../
 import { readIndex, regularFiles } from '../checkout/index-file';
 import { exactPattern, gitOnTheirs, writeRepository, type Checkout } from '../checkout/repository';
 import { removeTree, splitNul } from '../../host';
-import type { Worktree } from './worktree';
+import type { Worktree } from './layout';
 
 /**
  * Gives `work` a git whose `HEAD` is `ours` and whose attributes are those of `theirs`. `git merge-tree`

@@ -1,6 +1,6 @@
 import { RUNNER } from '@steward/git';
 import { commitTree, contains, merge, type Merge } from './commits';
-import type { Worktree } from './worktree';
+import type { Worktree } from './layout';
 
 /** What a session begins with. */
 export interface Start extends Merge {

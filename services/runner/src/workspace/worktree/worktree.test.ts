@@ -5,8 +5,9 @@ import { initSubmodules, withoutTracked, writeCopiedFiles } from '../checkout/co
 import { mirrorAndClone, sh } from '../checkout/repository.fixture';
 import { capture, hasStrayCommits, resultOf, snapshotOf, uncapturedWork } from './capture';
 import { whyNoFix } from './fix';
+import { worktreeIn } from './layout';
 import type { StartOptions } from './start';
-import { createWorktree, ignorePresentFiles, worktreeIn } from './worktree';
+import { createWorktree, ignorePresentFiles } from './worktree';
 
 const branch = 'agent/w-1/t-1-task';
 

@@ -1,42 +1,23 @@
 import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { ignoresCase, type Person } from '@steward/git';
+import { ignoresCase } from '@steward/git';
 import { canRunFilter, configSection, converts, filterConfig, valuesOf } from '../checkout/attributes';
 import { checkOut } from '../checkout/contents';
-import type { LargeFiles } from '../checkout/large-files';
 import {
-  checkoutIn,
   copyIndex,
   exactPattern,
   gitOnTheirs,
   originRefs,
   writeRepository,
-  type Checkout,
+  type LargeFiles,
 } from '../checkout/repository';
 import { clearPlace, splitNul } from '../../host';
 import { writtenBySetup } from '../setup/git-folder';
 import { commitTree } from './commits';
 import { targetIndex } from './filters';
+import type { Worktree } from './layout';
 import { noteNestedState } from './nested';
 import { findStart, mergeMessage, type Start, type StartOptions } from './start';
-
-/**
- * A session's files. Its repository borrows a clone's objects but shares no refs, stash or configuration
- * with other sessions, and lies outside the files, so that its commits survive their removal.
- */
-export interface Worktree extends Checkout {
-  gitDir: string;
-  branch: string;
-  author: Person;
-}
-
-/** Whose worktree it is. The last two are the project's settings. */
-export interface Owner {
-  branch: string;
-  agent: string;
-  authorName?: string;
-  authorEmail?: string;
-}
 
 export interface WorktreeOptions extends StartOptions {
   /** The clone's objects folder. */
@@ -48,12 +29,6 @@ export interface WorktreeOptions extends StartOptions {
 
 const MOST_PATTERNS = 1000;
 const TOKEN_HELPER = `!f() { test "$1" != get || printf 'username=steward\\npassword=%s\\n' "$STEWARD_TOKEN"; }; f`;
-
-export function worktreeIn(folder: string, { branch, agent, authorName, authorEmail }: Owner): Worktree {
-  const gitDir = join(folder, 'git');
-  const author = { name: authorName ?? agent, email: authorEmail ?? `${agent}@agents.steward.invalid` };
-  return { ...checkoutIn(folder, join(gitDir, 'objects')), gitDir, branch, author };
-}
 
 export async function createWorktree(worktree: Worktree, options: WorktreeOptions): Promise<Start> {
   const { path, gitDir, privateDir, branch, author } = worktree;
