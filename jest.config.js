@@ -18,8 +18,9 @@ export default {
   globalSetup: '<rootDir>/test/harness/jest/setup.js',
   globalTeardown: '<rootDir>/test/harness/jest/teardown.js',
   testSequencer: '<rootDir>/test/harness/jest/sequencer.js',
-  // End-to-end tests spend part of their time waiting, so it takes more than two to keep two cores busy.
-  maxWorkers: 4,
+  reporters: ['<rootDir>/test/harness/jest/admission.js', 'default'],
+  // The most that may run at once. The first reporter lets in fewer while the CPUs are busy.
+  maxWorkers: 6,
   // It only ends a test that hangs. No test asserts a speed.
   testTimeout: 300_000,
 };

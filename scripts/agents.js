@@ -60,6 +60,7 @@ function isolation() {
 }
 
 process.env.STEWARD_TEST_AGENTS_BIN = install();
+if (process.argv.includes('--install-only')) process.exit(0);
 const jest = ['npm', 'run', '--silent', 'jest', '--', '--config', 'test/agents/jest.config.js'];
 const [program, ...args] = [...isolation(), ...jest, ...process.argv.slice(2)];
 run(program, args);

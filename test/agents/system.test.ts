@@ -41,8 +41,8 @@ eachProgram(
     expect((await steward.getAgent(name)).hold).toMatch(/not logged in.*Run `.+ login`/s);
     expect(await processesOf(project)).toEqual([]);
 
-    // OpenCode is left to wait out a limit of less than a minute.
-    const seconds = provider === 'opencode' ? 80 : 15;
+    // OpenCode is left to wait out a limit of less than a minute. The rest is for a busy machine.
+    const seconds = provider === 'opencode' ? 100 : 30;
     let reset: Date | undefined;
     const limited = () => ({
       usageLimitUntil: (reset ??= new Date((Math.ceil(Date.now() / 1000) + seconds) * 1000)),

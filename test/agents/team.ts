@@ -65,5 +65,5 @@ export function endedSessions({ steward }: TestProject, count: number) {
       sessions.length >= count && sessions.every(({ status }) => status === 'ended') && sessions.reverse()
     );
   };
-  return until(`${count} sessions have ended`, ended, 180_000) as ReturnType<typeof steward.listSessions>;
+  return until(`${count} sessions have ended`, ended, 300_000) as ReturnType<typeof steward.listSessions>;
 }

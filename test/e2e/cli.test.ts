@@ -2,9 +2,18 @@ import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { describe, expect, test } from '@jest/globals';
 import { freePort } from '@steward/process';
-import { cleanEnv, repository, root, run, stewardBin, useStack, waitFor, type TestProject } from '../harness';
+import {
+  cleanEnv,
+  repository,
+  root,
+  run,
+  stewardBin,
+  useCluster,
+  waitFor,
+  type TestProject,
+} from '../harness';
 
-const stack = useStack();
+const stack = useCluster();
 
 /** The command line in the project's clone, which is how it knows the project. */
 function cliIn(project: TestProject, defaults = {}) {
@@ -139,7 +148,12 @@ describe('conventions', () => {
     await json(['task', 'import', '-'], { input });
 
     const tasks = await json(['task', 'list']);
-    const env = { ...cleanEnv(stack.dir), STEWARD_ADDRESS: stack.address, STEWARD_TOKEN: stack.token };
+    const env = {
+      ...cleanEnv(stack.dir),
+      STEWARD_ADDRESS: stack.address,
+      STEWARD_TOKEN: stack.token,
+      STEWARD_CLUSTER: stack.cluster,
+    };
     const pipeline = ['-o', 'pipefail', '-c', '"$@" | head -1', 'bash', process.execPath, stewardBin];
     const head = await run('bash', [...pipeline, 'task', 'list', '--json', '--project', project.name], {
       env,

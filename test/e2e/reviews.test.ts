@@ -1,9 +1,9 @@
 import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
-import { until, useStack, waitFor } from '../harness';
+import { until, useCluster, waitFor } from '../harness';
 import { agentScript } from '../harness/agent-script';
 
-const stack = useStack();
+const stack = useCluster();
 
 const verdict = (verdict, summary) => ({
   tool: 'acs_submit_review',

@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from '@jest/globals';
 import { InvalidInputError } from '@steward/sdk';
-import { useStack } from '../harness';
+import { useCluster } from '../harness';
 import { useDatabase } from '../harness/database';
 import { mcpOverHttp } from '../harness/mcp';
 
-const stack = useStack();
+const stack = useCluster();
 const collection = useDatabase(stack);
 const titles = (tasks) => tasks.map(({ title }) => title);
 const jsonLines = (tasks) => tasks.map((task) => JSON.stringify(task)).join('\n');

@@ -9,10 +9,13 @@ import { root } from './programs';
 const v8Flags =
   process.env.STEWARD_TEST_POOL && process.version.startsWith('v20.')
     ? [
-        '--interrupt-budget=1000000',
+        '--interrupt-budget=300000',
+        '--no-turbo-inlining',
+        '--no-flush-bytecode',
+        '--single-threaded-gc',
         '--min-semi-space-size=32',
         '--max-semi-space-size=64',
-        '--single-threaded-gc',
+        '--initial-old-space-size=400',
       ]
     : [];
 

@@ -2,8 +2,10 @@ import { createHash } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { mkdir, mkdtemp, rename, rm, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
+import { tryLock } from '@steward/local-stack';
 import { cacheFolder, onPath } from '@steward/process';
 import { run } from './programs';
+import { until } from './until';
 
 const folderOf = (specs: string[]) =>
   join(cacheFolder('test-tools'), createHash('sha1').update(specs.join()).digest('hex').slice(0, 12));
@@ -38,15 +40,31 @@ export async function condaBin(...programs: string[]): Promise<string> {
   const folder = folderOf(programs);
   // Programs from conda-forge remember their folder, so a mark says that it is complete.
   const mark = join(folder, 'complete');
-  if (!existsSync(mark)) {
-    if (onPath('micromamba').length === 0) {
-      throw new Error(`cannot install ${programs.join(', ')}: put micromamba on PATH.`);
+  if (existsSync(mark)) return join(folder, 'bin');
+  if (onPath('micromamba').length === 0)
+    throw new Error(`cannot install ${programs.join(', ')}: put micromamba on PATH.`);
+
+  const unlock = await until(
+    `no other test installs ${programs.join(', ')}`,
+    () => tryLock(`${folder}.lock`),
+    900_000,
+  );
+  try {
+    if (!existsSync(mark)) {
+      await rm(folder, { recursive: true, force: true });
+      const flags = ['--yes', '--quiet', '--override-channels', '--channel', 'conda-forge'];
+      const { status, stderr } = await run('micromamba', [
+        'create',
+        '--prefix',
+        folder,
+        ...flags,
+        ...programs,
+      ]);
+      if (status !== 0) throw new Error(`cannot install ${programs.join(', ')}: ${stderr}`);
+      await writeFile(mark, '');
     }
-    await rm(folder, { recursive: true, force: true });
-    const flags = ['--yes', '--quiet', '--override-channels', '--channel', 'conda-forge'];
-    const { status, stderr } = await run('micromamba', ['create', '--prefix', folder, ...flags, ...programs]);
-    if (status !== 0) throw new Error(`cannot install ${programs.join(', ')}: ${stderr}`);
-    await writeFile(mark, '');
+  } finally {
+    unlock();
   }
   return join(folder, 'bin');
 }

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { identify } from '@steward/process';
 
 /** Waits until `probe` gives something truthy without throwing, and returns that. */
-export async function until<T>(what: string, probe: () => T | Promise<T>, timeoutMs = 90_000) {
+export async function until<T>(what: string, probe: () => T | Promise<T>, timeoutMs = 180_000) {
   const deadline = Date.now() + timeoutMs;
   for (let pause = 10; ; pause = Math.min(150, pause * 1.5)) {
     let cause;

@@ -5,5 +5,4 @@ export default {
   rootDir: '../..',
   roots: ['test/long'],
   testPathIgnorePatterns: [],
-  maxWorkers: 5,
 };

@@ -1,7 +1,7 @@
 import { expect, test } from '@jest/globals';
-import { isAlive, until, useStack, waitFor } from '../harness';
+import { isAlive, until, useCluster, waitFor } from '../harness';
 
-const stack = useStack();
+const stack = useCluster();
 const refuseBad = 'for file in bad*; do [ ! -e "$file" ] || { echo "FAIL $file"; exit 1; }; done';
 const holds = async (project) => (await project.steward.getQueue()).holds.map(({ kind }) => kind);
 

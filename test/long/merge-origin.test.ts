@@ -1,10 +1,10 @@
 import { chmod, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
-import { until, useStack, waitFor } from '../harness';
+import { until, useCluster, waitFor } from '../harness';
 import { useTemporal } from '../harness/temporal';
 
-const stack = useStack();
+const stack = useCluster();
 const workflows = useTemporal(stack);
 const holdOf = (project, kind) =>
   until(`the queue holds for ${kind}`, async () =>
@@ -55,9 +55,9 @@ test('while the origin cannot be reached the queue says so and keeps its history
   const project = await stack.project({ test: waitFor('gate') });
   // The runners' signals go to this workflow, whose history is cut sooner than theirs.
   const queue = await workflows().start('mergeQueue', {
-    workflowId: `default/merge/${project.id}/main`,
+    workflowId: `${stack.cluster}/merge/${project.id}/main`,
     workflowIdConflictPolicy: 'TERMINATE_EXISTING',
-    taskQueue: 'steward-default',
+    taskQueue: `steward-${stack.cluster}`,
     args: [{ projectId: project.id, target: 'main', idleMs: 600_000, historyLimit: 20 }],
   });
   const [task] = await project.submitFiles(['a']);

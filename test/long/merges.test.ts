@@ -20,4 +20,4 @@ test("5,000 merges leave the queue's history bounded", async () => {
   expect(await project.subjects()).toHaveLength(5001);
   expect(new Set(seen.map(({ runId }) => runId)).size).toBeGreaterThan(1);
   expect(Math.max(...seen.map(({ historyLength }) => historyLength))).toBeLessThan(250);
-}, 600_000);
+}, 1_800_000);

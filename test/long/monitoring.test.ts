@@ -72,7 +72,7 @@ test("Prometheus reads what happened, and has every series that the dashboard, t
     (await readFile(join(root, 'helm/templates/autoscaling.yaml'), 'utf8'));
   for (const name of new Set(others.match(/\bsteward_(?!cluster|task\b)\w+/g)))
     expect([name, await query(name)]).not.toEqual([name, []]);
-}, 240_000);
+});
 
 test('the outbox lags while NATS is frozen, and catches up', async () => {
   const { steward } = await stack.project();

@@ -82,5 +82,5 @@ test.each(Object.entries(specs))(
       { title: 'Add a test', assignee: 'me' },
     ]);
   },
-  1_200_000,
+  1_800_000,
 );

@@ -60,7 +60,7 @@ test('npm start lands the example, can be repeated, and suggests commands that w
   ]);
   const added = (await json('task', 'list')).find(({ title }) => title === 'Say thank you');
   expect(await json('task', 'wait', added.id, '--timeout', '100s')).toMatchObject([{ resolution: 'merged' }]);
-}, 240_000);
+});
 
 test("npm start takes a repository relative to the caller's directory", async () => {
   const mine = repository(join(dir, 'mine'));

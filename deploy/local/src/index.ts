@@ -3,6 +3,7 @@ export { down } from './down';
 export { doctor, type Check } from './health/doctor';
 export { status, type StackStatus } from './health/status';
 export { logPath } from './home/layout';
+export { tryLock } from './home/lock';
 export { reservePort } from './home/ports';
 export { ensureProgram, ensureServers } from './install/ensure';
 export { superviseServers } from './servers/supervise';

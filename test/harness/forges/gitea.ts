@@ -57,7 +57,8 @@ export async function startGitea(): Promise<Gitea> {
   await writeFile(config, settings(dir, port, sshPort, front.url));
   const user = process.getuid?.() === 0 ? { uid: NOBODY, gid: NOBODY } : undefined;
   if (user) for (const path of [dir, config]) await chown(path, NOBODY, NOBODY);
-  const options = { cwd: dir, env: { ...cleanEnv(dir), USER: 'gitea' }, ...user };
+  // Every hook of every push starts the program anew, and would spend half its time collecting garbage.
+  const options = { cwd: dir, env: { ...cleanEnv(dir), USER: 'gitea', GOGC: '1000' }, ...user };
 
   async function command(...args: string[]) {
     const { status, stdout, stderr } = await run(program, ['--config', config, ...args], options);
