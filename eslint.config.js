@@ -7,7 +7,7 @@ import ts from 'typescript-eslint';
 
 const mayImport = {
   engine: ['engine'],
-  api: [],
+  api: ['engine'],
   plumbing: ['api', 'engine'],
   workflows: [],
   service: ['api', 'plumbing', 'engine', 'workflows'],

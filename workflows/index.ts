@@ -14,7 +14,14 @@ export type {
 } from './session/session';
 export { memoryAudit, memorySynthesis } from './memory/upkeep';
 export type { MemoryActivities, UpkeepTimers } from './memory/upkeep';
-export { scheduledRun, stewardRun } from './stewards/run';
-export type { RunActivities, ScheduleInput } from './stewards/run';
-export type { RunEnding, RunInput, RunTimers } from './stewards/contract';
-export type { RecoveryActivities, RunnerActivities, StuckTask } from './stewards/recovery';
+export { cleanupRun } from './stewards/cleanup';
+export type { CleanupActivities, LedgerActivities } from './stewards/cleanup';
+export { docsRun } from './stewards/docs';
+export type { DocsActivities, ProseCheck, Submission } from './stewards/docs';
+export { playbookRun } from './stewards/playbook';
+export type { PlaybookActivities, StepActivities, StepFailure } from './stewards/playbook';
+export { recoveryRun } from './stewards/recovery';
+export type * from './stewards/recovery';
+export { mergeRun, scheduledRun } from './stewards/run';
+export type { RunActivities, RunChanged, RunInput, RunResult, ScheduleActivities } from './stewards/run';
+export type { CloseActivities, OpenRequest, RunFailure, WorkspaceActivities } from './stewards/workspace';

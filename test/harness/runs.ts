@@ -27,6 +27,15 @@ export async function runNow({ steward }: TestProject, agent: string, options?: 
   return steward.waitForRun((await steward.runSteward(agent, options)).id);
 }
 
+/** Waits until a run waits at this step, counted from 1, and returns it. */
+export function waitingAt({ steward }: TestProject, id: string, number: number) {
+  return until(`${id} waits at step ${number}`, async () => {
+    const run = await steward.getRun(id);
+    const step = run.steps[number - 1];
+    return run.status === 'waiting' && step?.status === 'waiting' && !step.answeredBy ? run : undefined;
+  });
+}
+
 /** Waits until a steward has at least this many runs, none of them unfinished, and returns them oldest first. */
 export function endedRuns({ steward }: TestProject, agent: string, count: number) {
   return until(`${count} runs of ${agent} have ended`, async () => {

@@ -1,48 +1,74 @@
-import { ActivityFailure, isCancellation, proxyActivities } from '@temporalio/workflow';
-import { patiently, type RunEnding, type RunInput, type RunTimers } from './contract';
+import { proxyActivities } from '@temporalio/workflow';
+import { failureOf, longRunningActivity, reported, type RunInput, type RunResult } from './run';
+import { onRunner, withWorkspace, type RunFailure } from './workspace';
 
 export interface StuckTask {
   id: string;
   ageMs: number;
-  retried: boolean;
+  /** The steward has an agent, which has not looked into it yet. */
+  wantsAgent: boolean;
+}
+
+export interface Diagnosis {
+  retry: boolean;
+  cause?: string;
+  after?: string[];
 }
 
 export interface RecoveryActivities {
-  /** Mends what needs no disk and no judgement, and says where to look for the rest. */
-  recoverTasks: (
-    input: RunInput,
-  ) => Promise<{ stuck: StuckTask[]; runners: { host: string; taskQueue: string }[] }>;
-  /** Returns whether it has asked the agent. */
-  diagnoseTask: (input: RunInput, task: StuckTask, mayAsk: boolean) => Promise<boolean>;
+  /** Mends what needs no disk and no judgement, and gives the tasks that were resumed too often. */
+  recoverTasks: (run: RunInput) => Promise<{ stuck: StuckTask[]; isAgentFree: boolean }>;
+  /** Tells people of shortages. */
+  checkRunners: (run: RunInput) => Promise<{ host: string; taskQueue: string }[]>;
+  settleStuckTask: (run: RunInput, task: StuckTask, diagnosis?: Diagnosis) => Promise<void>;
 }
 
-/** Each runner serves these on a task queue of its own. */
 export interface RunnerActivities {
-  tidyRunner: (input: RunInput) => Promise<void>;
+  removeStaleWorktrees: (run: RunInput) => Promise<void>;
 }
 
-export async function recover(input: RunInput, timers: RunTimers): Promise<RunEnding> {
-  const { recoverTasks, diagnoseTask } = proxyActivities<RecoveryActivities>(patiently(timers));
-  const { stuck, runners } = await recoverTasks(input);
-  const missed = await Promise.all(
-    runners.map(async ({ host, taskQueue }) => {
-      const { tidyRunner } = proxyActivities<RunnerActivities>({
-        ...patiently(timers),
-        taskQueue,
-        scheduleToStartTimeout: timers.runnerMs,
-        retry: { maximumAttempts: 1 },
-      });
-      try {
-        await tidyRunner(input);
-        return [];
-      } catch (error) {
-        if (!(error instanceof ActivityFailure) || isCancellation(error)) throw error;
-        return [`The worktrees on ${host} wait for the next run: ${error.cause?.message ?? error.message}.`];
-      }
-    }),
-  );
-  // The next run waits for this one, so the agent is given one task in each.
-  let hasAsked = false;
-  for (const task of stuck) if (await diagnoseTask(input, task, !hasAsked)) hasAsked = true;
-  return { status: 'completed', summary: missed.flat().join(' ') || undefined };
+export interface DiagnosisActivities {
+  /** Undefined if the agent's account is paused. */
+  diagnoseTask: (run: RunInput, taskId: string) => Promise<Diagnosis | undefined>;
+}
+
+const { recoverTasks, checkRunners, settleStuckTask } =
+  proxyActivities<RecoveryActivities>(longRunningActivity);
+
+export function recoveryRun(run: RunInput): Promise<RunResult> {
+  return reported(run, async () => {
+    const { stuck, isAgentFree } = await recoverTasks(run);
+    const runners = await checkRunners(run);
+    const missed = await Promise.all(runners.map(({ host, taskQueue }) => tidy(run, host, taskQueue)));
+    // The next run waits for this one, so the agent is given one task in each.
+    const chosen = isAgentFree && !run.dryRun ? stuck.find((task) => task.wantsAgent) : undefined;
+    for (const task of stuck)
+      await settleStuckTask(run, task, task === chosen ? await diagnose(run, task) : undefined);
+    return { status: 'completed', summary: missed.flat().join(' ') || undefined };
+  });
+}
+
+/** Says so if it fails. */
+async function tidy(run: RunInput, host: string, taskQueue: string): Promise<string[]> {
+  const options = { summary: host, scheduleToStartTimeout: 3000, retry: { maximumAttempts: 1 } };
+  try {
+    await onRunner<RunnerActivities>(taskQueue, options).removeStaleWorktrees(run);
+    return [];
+  } catch (error) {
+    const failure = failureOf(error);
+    if (!failure) throw error;
+    return [`The worktrees on ${host} wait for the next run: ${failure.message}.`];
+  }
+}
+
+/** Undefined if the agent is not free. */
+async function diagnose(run: RunInput, { id }: StuckTask): Promise<Diagnosis | undefined> {
+  try {
+    return await withWorkspace(run, (it: DiagnosisActivities) => it.diagnoseTask(run, id), { now: true });
+  } catch (error) {
+    const failure = failureOf(error);
+    if (!failure) throw error;
+    if (failure.type === ('busy' satisfies RunFailure)) return undefined;
+    return { retry: false, cause: `The agent could not be asked. ${failure.message}` };
+  }
 }

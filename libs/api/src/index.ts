@@ -15,5 +15,5 @@ export {
 export { isCustomEvent, isPublicEvent, publicEvents, type PublicEvent } from './events';
 export { limits } from './limits';
 export { statusOf } from './status';
-export { nearest, suggest } from './suggest';
+export { nearest, suggest } from '@steward/suggest';
 export { present } from './present';

@@ -47,7 +47,11 @@ const schema = settings({
   tags: listOf(text),
   variables: z.record(variableName, text.nullable(), 'must be a mapping of names to values'),
   ...limits,
-  steps: z.record(z.string(), settings(limits), "must be a mapping of steps' numbers or titles to settings"),
+  steps: z.record(
+    z.string(),
+    settings({ ...limits, if: z.string('must be a condition, in quotes') }),
+    "must be a mapping of steps' numbers or titles to settings",
+  ),
 });
 
 export interface FrontMatter {

@@ -1,2 +1,3 @@
+export { checkCondition } from './conditions';
 export { readPlaybook, type Reading } from './read';
 export { describeRemark, type Remark, type Step, type Variable } from './playbook';

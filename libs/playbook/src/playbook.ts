@@ -6,10 +6,14 @@ export interface Limits {
 
 export interface Step extends Limits {
   title: string;
-  kind: 'command' | 'instruction';
+  kind: 'command' | 'instruction' | 'wait' | 'ask';
   command?: string;
   /** The step's Markdown, without its number. */
   instruction?: string;
+  waitMs?: number;
+  question?: string;
+  /** In CEL. The step is skipped unless it holds. */
+  condition?: string;
 }
 
 export interface Variable {

@@ -1,8 +1,10 @@
 import markdownIt from 'markdown-it';
 import { findCommands, type Command } from './commands';
+import { problemWith } from './conditions';
 import { readFrontMatter, type FrontMatter } from './front-matter';
 import { isWithin, outline, type Section } from './outline';
-import type { Remarks, Step, Variable } from './playbook';
+import { findPauses, type Pause } from './pauses';
+import type { Limits, Remarks, Step, Variable } from './playbook';
 import { checkSyntax } from './syntax';
 
 export interface Reading extends Remarks {
@@ -48,9 +50,15 @@ export async function readPlaybook(content: string): Promise<Reading> {
     }
   }
 
+  const pauses = findPauses(tokens, remarks);
+  for (const { line } of pauses) {
+    if (sections.some((section) => isWithin(section, line))) continue;
+    remarks.warnings.push({ line: line + 1, message: 'this is in no step, so no run will stop for it' });
+  }
+
   const { tags = [], variables = {} } = front.settings;
-  const steps = withLimits(
-    sections.map((section) => toStep(section, lines, commands)),
+  const steps = withSettings(
+    sections.map((section) => withPause(toStep(section, lines, commands), section, lines, pauses, remarks)),
     front,
     remarks,
   );
@@ -72,7 +80,7 @@ export async function readPlaybook(content: string): Promise<Reading> {
   };
 }
 
-type Bare = Pick<Step, 'title' | 'kind' | 'command' | 'instruction'>;
+type Bare = Omit<Step, keyof Limits>;
 
 function toStep(section: Section, lines: string[], commands: Command[]): Bare {
   const [first = '', ...rest] = lines.slice(section.start, section.end);
@@ -94,6 +102,22 @@ function toStep(section: Section, lines: string[], commands: Command[]): Bare {
   return command ? { title, kind: 'command', command } : { title, kind: 'instruction', instruction: text };
 }
 
+/** A wait or a question takes the whole step, but for a line of title before it. */
+function withPause(step: Bare, section: Section, lines: string[], pauses: Pause[], remarks: Remarks): Bare {
+  const [pause, second] = pauses.filter(({ line }) => isWithin(section, line));
+  if (!pause) return step;
+  const { line, text, waitMs } = pause;
+  const written = (start: number, end: number) => lines.slice(start, end).flatMap((it) => it.trim() || []);
+  const [before, after] = [written(section.start, line), written(line + 1, section.end)];
+  const refuse = (message: string) => remarks.problems.push({ line: (second?.line ?? line) + 1, message });
+  if (step.command ?? second ?? (before.length > 1 || (waitMs !== undefined && after.length > 0)))
+    refuse('a "Wait:" or an "Ask:" needs a step of its own. To leave it as text, quote it with ">"');
+  if (waitMs !== undefined) return { title: step.title, kind: 'wait', waitMs };
+  const question = [text, ...after].join('\n').trim();
+  if (!question) refuse('"Ask:" needs a question');
+  return { title: step.title, kind: 'ask', question };
+}
+
 function titleIn(line: string): string {
   return line
     .replace(/^\*\*(.+?)\*\*/, '$1')
@@ -101,7 +125,7 @@ function titleIn(line: string): string {
     .trim();
 }
 
-function withLimits(steps: Bare[], { settings, lineOf }: FrontMatter, { problems }: Remarks): Step[] {
+function withSettings(steps: Bare[], { settings, lineOf }: FrontMatter, { problems }: Remarks): Step[] {
   const own = Object.entries(settings.steps ?? {});
   const names = (step: Bare, index: number) => [String(index + 1), step.title];
   for (const [name] of own) {
@@ -110,14 +134,29 @@ function withLimits(steps: Bare[], { settings, lineOf }: FrontMatter, { problems
     problems.push({ line: lineOf('steps', name), message });
   }
   return steps.map((step, index) => {
+    const given = own.filter(([name]) => names(step, index).includes(name));
     const {
       timeout = DEFAULT_TIMEOUT_MS,
       retries = 0,
       exitCodes = [0],
-    } = own.reduce(
-      (all, [name, more]) => (names(step, index).includes(name) ? { ...all, ...more } : all),
-      settings,
+      if: condition,
+    } = given.reduce<(typeof own)[number][1]>(
+      (all, [, more]) => ({ ...all, ...more }),
+      // Settings that are meant for every command must not let a run go on after a "no".
+      step.kind === 'ask' ? {} : settings,
     );
-    return { ...step, timeoutMs: timeout, retries, exitCodes };
+    for (const [name, more] of given) {
+      const refuse = (setting: string, problem: string) =>
+        problems.push({
+          line: lineOf('steps', name, setting),
+          message: `steps.${name}.${setting} ${problem}`,
+        });
+      const problem = more.if !== undefined && problemWith(more.if, index);
+      if (problem) refuse('if', problem);
+      for (const setting of ['timeout', 'retries'] as const)
+        if (more[setting] && (step.kind === 'wait' || step.kind === 'ask'))
+          refuse(setting, 'does not apply to a "Wait:" or an "Ask:"');
+    }
+    return { ...step, timeoutMs: timeout, retries, exitCodes, condition };
   });
 }

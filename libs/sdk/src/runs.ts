@@ -13,7 +13,7 @@ import type { Input } from './input';
 export interface RunFilter {
   /** A name. */
   agent?: string;
-  /** Any of `queued`, `running`, `completed`, `failed` and `cancelled`. Defaults to all. */
+  /** Any of `queued`, `running`, `waiting`, `completed`, `failed` and `cancelled`. Defaults to all. */
   statuses?: string[];
   /** Defaults to none: the list is complete. */
   limit?: number;
@@ -30,6 +30,8 @@ export interface RunCalls {
   waitForRun(id: string, options?: { signal?: AbortSignal; onProgress?: (run: Run) => void }): Promise<Run>;
   /** Has a failed or cancelled run go on at the step that it stopped at. Refused with `not_resumable` or `cannot_run`. */
   resumeRun(id: string): Promise<Run>;
+  /** Answers the question of a playbook's `Ask:`. Refused with `no_question`. */
+  answerRun(id: string, answer: 'yes' | 'no', options?: { note?: string; requestId?: string }): Promise<Run>;
   /** Refused with `ended`. */
   cancelRun(id: string): Promise<Run>;
   /** Why an agent of any role is working or is not, and when a steward runs next. */
@@ -58,6 +60,8 @@ export function runCalls(api: Connection, project: string): RunCalls {
       return present(last);
     },
     resumeRun: async (id) => present((await api.runs.resumeRun({ id })).run),
+    answerRun: async (id, answer, options) =>
+      present((await api.runs.answerRun({ ...options, id, answer })).run),
     cancelRun: async (id) => present((await api.runs.cancelRun({ id })).run),
     explainAgent: (agent) => api.runs.explainAgent({ project, agent }),
     emitEvent: (event) => api.runs.emitEvent({ ...event, project }),

@@ -9,6 +9,6 @@ export function newId(prefix: string, length = 8): string {
 }
 
 /** The registry links to the workflow that a runner starts. */
-export function runWorkflowId(cluster: string, runId: string, turn: number): string {
-  return `${cluster}/run/${runId}/${turn}`;
+export function runWorkflowId(cluster: string, runId: string, attempt: number): string {
+  return `${cluster}/run/${runId}/${attempt}`;
 }

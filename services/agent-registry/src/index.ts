@@ -10,7 +10,7 @@ import { nameEndpoint, presenceEndpoint } from './presence/rpc';
 import { startRetention } from './retention';
 import { roleEndpoint } from './roles/rpc';
 import { registryEndpoint } from './rpc';
-import { cancelRunsOf, cancelUnwanted } from './runs/ending';
+import { cancelRunsOf, cancelUnwanted } from './runs/end';
 import { runEndpoint } from './runs/rpc';
 import { runStateEndpoint } from './runs/state-rpc';
 import { sessionEndpoint } from './sessions/rpc';
@@ -64,7 +64,7 @@ export const agentRegistry: Service = {
         registryEndpoint(context),
         playbookEndpoint(context),
         runEndpoint(context),
-        runStateEndpoint(context, mint),
+        runStateEndpoint(context),
       ],
       start() {
         startRetention(context);

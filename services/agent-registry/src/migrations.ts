@@ -1,7 +1,6 @@
 import { outboxIndex, type Migration } from '@steward/service';
 import type { IndexDescription } from 'mongodb';
 import { countUsage } from './limits/totals';
-import { cleanupIndex, runIndexes } from './runs/indexes';
 
 function indexes(description: string, byCollection: Record<string, IndexDescription[]>): Migration {
   const collections = Object.entries(byCollection);
@@ -20,6 +19,7 @@ const unique = (key: Record<string, 1>, among?: object) => ({
 });
 const byName = unique({ projectId: 1, name: 1 });
 const byRequest = unique({ request: 1 }, having('request'));
+const expiry = { key: { expiresAt: 1 }, expireAfterSeconds: 0 };
 const byEnd = { key: { expired: 1, endedAt: 1 } };
 
 export const migrations: Migration[] = [
@@ -52,8 +52,29 @@ export const migrations: Migration[] = [
   indexes('index role definitions', {
     roleDefinitions: [byName, unique({ projectId: 1, request: 1 }, having('request'))],
   }),
-  runIndexes,
-  cleanupIndex,
+  indexes('index runs, playbooks, events and runners', {
+    runs: [
+      { key: { projectId: 1, rank: 1 } },
+      { key: { projectId: 1, agent: 1, rank: 1 } },
+      { key: { cluster: 1, status: 1, projectId: 1, lane: 1, rank: 1 } },
+      { key: { projectId: 1, rank: 1 }, partialFilterExpression: having('taskId'), name: 'changes' },
+      unique({ projectId: 1, agent: 1, slot: 1 }, { status: 'running' }),
+      unique({ projectId: 1, lane: 1 }, { status: 'running', focus: { $in: ['recovery', 'docs'] } }),
+      { key: { projectId: 1, lane: 1, rank: 1 }, partialFilterExpression: having('checkedCommit') },
+      unique({ key: 1 }, having('key')),
+      unique({ openSchedule: 1 }, having('openSchedule')),
+      { key: { echoOf: 1 }, partialFilterExpression: having('echoOf') },
+      expiry,
+      outboxIndex,
+    ],
+    playbooks: [{ key: { playbookId: 1, version: -1 } }, { key: { projectId: 1 } }, byRequest],
+    events: [byRequest, expiry, outboxIndex],
+    runners: [expiry],
+    agents: [{ key: { cluster: 1, role: 1 } }],
+  }),
+  indexes('have cleanup stewards run one at a time', {
+    runs: [{ ...unique({ projectId: 1 }, { status: 'running', focus: 'cleanup' }), name: 'cleanup' }],
+  }),
   indexes('index sessions and runs for retention', { sessions: [byEnd], runs: [byEnd] }),
   indexes('index revoked tokens', { tokens: [{ key: { revokedAt: 1 }, sparse: true }] }),
   indexes('index agents apart from outside ones', {
@@ -64,4 +85,14 @@ export const migrations: Migration[] = [
   }),
   indexes('index usage that is not yet counted', { usage: [{ key: { counted: 1 } }] }),
   { description: 'add up usage for budgets', up: countUsage },
+  {
+    description: "number a run's attempt from when it is queued",
+    up: (db) =>
+      db
+        .collection('runs')
+        .updateMany(having('turn'), [
+          { $set: { attempt: { $add: ['$turn', { $toInt: { $eq: ['$status', 'queued'] } }] } } },
+          { $unset: 'turn' },
+        ]),
+  },
 ];

@@ -8,9 +8,9 @@ import { trialHandlers } from './activities/gate/rpc';
 import { clusterHost, connectTemporal, openMachine, type Feature } from './host';
 import { memoryFeature } from './activities/memory';
 import { mergeFeature } from './activities/merge/feature';
-import { recoveryFeature } from './activities/stewards/recovery/feature';
+import { stewardFeature } from './activities/stewards/feature';
 import { reportFeature } from './control/notices/feature';
-import { runFeature } from './activities/stewards/feature';
+import { runFeature } from './control/runs';
 import { sessionFeature } from './activities/session/feature';
 import { triggerFeature } from './control/triggers';
 
@@ -24,7 +24,7 @@ const features: Record<string, Feature> = {
   notices: reportFeature,
   triggers: triggerFeature,
   runs: runFeature,
-  recovery: recoveryFeature,
+  stewards: stewardFeature,
 };
 
 export const runner: Service = {

@@ -5,9 +5,9 @@ type Style = 'bold' | 'dim' | 'red' | 'green' | 'yellow' | 'cyan';
 const statesOf = {
   green: ['merged', 'done', 'passed', 'completed', 'ok'],
   cyan: ['in_progress', 'testing', 'merging', 'running', 'active'],
-  yellow: ['deferred', 'awaiting_approval', 'awaiting_push', 'paused', 'postponed', 'stopping'],
+  yellow: ['deferred', 'awaiting_approval', 'awaiting_push', 'paused', 'postponed', 'stopping', 'waiting'],
   red: ['conflict', 'test_failed', 'failed', 'rejected', 'exhausted'],
-  dim: ['cancelled', 'blocked', 'draft', 'disabled'],
+  dim: ['cancelled', 'blocked', 'draft', 'disabled', 'skipped'],
 };
 const stateStyles = new Map(
   Object.entries(statesOf).flatMap(([style, states]) => states.map((state) => [state, style as Style])),

@@ -4,17 +4,20 @@ import { duration, timestamp } from '../output/time';
 
 export function renderSteps(steps: PlaybookStep[]): string {
   return lines(
-    ...steps.map(({ title, command, instruction, timeoutMs, retries, exitCodes }, index) => {
+    ...steps.map((step, index) => {
+      const { title, kind, command, instruction, question, waitMs, timeoutMs, retries, exitCodes } = step;
+      const isWork = kind === 'command' || kind === 'instruction';
       const how = [
-        command ? 'command' : 'for the agent',
-        `timeout ${duration(timeoutMs)}`,
-        retries > 0 && `retries ${retries}`,
-        command && exitCodes.join() !== '0' && `exit codes ${exitCodes.join(' ')}`,
+        { instruction: 'for the agent', ask: 'asks a person', wait: `waits ${duration(waitMs ?? 0)}` }[
+          kind
+        ] ?? kind,
+        step.condition && `if ${step.condition}`,
+        isWork && `timeout ${duration(timeoutMs)}`,
+        isWork && retries > 0 && `retries ${retries}`,
+        (command ?? question) && exitCodes.join() !== '0' && `exit codes ${exitCodes.join(' ')}`,
       ];
-      return section(
-        `${index + 1}. ${title} (${how.filter(Boolean).join(', ')})`,
-        command ?? instruction ?? title,
-      );
+      const heading = `${index + 1}. ${title} (${how.filter(Boolean).join(', ')})`;
+      return section(heading, command ?? instruction ?? question) || heading;
     }),
   );
 }

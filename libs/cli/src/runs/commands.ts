@@ -1,10 +1,11 @@
-import type { Command } from '@commander-js/extra-typings';
+import { Argument, type Command } from '@commander-js/extra-typings';
 import type { Run } from '@steward/sdk';
 import { define } from '../define';
 import { duration, integer, repeatedOrListed } from '../input/values';
 import type { Invocation } from '../invocation';
+import { lines } from '../output/layout';
 import { defuse, note } from '../output/text';
-import { renderExplanation, renderRun, renderRuns, stepLine } from './render';
+import { howToAnswer, renderExplanation, renderRun, renderRuns, stepLine } from './render';
 
 const EXPLAIN_AFTER_MS = 3000;
 
@@ -24,7 +25,7 @@ export function addAgentRunCommands(agent: Command, cli: Invocation): void {
     .option('--dry-run', 'for a recovery steward: report, and change nothing. Implies --wait')
     .action(async (name, { dryRun, ...flags }) => {
       const run = await (await cli.project()).runSteward(name, { dryRun });
-      await showQueued(cli, run, { ...flags, wait: flags.wait ?? dryRun });
+      await showRun(cli, run, { ...flags, wait: flags.wait ?? dryRun });
     });
 
   define(agent, 'why', 'Explain why an agent is working or is not, and when a steward runs next.')
@@ -33,13 +34,13 @@ export function addAgentRunCommands(agent: Command, cli: Invocation): void {
 }
 
 export function addRunCommands(program: Command, cli: Invocation): void {
-  const run = define(program, 'run', "See, resume and cancel stewards' runs.");
+  const run = define(program, 'run', "See, answer, resume and cancel stewards' runs.");
 
   define(run, 'list', 'List runs, newest first.', 'steward run list --status failed --limit 10')
     .option('--agent <name>', "only this steward's")
     .option(
       '--status <status>',
-      'queued, running, completed, failed or cancelled (repeatable)',
+      'queued, running, waiting, completed, failed or cancelled (repeatable)',
       repeatedOrListed,
     )
     .option('--limit <n>', 'at most this many', integer)
@@ -57,21 +58,34 @@ export function addRunCommands(program: Command, cli: Invocation): void {
       'resume',
       "Go on with a failed or cancelled run at the step that it stopped at, with the earlier steps' files.",
     ).argument('<id>', 'the run'),
-  ).action(async (id, flags) => showQueued(cli, await cli.cluster().resumeRun(id), flags));
+  ).action(async (id, flags) => showRun(cli, await cli.cluster().resumeRun(id), flags));
+
+  withWait(
+    define(run, 'answer', 'Answer the question that a run waits on.', 'steward run answer run-4f2a9c1b yes')
+      .argument('<id>', 'the run')
+      .addArgument(
+        new Argument('<answer>', '"no" ends the run, and nothing lands').choices(['yes', 'no'] as const),
+      ),
+  )
+    .option('--note <text>', "kept in the report, as the step's output")
+    .action(async (id, answer, { note, ...flags }) =>
+      showRun(cli, await cli.cluster().answerRun(id, answer, { note }), flags, 'Answered'),
+    );
 
   define(run, 'cancel', 'End a run and its processes.')
     .argument('<id>', 'the run')
     .action(async (id) => cli.print(await cli.cluster().cancelRun(id), (it) => `Cancelled ${it.id}.`));
 }
 
-async function showQueued(
+async function showRun(
   cli: Invocation,
   queued: Run,
   { wait, timeout }: { wait?: boolean; timeout?: number },
+  verb = 'Queued',
 ) {
   const { id, projectId, agent } = queued;
   if (!wait && timeout === undefined) {
-    cli.print(queued, () => `Queued ${id}. See \`steward run show ${id}\`.`);
+    cli.print(queued, () => `${verb} ${id}. See \`steward run show ${id}\`.`);
     return;
   }
   const steward = cli.cluster().forProject(projectId);
@@ -80,8 +94,8 @@ async function showQueued(
 
   function onProgress(run: Run): void {
     for (const [index, step] of defuse(run).steps.entries())
-      if (step.status === 'running' && step.tries !== last.steps[index]?.tries)
-        process.stderr.write(`${stepLine(step, index)}\n`);
+      if (['running', 'waiting'].includes(step.status) && step.tries !== last.steps[index]?.tries)
+        process.stderr.write(`${lines(stepLine(step, index), howToAnswer(id, step))}\n`);
     last = run;
   }
   // A run that waits is silent, so its steward is asked why. The wait reports an outage itself.

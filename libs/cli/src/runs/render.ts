@@ -24,10 +24,17 @@ export function renderRuns(runs: Run[]): string {
   );
 }
 
-export function stepLine({ title, status, tries, durationMs, exitCode }: RunStep, index: number): string {
+export function howToAnswer(id: string, { status, question, answeredBy }: RunStep) {
+  const isOpen = question && status === 'waiting' && !answeredBy;
+  return isOpen && `${question}\nAnswer with \`steward run answer ${id} yes\` or \`no\`.`;
+}
+
+export function stepLine(step: RunStep, index: number): string {
+  const { title, status, tries, durationMs, exitCode, waitUntil, answeredBy } = step;
   const facts = [
     durationMs !== undefined && duration(durationMs),
-    exitCode && `exit status ${exitCode}`,
+    status === 'waiting' && waitUntil && `until ${timestamp(waitUntil) ?? ''}`,
+    answeredBy ? `${answeredBy} answered ${exitCode ? 'no' : 'yes'}` : exitCode && `exit status ${exitCode}`,
     tries > 1 && `try ${tries}`,
   ].filter(Boolean);
   return `${index + 1}. ${title}: ${paintState(status)}${facts.length > 0 ? ` (${facts.join(', ')})` : ''}`;
@@ -64,7 +71,8 @@ export function renderRun(run: Run): string {
     lines(
       ...steps.map(
         (step, index) =>
-          section(stepLine(step, index), lines(step.output, step.failure)) || stepLine(step, index),
+          section(stepLine(step, index), lines(step.output, step.failure, howToAnswer(id, step))) ||
+          stepLine(step, index),
       ),
     ),
     ...(run.focus === 'docs' ? [lines(...found)] : found),

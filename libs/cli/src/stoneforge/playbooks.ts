@@ -63,7 +63,9 @@ function commandOf(step: Step | undefined): string | undefined {
 
 function toItem(step: Step): string {
   const { title, description = '', condition, runtime = '', code, command } = step;
-  const heading = title.replace(/\s+/g, ' ').replace(/[\\`]|^[^\p{L}\p{N}{\s]|(?<=^\d+)[.)]/gu, '\\$&');
+  const heading = title
+    .replace(/\s+/g, ' ')
+    .replace(/[\\`]|^[^\p{L}\p{N}{\s]|(?<=^\d+)[.)]|(?<=\b(?:wait|ask)[*_ ]*):/giu, '\\$&');
   const script = commandOf(step);
   if (script)
     return item([heading, quote(description), fence('bash run', script)].filter(Boolean).join('\n\n'));

@@ -22,6 +22,7 @@ export type EventType =
   | 'queue_held'
   | 'queue_report'
   | 'review_wanted'
+  | 'run_changed'
   | 'run_ended'
   | 'run_queued'
   | 'session_ended'

@@ -17,10 +17,11 @@ export async function explainAgent(context: Context, agent: AgentRecord): Promis
   const { store, runtime } = context;
   const { cluster, projectId, name, role } = agent;
   const scope = { cluster, projectId };
-  const [obstacles, sessions, running, queued, last] = await Promise.all([
+  const [obstacles, sessions, running, waiting, queued, last] = await Promise.all([
     obstaclesOf(context, agent),
     store.sessions.find({ ...scope, agent: name, running: true, kind: { $ne: 'run' } }).toArray(),
     store.runs.distinct('_id', { ...scope, agent: name, status: 'running' }),
+    store.runs.distinct('_id', { ...scope, agent: name, status: 'waiting' }),
     store.runs.countDocuments({ ...scope, lane: laneOf(agent), status: 'queued' }),
     store.runs.findOne({ ...scope, agent: name }, { sort: { rank: 1 }, projection: summaryProjection }),
   ]);
@@ -36,6 +37,7 @@ export async function explainAgent(context: Context, agent: AgentRecord): Promis
       ...obstacles,
       ...sentences([
         work.length > 0 && `it is working on ${work.join(', ')}`,
+        ...waiting.map((id) => `its run ${id} is waiting. See "steward run show ${id}"`),
         queued > 0 && `${queued} of its runs ${queued === 1 ? 'is' : 'are'} queued`,
         ...(role === 'steward' ? causesOf(agent) : [causeOf(agent)]),
         lastMiss &&

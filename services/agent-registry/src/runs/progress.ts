@@ -1,6 +1,8 @@
-import { present, RefusedError } from '@steward/api';
+import { present, RefusedError, UnavailableError } from '@steward/api';
 import type { Finding } from '@steward/api/agent_registry/v1/run';
-import type { RecordStepRequest, Turn } from '@steward/api/internal/agent_registry/v1/run';
+import type { RecordStepRequest, RunAttempt } from '@steward/api/internal/agent_registry/v1/run';
+import { newId } from '@steward/service';
+import type { UpdateFilter } from 'mongodb';
 import { docsOptions } from '../agents/docs-options';
 import type { Context } from '../context';
 import { readLimits } from '../limits/admission';
@@ -10,24 +12,21 @@ import { takeOverSession } from '../sessions/lifecycle';
 import { firstFree, insertSession } from '../sessions/reserve';
 import type { SessionRecord } from '../sessions/session';
 import type { Store } from '../store';
-import type { Mint } from '../tokens/secret';
-import { inTurn, toRun, turnEnded } from './run';
+import { attemptEnded, inAttempt, runEvent, toRun, type RunRecord } from './run';
 
 const MOST_FINDINGS = 1000;
 
-async function readTurn(store: Store, cluster: string, turn: Turn) {
-  const scope = { cluster, projectId: turn.projectId };
-  const [run, agent, admit] = await Promise.all([
-    store.runs.findOne(inTurn(cluster, turn)),
-    store.agents.findOne({ ...scope, name: turn.agent }),
-    readLimits(store, scope),
+export async function readAttempt(store: Store, cluster: string, attempt: RunAttempt) {
+  const [run, agent] = await Promise.all([
+    store.runs.findOne(inAttempt(cluster, attempt)),
+    store.agents.findOne({ cluster, projectId: attempt.projectId, name: attempt.agent }),
   ]);
-  if (!run || !agent) throw turnEnded(turn);
-  return { run, agent, program: admit(agent).program };
+  if (!run || !agent) throw attemptEnded(attempt);
+  return { run, agent };
 }
 
-export async function loadRun({ store, runtime }: Context, cluster: string, turn: Turn) {
-  const { run, agent } = await readTurn(store, cluster, turn);
+export async function loadRun({ store, runtime }: Context, cluster: string, attempt: RunAttempt) {
+  const { run, agent } = await readAttempt(store, cluster, attempt);
   const { playbookId, playbookVersion = 0, commit, files = [] } = run;
   const playbook = playbookId ? await getVersion(store, cluster, playbookId, playbookVersion) : undefined;
   const isDocs = run.focus === 'docs';
@@ -48,70 +47,77 @@ export async function loadRun({ store, runtime }: Context, cluster: string, turn
   };
 }
 
+/** Undefined while the run has no slot. One that has waited joins the queue for one. */
 export async function openRunSession(
-  store: Store,
-  mint: Mint,
+  { store, mint }: Context,
   cluster: string,
-  turn: Turn,
-): Promise<SessionRecord> {
-  const { run, agent, program } = await readTurn(store, cluster, turn);
-  const _id = `s-${run._id.slice('run-'.length)}${turn.number}`;
-  const mark = async (fields: object) => {
-    if ((await store.runs.updateOne(inTurn(cluster, turn), fields)).matchedCount === 0) throw turnEnded(turn);
+  attempt: RunAttempt,
+): Promise<SessionRecord | undefined> {
+  const { run, agent } = await readAttempt(store, cluster, attempt);
+  const { _id: runId, projectId, status, sessionId: last } = run;
+  const update = async (sessionId: string | undefined, change: UpdateFilter<RunRecord>) => {
+    const filter = { ...inAttempt(cluster, attempt), status, sessionId: sessionId ?? { $exists: false } };
+    if ((await store.runs.updateOne(filter, change)).matchedCount === 0)
+      throw new UnavailableError(`${runId} has just changed`);
   };
+  if (status === 'waiting') {
+    await update(last, { $set: { status: 'queued' }, $push: { outbox: runEvent('run_queued', run) } });
+    store.relay.wake();
+  }
+  if (status !== 'running') return undefined;
+
+  const _id = !last || (await store.sessions.findOne({ _id: last, running: false })) ? newId('s', 16) : last;
   // Noted first, so that whoever ends the run from now on ends the session too.
-  await mark({ $set: { sessionId: _id } });
+  if (_id !== last) await update(last, { $set: { sessionId: _id, generation: 0 } });
   const usesAgent = run.needsAgent || !['custom', 'cleanup'].includes(run.focus);
+  const { program } = (await readLimits(store, { cluster, projectId }))(agent);
   while (!(await store.sessions.findOne({ _id }, { projection: { _id: 1 } }))) {
-    const taken = await store.sessions.distinct('slot', {
-      projectId: run.projectId,
-      agent: agent.name,
-      running: true,
-    });
+    const taken = await store.sessions.distinct('slot', { projectId, agent: agent.name, running: true });
     await insertSession(
       store,
       mint,
       usesAgent ? agent : { ...agent, pool: undefined },
       (usesAgent && program) || { provider: 'none' },
-      { _id, kind: 'run', slot: firstFree(taken), runId: run._id, recurring: run.trigger.type !== 'event' },
+      { _id, kind: 'run', slot: firstFree(taken), runId, recurring: run.trigger.type !== 'event' },
     );
   }
   const { session } = await takeOverSession(store, cluster, _id);
-  await mark({ $max: { generation: session.generation }, $unset: { outcome: '' } });
+  await update(_id, { $max: { generation: session.generation }, $unset: { outcome: '' } });
   return session;
 }
 
 export async function recordStep(store: Store, cluster: string, request: RecordStepRequest): Promise<void> {
-  const { generation, index, step, commit } = request;
-  const turn = present(request.turn);
+  const { run, session, index, step, commit } = request;
   const files = request.files.map((file) => ({
     ...file,
     content: Buffer.from(file.content).toString('base64'),
   }));
   const { matchedCount } = await store.runs.updateOne(
-    { ...inTurn(cluster, turn), generation },
     {
-      $set: { [`steps.${index}`]: step, ...(step?.status === 'completed' && { commit, files }) },
-      $unset: { outcome: '' },
+      ...inAttempt(cluster, present(run)),
+      ...(session && { sessionId: session.id, generation: session.generation }),
+    },
+    {
+      $set: { [`steps.${index}`]: step, ...(commit && { commit, files }) },
+      $unset: { outcome: '', summary: '' },
     },
   );
-  if (matchedCount === 0) throw turnEnded(turn);
+  if (matchedCount === 0) throw attemptEnded(present(run));
   store.activity.emit('write');
 }
 
 export async function recordFindings(
   store: Store,
   cluster: string,
-  turn: Turn,
+  attempt: RunAttempt,
   findings: Finding[],
 ): Promise<void> {
-  const run = await store.runs.findOne(inTurn(cluster, turn), { projection: { findings: 1 } });
-  if (!run) throw turnEnded(turn);
+  const { run } = await readAttempt(store, cluster, attempt);
   const keyOf = ({ kind, taskId, runner, commit, detail, file, line }: Finding) =>
     [kind, (file ? undefined : taskId) ?? detail, runner, commit, file, line].join('/');
   const known = new Set(run.findings.map(keyOf));
   const fresh = findings.filter((finding) => !known.has(keyOf(finding)));
-  await store.runs.updateOne(inTurn(cluster, turn), {
+  await store.runs.updateOne(inAttempt(cluster, attempt), {
     $push: { findings: { $each: fresh, $slice: MOST_FINDINGS } },
   });
 }

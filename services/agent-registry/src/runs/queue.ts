@@ -1,20 +1,24 @@
 import { InvalidInputError, present, RefusedError } from '@steward/api';
-import { currentTraceparent, isDuplicate, newEvent, newId } from '@steward/service';
+import { currentTraceparent, isDuplicate, newId } from '@steward/service';
 import type { AgentRecord } from '../agents/agent';
 import type { Store } from '../store';
 import { laneOf, whyNoRuns } from '../triggers/stewards';
-import { getRun, hasEnded, type RunRecord } from './run';
+import { getRun, hasEnded, runEvent, type RunRecord } from './run';
 
-export type Wish = Pick<RunRecord, 'trigger'> & Partial<RunRecord>;
+export type RunRequest = Pick<RunRecord, 'trigger'> & Partial<RunRecord>;
 
 /** Stores a run, once for each key. Undefined for a scheduled run whose predecessor has not ended. */
-export async function queueRun(store: Store, agent: AgentRecord, wish: Wish): Promise<RunRecord | undefined> {
+export async function queueRun(
+  store: Store,
+  agent: AgentRecord,
+  request: RunRequest,
+): Promise<RunRecord | undefined> {
   const { cluster, projectId, playbookId } = agent;
   const playbook = playbookId
     ? await store.playbooks.findOne({ playbookId }, { sort: { version: -1 } })
     : undefined;
   const steps = playbook?.steps ?? [];
-  const isOwn = playbookId !== undefined || wish.trigger.type === 'manual';
+  const isOwn = playbookId !== undefined || request.trigger.type === 'manual';
   for (;;) {
     const [_id, createdAt] = [newId('run'), new Date()];
     const run: RunRecord = {
@@ -27,18 +31,25 @@ export async function queueRun(store: Store, agent: AgentRecord, wish: Wish): Pr
       status: 'queued',
       dryRun: false,
       needsAgent: steps.some(({ kind }) => kind === 'instruction'),
-      turn: 0,
+      attempt: 1,
       playbookId,
       playbookVersion: playbook?.version,
-      steps: steps.map(({ title, kind }) => ({ title, kind, status: 'pending', tries: 0, output: '' })),
+      steps: steps.map(({ title, kind }) => ({
+        title,
+        kind,
+        status: 'pending',
+        tries: 0,
+        output: '',
+        waitUntil: undefined,
+      })),
       findings: [],
       traceparent: currentTraceparent(),
       rank: `${Number.MAX_SAFE_INTEGER - createdAt.getTime()}/${_id}`,
       createdAt,
       outbox: [],
-      ...wish,
+      ...request,
     };
-    run.outbox = [runEvent(run)];
+    run.outbox = [runEvent(hasEnded(run) ? 'run_ended' : 'run_queued', run)];
     try {
       await store.runs.insertOne(run);
       store.relay.wake();
@@ -49,11 +60,6 @@ export async function queueRun(store: Store, agent: AgentRecord, wish: Wish): Pr
       if (isDuplicate(error, 'openSchedule')) return undefined;
     }
   }
-}
-
-export function runEvent({ _id, cluster, projectId, status, turn }: RunRecord) {
-  const type = hasEnded({ status }) ? 'run_ended' : 'run_queued';
-  return newEvent(type, { cluster, projectId, runId: _id }, { turn: String(turn) });
 }
 
 function requireRunnable(agent: AgentRecord): void {
@@ -82,7 +88,7 @@ export async function resumeRun(store: Store, cluster: string, id: string, reque
   for (;;) {
     const run = await getRun(store, cluster, id);
     if (request && run.requests?.includes(request)) return run;
-    const { status, turn, agentId, projectId } = run;
+    const { status, attempt, agentId, projectId } = run;
     if (status !== 'failed' && status !== 'cancelled') {
       throw new RefusedError(`${id} is ${status}; only a failed or cancelled run can be resumed`, {
         reason: 'not_resumable',
@@ -94,15 +100,46 @@ export async function resumeRun(store: Store, cluster: string, id: string, reque
     if (!steward) throw new RefusedError(`the steward of ${id} has been removed`, { reason: 'cannot_run' });
     requireRunnable(steward);
     const resumed = await store.runs.findOneAndUpdate(
-      { _id: id, status, turn },
+      { _id: id, status, attempt },
       {
-        $set: { status: 'queued' },
+        $set: { status: 'queued', attempt: attempt + 1 },
         $unset: { summary: '', endedAt: '', expiresAt: '' },
-        $push: { outbox: runEvent({ ...run, status: 'queued' }), requests: request },
+        $push: { outbox: runEvent('run_queued', run), requests: request },
       },
       { returnDocument: 'after', projection: { files: 0 } },
     );
     store.relay.wake();
     if (resumed) return resumed;
   }
+}
+
+/** Stores the answer in the step that asks. The run's workflow decides what follows from it. */
+export async function answerRun(
+  store: Store,
+  cluster: string,
+  id: string,
+  { answer, note = '', by, request = '' }: { answer: string; note?: string; by: string; request?: string },
+): Promise<RunRecord> {
+  const asking = { kind: 'ask', status: 'waiting', answeredBy: { $exists: false } };
+  const answered = await store.runs.findOneAndUpdate(
+    // A repeated request must not answer the next question.
+    { cluster, _id: id, steps: { $elemMatch: asking }, ...(request && { requests: { $ne: request } }) },
+    {
+      $set: {
+        'steps.$[asking].exitCode': answer === 'yes' ? 0 : 1,
+        'steps.$[asking].output': note,
+        'steps.$[asking].answeredBy': by,
+      },
+      $push: { outbox: runEvent('run_changed', await getRun(store, cluster, id)), requests: request },
+    },
+    { arrayFilters: [{ 'asking.status': 'waiting' }], returnDocument: 'after', projection: { files: 0 } },
+  );
+  store.relay.wake();
+  const run = answered ?? (await getRun(store, cluster, id));
+  if (answered ?? (request && run.requests?.includes(request))) return run;
+  const last = run.steps.findLast(({ answeredBy }) => answeredBy);
+  const earlier = last ? `. ${last.answeredBy ?? ''} has answered ${last.exitCode ? 'no' : 'yes'}` : '';
+  throw new RefusedError(`${id} is ${run.status}, and has no open question${earlier}`, {
+    reason: 'no_question',
+  });
 }

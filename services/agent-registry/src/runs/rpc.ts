@@ -14,10 +14,10 @@ import { z } from 'zod';
 import { namedAgent, oneAgent } from '../agents/rpc';
 import type { Context } from '../context';
 import { customEvent, emitEvent } from '../triggers/emit';
-import { cancelRun } from './ending';
+import { cancelRun } from './end';
 import { explainAgent } from './explain';
 import { reportOutcome } from './progress';
-import { requestRun, resumeRun } from './queue';
+import { answerRun, requestRun, resumeRun } from './queue';
 import { getRun, hasEnded, runStatuses, summaryProjection, toRun, type RunRecord } from './run';
 
 const byId = z.object({ id: field.reference });
@@ -65,7 +65,7 @@ export function runEndpoint(context: Context): Endpoint {
       let sent = '';
       for await (const _ of whenChanged(store.activity, signal)) {
         const run = await getRun(store, cluster, id);
-        const state = JSON.stringify([run.status, run.turn, run.steps]);
+        const state = JSON.stringify([run.status, run.attempt, run.steps]);
         if (state !== sent) yield reply(run);
         if (hasEnded(run)) return;
         sent = state;
@@ -74,6 +74,19 @@ export function runEndpoint(context: Context): Endpoint {
 
     resumeRun: rpc('operator', byId.extend({ requestId: field.requestId }), async ({ id, requestId }, call) =>
       reply(await resumeRun(store, call.cluster, id, requestKey(call, 'resume', requestId))),
+    ),
+
+    answerRun: rpc(
+      'operator',
+      byId.extend({
+        answer: field.oneOf(['yes', 'no']),
+        note: field.text(limits.note).optional(),
+        requestId: field.requestId,
+      }),
+      async ({ id, requestId, ...answer }, call) => {
+        const request = requestKey(call, 'answer', requestId);
+        return reply(await answerRun(store, call.cluster, id, { ...answer, by: call.name, request }));
+      },
     ),
 
     cancelRun: rpc('operator', byId, async ({ id }, call) =>

@@ -6,12 +6,12 @@ import type {
   RunStep,
   RunTrigger,
 } from '@steward/api/agent_registry/v1/run';
-import type { Turn } from '@steward/api/internal/agent_registry/v1/run';
-import { runWorkflowId, type Config, type HasOutbox } from '@steward/service';
+import type { RunAttempt } from '@steward/api/internal/agent_registry/v1/run';
+import { newEvent, runWorkflowId, type Config, type HasOutbox } from '@steward/service';
 import type { Collection } from 'mongodb';
 import type { Scope } from '../scope';
 
-export const runStatuses = ['queued', 'running', 'completed', 'failed', 'cancelled'] as const;
+export const runStatuses = ['queued', 'running', 'waiting', 'completed', 'failed', 'cancelled'] as const;
 
 export interface RunRecord extends Scope, HasOutbox {
   /** From `laneOf`. */
@@ -33,9 +33,9 @@ export interface RunRecord extends Scope, HasOutbox {
   /** That root, if its own lane is among them more than once. */
   echoOf?: string;
 
-  /** How often it has been started. */
-  turn: number;
-  /** Which of its steward's places it holds while it runs, under a unique index. */
+  /** From 1. Each resume begins another, with a workflow of its own. */
+  attempt: number;
+  /** Which of its steward's slots it holds while it runs, under a unique index. */
   slot?: number;
   sessionId?: string;
   generation?: number;
@@ -65,8 +65,15 @@ export interface RunRecord extends Scope, HasOutbox {
 
 export const summaryProjection = { steps: 0, findings: 0, files: 0, outbox: 0 };
 
+export const unfinished = { status: { $in: ['queued', 'running', 'waiting'] as RunRecord['status'][] } };
+
 export function hasEnded({ status }: Pick<RunRecord, 'status'>): boolean {
-  return status !== 'queued' && status !== 'running';
+  return !unfinished.status.$in.includes(status);
+}
+
+/** `run_changed` wakes the run's workflow, and the other two wake admission. */
+export function runEvent(type: 'run_queued' | 'run_changed' | 'run_ended', run: RunRecord) {
+  return newEvent(type, { ...run, runId: run._id }, { attempt: String(run.attempt), status: run.status });
 }
 
 export async function getRun(
@@ -79,24 +86,24 @@ export async function getRun(
   return run;
 }
 
-/** Matches a run only while this turn of it is under way. */
-export function inTurn(cluster: string, { runId, number }: Pick<Turn, 'runId' | 'number'>) {
-  return { cluster, _id: runId, turn: number, status: 'running' } as const;
+/** Matches a run only until this attempt has ended. */
+export function inAttempt(cluster: string, { runId, attempt }: RunAttempt) {
+  return { cluster, _id: runId, attempt, ...unfinished };
 }
 
-export function turnEnded({ runId }: Pick<Turn, 'runId'>): RefusedError {
+export function attemptEnded({ runId }: RunAttempt): RefusedError {
   return new RefusedError(`${runId} has ended, or has passed to another runner`, { reason: 'run_ended' });
 }
 
-export function toTurn({ _id, turn, projectId, agent, focus, dryRun, traceparent }: RunRecord): Turn {
-  return { runId: _id, number: turn, projectId, agent: present(agent), focus, dryRun, traceparent };
+export function toAttempt(run: RunRecord): RunAttempt {
+  return { ...run, runId: run._id, agent: present(run.agent) };
 }
 
 export function toRun(config: Config, run: RunRecord): Run {
-  const { _id: id, cluster, turn, startedAt, endedAt } = run;
+  const { _id: id, cluster, attempt, startedAt, endedAt } = run;
   const ui = config.get('STEWARD_TEMPORAL_UI_URL')?.replace(/\/$/, '');
-  const workflow = encodeURIComponent(runWorkflowId(cluster, id, turn));
+  const workflow = encodeURIComponent(runWorkflowId(cluster, id, attempt));
   const namespace = config.get('STEWARD_TEMPORAL_NAMESPACE');
-  const temporalUrl = ui && turn > 0 ? `${ui}/namespaces/${namespace}/workflows/${workflow}` : undefined;
+  const temporalUrl = ui && startedAt && `${ui}/namespaces/${namespace}/workflows/${workflow}`;
   return { ...run, id, temporalUrl, startedAt, endedAt };
 }

@@ -3,28 +3,27 @@ import type { Finding } from '@steward/api/agent_registry/v1/run';
 import {
   RunStateServiceDefinition,
   type RecordStepRequest,
+  type RunAttempt,
   type Runner,
-  type Turn,
 } from '@steward/api/internal/agent_registry/v1/run';
 import { endpoint, field, rpc, type Endpoint, type Event } from '@steward/service';
 import { z } from 'zod';
 import type { Context } from '../context';
 import { liveRunners, reportRunner } from '../runners/runners';
 import { forRunner } from '../sessions/session';
-import type { Mint } from '../tokens/secret';
 import { enabledStewards, fireEvent, fireSchedule } from '../triggers/fire';
 import { schedulesOf, triggersOf } from '../triggers/stewards';
-import { endRuns } from './ending';
-import { loadRun, openRunSession, recordFindings, recordStep } from './progress';
-import { inTurn, summaryProjection, toTurn, turnEnded } from './run';
-import { startRuns } from './start';
+import { endRuns } from './end';
+import { loadRun, openRunSession, readAttempt, recordFindings, recordStep } from './progress';
+import { inAttempt, summaryProjection, toAttempt } from './run';
+import { admitRuns } from './admit';
 
 const nothing = z.object({});
-const ofTurn = z.object({ turn: z.custom<Turn>(Boolean) });
+const ofRun = z.object({ run: z.custom<RunAttempt>(Boolean) });
 const done = (work: Promise<unknown>) => work.then(() => ({}));
 
-export function runStateEndpoint(context: Context, mint: Mint): Endpoint {
-  const { store } = context;
+export function runStateEndpoint(context: Context): Endpoint {
+  const { store, mint } = context;
   return endpoint(RunStateServiceDefinition, {
     listTriggers: rpc('service', nothing, async (_, { cluster }) => {
       const stewards = await enabledStewards(store, { cluster });
@@ -48,48 +47,45 @@ export function runStateEndpoint(context: Context, mint: Mint): Endpoint {
       }),
     ),
 
-    startRuns: rpc(
-      'service',
-      z.object({ projectId: field.reference.optional() }),
-      async ({ projectId }, { cluster }) => ({
-        turns: (await startRuns(context, cluster, projectId)).map(toTurn),
-      }),
+    admitRuns: rpc('service', z.object({ projectId: field.reference.optional() }), (input, { cluster }) =>
+      done(admitRuns(context, cluster, input.projectId)),
     ),
 
-    listTurns: rpc('service', nothing, async (_, { cluster }) => ({
-      turns: await store.runs
-        .find({ cluster, status: 'running' }, { projection: summaryProjection })
-        .map(toTurn)
+    listOpenRuns: rpc('service', z.object({ runId: z.string().optional() }), async (input, { cluster }) => ({
+      runs: await store.runs
+        .find(
+          { cluster, _id: input.runId, status: { $in: ['running', 'waiting'] } },
+          { projection: summaryProjection },
+        )
+        .map(toAttempt)
         .toArray(),
     })),
 
-    loadRun: rpc('service', ofTurn, ({ turn }, { cluster }) => loadRun(context, cluster, turn)),
+    loadRun: rpc('service', ofRun, ({ run }, { cluster }) => loadRun(context, cluster, run)),
 
-    openRunSession: rpc('service', ofTurn, async ({ turn }, { cluster }) => {
-      const session = await openRunSession(store, mint, cluster, turn);
-      return { session: forRunner(session), token: mint.reveal(session) };
+    openRunSession: rpc('service', ofRun, async ({ run }, { cluster }) => {
+      const session = await openRunSession(context, cluster, run);
+      return session ? { session: forRunner(session), token: mint.reveal(session) } : {};
     }),
 
     recordStep: rpc('service', z.custom<RecordStepRequest>(), (request, { cluster }) =>
       done(recordStep(store, cluster, request)),
     ),
 
-    getOutcome: rpc('service', ofTurn, async ({ turn }, { cluster }) => {
-      const run = await store.runs.findOne(inTurn(cluster, turn), { projection: { outcome: 1 } });
-      if (!run) throw turnEnded(turn);
-      return { report: run.outcome };
-    }),
+    getOutcome: rpc('service', ofRun, async ({ run }, { cluster }) => ({
+      report: (await readAttempt(store, cluster, run)).run.outcome,
+    })),
 
     recordFindings: rpc(
       'service',
-      ofTurn.extend({ findings: z.array(z.custom<Finding>()) }),
-      (input, { cluster }) => done(recordFindings(store, cluster, input.turn, input.findings)),
+      ofRun.extend({ findings: z.array(z.custom<Finding>()) }),
+      (input, { cluster }) => done(recordFindings(store, cluster, input.run, input.findings)),
     ),
 
     finishRun: rpc(
       'service',
-      ofTurn.extend({
-        status: field.oneOf(['completed', 'failed', 'cancelled', 'queued']),
+      ofRun.extend({
+        status: field.oneOf(['completed', 'failed', 'cancelled', 'waiting']),
         summary: z
           .string()
           .transform((text) => text.slice(0, limits.note))
@@ -97,7 +93,7 @@ export function runStateEndpoint(context: Context, mint: Mint): Endpoint {
         taskId: field.reference.optional(),
         checkedCommit: field.commitId.optional(),
       }),
-      ({ turn, ...ending }, { cluster }) => done(endRuns(store, inTurn(cluster, turn), ending)),
+      ({ run, ...result }, { cluster }) => done(endRuns(store, inAttempt(cluster, run), result)),
     ),
 
     reportRunner: rpc(

@@ -49,15 +49,15 @@ export async function fireEvent(context: Context, cluster: string, event: Event)
 
   const cause = await causeOf(context, cluster, event, readTask);
   for (const [lane, agent] of lanes) {
-    const wish = {
+    const request = {
       key: `${lane}/${eventId}`,
       trigger: { type: 'event', event: type, eventId, data },
       traceparent: event.traceparent,
       ...descentFrom(cause, lane),
     };
-    await ((await isLooping(store, lane, wish))
-      ? stopLoop(context, agent, wish)
-      : queueRun(store, agent, wish));
+    await ((await isLooping(store, lane, request))
+      ? stopLoop(context, agent, request)
+      : queueRun(store, agent, request));
   }
 }
 

@@ -2,8 +2,8 @@ import type { Task } from '@steward/api/task/v1/task';
 import { newEvent, type Event } from '@steward/service';
 import type { AgentRecord } from '../agents/agent';
 import type { Context } from '../context';
-import { cancelUnwanted } from '../runs/ending';
-import { queueRun, type Wish } from '../runs/queue';
+import { cancelUnwanted } from '../runs/end';
+import { queueRun, type RunRequest } from '../runs/queue';
 import { summaryProjection, type RunRecord } from '../runs/run';
 import type { Store } from '../store';
 
@@ -47,18 +47,18 @@ export function descentFrom(cause: RunRecord | null, lane: string): Descent {
   return { ancestry, echoOf: (ancestry.lanes[lane] ?? 0) >= 2 ? root : undefined };
 }
 
-export async function isLooping(store: Store, lane: string, { echoOf, key }: Wish): Promise<boolean> {
+export async function isLooping(store: Store, lane: string, { echoOf, key }: RunRequest): Promise<boolean> {
   if (!echoOf || (await store.runs.findOne({ key }))) return false;
   return (await store.runs.countDocuments({ echoOf, lane }, { limit: MOST_ECHOES })) >= MOST_ECHOES;
 }
 
 /** Stops the steward, with a failed run that says why. */
-export async function stopLoop({ store }: Context, agent: AgentRecord, wish: Wish): Promise<void> {
-  const stopReason = `it was stopped because it kept triggering itself through ${wish.trigger.event ?? ''}, starting with ${wish.echoOf ?? ''}. Narrow its trigger with --when.`;
+export async function stopLoop({ store }: Context, agent: AgentRecord, request: RunRequest): Promise<void> {
+  const stopReason = `it was stopped because it kept triggering itself through ${request.trigger.event ?? ''}, starting with ${request.echoOf ?? ''}. Narrow its trigger with --when.`;
   await queueRun(store, agent, {
-    ...wish,
+    ...request,
     // Of the many events that a loop may have under way, one is reported.
-    key: `loop/${agent._id}/${wish.echoOf ?? ''}`,
+    key: `loop/${agent._id}/${request.echoOf ?? ''}`,
     agent: agent.name,
     status: 'failed',
     summary: `${agent.name} is in a loop: ${stopReason} Then run "steward agent start ${agent.name}".`,

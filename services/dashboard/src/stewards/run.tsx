@@ -1,4 +1,5 @@
 import type { Run } from '@steward/api/agent_registry/v1/run';
+import { useState } from 'react';
 import { useParams } from 'react-router';
 import { Transcript } from '../agents/transcript';
 import { api } from '../api/api';
@@ -10,7 +11,33 @@ import { Outside, withoutColours } from '../parts/markdown';
 import { Card, Loaded, Page } from '../parts/page';
 import { Table } from '../parts/table';
 import { duration, Time, took } from '../parts/time';
+import { useMayAct } from '../shell/visitor';
 import { causeOf } from './runs';
+
+function Question({ id, question }: { id: string; question: string }) {
+  const [note, setNote] = useState('');
+  const answer = (word: string) => () => api.runs.answerRun({ id, answer: word, note });
+  return (
+    <>
+      <p className="text">{question}</p>
+      {useMayAct() && (
+        <div className="row">
+          <input
+            className="grow"
+            aria-label="Note"
+            placeholder="A note, if you like"
+            value={note}
+            onChange={({ target }) => setNote(target.value)}
+          />
+          <Action primary run={answer('yes')}>
+            Yes
+          </Action>
+          <Action run={answer('no')}>No</Action>
+        </div>
+      )}
+    </>
+  );
+}
 
 function RunView({ run }: { run: Run }) {
   const { id, agent, status, summary, steps, findings, taskId, sessionId, temporalUrl } = run;
@@ -52,10 +79,17 @@ function RunView({ run }: { run: Run }) {
                   <span className="grow title">{step.title}</span>
                   <span className="quiet">
                     {step.tries > 1 && `${step.tries} tries · `}
+                    {step.answeredBy && `${step.answeredBy} answered ${step.exitCode ? 'no' : 'yes'}`}
+                    {step.status === 'waiting' &&
+                      step.waitUntil &&
+                      `until ${step.waitUntil.toLocaleString()}`}
                     {step.durationMs !== undefined && duration(step.durationMs)}
                   </span>
                   <Badge state={step.status} tone={step.status === 'pending' ? 'calm' : undefined} />
                 </div>
+                {step.status === 'waiting' && step.question && !step.answeredBy && (
+                  <Question id={id} question={step.question} />
+                )}
                 {step.failure && <p className="problem">{step.failure}</p>}
                 {step.output && <pre>{withoutColours(step.output)}</pre>}
               </li>

@@ -1,7 +1,7 @@
 import { isCustomEvent, isPublicEvent } from '@steward/api';
 import type { Schedule } from '@steward/api/internal/agent_registry/v1/run';
 import { cachedUntil, coalesce } from '@steward/service';
-import type { RunActivities, ScheduleInput } from '@steward/workflows';
+import type { ScheduleActivities } from '@steward/workflows';
 import { DAYS_OF_WEEK, MONTHS, type ScheduleSpec } from '@temporalio/client';
 import { deleteSchedule, ensureSchedule, type Feature } from '../host';
 
@@ -25,7 +25,7 @@ export const triggerFeature: Feature = (context) => {
     const failures: unknown[] = [];
     for (const [name, schedule] of wanted) {
       if (runtime.stopping.aborted || Date.now() - (checkedAt.get(name) ?? 0) < RECHECK_MS) continue;
-      const input: ScheduleInput = { projectId: schedule.projectId, name };
+      const input = { projectId: schedule.projectId, name };
       await ensureSchedule(context, {
         ...input,
         spec: specOf(schedule),
@@ -39,7 +39,7 @@ export const triggerFeature: Feature = (context) => {
     if (failures.length > 0) throw failures[0];
   });
 
-  const activities: Pick<RunActivities, 'fireSchedule'> = {
+  const activities: ScheduleActivities = {
     async fireSchedule(schedule, tick) {
       if ((await peers.runState.fireSchedule({ ...schedule, tick })).wanted) return;
       // Its steward went while no runner that knew of it was alive.

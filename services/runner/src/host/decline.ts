@@ -19,10 +19,6 @@ export function declineIfShort({ machine }: Context, kind?: Kind): void {
   });
 }
 
-export function isDecline(error: unknown): boolean {
-  return error instanceof ApplicationFailure && error.type === DECLINED;
-}
-
 /** The count travels from one attempt to the next in the heartbeat's details. */
 function declines(): number {
   return Number(Activity.current().info.heartbeatDetails ?? 0);

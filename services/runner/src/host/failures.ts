@@ -1,12 +1,11 @@
 import { StewardError, UnavailableError } from '@steward/api';
 import { GitError } from '@steward/git';
-import { CancelledFailure, CompleteAsyncError } from '@temporalio/activity';
+import { ApplicationFailure, CancelledFailure, CompleteAsyncError } from '@temporalio/activity';
 import { ServiceError } from '@temporalio/client';
 import type { ActivityInterceptorsFactory } from '@temporalio/worker';
 import { LRUCache } from 'lru-cache';
 import { z } from 'zod';
 import { isNetworkFault } from './faults';
-import { isDecline } from './decline';
 import { reportError } from './errors';
 import type { Context } from './context';
 import { messageOf } from './outages';
@@ -25,7 +24,7 @@ export function isUnexpected(error: unknown): boolean {
     )
   )
     return false;
-  if (isDecline(error)) return false;
+  if (error instanceof ApplicationFailure) return error.category !== 'BENIGN';
   if (error instanceof GitError) return !isNetworkFault(error);
   // Only a failure of the transport has a cause.
   if (error instanceof StewardError) return error.cause === undefined;

@@ -1,59 +1,48 @@
-import { isRefusal, UnavailableError } from '@steward/api';
+import { isRefusal } from '@steward/api';
+import type { Finding } from '@steward/api/agent_registry/v1/run';
 import { inSpan } from '@steward/service';
-import type { RunInput } from '@steward/workflows';
-import { Context as Activity } from '@temporalio/activity';
+import type { RunFailure, RunInput, StepFailure } from '@steward/workflows';
 import { ApplicationFailure } from '@temporalio/common';
-import { declineIfShort, heartbeating, isUnexpected, messageOf, tries, type Context } from '../../host';
+import { heartbeating, isUnexpected, messageOf, tries, type Context } from '../../host';
 
 /** From this try on, a fault of the runner fails the run. */
 const MOST_TRIES = 3;
+const MOST_FINDINGS = 1000;
 
-/**
- * Returns what runs a part of a run as the current activity, and gives undefined if the run is over. The work
- * outlives an activity that timed out, as when a laptop sleeps, and the next try on this runner joins it.
- */
-export function longActivities(context: Context) {
-  const { runtime } = context;
-  const running = new Map<string, { stop: AbortController; result: Promise<unknown> }>();
-  runtime.onStop(() => Promise.allSettled([...running.values()].map(({ result }) => result)));
+/** An outcome that is no fault of the runner. The workflow decides what follows, so Temporal does not retry it. */
+export function failure(message: string, type: RunFailure | StepFailure = 'stepFailed'): ApplicationFailure {
+  return ApplicationFailure.create({ type, message, nonRetryable: true, category: 'BENIGN' });
+}
 
-  return async <Result>(
-    { runId, number, agent, traceparent }: RunInput,
-    part: string,
-    { needsRoom }: { needsRoom: boolean },
-    work: (signal: AbortSignal) => Promise<Result>,
-  ): Promise<Result | undefined> => {
-    const activity = Activity.current();
-    const key = `${runId}/${number}/${part}`;
-    let job = running.get(key);
-    if (!job) {
-      if (needsRoom) declineIfShort(context);
-      const stop = new AbortController();
-      const result = inSpan(
-        activity.info.activityType,
-        { parent: traceparent, attributes: { runId, agent } },
-        () => work(AbortSignal.any([stop.signal, runtime.stopping])),
-      );
-      running.set(
-        key,
-        (job = {
-          stop,
-          result: context.machine.load.carry('run', result).finally(() => running.delete(key)),
-        }),
-      );
-    }
-    const { stop, result } = job;
-    activity.cancellationSignal.addEventListener('abort', () => {
-      if (activity.cancellationDetails?.cancelRequested) stop.abort();
-    });
-    try {
-      return (await heartbeating(() => result)) as Result;
-    } catch (error) {
-      if (runtime.stopping.aborted) throw new UnavailableError('the runner is stopping');
-      if (stop.signal.aborted || isRefusal(error, 'run_ended', 'session_ended')) return undefined;
-      if (isUnexpected(error) && tries() >= MOST_TRIES)
-        throw ApplicationFailure.nonRetryable(messageOf(error));
-      throw error;
-    }
-  };
+/** Has Temporal try the activity again. */
+export function notYet(message: string): ApplicationFailure {
+  return ApplicationFailure.create({ message, category: 'BENIGN' });
+}
+
+type Handler = (run: RunInput, ...args: never[]) => Promise<unknown>;
+
+/** Gives each activity a span and heartbeats, and ends the retries of one that cannot succeed. */
+export function asActivities(handlers: object): Record<string, Handler> {
+  const wrap =
+    (name: string, handler: Handler): Handler =>
+    async (run, ...args) => {
+      const { runId, agent, traceparent: parent } = run;
+      try {
+        return await heartbeating(() =>
+          inSpan(name, { parent, attributes: { runId, agent } }, () => handler(run, ...args)),
+        );
+      } catch (error) {
+        if (isRefusal(error, 'run_ended')) throw failure(error.message, 'runEnded');
+        if (error instanceof ApplicationFailure || !isUnexpected(error) || tries() < MOST_TRIES) throw error;
+        throw ApplicationFailure.nonRetryable(`The runner could not carry it out: ${messageOf(error)}`);
+      }
+    };
+  return Object.fromEntries(
+    Object.entries(handlers as Record<string, Handler>).map(([name, it]) => [name, wrap(name, it)]),
+  );
+}
+
+export async function recordFindings({ peers }: Context, run: RunInput, findings: Finding[]): Promise<void> {
+  if (findings.length > 0)
+    await peers.runState.recordFindings({ run, findings: findings.slice(0, MOST_FINDINGS) });
 }

@@ -8,7 +8,7 @@ import { masked } from '../agent/reporter';
 import { agentContext, agentProgram, type AgentContext } from '../agent/context';
 import { resultOfTurn } from '../session/results';
 import { retryWhileUnavailable, type Context } from '../../host';
-import type { Workplace } from './workplace';
+import type { RunContext } from './workspace';
 
 export interface Answer {
   /** `answered` if it ended its turn and reported nothing. `postponed` if its account is paused. */
@@ -24,15 +24,10 @@ interface Instruction {
 }
 
 /** Has the steward's agent do one thing, in a conversation of its own. Throws if the run is stopped. */
-export async function instruct(
-  context: Context,
-  place: Workplace,
-  instruction: Instruction,
-): Promise<Answer> {
-  const { peers } = context;
-  const { turn, session, workspace, signal } = place;
+export async function instruct(context: RunContext, instruction: Instruction): Promise<Answer> {
+  const { peers, run, session, workspace, signal } = context;
   const { secrets } = workspace.shell;
-  const { projectId, agent } = turn;
+  const { projectId, agent } = run;
   if (session.program?.provider === 'none') {
     const { hold } = present(
       (await retryWhileUnavailable(signal, () => peers.agents.getAgent({ project: projectId, agent }))).agent,
@@ -46,18 +41,18 @@ export async function instruct(
   );
   const overdue = new AbortController();
   const timer = setTimeout(() => overdue.abort(), instruction.timeoutMs);
-  const setting = agentContext(
+  const own = agentContext(
     context,
     workspace,
-    { ...place, signal: AbortSignal.any([signal, overdue.signal]), prompt: present(prompt) },
+    { ...context, signal: AbortSignal.any([signal, overdue.signal]), prompt: present(prompt) },
     instruction.env,
   );
   const ask = agentProgram(session.program)
-    ? converse(context, setting, instruction.prompt)
-    : runScript(setting, place, instruction.prompt);
+    ? converse(context, own, instruction.prompt)
+    : runScript(own, workspace.folder, instruction.prompt);
   const answer = await ask.finally(() => clearTimeout(timer));
   signal.throwIfAborted();
-  const { report } = await retryWhileUnavailable(signal, () => peers.runState.getOutcome({ turn }));
+  const { report } = await retryWhileUnavailable(signal, () => peers.runState.getOutcome({ run }));
   if (overdue.signal.aborted)
     return { outcome: 'failed', text: `The agent timed out after ${formatDuration(instruction.timeoutMs)}.` };
   if (!report || answer.outcome === 'postponed') return { ...answer, text: masked(answer.text, secrets) };
@@ -68,23 +63,19 @@ export async function instruct(
   };
 }
 
-async function converse(context: Context, setting: AgentContext, prompt: string): Promise<Answer> {
-  const agent = await openAgent(context, setting);
+async function converse(context: Context, own: AgentContext, prompt: string): Promise<Answer> {
+  const agent = await openAgent(context, own);
   const end =
     agent.outcome === 'opened'
-      ? await agent.turn(setting.prompt.behaviors?.onStartup, prompt).finally(() => agent.close())
+      ? await agent.turn(own.prompt.behaviors?.onStartup, prompt).finally(() => agent.close())
       : agent;
   if (end.outcome === 'ended') return { outcome: 'answered', text: end.text };
   const { outcome, note } = resultOfTurn(end);
   return { outcome: outcome === 'postponed' ? outcome : 'failed', text: note };
 }
 
-async function runScript(
-  setting: AgentContext,
-  { workspace: { folder } }: Workplace,
-  prompt: string,
-): Promise<Answer> {
-  const { session, shell, signal, reporter } = setting;
+async function runScript(own: AgentContext, folder: string, prompt: string): Promise<Answer> {
+  const { session, shell, signal, reporter } = own;
   const file = join(folder, 'prompt.md');
   await writeFile(file, `${prompt}\n`);
   reporter.write('prompt', prompt);

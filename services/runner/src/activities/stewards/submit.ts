@@ -1,37 +1,29 @@
 import { isRefusal } from '@steward/api';
-import { retryWhileUnavailable, type Context } from '../../host';
-import { describeUnfiltered, resultOf, uncapturedWork } from '../../workspace';
-import { runInBash, shellOf } from './bash';
-import type { Workplace } from './workplace';
-
-/** At most one is set, and none if nothing has changed. */
-export interface Submission {
-  taskId?: string;
-  /** An earlier task of its series, which waits for a person or a fix. */
-  behind?: string;
-  problem?: string;
-}
+import type { Submission } from '@steward/workflows';
+import { retryWhileUnavailable } from '../../host';
+import { contains, describeUnfiltered, resultOf, uncapturedWork } from '../../workspace';
+import { runInBash } from './shell';
+import type { RunContext } from './workspace';
 
 /** Sends what a run has changed, if anything, through the merge queue. Once for each `key`. */
-export async function submitChanges(
-  context: Context,
-  place: Workplace,
+export async function submit(
+  { peers, run, workspace, shell, signal }: RunContext,
   change: { key: string; title: string; summary: string; series?: string },
 ): Promise<Submission> {
-  const { worktree, workspace, turn, signal } = place;
-  const state = await workspace.capture(shellOf(context, place));
+  const { worktree, target } = workspace;
+  const state = await workspace.capture(shell);
   if (state.unfiltered) return { problem: describeUnfiltered(worktree, state.unfiltered) };
   if (state.aside) return { problem: `It ${state.aside.reason}.` };
   const commit = await resultOf(worktree, state, change.title);
-  if (commit === place.target) return {};
+  // The target may have moved on while the run waited.
+  if (await contains(worktree, target, commit)) return {};
   const nested = await uncapturedWork(worktree);
   if (nested.length > 0)
     return { problem: `Work inside a nested repository cannot land: ${nested.join(', ')}.` };
   await workspace.push(commit);
-  const { projectId, runId, agent } = turn;
   try {
     return await retryWhileUnavailable(signal, () =>
-      context.peers.recovery.submitRunWork({ projectId, runId, agent, commit, ...change }),
+      peers.recovery.submitRunWork({ ...run, commit, ...change }),
     );
   } catch (error) {
     if (!isRefusal(error, 'withheld')) throw error;
@@ -39,16 +31,23 @@ export async function submitChanges(
   }
 }
 
+/** A sentence for the run's summary, if there was anything to submit. */
+export function describeSubmission(
+  what: string,
+  { taskId, behind, problem }: Submission,
+): string | undefined {
+  if (problem) return `Could not submit ${what}. ${problem}`;
+  if (behind) return `Did not submit ${what}, as an earlier run's changes still wait in ${behind}.`;
+  return taskId && `Submitted ${what} as ${taskId}.`;
+}
+
 /** Puts back all but the files that match, whatever the agent has committed. */
-export async function dropEdits(context: Context, place: Workplace, kept: string[]): Promise<void> {
+export async function dropEdits(context: RunContext, kept: string[]): Promise<void> {
+  const { target, worktree } = context.workspace;
   const paths = ['.', ...kept.map((glob) => `':!${glob}'`)].join(' ');
-  const command = `git checkout -q -B "$BRANCH"; git reset -q --soft ${place.target}; git add -A
-    git diff --cached --quiet -- ${paths} || git restore -q --source=${place.target} --staged --worktree -- ${paths}`;
-  const result = await runInBash(context, place, {
-    command,
-    env: { BRANCH: place.worktree.branch },
-    timeoutMs: 600_000,
-  });
+  const command = `git checkout -q -B "$BRANCH"; git reset -q --soft ${target}; git add -A
+    git diff --cached --quiet -- ${paths} || git restore -q --source=${target} --staged --worktree -- ${paths}`;
+  const result = await runInBash(context, { command, env: { BRANCH: worktree.branch }, timeoutMs: 600_000 });
   if (result.outcome !== 'exited' || result.exitCode !== 0)
     throw new Error(`the agent's edits could not be put back: ${result.output}`);
 }

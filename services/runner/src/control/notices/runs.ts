@@ -7,10 +7,7 @@ import { runReport } from '../../activities/wording';
 const LOOK_BACK = 20;
 
 /** Posts a run's report to its steward's channel. People are told of a failure, but not of each one in a row. */
-export async function reportRun(
-  notifier: Notifier,
-  { id: key, projectId, runId, data }: Event,
-): Promise<void> {
+export async function reportRun(notifier: Notifier, { id: key, projectId, runId }: Event): Promise<void> {
   const { runs } = notifier.peers;
   const run = present((await runs.getRun({ id: runId })).run);
   const { agent, status, startedAt, endedAt, trigger, focus, findings } = run;
@@ -30,9 +27,8 @@ export async function reportRun(
     const before = earlier.runs.find(({ createdAt }) => present(createdAt) < present(run.createdAt));
     if (isRoutine && before && gistOf(present((await runs.getRun({ id: before.id })).run)) === gistOf(run))
       return;
-    // Only the record of a loop fails without having had a turn.
-    if (status === 'failed' && (before?.status !== 'failed' || data.turn === '0'))
-      await escalate(notifier, notice);
+    // Only the record of a loop fails without having started.
+    if (status === 'failed' && (before?.status !== 'failed' || !startedAt)) await escalate(notifier, notice);
   }
   await post(notifier, { channel: `@${agent}`, kind: 'report', sender: agent }, notice);
 }

@@ -1,34 +1,28 @@
 import { present } from '@steward/api';
-import type { DocsOptions } from '@steward/api/internal/agent_registry/v1/run';
 import { usefulPart } from '@steward/process';
 import { prosePrompt } from '@steward/prompts';
-import { retryWhileUnavailable, splitNul, type Context } from '../../../host';
+import type { ProseCheck } from '@steward/workflows';
+import { splitNul } from '../../../host';
+import type { Workspace } from '../../../workspace';
 import { instruct } from '../instruct';
-import type { Workplace } from '../workplace';
+import { dropEdits } from '../submit';
+import type { RunContext } from '../workspace';
 
-export const PAGES = ['*.md', '*.mdx', '*.markdown'];
+const PAGES = ['*.md', '*.mdx', '*.markdown'];
 const MOST_PAGES = 30;
 const TIMEOUT_MS = 30 * 60_000;
 
-export interface ProseCheck {
-  /** Otherwise the next run is given the same pages again. */
-  isDone: boolean;
-  summary?: string;
-}
-
-/** Has the steward's agent, if it has one, read the pages that have changed since `checked`. */
-export async function checkProse(
-  context: Context,
-  place: Workplace,
-  options: DocsOptions,
-  checked?: string,
-): Promise<ProseCheck> {
-  const { projectId: project, agent, runId } = place.turn;
-  const found = await retryWhileUnavailable(place.signal, () =>
-    context.peers.agents.getAgent({ project, agent }),
-  );
+/** Has the steward's agent, if it has one, read the pages that have changed since it last did. */
+export async function checkProse(context: RunContext): Promise<ProseCheck> {
+  const { peers, run, workspace } = context;
+  const { projectId: project, agent, runId } = run;
+  const [found, { docs, checkedCommit }] = await Promise.all([
+    peers.agents.getAgent({ project, agent }),
+    peers.runState.loadRun({ run }),
+  ]);
   if (!present(found.agent).provider) return { isDone: false };
-  const changed = await changedPages(place, options.docsDirectory, checked);
+  const options = present(docs);
+  const changed = await changedPages(workspace, options.docsDirectory, checkedCommit);
   if (changed.length === 0) return { isDone: true };
 
   const pages = changed.slice(0, MOST_PAGES);
@@ -37,14 +31,15 @@ export async function checkProse(
     mayEdit: options.autoFix,
     mayCreateTasks: options.createTasksForComplex,
   });
-  const { outcome, text } = await instruct(context, place, {
+  const { outcome, text } = await instruct(context, {
     prompt,
     timeoutMs: TIMEOUT_MS,
     env: { STEWARD_RUN_ID: runId },
   });
   const said = usefulPart(text, 2000).trim();
-  if (outcome !== 'done' && outcome !== 'answered')
-    return { isDone: false, summary: `Its agent did not finish the changed pages: ${said}` };
+  const isDone = outcome === 'done' || outcome === 'answered';
+  await dropEdits(context, isDone && options.autoFix ? PAGES : []);
+  if (!isDone) return { isDone, summary: `Its agent did not finish the changed pages: ${said}` };
   const some =
     changed.length > pages.length ? `the newest ${pages.length} of ${changed.length}` : pages.length;
   return {
@@ -55,7 +50,7 @@ export async function checkProse(
 
 /** Newest first. With no earlier run, or after the target was rewritten, those of the last week. */
 async function changedPages(
-  { worktree, target }: Workplace,
+  { worktree, target }: Workspace,
   directory: string,
   checked?: string,
 ): Promise<string[]> {

@@ -2,9 +2,10 @@ import { join, posix } from 'node:path';
 import type { DocsOptions } from '@steward/api/internal/agent_registry/v1/run';
 import type { DocsReport } from '@steward/docs-scan';
 import { usefulPart } from '@steward/process';
-import { readPlainFile, type Context } from '../../../host';
-import { runInBash } from '../bash';
-import type { Workplace } from '../workplace';
+import { readPlainFile } from '../../../host';
+import { failure } from '../activity';
+import { runInBash } from '../shell';
+import type { RunContext } from '../workspace';
 
 const TIMEOUT_MS = 2 * 3600_000;
 const SCAN = 'set -f; steward docs scan $FLAGS -- "$DIRECTORY" > "$REPORT" || [ -s "$REPORT" ]';
@@ -13,11 +14,7 @@ const SCAN = 'set -f; steward docs scan $FLAGS -- "$DIRECTORY" > "$REPORT" || [ 
  * Scans the worktree, and gives the paths from the top of the repository. The scan is a process of its own, so
  * that it is sandboxed, and no page can stall the runner.
  */
-export async function scanWorktree(
-  context: Context,
-  place: Workplace,
-  options: DocsOptions,
-): Promise<DocsReport | { problem: string }> {
+export async function scanWorktree(context: RunContext, options: DocsOptions): Promise<DocsReport> {
   const { docsDirectory, autoFix, scanExternalLinks, externalLinkTimeout, allowedHosts } = options;
   const web = [
     '--external',
@@ -28,15 +25,15 @@ export async function scanWorktree(
   const env = {
     FLAGS: flags.join(' '),
     DIRECTORY: docsDirectory,
-    REPORT: join(place.slot.TMPDIR, 'docs.json'),
+    REPORT: join(context.workspace.slot.TMPDIR, 'docs.json'),
   };
-  const result = await runInBash(context, place, { command: SCAN, env, timeoutMs: TIMEOUT_MS });
+  const result = await runInBash(context, { command: SCAN, env, timeoutMs: TIMEOUT_MS });
   const file =
     result.outcome === 'exited' && result.exitCode === 0 ? await readPlainFile(env.REPORT) : undefined;
   if (!file)
-    return {
-      problem: result.outcome === 'exited' ? usefulPart(result.output, 2000).trim() : 'It timed out.',
-    };
+    throw failure(
+      `The scan failed. ${result.outcome === 'exited' ? usefulPart(result.output, 2000).trim() : 'It timed out.'}`,
+    );
 
   const { pages, findings, fixed, unchecked } = JSON.parse(
     file.content.toString(),

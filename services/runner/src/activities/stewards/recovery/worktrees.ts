@@ -5,13 +5,14 @@ import type { Project } from '@steward/api/git/v1/project';
 import type { RunInput } from '@steward/workflows';
 import { messageOf, type Context } from '../../../host';
 import { closedWorkspaces, type StoredWorkspace } from '../../../workspace';
+import { recordFindings } from '../activity';
 
 const REMOVE = 'save what it holds and remove it';
 
 /** Removes this runner's worktrees of merged tasks and of ended runs, as far as the project wants them removed. */
-export async function removeStaleWorktrees(context: Context, turn: RunInput): Promise<void> {
+export async function removeStaleWorktrees(context: Context, run: RunInput): Promise<void> {
   const { peers } = context;
-  const project = present((await peers.projects.getProject({ project: turn.projectId })).project);
+  const project = await context.getProject(run.projectId);
   let merged: Promise<string[]> | undefined;
   const mergedBranches = async () =>
     (await peers.projects.listBranches({ project: project.id })).branches.flatMap((it) =>
@@ -22,14 +23,11 @@ export async function removeStaleWorktrees(context: Context, turn: RunInput): Pr
     const { record } = workspace;
     const stale = await whyStale(context, project, workspace);
     if (!stale) continue;
-    const result: { action: string; commit?: string } = turn.dryRun
+    const result: { action: string; commit?: string } = run.dryRun
       ? { action: REMOVE }
       : await save(workspace);
     // The worktree goes last, so that after a crash the next run finds it again, and names its commit.
-    await peers.runState.recordFindings({
-      turn,
-      findings: [{ kind: 'stale_worktree', runner: hostname(), ...stale, ...result }],
-    });
+    await recordFindings(context, run, [{ kind: 'stale_worktree', runner: hostname(), ...stale, ...result }]);
     if (!result.commit) continue;
     if (project.deleteBranch && (await (merged ??= mergedBranches())).includes(record.branch)) {
       await peers.projects

@@ -8,21 +8,21 @@ import type { Scope } from '../scope';
 import type { Store } from '../store';
 import { enabledStewards } from '../triggers/fire';
 import { laneOf, makesWork } from '../triggers/stewards';
-import { cancelUnwanted, endStraySessions } from './ending';
-import { summaryProjection, type RunRecord } from './run';
+import { cancelUnwanted, endStraySessions } from './end';
+import { runEvent, summaryProjection, type RunRecord } from './run';
 
 /** Without a project it is a sweep, which also repairs what a crash has left. */
-export async function startRuns(context: Context, cluster: string, projectId?: string): Promise<RunRecord[]> {
+export async function admitRuns(context: Context, cluster: string, projectId?: string): Promise<void> {
   const { store } = context;
   const projects = await store.runs.distinct('projectId', { cluster, status: 'queued', projectId });
   if (!projectId) {
     await endStraySessions(store, cluster);
     for (const id of projects) await cancelUnwanted(store, { cluster, projectId: id });
   }
-  return (await Promise.all(projects.map((id) => startIn(context, { cluster, projectId: id })))).flat();
+  await Promise.all(projects.map((id) => admitIn(context, { cluster, projectId: id })));
 }
 
-async function startIn({ store, findProject }: Context, scope: Scope): Promise<RunRecord[]> {
+async function admitIn({ store, findProject }: Context, scope: Scope): Promise<void> {
   const [stewards, running, admit, { paused }, shortage] = await Promise.all([
     enabledStewards(store, scope),
     store.runs.find({ ...scope, status: 'running' }, { projection: { agent: 1, slot: 1 } }).toArray(),
@@ -30,7 +30,7 @@ async function startIn({ store, findProject }: Context, scope: Scope): Promise<R
     findProject(scope.cluster, scope.projectId),
     commonShortage(store, scope.cluster),
   ]);
-  const started: RunRecord[] = [];
+  let admitted = 0;
   for (const agent of stewards) {
     if (makesWork(agent) && shortage) continue;
     const allowed: Filter<RunRecord> = {
@@ -40,39 +40,43 @@ async function startIn({ store, findProject }: Context, scope: Scope): Promise<R
     const taken = running.filter((run) => run.agent === agent.name).map(({ slot }) => slot);
     for (let slot = 0, busy = taken.length; busy < agent.maxConcurrentTasks; slot++) {
       if (taken.includes(slot)) continue;
-      const run = await takeNext(store, agent, slot, allowed);
-      if (!run) break;
-      started.push(run);
+      if (!(await takeNext(store, agent, slot, allowed))) break;
+      admitted++;
       busy++;
     }
   }
-  if (started.length === 0) return started;
+  if (admitted === 0) return;
   // A steward may have been stopped since it was read.
   await cancelUnwanted(store, scope);
   store.activity.emit('write');
-  return started;
+  store.relay.wake();
 }
 
-/** Null if none waits, or if another runner has just filled the place, or begun a run that must be alone. */
-function takeNext(store: Store, agent: AgentRecord, slot: number, allowed: Filter<RunRecord>) {
+/** False if none is queued, or if another caller has just filled the slot, or begun a run that must be alone. */
+async function takeNext(store: Store, agent: AgentRecord, slot: number, allowed: Filter<RunRecord>) {
   const { cluster, projectId, _id, name } = agent;
-  return store.runs
-    .findOneAndUpdate(
-      allOf<RunRecord>(
-        { cluster, projectId, lane: laneOf(agent), status: 'queued' },
-        { $or: [{ agentId: _id }, { agentId: { $exists: false } }] },
-        allowed,
-      ),
-      {
-        $set: { status: 'running', agent: name, slot },
-        $min: { startedAt: new Date() },
-        $inc: { turn: 1 },
-        $unset: { summary: '', generation: '' },
-      },
-      { sort: { rank: -1 }, returnDocument: 'after', projection: summaryProjection },
-    )
-    .catch((error: unknown) => {
+  const filter = allOf<RunRecord>(
+    { cluster, projectId, lane: laneOf(agent), status: 'queued' },
+    { $or: [{ agentId: _id }, { agentId: { $exists: false } }] },
+    allowed,
+  );
+  for (;;) {
+    const run = await store.runs.findOne(filter, { sort: { rank: -1 }, projection: summaryProjection });
+    if (!run) return false;
+    try {
+      const { matchedCount } = await store.runs.updateOne(
+        { _id: run._id, status: 'queued' },
+        {
+          $set: { status: 'running', agent: name, slot },
+          $min: { startedAt: new Date() },
+          $unset: { summary: '' },
+          $push: { outbox: runEvent('run_changed', run) },
+        },
+      );
+      if (matchedCount > 0) return true;
+    } catch (error) {
       if (!isDuplicate(error)) throw error;
-      return null;
-    });
+      return false;
+    }
+  }
 }

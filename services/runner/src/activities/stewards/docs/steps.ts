@@ -1,71 +1,67 @@
 import { present } from '@steward/api';
 import type { Finding } from '@steward/api/agent_registry/v1/run';
 import type { SyncRunTasksResponse } from '@steward/api/internal/task/v1/recovery';
+import type { DocsOptions } from '@steward/api/internal/agent_registry/v1/run';
 import type { DocsFinding, DocsReport } from '@steward/docs-scan';
-import type { RunEnding, RunInput } from '@steward/workflows';
-import { dropEdits, submitChanges, type Submission } from '../submit';
-import { inWorkplace } from '../workplace';
-import { retryWhileUnavailable, type Context } from '../../../host';
-import { checkProse, PAGES } from './prose';
+import type { DocsActivities, Submission } from '@steward/workflows';
+import { recordFindings } from '../activity';
+import { describeSubmission, submit } from '../submit';
+import type { InWorkspace, RunContext } from '../workspace';
+import { checkProse } from './prose';
 import { scanWorktree } from './scan';
 import { tasksFor } from './tasks';
 
-const MOST_FINDINGS = 1000;
+const scans = new WeakMap<RunContext, { options: DocsOptions; scope: string; report: DocsReport }>();
 
-/** A docs steward's run. It changes nothing until its end, so after a crash it simply starts over. */
-export function tendDocs(context: Context, turn: RunInput, signal: AbortSignal): Promise<RunEnding> {
-  const { peers } = context;
-  const { projectId, runId, agent } = turn;
+/** A setup that has failed stops none of these, as it leaves the docs as readable as they were. */
+export const docsSteps: InWorkspace<DocsActivities> = {
+  checkProse,
 
-  // A setup that fails leaves the docs as readable as they were.
-  return inWorkplace(context, turn, { signal }, async (place) => {
-    const { docs, checkedCommit } = await retryWhileUnavailable(signal, () =>
-      peers.runState.loadRun({ turn }),
-    );
-    const options = present(docs);
-    const prose = await checkProse(context, place, options, checkedCommit);
-    if (prose.summary) await dropEdits(context, place, prose.isDone && options.autoFix ? PAGES : []);
-    const report = await scanWorktree(context, place, options);
-    if ('problem' in report) return { status: 'failed', summary: `The scan failed. ${report.problem}` };
-
+  async scanDocs(context) {
+    const options = present((await context.peers.runState.loadRun({ run: context.run })).docs);
     const scope = options.docsDirectory === '.' ? '' : `${options.docsDirectory}/`;
+    scans.set(context, { options, scope, report: await scanWorktree(context, options) });
+  },
+
+  submitRepairs(context) {
+    const { scope, report } = present(scans.get(context));
     const summary = report.fixed
       .slice(0, 50)
       .map(({ file, line, message }) => `- ${file}:${line}: ${message}`)
       .join('\n');
-    const change = await submitChanges(context, place, {
+    return submit(context, {
       key: 'docs',
       series: `docs-repairs:${scope}`,
       title: 'Repair the docs',
       summary,
     });
-    const tasks = await retryWhileUnavailable(signal, () =>
-      peers.recovery.syncRunTasks({
-        projectId,
-        runId,
-        agent,
-        prefix: 'docs:',
-        scope,
-        tag: 'docs',
-        wanted: tasksFor(report.findings),
-        doubts: [...report.unchecked, ...(change.taskId ? [] : report.fixed)].map(({ file, target }) => ({
-          file,
-          text: target?.slice(0, 200),
-        })),
-        most: options.createTasksForComplex ? options.maxTasks : 0,
-      }),
-    );
-    const findings = findingsOf(report, change, tasks);
-    await retryWhileUnavailable(signal, () => peers.runState.recordFindings({ turn, findings }));
+  },
+
+  async createTasks(context, change, prose) {
+    const { peers, run, workspace } = context;
+    const { options, scope, report } = present(scans.get(context));
+    const tasks = await peers.recovery.syncRunTasks({
+      ...run,
+      prefix: 'docs:',
+      scope,
+      tag: 'docs',
+      wanted: tasksFor(report.findings),
+      doubts: [...report.unchecked, ...(change.taskId ? [] : report.fixed)].map(({ file, target }) => ({
+        file,
+        text: target?.slice(0, 200),
+      })),
+      most: options.createTasksForComplex ? options.maxTasks : 0,
+    });
+    await recordFindings(context, run, findingsOf(report, change, tasks));
     const isChecked = prose.isDone && !change.behind && !change.problem;
     return {
       status: change.problem ? 'failed' : 'completed',
       taskId: change.taskId,
-      checkedCommit: isChecked ? place.target : undefined,
+      checkedCommit: isChecked ? workspace.target : undefined,
       summary: [summaryOf(report, change, tasks), prose.summary].filter(Boolean).join(' '),
     };
-  });
-}
+  },
+};
 
 function findingsOf(
   { findings, fixed, unchecked }: DocsReport,
@@ -99,12 +95,12 @@ function findingsOf(
       detail: [target?.slice(0, 500), reason].filter(Boolean).join(': '),
       action: 'none',
     })),
-  ].slice(0, MOST_FINDINGS);
+  ];
 }
 
 function summaryOf(
   { pages, findings, fixed }: DocsReport,
-  { taskId, behind, problem }: Submission,
+  change: Submission,
   { created, closed }: SyncRunTasksResponse,
 ): string {
   const all = [...fixed, ...findings];
@@ -114,9 +110,7 @@ function summaryOf(
   ];
   return [
     `Pages: ${pages}. Broken links: ${broken}. Missing API docs: ${missing}. Other findings: ${all.length - broken - missing}.`,
-    taskId && `Submitted the repairs as ${taskId}.`,
-    behind && `The repairs were not submitted, as an earlier run's still wait in ${behind}.`,
-    problem && `The repairs could not be submitted. ${problem}`,
+    describeSubmission('the repairs', change),
     created.length > 0 && `Made ${created.join(', ')}.`,
     closed.length > 0 && `Closed ${closed.join(', ')}.`,
   ]

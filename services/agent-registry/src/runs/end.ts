@@ -6,15 +6,11 @@ import type { Scope } from '../scope';
 import { endSession } from '../sessions/lifecycle';
 import type { Store } from '../store';
 import { laneOf, whyNoRuns } from '../triggers/stewards';
-import { runEvent } from './queue';
-import { getRun, hasEnded, type RunRecord } from './run';
+import { getRun, hasEnded, runEvent, unfinished, type RunRecord } from './run';
 
-export interface Ending {
-  status: Exclude<RunRecord['status'], 'running'>;
-  summary?: string;
-  taskId?: string;
-  checkedCommit?: string;
-}
+type RunResult = Pick<RunRecord, 'summary' | 'taskId' | 'checkedCommit'> & {
+  status: keyof typeof sessionOutcomes;
+};
 
 /** Longer than an event can be delivered again, since the record is what refuses it. */
 const EMPTY_KEPT_MS = 14 * 24 * 3600_000;
@@ -22,51 +18,47 @@ const sessionOutcomes = {
   completed: 'completed',
   failed: 'failed',
   cancelled: 'interrupted',
-  queued: 'postponed',
+  waiting: 'postponed',
 } as const;
 
-/** Ends each run that matches, and its session. `queued` ends only its turn. */
-export async function endRuns(store: Store, filter: Filter<RunRecord>, ending: Ending): Promise<void> {
-  const { status } = ending;
+/** Ends each run that matches, or has it wait. Either frees its slot and ends its session. */
+export async function endRuns(store: Store, filter: Filter<RunRecord>, result: RunResult): Promise<void> {
+  const { status, summary } = result;
+  const isOver = hasEnded(result);
+  const cutShort = isOver
+    ? { 'steps.$[open].status': 'failed', 'steps.$[open].failure': summary }
+    : { 'steps.$[open].status': 'pending' };
   for await (const run of store.runs.find(filter, { projection: { files: 0 } })) {
-    const { _id, cluster, projectId, turn, sessionId, findings } = run;
-    const isReport = status === 'completed' && run.focus === 'recovery';
+    const { _id, cluster, attempt, focus, findings } = run;
+    const isReport = status === 'completed' && focus === 'recovery';
     const isEmpty = isReport && findings.every(({ kind }) => kind === 'low_resources');
-    const summary = [isReport && summarize(run), ending.summary].filter(Boolean).join(' ');
-    const cutShort = status === 'queued' ? { status: 'pending' } : { status: 'failed', failure: summary };
-    const { matchedCount } = await store.runs.updateOne(
-      { _id, turn, status: run.status },
+    const events = [runEvent(isOver ? 'run_ended' : 'run_queued', { ...run, status })];
+    if (status === 'cancelled' && run.sessionId) events.push(newEvent('stop_requested', run));
+    const before = await store.runs.findOneAndUpdate(
+      allOf(filter, { _id, attempt }),
       {
         $set: {
-          ...ending,
-          summary,
-          ...(hasEnded(ending) && { endedAt: new Date() }),
+          ...result,
+          ...cutShort,
+          summary: [isReport && summarize(run), summary].filter(Boolean).join(' '),
+          ...(isOver && { endedAt: new Date() }),
           ...(isEmpty && { expiresAt: new Date(Date.now() + EMPTY_KEPT_MS) }),
-          ...Object.fromEntries(
-            Object.entries(cutShort).map(([name, value]) => [`steps.$[open].${name}`, value]),
-          ),
         },
         $unset: {
           slot: '',
           outcome: '',
-          ...(hasEnded(ending) && { openSchedule: '' }),
+          ...(isOver && { openSchedule: '' }),
           ...(status === 'completed' && { files: '' }),
         },
-        $push: {
-          outbox: {
-            $each: [
-              runEvent({ ...run, status }),
-              ...(status === 'cancelled' && sessionId
-                ? [newEvent('stop_requested', { cluster, projectId })]
-                : []),
-            ],
-          },
-        },
+        $push: { outbox: { $each: events } },
       },
-      { arrayFilters: [{ 'open.status': 'running' }] },
+      {
+        arrayFilters: [{ 'open.status': { $in: isOver ? ['running', 'waiting'] : ['running'] } }],
+        projection: { sessionId: 1 },
+      },
     );
-    if (matchedCount > 0 && sessionId)
-      await endSession(store, cluster, sessionId, { outcome: sessionOutcomes[status], note: summary });
+    if (before?.sessionId)
+      await endSession(store, cluster, before.sessionId, { outcome: sessionOutcomes[status], note: summary });
     store.activity.emit('write');
     store.relay.wake();
   }
@@ -76,8 +68,6 @@ function summarize({ findings: { length }, dryRun }: RunRecord): string {
   if (length === 0) return 'Found nothing to recover.';
   return `Found ${length} thing${length === 1 ? '' : 's'} to recover${dryRun ? ', and changed nothing' : ''}.`;
 }
-
-const unfinished: Filter<RunRecord> = { status: { $in: ['queued', 'running'] } };
 
 export async function cancelRun(store: Store, cluster: string, id: string, by: string): Promise<RunRecord> {
   for (;;) {
@@ -91,7 +81,7 @@ export async function cancelRun(store: Store, cluster: string, id: string, by: s
 export function cancelRunsOf(store: Store, { cluster, projectId, name }: AgentRecord, summary: string) {
   return endRuns(
     store,
-    { cluster, projectId, agent: name, status: 'running' },
+    { cluster, projectId, agent: name, status: { $in: ['running', 'waiting'] } },
     { status: 'cancelled', summary },
   );
 }
@@ -114,7 +104,7 @@ export async function cancelUnwanted(store: Store, scope: Scope): Promise<void> 
         { agentId: { $exists: true, $nin: enabled.map(({ _id }) => _id) } },
       ],
     }),
-    { status: 'cancelled', summary: 'Its steward was disabled, stopped or removed before it began.' },
+    { status: 'cancelled', summary: 'Its steward was disabled, stopped or removed while it was queued.' },
   );
 }
 

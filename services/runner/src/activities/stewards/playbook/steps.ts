@@ -1,0 +1,119 @@
+import type { RunStep, RunTrigger } from '@steward/api/agent_registry/v1/run';
+import type { RunFile } from '@steward/api/internal/agent_registry/v1/run';
+import { formatDuration } from '@steward/duration';
+import { usefulPart } from '@steward/process';
+import { stepPrompt } from '@steward/prompts';
+import type { StepActivities } from '@steward/workflows';
+import { retryWhileUnavailable } from '../../../host';
+import { failure } from '../activity';
+import { instruct } from '../instruct';
+import { runInBash } from '../shell';
+import { describeSubmission, submit } from '../submit';
+import type { InWorkspace, RunContext } from '../workspace';
+import { isFinished, loadStep } from './control';
+import { readRunFiles, TOO_LARGE } from './files';
+
+type Loaded = Awaited<ReturnType<typeof loadStep>>;
+type StepResult = Pick<RunStep, 'output' | 'exitCode' | 'failure'>;
+
+const OUTPUT_BYTES = 12 * 1024;
+
+const kept = (output: string) => usefulPart(output, OUTPUT_BYTES).replaceAll('\0', '').trim();
+
+export const playbookSteps: InWorkspace<StepActivities> = {
+  runCommand: (context, index) =>
+    runStep(context, index, async ({ step: { command = '', timeoutMs, exitCodes } }, env) => {
+      const result = await runInBash(context, { command, timeoutMs, env });
+      const output = kept(result.output);
+      const late = `It timed out after ${formatDuration(timeoutMs)}. Set "timeout" in the front matter.`;
+      if (result.outcome !== 'exited') return { output, failure: late };
+      const { exitCode } = result;
+      const isAccepted = exitCodes.includes(exitCode);
+      return { output, exitCode, failure: isAccepted ? undefined : `It exited with status ${exitCode}.` };
+    }),
+
+  runInstruction: (context, index) =>
+    runStep(context, index, async ({ playbook: { title }, trigger: event, step, ...loaded }, env) => {
+      const prompt = stepPrompt({ ...loaded, title, event, index, instruction: step.instruction ?? '' });
+      const { outcome, text } = await instruct(context, { prompt, timeoutMs: step.timeoutMs, env });
+      const output = kept(text);
+      if (outcome === 'postponed') throw failure(output, 'agentHeld');
+      if (outcome === 'blocked') return { output, failure: 'The agent could not do it.' };
+      if (outcome !== 'failed') return { output };
+      return { output, failure: output.split('\n', 1).join('') || 'The agent failed.' };
+    }),
+
+  async submitChanges(context) {
+    const { playbook, steps, trigger } = await loadStep(context, context.run, 0);
+    const { agent, runId } = context.run;
+    const change = await submit(context, {
+      key: 'playbook',
+      title: playbook.title,
+      summary: `Made by ${agent} in ${runId}, from version ${playbook.version} of its playbook.`,
+      series: trigger?.type === 'event' ? undefined : `${agent}/changes`,
+    });
+    const ran = steps.filter(({ status }) => status === 'completed').length;
+    const skipped = ran < steps.length ? `, and skipped ${steps.length - ran}` : '';
+    const summary = [
+      `Ran ${ran} step${ran === 1 ? '' : 's'}${skipped}.`,
+      describeSubmission('its changes', change),
+    ];
+    return {
+      status: change.problem ? 'failed' : 'completed',
+      taskId: change.taskId,
+      summary: summary.join(' ').trim(),
+    };
+  },
+};
+
+/** Records one try of a step, and a snapshot if it completes. */
+async function runStep(
+  context: RunContext,
+  index: number,
+  work: (loaded: Loaded, env: Record<string, string>) => Promise<StepResult>,
+): Promise<void> {
+  const { peers, run, session, workspace, shell, runDir, reporter, signal } = context;
+  const loaded = await loadStep(context, run, index);
+  const { state, begun, trigger, variables } = loaded;
+  // Its runner may have been lost between recording it and saying so.
+  if (isFinished(state)) return;
+  // A step may have broken the setup itself, and a later one may be what repairs it.
+  if (workspace.setupProblem && !loaded.commit) throw failure(workspace.setupProblem);
+  // A step that has completed is recorded even while the runner stops, so that it is not run again.
+  const record = (step: RunStep, saved?: { commit: string; files: RunFile[] }) =>
+    retryWhileUnavailable(signal, () => peers.runState.recordStep({ run, session, index, step, ...saved }));
+
+  await record({ ...begun, status: 'running' });
+  reporter.write('notice', `Step ${index + 1}: ${begun.title}`);
+  const began = performance.now();
+  const env = {
+    ...variables,
+    ...eventEnvironment(trigger),
+    STEWARD_RUN_ID: run.runId,
+    STEWARD_RUN_DIR: runDir,
+  };
+  const result = await work(loaded, env);
+  const ended = { ...begun, ...result, durationMs: Math.round(performance.now() - began) };
+
+  async function fail(why: string): Promise<never> {
+    await record({ ...ended, status: 'failed', failure: why });
+    throw failure(why);
+  }
+  if (result.failure) return fail(result.failure);
+  const files = (await readRunFiles(runDir)) ?? (await fail(TOO_LARGE));
+  const { commit, problem } = await workspace.snapshot(shell);
+  // Another runner would go on without the edits that the snapshot lacks.
+  if (problem) return fail(problem);
+  await record({ ...ended, status: 'completed' }, { commit, files });
+}
+
+/** An event's data is given this way alone, and never becomes part of a command's text. */
+function eventEnvironment(trigger: RunTrigger | undefined): Record<string, string> {
+  const { event, data = {} } = trigger ?? {};
+  if (!event) return {};
+  const variables = Object.entries(data).map(
+    ([name, value]) =>
+      [`STEWARD_EVENT_${name.replace(/([a-z\d])([A-Z])/g, '$1_$2').toUpperCase()}`, value] as const,
+  );
+  return { ...Object.fromEntries(variables), STEWARD_EVENT: event, STEWARD_EVENT_JSON: JSON.stringify(data) };
+}

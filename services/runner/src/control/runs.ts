@@ -1,0 +1,83 @@
+import { coalesce, runWorkflowId } from '@steward/service';
+import type * as workflows from '@steward/workflows';
+import { WorkflowNotFoundError } from '@temporalio/client';
+import { ignoreDuplicate, promptly, workflowOptions, type Feature } from '../host';
+
+type RunInput = workflows.RunInput;
+
+const ADMITTING = new Set(['run_queued', 'run_ended', 'agent_changed', 'project_changed', 'limits_changed']);
+const workflowTypes: Record<string, keyof typeof workflows> = {
+  merge: 'mergeRun',
+  docs: 'docsRun',
+  cleanup: 'cleanupRun',
+  recovery: 'recoveryRun',
+};
+
+const typeOf = ({ focus }: RunInput) =>
+  workflowTypes[focus] ?? ('playbookRun' satisfies keyof typeof workflows);
+
+function ignoreMissing(error: unknown): undefined {
+  if (!(error instanceof WorkflowNotFoundError)) throw error;
+}
+
+/** Has the registry admit runs, and keeps a workflow going for each. Any number of runners may. */
+export const runFeature: Feature = ({ peers: { runState }, temporal, cluster }) => {
+  const admitters = new Map<string, () => Promise<unknown>>();
+  const idOf = ({ runId, attempt }: Pick<RunInput, 'runId' | 'attempt'>) =>
+    runWorkflowId(cluster, runId, attempt);
+
+  async function wake(run: RunInput): Promise<void> {
+    await promptly(temporal, () =>
+      temporal.workflow.signalWithStart(typeOf(run), {
+        ...workflowOptions(cluster, idOf(run), { projectId: run.projectId, steward: run.agent }),
+        workflowIdReusePolicy: 'ALLOW_DUPLICATE_FAILED_ONLY',
+        signal: 'runChanged' satisfies workflows.RunChanged,
+        args: [run],
+      }),
+    ).catch(ignoreDuplicate);
+  }
+
+  /** Starts a run again from its record: after a restore, a termination, or an upgrade that renamed its workflow. */
+  async function repair(run: RunInput): Promise<void> {
+    const found = await promptly(temporal, () => temporal.workflow.getHandle(idOf(run)).describe()).catch(
+      ignoreMissing,
+    );
+    if (found?.status.name === 'RUNNING') {
+      if (found.type === typeOf(run)) return;
+      const outdated = temporal.workflow.getHandle(idOf(run), found.runId);
+      await promptly(temporal, () => outdated.terminate('It starts again from its record.')).catch(
+        ignoreMissing,
+      );
+    }
+    // It may have ended since it was listed.
+    if (found) await wakeIfOpen(run.runId);
+    else await wake(run);
+  }
+
+  async function wakeIfOpen(runId: string | undefined): Promise<void> {
+    await Promise.all((await runState.listOpenRuns({ runId })).runs.map(wake));
+  }
+
+  return {
+    async onEvent({ type, projectId, runId = '', data }) {
+      if (ADMITTING.has(type)) {
+        const admit =
+          admitters.get(projectId) ??
+          coalesce(async () => void (await runState.admitRuns({ projectId: projectId || undefined })));
+        admitters.set(projectId, admit);
+        // The sweep tries again, and reports a lasting failure.
+        admit().catch(() => undefined);
+      }
+      if (type === 'run_changed') await wakeIfOpen(runId);
+      if (type === 'run_ended' && data.status === 'cancelled') {
+        const handle = temporal.workflow.getHandle(idOf({ runId, attempt: Number(data.attempt) }));
+        await promptly(temporal, () => handle.cancel()).catch(ignoreMissing);
+      }
+    },
+
+    async sweep() {
+      const { runs } = await runState.listOpenRuns({});
+      await Promise.all([runState.admitRuns({}), ...runs.map(repair)]);
+    },
+  };
+};
