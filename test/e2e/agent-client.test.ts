@@ -282,6 +282,16 @@ test('a program that takes four minutes to start passes its check, and opens a c
   expect((await opening).opening.outcome).toBe('opened');
 });
 
+test.each([
+  ['database is locked', 'opened'],
+  ['database is damaged', 'failed'],
+])('OpenCode is started again only after a clash with another start: %s', async (said, outcome) => {
+  const failOnce = `[ -e failed ] || { : > failed; echo '${said}' >&2; exit 1; }`;
+  const command = `${failOnce}; ${agentScript(dir, []).command}`;
+
+  expect((await attempt({ provider: 'opencode', command })).opening.outcome).toBe(outcome);
+});
+
 test('a program that never answers is ended at the deadline', async () => {
   const { opening } = await attempt({ command: 'sleep 600' }, { startTimeoutMs: 200 });
 

@@ -1,17 +1,32 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Conversation, ConversationOptions, Obstacle } from '../contract';
+import { providerTable } from '../providers/table';
 import { link, type Link } from './link';
 import { startSession, type Session } from './session';
 import { startTurn, type RunningTurn } from './turn';
 
 /** Only a program that hangs should meet this. A first start may download packages, on a busy machine. */
 export const START_TIMEOUT_MS = 5 * 60_000;
+const PAUSES_AFTER_CLASH_MS = [500, 2000, 5000, 15_000];
 const CANCEL_TIMEOUT_MS = 5000;
 const CLOSE_TIMEOUT_MS = 2000;
 
+type Opening = { outcome: 'opened'; conversation: Conversation } | Obstacle;
+
 /** Starts the program and opens a conversation in it. After an obstacle, no process is left. */
-export async function openConversation(
-  options: ConversationOptions,
-): Promise<{ outcome: 'opened'; conversation: Conversation } | Obstacle> {
+export async function openConversation(options: ConversationOptions): Promise<Opening> {
+  const { signal, program } = options;
+  const { clash } = providerTable[program.provider];
+  for (const pauseMs of PAUSES_AFTER_CLASH_MS) {
+    const opening = await openOnce(options);
+    if (opening.outcome !== 'failed' || !clash?.test(opening.message)) return opening;
+    await sleep(pauseMs, undefined, { signal }).catch(() => undefined);
+    if (signal.aborted) return opening;
+  }
+  return openOnce(options);
+}
+
+async function openOnce(options: ConversationOptions): Promise<Opening> {
   const { signal, startTimeoutMs = START_TIMEOUT_MS } = options;
   const program = await link(options);
   if ('outcome' in program) return program;

@@ -19,6 +19,8 @@ export interface Provider {
     home: string,
     env: NodeJS.ProcessEnv,
   ): { folders: string[]; homeFiles?: string[]; settings?: (string | undefined)[] };
+  /** What the program says when it cannot start because another copy of it is starting. */
+  clash?: RegExp;
   /** Called once for each process. */
   quirks?(context: QuirkContext): Quirks | Promise<Quirks>;
 }

@@ -17,5 +17,7 @@ export const opencode: Provider = {
     ].map((base) => join(base, 'opencode')),
     settings: [env.OPENCODE_CONFIG, env.OPENCODE_CONFIG_DIR],
   }),
+  // All its processes share one SQLite file, which the first start of a version sets up or migrates.
+  clash: /database is locked/,
   quirks,
 };
