@@ -1,14 +1,10 @@
-import type { Counter, Histogram, Meter } from '@opentelemetry/api';
-import type { Resource } from '@opentelemetry/resources';
-import type { MetricReader } from '@opentelemetry/sdk-metrics';
-import { splitAddress } from '../rpc/address';
+import { metrics, type Counter, type Histogram, type Meter } from '@opentelemetry/api';
 
 export type Labels = Record<string, string>;
 /** Does nothing unless metrics are exported. */
 export type Instrument = (value: number, labels: Labels) => void;
 export type Reading = [value: number, labels: Labels];
 
-const EXPORT_EVERY_MS = 15_000;
 /** In seconds. */
 export const buckets = {
   calls: [0.005, 0.025, 0.1, 0.5, 2.5, 10],
@@ -17,26 +13,8 @@ export const buckets = {
 
 let meter: Meter | undefined;
 
-export async function startMetrics(resource: Resource, { otlp, listen }: { otlp: boolean; listen?: string }) {
-  const { MeterProvider, PeriodicExportingMetricReader } = await import('@opentelemetry/sdk-metrics');
-  const readers: MetricReader[] = [];
-  if (otlp) {
-    const { OTLPMetricExporter } = await import('@opentelemetry/exporter-metrics-otlp-http');
-    const exportIntervalMillis = Number(process.env.OTEL_METRIC_EXPORT_INTERVAL) || EXPORT_EVERY_MS;
-    readers.push(
-      new PeriodicExportingMetricReader({ exporter: new OTLPMetricExporter(), exportIntervalMillis }),
-    );
-  }
-  if (listen) {
-    const { PrometheusExporter } = await import('@opentelemetry/exporter-prometheus');
-    const options = { ...splitAddress(listen), preventServerStart: true, withoutScopeInfo: true };
-    const exporter = new PrometheusExporter(options);
-    await exporter.startServer();
-    readers.push(exporter);
-  }
-  const provider = new MeterProvider({ resource, readers });
-  meter = provider.getMeter('steward');
-  return provider;
+export function enableMetrics(): void {
+  meter = metrics.getMeter('steward');
 }
 
 export const isMeasured = (): boolean => meter !== undefined;

@@ -7,7 +7,6 @@ import {
   type Attributes,
   type SpanKind,
 } from '@opentelemetry/api';
-import type { Resource } from '@opentelemetry/resources';
 
 export interface SpanOptions {
   /** A W3C `traceparent` to continue. Defaults to the active span. */
@@ -19,18 +18,8 @@ export interface SpanOptions {
 
 let enabled = false;
 
-export async function startTracing(resource: Resource) {
-  const [{ BatchSpanProcessor, NodeTracerProvider }, { OTLPTraceExporter }] = await Promise.all([
-    import('@opentelemetry/sdk-trace-node'),
-    import('@opentelemetry/exporter-trace-otlp-http'),
-  ]);
-  const provider = new NodeTracerProvider({
-    resource,
-    spanProcessors: [new BatchSpanProcessor(new OTLPTraceExporter())],
-  });
-  provider.register();
+export function enableTracing(): void {
   enabled = true;
-  return provider;
 }
 
 /** The active span as a W3C `traceparent`, to store with a record or pass to a workflow. */
