@@ -2,9 +2,10 @@ import { existsSync, realpathSync } from 'node:fs';
 import { basename, dirname, join, relative, resolve } from 'node:path';
 import { attempt, isWithin } from '@steward/folder';
 import { git, gitText } from '@steward/git';
+import { decode } from '@steward/text';
 import { heldIn, type Analysis } from './findings/analysis';
 import type { Lookup } from './graph/resolve';
-import { decode, withVersions, type Project } from './project/project';
+import { withVersions, type Project } from './project/project';
 import { CleanupError, type Suspect } from './report';
 
 export interface Change {

@@ -1,5 +1,6 @@
 import { chmodSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { encodeEdited } from '@steward/text';
 import type { Context } from './context';
 import type { Found } from './report';
 
@@ -28,7 +29,7 @@ export function applyFixes({ folder, pages, unchecked }: Context, findings: Foun
             ? text.indexOf(remove)
             : -1;
       const start = (starts[line - 1] ?? 0) + at;
-      return at < 0
+      return at < 0 || (source.onlyAscii && /[^\0-\x7f]/.test(remove + insert))
         ? []
         : { finding, start, end: start + remove.length, insert: insert.replaceAll('\n', ending) };
     });
@@ -42,7 +43,8 @@ export function applyFixes({ folder, pages, unchecked }: Context, findings: Foun
       made.push(finding);
     }
     try {
-      if (made.length > 0) replace(join(folder.root, file), source.encode(result + source.text.slice(done)));
+      if (made.length > 0)
+        replace(join(folder.root, file), encodeEdited(source.bytes, result + source.text.slice(done)));
       return made;
     } catch (error) {
       unchecked.push({

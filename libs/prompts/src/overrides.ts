@@ -1,4 +1,5 @@
 import { basename, dirname } from 'node:path/posix';
+import { decode, firstInvalidLine } from '@steward/text';
 import { closest, distance } from 'fastest-levenshtein';
 import { isPartName, partNames, type PartName } from './built-in';
 
@@ -49,21 +50,10 @@ export function readOverrides(files: PromptFile[], others: string[] = []): Overr
 
 function readPrompt(content: Uint8Array | undefined): { text: string } | { problem: string } {
   if (!content) return { problem: TOO_LONG };
-  const text = decode(content)?.replace(/\r\n?/g, '\n').trim();
-  // UTF-16 without its mark is often valid UTF-8, but for its NULs.
-  if (text === undefined || text.includes('\0')) return { problem: 'is not UTF-8 text. Save it as UTF-8.' };
+  if (firstInvalidLine(content)) return { problem: 'is not UTF-8 text. Save it as UTF-8.' };
+  const text = decode(content).replace(/\r\n?/g, '\n').trim();
   if (text === '') return { problem: 'is empty. Write the prompt in it, or remove it.' };
   return text.length > MAX_CHARACTERS ? { problem: TOO_LONG } : { text };
-}
-
-function decode(bytes: Uint8Array): string | undefined {
-  const mark = Buffer.from(bytes.subarray(0, 2)).toString('hex');
-  const encoding = { fffe: 'utf-16le', feff: 'utf-16be' }[mark] ?? 'utf-8';
-  try {
-    return new TextDecoder(encoding, { fatal: true }).decode(bytes);
-  } catch {
-    return undefined;
-  }
 }
 
 function whatWasMeant(name: string): string {

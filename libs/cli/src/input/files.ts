@@ -1,8 +1,8 @@
-import { isUtf8 } from 'node:buffer';
 import { createReadStream } from 'node:fs';
 import { getSystemErrorMap } from 'node:util';
 import { limits } from '@steward/api';
 import { InvalidInputError } from '@steward/sdk';
+import { decode, firstInvalidLine } from '@steward/text';
 
 /** Reads a file, or standard input for `-`, and gives up as soon as it is too large to send. */
 export async function readBytes(path: string): Promise<Buffer> {
@@ -29,29 +29,13 @@ export async function readText(path: string): Promise<string> {
   return decodeText(await readBytes(path), nameOf(path));
 }
 
-/** Decodes UTF-8, or UTF-16 that has a byte order mark. Nothing is guessed or replaced. */
+/** Refuses what could be decoded only by replacing a part of it. */
 export function decodeText(bytes: Buffer, name: string): string {
-  const refuse = (index: number, encoding: string) =>
-    new InvalidInputError(`line ${index + 1} of ${name} is not valid ${encoding}. Save it as UTF-8.`);
-  const mark = bytes.toString('hex', 0, 2);
-
-  if (mark === 'fffe' || mark === 'feff') {
-    const units = Buffer.from(bytes.subarray(2, bytes.length - (bytes.length % 2)));
-    const text = (mark === 'feff' ? units.swap16() : units).toString('utf16le');
-    const lines = text.split('\n');
-    const bad = lines.findIndex((line) => /[\0\p{Surrogate}]/u.test(line));
-    if (bad >= 0 || bytes.length % 2 === 1) throw refuse(bad >= 0 ? bad : lines.length - 1, 'UTF-16');
-    return text;
-  }
-
-  // UTF-16 without its mark is often valid UTF-8, but for its NULs.
-  const isText = (part: Buffer) => isUtf8(part) && !part.includes(0);
-  if (isText(bytes)) return bytes.toString().replace(/^\uFEFF/, '');
-  const lines = bytes.toString('latin1').split('\n');
-  throw refuse(
-    lines.findIndex((line) => !isText(Buffer.from(line, 'latin1'))),
-    'UTF-8',
-  );
+  const text = decode(bytes);
+  const line = firstInvalidLine(bytes, text);
+  if (line)
+    throw new InvalidInputError(`line ${line} of ${name} is not valid UTF-8 or UTF-16. Save it as UTF-8.`);
+  return text;
 }
 
 function nameOf(path: string): string {

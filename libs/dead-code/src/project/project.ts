@@ -1,5 +1,6 @@
 import { readFileSync, statSync } from 'node:fs';
 import { attempt, openCache, type CacheOptions } from '@steward/folder';
+import { decode } from '@steward/text';
 import { factsOf } from '../facts/read';
 import type { Facts } from '../facts/facts';
 import { loadParser } from '../facts/syntax';
@@ -14,11 +15,6 @@ export interface Project extends Location, Omit<Listing, 'stamps'> {
 
 /** With fewer changes than this, reading them again costs less than writing the cache. */
 const FILES_PER_MISS = 200;
-
-export function decode(bytes: Buffer): string {
-  const isWide = bytes[0] === 0xff && bytes[1] === 0xfe;
-  return bytes.toString(isWide ? 'utf16le' : 'utf8').replace(/^\uFEFF/, '');
-}
 
 export async function openProject(location: Location, cacheOptions?: CacheOptions) {
   const { root } = location;

@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { basename, dirname, resolve } from 'node:path';
+import { decode } from '@steward/text';
 import type { Project } from './tool';
 
 const NOT_OURS = /(?:^|\/)(?:node_modules|vendor|testdata|\.?venv|site-packages)\//;
@@ -18,7 +19,7 @@ export function topFolders(manifests: string[]): string[] {
 /** Empty for a file that is listed but cannot be read, such as one deleted and not yet committed. */
 export function read({ root }: Project, path: string): string {
   try {
-    return readFileSync(resolve(root, path), 'utf8');
+    return decode(readFileSync(resolve(root, path)));
   } catch {
     return '';
   }

@@ -47,7 +47,7 @@ function claimsOf(project: Project, stdout: string): Claim[] {
     .filter(({ code, filename }) => code === 'F401' && filename.endsWith('.py'))
     .map(({ filename, message, location, end_location: end }) => {
       // The message names what is imported, and the range covers the name that it is bound to.
-      const text = read(project, filename).replace(/^\uFEFF/, '');
+      const text = read(project, filename);
       const characters = Array.from(text.split('\n')[location.row - 1] ?? '');
       const [said = message, advice] = message.split('; ');
       return {

@@ -46,7 +46,7 @@ export function webChecker(
       const page = pages.full(file);
       return (page?.webLinks ?? []).flatMap((link) => {
         const url = attempt(() => new URL(link.href ?? link.target, 'https://unused.invalid'));
-        const isUnreadable = page?.isGuess && /[^ -~]/.test(link.target);
+        const isUnreadable = page?.onlyAscii && /[^ -~]/.test(link.target);
         if (
           !page ||
           !url ||

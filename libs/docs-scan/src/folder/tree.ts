@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync, realpathSync, statSync, type Dirent } from 'node:fs';
 import { join } from 'node:path';
 import { attempt, isWithin, nameOf, parentOf, pathOf } from '@steward/folder';
+import { decode } from '@steward/text';
 import { type Folder } from './folder';
 
 /** `outside` is reached by `..` or by a symbolic link. `unknown` is in a submodule that is not checked out. */
@@ -45,9 +46,7 @@ export class Tree {
   read(path: string): string | undefined {
     const full = join(this.folder.root, path);
     if (this.at(path) !== 'file') return undefined;
-    return attempt(() =>
-      statSync(full).size > MOST_BYTES ? undefined : readFileSync(full, 'utf8').replace(/^\uFEFF/, ''),
-    );
+    return attempt(() => (statSync(full).size > MOST_BYTES ? undefined : decode(readFileSync(full))));
   }
 
   /** The one path that differs from this in nothing but letter case and punctuation. */

@@ -2,7 +2,7 @@ import { attempt } from '@steward/folder';
 import type { Context } from '../context';
 import { withDeadline } from '../deadline';
 import { parsePage } from '../pages/parse';
-import { decode } from '../pages/text';
+import { textOf } from '../pages/text';
 import type { Change } from './changes';
 import { readHistory } from './log';
 
@@ -26,7 +26,7 @@ export async function headingRenames(
   const renames = new Map<string, string>();
   const { text } = pages.text(file);
   const versions = (await versionsOf(folder, changes, file))
-    .map((bytes) => attempt(() => decode(bytes).text))
+    .map((bytes) => attempt(() => textOf(bytes).text))
     .filter((it) => it !== text);
   let newer = versions.length > 0 ? attempt(() => sectionsOf(context, file, text)) : undefined;
   // Each of the newer version's anchors, by what it has become.

@@ -38,6 +38,9 @@ export function anchorFinder({
         ? ownIds
         : (sites.github.headingIds(page) ?? []);
     const ids = new Set([...ownIds, ...githubIds, ...page.ids, ...(isSite ? page.explicitIds : [])]);
+    // The anchor of a heading that could not be read is not known, so no link is mended to point at it.
+    const isUnread = (index: number) => page.onlyAscii && page.headings[index]?.text.includes('\uFFFD');
+    for (const each of [ownIds, githubIds]) each.forEach((id, index) => isUnread(index) && ids.delete(id));
     // GitHub also tries a fragment in lower case. What is around a heading's text may or may not leave a hyphen.
     const loosely = (id: string) =>
       isForeign
@@ -54,7 +57,7 @@ export function anchorFinder({
     const has = (fragment: string) =>
       ids.has(fragment) ||
       (isOnGithub && looseIds().has(loosely(fragment))) ||
-      (page.isGuess === true && /[^ -~]/.test(fragment));
+      (page.onlyAscii === true && /[^ -~]/.test(fragment));
     return {
       file,
       ids,

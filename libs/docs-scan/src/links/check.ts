@@ -49,7 +49,7 @@ export async function checkLinks(context: Context): Promise<Found[]> {
         resolution.outcome === 'unknown' ||
         (resolution.outcome === 'found' && anchors?.has(fragment) !== false);
       if (isSound || isIgnored(page, line) || ignores.target(target)) continue;
-      if (page.isGuess && /[^ -~]/.test(target)) {
+      if (page.onlyAscii && /[^ -~]/.test(target)) {
         context.unchecked.push({
           file,
           line,
@@ -59,7 +59,7 @@ export async function checkLinks(context: Context): Promise<Found[]> {
         continue;
       }
       repair ??= repairer(context);
-      const escape = (text: string) => escaped(text, target, page.isGuess === true);
+      const escape = (text: string) => escaped(text, target, page.onlyAscii === true);
 
       if (anchors) {
         const meant = await repair.anchor(anchors, fragment);

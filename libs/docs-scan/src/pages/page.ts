@@ -34,8 +34,8 @@ export interface Page {
   matter?: Record<string, string>;
   /** First and last lines. */
   ignored: [number, number][];
-  /** Its encoding is not known. */
-  isGuess?: true;
+  /** It is in another encoding, so only what is ASCII in it can be relied on. */
+  onlyAscii?: true;
 }
 
 export interface Fence {

@@ -3,7 +3,7 @@ import { openCache, type Cache, type CacheOptions } from '@steward/folder';
 import { withDeadline } from '../deadline';
 import type { Dialect, FullPage, Page } from './page';
 import { parsePage } from './parse';
-import { decode, type Text } from './text';
+import { textOf, type Text } from './text';
 
 const MOST_BYTES = 32 * 2 ** 20;
 
@@ -26,7 +26,7 @@ export class Pages {
   text(path: string): Text {
     const file = `${this.root}/${path}`;
     if (statSync(file).size > MOST_BYTES) throw new Error(`it is larger than ${MOST_BYTES / 2 ** 20} MiB`);
-    return decode(readFileSync(file));
+    return textOf(readFileSync(file));
   }
 
   stampOf(path: string): { stamp: string; ctimeMs: number } {
@@ -61,9 +61,9 @@ export class Pages {
   }
 
   #parse(path: string, full: boolean): FullPage {
-    const { text, isGuess } = this.text(path);
+    const { text, onlyAscii } = this.text(path);
     const page = withDeadline(() => parsePage(text, this.dialectOf(path), full), text.length);
-    if (isGuess) page.isGuess = true;
+    if (onlyAscii) page.onlyAscii = true;
     return page;
   }
 

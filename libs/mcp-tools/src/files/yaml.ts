@@ -1,4 +1,5 @@
 import { readFile, stat } from 'node:fs/promises';
+import { decode, firstInvalidLine } from '@steward/text';
 import {
   isAlias,
   isMap,
@@ -52,15 +53,9 @@ async function readText(file: string): Promise<string | Problem> {
   } catch (error) {
     return { file, message: `cannot be read (${(error as NodeJS.ErrnoException).code ?? String(error)})` };
   }
-  const encoding = { fffe: 'utf-16le', feff: 'utf-16be' }[bytes.toString('hex', 0, 2)] ?? 'utf-8';
-  const text = new TextDecoder(encoding).decode(bytes).replace(/\r\n?/g, '\n');
-  const garbled = text.search(/[\0\uFFFD]/);
-  if (garbled === -1) return text;
-  return {
-    file,
-    line: text.slice(0, garbled).split('\n').length,
-    message: 'is not UTF-8. Save it as UTF-8.',
-  };
+  const line = firstInvalidLine(bytes);
+  if (line) return { file, line, message: 'is not UTF-8. Save it as UTF-8.' };
+  return decode(bytes).replace(/\r\n?/g, '\n');
 }
 
 /** Plain data in which no two places share an object. */

@@ -1,5 +1,6 @@
 import type { HttpHandler } from '@steward/mcp-tools';
 import { createMasker } from '@steward/process';
+import { decode } from '@steward/text';
 import { Refusal } from '../results';
 import type { Outgoing } from './request';
 
@@ -48,8 +49,9 @@ async function readUpTo(response: Response, limit: number): Promise<string | und
     if (size > limit) return undefined;
     chunks.push(chunk);
   }
-  const isLatin = /charset="?(iso-8859-1|windows-1252)/i.test(response.headers.get('content-type') ?? '');
-  return new TextDecoder(isLatin ? 'latin1' : 'utf-8').decode(Buffer.concat(chunks));
+  const [, charset] =
+    /charset="?(iso-8859-1|windows-1252)/i.exec(response.headers.get('content-type') ?? '') ?? [];
+  return decode(Buffer.concat(chunks), charset);
 }
 
 function parse(text: string, headers: Headers): unknown {
