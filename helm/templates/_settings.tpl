@@ -26,6 +26,7 @@ under /etc/steward, by folder. Empty values are left out later. A runner gets no
   {{- end -}}
   {{- $env = merge $env (dict
     "STEWARD_LISTEN" "0.0.0.0:7420"
+    "STEWARD_CONNECTIONS" "4"
     "STEWARD_METRICS_LISTEN" "0.0.0.0:9464"
     "STEWARD_GIT_HTTP_ADDRESS" (printf "%s-git:7421" $prefix)
     "STEWARD_NATS_URL" (include "steward.server" (list $root "nats.url or nats.urlSecret.name" $v.nats.url $v.nats.urlSecret.name (printf "nats://%s-nats:4222" $prefix)))

@@ -4,10 +4,15 @@ import { once } from 'node:events';
 import { chmodSync, mkdirSync, mkdtempSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { createServer, type AddressInfo } from 'node:net';
 import { tmpdir } from 'node:os';
-import { join, resolve } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Check, StackStatus } from '@steward/local-stack';
+import { ensureServers, type Check, type StackStatus } from '@steward/local-stack';
 import { identify, isRunning } from '@steward/process';
+import { connect } from '@steward/sdk';
+import { until } from '../harness';
+import { bareOrigin } from '../harness/main-job';
+import { cleanEnv, run, stewardBin } from '../harness/programs';
+import { smallDisk } from '../harness/small-disk';
 
 const root = mkdtempSync(join(tmpdir(), 'steward-local-'));
 const home = join(root, 'my home');
@@ -203,3 +208,51 @@ test('Ctrl-C stops a stack that was started in the foreground', async () => {
   expect(await exit).toEqual([0, null]);
   expect(running.filter(isRunning)).toEqual([]);
 });
+
+test('a stack whose disk fills heals itself once there is room, and loses no task', async () => {
+  const disk = await smallDisk(join(root, 'small'));
+  const PATH = [...Object.values(await ensureServers()).map(dirname), process.env.PATH].join(':');
+  const env = { ...cleanEnv(root), PATH, STEWARD_HOME: join(root, 'small/home') };
+  const onDisk = (...args: string[]) =>
+    run('nsenter', [...disk.enter, process.execPath, stewardBin, ...args], { env });
+  const read = (path: string) => readFileSync(join(disk.path, 'home', path), 'utf8').trim();
+  expect(await onDisk('up', '--detach', '--port', '0')).toMatchObject({ status: 0 });
+  const client = connect({ address: read('address'), token: read('token') });
+  try {
+    const origin = await bareOrigin(mkdtempSync(join(root, 'project-')));
+    await client.initProject({ source: origin.dir, test: 'true' });
+    await client.registerAgent({ name: 'w', role: 'worker', command: 'touch "$STEWARD_TASK_TITLE"' });
+    const natsIsOff = async () =>
+      /NATS (cannot be reached|does not answer)/.test(
+        await (await fetch(`http://${read('address')}/healthz`)).text(),
+      );
+
+    await disk.fill();
+    const accepted: string[] = [];
+    await until('NATS has run out of room', async () => {
+      const title = `full-${accepted.length}`;
+      await client.createTask({ title, requestId: title }).then(
+        () => accepted.length < 3 && accepted.push(title),
+        () => undefined,
+      );
+      await client.emitEvent({ type: 'custom.filling' }).catch(() => undefined);
+      return natsIsOff();
+    });
+    await disk.free();
+
+    await until('the stack is healthy', async () => (await onDisk('status')).status === 0);
+    await client.createTask({ title: 'after' });
+    const landed = async () => (await origin.git('ls-tree', '--name-only', 'main')).split('\n');
+    await until('all have landed', async () => {
+      const files = await landed();
+      return [...accepted, 'after'].every((title) => files.includes(title));
+    });
+    expect(await landed()).toEqual(expect.arrayContaining([...accepted, 'after']));
+  } catch (cause) {
+    throw new Error(read('logs/steward.log').slice(-8000) + read('logs/nats.log').slice(-3000), { cause });
+  } finally {
+    client.close();
+    await onDisk('down');
+    await disk.remove();
+  }
+}, 300_000);

@@ -1,3 +1,5 @@
+import { once } from 'node:events';
+import { rm } from 'node:fs/promises';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -8,7 +10,7 @@ import { loadSync } from '@grpc/proto-loader';
 import { describe, expect, test } from '@jest/globals';
 import { Event } from '@steward/api/events/v1/event';
 import { freePort } from '@steward/process';
-import { createLogger, hostService, newEvent, readConfig, type Runtime } from '@steward/service';
+import { createLogger, hostService, newEvent, readConfig, watchWrites, type Runtime } from '@steward/service';
 import { service as healthService } from 'grpc-health-check';
 import { MongoClient } from 'mongodb';
 import { root, until, useStack } from '../harness';
@@ -238,7 +240,7 @@ test("each handler takes over where the release's shared consumer stopped", () =
   }));
 
 describe('with each service in its own process', () => {
-  const stack = useStack({ split: true });
+  const stack = useStack({ split: true, env: { STEWARD_CONNECTIONS: '4' } });
 
   test('tasks, locks and memories work while the git service is down, also in services that start then', async () => {
     const { steward, name } = await stack.project();
@@ -282,4 +284,68 @@ describe('with each service in its own process', () => {
     expect([await leaseHours(1), await leaseHours(2)]).toEqual([1, 2]);
     await frozen(stack.servers.pids.nats, async () => expect(await leaseHours(3)).toBe(3));
   });
+
+  test("calls are spread over a service's replicas", async () => {
+    const { steward } = await stack.project();
+    const { gateway, lock, task } = stack.processes;
+    const ports = [task.env.STEWARD_LISTEN, await stack.addReplica('task')].map((it) =>
+      Number(it.split(':')[1]),
+    );
+    const { id } = await steward.createTask({ title: 'Spread' });
+    await steward.claimTask({ id, agent: 'ada' });
+
+    // Like a Kubernetes Service, it chooses a replica for each connection. It notes which are sent the task's id.
+    async function balance(caller: typeof gateway) {
+      const called = new Set<number>();
+      let connections = 0;
+      const balancer = createServer((socket) => {
+        const port = ports[connections++ % ports.length];
+        forwardTo(port)(socket.on('data', (bytes) => bytes.includes(id) && called.add(port)));
+      });
+      await once(balancer.listen(0, '127.0.0.1').unref(), 'listening');
+      await caller.stop();
+      caller.env.STEWARD_TASK_ADDRESS = `127.0.0.1:${balancer.address().port}`;
+      return called;
+    }
+    const [byGateway, byLock] = [await balance(gateway), await balance(lock)];
+    await stack.start();
+    for (let n = 0; n < 16; n++) await steward.acquireLocks(id, [`file-${n}`]);
+    for (let n = 0; n < 16; n++) await steward.getTask(id);
+
+    expect([byGateway, byLock]).toEqual([new Set(ports), new Set(ports)]);
+  });
+});
+
+test('a watch is woken by the writes of any process to its collections', async () => {
+  const [reader, writer] = [1, 2].map(() => new MongoClient(stack.servers.env.STEWARD_MONGODB_URL));
+  const writes = watchWrites(reader.db('steward_watched'), ['things']);
+  let wakings = 0;
+  const count = () => wakings++;
+  writes.on('write', count);
+  await until('it has begun', () => wakings === 1);
+
+  await writer.db('steward_watched').collection('things').insertOne({});
+
+  await until('it is woken', () => wakings > 1);
+  expect(wakings).toBe(2);
+  writes.off('write', count);
+  await Promise.all([reader.close(), writer.close()]);
+});
+
+test('work lands after NATS has come back without its data', async () => {
+  const project = await stack.project();
+  await project.worker('w', 'echo a > a.txt');
+  const pid = stack.servers.pids.nats!;
+  process.kill(pid, 'SIGSTOP');
+  await rm(join(stack.dir, 'servers/servers/nats'), { recursive: true });
+  process.kill(pid, 'SIGKILL');
+
+  const task = await project.steward.createTask({ title: 'After' });
+
+  await project.waitFor(task, { resolution: 'merged' });
+  const nats = await until('NATS is back', () => connect({ servers: stack.servers.env.STEWARD_NATS_URL }));
+  const dispatch = async () =>
+    (await jetstreamManager(nats)).consumers.info('STEWARD_EVENTS', 'runner-dispatch_default');
+  await until('events are handled again', async () => (await dispatch()).ack_floor.consumer_seq > 0);
+  await nats.close();
 });

@@ -39,19 +39,29 @@ export type Client<S extends ServiceDefinition> = {
 const DEFAULT_TIMEOUT_MS = 30_000;
 const RETRY_DELAYS_MS = [50, 200, 500];
 
+const grpcClients = new WeakMap<Channel, GrpcClient>();
+
+function grpcOn(channel: Channel): GrpcClient {
+  let grpc = grpcClients.get(channel);
+  if (!grpc) {
+    // The channel brings its own credentials.
+    grpc = new GrpcClient(channel.getTarget(), credentials.createInsecure(), { channelOverride: channel });
+    grpcClients.set(channel, grpc);
+  }
+  return grpc;
+}
+
 /**
  * A client whose failures are `StewardError`s. It fills in `requestId`, which makes every call safe
  * to repeat, and repeats a call briefly while the service is unavailable.
  */
 export function createClient<S extends ServiceDefinition>(
   service: S,
-  channel: Channel,
+  /** A function is asked at each attempt. */
+  channels: Channel | (() => Channel),
   { token, cluster, name, headers }: ClientOptions,
 ): Client<S> {
-  // The channel brings its own credentials.
-  const grpc = new GrpcClient(channel.getTarget(), credentials.createInsecure(), {
-    channelOverride: channel,
-  });
+  const nextChannel = typeof channels === 'function' ? channels : () => channels;
 
   function metadata(): Metadata {
     const result = new Metadata();
@@ -72,10 +82,10 @@ export function createClient<S extends ServiceDefinition>(
       return request;
     }
 
-    function attempt(request: object, deadline: number, signal?: AbortSignal) {
+    function attempt(channel: Channel, request: object, deadline: number, signal?: AbortSignal) {
       return new Promise<{ error: ServiceError | null; response?: object }>((resolve) => {
         const cancel = () => call.cancel();
-        const call = grpc.makeUnaryRequest(
+        const call = grpcOn(channel).makeUnaryRequest(
           path,
           encode,
           decode,
@@ -96,7 +106,8 @@ export function createClient<S extends ServiceDefinition>(
       const deadline = Date.now() + timeoutMs;
       for (let retries = 0; ; retries++) {
         signal?.throwIfAborted();
-        const { error, response } = await attempt(request, deadline, signal);
+        const channel = nextChannel();
+        const { error, response } = await attempt(channel, request, deadline, signal);
         if (!error) return response;
         signal?.throwIfAborted();
         const delay = RETRY_DELAYS_MS[retries];
@@ -110,7 +121,8 @@ export function createClient<S extends ServiceDefinition>(
     async function* stream(init: object, { signal, timeoutMs = Infinity }: CallOptions = {}) {
       signal?.throwIfAborted();
       const deadline = Date.now() + timeoutMs;
-      const call = grpc.makeServerStreamRequest(path, encode, decode, prepare(init), metadata(), {
+      const channel = nextChannel();
+      const call = grpcOn(channel).makeServerStreamRequest(path, encode, decode, prepare(init), metadata(), {
         deadline,
       });
       const cancel = () => call.cancel();

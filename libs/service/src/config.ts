@@ -52,6 +52,7 @@ const schema = z.object({
   STEWARD_GIT_HTTP_ADDRESS: address,
   STEWARD_RUNNER_ADDRESS: address,
   STEWARD_GATEWAY_ADDRESS: address,
+  STEWARD_CONNECTIONS: positive.refine((count) => count <= 64, 'must be at most 64').default(1),
   STEWARD_PUBLIC_URL: httpUrl.optional(),
   STEWARD_DATA_DIR: z.string(),
   STEWARD_ADMIN_TOKEN: secret,

@@ -1,5 +1,4 @@
-import { EventEmitter } from 'node:events';
-import { coalesce, startRelay, type Runtime } from '@steward/service';
+import { coalesce, startRelay, watchWrites, type Runtime } from '@steward/service';
 import type { Db } from 'mongodb';
 import type { AgentRecord } from './agents/agent';
 import { countUsage } from './limits/totals';
@@ -38,7 +37,7 @@ export function openStore(db: Db, runtime: Runtime) {
     /** Reports that come together share a transaction, where they would otherwise conflict. */
     countUsage: coalesce(() => countUsage(db)),
     relay: startRelay(db, relayed, runtime.bus, runtime),
-    /** Emits `write` after this process has changed a session or a run. Other replicas' writes are found by polling. */
-    activity: new EventEmitter().setMaxListeners(0),
+    /** Emits `write` after any replica has changed a session, a question or a run. */
+    activity: watchWrites(db, ['sessions', 'questions', 'runs']),
   };
 }

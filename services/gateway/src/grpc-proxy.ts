@@ -11,6 +11,7 @@ import {
 } from 'node:http2';
 import { status } from '@grpc/grpc-js';
 import { statusOf } from '@steward/api';
+import { connectionPool } from '@steward/service';
 import type { Limit } from './rate-limit';
 
 export interface Upstream {
@@ -25,6 +26,7 @@ const options = { maxSessionMemory: 1024 };
 /** Forwards gRPC calls as HTTP/2 streams, without decoding them. `route` gets a call's path. */
 export function createGrpcProxy(
   limit: Limit,
+  connections: number,
   route: (path: string) => Upstream | undefined,
 ): {
   server: Http2Server;
@@ -34,18 +36,11 @@ export function createGrpcProxy(
   ) => { request: ClientHttp2Stream; upstream: Upstream } | undefined;
   close: () => void;
 } {
-  const sessions = new Map<string, ClientHttp2Session>();
-
-  function sessionTo(address: string): ClientHttp2Session {
-    const known = sessions.get(address);
-    if (known && !known.closed && !known.destroyed) return known;
-    const session = connect(`http://${address}`, options);
-    // Each of its streams reports the failure to its own caller.
-    session.on('error', () => session.destroy());
-    keepAlive(session);
-    sessions.set(address, session);
-    return session;
-  }
+  const sessions = connectionPool(connections, {
+    open: openSession,
+    close: (session) => session.close(),
+    isBroken: (session) => session.closed || session.destroyed,
+  });
 
   const server = createServer(options).on('stream', (call, headers) => {
     call.on('error', () => call.destroy());
@@ -62,7 +57,7 @@ export function createGrpcProxy(
         failure(status.UNIMPLEMENTED, `${path.slice(0, 200)} is not part of Steward's API`),
       );
     try {
-      forward(call, sessionTo(upstream.address).request(headers), upstream);
+      forward(call, sessions.to(upstream.address).request(headers), upstream);
     } catch (error) {
       refuse(call, unreachable(upstream, error));
     }
@@ -71,13 +66,21 @@ export function createGrpcProxy(
     server,
     call(headers) {
       const upstream = route(headers[':path']);
-      return upstream && { upstream, request: sessionTo(upstream.address).request(headers) };
+      return upstream && { upstream, request: sessions.to(upstream.address).request(headers) };
     },
-    close: () => sessions.forEach((session) => session.destroy()),
+    close: sessions.close,
   };
 }
 
 export type GrpcProxy = ReturnType<typeof createGrpcProxy>;
+
+function openSession(address: string): ClientHttp2Session {
+  const session = connect(`http://${address}`, options);
+  // Each of its streams reports the failure to its own caller.
+  session.on('error', () => session.destroy());
+  keepAlive(session);
+  return session;
+}
 
 /** A service whose machine has gone closes nothing, and its successor is reached only by a new connection. */
 function keepAlive(session: ClientHttp2Session): void {
@@ -87,6 +90,8 @@ function keepAlive(session: ClientHttp2Session): void {
       session.destroy(new Error('it does not answer'));
       return;
     }
+    // One that is only finishing its calls can send no ping.
+    if (session.closed) return;
     isAnswered = false;
     session.ping((error) => (isAnswered = !error));
   }, PING_MS).unref();

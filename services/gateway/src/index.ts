@@ -39,7 +39,7 @@ export const gateway: Service = {
         }));
         const upstreams = [...own, ...services];
         const limit = rateLimit(config.get('STEWARD_RATE_LIMIT'));
-        const grpc = createGrpcProxy(limit, (path) =>
+        const grpc = createGrpcProxy(limit, config.get('STEWARD_CONNECTIONS'), (path) =>
           upstreams.find(({ prefix }) => prefix && path.startsWith(prefix)),
         );
         runtime.onStop(grpc.close);

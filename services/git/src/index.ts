@@ -12,6 +12,9 @@ import { migrations, openStore, type Store } from './store';
 import { treeEndpoint } from './tree/rpc';
 import { branchCleanup } from './work/cleanup';
 
+/** In case NATS has lost its data. */
+const COPY_EVERY_MS = 60_000;
+
 export const gitService: Service = {
   name: 'git',
   requires: [
@@ -30,7 +33,9 @@ export const gitService: Service = {
     const db = await runtime.database();
     const copier = projectCopier(runtime, (cluster) => store.inCluster(cluster));
     const store: Store = openStore(db, startRelay(db, ['projects'], copier, runtime));
-    await runtime.waitFor('JetStream', async () => copier.copyAll(await store.clusters()));
+    const copyAll = async () => copier.copyAll(await store.clusters());
+    await runtime.waitFor('JetStream', copyAll);
+    runtime.every('the copying of projects', COPY_EVERY_MS, copyAll);
     const cipher = createCipher(config.get('STEWARD_SECRET_KEY'));
     const repositories = await openRepositories(runtime, store, cipher);
     const cleanup = branchCleanup({ runtime, repositories }, db.collection('cleanups'));

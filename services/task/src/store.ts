@@ -1,5 +1,5 @@
-import { EventEmitter } from 'node:events';
-import type { ProjectMetrics, Relay, Runtime } from '@steward/service';
+import type { EventEmitter } from 'node:events';
+import { watchWrites, type ProjectMetrics, type Relay, type Runtime } from '@steward/service';
 import type { Collection, Db } from 'mongodb';
 import type { GateLogPiece, GateRecord, ImportRecord, PlanRecord, QueueRecord } from './records';
 import type { TaskRecord } from './tasks/task';
@@ -25,7 +25,7 @@ export interface Store {
   gateLogs: Collection<GateLogPiece>;
   clock: Collection<{ _id: 'leases'; sweptAt: Date }>;
   metrics: ProjectMetrics;
-  /** Emits `write` after this process has changed something. Other replicas' writes are found by polling. */
+  /** Emits `write` after any replica has changed a task, a gate or its log. */
   activity: EventEmitter;
   /** Call after a write: sends its events and wakes those who watch. */
   announce(): void;
@@ -36,7 +36,7 @@ export interface Store {
 export const relayedCollections = ['tasks', 'queues', 'gates'];
 
 export function openStore(db: Db, relay: Relay, bus: Runtime['bus'], metrics: ProjectMetrics): Store {
-  const activity = new EventEmitter().setMaxListeners(0);
+  const activity = watchWrites(db, ['tasks', 'gates', 'gateLogs']);
   return {
     db,
     tasks: db.collection('tasks'),

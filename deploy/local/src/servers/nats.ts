@@ -7,5 +7,7 @@ export const nats: Server = {
     program,
     args: ['--addr', LOOPBACK, '--port', String(ports.nats), '--jetstream', '--store_dir', dataDir],
     isReady: (output) => output.hasSaid(/Server is ready/),
+    // On a full disk it turns JetStream off for good, and keeps running.
+    givesUp: /JetStream out of .*, will be DISABLED/,
   }),
 };

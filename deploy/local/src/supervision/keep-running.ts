@@ -16,6 +16,8 @@ export interface Launch {
   env?: NodeJS.ProcessEnv;
   /** Polled until it is true. What it throws is the reason given if the process never gets ready. */
   isReady: (output: Output) => Promise<boolean> | boolean;
+  /** What it prints when it has stopped working without exiting. It is then started again. */
+  givesUp?: RegExp;
 }
 
 export interface Duty {
@@ -91,7 +93,7 @@ async function live(
   end: AbortSignal,
   onReady: () => void,
 ): Promise<{ reason: string; log: string }> {
-  const { program, args, env = {}, isReady } = await duty.prepare();
+  const { program, args, env = {}, isReady, givesUp } = await duty.prepare();
   end.throwIfAborted();
   const { child, identity, endAll } = await startProcess({
     program,
@@ -106,6 +108,7 @@ async function live(
     child.once('exit', (code, signal) =>
       resolve(signal ? `was ended by ${signal}` : `exited with status ${code ?? 0}`),
     );
+    if (givesUp) output.onSaid(givesUp, (words) => resolve(`said "${words}"`));
     end.addEventListener('abort', () => resolve('was stopped'));
   });
 

@@ -7,8 +7,8 @@ import { natsOptions } from './connection';
 import { consumersOver, type Consume } from './consumers';
 import type { EventType } from './event';
 import { hintsOver, type Hints } from './hints';
-import { openProjectCopies, type ProjectCopies } from './project-copies';
-import { STREAM, subject } from './stream';
+import { openProjectCopies, projectStream, type ProjectCopies } from './project-copies';
+import { REPAIR_MS, STREAM, subject } from './stream';
 
 export interface Bus extends Hints {
   /** Resolves once JetStream has stored the event. Services publish through their outbox instead. */
@@ -26,27 +26,32 @@ export async function connectBus(config: Config, lifecycle: Lifecycle): Promise<
   const options = natsOptions(config);
   const nats = await lifecycle.waitFor('NATS', () => connect(options));
   lifecycle.onStop(() => nats.close());
-  lifecycle.addCheck('NATS', () => nats.rtt());
 
-  const num_replicas = config.get('STEWARD_NATS_REPLICAS');
-  const projectCopies = await lifecycle.waitFor('JetStream', async () => {
-    const ready = await jetstreamManager(nats);
-    const keepMs = config.get('STEWARD_KEEP_EVENTS');
-    const ages = {
-      max_age: nanos(keepMs ?? RETENTION_MS),
-      duplicate_window: nanos(Math.min(keepMs ?? RETENTION_MS, DUPLICATES_MS)),
-    };
-    if (!(await ready.streams.names().next()).includes(STREAM)) {
-      await ready.streams.add({ name: STREAM, subjects: [subject('*', '>')], num_replicas, ...ages });
-    } else if (keepMs) await ready.streams.update(STREAM, ages);
-    return openProjectCopies(nats, num_replicas);
+  const manager = await lifecycle.waitFor('JetStream', () => jetstreamManager(nats));
+  // A server whose disk has filled answers pings, and stores nothing.
+  lifecycle.addCheck('NATS', () => manager.getAccountInfo());
+  const keepMs = config.get('STEWARD_KEEP_EVENTS');
+  const ages = {
+    max_age: nanos(keepMs ?? RETENTION_MS),
+    duplicate_window: nanos(Math.min(keepMs ?? RETENTION_MS, DUPLICATES_MS)),
+  };
+  const wanted = [{ name: STREAM, subjects: [subject('*', '>')], ...ages }, projectStream];
+  async function addStreams(): Promise<void> {
+    const names = await manager.streams.names().next();
+    for (const missing of wanted.filter(({ name }) => !names.includes(name)))
+      await manager.streams.add({ ...missing, num_replicas: config.get('STEWARD_NATS_REPLICAS') });
+  }
+  await lifecycle.waitFor('JetStream', async () => {
+    await addStreams();
+    if (keepMs) await manager.streams.update(STREAM, ages);
   });
+  lifecycle.every("the repair of NATS's streams", REPAIR_MS, addStreams);
   const stream = jetstream(nats);
 
   return {
     ...hintsOver(nats),
     consume: consumersOver(nats, lifecycle),
-    projectCopies,
+    projectCopies: await openProjectCopies(nats),
 
     async publish(event) {
       await stream.publish(subject(event.cluster, event.type), Event.encode(event).finish(), {

@@ -2,7 +2,7 @@ import { AckPolicy, DeliverPolicy, jetstream, jetstreamManager, type JsMsg } fro
 import { nanos, type NatsConnection } from '@nats-io/transport-node';
 import { Event } from '@steward/api/events/v1/event';
 import type { Lifecycle } from '../lifecycle/lifecycle';
-import { STREAM, subject } from './stream';
+import { REPAIR_MS, STREAM, subject } from './stream';
 
 export type EventHandler = (event: Event) => Promise<void> | void;
 
@@ -41,7 +41,12 @@ export function consumersOver(nats: NatsConnection, lifecycle: Lifecycle): Consu
       handle,
     }));
     const names = named.map(({ name }) => name);
-    await lifecycle.waitFor('JetStream', () => replaceConsumers(nats, group, cluster, names));
+    const add = () => addConsumers(nats, group, cluster, names);
+    await lifecycle.waitFor('JetStream', async () => {
+      const { consumers } = await jetstreamManager(nats);
+      for (const unused of await add()) await consumers.delete(STREAM, unused);
+    });
+    lifecycle.every(`the repair of ${cluster}'s consumers`, REPAIR_MS, async () => void (await add()));
     for (const { name, handle } of named) {
       const consumer = await lifecycle.waitFor('JetStream', () =>
         jetstream(nats).consumers.get(STREAM, name),
@@ -58,10 +63,11 @@ export function consumersOver(nats: NatsConnection, lifecycle: Lifecycle): Consu
 }
 
 /**
- * Makes `names` the group's consumers. A new one starts at the first event that any of the old ones has not
- * acknowledged, so a version that adds, renames or splits handlers loses no event and repeats few.
+ * Adds those of `names` that the group lacks, and returns the group's others. A new consumer starts at the first
+ * event that any of the old ones has not acknowledged, so a version that adds, renames or splits handlers
+ * loses no event and repeats few.
  */
-async function replaceConsumers(nats: NatsConnection, group: string, cluster: string, names: string[]) {
+async function addConsumers(nats: NatsConnection, group: string, cluster: string, names: string[]) {
   const { consumers } = await jetstreamManager(nats);
   const filter_subject = subject(cluster, '>');
   const positions = new Map<string, number>();
@@ -80,5 +86,5 @@ async function replaceConsumers(nats: NatsConnection, group: string, cluster: st
       max_ack_pending: 5000,
     });
   }
-  for (const name of positions.keys()) if (!names.includes(name)) await consumers.delete(STREAM, name);
+  return [...positions.keys()].filter((name) => !names.includes(name));
 }

@@ -15,15 +15,10 @@ const STREAM = 'STEWARD_PROJECTS';
 const PREFIX = 'steward.projects.';
 const READ_TIMEOUT_MS = 500;
 
-export async function openProjectCopies(nats: NatsConnection, replicas: number): Promise<ProjectCopies> {
-  const { streams } = await jetstreamManager(nats);
-  if (!(await streams.names().next()).includes(STREAM))
-    await streams.add({
-      name: STREAM,
-      subjects: [`${PREFIX}*`],
-      max_msgs_per_subject: 1,
-      num_replicas: replicas,
-    });
+export const projectStream = { name: STREAM, subjects: [`${PREFIX}*`], max_msgs_per_subject: 1 };
+
+export async function openProjectCopies(nats: NatsConnection): Promise<ProjectCopies> {
+  const { streams } = await jetstreamManager(nats, { checkAPI: false });
   const reader = await jetstreamManager(nats, { timeout: READ_TIMEOUT_MS, checkAPI: false });
 
   return {

@@ -1,5 +1,4 @@
-import type { Channel } from '@grpc/grpc-js';
-import { createClient, openChannel, type Client, type ServiceDefinition } from '@steward/api';
+import { createClient, type Client, type ServiceDefinition } from '@steward/api';
 import { AgentServiceDefinition } from '@steward/api/agent_registry/v1/agent';
 import { MessageServiceDefinition } from '@steward/api/agent_registry/v1/message';
 import { RoleServiceDefinition } from '@steward/api/agent_registry/v1/role';
@@ -24,6 +23,7 @@ import { TaskServiceDefinition } from '@steward/api/task/v1/task';
 import { LRUCache } from 'lru-cache';
 import type { Config, SettingName } from '../config';
 import { currentTraceparent } from '../telemetry/tracing';
+import { channelPool } from './connections';
 
 const directory = {
   tasks: [TaskServiceDefinition, 'STEWARD_TASK_ADDRESS'],
@@ -67,13 +67,11 @@ export function serviceAt(setting: AddressSetting): string {
 /** Connects on first use, so a service needs only the addresses of those that it calls. */
 export function connectPeers(config: Config): PeerConnections {
   const token = config.get('STEWARD_SERVICE_TOKEN');
-  const channels = new Map<string, Channel>();
+  const channels = channelPool(config);
 
   function connect(service: ServiceDefinition, setting: AddressSetting, cluster: string) {
     const address = config.get(setting);
-    const channel = channels.get(address) ?? openChannel(address);
-    channels.set(address, channel);
-    return createClient(service, channel, {
+    return createClient(service, () => channels.to(address), {
       token,
       cluster,
       name: serviceAt(setting),
@@ -97,7 +95,7 @@ export function connectPeers(config: Config): PeerConnections {
 
   return {
     peers: (cluster) => byCluster.memo(cluster),
-    close: () => channels.forEach((channel) => channel.close()),
+    close: channels.close,
   };
 }
 

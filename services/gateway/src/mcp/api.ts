@@ -1,5 +1,4 @@
-import type { Channel } from '@grpc/grpc-js';
-import { createClient, openChannel, type Client, type ClientOptions } from '@steward/api';
+import { createClient, type Client, type ClientOptions } from '@steward/api';
 import { AgentServiceDefinition } from '@steward/api/agent_registry/v1/agent';
 import { MessageServiceDefinition } from '@steward/api/agent_registry/v1/message';
 import { PresenceServiceDefinition } from '@steward/api/agent_registry/v1/presence';
@@ -12,7 +11,7 @@ import { MemoryServiceDefinition } from '@steward/api/memory/v1/memory';
 import { PlanServiceDefinition } from '@steward/api/task/v1/plan';
 import { QueueServiceDefinition } from '@steward/api/task/v1/queue';
 import { TaskServiceDefinition } from '@steward/api/task/v1/task';
-import { serviceAt, type Runtime } from '@steward/service';
+import { channelPool, serviceAt, type Runtime } from '@steward/service';
 
 const publicServices = {
   tasks: [TaskServiceDefinition, 'STEWARD_TASK_ADDRESS'],
@@ -33,15 +32,14 @@ type Name = keyof typeof publicServices;
 /** The public API, with one caller's token. */
 export type Api = { readonly [N in Name]: Client<(typeof publicServices)[N][0]> };
 
-/** All callers share one channel to each service, and a client is made only when a handler reaches for it. */
+/** All callers share the channels to each service, and a client is made only when a handler reaches for it. */
 export function connectApi(runtime: Runtime): (caller: ClientOptions) => Api {
-  const channels = new Map<string, Channel>();
-  runtime.onStop(() => channels.forEach((channel) => channel.close()));
+  const channels = channelPool(runtime.config);
+  runtime.onStop(channels.close);
 
   function clientFor(name: Name, caller: ClientOptions) {
     const [service, setting] = publicServices[name];
-    const channel = channels.get(setting) ?? openChannel(runtime.config.get(setting));
-    channels.set(setting, channel);
+    const channel = channels.to(runtime.config.get(setting));
     return createClient(service, channel, { ...caller, name: serviceAt(setting) });
   }
   return (caller) => new Proxy({} as Api, { get: (_, name: Name) => clientFor(name, caller) });
