@@ -2,6 +2,7 @@ import { availableParallelism, cpus } from 'node:os';
 import { cleanupSuite } from './cleanup';
 import { dashboardSuite } from './dashboard';
 import { docsSuite } from './docs';
+import { gitSuite } from './git';
 import { latencySuite } from './latency';
 import { localStackSuite } from './local-stack';
 import { locksSuite } from './locks';
@@ -19,6 +20,7 @@ const suites: Record<string, Suite> = {
   tasks: tasksSuite,
   latency: latencySuite,
   rpcs: rpcsSuite,
+  git: gitSuite,
   stack: localStackSuite,
   locks: locksSuite,
   similar: similarSuite,

@@ -249,7 +249,7 @@ test('a stack whose disk fills heals itself once there is room, and loses no tas
     });
     expect(await landed()).toEqual(expect.arrayContaining([...accepted, 'after']));
   } catch (cause) {
-    throw new Error(read('logs/steward.log').slice(-8000) + read('logs/nats.log').slice(-3000), { cause });
+    throw new Error((await onDisk('status')).stdout + read('logs/steward.log').slice(-8000), { cause });
   } finally {
     client.close();
     await onDisk('down');

@@ -9,6 +9,8 @@ const LONGEST_PAUSE_MS = 10_000;
 /** A process that lived this long has recovered, and its next restart is prompt again. */
 const STABLE_AFTER_MS = 30_000;
 const TRIES_FOR_A_PORT = 4;
+const STUCK_CHECK_MS = 1000;
+const STUCK_CHECKS = 3;
 
 export interface Launch {
   program: string;
@@ -16,8 +18,8 @@ export interface Launch {
   env?: NodeJS.ProcessEnv;
   /** Polled until it is true. What it throws is the reason given if the process never gets ready. */
   isReady: (output: Output) => Promise<boolean> | boolean;
-  /** What it prints when it has stopped working without exiting. It is then started again. */
-  givesUp?: RegExp;
+  /** Polled from then on. If it is true several times in a row, the process is killed and started again. */
+  isStuck?: () => Promise<boolean>;
 }
 
 export interface Duty {
@@ -93,7 +95,7 @@ async function live(
   end: AbortSignal,
   onReady: () => void,
 ): Promise<{ reason: string; log: string }> {
-  const { program, args, env = {}, isReady, givesUp } = await duty.prepare();
+  const { program, args, env = {}, isReady, isStuck } = await duty.prepare();
   end.throwIfAborted();
   const { child, identity, endAll } = await startProcess({
     program,
@@ -108,9 +110,20 @@ async function live(
     child.once('exit', (code, signal) =>
       resolve(signal ? `was ended by ${signal}` : `exited with status ${code ?? 0}`),
     );
-    if (givesUp) output.onSaid(givesUp, (words) => resolve(`said "${words}"`));
     end.addEventListener('abort', () => resolve('was stopped'));
   });
+
+  async function killIfStuck(check: () => Promise<boolean>): Promise<string> {
+    let inARow = 0;
+    while (inARow < STUCK_CHECKS && !end.aborted && child.exitCode === null && child.signalCode === null) {
+      await sleep(STUCK_CHECK_MS, undefined, { ref: false });
+      inARow = (await check().catch(() => false)) ? inARow + 1 : 0;
+    }
+    if (inARow < STUCK_CHECKS) return over;
+    // It would not act on SIGTERM.
+    child.kill('SIGKILL');
+    return 'has stopped working';
+  }
 
   async function watch(): Promise<string> {
     const deadline = performance.now() + READY_WITHIN_MS;
@@ -121,7 +134,7 @@ async function live(
         if (typeof answer === 'string') return answer;
         if (answer) {
           onReady();
-          return await over;
+          return await Promise.race([over, isStuck ? killIfStuck(isStuck) : over]);
         }
       } catch (error) {
         obstacle = ` (${(error as Error).message})`;

@@ -9,7 +9,6 @@ const EXCERPT_LINE_LENGTH = 600;
 export interface Output {
   /** Whether the process has printed this. The pattern is watched for from the first call on. */
   hasSaid: (pattern: RegExp) => boolean;
-  onSaid: (pattern: RegExp, listener: (words: string) => void) => void;
   /** The lines most likely to explain why it ended. */
   excerpt: () => string;
   close: () => Promise<void>;
@@ -22,15 +21,10 @@ export function captureOutput(child: ChildProcess, logPath: string): Output {
   let recent = '';
   let awaited: RegExp | undefined;
   let seen = false;
-  const listeners = new Map<RegExp, (words: string) => void>();
 
   function write(lines: string): void {
     appendToLog(logPath, lines);
     seen ||= awaited?.test(lines) ?? false;
-    for (const [pattern, listener] of listeners) {
-      const [words] = pattern.exec(lines) ?? [];
-      if (words) listener(words);
-    }
     recent = (recent + lines).slice(-REMEMBERED_LENGTH);
   }
   for (const stream of streams) {
@@ -49,7 +43,6 @@ export function captureOutput(child: ChildProcess, logPath: string): Output {
       awaited = pattern;
       return (seen ||= pattern.test(recent));
     },
-    onSaid: (pattern, listener) => void listeners.set(pattern, listener),
     excerpt() {
       const lines = recent.split('\n').filter((line) => line.trim() !== '');
       // MongoDB buries the cause under its shutdown messages, but marks it as an error or fatal.

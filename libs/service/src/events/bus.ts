@@ -28,7 +28,7 @@ export async function connectBus(config: Config, lifecycle: Lifecycle): Promise<
   lifecycle.onStop(() => nats.close());
 
   const manager = await lifecycle.waitFor('JetStream', () => jetstreamManager(nats));
-  // A server whose disk has filled answers pings, and stores nothing.
+  // A server whose disk has filled may answer pings and store nothing.
   lifecycle.addCheck('NATS', () => manager.getAccountInfo());
   const keepMs = config.get('STEWARD_KEEP_EVENTS');
   const ages = {
