@@ -47,7 +47,7 @@ export async function smallDisk(dir: string) {
       await resize(SIZE);
       await rm(filler);
     },
-    async remove() {
+    remove: async () => {
       holder.stdin.end();
       await closed;
     },

@@ -16,6 +16,8 @@ export interface StackOptions {
   env?: Record<string, string>;
   /** Another build to run. */
   dist?: string;
+  /** Another home for the servers. */
+  serversHome?: string;
 }
 
 export type Stack = Awaited<ReturnType<typeof startStack>>;
@@ -57,11 +59,11 @@ async function layOut(split: boolean, gateway: string): Promise<[string, string,
 }
 
 /** Starts the built services on real servers, in a temporary folder. */
-export async function startStack({ split = false, env = {}, dist }: StackOptions = {}) {
+export async function startStack({ split = false, env = {}, dist, serversHome }: StackOptions = {}) {
   const dir = await realpath(await mkdtemp(join(tmpdir(), 'steward-test-')));
   const home = join(dir, 'home');
   await mkdir(home);
-  const servers = await startServers(join(dir, 'servers'));
+  const servers = await startServers(serversHome ?? join(dir, 'servers'));
   const [address, token] = [await freeAddress(), secret()];
   const shared = {
     ...cleanEnv(home),

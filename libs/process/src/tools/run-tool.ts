@@ -13,8 +13,8 @@ const IDLE_MS = 5000;
 const idle = new Map<Shell, NodeJS.Timeout>();
 
 /**
- * Runs a short-lived program of our own choosing, such as git. A process of a few hundred megabytes
- * is blocked for 10 to 20 ms by each fork, so the forking is left to small shells that are kept ready.
+ * Runs a short-lived program of our own choosing, such as git. A fork is costly for a large process,
+ * so the forking is left to small shells that are kept ready. `npm run bench -- git` measures the gain.
  */
 export async function runTool(
   program: string,
