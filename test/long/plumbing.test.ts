@@ -9,6 +9,7 @@ import { Client, credentials } from '@grpc/grpc-js';
 import { loadSync } from '@grpc/proto-loader';
 import { describe, expect, test } from '@jest/globals';
 import { Event } from '@steward/api/events/v1/event';
+import { Project } from '@steward/api/git/v1/project';
 import { freePort } from '@steward/process';
 import { createLogger, hostService, newEvent, readConfig, watchWrites, type Runtime } from '@steward/service';
 import { service as healthService } from 'grpc-health-check';
@@ -186,6 +187,21 @@ test('a service that starts long before MongoDB waits for it', async () => {
 
   expect(await bound.finally(() => host.stop())).toMatch(/^127\.0\.0\.1:\d+$/);
 }, 60_000);
+
+test('settings in NATS that the git service did not write are ignored', async () => {
+  const { steward } = await stack.project({ cluster: 'forged', leaseMs: 3600_000 });
+  const projects = [Project.fromPartial({ ...(await steward.getProject()), leaseMs: 9 * 3600_000 })];
+  await withRuntime(async ({ bus }) => {
+    // This runtime has another service token than the stack.
+    await bus.projectCopies.write('forged', projects);
+    await bus.publish(newEvent('project_changed', { cluster: 'forged' }));
+  });
+
+  const { id } = await steward.createTask({ title: 'Held for an hour' });
+  const { leaseExpiresAt } = await steward.claimTask({ id, agent: 'ada' });
+
+  expect(Math.round((leaseExpiresAt!.getTime() - Date.now()) / 3600_000)).toBe(1);
+});
 
 /** A service with nothing but the plumbing, for the length of `work`. */
 async function withRuntime(work: (runtime: Runtime) => Promise<void>) {

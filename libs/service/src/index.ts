@@ -20,7 +20,7 @@ export {
 } from './lifecycle/service';
 export { takingTurns } from './lifecycle/turns';
 export { createLogger, type Logger } from './log';
-export { scopeOf, type FindProject, type Projects } from './projects';
+export { COPY_PROJECTS_MS, scopeOf, type FindProject, type Projects } from './projects';
 export { listenOn, splitAddress } from './rpc/address';
 export { channelPool, connectionPool } from './rpc/connections';
 export { endpoint, rpc, type Call, type Endpoint } from './rpc/endpoint';

@@ -3,6 +3,7 @@ import type { Project } from '@steward/api/git/v1/project';
 import type { Caller } from './access/caller';
 import type { Bus } from './events/bus';
 import { cachedUntil } from './events/cache';
+import type { ProjectCopy } from './events/project-copies';
 import type { Peers } from './rpc/peers';
 
 /** Finds a cluster's project by name or id, or its only one. */
@@ -17,37 +18,43 @@ export interface Projects {
   list: (cluster: string) => Promise<Project[]>;
 }
 
+/** The git service writes each copy again this often, even if nothing has changed. */
+export const COPY_PROJECTS_MS = 20_000;
+/** An older copy may have been put back by someone else, so it serves only while the git service is down. */
+const COPY_LASTS_MS = 3 * COPY_PROJECTS_MS;
 const GIT_TIMEOUT_MS = 2000;
-/** After an outage of NATS, the git service needs some seconds to bring the copies up to date. */
-const PREFER_GIT_MS = 15_000;
+const SPARE_GIT_MS = 10_000;
 
 export function keepProjects(bus: Bus, peers: (cluster: string) => Peers): Projects {
   const cached = cachedUntil<Project[]>(bus, ['project_changed']);
-  const lastKnown = new Map<string, Project[]>();
-  let preferGitUntil = 0;
+  const newest = new Map<string, ProjectCopy>();
+  let [natsFailedAt, gitFailedAt] = [0, 0];
 
-  const readCopy = (cluster: string) =>
-    bus.projectCopies.read(cluster).catch(() => void (preferGitUntil = Date.now() + PREFER_GIT_MS));
+  function keep(cluster: string, copy: ProjectCopy | undefined): ProjectCopy | undefined {
+    if (copy?.projects.length && copy.writtenAt >= (newest.get(cluster)?.writtenAt ?? 0))
+      newest.set(cluster, copy);
+    return newest.get(cluster);
+  }
 
   async function load(cluster: string): Promise<Project[]> {
-    const prefersGit = Date.now() < preferGitUntil;
-    const copy = prefersGit ? undefined : await readCopy(cluster);
-    if (copy) return copy;
+    const copy = await bus.projectCopies.read(cluster).catch(() => void (natsFailedAt = Date.now()));
+    const known = keep(cluster, copy);
+    // A copy from before an outage of NATS may lack a change that was made during it.
+    if (copy && copy.writtenAt > Math.max(natsFailedAt, Date.now() - COPY_LASTS_MS)) return copy.projects;
+    if (known && Date.now() - gitFailedAt < SPARE_GIT_MS) return known.projects;
     try {
-      return (await peers(cluster).projects.listProjects({}, { timeoutMs: GIT_TIMEOUT_MS })).projects;
+      const writtenAt = Date.now();
+      const { projects } = await peers(cluster).projects.listProjects({}, { timeoutMs: GIT_TIMEOUT_MS });
+      keep(cluster, { projects, writtenAt });
+      return projects;
     } catch (error) {
-      const older = (prefersGit ? await readCopy(cluster) : undefined) ?? lastKnown.get(cluster);
-      if (older) return older;
+      gitFailedAt = Date.now();
+      if (known) return known.projects;
       throw error;
     }
   }
 
-  const list = (cluster: string) =>
-    cached(cluster, async () => {
-      const projects = await load(cluster);
-      if (projects.length > 0) lastKnown.set(cluster, projects);
-      return projects;
-    });
+  const list = (cluster: string) => cached(cluster, () => load(cluster));
 
   return {
     list,

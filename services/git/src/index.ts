@@ -1,4 +1,4 @@
-import { createCipher, startRelay, type Service } from '@steward/service';
+import { COPY_PROJECTS_MS, createCipher, startRelay, type Service } from '@steward/service';
 import { namingGitFaults } from './faults';
 import { forgeConnections } from './forge/connections';
 import { forgeEndpoint } from './forge/rpc';
@@ -11,9 +11,6 @@ import { mirrorEndpoint } from './rpc';
 import { migrations, openStore, type Store } from './store';
 import { treeEndpoint } from './tree/rpc';
 import { branchCleanup } from './work/cleanup';
-
-/** In case NATS has lost its data. */
-const COPY_EVERY_MS = 60_000;
 
 export const gitService: Service = {
   name: 'git',
@@ -35,7 +32,7 @@ export const gitService: Service = {
     const store: Store = openStore(db, startRelay(db, ['projects'], copier, runtime));
     const copyAll = async () => copier.copyAll(await store.clusters());
     await runtime.waitFor('JetStream', copyAll);
-    runtime.every('the copying of projects', COPY_EVERY_MS, copyAll);
+    runtime.every('the copying of projects', COPY_PROJECTS_MS, copyAll);
     const cipher = createCipher(config.get('STEWARD_SECRET_KEY'));
     const repositories = await openRepositories(runtime, store, cipher);
     const cleanup = branchCleanup({ runtime, repositories }, db.collection('cleanups'));

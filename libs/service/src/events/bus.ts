@@ -3,6 +3,7 @@ import { connect, nanos } from '@nats-io/transport-node';
 import { Event } from '@steward/api/events/v1/event';
 import type { Config } from '../config';
 import type { Lifecycle } from '../lifecycle/lifecycle';
+import { createCipher } from '../storage/cipher';
 import { natsOptions } from './connection';
 import { consumersOver, type Consume } from './consumers';
 import type { EventType } from './event';
@@ -51,7 +52,7 @@ export async function connectBus(config: Config, lifecycle: Lifecycle): Promise<
   return {
     ...hintsOver(nats),
     consume: consumersOver(nats, lifecycle),
-    projectCopies: await openProjectCopies(nats),
+    projectCopies: await openProjectCopies(nats, createCipher(config.get('STEWARD_SERVICE_TOKEN'))),
 
     async publish(event) {
       await stream.publish(subject(event.cluster, event.type), Event.encode(event).finish(), {

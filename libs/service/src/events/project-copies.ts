@@ -1,11 +1,20 @@
 import { jetstream, jetstreamManager } from '@nats-io/jetstream';
 import type { NatsConnection } from '@nats-io/transport-node';
 import { ListProjectsResponse, type Project } from '@steward/api/git/v1/project';
+import type { Cipher } from '../storage/cipher';
 
-/** The copy of each cluster's projects that the git service stores in NATS, for the other services to read. */
+export interface ProjectCopy {
+  projects: Project[];
+  writtenAt: number;
+}
+
+/**
+ * The copy of each cluster's projects that the git service stores in NATS, for the other services to read. It
+ * is sealed, because agents can reach a local stack's NATS and must not change the settings.
+ */
 export interface ProjectCopies {
-  /** Undefined if the cluster has no copy. */
-  read(cluster: string): Promise<Project[] | undefined>;
+  /** Undefined if the cluster has no copy. Throws if it is not the git service's. */
+  read(cluster: string): Promise<ProjectCopy | undefined>;
   write(cluster: string, projects: Project[]): Promise<void>;
   /** The clusters that have a copy. */
   clusters(): Promise<string[]>;
@@ -17,21 +26,27 @@ const READ_TIMEOUT_MS = 500;
 
 export const projectStream = { name: STREAM, subjects: [`${PREFIX}*`], max_msgs_per_subject: 1 };
 
-export async function openProjectCopies(nats: NatsConnection): Promise<ProjectCopies> {
+const labelOf = (cluster: string, time: string) => `the projects of ${cluster} at ${time}`;
+
+export async function openProjectCopies(nats: NatsConnection, cipher: Cipher): Promise<ProjectCopies> {
   const { streams } = await jetstreamManager(nats, { checkAPI: false });
   const reader = await jetstreamManager(nats, { timeout: READ_TIMEOUT_MS, checkAPI: false });
 
   return {
     async read(cluster) {
       const stored = await reader.streams.getMessage(STREAM, { last_by_subj: PREFIX + cluster });
-      return stored ? ListProjectsResponse.decode(stored.data).projects : undefined;
+      if (!stored) return undefined;
+      const [time = '', sealed = ''] = stored.string().split(' ');
+      const { projects } = ListProjectsResponse.decode(cipher.open(sealed, labelOf(cluster, time)));
+      return { projects, writtenAt: Number(time) };
     },
     async write(cluster, projects) {
-      const bytes = ListProjectsResponse.encode({ projects }).finish();
+      const time = String(Date.now());
+      const text = `${time} ${cipher.seal(ListProjectsResponse.encode({ projects }).finish(), labelOf(cluster, time))}`;
       // A cluster that is too large for one message has no copy, so its readers ask the git service.
-      if (bytes.length > (nats.info?.max_payload ?? Infinity))
+      if (text.length > (nats.info?.max_payload ?? Infinity))
         await streams.purge(STREAM, { filter: PREFIX + cluster });
-      else await jetstream(nats).publish(PREFIX + cluster, bytes);
+      else await jetstream(nats).publish(PREFIX + cluster, text);
     },
     async clusters() {
       const { state } = await streams.info(STREAM, { subjects_filter: `${PREFIX}*` });
