@@ -8,4 +8,4 @@ export type { Sandbox } from './sandbox/view';
 export { startProcess, type ProcessOptions, type StartedProcess } from './start-process';
 export { endProcess, identify, isRunning, type ProcessIdentity } from './tree/identity';
 export { endRecordedProcesses } from './tree/records';
-export { runTool } from './tools/run-tool';
+export { runTool, shellQuote } from './tools/run-tool';

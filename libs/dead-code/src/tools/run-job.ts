@@ -2,7 +2,7 @@ import { mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join, relative, resolve } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
-import { runCommand } from '@steward/process';
+import { runCommand, shellQuote } from '@steward/process';
 import { removeForeign } from '../apply/foreign';
 import { read } from './project';
 import type { Claim, Job, Project } from './tool';
@@ -32,9 +32,9 @@ async function execute(job: Job, cwd: string, scratch: string, limits: Limits): 
   const { signal, timeoutMs = DEFAULT_TIMEOUT_MS } = limits;
   const [script, report] = [join(scratch, 'run.sh'), join(scratch, 'report')];
   // Both are files: a long list of paths does not fit in one argument, and `runCommand` shortens output.
-  await writeFile(script, `exec ${job.command.map(quote).join(' ')} >${quote(report)}\n`);
+  await writeFile(script, `exec ${job.command.map(shellQuote).join(' ')} >${shellQuote(report)}\n`);
   const result = await runCommand({
-    command: `/bin/sh ${quote(script)}`,
+    command: `/bin/sh ${shellQuote(script)}`,
     cwd,
     env: { NO_COLOR: '1', TMPDIR: scratch, ...job.env?.(scratch) },
     timeoutMs,
@@ -81,8 +81,4 @@ function explain(what: string, output: string, cwd: string): string {
   const lines = stripVTControlCharacters(output).replaceAll(`${cwd}/`, '').trim().split('\n');
   const line = lines.find((each) => /^\s*\w*error\b/i.test(each)) ?? lines[0];
   return line ? `${what}: ${line.trim().slice(0, 200)}` : what;
-}
-
-function quote(word: string): string {
-  return `'${word.replaceAll("'", String.raw`'\''`)}'`;
 }

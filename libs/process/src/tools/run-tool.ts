@@ -53,18 +53,18 @@ function keepReady(shell: Shell): void {
 function scriptFor(command: string[], { env, cwd, input }: ToolOptions): string {
   // Exported by the shell and not passed to `env`, since anyone can read a process's arguments.
   const variables = Object.entries(env).flatMap(([name, value]) =>
-    value !== undefined && /^[A-Za-z_]\w*$/.test(name) ? `${name}=${quote(value)}` : [],
+    value !== undefined && /^[A-Za-z_]\w*$/.test(name) ? `${name}=${shellQuote(value)}` : [],
   );
   const steps = [
-    ...(cwd === undefined ? [] : [`cd -- ${quote(cwd)}`]),
+    ...(cwd === undefined ? [] : [`cd -- ${shellQuote(cwd)}`]),
     ...(variables.length > 0 ? [`export ${variables.join(' ')}`] : []),
-    `${input?.length ? `printf ${printed(input)} 2>/dev/null | ` : ''}exec ${command.map(quote).join(' ')}`,
+    `${input?.length ? `printf ${printed(input)} 2>/dev/null | ` : ''}exec ${command.map(shellQuote).join(' ')}`,
   ];
   return steps.join(' && ');
 }
 
 /** Between single quotes every character stands for itself. */
-function quote(text: string): string {
+export function shellQuote(text: string): string {
   if (text.includes('\0'))
     throw new Error('a program cannot be given an argument or a variable with a NUL character');
   return `'${text.replaceAll("'", String.raw`'\''`)}'`;

@@ -1,5 +1,4 @@
 import { hostname } from 'node:os';
-import type { Runner } from '@steward/api/internal/agent_registry/v1/run';
 import { coalesce, type Peers, type Runtime } from '@steward/service';
 import type { Machine } from './machine';
 
@@ -7,39 +6,26 @@ import type { Machine } from './machine';
 const KNOWN_MS = 20_000;
 const LEAVING_MS = 1000;
 
-/** Tells a cluster's registry of this runner, and that it leaves when it stops. */
-export interface Announcer {
-  report: () => Promise<void>;
-  /** Reports only if the registry may never have heard of the runner, or may have forgotten it. */
-  ensureKnown: () => Promise<void>;
-}
+export type Announcer = ReturnType<typeof createAnnouncer>;
 
-export function createAnnouncer(runtime: Runtime, { runState }: Peers, machine: Machine): Announcer {
+/** Tells a cluster's registry of this runner, and that it leaves when it stops. */
+export function createAnnouncer(runtime: Runtime, { runState }: Peers, machine: Machine) {
   let knownUntil = 0;
 
-  function describe(): Runner {
-    const { detail, since } = machine.shortage() ?? {};
-    return {
-      id: machine.id,
-      host: hostname(),
-      shortage: detail,
-      shortSince: since,
-      places: machine.load.places(),
-    };
+  function send(leaving: boolean, timeoutMs?: number) {
+    const { detail: shortage, since: shortSince } = machine.shortage() ?? {};
+    const runner = { id: machine.id, host: hostname(), shortage, shortSince, places: machine.load.places() };
+    return runState.reportRunner({ runner, leaving }, { timeoutMs });
   }
 
   const report = coalesce(async () => {
     if (runtime.stopping.aborted) return;
     const sentAt = Date.now();
-    await runState.reportRunner({ runner: describe() });
+    await send(false);
     knownUntil = sentAt + KNOWN_MS;
   });
 
   // If this is lost, the registry forgets the runner half a minute later.
-  runtime.onStop(() =>
-    runState
-      .reportRunner({ runner: describe(), leaving: true }, { timeoutMs: LEAVING_MS })
-      .catch(() => undefined),
-  );
+  runtime.onStop(() => send(true, LEAVING_MS).catch(() => undefined));
   return { report, ensureKnown: () => (Date.now() < knownUntil ? Promise.resolve() : report()) };
 }

@@ -4,10 +4,8 @@ import { createAnnouncer } from './announce';
 import type { Context, Feature } from './context';
 import type { Temporal } from './temporal';
 import { startWorkers } from './worker';
-import { taskQueueOf } from './workflows';
 
 const SWEEP_MS = 10_000;
-const FIND_CLUSTERS_MS = 10_000;
 
 /** Returns what starts serving STEWARD_CLUSTERS, or else every cluster as it appears. */
 export function clusterHost(
@@ -30,14 +28,11 @@ export function clusterHost(
       getProject: (id) => runtime.projects.find(cluster, id),
       listProjects: () => runtime.projects.list(cluster),
       temporal: temporal.client,
-      taskQueue: taskQueueOf(cluster),
       machine,
       announcer,
     };
     const parts = Object.entries(features).map(([name, feature]) => ({ name, ...feature(context) }));
-    const all = (kind: 'activities' | 'ownActivities') =>
-      Object.fromEntries(parts.flatMap((part) => Object.entries(part[kind] ?? {})));
-    await startWorkers(context, temporal.connection, all('activities'), all('ownActivities'));
+    await startWorkers(context, temporal.connection, parts);
     const handlers = parts.flatMap(({ name, onEvent }) => (onEvent ? [[name, onEvent] as const] : []));
     await runtime.bus.consume('runner', cluster, Object.fromEntries(handlers));
     void runtime.every(`the report to ${cluster}`, SWEEP_MS, announcer.report).wake();
@@ -58,7 +53,7 @@ export function clusterHost(
     if (given) return;
     runtime.bus.listen(['project_changed'], ({ cluster }) => serveInBackground(cluster));
     void runtime
-      .every('the search for clusters', FIND_CLUSTERS_MS, async () => {
+      .every('the search for clusters', SWEEP_MS, async () => {
         const { clusters } = await runtime.peers(DEFAULT_CLUSTER).mirror.listClusters({});
         clusters.forEach(serveInBackground);
       })

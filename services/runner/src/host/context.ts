@@ -13,7 +13,6 @@ export interface Context {
   getProject: (id: string) => Promise<Project>;
   listProjects: () => Promise<Project[]>;
   temporal: Client;
-  taskQueue: string;
   machine: Machine;
   announcer: Announcer;
 }

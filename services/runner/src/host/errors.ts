@@ -44,13 +44,10 @@ export async function reportError(
   context: Pick<Context, 'peers' | 'runtime'>,
   report: ErrorReport,
 ): Promise<void> {
-  const { stopping, log } = context.runtime;
-  const giveUp = new AbortController();
-  const timer = setTimeout(() => giveUp.abort(), KEEPS_TRYING_MS).unref();
-  const recorded = retryWhileUnavailable(AbortSignal.any([stopping, giveUp.signal]), () =>
+  const recorded = retryWhileUnavailable(AbortSignal.timeout(KEEPS_TRYING_MS), () =>
     recordError(context, report),
-  )
-    .catch((err: unknown) => log.warn({ err, key: report.key }, 'an error could not be recorded'))
-    .finally(() => clearTimeout(timer));
+  ).catch((err: unknown) =>
+    context.runtime.log.warn({ err, key: report.key }, 'an error could not be recorded'),
+  );
   await Promise.race([recorded, sleep(CALLER_WAITS_MS, undefined, { ref: false })]);
 }

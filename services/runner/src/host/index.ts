@@ -1,4 +1,3 @@
-export * from './announce';
 export * from './clusters';
 export * from './context';
 export * from './decline';
@@ -12,9 +11,7 @@ export * from './locks';
 export * from './machine';
 export * from './notices';
 export * from './outages';
-export * from './resources';
 export * from './schedules';
 export * from './slots';
 export * from './temporal';
-export * from './worker';
 export * from './workflows';

@@ -1,68 +1,40 @@
 import { mkdir, readFile, realpath, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { endRecordedProcesses } from '@steward/process';
+import { endRecordedProcesses, shellQuote } from '@steward/process';
 import { newId, type Config } from '@steward/service';
 import { ifMissing, removeTree } from './files';
-import { createLoad, type Load } from './load';
-import { shortageGauge, type Shortage } from './resources';
+import { createLoad } from './load';
+import { shortageGauge } from './resources';
 
-/** The runner's folders. */
-interface Folders {
-  /** `<cluster>/<project>/<gate or agent>`, each with a clone and a setup cache. */
-  projects: string;
-  /** `<cluster>/<task>-<fence>` */
-  sessions: string;
-  gates: string;
-  tmp: string;
-  /** Holds `steward` and `sf`. */
-  bin: string;
-  processes: string;
-}
-
-export interface Machine extends Folders {
-  /** Lasts as long as its disk. */
-  id: string;
-  shortage: () => Shortage | undefined;
-  load: Load;
-}
+export type Machine = Awaited<ReturnType<typeof openMachine>>;
 
 /** Ends what an earlier runner left running, and removes what it left that holds no work. */
-export async function openMachine(config: Config): Promise<Machine> {
+export async function openMachine(config: Config) {
   const dataDir = config.get('STEWARD_DATA_DIR');
   await mkdir(join(dataDir, 'runner'), { recursive: true, mode: 0o700 });
   const root = await realpath(join(dataDir, 'runner'));
-  const machine = {
+  const folders = {
+    /** `<cluster>/<project>/<gate or agent>`, each with a clone and a setup cache. */
     projects: join(root, 'projects'),
+    /** `<cluster>/<task>-<fence>` */
     sessions: join(root, 'sessions'),
     gates: join(root, 'gates'),
     tmp: join(root, 'tmp'),
+    /** Holds `steward` and `sf`. */
     bin: join(root, 'bin'),
     processes: join(root, 'processes'),
   };
-  await endRecordedProcesses(machine.processes);
-  await Promise.all([machine.gates, machine.tmp].map(removeTree));
-  await Promise.all(Object.values(machine).map((folder) => mkdir(folder, { recursive: true })));
+  await endRecordedProcesses(folders.processes);
+  await Promise.all([folders.gates, folders.tmp].map(removeTree));
+  await Promise.all(Object.values(folders).map((folder) => mkdir(folder, { recursive: true })));
 
   const cli = fileURLToPath(new URL('./cli.js', import.meta.url));
-  const script = `#!/bin/sh\nexec ${quote(process.execPath)} ${quote(cli)} "$@"\n`;
-  for (const name of ['steward', 'sf']) await writeFile(join(machine.bin, name), script, { mode: 0o755 });
-  return {
-    ...machine,
-    id: await identify(join(root, 'id')),
-    shortage: shortageGauge(config, root),
-    load: createLoad(config),
-  };
-}
+  const script = `#!/bin/sh\nexec ${shellQuote(process.execPath)} ${shellQuote(cli)} "$@"\n`;
+  for (const name of ['steward', 'sf']) await writeFile(join(folders.bin, name), script, { mode: 0o755 });
 
-async function identify(file: string): Promise<string> {
-  const known = await readFile(file, 'utf8').catch(ifMissing(''));
-  if (known) return known;
-  const id = newId('runner');
-  await writeFile(file, id);
-  return id;
-}
-
-function quote(word: string): string {
-  return `'${word.replaceAll("'", `'\\''`)}'`;
+  // The id lasts as long as the disk.
+  let id = await readFile(join(root, 'id'), 'utf8').catch(ifMissing(''));
+  if (!id) await writeFile(join(root, 'id'), (id = newId('runner')));
+  return { ...folders, id, shortage: shortageGauge(config, root), load: createLoad(config) };
 }

@@ -2,39 +2,27 @@ import { readFileSync, statfsSync } from 'node:fs';
 import { freemem } from 'node:os';
 import type { Config } from '@steward/service';
 
-export interface Shortage {
-  /** The end of a sentence about the runner. */
-  detail: string;
-  since: number;
-}
-
 const MEGABYTE = 2 ** 20;
-const MEASURE_EVERY_MS = 1000;
 /** A runner that hovers around a limit has one shortage, and people are told of it once. */
 const SAME_SHORTAGE_MS = 3600_000;
 
-/** Returns what says whether the runner has too little disk or memory to take new work. */
-export function shortageGauge(config: Config, folder: string): () => Shortage | undefined {
+/** Returns what says whether disk or memory is too short for new work. `detail` ends a sentence about the runner. */
+export function shortageGauge(config: Config, folder: string) {
   const gauges = [
     { what: 'disk', setting: 'STEWARD_MIN_FREE_DISK_MB', read: () => freeDisk(folder) },
     { what: 'memory', setting: 'STEWARD_MIN_FREE_MEMORY_MB', read: freeMemory },
   ] as const;
-  let shortage: Shortage | undefined;
-  let [measuredAt, since, lastShortAt] = [-Infinity, 0, 0];
+  let [since, lastShortAt] = [0, 0];
 
-  return () => {
-    if (performance.now() - measuredAt < MEASURE_EVERY_MS) return shortage;
-    measuredAt = performance.now();
+  return (): { detail: string; since: number } | undefined => {
     const lacks = gauges.flatMap(({ what, setting, read }) => {
       const [free, least] = [Math.floor(read() / MEGABYTE), config.get(setting)];
       return free < least ? `has ${free} MB of ${what} free, and needs ${least} (${setting})` : [];
     });
-    if (lacks.length > 0) {
-      if (Date.now() - lastShortAt > SAME_SHORTAGE_MS) since = Date.now();
-      lastShortAt = Date.now();
-    }
-    shortage = lacks.length > 0 ? { detail: lacks.join(', and '), since } : undefined;
-    return shortage;
+    if (lacks.length === 0) return undefined;
+    if (Date.now() - lastShortAt > SAME_SHORTAGE_MS) since = Date.now();
+    lastShortAt = Date.now();
+    return { detail: lacks.join(', and '), since };
   };
 }
 

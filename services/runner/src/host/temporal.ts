@@ -9,16 +9,13 @@ import {
 } from '@temporalio/worker';
 import { searchAttributes } from './workflows';
 
-export interface Temporal {
-  client: Client;
-  connection: NativeConnection;
-}
+export type Temporal = Awaited<ReturnType<typeof connectTemporal>>;
 
 const KEYWORD = 2;
 const KEPT_FROM_US = [status.PERMISSION_DENIED, status.UNIMPLEMENTED];
 const CALL_TIMEOUT_MS = 5000;
 
-export async function connectTemporal(runtime: Runtime): Promise<Temporal> {
+export async function connectTemporal(runtime: Runtime) {
   const { config, log } = runtime;
   TemporalRuntime.install({
     shutdownSignals: [],
@@ -69,10 +66,8 @@ export function promptly<T>(client: Client, call: () => Promise<T>): Promise<T> 
 
 export async function isOpen(client: Client, workflowId: string): Promise<boolean> {
   try {
-    return (
-      (await promptly(client, () => client.workflow.getHandle(workflowId).describe())).status.name ===
-      'RUNNING'
-    );
+    const found = await promptly(client, () => client.workflow.getHandle(workflowId).describe());
+    return found.status.name === 'RUNNING';
   } catch (error) {
     if (error instanceof WorkflowNotFoundError) return false;
     throw error;

@@ -1,21 +1,18 @@
 import { once } from 'node:events';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { Worker, type NativeConnection, type WorkerOptions } from '@temporalio/worker';
 import { failureRecorder } from './failures';
-import type { Context } from './context';
-import { ownTaskQueueOf } from './workflows';
+import type { Context, FeatureParts } from './context';
+import { pause } from './outages';
+import { ownTaskQueueOf, taskQueueOf } from './workflows';
 
 const RESTART_MS = 1000;
 
 /** Serves a cluster's task queue, and this runner's own, until the runner stops. */
-export async function startWorkers(
-  context: Context,
-  connection: NativeConnection,
-  activities: object,
-  ownActivities: object,
-): Promise<void> {
-  const { runtime, cluster, taskQueue, machine } = context;
+export async function startWorkers(context: Context, connection: NativeConnection, parts: FeatureParts[]) {
+  const { runtime, cluster, machine } = context;
+  const all = (kind: 'activities' | 'ownActivities') =>
+    Object.fromEntries(parts.flatMap((part) => Object.entries(part[kind] ?? {})));
   const shared = {
     connection,
     namespace: runtime.config.get('STEWARD_TEMPORAL_NAMESPACE'),
@@ -26,8 +23,8 @@ export async function startWorkers(
   await Promise.all([
     startWorker(context, {
       ...shared,
-      taskQueue,
-      activities,
+      taskQueue: taskQueueOf(cluster),
+      activities: all('activities'),
       workflowBundle: { codePath: fileURLToPath(new URL('./workflows.js', import.meta.url)) },
       maxCachedWorkflows: 200,
       maxConcurrentActivityTaskExecutions: 1000,
@@ -38,7 +35,7 @@ export async function startWorkers(
     startWorker(context, {
       ...shared,
       taskQueue: ownTaskQueueOf(cluster, machine.id),
-      activities: ownActivities,
+      activities: all('ownActivities'),
       maxConcurrentActivityTaskPolls: 2,
     }),
   ]);
@@ -51,20 +48,12 @@ async function startWorker({ runtime }: Context, options: WorkerOptions): Promis
   const create = () => runtime.waitFor(`the task queue ${taskQueue}`, () => Worker.create(options));
 
   const stopped: Promise<unknown> = stopping.aborted ? Promise.resolve() : once(stopping, 'abort');
-  async function keepRunning(worker: Worker): Promise<void> {
-    for (; ; worker = await create()) {
-      try {
-        await worker.runUntil(stopped);
-        return;
-      } catch (err) {
-        log.error({ err, taskQueue }, 'the Temporal worker failed');
-        await sleep(RESTART_MS, undefined, { signal: stopping });
-      }
-    }
-  }
+  const keepRunning = (worker: Worker): Promise<unknown> =>
+    worker.runUntil(stopped).catch(async (err: unknown) => {
+      log.error({ err, taskQueue }, 'the Temporal worker failed');
+      if (await pause(RESTART_MS, stopping)) await create().then(keepRunning, () => undefined);
+    });
 
-  const running = keepRunning(await create()).catch((error: unknown) => {
-    if (!stopping.aborted) throw error;
-  });
+  const running = keepRunning(await create());
   runtime.onStop(() => running);
 }
