@@ -1,5 +1,4 @@
 import { join } from 'node:path';
-import { present } from '@steward/api';
 import type { GetRunSettingsResponse } from '@steward/api/internal/git/v1/mirror';
 import { GitError } from '@steward/git';
 import { describeMissing, hasGitLfs, type Pointer } from '@steward/lfs';
@@ -78,9 +77,9 @@ export async function withGateWorkspace(
 
   /** Returns what git said if the commit is at fault. */
   async function getSubmodules(checkout: GateCheckout, { sandbox }: Shell): Promise<string | undefined> {
-    const { project } = await context.peers.projects.getProject({ project: projectId });
+    const { origin } = await context.getProject(projectId);
     try {
-      return await initSubmodules(checkout, present(project).origin, signal, { sandbox, target: baseCommit });
+      return await initSubmodules(checkout, origin, signal, { sandbox, target: baseCommit });
     } catch (error) {
       if (!(mayBlame && error instanceof GitError && isNetworkFault(error))) throw error;
       // A mistyped host looks like an outage, and would hold the queue for ever.
@@ -120,9 +119,9 @@ export async function withGateWorkspace(
 
 /** Fetches a commit that this runner may soon be asked to test. */
 export async function prefetchForGate(context: Context, projectId: string, commit: string): Promise<void> {
-  const { project } = await context.peers.projects.getProject({ project: projectId });
+  const { gitPath } = await context.getProject(projectId);
   const { clone } = projectStore(context, projectId, 'gate');
-  await clone.fetch(remoteOf(context, present(project).gitPath), [commit]);
+  await clone.fetch(remoteOf(context, gitPath), [commit]);
 }
 
 /** Removes this runner's gate workspaces that have not been used for this long. */

@@ -1,5 +1,4 @@
 import { rename } from 'node:fs/promises';
-import { present } from '@steward/api';
 import type { GetRunSettingsResponse } from '@steward/api/internal/git/v1/mirror';
 import { usefulPart } from '@steward/process';
 import type { SessionInput } from '@steward/workflows';
@@ -132,10 +131,8 @@ async function prepare(
 ): Promise<Prepared> {
   const { peers, machine } = context;
   const { kind, sessionId, projectId, taskId, fence, agent, traceparent, branch, commit, base } = request;
-  const found = await retryWhileUnavailable(signal, () => peers.projects.getProject({ project: projectId }));
-  const { origin, authorName, authorEmail, removeWorktree, stuckAfterMs, ...project } = present(
-    found.project,
-  );
+  const found = await retryWhileUnavailable(signal, () => context.getProject(projectId));
+  const { origin, authorName, authorEmail, removeWorktree, stuckAfterMs, ...project } = found;
   const targetName = request.target ?? project.target;
   const { commit: target } = await retryWhileUnavailable(signal, () =>
     peers.mirror.resolveTarget({ projectId, target: targetName }),

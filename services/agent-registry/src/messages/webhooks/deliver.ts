@@ -6,7 +6,6 @@ import { formats } from './formats';
 import { post, POST_TIMEOUT_MS, retryDelayMs, type Posting } from './post';
 
 const SWEEP_MS = 1000;
-const NAME_TIMEOUT_MS = 1000;
 /** Outlasts any one try, and is how long a webhook waits for a replica that died during one. */
 const LEASE_MS = POST_TIMEOUT_MS + 5000;
 
@@ -27,10 +26,7 @@ export function startDeliveries({ runtime, store, cipher }: Context): void {
   async function attempt(webhook: WebhookRecord, message: MessageRecord): Promise<Posting> {
     const { _id, cluster, projectId, format, sealedUrl } = webhook;
     // A message may be about the very outage that hides the project's name.
-    const { project } = await runtime
-      .peers(cluster)
-      .projects.getProject({ project: projectId }, { timeoutMs: NAME_TIMEOUT_MS })
-      .catch(() => ({ project: undefined }));
+    const project = await runtime.projects.find(cluster, projectId).catch(() => undefined);
     try {
       const url = cipher.open(sealedUrl, urlLabel(_id)).toString();
       return await post(url, formats[format](message, project?.name ?? projectId), stopping);

@@ -1,4 +1,3 @@
-import { present } from '@steward/api';
 import { usefulPart } from '@steward/process';
 import type { TrialCheck, TrialInput } from '@steward/workflows';
 import type { Context } from '../../host';
@@ -14,7 +13,7 @@ export async function tryGate(
   signal: AbortSignal,
 ): Promise<TrialCheck[]> {
   const settings = await context.peers.mirror.getRunSettings({ projectId, purpose: 'gate' });
-  const { target } = present((await context.peers.projects.getProject({ project: projectId })).project);
+  const { target } = await context.getProject(projectId);
   const job = { projectId, commit, baseCommit: commit, target, tries, settings, signal, isTrial: true };
   const { setup, gate } = await testCommit(context, job).catch((error: unknown) => {
     if (error instanceof SandboxError)

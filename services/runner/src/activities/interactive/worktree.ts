@@ -1,4 +1,3 @@
-import { present } from '@steward/api';
 import { runCommand } from '@steward/process';
 import { retryWhileUnavailable, type Context } from '../../host';
 import {
@@ -42,14 +41,14 @@ function startAgainAt(workspace: Workspace, head: string): Promise<void> {
 
 /** Shows the agent where the target is now, and moves its branch there if it holds nothing that the target lacks. */
 export async function followTarget(
-  { peers }: Context,
+  { peers, getProject }: Context,
   agent: AgentContext,
   workspace: Workspace,
 ): Promise<void> {
   const { worktree, record } = workspace;
   const { projectId } = record;
   const { name, target } = await retryWhileUnavailable(agent.signal, async () => {
-    const name = present((await peers.projects.getProject({ project: projectId })).project).target;
+    const { target: name } = await getProject(projectId);
     return { name, target: (await peers.mirror.resolveTarget({ projectId, target: name })).commit };
   });
   if ((await readRefs(worktree)).get(`refs/remotes/origin/${name}`) === target) return;
