@@ -66,7 +66,7 @@ describe('conventions', () => {
     for (const [args, text] of cases) expect(await cli(args)).toEqual(failure(2, text));
   });
 
-  test('a stack that is away exits with 3, and status still prints its document', async () => {
+  test('a stack that is unreachable exits with 3, and status still prints its document', async () => {
     const noStack = { env: { STEWARD_ADDRESS: undefined, STEWARD_TOKEN: undefined } };
     const deadAddress = { env: { STEWARD_ADDRESS: `127.0.0.1:${await freePort()}` } };
 

@@ -270,7 +270,7 @@ describe('in a clone', () => {
     return { project, cli, commit, ada: await claimed(project, 'ada'), bob: await claimed(project, 'bob') };
   }
 
-  test("the hook refuses others' commits, and neither the holder's nor any while Steward is away", async () => {
+  test("the hook refuses others' commits, and neither the holder's nor any while Steward is unreachable", async () => {
     const { project, cli, commit, ada, bob } = await setUp();
     const other = join(project.dir, 'worktree');
     await project.clone.git('worktree', 'add', '--quiet', other);

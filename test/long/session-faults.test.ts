@@ -80,7 +80,7 @@ test('a session outlasts the death of Temporal, NATS and every other service', a
   await project.waitFor(await project.steward.createTask({ title: 'Next' }), { status: 'review' });
 });
 
-test('places that a dying dispatcher reserved or claimed are used or freed', async () => {
+test('slots that a dying dispatcher reserved or claimed are used or freed', async () => {
   const project = await stack.project();
   await project.steward.pauseProject();
   await project.worker('w-1', 'true', 2);
@@ -98,7 +98,7 @@ test('places that a dying dispatcher reserved or claimed are used or freed', asy
   await work.claimForSession(session('s-claimed'));
   await registry.reserveSession(session('s-reserved'));
 
-  await until('no place is taken', async () => (await registry.listSessions({})).sessions.length === 0);
+  await until('no slot is taken', async () => (await registry.listSessions({})).sessions.length === 0);
   expect(await project.steward.getTask(task.id)).toMatchObject({ resolution: 'done', fence: 1 });
   for (const channel of channels) channel.close();
 });

@@ -1,7 +1,7 @@
 import { StewardError, type Task, type WaitOptions, type WaitProgress, type WaitResult } from '@steward/sdk';
 import type { Invocation } from './invocation';
 import { isTerminal, paint } from './output/colour';
-import { defuse, plain } from './output/text';
+import { sanitize, plain } from './output/text';
 import { duration } from './output/time';
 import { obstaclesIn } from './queue/render';
 import { progressLine, renderTasks } from './tasks/render';
@@ -46,7 +46,7 @@ function startProgress(cli: Invocation) {
   function newsOf(task: Task): string[] {
     if (task.status === 'review') inReview.set(task.id, task.projectId);
     else inReview.delete(task.id);
-    const line = progressLine(defuse(task));
+    const line = progressLine(sanitize(task));
     if (shown.get(task.id) === line) return [];
     shown.set(task.id, line);
     return [line];
@@ -57,7 +57,7 @@ function startProgress(cli: Invocation) {
     const projects = [...new Set(inReview.values())];
     try {
       const queues = await Promise.all(projects.map((id) => cli.cluster().forProject(id).getQueue()));
-      const current = defuse(queues).flatMap(obstaclesIn);
+      const current = sanitize(queues).flatMap(obstaclesIn);
       say(...current.filter((line) => !obstacles.includes(line)));
       obstacles = current;
     } catch (error) {

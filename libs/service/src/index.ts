@@ -18,7 +18,7 @@ export {
   type Service,
   type ServiceParts,
 } from './lifecycle/service';
-export { takingTurns } from './lifecycle/turns';
+export { serialByKey } from './lifecycle/serial';
 export { createLogger, type Logger } from './log';
 export { COPY_PROJECTS_MS, scopeOf, type FindProject, type Projects } from './projects';
 export { listenOn, splitAddress } from './rpc/address';

@@ -10,12 +10,12 @@ export type Outcome =
 
 /** Applies a rule to a project's locks as if no other ran at the same time, once for each request. */
 export async function changeLocks(
-  { store, bus, inTurn }: Context,
+  { store, bus, serially }: Context,
   scope: Scope,
   request: string | undefined,
   rule: (session: ClientSession) => Promise<Outcome>,
 ): Promise<Outcome> {
-  const result = await inTurn(scope.projectId, () =>
+  const result = await serially(scope.projectId, () =>
     inTransaction(store.db, async (session): Promise<Outcome> => {
       const earlier = request && (await store.requests.findOne({ _id: request }, { session }));
       if (earlier) return { outcome: 'changed', locks: earlier.locks };

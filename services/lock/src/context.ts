@@ -4,7 +4,7 @@ import type { Store } from './store';
 /** What the lock service's rules work with. */
 export interface Context extends Pick<Runtime, 'bus' | 'peers'> {
   store: Store;
-  inTurn: <T>(projectId: string, work: () => Promise<T>) => Promise<T>;
+  serially: <T>(projectId: string, work: () => Promise<T>) => Promise<T>;
 }
 
 export interface Scope {

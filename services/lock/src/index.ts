@@ -1,4 +1,4 @@
-import { takingTurns, type Service } from '@steward/service';
+import { serialByKey, type Service } from '@steward/service';
 import { sweepLocks } from './holders';
 import { lockEndpoint } from './rpc';
 import { migrations, openStore } from './store';
@@ -18,7 +18,7 @@ export const lockService: Service = {
   async create(runtime) {
     const { bus, peers, log } = runtime;
     const store = openStore(await runtime.database());
-    const context = { store, bus, peers, inTurn: takingTurns() };
+    const context = { store, bus, peers, serially: serialByKey() };
     return {
       endpoints: [lockEndpoint(context, runtime.projects.find)],
       start() {

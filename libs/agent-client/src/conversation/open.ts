@@ -11,10 +11,10 @@ const PAUSES_AFTER_CLASH_MS = [500, 2000, 5000, 15_000];
 const CANCEL_TIMEOUT_MS = 5000;
 const CLOSE_TIMEOUT_MS = 2000;
 
-type Opening = { outcome: 'opened'; conversation: Conversation } | Obstacle;
+type OpenResult = { outcome: 'opened'; conversation: Conversation } | Obstacle;
 
 /** Starts the program and opens a conversation in it. After an obstacle, no process is left. */
-export async function openConversation(options: ConversationOptions): Promise<Opening> {
+export async function openConversation(options: ConversationOptions): Promise<OpenResult> {
   const { signal, program } = options;
   const { clash } = providerTable[program.provider];
   for (const pauseMs of PAUSES_AFTER_CLASH_MS) {
@@ -26,7 +26,7 @@ export async function openConversation(options: ConversationOptions): Promise<Op
   return openOnce(options);
 }
 
-async function openOnce(options: ConversationOptions): Promise<Opening> {
+async function openOnce(options: ConversationOptions): Promise<OpenResult> {
   const { signal, startTimeoutMs = START_TIMEOUT_MS } = options;
   const program = await link(options);
   if ('outcome' in program) return program;

@@ -22,7 +22,7 @@ export function programFiles(
 ): ProgramFiles {
   const { adapter, cli, ...traits } = providerTable[provider];
   const env = { ...process.env, ...given };
-  const { folders = [], homeFiles = [], settings = [] } = traits.places?.(env.HOME || homedir(), env) ?? {};
+  const { folders = [], homeFiles = [], settings = [] } = traits.paths?.(env.HOME || homedir(), env) ?? {};
   const names = [adapter?.program, cli?.program, cli && env[cli.variable], executable, ...wordsOf(command)];
   const programs = names.flatMap((name = '') =>
     isFile(name) ? name : (findExecutable(name, env.PATH ?? '') ?? []),

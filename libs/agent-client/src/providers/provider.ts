@@ -15,7 +15,7 @@ export interface Provider {
   /** The variables of the runner's environment that hold the agent's login and settings. */
   variables?(env: NodeJS.ProcessEnv): RegExp;
   /** Where the agent keeps its login and its conversations, and the files of settings that variables name. */
-  places?(
+  paths?(
     home: string,
     env: NodeJS.ProcessEnv,
   ): { folders: string[]; homeFiles?: string[]; settings?: (string | undefined)[] };

@@ -5,7 +5,7 @@ import { readText } from '../input/files';
 import { integer } from '../input/values';
 import type { Invocation } from '../invocation';
 import { toJson } from '../output/json';
-import { defuse, note } from '../output/text';
+import { sanitize, note } from '../output/text';
 import { renderChannels, renderMessage, renderMessages } from './render';
 import { addWebhookCommands } from './webhooks';
 
@@ -90,7 +90,7 @@ async function readInbox(cli: Invocation, all: boolean): Promise<void> {
 
 async function printEach(cli: Invocation, messages: AsyncIterable<Message>): Promise<void> {
   for await (const message of messages) {
-    const text = cli.json ? toJson(message).replace(/\n */g, '') : `${renderMessage(defuse(message))}\n`;
+    const text = cli.json ? toJson(message).replace(/\n */g, '') : `${renderMessage(sanitize(message))}\n`;
     process.stdout.write(`${text}\n`);
   }
 }

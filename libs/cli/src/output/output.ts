@@ -1,5 +1,5 @@
 import { toJson } from './json';
-import { defuse } from './text';
+import { sanitize } from './text';
 
 /** How one run of the program answers. */
 export class Output {
@@ -7,7 +7,7 @@ export class Output {
 
   /** Prints the command's result. `render` is given a copy whose text cannot control the terminal. */
   print<T>(value: T, render: (value: T) => string): void {
-    const text = this.json ? toJson(value) : render(defuse(value));
+    const text = this.json ? toJson(value) : render(sanitize(value));
     if (text) process.stdout.write(`${text}\n`);
   }
 

@@ -17,11 +17,11 @@ export function plainOutput(text: string): string {
 }
 
 /** A copy in which every string is plain. */
-export function defuse<T>(value: T): T {
+export function sanitize<T>(value: T): T {
   if (typeof value === 'string') return plain(value) as T;
-  if (Array.isArray(value)) return value.map(defuse) as T;
+  if (Array.isArray(value)) return value.map(sanitize) as T;
   if (typeof value !== 'object' || value === null || value instanceof Date) return value;
-  return Object.fromEntries(Object.entries(value).map(([key, field]) => [key, defuse(field)])) as T;
+  return Object.fromEntries(Object.entries(value).map(([key, field]) => [key, sanitize(field)])) as T;
 }
 
 export function oneLine(text: string): string {

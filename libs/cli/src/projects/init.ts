@@ -9,7 +9,7 @@ import { readText } from '../input/files';
 import { ask, canAsk } from '../input/prompt';
 import type { Invocation } from '../invocation';
 import { fields, lines, paragraphs } from '../output/layout';
-import { defuse, note } from '../output/text';
+import { sanitize, note } from '../output/text';
 import { isUrl, sourceAt } from './clone';
 import { settingsFrom, withSettings } from './settings';
 
@@ -36,7 +36,7 @@ export function addInitCommand(program: Command, cli: Invocation): void {
         originSshKey: originSshKeyFile && (await readText(originSshKeyFile)),
       });
       if (cli.json) for (const sentence of result.notes) note(sentence);
-      cli.print(result.project, () => renderResult(defuse(result)));
+      cli.print(result.project, () => renderResult(sanitize(result)));
       if (result.created && !cli.json && canAsk())
         await offerReviewer(cli.cluster().forProject(result.project.id));
     });

@@ -4,7 +4,7 @@ import { define } from '../define';
 import { duration, integer, repeatedOrListed } from '../input/values';
 import type { Invocation } from '../invocation';
 import { lines } from '../output/layout';
-import { defuse, note } from '../output/text';
+import { sanitize, note } from '../output/text';
 import { howToAnswer, renderExplanation, renderRun, renderRuns, stepLine } from './render';
 
 const EXPLAIN_AFTER_MS = 3000;
@@ -93,7 +93,7 @@ async function showRun(
   let last = queued;
 
   function onProgress(run: Run): void {
-    for (const [index, step] of defuse(run).steps.entries())
+    for (const [index, step] of sanitize(run).steps.entries())
       if (['running', 'waiting'].includes(step.status) && step.tries !== last.steps[index]?.tries)
         process.stderr.write(`${lines(stepLine(step, index), howToAnswer(id, step))}\n`);
     last = run;

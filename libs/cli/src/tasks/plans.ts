@@ -4,7 +4,7 @@ import { define } from '../define';
 import type { Invocation } from '../invocation';
 import { paint, paintState } from '../output/colour';
 import { fields, paragraphs, section, table } from '../output/layout';
-import { defuse, oneLine } from '../output/text';
+import { sanitize, oneLine } from '../output/text';
 import { renderTasks } from './render';
 
 const planLine = (plan: Plan) => `${plan.id}  ${paintState(plan.status)}  ${oneLine(plan.title)}`;
@@ -60,7 +60,7 @@ export async function showPlan(cli: Invocation, id: string): Promise<void> {
       paint('bold', plan.title),
       fields({ id: plan.id, status: paintState(plan.status), progress: progressOf(plan) }),
       section('Description', plan.description),
-      renderTasks(defuse(tasks)),
+      renderTasks(sanitize(tasks)),
     ),
   );
 }

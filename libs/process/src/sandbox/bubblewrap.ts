@@ -4,7 +4,7 @@ import { join, relative } from 'node:path';
 import { inheritedEnvironment } from '../environment';
 import { copiesOf } from '../programs';
 import { runTool } from '../tools/run-tool';
-import { isWithin, viewOf, type Place, type Sandbox } from './view';
+import { isWithin, viewOf, type Mount, type Sandbox } from './view';
 
 export type Bubblewrap = { outcome: 'found'; program: string } | { outcome: 'unusable'; problem: string };
 
@@ -24,7 +24,7 @@ export function sandboxArguments(sandbox: Sandbox, env: NodeJS.ProcessEnv, cwd: 
   const view = viewOf(sandbox, env, env.HOME || homedir());
   if (sandbox.home) prepareHome(sandbox.home, view, sandbox.copied);
   // No --die-with-parent: it would kill a command that is being given its time to end.
-  return [...view.flatMap((place) => mount(place, sandbox)), ...ISOLATION, '--chdir', cwd, '--'];
+  return [...view.flatMap((entry) => mount(entry, sandbox)), ...ISOLATION, '--chdir', cwd, '--'];
 }
 
 /** Finds a `bwrap` that can make a sandbox on this machine, by making one. */
@@ -47,9 +47,9 @@ export async function findBubblewrap(): Promise<Bubblewrap> {
   );
 }
 
-function mount(place: Place, { home = '' }: Sandbox): string[] {
-  const { path } = place;
-  switch (place.kind) {
+function mount(entry: Mount, { home = '' }: Sandbox): string[] {
+  const { path } = entry;
+  switch (entry.kind) {
     case 'readable':
       return ['--ro-bind', path, path];
     case 'writable':
@@ -57,7 +57,7 @@ function mount(place: Place, { home = '' }: Sandbox): string[] {
     case 'home':
       return ['--bind', home, path];
     case 'link':
-      return ['--symlink', place.to, path];
+      return ['--symlink', entry.to, path];
     case 'private':
       return ['--tmpfs', path];
     case 'hidden':
@@ -66,7 +66,7 @@ function mount(place: Place, { home = '' }: Sandbox): string[] {
 }
 
 /** Bubblewrap makes its mount points from outside, where a link that an earlier command left would lead it astray. */
-function prepareHome(folder: string, view: Place[], copied: string[] = []): void {
+function prepareHome(folder: string, view: Mount[], copied: string[] = []): void {
   mkdirSync(folder, { recursive: true, mode: 0o700 });
   const home = view.find(({ kind }) => kind === 'home')?.path;
   if (!home) return;

@@ -1,6 +1,6 @@
 import { lstatSync, realpathSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
-import { SYSTEM, SYSTEM_SECRETS, toolchains } from './places';
+import { SYSTEM, SYSTEM_SECRETS, toolchains } from './paths';
 
 /** Of two paths that overlap, the deeper one decides. Paths that do not exist are left out. */
 export interface Sandbox {
@@ -17,7 +17,7 @@ export interface Sandbox {
   copied?: string[];
 }
 
-export type Place =
+export type Mount =
   | { kind: 'readable' | 'writable' | 'hidden' | 'private' | 'home'; path: string }
   | { kind: 'link'; path: string; to: string };
 
@@ -28,7 +28,7 @@ export function isWithin(path: string, folder: string): boolean {
 }
 
 /** What a sandbox's file system is made of, by real paths, parents first. */
-export function viewOf(sandbox: Sandbox, env: NodeJS.ProcessEnv, homePath: string): Place[] {
+export function viewOf(sandbox: Sandbox, env: NodeJS.ProcessEnv, homePath: string): Mount[] {
   const home = real(homePath)[0] ?? resolve(homePath);
   const hidden = [...SYSTEM_SECRETS, ...sandbox.hidden].flatMap(real);
   const isHarmless = (path: string) =>
@@ -36,9 +36,9 @@ export function viewOf(sandbox: Sandbox, env: NodeJS.ProcessEnv, homePath: strin
   const tools = toolchains(env, homePath).filter((path) => real(path).some(isHarmless));
   const { readable = [], writable } = sandbox;
 
-  const places = new Map<string, Place>();
-  const add = (kind: Exclude<Place['kind'], 'link'>, paths: string[]) => {
-    for (const path of paths) places.set(path, { kind, path });
+  const mounts = new Map<string, Mount>();
+  const add = (kind: Exclude<Mount['kind'], 'link'>, paths: string[]) => {
+    for (const path of paths) mounts.set(path, { kind, path });
   };
   add('readable', [...SYSTEM, ...tools].flatMap(real));
   add('hidden', hidden);
@@ -48,18 +48,18 @@ export function viewOf(sandbox: Sandbox, env: NodeJS.ProcessEnv, homePath: strin
   add('readable', readable.flatMap(real));
   add('writable', writable.flatMap(real));
   for (const path of [...SYSTEM, ...tools, homePath, ...readable, ...writable]) {
-    for (const link of linksOn(resolve(path))) places.set(link.path, link);
+    for (const link of linksOn(resolve(path))) mounts.set(link.path, link);
   }
 
-  const view: Place[] = [];
-  for (const place of [...places.values()].sort((a, b) => a.path.length - b.path.length)) {
-    const around = view.findLast(({ path }) => isWithin(place.path, path))?.kind;
-    if (isNeeded(place.kind, around)) view.push(place);
+  const view: Mount[] = [];
+  for (const entry of [...mounts.values()].sort((a, b) => a.path.length - b.path.length)) {
+    const around = view.findLast(({ path }) => isWithin(entry.path, path))?.kind;
+    if (isNeeded(entry.kind, around)) view.push(entry);
   }
   return view;
 }
 
-function isNeeded(kind: Place['kind'], around: Place['kind'] | undefined): boolean {
+function isNeeded(kind: Mount['kind'], around: Mount['kind'] | undefined): boolean {
   const isShown = around === 'readable' || around === 'writable';
   if (kind === 'hidden') return isShown;
   if (kind === 'link') return !isShown;
@@ -76,10 +76,10 @@ function real(path: string): string[] {
 }
 
 /** The links that lead from this path to the real one. */
-function linksOn(path: string): Place[] {
+function linksOn(path: string): Mount[] {
   const [to] = real(path);
   if (to === undefined || to === path) return [];
   const at = join(realpathSync.native(dirname(path)), basename(path));
-  const own: Place[] = lstatSync(at).isSymbolicLink() ? [{ kind: 'link', path: at, to }] : [];
+  const own: Mount[] = lstatSync(at).isSymbolicLink() ? [{ kind: 'link', path: at, to }] : [];
   return [...linksOn(dirname(path)), ...own];
 }

@@ -18,7 +18,7 @@ const REST_PER_AGENT_MS = 2;
 const TIMEOUT_MS = 5000;
 
 export function activityNoter(peers: (cluster: string) => Peers, lifecycle: Lifecycle): NoteActivity {
-  // Apart, so that neither service waits while the other is away.
+  // Apart, so that neither service waits while the other is unreachable.
   const tellClaims = batcher(lifecycle, (cluster, activities) =>
     peers(cluster).claims.renewClaims({ activities }, { timeoutMs: TIMEOUT_MS }),
   );

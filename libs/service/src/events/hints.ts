@@ -11,18 +11,18 @@ export interface Hints {
   onHint(hints: Hint[], handle: (projectId: string) => void): void;
 }
 
-const PATIENCE_MS = 250;
+const LONGEST_WAIT_MS = 250;
 
 export function hintsOver(nats: NatsConnection): Hints {
   let stalled = false;
   const passedOn = coalesce(async () => {
-    // While NATS is away only the first caller waits for it.
+    // While NATS is unreachable only the first caller waits for it.
     if (stalled) return;
     const flushed = nats
       .flush()
       .catch(() => undefined)
       .then(() => (stalled = false));
-    stalled = await Promise.race([flushed, sleep(PATIENCE_MS, true, { ref: false })]);
+    stalled = await Promise.race([flushed, sleep(LONGEST_WAIT_MS, true, { ref: false })]);
   });
 
   return {

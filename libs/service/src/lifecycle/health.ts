@@ -16,7 +16,7 @@ export function problemEndpoint(lifecycle: Lifecycle): Endpoint {
 
 /**
  * Serves `grpc.health.v1`, with no token, for the whole server and for each of `serviceNames`. The name
- * `live` serves whatever else is away, since a restart would not mend that. So does `started`, from the start
+ * `live` serves whatever else is unreachable, since a restart would not mend that. So does `started`, from the start
  * to the stop: all replicas share their servers, and most calls work without NATS. Returns what marks the start.
  */
 export function serveHealth(

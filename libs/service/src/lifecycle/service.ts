@@ -41,7 +41,7 @@ export interface ServiceParts {
   endpoints: Endpoint[];
   /** Adds third parties' gRPC services. */
   extend?(server: Server): void;
-  /** Begins the work that calls other services, which may still be away. `address` is its own gRPC server's. */
+  /** Begins the work that calls other services, which may still be unreachable. `address` is its own gRPC server's. */
   start?(address: string): Promise<void> | void;
   /** Comes before a stop, while everything still runs. */
   drain?(): Promise<void>;

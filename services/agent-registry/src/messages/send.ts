@@ -1,4 +1,4 @@
-import { isDuplicate, newEvent, newId, takingTurns } from '@steward/service';
+import { isDuplicate, newEvent, newId, serialByKey } from '@steward/service';
 import type { ChannelRecord, MessageRecord } from '../records';
 import type { Store } from '../store';
 import { lastSequence } from './channels';
@@ -7,7 +7,7 @@ type Draft = Pick<MessageRecord, 'sender' | 'kind' | 'content' | 'taskId' | 'req
 
 /** Returns what appends a message to a channel, once for each request. */
 export function messageSender({ messages, relay }: Store) {
-  const serially = takingTurns();
+  const serially = serialByKey();
 
   // A number is taken by inserting its message, under a unique index, and only after the one before
   // has been seen. So there is no gap, and no message appears before an earlier one.

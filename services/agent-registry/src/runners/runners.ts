@@ -28,7 +28,7 @@ export async function commonShortage(store: Store, cluster: string): Promise<str
 /** How many more tasks' sessions the runners can take, and a slot for one. Undefined if a runner has no limit. */
 export async function slotsOnRunners(store: Store, cluster: string) {
   const runners = await liveRunners(store, cluster);
-  const all = runners.reduce((sum, { places, shortage }) => sum + (shortage ? 0 : (places ?? Infinity)), 0);
+  const all = runners.reduce((sum, { slots, shortage }) => sum + (shortage ? 0 : (slots ?? Infinity)), 0);
   if (runners.length === 0 || all === Infinity) return undefined;
   const sessions = await store.sessions
     .find({ cluster, running: true, kind: { $in: ['task', 'review'] } }, { projection: { runnerSlot: 1 } })

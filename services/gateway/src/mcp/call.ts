@@ -18,7 +18,7 @@ import { exchange } from './bridge/exchange';
 import { buildRequest } from './bridge/request';
 import { handlers } from './handlers';
 import { Refusal, refusalOf, toResult } from './results';
-import { takeTurns } from './turns';
+import { limitPerTool } from './concurrency';
 
 export type CallTool = (
   tool: Tool,
@@ -35,7 +35,7 @@ const commonArguments = z.object({
 
 export function toolCaller(runtime: Runtime): CallTool {
   const apiFor = connectApi(runtime);
-  const inTurn = takeTurns();
+  const limited = limitPerTool();
 
   async function run(tool: Tool, args: Arguments, visitor: Visitor, signal: AbortSignal): Promise<object> {
     const { caller, token } = visitor;
@@ -61,7 +61,7 @@ export function toolCaller(runtime: Runtime): CallTool {
     }
     const context = { api, projects: runtime.projects, caller, agent, project, requestId, signal };
     const handler = present(handlers[tool.handler.name]);
-    return inTurn(tool.name, signal, () => handler(args as never, context));
+    return limited(tool.name, signal, () => handler(args as never, context));
   }
 
   return async (tool, given, visitor, signal) => {

@@ -34,7 +34,7 @@ export function forgeEndpoint({ store, repositories, forges, cleanup }: Context)
   const locks = new Map<string, Mutex>();
 
   /** One call at a time for a project, so that a repeat sees what the call that it repeats has done. */
-  function inTurn<T>(projectId: string, { signal }: Call, work: () => Promise<T>): Promise<T> {
+  function serially<T>(projectId: string, { signal }: Call, work: () => Promise<T>): Promise<T> {
     const lock = locks.get(projectId) ?? createMutex();
     locks.set(projectId, lock);
     return lock(() => {
@@ -45,7 +45,7 @@ export function forgeEndpoint({ store, repositories, forges, cleanup }: Context)
 
   return endpoint(ForgeServiceDefinition, {
     followPullRequest: rpc('service', offer, (input, call) =>
-      inTurn(input.projectId, call, async () => {
+      serially(input.projectId, call, async () => {
         const project = await store.find(call.cluster, input.projectId);
         try {
           const [repository, forge] = [await repositories.open(project), await forges(project)];
@@ -63,7 +63,7 @@ export function forgeEndpoint({ store, repositories, forges, cleanup }: Context)
     ),
 
     inspectPullRequest: rpc('service', proposed, ({ projectId, target, proposal }, call) =>
-      inTurn(projectId, call, async () => {
+      serially(projectId, call, async () => {
         const project = await store.find(call.cluster, projectId);
         const [origin, forge] = [await repositories.open(project), await forges(project)];
         return { standing: await inspectPullRequest(origin, forge, target, proposal) };
@@ -74,7 +74,7 @@ export function forgeEndpoint({ store, repositories, forges, cleanup }: Context)
       'service',
       proposed.extend({ comment: field.text(limits.description) }),
       ({ projectId, target, proposal, comment }, call) =>
-        inTurn(projectId, call, async () => {
+        serially(projectId, call, async () => {
           const project = await store.find(call.cluster, projectId);
           const forge = await forges(project);
           const pull = await findPullRequest(forge, target, proposal);

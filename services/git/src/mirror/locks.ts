@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { listFiles, unlessGone } from './files';
 
 const lockFile = /\.lock$|^packed-refs\.new$/;
-const PATIENCE_MS = 5000;
+const LONGEST_WAIT_MS = 5000;
 // No git that is alive holds a lock for this long.
 const ABANDONED_MS = 120_000;
 
@@ -31,7 +31,7 @@ export async function removeStaleLocks(directory: string, running: Set<Promise<u
   if (before.size === 0) return false;
   const haveEnded = await Promise.race([
     Promise.allSettled(running).then(() => true),
-    sleep(PATIENCE_MS, false, { ref: false }),
+    sleep(LONGEST_WAIT_MS, false, { ref: false }),
   ]);
   const stale = [...(await findLocks(directory))].filter(
     ([file, time]) => before.get(file) === time && (haveEnded || Date.now() - time > ABANDONED_MS),

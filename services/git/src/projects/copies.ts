@@ -1,12 +1,14 @@
-import { takingTurns, type Event, type Runtime } from '@steward/service';
+import { serialByKey, type Event, type Runtime } from '@steward/service';
 import type { Store } from '../store';
 import { toProject } from './project';
 
 /** Keeps the copies in NATS, from which the other services read the projects, as the store has them. */
 export function projectCopier({ bus }: Runtime, inCluster: Store['inCluster']) {
-  const inTurn = takingTurns();
+  const serially = serialByKey();
   const copy = (cluster: string) =>
-    inTurn(cluster, async () => bus.projectCopies.write(cluster, (await inCluster(cluster)).map(toProject)));
+    serially(cluster, async () =>
+      bus.projectCopies.write(cluster, (await inCluster(cluster)).map(toProject)),
+    );
 
   return {
     /** For the outbox, which tries until it works. Whoever hears of a change finds the new copy. */

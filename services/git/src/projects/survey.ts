@@ -125,7 +125,7 @@ async function requireWayToTarget(
   }
 }
 
-/** An origin that was never reached is more likely mistyped than away, and the services are not at fault. */
+/** An origin that was never reached is more likely mistyped than unreachable, and the services are not at fault. */
 function blameSource(error: unknown): never {
   if (!(error instanceof UnavailableError)) throw error;
   throw new InvalidInputError(error.message, { field: 'source', reason: error.reason });

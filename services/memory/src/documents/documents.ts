@@ -15,7 +15,7 @@ import {
 } from './records';
 
 type Fields = Pick<Version, 'title' | 'category' | 'content' | 'archived'>;
-type Place = Pick<DocumentRecord, '_id' | 'cluster' | 'projectId'>;
+type Identity = Pick<DocumentRecord, '_id' | 'cluster' | 'projectId'>;
 
 export interface Author {
   name: string;
@@ -49,11 +49,11 @@ export async function readVersion(db: Db, id: string, version: number): Promise<
   });
 }
 
-async function store(db: Db, place: Place, version: Version, session: ClientSession): Promise<void> {
+async function store(db: Db, identity: Identity, version: Version, session: ClientSession): Promise<void> {
   try {
-    const { _id, ...scope } = place;
+    const { _id, ...scope } = identity;
     await documentsOf(db).replaceOne(
-      place,
+      identity,
       { ...scope, ...version, ...keysOf(version) },
       { session, upsert: true },
     );
@@ -69,26 +69,26 @@ async function store(db: Db, place: Place, version: Version, session: ClientSess
 
 export async function createDocument(
   db: Db,
-  scope: Omit<Place, '_id'>,
+  scope: Omit<Identity, '_id'>,
   fields: Omit<Fields, 'archived'>,
   author: Author,
 ) {
   const _id = await once(db, author.request, async (session) => {
-    const place = { _id: newId('d'), ...scope };
+    const identity = { _id: newId('d'), ...scope };
     await store(
       db,
-      place,
+      identity,
       { ...fields, archived: false, version: 1, updatedBy: author.name, updatedAt: new Date() },
       session,
     );
-    return place._id;
+    return identity._id;
   });
   return readVersion(db, _id, 1);
 }
 
 export async function updateDocument(
   db: Db,
-  find: () => Promise<Place & { editor: string }>,
+  find: () => Promise<Identity & { editor: string }>,
   { baseVersion, ...changes }: Partial<Fields> & { baseVersion?: number },
   request: string | undefined,
 ): Promise<Document> {

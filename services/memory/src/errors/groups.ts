@@ -1,6 +1,6 @@
 import { NotFoundError } from '@steward/api';
 import type { ErrorGroup, Occurrence } from '@steward/api/memory/v1/error';
-import { newEvent, newId, takingTurns, type HasOutbox } from '@steward/service';
+import { newEvent, newId, serialByKey, type HasOutbox } from '@steward/service';
 import type { Db } from 'mongodb';
 import type { Context } from '../context';
 import { once } from '../once';
@@ -21,7 +21,7 @@ type Report = Pick<ErrorRecord, 'cluster' | 'projectId' | 'source'> &
 
 const KEPT_OCCURRENCES = 10;
 /** By group. In a storm of one error, transactions that raced would mostly undo each other. */
-const inTurn = takingTurns();
+const serially = serialByKey();
 
 export const errorsOf = (db: Db) => db.collection<ErrorRecord>('errors');
 export const toErrorGroup = (record: ErrorRecord): ErrorGroup => ({ ...record, id: record._id });
@@ -65,7 +65,7 @@ export async function recordError({ db, relay }: Context, report: Report, reques
       );
       return _id;
     });
-  const id = await inTurn(`${projectId}/${fingerprint}`, count);
+  const id = await serially(`${projectId}/${fingerprint}`, count);
   relay.wake();
   return id;
 }

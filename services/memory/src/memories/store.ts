@@ -4,7 +4,7 @@ import {
   inTransaction,
   newEvent,
   outboxIndex,
-  takingTurns,
+  serialByKey,
   type Migration,
   type Relay,
 } from '@steward/service';
@@ -42,7 +42,7 @@ type Edit = (
 
 export class Store {
   readonly memories: Collection<MemoryRecord>;
-  readonly #inTurn = takingTurns();
+  readonly #serially = serialByKey();
 
   constructor(
     readonly db: Db,
@@ -81,7 +81,7 @@ export class Store {
   change(project: ProjectKey, ids: string[], edit: Edit): Promise<MemoryRecord[]> {
     const write = () => inTransaction(this.db, (session) => this.#write(project, ids, edit, session));
     // A project's transactions all conflict, and waiting costs less than retrying.
-    return this.#inTurn(project.projectId, write).finally(() => this.relay.wake());
+    return this.#serially(project.projectId, write).finally(() => this.relay.wake());
   }
 
   async #write(project: ProjectKey, ids: string[], edit: Edit, session: ClientSession) {

@@ -14,7 +14,7 @@ export function createAnnouncer(runtime: Runtime, { runState }: Peers, machine: 
 
   function send(leaving: boolean, timeoutMs?: number) {
     const { detail: shortage, since: shortSince } = machine.shortage() ?? {};
-    const runner = { id: machine.id, host: hostname(), shortage, shortSince, places: machine.load.places() };
+    const runner = { id: machine.id, host: hostname(), shortage, shortSince, slots: machine.load.slots() };
     return runState.reportRunner({ runner, leaving }, { timeoutMs });
   }
 

@@ -16,7 +16,7 @@ const MESSAGES_PER_PERIOD = 3;
 
 const subject = z.object({ projectId: z.string(), taskId: z.string().optional() });
 
-/** Whether an activity failed by a fault, and not because it was stopped or something that it calls is away. */
+/** Whether an activity failed by a fault, and not because it was stopped or something that it calls is unreachable. */
 export function isUnexpected(error: unknown): boolean {
   if (
     [CompleteAsyncError, CancelledFailure, UnavailableError, ServiceError].some(

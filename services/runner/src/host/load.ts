@@ -31,7 +31,7 @@ export function createLoad(config: Config) {
       return isFull ? 'has as many sessions as STEWARD_MAX_SESSIONS allows' : undefined;
     },
     /** How many tasks' sessions it can have at once, if there is a limit. */
-    places: () => (draining ? count('session') : most),
+    slots: () => (draining ? count('session') : most),
     /** Takes no more work, and waits for the rest to end or for `STEWARD_DRAIN` to pass. */
     drain(): Promise<void> {
       draining = true;

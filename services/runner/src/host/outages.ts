@@ -6,7 +6,7 @@ const RETRY_MS = 500;
 const GRACE_MS = 12_000;
 const graces = new WeakMap<AbortSignal, AbortSignal>();
 
-/** Repeats a call for as long as its service is away. Once `signal` aborts, a failure is final. */
+/** Repeats a call for as long as its service is unreachable. Once `signal` aborts, a failure is final. */
 export async function retryWhileUnavailable<T>(signal: AbortSignal, call: () => Promise<T>): Promise<T> {
   for (; ; await pause(RETRY_MS, signal)) {
     try {

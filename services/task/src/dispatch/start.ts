@@ -1,4 +1,4 @@
-import { inTransaction, isDuplicate, takingTurns } from '@steward/service';
+import { inTransaction, isDuplicate, serialByKey } from '@steward/service';
 import { claimWrite, earlierClaim, noteClaim, tryClaim, type Claimant } from '../claims/claim';
 import type { Store } from '../store';
 import { summaryProjection, type TaskRecord } from '../tasks/task';
@@ -13,7 +13,7 @@ const LOOK_AHEAD = 32;
 const withoutFiles = { files: [] };
 
 export function taskStarter(store: Store): StartTask {
-  const inTurn = takingTurns();
+  const serially = serialByKey();
 
   async function startAny(claimant: Claimant, preferred?: string): Promise<TaskRecord | undefined> {
     const { cluster, projectId } = claimant;
@@ -32,7 +32,7 @@ export function taskStarter(store: Store): StartTask {
 
   return async (claimant, preferred) =>
     (preferred ? await tryClaim(store, claimant, preferred, withoutFiles) : undefined) ??
-    inTurn(claimant.projectId, () => startAny(claimant, preferred));
+    serially(claimant.projectId, () => startAny(claimant, preferred));
 }
 
 /** Undefined if the task, or one of its files, has been taken since it was chosen. */

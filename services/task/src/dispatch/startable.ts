@@ -14,7 +14,7 @@ export interface Startable extends Pick<TaskRecord, '_id' | 'files' | 'tags' | '
 }
 
 /** After this many have overtaken a waiting task, its files are kept for it. */
-const PATIENCE = 3;
+const OVERTAKES_ALLOWED = 3;
 const MOST_OVERTAKEN = 100;
 const LARGEST_PAGE = 2000;
 
@@ -65,7 +65,7 @@ export async function startableTasks(store: Store, scope: Scope, limit: number):
         const inTheWay = task.files.filter((file) => taken?.has(file));
         for (const file of inTheWay) blocked.add(file);
         if (inTheWay.length === 0) chosen.push({ ...task, overtakes: overlapping(waiting, task.files) });
-        const keepsItsFiles = inTheWay.length === 0 || (task.overtaken ?? 0) >= PATIENCE;
+        const keepsItsFiles = inTheWay.length === 0 || (task.overtaken ?? 0) >= OVERTAKES_ALLOWED;
         for (const file of task.files) (keepsItsFiles ? taken : waiting).add(file, task._id);
       }
       if (chosen.length === limit) return chosen;

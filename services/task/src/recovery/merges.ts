@@ -32,7 +32,7 @@ export async function recoverMerges(store: Store, pass: Pass): Promise<Finding[]
     // A change stays `testing` through all the gates of a long search, and each new one is progress.
     const starts = gates.filter(({ taskIds }) => taskIds.includes(_id)).map(({ startedAt }) => +startedAt);
     const since = new Date(Math.max(+updatedAt, ...starts, wait?.since.getTime() ?? 0));
-    // The patience doubles, so that a suite which is simply slow still gets to its end.
+    // The time limit doubles, so that a suite which is simply slow still gets to its end.
     if (+now - +since < project.stuckMergeAfterMs * 2 ** (merge.restarts ?? 0)) return undefined;
     const detail = `it was ${merge.status} for ${formatDuration(+now - +since)}`;
     return { kind: 'stuck_merge', since, runId, detail };

@@ -24,7 +24,7 @@ export const claudeCode: Provider = {
     const vertex = env.CLAUDE_CODE_USE_VERTEX ? '|CLOUD_ML_REGION|VERTEX_|GOOGLE_(APPLICATION|CLOUD)_' : '';
     return new RegExp(`^(${own}${bedrock}${vertex})`);
   },
-  places: (home, env) => ({
+  paths: (home, env) => ({
     folders: [env.CLAUDE_CONFIG_DIR || join(home, '.claude')],
     homeFiles: env.CLAUDE_CONFIG_DIR ? [] : ['.claude.json'],
     settings: env.CLAUDE_CODE_USE_VERTEX ? [env.GOOGLE_APPLICATION_CREDENTIALS] : [],

@@ -8,6 +8,6 @@ export const codex: Provider = {
   login: { args: 'login', key: 'OPENAI_API_KEY' },
   // The exceptions describe the Codex session in which the runner was started.
   variables: () => /^(OPENAI_|AZURE_OPENAI_|CODEX_(?!SANDBOX|THREAD_ID))/,
-  places: (home, env) => ({ folders: [codexHome(home, env)] }),
+  paths: (home, env) => ({ folders: [codexHome(home, env)] }),
   quirks,
 };

@@ -8,7 +8,7 @@ export const opencode: Provider = {
   login: { args: 'auth login' },
   variables: () =>
     /^(OPENCODE_(?!PID|SERVER_)|(ANTHROPIC|OPENAI|OPENROUTER|GEMINI|GOOGLE_GENERATIVE_AI|GROQ|MISTRAL|DEEPSEEK|XAI)_API_KEY$)/,
-  places: (home, env) => ({
+  paths: (home, env) => ({
     folders: [
       env.XDG_DATA_HOME ?? join(home, '.local', 'share'),
       env.XDG_STATE_HOME ?? join(home, '.local', 'state'),

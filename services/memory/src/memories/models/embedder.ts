@@ -16,7 +16,7 @@ export function embedder(store: Store, embeddings: Embeddings, log: Logger, stop
   const holder = randomUUID();
 
   /** Only saves replicas from paying for the same vectors: each write is safe without it. */
-  async function takeTurn(): Promise<boolean> {
+  async function takeLease(): Promise<boolean> {
     try {
       await leases.updateOne(
         { _id: 'embedder', $or: [{ holder }, { until: { $lt: new Date() } }] },
@@ -87,7 +87,7 @@ export function embedder(store: Store, embeddings: Embeddings, log: Logger, stop
   return async (): Promise<void> => {
     if ((await nextBatch()).length === 0) return;
     try {
-      while (!stopping.aborted && (await takeTurn())) {
+      while (!stopping.aborted && (await takeLease())) {
         const records = await nextBatch();
         if (records.length === 0) return;
         await keep(records.filter(holdsSecret), () => ({ model }));

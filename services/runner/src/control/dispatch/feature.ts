@@ -83,11 +83,11 @@ export const dispatchFeature: Feature = (context) => {
   return {
     onEvent({ type, projectId, data }) {
       if (type === 'session_ended' && unused.has(data.sessionId ?? '')) return;
-      // Pools, accounts and the runners' places are shared by the cluster's projects.
+      // Pools, accounts and the runners' slots are shared by the cluster's projects.
       const woken =
         type === 'limits_changed' ||
         data.pool ||
-        (type === 'session_ended' && machine.load.places() !== undefined)
+        (type === 'session_ended' && machine.load.slots() !== undefined)
           ? [wakeAll()]
           : kinds.flatMap((kind) => (projectId && WAKING[kind].has(type) ? wake(projectId, kind) : []));
       // The sweep tries again and reports a lasting failure, so a flood of events need not come back.

@@ -44,7 +44,7 @@ export async function capture(worktree: Worktree, options: CaptureOptions): Prom
   const head = refs.get('HEAD') ?? tip ?? options.start.head;
   const mergeHead = await readPlainFile(join(gitDir, 'MERGE_HEAD')).catch(ifMissing(undefined));
 
-  // An empty folder, without even a `.git`, is a removed worktree and not a wish to delete every file.
+  // An empty folder, without even a `.git`, is a removed worktree and not a request to delete every file.
   await mkdir(path, { recursive: true });
   const removed = (await listFolder(path)).length === 0;
   const merging = removed ? undefined : mergeHead?.content.toString().split('\n')[0];

@@ -1,5 +1,5 @@
 /** Returns what runs work one at a time for each key, in order. Transactions that would conflict wait here instead. */
-export function takingTurns() {
+export function serialByKey() {
   const lasts = new Map<string, Promise<unknown>>();
   return <T>(key: string, work: () => Promise<T>): Promise<T> => {
     const result = (lasts.get(key) ?? Promise.resolve()).then(work);

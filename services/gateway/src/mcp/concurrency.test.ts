@@ -1,14 +1,14 @@
 import { afterEach, expect, jest, test } from '@jest/globals';
-import { takeTurns } from './turns';
+import { limitPerTool } from './concurrency';
 
 afterEach(() => jest.useRealTimers());
 
 test('calls beyond 16 wait for an end or a slow call, unless they are of another tool or their client has left', async () => {
   jest.useFakeTimers();
-  const inTurn = takeTurns();
+  const limited = limitPerTool();
   const endings = [];
   const call = (tool, signal = new AbortController().signal) =>
-    inTurn(tool, signal, () => new Promise((resolve) => endings.push(resolve)));
+    limited(tool, signal, () => new Promise((resolve) => endings.push(resolve)));
   const begunAfter = async (ms) => (await jest.advanceTimersByTimeAsync(ms), endings.length);
 
   const [first] = Array.from({ length: 17 }, () => call('a'));

@@ -1,22 +1,22 @@
 import pLimit, { type LimitFunction } from 'p-limit';
 
 const AT_ONCE = 16;
-const LONGEST_TURN_MS = 5000;
+const LONGEST_HOLD_MS = 5000;
 
 /**
  * Runs a few calls of each tool at once, and the rest in order. Under more load than the services can take,
  * calls then wait here, which costs nothing, and do not run into their deadlines there. A call that is slow
- * gives up its turn and goes on, and no tool waits for another, whose service may be away.
+ * gives up its slot and goes on, and no tool waits for another, whose service may be unreachable.
  */
-export function takeTurns(): <T>(tool: string, signal: AbortSignal, call: () => Promise<T>) => Promise<T> {
+export function limitPerTool(): <T>(tool: string, signal: AbortSignal, call: () => Promise<T>) => Promise<T> {
   const queues = new Map<string, LimitFunction>();
   return (tool, signal, call) => {
     const queue = queues.get(tool) ?? pLimit(AT_ONCE);
     queues.set(tool, queue);
     return new Promise((resolve, reject) => {
-      const turn = (end: (value?: unknown) => void) => {
+      const hold = (end: (value?: unknown) => void) => {
         signal.throwIfAborted();
-        const timer = setTimeout(end, LONGEST_TURN_MS);
+        const timer = setTimeout(end, LONGEST_HOLD_MS);
         void call()
           .then(resolve, reject)
           .finally(() => {
@@ -24,7 +24,7 @@ export function takeTurns(): <T>(tool: string, signal: AbortSignal, call: () => 
             end();
           });
       };
-      queue(() => new Promise(turn)).catch(reject);
+      queue(() => new Promise(hold)).catch(reject);
     });
   };
 }
