@@ -115,7 +115,7 @@ test('later steps can depend on an answer, and a repeated request answers no sec
 
 test('a run that changed nothing submits nothing, though the target moved while it waited', async () => {
   const project = await stack.project();
-  await customSteward(project, 'c', ['Run: `true`', 'Ask: Done?']);
+  await customSteward(project, 'c', [`${'🦉'.repeat(200)}. Run: \`true\``, 'Ask: Done?']);
   const { id } = await project.steward.runSteward('c');
   await waitingAt(project, id, 2);
   await project.waitFor(await project.submit({ 'a.txt': 'a' }), { resolution: 'merged' });

@@ -39,6 +39,9 @@ export type StepFailure = 'stepFailed' | 'agentHeld';
 /** A step ends its own command in time, and says so. This is for one that then hangs. */
 const SAVE_MS = 3600_000;
 
+/** Temporal refuses a summary of over 400 bytes. */
+const summaryOf = ({ name }: Step) => name.slice(0, 100);
+
 const activities = (summary?: string) =>
   proxyActivities<PlaybookActivities>({ ...longRunningActivity, summary });
 
@@ -60,27 +63,28 @@ export function playbookRun(run: RunInput): Promise<RunResult> {
   }
 
   async function runStep(step: Step): Promise<RunResult | undefined> {
-    const { index, name, kind } = step;
-    const { checkCondition, startWait, endWait, askQuestion, readAnswer } = activities(name);
+    const [{ index, kind }, summary] = [step, summaryOf(step)];
+    const { checkCondition, startWait, endWait, askQuestion, readAnswer } = activities(summary);
     if (step.isConditional && !(await checkCondition(run, index))) return undefined;
 
     if (kind === 'wait') {
       await workspace.close();
-      await sleep(await startWait(run, index), { summary: name });
+      await sleep(await startWait(run, index), { summary });
       await endWait(run, index);
     } else if (kind === 'ask') {
       await workspace.close();
       await askQuestion(run, index);
-      const { refusal } = await onceChanged(name, () => readAnswer(run, index));
+      const { refusal } = await onceChanged(summary, () => readAnswer(run, index));
       if (refusal) return { status: 'cancelled', summary: refusal };
     } else await runWithRetries(step);
     return undefined;
   }
 
   // The workflow counts the retries, since an activity's own count would not outlast its runner.
-  async function runWithRetries({ index, name, kind, retries, timeoutMs }: Step): Promise<void> {
+  async function runWithRetries(step: Step): Promise<void> {
+    const { index, kind, retries, timeoutMs } = step;
     const activity = kind === 'command' ? 'runCommand' : 'runInstruction';
-    const options = { summary: name, startToCloseTimeout: timeoutMs + SAVE_MS };
+    const options = { summary: summaryOf(step), startToCloseTimeout: timeoutMs + SAVE_MS };
     for (let retry = 0; ;) {
       try {
         await workspace.use((on) => on(options)[activity](run, index, retry));
@@ -89,7 +93,7 @@ export function playbookRun(run: RunInput): Promise<RunResult> {
         const { type, message = '' } = failureOf(error) ?? {};
         if (type === ('agentHeld' satisfies StepFailure)) {
           await workspace.close();
-          await activities(name).waitForAgent(run, `Step ${index + 1} waits for its agent: ${message}`);
+          await activities().waitForAgent(run, `Step ${index + 1} waits for its agent: ${message}`);
         } else if (type === ('stepFailed' satisfies StepFailure) && retry < retries)
           await sleep(Math.min(60_000, 1000 * 2 ** retry++), { summary: `Retry ${retry} of ${retries}` });
         else throw error;
