@@ -15,8 +15,8 @@ export interface Context {
   store: Store;
   peers: (cluster: string) => Peers;
   findProject: FindProject;
-  /** May be a moment old, so a landing asks the registry itself. */
-  findStewards: (cluster: string, projectId: string) => Promise<GetCapacityResponse>;
+  /** May be a moment old, so a landing asks for a `fresh` answer. */
+  findStewards: (cluster: string, projectId: string, fresh?: 'fresh') => Promise<GetCapacityResponse>;
   useName: UseName;
   noteActivity: NoteActivity;
   log: Logger;

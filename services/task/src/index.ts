@@ -17,6 +17,8 @@ import { openStore, relayedCollections } from './store';
 import { taskEndpoint } from './tasks/rpc';
 
 const IMPORT_SWEEP_MS = 10_000;
+/** A queue that misses an event takes this long to look again in any case. */
+const STEWARDS_TTL_MS = 30_000;
 
 export const taskService: Service = {
   name: 'task',
@@ -29,14 +31,14 @@ export const taskService: Service = {
     const findProject = runtime.projects.find;
     const relay = startRelay(db, relayedCollections, bus, runtime);
     const store = openStore(db, relay, bus, projectMetrics(findProject));
-    const stewards = cachedUntil<GetCapacityResponse>(bus, ['agent_changed']);
+    const stewards = cachedUntil<GetCapacityResponse>(bus, ['agent_changed'], STEWARDS_TTL_MS);
     const context: Context = {
       store,
       peers,
       log,
       findProject,
-      findStewards: (cluster, projectId) =>
-        stewards(`${cluster}/${projectId}`, () => peers(cluster).registry.getCapacity({ projectId })),
+      findStewards: (cluster, projectId, fresh) =>
+        stewards(`${cluster}/${projectId}`, () => peers(cluster).registry.getCapacity({ projectId }), fresh),
       useName: nameUser(runtime),
       noteActivity,
     };

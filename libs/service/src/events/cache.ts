@@ -6,13 +6,16 @@ import type { Hint } from './hints';
 // How long an answer can be out of date when an event is missed.
 export const TTL_MS = 2000;
 
-/** Remembers another service's answers until one of these events fires. Failures are not remembered. */
-export function cachedUntil<Value>(bus: Bus, events: EventType[]) {
-  const answers = new LRUCache<string, Promise<Value>>({ max: 10_000, ttl: TTL_MS });
+/**
+ * Remembers another service's answers until one of these events fires, or a caller asks for a `fresh` one.
+ * Failures are not remembered.
+ */
+export function cachedUntil<Value>(bus: Bus, events: EventType[], ttl = TTL_MS) {
+  const answers = new LRUCache<string, Promise<Value>>({ max: 10_000, ttl });
   bus.listen(events, () => answers.clear());
 
-  return (key: string, load: () => Promise<Value>): Promise<Value> => {
-    let answer = answers.get(key);
+  return (key: string, load: () => Promise<Value>, fresh?: 'fresh'): Promise<Value> => {
+    let answer = fresh ? undefined : answers.get(key);
     if (!answer) {
       answer = load();
       answers.set(key, answer);

@@ -12,7 +12,7 @@ import { commitLanding, noteWait } from './waiting';
 
 const ofLanding = named.extend({ landingId: field.reference });
 
-export function pullRequestHandlers({ store, peers }: Context) {
+export function pullRequestHandlers({ store, findStewards }: Context) {
   return {
     reportPullRequest: rpc('service', z.custom<ReportPullRequestRequest>(), async (input, { cluster }) => {
       const [queue, standing] = [present(input.queue), present(input.standing)];
@@ -26,7 +26,7 @@ export function pullRequestHandlers({ store, peers }: Context) {
     }),
 
     commitLanding: rpc('service', ofLanding, async ({ queue, landingId }, { cluster }) => {
-      const stewards = await peers(cluster).registry.getCapacity({ projectId: queue.projectId });
+      const stewards = await findStewards(cluster, queue.projectId, 'fresh');
       await commitLanding(store, cluster, queue, landingId, stewards);
       return {};
     }),

@@ -19,13 +19,12 @@ export type Decision = Omit<StoreDecisionRequest, 'queue'>;
 
 /** Stores all of a decision or, if the queue has changed under it, none. */
 export async function storeDecision(
-  { store, peers }: Context,
+  { store, findStewards }: Context,
   cluster: string,
   name: QueueName,
   decision: Decision,
 ) {
-  const stewards =
-    decision.landing && (await peers(cluster).registry.getCapacity({ projectId: name.projectId }));
+  const stewards = decision.landing && (await findStewards(cluster, name.projectId, 'fresh'));
   return changeTasks(
     store,
     steward(cluster),

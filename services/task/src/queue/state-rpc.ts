@@ -15,7 +15,7 @@ import { landingOutcomes, settleLanding } from './settle';
 const detail = z.string().transform((text) => text.slice(0, limits.note));
 
 export function queueStateEndpoint(context: Context): Endpoint {
-  const { store, peers } = context;
+  const { store, findStewards } = context;
   return endpoint(QueueStateServiceDefinition, {
     ...pullRequestHandlers(context),
 
@@ -46,7 +46,7 @@ export function queueStateEndpoint(context: Context): Endpoint {
       'service',
       named.extend({ version: z.number(), base: field.commitId.optional() }),
       async (input, { cluster }) => {
-        const stewards = await peers(cluster).registry.getCapacity({ projectId: input.queue.projectId });
+        const stewards = await findStewards(cluster, input.queue.projectId, 'fresh');
         await releaseUnpushed(store, cluster, input.queue, input.version, input.base, stewards);
         return {};
       },

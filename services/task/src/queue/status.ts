@@ -19,14 +19,14 @@ const waits: Record<string, string> = {
 };
 
 export async function describeQueue(
-  { store, peers }: Context,
+  { store, findStewards }: Context,
   cluster: string,
   project: Project,
 ): Promise<Queue> {
   const projectId = project.id;
   const newest = { sort: { rank: -1 }, limit: 10 } as const;
   const [capacity, record, queues, submitted, running, flakes, passed] = await Promise.all([
-    peers(cluster).registry.getCapacity({ projectId }),
+    findStewards(cluster, projectId, 'fresh'),
     store.projects.findOne({ _id: projectId }),
     store.queues.find({ projectId }).toArray(),
     readSubmitted(store, projectId, { fields: ['title', 'merge.detail', 'merge.redTip'] }),

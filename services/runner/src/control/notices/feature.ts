@@ -3,10 +3,11 @@ import type { Event } from '@steward/service';
 import type { Feature } from '../../host';
 import { queueInspector } from './holds';
 import { reportRun } from './runs';
-import { recordBlame, reportDeferral, reportQueue, reportRejection } from './tasks';
+import { queueReporter, recordBlame, reportDeferral, reportRejection } from './tasks';
 
 /** Tells people what needs them, keeps the stewards' channels, and records gates' failures. */
 export const reportFeature: Feature = (context) => {
+  const reportQueue = queueReporter(context);
   const inspectors = new Map<string, () => Promise<void>>();
 
   /** Those that were busy at the last look. One more look lets an inspector see what has ended. */
@@ -24,7 +25,7 @@ export const reportFeature: Feature = (context) => {
     task_deferred: reportDeferral,
     push_rejected: reportRejection,
     change_blamed: recordBlame,
-    queue_report: reportQueue,
+    queue_report: (_, event) => reportQueue(event),
     queue_held: (_, { projectId }) => inspect(projectId),
     run_ended: reportRun,
   };

@@ -1,7 +1,10 @@
 import { NotFoundError } from '@steward/api';
-import type { Event } from '@steward/service';
+import type { Agent } from '@steward/api/agent_registry/v1/agent';
+import { cachedUntil, type Event } from '@steward/service';
 import { deferred, queueReport, rejected, type Reported } from '../../activities/wording';
 import { escalateState, post, recordError, type ErrorReport, type Notifier } from '../../host';
+
+const STEWARDS_TTL_MS = 30_000;
 
 export async function reportDeferral(notifier: Notifier, { id: key, projectId, data }: Event): Promise<void> {
   const { taskId = '', title = '', reason = '' } = data;
@@ -23,17 +26,20 @@ export function reportRejection(notifier: Notifier, { id: key, projectId, data }
   });
 }
 
-/** Posts what has landed, or what was ejected, to the merge steward's channel. */
-export async function reportQueue(notifier: Notifier, { id: key, projectId, data }: Event): Promise<void> {
-  const { outcome = '', target = '', count, changes = '[]' } = data;
-  const mergers = await stewardsOf(notifier, projectId, 'merge');
-  const sender = (mergers.find(({ maxConcurrentTasks }) => maxConcurrentTasks > 0) ?? mergers[0])?.name;
-  const content = queueReport(outcome, target, Number(count), JSON.parse(changes) as Reported[]);
-  if (sender)
-    await post(notifier, { channel: `@${sender}`, kind: 'report', sender }, { projectId, key, content });
+/** Returns what posts a landing, or the changes that were ejected, to the merge steward's channel. */
+export function queueReporter(notifier: Notifier) {
+  const cached = cachedUntil<Agent[]>(notifier.runtime.bus, ['agent_changed'], STEWARDS_TTL_MS);
+  return async ({ id: key, projectId, data }: Event): Promise<void> => {
+    const { outcome = '', target = '', count, changes = '[]' } = data;
+    const mergers = await cached(projectId, () => stewardsOf(notifier, projectId, 'merge'));
+    const sender = (mergers.find(({ maxConcurrentTasks }) => maxConcurrentTasks > 0) ?? mergers[0])?.name;
+    const content = queueReport(outcome, target, Number(count), JSON.parse(changes) as Reported[]);
+    if (sender)
+      await post(notifier, { channel: `@${sender}`, kind: 'report', sender }, { projectId, key, content });
+  };
 }
 
-async function stewardsOf({ peers }: Notifier, project: string, focus: string) {
+async function stewardsOf({ peers }: Notifier, project: string, focus: string): Promise<Agent[]> {
   const { agents } = await peers.agents.listAgents({ project, role: 'steward' });
   return agents.filter(({ stewardFocus }) => stewardFocus === focus);
 }
