@@ -1,4 +1,4 @@
-import { cp, readdir, readFile, symlink, writeFile } from 'node:fs/promises';
+import { cp, mkdir, readdir, readFile, symlink, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { afterEach, expect, test } from '@jest/globals';
@@ -7,6 +7,7 @@ import { inject, planFaults } from '../faults/injector';
 import { startWorkload, type Workload } from '../faults/workload';
 import { root, startStack, until } from '../harness';
 import { sandpit } from '../harness/sandpit';
+import { smallDisk } from '../harness/small-disk';
 
 const seed = Number(process.env.STEWARD_TEST_SEED ?? 1);
 const rounds = Number(process.env.STEWARD_TEST_ROUNDS ?? 1);
@@ -28,10 +29,24 @@ function allClosed({ project }: Workload, timeoutMs: number) {
   ).catch(() => false);
 }
 
+/** A home for the servers in which MongoDB and NATS keep their data on a disk that can be filled. */
+async function homeOnSmallDisk() {
+  const pit = await sandpit();
+  const disk = await smallDisk(join(pit.dir, 'disk'));
+  endings.push(() => pit.clear(), disk.remove);
+  await mkdir(join(pit.dir, 'servers'));
+  for (const server of ['mongodb', 'nats']) {
+    await mkdir(join(disk.path, server));
+    await symlink(join(disk.path, server), join(pit.dir, 'servers', server));
+  }
+  return { disk, serversHome: pit.dir };
+}
+
 test(
-  `${TASKS_A_ROUND * rounds} tasks land exactly once while every process is killed or frozen in turn (seed ${seed})`,
+  `${TASKS_A_ROUND * rounds} tasks land exactly once while processes are killed or frozen, the disk fills and workflows are terminated (seed ${seed})`,
   async () => {
-    const stack = await startStack({ split: true });
+    const { disk, serversHome } = await homeOnSmallDisk();
+    const stack = await startStack({ split: true, serversHome });
     endings.push(() => stack.stop());
     await stack.addReplica('runner');
     const workload = await startWorkload(stack, { badEvery: 40 });
@@ -46,7 +61,7 @@ test(
       const share =
         Math.round((total * (index + 1)) / faults.length) - Math.round((total * index) / faults.length);
       const arrivals = Array.from({ length: share }, (_, n) => sleep(n * 250).then(() => workload.addTask()));
-      await Promise.all([inject(stack, fault), ...arrivals]);
+      await Promise.all([inject(stack, disk, fault), ...arrivals]);
     }
     await allClosed(workload, 600_000 * rounds);
 
