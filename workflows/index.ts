@@ -2,8 +2,8 @@ export { gate, gateTrial } from './gate/gate';
 export type { GateActivities, GateInput, GateTimers, TrialCheck, TrialInput } from './gate/gate';
 export { mergeQueue } from './merge/queue';
 export type { QueueActivities, QueueInput } from './merge/queue';
-export { attendedSession } from './session/attended';
-export type { AttendedActivities, InteractiveInput } from './session/attended';
+export { interactiveSession } from './session/interactive';
+export type { InteractiveActivities, InteractiveInput } from './session/interactive';
 export { session } from './session/session';
 export type {
   Declined,

@@ -17,7 +17,7 @@ test('saved histories replay, and one that the workflow could not have made does
   const dir = join(root, 'test', 'histories');
   const files = await readdir(dir);
   expect(files).toEqual(
-    expect.arrayContaining(['attended-1.json', 'gate-1.json', 'merge-queue-1.json', 'session-1.json']),
+    expect.arrayContaining(['interactive-1.json', 'gate-1.json', 'merge-queue-1.json', 'session-1.json']),
   );
   const texts = new Map<string, string>();
   for (const file of files) texts.set(file, await readFile(join(dir, file), 'utf8'));

@@ -2,6 +2,7 @@ import { limits, present } from '@steward/api';
 import { MirrorServiceDefinition } from '@steward/api/internal/git/v1/mirror';
 import { endpoint, field, rpc, type Call, type Endpoint } from '@steward/service';
 import { z } from 'zod';
+import { dropWorkRefs } from './mirror/maintenance';
 import { land } from './origin/land';
 import { matchesAny } from './origin/long-lived';
 import { keepBranchOf, toProject } from './projects/project';
@@ -91,6 +92,19 @@ export function mirrorEndpoint({ cleanup, runtime, store, cipher, repositories }
       const { repository } = await open(input, call);
       return { work: await inspectWork(repository.mirror, await repository.resolve(input.target), input) };
     }),
+
+    dropSessionRefs: rpc(
+      'service',
+      inProject.extend({
+        sessionId: z.string().regex(/^s-\w+$/, "must be a session's id"),
+        commit: commitId,
+      }),
+      async (input, call) => {
+        const { mirror } = (await open(input, call)).repository;
+        await dropWorkRefs(mirror, (id) => id === input.sessionId, [input.commit]);
+        return {};
+      },
+    ),
 
     syncBranch: rpc('service', inProject.extend({ taskId }), async (input, call) => {
       const { tasks } = runtime.peers(call.cluster);

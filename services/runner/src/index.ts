@@ -1,7 +1,7 @@
 import { RunnerServiceDefinition } from '@steward/api/internal/runner/v1/runner';
 import { endpoint, type Service } from '@steward/service';
 import { checkHandlers } from './activities/agent/check';
-import { attendedFeature } from './activities/interactive/feature';
+import { interactiveFeature } from './activities/interactive/feature';
 import { dispatchFeature } from './control/dispatch/feature';
 import { gateFeature } from './activities/gate/feature';
 import { trialHandlers } from './activities/gate/rpc';
@@ -17,7 +17,7 @@ import { triggerFeature } from './control/triggers';
 const features: Record<string, Feature> = {
   dispatch: dispatchFeature,
   session: sessionFeature,
-  interactive: attendedFeature,
+  interactive: interactiveFeature,
   gate: gateFeature,
   merge: mergeFeature,
   memory: memoryFeature,

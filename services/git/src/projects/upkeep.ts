@@ -35,8 +35,13 @@ export function startUpkeep(context: Context): void {
 
   forEachProject('maintenance', MAINTAIN_EVERY_MS, async (project) => {
     // A steward's run pushes each of its refs once, and asks for the commits by their ids.
-    const isClosed = async (taskId: string) =>
-      taskId.startsWith('run-') || (await findTask(context, project, taskId))?.status === 'closed';
+    async function isClosed(id: string): Promise<boolean> {
+      if (id.startsWith('run-')) return true;
+      if (!id.startsWith('s-')) return (await findTask(context, project, id))?.status === 'closed';
+      // A session's runner drops its refs, unless that runner was lost for good.
+      const { sessions } = await runtime.peers(project.cluster).registry.listSessions({});
+      return !sessions.some((session) => session.id === id);
+    }
     await maintain((await repositories.open(project)).mirror, isClosed, runtime.stopping);
   });
 }

@@ -131,8 +131,8 @@ async function prepare(
 ): Promise<Prepared> {
   const { peers, machine } = context;
   const { kind, sessionId, projectId, taskId, fence, agent, traceparent, branch, commit, base } = request;
-  const found = await retryWhileUnavailable(signal, () => context.getProject(projectId));
-  const { origin, authorName, authorEmail, removeWorktree, stuckAfterMs, ...project } = found;
+  const project = await retryWhileUnavailable(signal, () => context.getProject(projectId));
+  const { origin, authorName, authorEmail, removeWorktree, stuckAfterMs } = project;
   const targetName = request.target ?? project.target;
   const { commit: target } = await retryWhileUnavailable(signal, () =>
     peers.mirror.resolveTarget({ projectId, target: targetName }),

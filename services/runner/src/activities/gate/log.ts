@@ -4,7 +4,8 @@ import { coalesce } from '@steward/service';
 const PIECE = 64 * 1024;
 const HEAD = 2 * 1024 * 1024;
 const TAIL = 256 * 1024;
-const SEND_MS = 250;
+/** Output that comes within this time is sent in one call. */
+const GATHER_MS = 250;
 const ASK_MS = 2000;
 
 export interface GateLog {
@@ -13,18 +14,19 @@ export interface GateLog {
   close(): Promise<void>;
 }
 
-/** Sends output in numbered pieces from 1, and an empty piece now and then while there is none. */
+/** Sends output in numbered pieces from 1, and every few seconds a piece even if it is empty. */
 export function streamLog(send: (sequence: number, text: string) => Promise<void>): GateLog {
   let written = 0;
   let unsent = '';
   let tail = '';
   let sequence = 1;
-  let sentAt = performance.now();
+  let isDue = false;
+  let gathering: NodeJS.Timeout | undefined;
   // A piece whose call failed may have been stored, so its number is only ever used for the same text.
   let piece: string | undefined;
 
   const flush = coalesce(async () => {
-    while (piece !== undefined || unsent !== '' || performance.now() - sentAt >= ASK_MS) {
+    while (piece !== undefined || unsent !== '' || isDue) {
       if (piece === undefined) {
         piece = unsent.slice(0, PIECE).replace(/(?<=.)[\uD800-\uDBFF]$/s, '');
         unsent = unsent.slice(piece.length);
@@ -32,11 +34,18 @@ export function streamLog(send: (sequence: number, text: string) => Promise<void
       await send(sequence, piece);
       sequence++;
       piece = undefined;
-      sentAt = performance.now();
+      isDue = false;
     }
   });
   // What could not be sent goes with the next flush.
-  const timer = setInterval(() => void flush().catch(() => undefined), SEND_MS);
+  const tryFlush = () => {
+    gathering = undefined;
+    flush().catch(() => undefined);
+  };
+  const asking = setInterval(() => {
+    isDue = true;
+    tryFlush();
+  }, ASK_MS);
 
   return {
     write(text) {
@@ -45,9 +54,11 @@ export function streamLog(send: (sequence: number, text: string) => Promise<void
       unsent += text.slice(0, room);
       tail += text.slice(room);
       if (tail.length > 4 * TAIL) tail = tail.slice(-TAIL);
+      if (unsent !== '') gathering ??= setTimeout(tryFlush, GATHER_MS);
     },
     close() {
-      clearInterval(timer);
+      clearInterval(asking);
+      clearTimeout(gathering);
       const omitted = written - HEAD - TAIL;
       unsent += (omitted > 0 ? `\n[… ${omitted} characters left out …]\n` : '') + tail.slice(-TAIL);
       tail = '';

@@ -1,69 +1,44 @@
 import { UnavailableError } from '@steward/api';
-import type { AttendedActivities, attendedSession, InteractiveInput } from '@steward/workflows';
-import {
-  declineIfShort,
-  heartbeating,
-  ignoreDuplicate,
-  promptly,
-  workflowId,
-  workflowOptions,
-  type Feature,
-} from '../../host';
+import type { InteractiveActivities } from '@steward/workflows';
+import { Context as Activity } from '@temporalio/activity';
+import { declineIfShort, heartbeating, isOpen, type Feature } from '../../host';
 import { runInteractiveSession } from './session';
 
 /** Runs the sessions that people start. */
-export const attendedFeature: Feature = (context) => {
-  const { peers, runtime, temporal, cluster } = context;
-  const running = new Map<string, Promise<void>>();
-  runtime.onStop(() => Promise.allSettled(running.values()));
+export const interactiveFeature: Feature = (context) => {
+  const { runtime, temporal } = context;
+  const running = new Map<string, { stop: AbortController; ended: Promise<void> }>();
+  runtime.onStop(() => Promise.allSettled([...running.values()].map(({ ended }) => ended)));
 
-  // A workflow that was terminated is started anew: only the registry says when a session has ended.
-  function start(input: InteractiveInput): Promise<unknown> {
-    const { sessionId, projectId, agent } = input;
-    return promptly(temporal, () =>
-      temporal.workflow.start<typeof attendedSession>('attendedSession', {
-        ...workflowOptions(cluster, workflowId(cluster, 'attended', agent, sessionId), {
-          projectId,
-          steward: agent,
-        }),
-        args: [input],
-      }),
-    ).catch(ignoreDuplicate);
+  /** Stops the session if its workflow is cancelled or terminated, but not if only this try has timed out. */
+  function stopWithWorkflow(activity: Activity, stop: AbortController): void {
+    async function check(): Promise<void> {
+      if (runtime.stopping.aborted) return;
+      const id = activity.info.workflowExecution?.workflowId ?? '';
+      if (activity.cancellationDetails?.cancelRequested || !(await isOpen(temporal, id))) stop.abort('stop');
+    }
+    // If Temporal does not answer, the dispatcher's sweep ends the session.
+    activity.cancellationSignal.addEventListener('abort', () => void check().catch(() => undefined));
   }
 
-  const activities: AttendedActivities = {
-    async runAttended(input) {
-      if (!running.has(input.sessionId)) declineIfShort(context);
+  const activities: InteractiveActivities = {
+    async runInteractiveSession(input) {
+      const { sessionId } = input;
       // Heartbeats also stop while a laptop sleeps, and then the next try finds the session alive.
-      const run =
-        running.get(input.sessionId) ??
-        runInteractiveSession(context, input, new AbortController()).finally(() =>
-          running.delete(input.sessionId),
-        );
-      running.set(input.sessionId, run);
-      await heartbeating(() => run);
-      if (runtime.stopping.aborted) throw new UnavailableError('the runner is stopping');
-    },
-    async endAttended({ sessionId }) {
-      await peers.registry.endSession({ sessionId, note: 'Its workflow was cancelled.' });
-    },
-  };
-
-  return {
-    activities,
-    async onEvent({ type, projectId, data: { sessionId, agent } }) {
-      if (type === 'session_requested' && sessionId && agent) await start({ sessionId, projectId, agent });
-    },
-    async sweep() {
-      const { sessions } = await peers.registry.listSessions({});
-      const elsewhere = sessions.filter(({ id, kind }) => isAttended(kind) && !running.has(id));
-      await Promise.all(
-        elsewhere.map(({ id, projectId, agent }) => start({ sessionId: id, projectId, agent })),
-      );
+      let run = running.get(sessionId);
+      if (!run) {
+        declineIfShort(context);
+        const stop = new AbortController();
+        const ended = runInteractiveSession(context, input, stop).finally(() => running.delete(sessionId));
+        running.set(sessionId, (run = { stop, ended }));
+      }
+      const { stop, ended } = run;
+      stopWithWorkflow(Activity.current(), stop);
+      await heartbeating(() => ended);
+      // The next try asks the registry whether the session has ended.
+      if (runtime.stopping.aborted || stop.signal.reason === 'lost')
+        throw new UnavailableError('the session has left this runner');
     },
   };
+  return { activities };
 };
-
-function isAttended(kind: string): boolean {
-  return kind === 'interactive' || kind === 'headless';
-}

@@ -6,6 +6,7 @@ import { LOST } from './results';
 import { completeWorkflow } from './workflow';
 
 const RETRY_MS = 15_000;
+const LAST_SEQUENCE = 2 ** 31 - 1;
 
 /** Returns what saves, settles and removes the workspaces of sessions that are not running. */
 export function leftoverCollector(context: Context) {
@@ -26,6 +27,10 @@ export function leftoverCollector(context: Context) {
     if (kind === 'task') {
       await settle(context, record, problem ? { outcome: 'held', note: problem } : (record.result ?? LOST));
       await completeWorkflow(context, record);
+    } else if (kind === 'interactive') {
+      // From now on only the session's record names its work. The registry ignores an earlier generation's.
+      await peers.registry.reportSession({ sessionId, generation: fence, sequence: LAST_SEQUENCE, commit });
+      await peers.mirror.dropSessionRefs({ projectId: record.projectId, sessionId, commit });
     }
     await workspace.remove(saved);
     runtime.log.info({ sessionId, taskId, fence, commit }, 'saved the work that a session left behind');

@@ -1,10 +1,10 @@
-import { isRefusal, present } from '@steward/api';
+import { isRefusal } from '@steward/api';
 import { coalesce, newId } from '@steward/service';
 import { LRUCache } from 'lru-cache';
-import { claimFor, startSessionWorkflow } from '../../activities/session/workflow';
 import type { Feature } from '../../host';
 import { pair, type Pair } from './pair';
 import { sessionRepairer } from './repair';
+import { claimFor, startInteractiveWorkflow, startSessionWorkflow } from './workflows';
 
 const FREEING = ['agent_changed', 'session_ended', 'project_changed'];
 const WAKING = {
@@ -15,15 +15,18 @@ const kinds = ['task', 'review'] as const;
 const BATCH = 32;
 
 /**
- * Gives ready tasks to free workers, and submitted changes to free reviewers. Each step is atomic in its
- * service, so any number of runners may.
+ * Gives ready tasks to free workers and submitted changes to free reviewers, and starts the sessions that people ask
+ * for. Each step is atomic in its service, so any number of runners may.
  */
 export const dispatchFeature: Feature = (context) => {
   const { peers, runtime, machine, announcer } = context;
   const dispatchers = new Map<string, () => Promise<void>>();
   const unused = new LRUCache<string, true>({ max: 1000 });
   const withoutFreeWorker = new Set<string>();
+  /** Only a change of a project's agents, or the sweep, asks these for a reviewer again. */
+  const withoutReviewer = new Set<string>();
   const repair = sessionRepairer(context);
+  runtime.bus.listen(['agent_changed'], ({ projectId }) => withoutReviewer.delete(projectId));
 
   async function launch(projectId: string, review: boolean, { agent, taskId }: Pair): Promise<boolean> {
     const sessionId = newId('s', 16);
@@ -50,6 +53,8 @@ export const dispatchFeature: Feature = (context) => {
       // It asks first for what is likely to be missing: a reviewer, a worker if none was free before, or a task.
       const asksFirst = review || withoutFreeWorker.has(projectId);
       const known = asksFirst ? await peers.registry.getCapacity({ projectId }) : undefined;
+      if (known?.reviewerNames.length === 0) withoutReviewer.add(projectId);
+      else if (known) withoutReviewer.delete(projectId);
       if (known?.[review ? 'reviewers' : 'workers'].length === 0) return;
       if (!review) withoutFreeWorker.delete(projectId);
       const { tasks } = await peers.work.peekReady({ projectId, limit: BATCH, review });
@@ -81,15 +86,22 @@ export const dispatchFeature: Feature = (context) => {
   });
 
   return {
-    onEvent({ type, projectId, data }) {
-      if (type === 'session_ended' && unused.has(data.sessionId ?? '')) return;
+    async onEvent({ type, projectId, data }) {
+      const { sessionId, agent } = data;
+      if (type === 'session_requested' && sessionId && agent)
+        await startInteractiveWorkflow(context, { sessionId, projectId, agent });
+      if (type === 'session_ended' && unused.has(sessionId ?? '')) return;
+      const mayReview = type === 'agent_changed' || !withoutReviewer.has(projectId);
+      const wanted = kinds.filter(
+        (kind) => projectId && WAKING[kind].has(type) && (kind === 'task' || mayReview),
+      );
       // Pools, accounts and the runners' slots are shared by the cluster's projects.
       const woken =
         type === 'limits_changed' ||
         data.pool ||
         (type === 'session_ended' && machine.load.slots() !== undefined)
           ? [wakeAll()]
-          : kinds.flatMap((kind) => (projectId && WAKING[kind].has(type) ? wake(projectId, kind) : []));
+          : wanted.map((kind) => wake(projectId, kind));
       // The sweep tries again and reports a lasting failure, so a flood of events need not come back.
       Promise.all(woken).catch(() => undefined);
     },

@@ -7,15 +7,15 @@ export interface Pair {
 }
 
 /**
- * Gives the first tasks a place each: with the preferred agent if it has one, else with the worker that
- * shares most of its tags, and otherwise in turn. `pools` has the free places of each pool.
+ * Gives the first tasks a slot each: with the preferred agent if it has one, else with the worker that
+ * shares most of its tags, and otherwise in turn. `pools` has the free slots of each pool.
  */
 export function pair(tasks: ReadyTask[], workers: FreeWorker[], pools: Record<string, number>): Pair[] {
-  const places = workers
-    .flatMap((worker) => Array.from({ length: worker.free }, (_, turn) => ({ ...worker, turn })))
-    .sort((a, b) => a.turn - b.turn);
+  const slots = workers
+    .flatMap((worker) => Array.from({ length: worker.free }, (_, round) => ({ ...worker, round })))
+    .sort((a, b) => a.round - b.round);
   const left = new Map<string | undefined, number>();
-  for (const { pool } of places)
+  for (const { pool } of slots)
     left.set(pool, Math.min((left.get(pool) ?? 0) + 1, pool === undefined ? Infinity : (pools[pool] ?? 0)));
   const chosen = tasks.slice(
     0,
@@ -23,20 +23,20 @@ export function pair(tasks: ReadyTask[], workers: FreeWorker[], pools: Record<st
   );
   const agents = new Map<ReadyTask, string>();
 
-  function place(fit: (task: ReadyTask, worker: FreeWorker) => number): void {
+  function assign(fit: (task: ReadyTask, worker: FreeWorker) => number): void {
     for (const task of chosen.filter((it) => !agents.has(it))) {
-      const fits = places.map((worker) => (left.get(worker.pool) ? fit(task, worker) : 0));
+      const fits = slots.map((worker) => (left.get(worker.pool) ? fit(task, worker) : 0));
       const best = fits.reduce((most, one) => Math.max(most, one), 0);
-      for (const { name, pool } of best > 0 ? places.splice(fits.indexOf(best), 1) : []) {
+      for (const { name, pool } of best > 0 ? slots.splice(fits.indexOf(best), 1) : []) {
         agents.set(task, name);
         left.set(pool, (left.get(pool) ?? 0) - 1);
       }
     }
   }
-  place(({ preferredAgent }, { name }) => Number(name === preferredAgent));
-  place((task, worker) => task.tags.filter((tag) => worker.tags.includes(tag)).length);
+  assign(({ preferredAgent }, { name }) => Number(name === preferredAgent));
+  assign((task, worker) => task.tags.filter((tag) => worker.tags.includes(tag)).length);
   // A worker without tags goes first, which keeps a specialist free for its own kind of task.
-  place((_, worker) => (worker.tags.length === 0 ? 2 : 1));
+  assign((_, worker) => (worker.tags.length === 0 ? 2 : 1));
   return chosen.flatMap((task) => {
     const agent = agents.get(task);
     return agent === undefined ? [] : [{ taskId: task.id, agent }];

@@ -1,8 +1,9 @@
 import type { Session } from '@steward/api/internal/agent_registry/v1/session';
 import { settle } from '../../activities/session/lifecycle';
 import { LOST } from '../../activities/session/results';
-import { claimFor, isWorkflowOpen, startSessionWorkflow } from '../../activities/session/workflow';
-import type { Context } from '../../host';
+import { sessionWorkflowId } from '../../activities/session/workflow';
+import { isOpen, type Context } from '../../host';
+import { claimFor, endOutdatedWorkflow, startInteractiveWorkflow, startSessionWorkflow } from './workflows';
 
 // Counted in sweeps, which a sleeping machine and clocks that disagree cannot hurry.
 const STARTING_SWEEPS = 2;
@@ -10,41 +11,55 @@ const RUNNING_SWEEPS = 3;
 
 interface Watch {
   sweeps: number;
-  claimEnded: boolean;
+  /** Its claim or its workflow had ended at the last check. It had until this one to save its work and end. */
+  isOverdue: boolean;
 }
 
-/** Returns what finishes the dispatch that a crash cut short, and frees places that no workflow will. */
+/** Returns what finishes the dispatch that a crash cut short, and ends the sessions that no workflow will. */
 export function sessionRepairer(context: Context): () => Promise<void> {
-  const { registry } = context.peers;
+  const { peers, temporal, cluster } = context;
   let watched = new Map<string, Watch>();
 
-  async function check(
-    { id: sessionId, projectId, agent, taskId, kind }: Session,
-    watch: Watch,
-  ): Promise<void> {
+  async function checkTask({ id: sessionId, projectId, agent, taskId, kind }: Session, watch: Watch) {
     const started = taskId !== undefined;
     if (++watch.sweeps <= (started ? RUNNING_SWEEPS : STARTING_SWEEPS)) return;
     watch.sweeps = 0;
     const input = await claimFor(context, { projectId, sessionId, agent, review: kind === 'review' });
     if (!input) {
-      // A session that has started gets until the next check to save its work and end by itself.
-      if (!started || watch.claimEnded) await registry.endSession({ sessionId });
-      watch.claimEnded = true;
+      if (!started || watch.isOverdue) await peers.registry.endSession({ sessionId });
+      watch.isOverdue = true;
       return;
     }
     if (!started) await startSessionWorkflow(context, input);
-    if (!(await isWorkflowOpen(context, input))) await settle(context, input, LOST);
+    if (!(await isOpen(temporal, sessionWorkflowId(cluster, input)))) await settle(context, input, LOST);
   }
 
+  async function checkInteractive({ id: sessionId, projectId, agent }: Session, watch: Watch) {
+    const input = { sessionId, projectId, agent };
+    if (watch.sweeps === 0) await endOutdatedWorkflow(context, input);
+    watch.sweeps++;
+    if (await isOpen(temporal, await startInteractiveWorkflow(context, input))) return;
+    if (watch.isOverdue)
+      await peers.registry.endSession({ sessionId, note: 'Its workflow was ended in Temporal.' });
+    watch.isOverdue = true;
+  }
+
+  const checks: Partial<Record<string, typeof checkTask>> = {
+    task: checkTask,
+    review: checkTask,
+    interactive: checkInteractive,
+    headless: checkInteractive,
+  };
   return async () => {
-    const { sessions } = await registry.listSessions({});
-    const watches = sessions
-      .filter(({ kind }) => kind === 'task' || kind === 'review')
-      .map((session) => ({
-        session,
-        watch: watched.get(session.id) ?? { sweeps: 0, claimEnded: false },
-      }));
-    watched = new Map(watches.map(({ session, watch }) => [session.id, watch]));
-    await Promise.all(watches.map(({ session, watch }) => check(session, watch)));
+    const { sessions } = await peers.registry.listSessions({});
+    const before = watched;
+    watched = new Map();
+    await Promise.all(
+      sessions.map(async (session) => {
+        const watch = before.get(session.id) ?? { sweeps: 0, isOverdue: false };
+        watched.set(session.id, watch);
+        await checks[session.kind]?.(session, watch);
+      }),
+    );
   };
 }

@@ -1,13 +1,16 @@
-import { readFile } from 'node:fs/promises';
+import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
-import { isAlive, until, useStack } from '../harness';
+import { isAlive, repository, until, useStack, waitFor } from '../harness';
 import { agentScript } from '../harness/agent-script';
 import { release, scripted, transcriptOf } from '../harness/agents';
+import { useTemporal } from '../harness/temporal';
 
 const stack = useStack({ split: true });
+const workflows = useTemporal(stack);
 
 const cliOf = (project) => (args, options?) => stack.cli([...args, '--project', project.name], options);
+const mirrorOf = (project) => repository(join(stack.dataDir('git'), 'mirrors', `${project.id}.git`));
 const says = (project, agent, text) =>
   until(`${agent} says ${text}`, async () => (await transcriptOf(project, agent)).includes(text));
 
@@ -107,9 +110,13 @@ test('a persistent worker lands a task, outlives its runner and its terminal, an
   await project.steward.sendMessage({ channel: '@p', content: 'Show it' });
 
   await says(project, 'p', 'half done');
+  expect(await mirrorOf(project).git('for-each-ref')).toContain(`refs/steward/work/${session.id}/1`);
   expect(script.prompts().at(-1)!.cwd.startsWith(stack.dataDir(holder))).toBe(false);
   expect((await cli(['agent', 'stop', 'p'])).status).toBe(0);
   expect(script.prompts().filter(({ pid }) => isAlive(pid))).toEqual([]);
+  const mirror = mirrorOf(project);
+  await until('its refs are gone', async () => !(await mirror.git('for-each-ref')).includes(session.id));
+  await mirror.git('gc', '--quiet', '--prune=now');
   expect((await cli(['session', 'checkout', session.id], { cwd: project.clone.dir })).status).toBe(0);
   expect(await readFile(join(project.clone.dir, 'draft.txt'), 'utf8')).toBe('half done');
 });
@@ -166,4 +173,79 @@ test('a headless session works in a given folder, changes account at a usage lim
   expect(await project.scratchLines('note')).toEqual(['done']);
   await project.worker('w', 'true');
   await expect(project.steward.startSession('w')).rejects.toMatchObject({ reason: 'dispatched' });
+});
+
+test('a session whose workflow is terminated is stopped, and its task goes on with its work', async () => {
+  const project = await stack.project();
+  const { steward } = project;
+  const task = await steward.createTask({ title: 'Begun' });
+  const claim = { tool: 'acs_claim_work', args: { agent_id: 'p', task_id: task.id } };
+  const script = await scripted(project, { name: 'p', workerMode: 'persistent' }, [
+    { do: [claim, { edit: 'half', text: 'done' }, { say: 'Begun.' }] },
+  ]);
+  const { id } = await steward.startSession('p', { initialPrompt: 'Go' });
+  await says(project, 'p', 'Begun.');
+
+  await workflows().getHandle(`default/interactive/p/${id}`).terminate();
+
+  await until('it has ended', async () => (await steward.getSession(id)).status === 'ended');
+  expect(await steward.getSession(id)).toMatchObject({ outcome: 'interrupted', note: 'It was stopped.' });
+  expect(script.prompts().filter(({ pid }) => isAlive(pid))).toEqual([]);
+  await project.worker('w', 'cp half whole');
+  await project.waitFor(task, { resolution: 'merged', attempts: 0 });
+  expect(await project.read('whole')).toBe('done');
+});
+
+test("a task's session whose workflow is terminated is stopped, and the next has its work", async () => {
+  const project = await stack.project();
+  await project.worker(
+    'w',
+    `test -e half && exit; echo $$ > "$SCRATCH/pid"; echo done > half; ${waitFor('never')}`,
+  );
+  const task = await project.steward.createTask({ title: 'Begun' });
+  await project.reached('never');
+
+  await workflows().getHandle(`default/session/${task.id}/1`).terminate();
+
+  await project.waitFor(task, { resolution: 'merged', attempts: 0, fence: 2 });
+  expect(await project.read('half')).toBe('done');
+  expect(isAlive(Number(await project.scratchLines('pid')))).toBe(false);
+});
+
+test("a session goes on from release 0.1's workflow and folder", async () => {
+  const project = await stack.project({ files: { '.gitignore': 'ignored\n' } });
+  const script = await scripted(project, { name: 'p', workerMode: 'persistent' }, [
+    { when: 'Draft', do: [{ edit: 'ignored', text: 'only on this disk' }, { say: 'Drafted.' }] },
+    { when: 'Show it', do: [{ run: 'cat ignored' }, { say: 'Shown.' }] },
+  ]);
+  const { id } = await project.steward.startSession('p', { initialPrompt: 'Draft' });
+  await until('it has answered', async () => (await project.steward.getChannelMessages('@p')).length > 0);
+  const { cwd } = script.prompts()[0]!;
+  const runners = ['runner-1', 'runner-2'];
+  const holder = runners.find((name) => cwd.startsWith(stack.dataDir(name)))!;
+  for (const name of [...runners.filter((it) => it !== holder), holder]) await stack.processes[name]!.stop();
+  const file = join(cwd, '../session.json');
+  const { kind: _, ...record } = JSON.parse(await readFile(file, 'utf8'));
+  await writeFile(file, JSON.stringify({ ...record, attended: true, folder: id }));
+  const workflowId = `default/interactive/p/${id}`;
+  const outdated = await workflows().start('attendedSession', {
+    workflowId: `default/attended/p/${id}`,
+    taskQueue: 'steward-default',
+    args: [{ sessionId: id, projectId: project.id, agent: 'p' }],
+  });
+
+  stack.processes[holder]!.start();
+  await project.steward.sendMessage({ channel: '@p', content: 'Show it' });
+
+  await says(project, 'p', 'Shown.');
+  expect((await transcriptOf(project, 'p')).split('Show it')[1]).toContain('only on this disk');
+  expect((await outdated.describe()).status.name).toBe('TERMINATED');
+  await project.steward.stopAgent('p');
+  await workflows().getHandle(workflowId).result(); /*TMP*/
+  await writeFile(
+    '/tmp/ws-history.json',
+    (await import('@temporalio/common/lib/proto-utils.js')).historyToJSON(
+      await workflows().getHandle(workflowId).fetchHistory(),
+    ),
+  ); /*TMP*/
 });

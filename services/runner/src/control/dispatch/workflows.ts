@@ -1,0 +1,68 @@
+import { isRefusal, present } from '@steward/api';
+import type { ClaimForSessionRequest } from '@steward/api/internal/task/v1/work';
+import type {
+  InteractiveInput,
+  interactiveSession,
+  session,
+  SessionInput,
+  SessionTimers,
+} from '@steward/workflows';
+import { WorkflowNotFoundError } from '@temporalio/client';
+import { sessionWorkflowId } from '../../activities/session/workflow';
+import { ignoreDuplicate, promptly, workflowId, workflowOptions, type Context } from '../../host';
+
+const timers: SessionTimers = { heartbeatMs: 7000, graceMs: 4000 };
+
+/** Claims a task for a reserved session, or finds the claim that it has. Undefined if there is none to be had. */
+export async function claimFor(
+  { peers }: Context,
+  request: ClaimForSessionRequest,
+): Promise<SessionInput | undefined> {
+  try {
+    const { task, traceparent } = await peers.work.claimForSession(request);
+    const { id, fence } = present(task);
+    const { projectId, sessionId, agent } = request;
+    return { projectId, sessionId, agent, taskId: id, fence, traceparent };
+  } catch (error) {
+    if (isRefusal(error, 'nothing_ready', 'claim_lost')) return undefined;
+    throw error;
+  }
+}
+
+export async function startSessionWorkflow({ temporal, cluster }: Context, input: SessionInput) {
+  await promptly(temporal, () =>
+    temporal.workflow.start<typeof session>('session', {
+      ...workflowOptions(cluster, sessionWorkflowId(cluster, input), { ...input, steward: input.agent }),
+      workflowIdReusePolicy: 'REJECT_DUPLICATE',
+      requestEagerStart: true,
+      args: [input, timers],
+    }),
+  ).catch(ignoreDuplicate);
+}
+
+/** Safe to repeat, even after the workflow has closed. Returns its id. */
+export async function startInteractiveWorkflow({ temporal, cluster }: Context, input: InteractiveInput) {
+  const { sessionId, projectId, agent } = input;
+  const id = workflowId(cluster, 'interactive', agent, sessionId);
+  await promptly(temporal, () =>
+    temporal.workflow.start<typeof interactiveSession>('interactiveSession', {
+      ...workflowOptions(cluster, id, { projectId, steward: agent }),
+      workflowIdReusePolicy: 'REJECT_DUPLICATE',
+      args: [input],
+    }),
+  ).catch(ignoreDuplicate);
+  return id;
+}
+
+/** Release 0.1 ran an interactive session in a workflow that no runner has now. The session goes on from its record. */
+export async function endOutdatedWorkflow(
+  { temporal, cluster }: Context,
+  { agent, sessionId }: InteractiveInput,
+) {
+  const outdated = temporal.workflow.getHandle(workflowId(cluster, 'attended', agent, sessionId));
+  await promptly(temporal, () => outdated.terminate('It starts again from its record.')).catch(
+    (error: unknown) => {
+      if (!(error instanceof WorkflowNotFoundError)) throw error;
+    },
+  );
+}
