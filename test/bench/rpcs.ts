@@ -5,6 +5,8 @@ import { until } from '../harness/until';
 import { check, time, type Row } from './measure';
 
 const TASKS = 20;
+const WORKERS = 4;
+const SWEEP_MS = 10_000;
 /** Long enough for a landed task to close, and for the calls that follow from that. */
 const AFTERMATH_MS = 500;
 
@@ -25,38 +27,55 @@ export async function* rpcsSuite(): AsyncGenerator<Row> {
   try {
     const project = await stack.project();
     await project.worker('w', 'echo working; echo done > "$STEWARD_TASK_ID"');
+    await project.steward.updateAgent('w', { maxConcurrentTasks: WORKERS });
 
     // It watches the origin, since asking Steward would add calls.
     async function land(tasks: number) {
-      for (let landed = 0; landed < tasks; landed++) {
-        const { id } = await project.steward.createTask({ title: 'Add a file' });
-        await until(`${id} has landed`, async () => (await project.files()).includes(id));
-        await sleep(AFTERMATH_MS);
-      }
+      const ids: string[] = [];
+      while (ids.length < tasks) ids.push((await project.steward.createTask({ title: 'Add a file' })).id);
+      for (const id of ids) await until(`${id} has landed`, async () => (await project.files()).includes(id));
+      await sleep(AFTERMATH_MS);
     }
-    await land(1);
-    const before = await readCalls(address);
-    const busyMs = await time(() => land(TASKS));
-    const busy = await readCalls(address);
-    await sleep(busyMs);
-    const idle = await readCalls(address);
 
-    // The sweeps call at the same rate with or without tasks.
-    const costs = [...idle].map(([method, last]) => {
-      const [first, middle] = [before.get(method) ?? 0, busy.get(method) ?? 0];
-      return { method, calls: (middle - first - (last - middle)) / TASKS };
-    });
-    const total = costs.reduce((sum, { calls }) => sum + calls, 0);
-    check(costs.find(({ method }) => method.endsWith('/CreateTask'))?.calls === 1, 'calls were miscounted');
-    yield {
-      measure: 'RPCs for one task, from its creation to its landing',
-      steward: total.toFixed(1),
-      baseline: '',
-      result: '',
-      target: { text: 'at most 24', met: total <= 24 },
-    };
-    for (const { method, calls } of costs.sort((a, b) => b.calls - a.calls))
-      if (calls >= 0.25) yield { measure: method, steward: calls.toFixed(1), baseline: '', result: '' };
+    /** The calls made during `work`, and on to the end of a whole number of sweeps. */
+    async function count(work: () => Promise<unknown>) {
+      const before = await readCalls(address);
+      const ms = await time(work);
+      const sweeps = Math.ceil(ms / SWEEP_MS);
+      await sleep(sweeps * SWEEP_MS - ms);
+      const after = [...(await readCalls(address))];
+      return {
+        sweeps,
+        calls: new Map(after.map(([method, calls]) => [method, calls - (before.get(method) ?? 0)])),
+      };
+    }
+
+    await land(1);
+    const idle = await count(() => sleep(SWEEP_MS / 2));
+    for (const [together, how] of [
+      [1, 'one at a time'],
+      [TASKS, `${TASKS} at once`],
+    ] as const) {
+      const busy = await count(async () => {
+        for (let landed = 0; landed < TASKS; landed += together) await land(together);
+      });
+      // The sweeps call at the same rate with or without tasks.
+      const costs = [...busy.calls]
+        .map(([method, calls]) => ({
+          method,
+          each: (calls - busy.sweeps * (idle.calls.get(method) ?? 0)) / TASKS,
+        }))
+        .sort((a, b) => b.each - a.each);
+      check(costs.find(({ method }) => method.endsWith('/CreateTask'))?.each === 1, 'calls were miscounted');
+      yield {
+        measure: `RPCs for a task from its creation to its landing, ${how}`,
+        steward: costs.reduce((sum, { each }) => sum + each, 0).toFixed(1),
+        baseline: '',
+        result: costs
+          .flatMap(({ method, each }) => (each < 0.25 ? [] : `${method.split('/')[1]} ${each.toFixed(1)}`))
+          .join(', '),
+      };
+    }
   } finally {
     await stack.stop();
   }

@@ -14,8 +14,8 @@ import { REPAIR_MS, STREAM, subject } from './stream';
 export interface Bus extends Hints {
   /** Resolves once JetStream has stored the event. Services publish through their outbox instead. */
   publish(event: Event): Promise<void>;
-  /** Tells every process that listens, of any cluster's events, at once and with no guarantee. */
-  listen(types: EventType[], handle: (event: Event) => void): void;
+  /** Tells every process that listens, of any cluster's events, at once and with no guarantee. Returns what ends it. */
+  listen(types: EventType[], handle: (event: Event) => void): () => void;
   consume: Consume;
   projectCopies: ProjectCopies;
 }
@@ -61,7 +61,7 @@ export async function connectBus(config: Config, lifecycle: Lifecycle): Promise<
     },
 
     listen(types, handle) {
-      for (const type of types) {
+      const subscriptions = types.map((type) =>
         nats.subscribe(subject('*', type), {
           callback(error, message) {
             try {
@@ -71,8 +71,9 @@ export async function connectBus(config: Config, lifecycle: Lifecycle): Promise<
               lifecycle.log.warn({ err, type }, 'an event was dropped');
             }
           },
-        });
-      }
+        }),
+      );
+      return () => subscriptions.forEach((subscription) => subscription.unsubscribe());
     },
   };
 }

@@ -31,20 +31,7 @@ export class CheckoutError extends Error {
   override readonly name = 'CheckoutError';
 }
 
-export interface CheckoutPool {
-  /**
-   * Lends a checkout whose `HEAD` is `commit`, and which holds nothing that an earlier gate wrote.
-   * `refs` are further files for its `.git`.
-   */
-  use<T>(
-    commit: string,
-    work: (checkout: GateCheckout) => Promise<T>,
-    refs?: Record<string, string>,
-    largeFiles?: LargeFiles,
-  ): Promise<T>;
-  /** Removes the checkouts that have not been used for this long. */
-  trim(idleMs: number): Promise<void>;
-}
+export type CheckoutPool = ReturnType<typeof checkoutPool>;
 
 interface Spare {
   number: number;
@@ -55,7 +42,7 @@ interface Spare {
 }
 
 /** A project's checkouts for gates. Each is tidied after its gate, so that the next only writes what differs. */
-export function checkoutPool(folder: string, objects: string, log: Logger): CheckoutPool {
+export function checkoutPool(folder: string, objects: string, log: Logger) {
   const taken = new Set<number>();
   const spares: Spare[] = [];
   const folderOf = (number: number) => join(folder, String(number));
@@ -98,7 +85,16 @@ export function checkoutPool(folder: string, objects: string, log: Logger): Chec
   }
 
   return {
-    async use(commit, work, refs, largeFiles) {
+    /**
+     * Lends a checkout whose `HEAD` is `commit`, and which holds nothing that an earlier gate wrote.
+     * `refs` are further files for its `.git`.
+     */
+    async use<T>(
+      commit: string,
+      work: (checkout: GateCheckout) => Promise<T>,
+      refs?: Record<string, string>,
+      largeFiles?: LargeFiles,
+    ): Promise<T> {
       const spare = take();
       let checkout: GateCheckout | undefined;
       try {
@@ -117,7 +113,8 @@ export function checkoutPool(folder: string, objects: string, log: Logger): Chec
       }
     },
 
-    async trim(idleMs) {
+    /** Removes the checkouts that have not been used for this long. */
+    async trim(idleMs: number) {
       for (let [spare] = spares; spare && performance.now() - spare.since >= idleMs; [spare] = spares) {
         spares.shift();
         await spare.checkout;

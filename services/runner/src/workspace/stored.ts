@@ -40,7 +40,7 @@ export class StoredWorkspace {
 
   /** A fetch or a push is tried again until `retryUntil` aborts. */
   constructor(
-    protected readonly context: Context,
+    private readonly context: Context,
     readonly folder: string,
     public record: WorkspaceRecord,
     private readonly retryUntil = graceAfter(context.runtime.stopping),

@@ -7,7 +7,7 @@ import { initSubmodules } from './checkout/contents';
 import { projectStore, remoteOf, withMirror } from './checkout/stores';
 import { holdFolder } from './folders';
 import { largeFilesOf } from './large-files';
-import { isKept, readRecord, type WorkspaceRecord } from './record';
+import { isKept, readRecord, writeRecord, type WorkspaceRecord } from './record';
 import { sandboxFor } from './sandbox';
 import { runSetup } from './setup/run';
 import { shellIn, type Shell } from './shell';
@@ -41,60 +41,23 @@ export interface WorkspaceOptions {
   skipSetup?: boolean;
 }
 
-interface Prepared {
-  record: WorkspaceRecord;
+/** A worktree that is ready for commands, with a slot of its own. */
+export interface Workspace extends StoredWorkspace {
+  /** The target's tip when it was opened. */
   target: string;
+  slot: Slot;
+  /** Runs commands in the worktree and its sandbox, with the agents' environment and no token. */
   shell: Shell;
+  /** What it began with. Unset if an earlier generation's worktree was taken up. */
   start?: Start;
   setupProblem?: string;
+  /** Frees the slot and the folder. A worktree that is still there is saved and removed once its session has ended. */
+  release: () => Promise<void>;
+  /** Saves all that it holds, removes it and releases it. Returns the snapshot, if there was any work to save. */
+  close: () => Promise<string | undefined>;
 }
 
 const PROBLEM_BYTES = 8 * 1024;
-
-/** A worktree that is ready for commands, with a slot of its own. */
-export class Workspace extends StoredWorkspace {
-  /** The target's tip when it was opened. */
-  readonly target: string;
-  /** Runs commands in the worktree and its sandbox, with the agents' environment and no token. */
-  readonly shell: Shell;
-  /** What it began with. Unset if an earlier generation's worktree was taken up. */
-  readonly start?: Start;
-  readonly setupProblem?: string;
-
-  constructor(
-    context: Context,
-    folder: string,
-    prepared: Prepared,
-    readonly slot: Slot,
-    /** Frees the slot and the folder. A worktree that is still there is saved and removed once its session has ended. */
-    readonly release: () => Promise<void>,
-  ) {
-    super(context, folder, prepared.record);
-    ({
-      target: this.target,
-      shell: this.shell,
-      start: this.start,
-      setupProblem: this.setupProblem,
-    } = prepared);
-  }
-
-  /** Saves all that it holds, removes it and releases it. Returns the snapshot, if there was any work to save. */
-  async close(): Promise<string | undefined> {
-    try {
-      const saved = await this.saveAll();
-      await this.remove(saved);
-      return saved.commit === this.record.start.head ? undefined : saved.commit;
-    } catch (err) {
-      this.context.runtime.log.warn(
-        { err, folder: this.folder },
-        'a worktree stays until its work can be saved',
-      );
-      return undefined;
-    } finally {
-      await this.release();
-    }
-  }
-}
 
 /** Checks out a worktree and runs the setup in it. The caller must `close` or `release` what this returns. */
 export async function openWorkspace(
@@ -102,21 +65,38 @@ export async function openWorkspace(
   request: OpenRequest,
   options: WorkspaceOptions,
 ): Promise<Workspace> {
-  const folder = await holdFolder(context, request.folder, request.preferredFolder);
-  let slot: Awaited<ReturnType<typeof takeSlot>> | undefined;
-  async function release(): Promise<void> {
-    folder.release();
-    await slot?.release();
+  const { slot, release: releaseSlot } = await takeSlot(context.machine);
+  const { path: folder, release: releaseFolder } = await holdFolder(
+    context,
+    request.folder,
+    request.preferredFolder,
+  );
+  function release(): Promise<void> {
+    releaseFolder();
+    return releaseSlot();
   }
+
+  async function close(stored: StoredWorkspace): Promise<string | undefined> {
+    try {
+      const saved = await stored.saveAll();
+      await stored.remove(saved);
+      return saved.commit === stored.record.start.head ? undefined : saved.commit;
+    } catch (err) {
+      context.runtime.log.warn({ err, folder }, 'a worktree stays until its work can be saved');
+      return undefined;
+    } finally {
+      await release();
+    }
+  }
+
   try {
-    slot = await takeSlot(context.machine);
-    const prepared = await prepare(context, folder.path, slot.slot, request, options);
-    const workspace = new Workspace(context, folder.path, prepared, slot.slot, release);
-    await workspace.update({});
-    return workspace;
+    const { record, ...prepared } = await prepare(context, folder, slot, request, options);
+    await writeRecord(folder, record);
+    const stored = new StoredWorkspace(context, folder, record);
+    return Object.assign(stored, prepared, { slot, release, close: () => close(stored) });
   } catch (error) {
-    if (!(await readRecord(folder.path).catch(() => true)))
-      await removeTree(folder.path).catch(() => undefined);
+    // A folder with a record is an earlier generation's, and may hold work.
+    if (!(await readRecord(folder).catch(() => true))) await removeTree(folder).catch(() => undefined);
     await release();
     throw error;
   }
@@ -128,7 +108,7 @@ async function prepare(
   slot: Slot,
   request: OpenRequest,
   { settings, token, signal, skipSetup }: WorkspaceOptions,
-): Promise<Prepared> {
+) {
   const { peers, machine } = context;
   const { kind, sessionId, projectId, taskId, fence, agent, traceparent, branch, commit, base } = request;
   const project = await retryWhileUnavailable(signal, () => context.getProject(projectId));

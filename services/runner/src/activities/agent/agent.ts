@@ -21,6 +21,7 @@ export interface AgentConversation {
 
 const ON_STUCK =
   'You have made no progress for a long time, so your last step was interrupted. Try another way, or say what blocks you and stop.';
+const NOT_THE_ACCOUNT: Turn['outcome'][] = ['failed', 'stuck', 'over-budget', 'interrupted'];
 const ON_ERROR = 'Carry on from where you were.';
 
 /** Why no further turn may start, if a budget is spent. It counts what the session itself has spent so far. */
@@ -49,14 +50,7 @@ export async function openAgent(
   async function report<End extends Turn>(end: End): Promise<End> {
     const { outcome } = end;
     if ('message' in end) reporter.write('notice', end.message);
-    if (
-      outcome === 'failed' ||
-      outcome === 'stuck' ||
-      outcome === 'over-budget' ||
-      outcome === 'interrupted' ||
-      (outcome === 'ended' && accountWorks)
-    )
-      return end;
+    if (NOT_THE_ACCOUNT.includes(outcome) || (outcome === 'ended' && accountWorks)) return end;
     accountWorks = outcome === 'ended';
     const obstacle = 'message' in end && {
       obstacle: outcome.replaceAll('-', '_'),
@@ -88,7 +82,7 @@ export async function openAgent(
       reporter.write(kind, text);
     },
     onUsage: (usage) => reporter.spend(usage),
-    decide: (request, unneeded) => watchdog.excusing(decide(context, agent, request, unneeded)),
+    decide: (request, unneeded) => watchdog.pauseDuring(decide(context, agent, request, unneeded)),
   });
   if (opened.outcome !== 'opened') return report(opened);
 
@@ -100,7 +94,7 @@ export async function openAgent(
     interrupt: () => conversation.interrupt(),
     // Every message to a model passes here, a nudge and a second try too.
     async send(text: string): Promise<Turn> {
-      const refusal = await watchdog.excusing(checkBudget(context, agent));
+      const refusal = await watchdog.pauseDuring(checkBudget(context, agent));
       if (refusal) return refusal;
       reporter.write('prompt', text);
       return conversation.send(text);

@@ -1,9 +1,8 @@
-import { EventEmitter } from 'node:events';
 import type { Usage } from '@steward/agent-client';
 import type { TranscriptEntry } from '@steward/api/agent_registry/v1/session';
 import type { ReportSessionRequest, Session } from '@steward/api/internal/agent_registry/v1/session';
 import { createMasker } from '@steward/process';
-import { coalesce, type Runtime } from '@steward/service';
+import { coalesce } from '@steward/service';
 import { retryWhileUnavailable, type Context } from '../../host';
 
 type Facts = Partial<Pick<ReportSessionRequest, 'bookmark' | 'commit' | 'taskId'>>;
@@ -24,18 +23,6 @@ const FLUSH_MS = 100;
 const ASK_EVERY_MS = 10_000;
 /** A flood of output loses its middle here, which bounds the runner's memory and the registry's work. */
 const MOST_UNSENT = 500_000;
-
-const stops = new WeakMap<Runtime, EventEmitter>();
-
-function stopRequests(runtime: Runtime): EventEmitter {
-  let emitter = stops.get(runtime);
-  if (!emitter) {
-    const made = (emitter = new EventEmitter().setMaxListeners(0));
-    runtime.bus.listen(['stop_requested'], ({ projectId }) => made.emit(projectId));
-    stops.set(runtime, made);
-  }
-  return emitter;
-}
 
 export function createReporter(
   { peers, runtime }: Context,
@@ -80,7 +67,10 @@ export function createReporter(
   const send = () => void flush();
   const soon = () => void (timer ??= setTimeout(send, FLUSH_MS));
   const asking = setInterval(send, ASK_EVERY_MS);
-  stopRequests(runtime).on(projectId, send);
+  const stopListening = runtime.bus.listen(
+    ['stop_requested'],
+    (event) => event.projectId === projectId && send(),
+  );
 
   return {
     write(kind, raw) {
@@ -107,7 +97,7 @@ export function createReporter(
     flush,
     async close() {
       clearInterval(asking);
-      stopRequests(runtime).off(projectId, send);
+      stopListening();
       if (timer !== undefined || sequence > 0) await flush();
     },
   };

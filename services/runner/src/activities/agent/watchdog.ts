@@ -2,7 +2,7 @@ import type { Conversation, TurnEnd } from '@steward/agent-client';
 
 export type Turn = TurnEnd | { outcome: 'stuck' | 'over-budget'; message: string };
 
-interface Talker extends Pick<Conversation, 'alive' | 'interrupt'> {
+interface WatchedConversation extends Pick<Conversation, 'alive' | 'interrupt'> {
   send(text: string): Promise<Turn>;
 }
 
@@ -11,11 +11,11 @@ export interface Watchdog {
   verdict: string;
   progress: () => void;
   /** Time spent in `work`, such as waiting for a person, does not count. */
-  excusing<T>(work: Promise<T>): Promise<T>;
+  pauseDuring<T>(work: Promise<T>): Promise<T>;
   /** Calls `onStuck` once if `work` goes without progress for too long: at first, for `firstMs`. */
   guard<T>(work: Promise<T>, onStuck: () => void, firstMs?: number): Promise<T>;
   /** Runs a turn. One that makes no progress is interrupted and sent `nudge`, and is stuck if that brings none. */
-  turn(conversation: Talker, text: string, nudge: string): Promise<Turn>;
+  turn(conversation: WatchedConversation, text: string, nudge: string): Promise<Turn>;
 }
 
 /** So that an agent which answers each nudge with one call, and then hangs again, still ends. */
@@ -31,14 +31,14 @@ export function createWatchdog(stuckAfterMs: number): Watchdog {
   const span =
     stuckAfterMs < 60_000 ? `${stuckAfterMs / 1000} seconds` : `${Math.round(stuckAfterMs / 60_000)} minutes`;
   const verdict = `It made no progress for ${span}, and was stopped.`;
-  let [steps, excused] = [0, 0];
+  let [steps, pauses] = [0, 0];
 
   // Time is counted in ticks, which a sleeping machine does not hurry.
   function guard<T>(work: Promise<T>, onStuck: () => void, firstMs = stuckAfterMs): Promise<T> {
     const tickMs = Math.min(stuckAfterMs / TICKS, 10_000);
     let [seen, leftMs] = [steps, firstMs];
     const timer = setInterval(() => {
-      if (steps !== seen || excused > 0) [seen, leftMs] = [steps, stuckAfterMs];
+      if (steps !== seen || pauses > 0) [seen, leftMs] = [steps, stuckAfterMs];
       else if ((leftMs -= tickMs) <= 0) {
         clearInterval(timer);
         onStuck();
@@ -48,7 +48,11 @@ export function createWatchdog(stuckAfterMs: number): Watchdog {
   }
 
   /** Undefined if it had to be interrupted. */
-  async function watch(conversation: Talker, text: string, firstMs?: number): Promise<Turn | undefined> {
+  async function watch(
+    conversation: WatchedConversation,
+    text: string,
+    firstMs?: number,
+  ): Promise<Turn | undefined> {
     let interruption: Promise<void> | undefined;
     const end = await guard(
       conversation.send(text),
@@ -65,9 +69,9 @@ export function createWatchdog(stuckAfterMs: number): Watchdog {
       steps++;
     },
 
-    excusing(work) {
-      excused++;
-      return work.finally(() => excused--);
+    pauseDuring(work) {
+      pauses++;
+      return work.finally(() => pauses--);
     },
 
     async turn(conversation, text, nudge) {

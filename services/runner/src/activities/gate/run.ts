@@ -1,6 +1,7 @@
 import type { FinishGateRequest } from '@steward/api/internal/task/v1/gate';
 import { usefulPart } from '@steward/process';
-import { messageOf, retryWhileUnavailable, type Context } from '../../host';
+import { Context as Activity } from '@temporalio/activity';
+import { messageOf, retryWhileUnavailable, tries, type Context } from '../../host';
 import { streamLog } from './log';
 import { isGenuine, type SignedGate } from './signature';
 import { testCommit } from './test';
@@ -9,21 +10,21 @@ const EXCERPT_BYTES = 12 * 1024;
 
 type Verdict = Partial<Omit<FinishGateRequest, 'gateId'>>;
 
-export interface GateSignals {
-  /** Aborted when nobody needs the verdict any more. */
-  unwanted: AbortController;
-  /** Aborted when this runner must leave the gate to another attempt. */
-  interrupted: AbortSignal;
-}
-
-/** Runs a gate and reports its verdict. Throws, so that it is tried again, if there is none through our fault. */
-export async function runGate(
-  context: Context,
-  input: SignedGate & { tries: number },
-  { unwanted, interrupted }: GateSignals,
-): Promise<void> {
+/**
+ * Runs a gate as the current activity, and reports its verdict. `unwanted` is aborted when nobody needs that any more.
+ * Throws, so that it is tried again, if there is no verdict through our fault.
+ */
+export async function runGate(context: Context, input: SignedGate, unwanted: AbortController): Promise<void> {
   const { gates, mirror } = context.peers;
   const { gateId, projectId } = input;
+  const activity = Activity.current();
+  // This runner must leave the gate to another attempt.
+  const interruption = new AbortController();
+  activity.cancellationSignal.addEventListener('abort', () => {
+    const cause: unknown = activity.cancellationSignal.reason;
+    (activity.cancellationDetails?.cancelRequested ? unwanted : interruption).abort(cause);
+  });
+  const interrupted = interruption.signal;
   const signal = AbortSignal.any([unwanted.signal, interrupted]);
 
   async function append(sequence: number, text: string): Promise<void> {
@@ -46,7 +47,7 @@ export async function runGate(
         return { status: 'passed' };
       }
       signal.throwIfAborted();
-      const job = { ...input, settings, signal, isTrial: false, onOutput: log.write };
+      const job = { ...input, tries: tries(), settings, signal, isTrial: false, onOutput: log.write };
       const { setup, gate } = await testCommit(context, job);
       const { failure, output } = gate ?? setup;
       if (failure === undefined) return { status: 'passed' };

@@ -1,20 +1,27 @@
 import { usefulPart } from '@steward/process';
 import type { TrialCheck, TrialInput } from '@steward/workflows';
-import type { Context } from '../../host';
+import { Context as Activity } from '@temporalio/activity';
+import { tries, type Context } from '../../host';
 import { SandboxError, type StepResult } from '../../workspace';
 import { testCommit } from './test';
 
 const EXCERPT_BYTES = 2048;
 
 /** Runs the setup, whatever is cached, and the gate, for `project check`. */
-export async function tryGate(
-  context: Context,
-  { projectId, commit, tries }: TrialInput & { tries: number },
-  signal: AbortSignal,
-): Promise<TrialCheck[]> {
+export async function tryGate(context: Context, { projectId, commit }: TrialInput): Promise<TrialCheck[]> {
+  const signal = Activity.current().cancellationSignal;
   const settings = await context.peers.mirror.getRunSettings({ projectId, purpose: 'gate' });
   const { target } = await context.getProject(projectId);
-  const job = { projectId, commit, baseCommit: commit, target, tries, settings, signal, isTrial: true };
+  const job = {
+    projectId,
+    commit,
+    baseCommit: commit,
+    target,
+    tries: tries(),
+    settings,
+    signal,
+    isTrial: true,
+  };
   const { setup, gate } = await testCommit(context, job).catch((error: unknown) => {
     if (error instanceof SandboxError)
       return { setup: { failure: error.message, output: '', durationMs: 0 }, gate: undefined };
