@@ -227,7 +227,6 @@ test("a session goes on from release 0.1's workflow and folder", async () => {
   const file = join(cwd, '../session.json');
   const { kind: _, ...record } = JSON.parse(await readFile(file, 'utf8'));
   await writeFile(file, JSON.stringify({ ...record, attended: true, folder: id }));
-  const workflowId = `default/interactive/p/${id}`;
   const outdated = await workflows().start('attendedSession', {
     workflowId: `default/attended/p/${id}`,
     taskQueue: 'steward-default',
@@ -241,11 +240,6 @@ test("a session goes on from release 0.1's workflow and folder", async () => {
   expect((await transcriptOf(project, 'p')).split('Show it')[1]).toContain('only on this disk');
   expect((await outdated.describe()).status.name).toBe('TERMINATED');
   await project.steward.stopAgent('p');
-  await workflows().getHandle(workflowId).result(); /*TMP*/
-  await writeFile(
-    '/tmp/ws-history.json',
-    (await import('@temporalio/common/lib/proto-utils.js')).historyToJSON(
-      await workflows().getHandle(workflowId).fetchHistory(),
-    ),
-  ); /*TMP*/
+  await workflows().getHandle(`default/interactive/p/${id}`).result();
+  (await import('node:child_process')).execFileSync(process.execPath, ['-e', `const c=require('@temporalio/client');c.Connection.connect({address:'${stack.servers.env.STEWARD_TEMPORAL_ADDRESS}'}).then(async connection=>{const h=await new c.Client({connection}).workflow.getHandle('default/interactive/p/${id}').fetchHistory();require('fs').writeFileSync('/tmp/ws-history.json',require('@temporalio/common/lib/proto-utils').historyToJSON(h));process.exit()})`]); //TMP
 });

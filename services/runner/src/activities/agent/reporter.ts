@@ -35,8 +35,9 @@ export function createReporter(
   let usage: Usage | undefined;
   let facts: Facts = {};
   let timer: NodeJS.Timeout | undefined;
+  let sent = Promise.resolve();
 
-  const flush = coalesce(async () => {
+  const sendReport = coalesce(async () => {
     clearTimeout(timer);
     const gap = { at: unsent[0]?.at, kind: 'notice', text: `${dropped} characters were dropped here.` };
     const report = {
@@ -64,7 +65,9 @@ export function createReporter(
       runtime.log.warn({ err, sessionId }, 'a piece of a transcript was lost');
     }
   });
-  const send = () => void flush();
+  const send = () => void (sent = sendReport());
+  /** It makes a call only if there is something new. */
+  const flush = () => (timer === undefined ? sent : (sent = sendReport()));
   const soon = () => void (timer ??= setTimeout(send, FLUSH_MS));
   const asking = setInterval(send, ASK_EVERY_MS);
   const stopListening = runtime.bus.listen(
@@ -98,7 +101,7 @@ export function createReporter(
     async close() {
       clearInterval(asking);
       stopListening();
-      if (timer !== undefined || sequence > 0) await flush();
+      await flush();
     },
   };
 }

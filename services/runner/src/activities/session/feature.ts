@@ -7,9 +7,9 @@ import { leftoverCollector } from './leftovers';
 import { settle } from './lifecycle';
 import { LOST } from './results';
 import { runSession } from './session';
+import { freshClaims, sessionWorkflowId } from './workflow';
 
 interface Running {
-  input: SessionInput;
   stop: AbortController;
   ended: Promise<void>;
 }
@@ -24,8 +24,9 @@ export const sessionFeature: Feature = (context) => {
   const running = new Map<string, Running>();
 
   function begin(input: SessionInput): void {
-    const { sessionId, taskId, fence, agent, traceparent } = input;
-    if (running.has(sessionId)) return;
+    const { taskId, fence, agent, traceparent } = input;
+    const id = sessionWorkflowId(cluster, input);
+    if (running.has(id)) return;
     const stop = new AbortController();
     if (runtime.stopping.aborted) stop.abort();
     const ended = inSpan('session', { parent: traceparent, attributes: { taskId, fence, agent } }, () =>
@@ -34,15 +35,14 @@ export const sessionFeature: Feature = (context) => {
       .catch((err: unknown) =>
         runtime.log.error({ err, taskId }, 'a session is left for the sweep to settle'),
       )
-      .finally(() => running.delete(sessionId));
-    running.set(sessionId, { input, stop, ended: context.machine.load.carry('session', ended) });
+      .finally(() => running.delete(id));
+    running.set(id, { stop, ended: context.machine.load.carry('session', ended) });
   }
 
   runtime.bus.listen(['claim_ended'], ({ cluster: where, data }) => {
-    for (const { input, stop } of running.values()) {
-      if (where === cluster && data.taskId === input.taskId && data.fence === String(input.fence))
-        stop.abort();
-    }
+    const id = sessionWorkflowId(where, { taskId: data.taskId ?? '', fence: Number(data.fence) });
+    freshClaims.delete(id);
+    running.get(id)?.stop.abort();
   });
   runtime.stopping.addEventListener('abort', () => running.forEach(({ stop }) => stop.abort()));
   runtime.onStop(() => Promise.all([...running.values()].map(({ ended }) => ended)));

@@ -5,7 +5,7 @@ import { SandboxError, type Saved, type SessionResult, type Workspace } from '..
 import { keepClaims, settle, startSession, type StartedSession } from './lifecycle';
 import { resultOfFault } from './results';
 import { doWork, openTaskWorkspace } from './work';
-import { completeWorkflow, keepWorkflowAlive } from './workflow';
+import { completeWorkflow, freshClaims, keepWorkflowAlive, sessionWorkflowId } from './workflow';
 
 /** Runs a claimed session to its end, whatever that is. Aborting `stop` ends it early. */
 export async function runSession(context: Context, input: SessionInput, stop: AbortController) {
@@ -18,9 +18,11 @@ export async function runSession(context: Context, input: SessionInput, stop: Ab
 
   async function work(): Promise<SessionResult> {
     try {
-      const claim = await retryWhileUnavailable(stop.signal, () =>
-        peers.work.claimForSession({ projectId, sessionId, agent, taskId }),
-      );
+      const claim =
+        freshClaims.get(sessionWorkflowId(context.cluster, input)) ??
+        (await retryWhileUnavailable(stop.signal, () =>
+          peers.work.claimForSession({ projectId, sessionId, agent, taskId }),
+        ));
       void keepClaims(context, sessionId, claim.leaseMs, ended.signal, (claims) => {
         if (!claims.some((it) => it.taskId === taskId && it.state !== 'ended')) stop.abort();
       });

@@ -1,8 +1,13 @@
+import type { ClaimForSessionResponse } from '@steward/api/internal/task/v1/work';
 import type { SessionInput, StillRunning } from '@steward/workflows';
 import { ActivityCancelledError, ActivityNotFoundError, WorkflowNotFoundError } from '@temporalio/client';
+import { LRUCache } from 'lru-cache';
 import { pause, promptly, workflowId, type Context } from '../../host';
 
 const BEAT_MS = 1500;
+
+/** The claims that this process has just made, by workflow id. A session that starts here need not ask again. */
+export const freshClaims = new LRUCache<string, ClaimForSessionResponse>({ max: 100, ttl: 2000 });
 
 /** Tells the workflow that the session lives, until `ended`. Calls `stop` if it was cancelled or has closed. */
 export async function keepWorkflowAlive(
@@ -36,6 +41,9 @@ export async function completeWorkflow({ temporal, cluster, runtime }: Context, 
   );
 }
 
-export function sessionWorkflowId(cluster: string, { taskId, fence }: SessionInput): string {
+export function sessionWorkflowId(
+  cluster: string,
+  { taskId, fence }: Pick<SessionInput, 'taskId' | 'fence'>,
+): string {
   return workflowId(cluster, 'session', taskId, fence);
 }

@@ -8,21 +8,22 @@ import type {
   SessionTimers,
 } from '@steward/workflows';
 import { WorkflowNotFoundError } from '@temporalio/client';
-import { sessionWorkflowId } from '../../activities/session/workflow';
+import { freshClaims, sessionWorkflowId } from '../../activities/session/workflow';
 import { ignoreDuplicate, promptly, workflowId, workflowOptions, type Context } from '../../host';
 
 const timers: SessionTimers = { heartbeatMs: 7000, graceMs: 4000 };
 
 /** Claims a task for a reserved session, or finds the claim that it has. Undefined if there is none to be had. */
 export async function claimFor(
-  { peers }: Context,
+  { peers, cluster }: Context,
   request: ClaimForSessionRequest,
 ): Promise<SessionInput | undefined> {
   try {
-    const { task, traceparent } = await peers.work.claimForSession(request);
-    const { id, fence } = present(task);
+    const claim = await peers.work.claimForSession(request);
+    const { id: taskId, fence } = present(claim.task);
     const { projectId, sessionId, agent } = request;
-    return { projectId, sessionId, agent, taskId: id, fence, traceparent };
+    freshClaims.set(sessionWorkflowId(cluster, { taskId, fence }), claim);
+    return { projectId, sessionId, agent, taskId, fence, traceparent: claim.traceparent };
   } catch (error) {
     if (isRefusal(error, 'nothing_ready', 'claim_lost')) return undefined;
     throw error;
