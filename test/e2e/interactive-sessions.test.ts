@@ -240,6 +240,4 @@ test("a session goes on from release 0.1's workflow and folder", async () => {
   expect((await transcriptOf(project, 'p')).split('Show it')[1]).toContain('only on this disk');
   expect((await outdated.describe()).status.name).toBe('TERMINATED');
   await project.steward.stopAgent('p');
-  await workflows().getHandle(`default/interactive/p/${id}`).result();
-  (await import('node:child_process')).execFileSync(process.execPath, ['-e', `const c=require('@temporalio/client');c.Connection.connect({address:'${stack.servers.env.STEWARD_TEMPORAL_ADDRESS}'}).then(async connection=>{const h=await new c.Client({connection}).workflow.getHandle('default/interactive/p/${id}').fetchHistory();require('fs').writeFileSync('/tmp/ws-history.json',require('@temporalio/common/lib/proto-utils').historyToJSON(h));process.exit()})`]); //TMP
 });
