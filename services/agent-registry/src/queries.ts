@@ -36,7 +36,7 @@ export async function getByIdOrName<T extends Scope & { _id: string; name: strin
   if (byId) return byId;
   const inScope = (await scope()) as Filter<T>;
   const byName = await records.findOne({ ...inScope, name: reference });
-  return byName ?? unknownName(noun, reference, (await records.distinct('name', inScope)) as string[], field);
+  return byName ?? unknownName(noun, reference, await records.distinct('name', inScope), field);
 }
 
 /**

@@ -1,6 +1,6 @@
 import { AgentServiceDefinition } from '@steward/api/agent_registry/v1/agent';
 import { endpoint, field, rpc, scopeOf, type Call, type Endpoint } from '@steward/service';
-import { z } from 'zod';
+import type { z } from 'zod';
 import { inProject, searchFor } from '../calls';
 import type { Context } from '../context';
 import type { AgentRecord } from './agent';

@@ -5,7 +5,7 @@ import { addToReport } from './report';
 
 const task = (number: number) => ({ _id: `t-${number}`, title: `Task ${number}` }) as TaskRecord;
 const reportsOf = ({ outbox }: QueueRecord) =>
-  outbox.map(({ data }) => [data.outcome, data.count, JSON.parse(data.changes!).length]);
+  outbox.map(({ data }) => [data.outcome, data.count, JSON.parse(data.changes).length]);
 
 test('a transaction has one report of each outcome, which names 20 changes and counts them all', () => {
   const queue = {
