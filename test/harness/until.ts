@@ -4,7 +4,8 @@ import { identify } from '@steward/process';
 /** Waits until `probe` gives something truthy without throwing, and returns that. */
 export async function until<T>(what: string, probe: () => T | Promise<T>, timeoutMs = 180_000) {
   const deadline = Date.now() + timeoutMs;
-  for (let pause = 10; ; pause = Math.min(150, pause * 1.5)) {
+  // Most probes are calls to the stack, and take CPU from the work that they wait for.
+  for (let pause = 20; ; pause = Math.min(300, pause * 1.5)) {
     let cause;
     try {
       const value = await probe();
