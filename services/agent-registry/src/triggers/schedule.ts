@@ -71,15 +71,15 @@ function calendarsOf(schedule: string): Calendars {
 export function timingOf(schedule: string, timezone = 'UTC', now = new Date()): Timing {
   const everyMs = intervalOf(schedule);
   if (everyMs) return { everyMs };
-  const calendars = calendarsOf(schedule);
   // The year in UTC may be ahead of the zone's.
   const year = new Date(+now - 2 * DAY_MS).getUTCFullYear();
   const key = `${schedule}/${timezone}/${year}`;
-  const timing =
-    timings.get(key) ??
-    (changesClocks(timezone, year)
-      ? { calendars: [year, year + 1].flatMap((it) => inUtc(calendars, timezone, it)), timezone: 'UTC' }
-      : { calendars, timezone });
+  const known = timings.get(key);
+  if (known) return known;
+  const calendars = calendarsOf(schedule);
+  const timing = changesClocks(timezone, year)
+    ? { calendars: [year, year + 1].flatMap((it) => inUtc(calendars, timezone, it)), timezone: 'UTC' }
+    : { calendars, timezone };
   timings.set(key, timing);
   return timing;
 }

@@ -56,7 +56,7 @@ export function schedulesOf(agent: AgentRecord): (Schedule & { schedule: string 
   return triggersOf(agent).flatMap((trigger) => {
     if (trigger.type !== 'cron') return [];
     const { schedule } = trigger;
-    const timezone = findTimezone(trigger.timezone ?? 'UTC') ?? 'UTC';
+    const timezone = (trigger.timezone && findTimezone(trigger.timezone)) || 'UTC';
     const name = `schedule/${projectId}/${laneOf(agent)}/${digestOf(`${schedule}/${timezone}`)}`;
     return { name, projectId, schedule, timezone, calendars: [], ...timingOf(schedule, timezone) };
   });
