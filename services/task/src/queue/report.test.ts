@@ -8,12 +8,8 @@ const reportsOf = ({ outbox }: QueueRecord) =>
   outbox.map(({ data }) => [data.outcome, data.count, JSON.parse(data.changes).length]);
 
 test('a transaction has one report of each outcome, which names 20 changes and counts them all', () => {
-  const queue = {
-    cluster: 'default',
-    projectId: 'p-1',
-    target: 'main',
-    outbox: [],
-  } as unknown as QueueRecord;
+  const name = { cluster: 'default', projectId: 'p-1', target: 'main' };
+  const queue: QueueRecord = { ...name, _id: 'p-1/main', version: 0, order: [], waiting: {}, outbox: [] };
 
   for (let number = 0; number < 50; number++) addToReport(queue, 'landed', task(number), 'a commit');
   addToReport(queue, 'ejected', task(50), 'it conflicts');
