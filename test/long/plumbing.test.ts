@@ -232,9 +232,10 @@ test('a handler that keeps failing gets its event again, and the others get thei
   }));
 
 test("each handler takes over where the release's shared consumer stopped", () =>
-  withRuntime(async ({ bus, onStop }) => {
+  withRuntime(async (runtime) => {
+    const { bus } = runtime;
     const nats = await connect({ servers: stack.servers.env.STEWARD_NATS_URL });
-    onStop(() => nats.close());
+    runtime.onStop(() => nats.close());
     const { consumers } = await jetstreamManager(nats);
     const [durable_name, filter_subject] = ['runner_upgraded', 'steward.events.upgraded.>'];
     await consumers.add('STEWARD_EVENTS', { durable_name, filter_subject, ack_policy: AckPolicy.Explicit });

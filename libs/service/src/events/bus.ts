@@ -9,7 +9,7 @@ import { consumersOver, type Consume } from './consumers';
 import type { EventType } from './event';
 import { hintsOver, type Hints } from './hints';
 import { openProjectCopies, projectStream, type ProjectCopies } from './project-copies';
-import { REPAIR_MS, STREAM, subject } from './stream';
+import { keepRepaired, STREAM, subject } from './stream';
 
 export interface Bus extends Hints {
   /** Resolves once JetStream has stored the event. Services publish through their outbox instead. */
@@ -46,7 +46,7 @@ export async function connectBus(config: Config, lifecycle: Lifecycle): Promise<
     await addStreams();
     if (keepMs) await manager.streams.update(STREAM, ages);
   });
-  lifecycle.every("the repair of NATS's streams", REPAIR_MS, addStreams);
+  keepRepaired(nats, lifecycle, "NATS's streams", addStreams);
   const stream = jetstream(nats);
 
   return {

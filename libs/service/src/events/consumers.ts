@@ -2,7 +2,7 @@ import { AckPolicy, DeliverPolicy, jetstream, jetstreamManager, type JsMsg } fro
 import { nanos, type NatsConnection } from '@nats-io/transport-node';
 import { Event } from '@steward/api/events/v1/event';
 import type { Lifecycle } from '../lifecycle/lifecycle';
-import { REPAIR_MS, STREAM, subject } from './stream';
+import { keepRepaired, STREAM, subject } from './stream';
 
 export type EventHandler = (event: Event) => Promise<void> | void;
 
@@ -23,7 +23,10 @@ const LONGEST_DELAY_MS = 15_000;
 
 export function consumersOver(nats: NatsConnection, lifecycle: Lifecycle): Consume {
   async function deliver(message: JsMsg, handle: EventHandler): Promise<void> {
-    if (lifecycle.stopping.aborted) return message.nak(FIRST_DELAY_MS);
+    if (lifecycle.stopping.aborted) {
+      message.nak(FIRST_DELAY_MS);
+      return;
+    }
     try {
       await handle(Event.decode(message.data));
       message.ack();
@@ -46,7 +49,7 @@ export function consumersOver(nats: NatsConnection, lifecycle: Lifecycle): Consu
       const { consumers } = await jetstreamManager(nats);
       for (const unused of await add()) await consumers.delete(STREAM, unused);
     });
-    lifecycle.every(`the repair of ${cluster}'s consumers`, REPAIR_MS, async () => void (await add()));
+    keepRepaired(nats, lifecycle, `${cluster}'s consumers`, add);
     for (const { name, handle } of named) {
       const consumer = await lifecycle.waitFor('JetStream', () =>
         jetstream(nats).consumers.get(STREAM, name),
