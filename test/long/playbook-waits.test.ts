@@ -111,6 +111,36 @@ test('later steps can depend on an answer, and a repeated request answers no sec
   const { steps } = await steward.answerRun(id, 'no', { requestId: 'once' });
 
   expect(steps).toMatchObject([{ exitCode: 1 }, { status: 'skipped' }, { answeredBy: undefined }]);
+  await expect(steward.answerRun(id, 'yes', { step: 1 })).rejects.toMatchObject({ reason: 'no_question' });
+});
+
+test('a run does not wait with work that its snapshot lacks, and its resume lands no half of it', async () => {
+  const project = await stack.project();
+  await customSteward(project, 'c', [
+    command('touch top; git init -q nested; touch nested/file'),
+    'Ask: Land?',
+  ]);
+  const refused = { status: 'failed', summary: expect.stringContaining('nested repository') };
+
+  const { id, ...run } = await runNow(project, 'c');
+  await project.steward.resumeRun(id);
+
+  expect([run, await project.steward.waitForRun(id)]).toMatchObject([refused, refused]);
+});
+
+test('a setup that fails after a wait fails the next step', async () => {
+  const project = await stack.project();
+  await customSteward(project, 'c', ['Run: `true`', 'Ask: Go on?', count('three')]);
+  const { id } = await project.steward.runSteward('c');
+  await waitingAt(project, id, 2);
+  await project.steward.updateProject({ setup: 'echo no registry; false' });
+
+  await project.steward.answerRun(id, 'yes');
+
+  expect(await project.steward.waitForRun(id)).toMatchObject({
+    status: 'failed',
+    summary: expect.stringContaining('no registry'),
+  });
 });
 
 test('a run that changed nothing submits nothing, though the target moved while it waited', async () => {

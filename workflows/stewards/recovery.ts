@@ -67,7 +67,7 @@ async function diagnose(run: RunInput, { id }: StuckTask): Promise<Diagnosis | u
     return await withWorkspace(run, (it: DiagnosisActivities) => it.diagnoseTask(run, id), { now: true });
   } catch (error) {
     const failure = failureOf(error);
-    if (!failure) throw error;
+    if (!failure || failure.type === ('runEnded' satisfies RunFailure)) throw error;
     if (failure.type === ('busy' satisfies RunFailure)) return undefined;
     return { retry: false, cause: `The agent could not be asked. ${failure.message}` };
   }

@@ -53,7 +53,7 @@ export async function readPlaybook(content: string): Promise<Reading> {
   const pauses = findPauses(tokens, remarks);
   for (const { line } of pauses) {
     if (sections.some((section) => isWithin(section, line))) continue;
-    remarks.warnings.push({ line: line + 1, message: 'this is in no step, so no run will stop for it' });
+    problems.push({ line: line + 1, message: 'this is in no step, and no run would stop for it' });
   }
 
   const { tags = [], variables = {} } = front.settings;
@@ -102,16 +102,20 @@ function toStep(section: Section, lines: string[], commands: Command[]): Bare {
   return command ? { title, kind: 'command', command } : { title, kind: 'instruction', instruction: text };
 }
 
-/** A wait or a question takes the whole step, but for a line of title before it. */
+/** A wait or a question takes the whole step, but for a heading or a bold title before it. */
 function withPause(step: Bare, section: Section, lines: string[], pauses: Pause[], remarks: Remarks): Bare {
   const [pause, second] = pauses.filter(({ line }) => isWithin(section, line));
   if (!pause) return step;
-  const { line, text, waitMs } = pause;
-  const written = (start: number, end: number) => lines.slice(start, end).flatMap((it) => it.trim() || []);
-  const [before, after] = [written(section.start, line), written(line + 1, section.end)];
+  const { line, lead, text, waitMs } = pause;
+  const start = section.heading === undefined ? section.start : section.start + 1;
+  const before = line < start ? '' : [...lines.slice(start, line), lead].join(' ');
+  const after = lines.slice(line + 1, section.end).flatMap((it) => it.trim() || []);
   const refuse = (message: string) => remarks.problems.push({ line: (second?.line ?? line) + 1, message });
-  if (step.command ?? second ?? (before.length > 1 || (waitMs !== undefined && after.length > 0)))
-    refuse('a "Wait:" or an "Ask:" needs a step of its own. To leave it as text, quote it with ">"');
+  const hasInstruction = /\p{L}/u.test(before.replace(/\*\*.+?\*\*|\[x\]/gi, ''));
+  if (step.command ?? second ?? (hasInstruction || (waitMs !== undefined && after.length > 0)))
+    refuse(
+      'a "Wait:" or an "Ask:" needs a step of its own, with at most a **bold** title. To leave it as text, quote it with ">"',
+    );
   if (waitMs !== undefined) return { title: step.title, kind: 'wait', waitMs };
   const question = [text, ...after].join('\n').trim();
   if (!question) refuse('"Ask:" needs a question');

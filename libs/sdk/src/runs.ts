@@ -30,8 +30,12 @@ export interface RunCalls {
   waitForRun(id: string, options?: { signal?: AbortSignal; onProgress?: (run: Run) => void }): Promise<Run>;
   /** Has a failed or cancelled run go on at the step that it stopped at. Refused with `not_resumable` or `cannot_run`. */
   resumeRun(id: string): Promise<Run>;
-  /** Answers the question of a playbook's `Ask:`. Refused with `no_question`. */
-  answerRun(id: string, answer: 'yes' | 'no', options?: { note?: string; requestId?: string }): Promise<Run>;
+  /** Answers the question of a playbook's `Ask:`, or only that of `step`. Refused with `no_question`. */
+  answerRun(
+    id: string,
+    answer: 'yes' | 'no',
+    options?: { note?: string; step?: number; requestId?: string },
+  ): Promise<Run>;
   /** Refused with `ended`. */
   cancelRun(id: string): Promise<Run>;
   /** Why an agent of any role is working or is not, and when a steward runs next. */

@@ -68,8 +68,9 @@ export function addRunCommands(program: Command, cli: Invocation): void {
       ),
   )
     .option('--note <text>', "kept in the report, as the step's output")
-    .action(async (id, answer, { note, ...flags }) =>
-      showRun(cli, await cli.cluster().answerRun(id, answer, { note }), flags, 'Answered'),
+    .option('--step <n>', "answer only this step's question, in case the run has gone on to another", integer)
+    .action(async (id, answer, { note, step, ...flags }) =>
+      showRun(cli, await cli.cluster().answerRun(id, answer, { note, step }), flags, 'Answered'),
     );
 
   define(run, 'cancel', 'End a run and its processes.')

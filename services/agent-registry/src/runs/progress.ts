@@ -1,7 +1,7 @@
 import { present, RefusedError, UnavailableError } from '@steward/api';
 import type { Finding } from '@steward/api/agent_registry/v1/run';
 import type { RecordStepRequest, RunAttempt } from '@steward/api/internal/agent_registry/v1/run';
-import { newId } from '@steward/service';
+import { newEvent, newId } from '@steward/service';
 import type { UpdateFilter } from 'mongodb';
 import { docsOptions } from '../agents/docs-options';
 import type { Context } from '../context';
@@ -43,6 +43,7 @@ export async function loadRun({ store, runtime }: Context, cluster: string, atte
     introduction: playbook?.introduction,
     variables: playbook && valuesFor(playbook, agent.options),
     commit,
+    unsaved: run.unsaved,
     files: files.map((file) => ({ ...file, content: Buffer.from(file.content, 'base64') })),
   };
 }
@@ -61,7 +62,13 @@ export async function openRunSession(
       throw new UnavailableError(`${runId} has just changed`);
   };
   if (status === 'waiting') {
-    await update(last, { $set: { status: 'queued' }, $push: { outbox: runEvent('run_queued', run) } });
+    const needsAgent = run.steps.some(
+      (it) => it.kind === 'instruction' && it.status !== 'completed' && it.status !== 'skipped',
+    );
+    await update(last, {
+      $set: { status: 'queued', needsAgent },
+      $push: { outbox: runEvent('run_queued', run) },
+    });
     store.relay.wake();
   }
   if (status !== 'running') return undefined;
@@ -82,12 +89,19 @@ export async function openRunSession(
     );
   }
   const { session } = await takeOverSession(store, cluster, _id);
-  await update(_id, { $max: { generation: session.generation }, $unset: { outcome: '' } });
+  // A runner that still has the run learns from the event that it must stop.
+  const events = session.generation > 1 ? [newEvent('stop_requested', run)] : [];
+  await update(_id, {
+    $max: { generation: session.generation },
+    $unset: { outcome: '' },
+    $push: { outbox: { $each: events } },
+  });
+  store.relay.wake();
   return session;
 }
 
 export async function recordStep(store: Store, cluster: string, request: RecordStepRequest): Promise<void> {
-  const { run, session, index, step, commit } = request;
+  const { run, session, index, step, commit, unsaved = '' } = request;
   const files = request.files.map((file) => ({
     ...file,
     content: Buffer.from(file.content).toString('base64'),
@@ -98,7 +112,7 @@ export async function recordStep(store: Store, cluster: string, request: RecordS
       ...(session && { sessionId: session.id, generation: session.generation }),
     },
     {
-      $set: { [`steps.${index}`]: step, ...(commit && { commit, files }) },
+      $set: { [`steps.${index}`]: step, ...(commit && { commit, files, unsaved }) },
       $unset: { outcome: '', summary: '' },
     },
   );

@@ -1,4 +1,5 @@
 import { InvalidInputError, present, RefusedError } from '@steward/api';
+import type { AnswerRunRequest } from '@steward/api/agent_registry/v1/run';
 import { currentTraceparent, isDuplicate, newId } from '@steward/service';
 import type { AgentRecord } from '../agents/agent';
 import type { Store } from '../store';
@@ -118,12 +119,24 @@ export async function answerRun(
   store: Store,
   cluster: string,
   id: string,
-  { answer, note = '', by, request = '' }: { answer: string; note?: string; by: string; request?: string },
+  {
+    answer,
+    note = '',
+    step,
+    by,
+    request = '',
+  }: Omit<AnswerRunRequest, 'id' | 'requestId'> & { by: string; request?: string },
 ): Promise<RunRecord> {
   const asking = { kind: 'ask', status: 'waiting', answeredBy: { $exists: false } };
   const answered = await store.runs.findOneAndUpdate(
     // A repeated request must not answer the next question.
-    { cluster, _id: id, steps: { $elemMatch: asking }, ...(request && { requests: { $ne: request } }) },
+    {
+      cluster,
+      _id: id,
+      steps: { $elemMatch: asking },
+      ...(step && { [`steps.${step - 1}.status`]: 'waiting' }),
+      ...(request && { requests: { $ne: request } }),
+    },
     {
       $set: {
         'steps.$[asking].exitCode': answer === 'yes' ? 0 : 1,
@@ -139,7 +152,10 @@ export async function answerRun(
   if (answered ?? (request && run.requests?.includes(request))) return run;
   const last = run.steps.findLast(({ answeredBy }) => answeredBy);
   const earlier = last ? `. ${last.answeredBy ?? ''} has answered ${last.exitCode ? 'no' : 'yes'}` : '';
-  throw new RefusedError(`${id} is ${run.status}, and has no open question${earlier}`, {
-    reason: 'no_question',
-  });
+  throw new RefusedError(
+    `${id} is ${run.status}, and has no open question${step ? ` at step ${step}` : ''}${earlier}`,
+    {
+      reason: 'no_question',
+    },
+  );
 }

@@ -80,6 +80,7 @@ export function runEndpoint(context: Context): Endpoint {
       'operator',
       byId.extend({
         answer: field.oneOf(['yes', 'no']),
+        step: field.integer(1, 100).optional(),
         note: field.text(limits.note).optional(),
         requestId: field.requestId,
       }),

@@ -46,6 +46,8 @@ export interface RunRecord extends Scope, HasOutbox {
   /** The worktree and the run's folder after the last step that completed. Contents are in base64. */
   commit?: string;
   files?: { path: string; content: string; mode: number }[];
+  /** Why that snapshot lacks some of the work. Empty if it has all. */
+  unsaved?: string;
   outcome?: ReportOutcomeRequest;
   findings: Finding[];
   summary?: string;

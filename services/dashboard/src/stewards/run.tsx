@@ -14,9 +14,9 @@ import { duration, Time, took } from '../parts/time';
 import { useMayAct } from '../shell/visitor';
 import { causeOf } from './runs';
 
-function Question({ id, question }: { id: string; question: string }) {
+function Question({ id, step, question }: { id: string; step: number; question: string }) {
   const [note, setNote] = useState('');
-  const answer = (word: string) => () => api.runs.answerRun({ id, answer: word, note });
+  const answer = (word: string) => () => api.runs.answerRun({ id, step, answer: word, note });
   return (
     <>
       <p className="text">{question}</p>
@@ -88,7 +88,7 @@ function RunView({ run }: { run: Run }) {
                   <Badge state={step.status} tone={step.status === 'pending' ? 'calm' : undefined} />
                 </div>
                 {step.status === 'waiting' && step.question && !step.answeredBy && (
-                  <Question id={id} question={step.question} />
+                  <Question id={id} step={index + 1} question={step.question} />
                 )}
                 {step.failure && <p className="problem">{step.failure}</p>}
                 {step.output && <pre>{withoutColours(step.output)}</pre>}

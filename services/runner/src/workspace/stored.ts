@@ -71,11 +71,12 @@ export class StoredWorkspace {
   }
 
   /** Pushes a commit from which any runner can open the workspace as it is now. */
-  async snapshot(shell?: Shell): Promise<Snapshot> {
+  async snapshot(shell?: Shell): Promise<Snapshot & Pick<Capture, 'aside'>> {
     const state = await this.capture(shell);
     const commit = await snapshotOf(this.worktree, state);
     await this.push(commit);
-    return { commit, problem: state.unfiltered && describeUnfiltered(this.worktree, state.unfiltered) };
+    const { aside, unfiltered } = state;
+    return { commit, aside, problem: unfiltered && describeUnfiltered(this.worktree, unfiltered) };
   }
 
   /** Runs `work`, and meanwhile pushes a snapshot every minute in which something has changed. */

@@ -14,6 +14,11 @@ export function failure(message: string, type: RunFailure | StepFailure = 'stepF
   return ApplicationFailure.create({ type, message, nonRetryable: true, category: 'BENIGN' });
 }
 
+/** Going on from a snapshot that lacks some of the work would land only part of a change. */
+export function requireSaved({ unsaved }: { unsaved?: string }): void {
+  if (unsaved) throw failure(`The work of the earlier steps could not all be saved. ${unsaved}`);
+}
+
 /** Has Temporal try the activity again. */
 export function notYet(message: string): ApplicationFailure {
   return ApplicationFailure.create({ message, category: 'BENIGN' });

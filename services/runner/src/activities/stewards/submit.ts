@@ -1,7 +1,7 @@
 import { isRefusal } from '@steward/api';
 import type { Submission } from '@steward/workflows';
 import { retryWhileUnavailable } from '../../host';
-import { contains, describeUnfiltered, resultOf, uncapturedWork } from '../../workspace';
+import { contains, describeUnfiltered, resultOf, uncapturedWork, type Worktree } from '../../workspace';
 import { runInBash } from './shell';
 import type { RunContext } from './workspace';
 
@@ -13,13 +13,11 @@ export async function submit(
   const { worktree, target } = workspace;
   const state = await workspace.capture(shell);
   if (state.unfiltered) return { problem: describeUnfiltered(worktree, state.unfiltered) };
-  if (state.aside) return { problem: `It ${state.aside.reason}.` };
+  const problem = await whyUnsaved(worktree, state);
+  if (problem) return { problem };
   const commit = await resultOf(worktree, state, change.title);
   // The target may have moved on while the run waited.
   if (await contains(worktree, target, commit)) return {};
-  const nested = await uncapturedWork(worktree);
-  if (nested.length > 0)
-    return { problem: `Work inside a nested repository cannot land: ${nested.join(', ')}.` };
   await workspace.push(commit);
   try {
     return await retryWhileUnavailable(signal, () =>
@@ -29,6 +27,13 @@ export async function submit(
     if (!isRefusal(error, 'withheld')) throw error;
     return { problem: error.message };
   }
+}
+
+/** Why no commit can hold all of the work, if none can. */
+export async function whyUnsaved(worktree: Worktree, { aside }: { aside?: { reason: string } }) {
+  if (aside) return `It ${aside.reason}.`;
+  const nested = await uncapturedWork(worktree);
+  return nested.length > 0 ? `Work inside a nested repository cannot land: ${nested.join(', ')}.` : undefined;
 }
 
 /** A sentence for the run's summary, if there was anything to submit. */

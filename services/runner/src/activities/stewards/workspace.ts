@@ -8,7 +8,7 @@ import { declineIfShort, isUnexpected, messageOf, ownTaskQueueOf, type Context }
 import { openWorkspace, type Shell, type Workspace } from '../../workspace';
 import { withSteward } from '../agent/context';
 import { createReporter, type Reporter } from '../agent/reporter';
-import { failure, notYet } from './activity';
+import { failure, notYet, requireSaved } from './activity';
 import { writeRunFiles } from './playbook/files';
 
 /** What the activities of a run share while it has a workspace on this runner. */
@@ -132,11 +132,12 @@ async function open(
   const { session, token } = await runState.openRunSession({ run });
   if (!session) return undefined;
   // The snapshot is read only now, when the runner that had the run before can record nothing more.
-  const [{ commit, files }, settings, forPlaybooks] = await Promise.all([
+  const [{ commit, files, unsaved }, settings, forPlaybooks] = await Promise.all([
     runState.loadRun({ run }),
     mirror.getRunSettings({ projectId, purpose: 'agent' }),
     mirror.getRunSettings({ projectId, purpose: 'playbook' }),
   ]);
+  requireSaved({ unsaved });
   const folder = `${runId}-${session.id.slice(-6)}-${session.generation}`;
   const reporter = createReporter(context, session, [...settings.masked, token], stop);
   let workspace: Workspace | undefined;

@@ -3,7 +3,7 @@ import { RunStep } from '@steward/api/agent_registry/v1/run';
 import { checkCondition } from '@steward/playbook';
 import type { PlaybookActivities, RunInput } from '@steward/workflows';
 import { escalate, type Context } from '../../../host';
-import { failure } from '../activity';
+import { failure, requireSaved } from '../activity';
 
 export const isFinished = ({ status }: RunStep) => status === 'completed' || status === 'skipped';
 
@@ -47,7 +47,8 @@ export function playbookActivities(context: Context): PlaybookActivities {
     },
 
     async startWait(run, index) {
-      const { step, state, begun } = await loadStep(context, run, index);
+      const { step, state, begun, unsaved } = await loadStep(context, run, index);
+      requireSaved({ unsaved });
       const isKnown = state.status === 'waiting';
       const waitUntil = isKnown ? present(state.waitUntil) : new Date(Date.now() + present(step.waitMs));
       if (!isKnown) await record(run, index, { ...begun, status: 'waiting', waitUntil });
@@ -62,7 +63,10 @@ export function playbookActivities(context: Context): PlaybookActivities {
 
     async askQuestion(run, index) {
       const { runId, projectId, agent } = run;
-      const { playbook, step, state, begun } = await loadStep(context, run, index);
+      const { playbook, step, state, begun, unsaved } = await loadStep(context, run, index);
+      requireSaved({ unsaved });
+      const which =
+        playbook.steps.filter(({ kind }) => kind === 'ask').length > 1 ? ` --step ${index + 1}` : '';
       const { question = '' } = step;
       const asked = state.status === 'waiting' ? state : { ...begun, status: 'waiting', question };
       if (asked !== state) await record(run, index, asked);
@@ -70,7 +74,7 @@ export function playbookActivities(context: Context): PlaybookActivities {
       await escalate(context, {
         projectId,
         key: `ask/${runId}/${index}/${asked.tries}`,
-        content: `${agent} asks, at step ${index + 1} of "${playbook.title}":\n\n${question}\n\nSee \`steward run show ${runId}\`, and answer with \`steward run answer ${runId} yes\` or \`no\`.`,
+        content: `${agent} asks, at step ${index + 1} of "${playbook.title}":\n\n${question}\n\nSee \`steward run show ${runId}\`, and answer with \`steward run answer ${runId}${which} yes\` or \`no\`.`,
       });
     },
 

@@ -1,5 +1,5 @@
 import type { RunStep, RunTrigger } from '@steward/api/agent_registry/v1/run';
-import type { RunFile } from '@steward/api/internal/agent_registry/v1/run';
+import type { RecordStepRequest } from '@steward/api/internal/agent_registry/v1/run';
 import { formatDuration } from '@steward/duration';
 import { usefulPart } from '@steward/process';
 import { stepPrompt } from '@steward/prompts';
@@ -8,7 +8,7 @@ import { retryWhileUnavailable } from '../../../host';
 import { failure } from '../activity';
 import { instruct } from '../instruct';
 import { runInBash } from '../shell';
-import { describeSubmission, submit } from '../submit';
+import { describeSubmission, submit, whyUnsaved } from '../submit';
 import type { InWorkspace, RunContext } from '../workspace';
 import { isFinished, loadStep } from './control';
 import { readRunFiles, TOO_LARGE } from './files';
@@ -77,10 +77,14 @@ async function runStep(
   const { state, begun, trigger, variables } = loaded;
   // Its runner may have been lost between recording it and saying so.
   if (isFinished(state)) return;
-  // A step may have broken the setup itself, and a later one may be what repairs it.
-  if (workspace.setupProblem && !loaded.commit) throw failure(workspace.setupProblem);
+  if (workspace.setupProblem) {
+    // After a crash, the step before may have broken the setup itself, and this one may be what repairs it.
+    const last = loaded.steps.findLast(({ status }) => status === 'completed');
+    if (last?.kind !== 'command' && last?.kind !== 'instruction') throw failure(workspace.setupProblem);
+    reporter.write('notice', workspace.setupProblem);
+  }
   // A step that has completed is recorded even while the runner stops, so that it is not run again.
-  const record = (step: RunStep, saved?: { commit: string; files: RunFile[] }) =>
+  const record = (step: RunStep, saved?: Partial<RecordStepRequest>) =>
     retryWhileUnavailable(signal, () => peers.runState.recordStep({ run, session, index, step, ...saved }));
 
   await record({ ...begun, status: 'running' });
@@ -101,10 +105,11 @@ async function runStep(
   }
   if (result.failure) return fail(result.failure);
   const files = (await readRunFiles(runDir)) ?? (await fail(TOO_LARGE));
-  const { commit, problem } = await workspace.snapshot(shell);
+  const { commit, problem, aside } = await workspace.snapshot(shell);
   // Another runner would go on without the edits that the snapshot lacks.
   if (problem) return fail(problem);
-  await record({ ...ended, status: 'completed' }, { commit, files });
+  const unsaved = await whyUnsaved(workspace.worktree, { aside });
+  await record({ ...ended, status: 'completed' }, { commit, files, unsaved });
 }
 
 /** An event's data is given this way alone, and never becomes part of a command's text. */
