@@ -39,7 +39,7 @@ test('a tagged task prefers the worker that matches best, and takes any that is 
   expect(given(['sql'], ['sql'])).toEqual(['both', 'plain']);
 });
 
-test("a pool's last place goes to the worker that fits, and the other tasks to those outside it", () => {
+test("a pool's last slot goes to the worker that fits, and the other tasks to those outside it", () => {
   const mixed = [
     { name: 'plain', free: 2, tags: [], pool: 'p' },
     { name: 'web', free: 2, tags: ['css'], pool: 'p' },
