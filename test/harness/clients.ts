@@ -39,7 +39,7 @@ export function clientsOf({ dir, address, token, cluster }: StackAccess) {
       return run(process.execPath, [stewardBin, ...args], { cwd: dir, ...options, env });
     },
 
-    closeClients() {
+    closeClients: () => {
       for (const client of opened) client.close();
     },
   };
