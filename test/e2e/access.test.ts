@@ -147,6 +147,7 @@ describe("given another cluster's ids", () => {
       ...{
         role: 'worker',
         verdict: 'approve',
+        answer: 'yes',
         kind: service === 'MemoryService' ? 'bug' : undefined,
         costUsd: 1,
         sequence: 1,
