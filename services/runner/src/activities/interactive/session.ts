@@ -92,12 +92,14 @@ export async function runInteractiveSession(
       );
       const commit = await snapshot(started);
       if (result.retry === 'account') await waitForAccount(context, input, signal);
-      if (stop.signal.reason === 'stop') return await end(STOPPED, commit);
+      const isStopped = stop.signal.reason === 'stop';
       // The session is no longer this runner's to end.
-      if (signal.aborted) return;
+      if (signal.aborted && !isStopped) return;
       if (result.answered) crashes = 0;
-      if (!result.retry || (result.retry === 'crash' && ++crashes >= MOST_CRASHES))
-        return await end(result, commit);
+      const goesOn = result.retry === 'account' || (result.retry === 'crash' && ++crashes < MOST_CRASHES);
+      if (goesOn && !isStopped) continue;
+      await end(isStopped ? STOPPED : result, commit);
+      return;
     } finally {
       left.abort();
       await Promise.all([started.reporter.close(), workspace?.release()]);

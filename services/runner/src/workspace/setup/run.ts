@@ -26,7 +26,7 @@ export interface SetupResult extends StepResult, Pick<Setup, 'installed' | 'filt
 
 /** Gives a new checkout its submodules and copied files, and runs the project's setup. Throws if it is stopped. */
 export async function runSetup(request: SetupRequest): Promise<SetupResult> {
-  const { checkout, settings, shell, getSubmodules, around = (install) => install() } = request;
+  const { checkout, settings, shell, getSubmodules, around } = request;
   const { signal } = shell;
   const files = await withoutTracked(checkout, settings.files);
   const copied = Object.keys(files);
@@ -38,9 +38,8 @@ export async function runSetup(request: SetupRequest): Promise<SetupResult> {
     return { copied, failure: 'the submodules could not be checked out', output: refusal, durationMs: 0 };
   }
   const run = (command: string) => runCommand({ ...shell, command, timeoutMs: SETUP_TIMEOUT_MS });
-  const { outcome, ran, installed, filters } = await around(() =>
-    setUp({ ...request, settings: { ...settings, files }, signal, run }),
-  );
+  const install = () => setUp({ ...request, settings: { ...settings, files }, signal, run });
+  const { outcome, ran, installed, filters } = await (around ? around(install) : install());
   signal.throwIfAborted();
   const failure = outcome === 'failed' ? setupFailure(ran) : undefined;
   return { copied, installed, filters, failure, output: ran?.output ?? '', durationMs: ran?.durationMs ?? 0 };
