@@ -59,7 +59,7 @@ export async function abandonIfOutdated(change: Change, queue: QueueRecord): Pro
     if (merge?.status === 'pending' || merge?.status === 'testing') forgetProposal(merge);
 }
 
-export function forgetProposal(merge: { pullRequestUrl?: string; detail?: string }): void {
+function forgetProposal(merge: { pullRequestUrl?: string; detail?: string }): void {
   delete merge.pullRequestUrl;
   delete merge.detail;
 }
