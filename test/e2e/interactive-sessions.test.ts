@@ -4,6 +4,7 @@ import { expect, test } from '@jest/globals';
 import { isAlive, repository, until, useStack, waitFor } from '../harness';
 import { agentScript } from '../harness/agent-script';
 import { release, scripted, transcriptOf } from '../harness/agents';
+import { messagesWith } from '../harness/runs';
 import { useTemporal } from '../harness/temporal';
 
 const stack = useStack({ split: true });
@@ -210,6 +211,27 @@ test("a task's session whose workflow is terminated is stopped, and the next has
   await project.waitFor(task, { resolution: 'merged', attempts: 0, fence: 2 });
   expect(await project.read('half')).toBe('done');
   expect(isAlive(Number(await project.scratchLines('pid')))).toBe(false);
+});
+
+test('edits that a lost runner saves after its session has moved on are named in the inbox', async () => {
+  const project = await stack.project();
+  const script = await scripted(project, { name: 'p', workerMode: 'persistent' }, [
+    { when: 'Go on', do: [{ say: 'Went on.' }] },
+    { do: [{ say: 'Begun.' }] },
+  ]);
+  const { id } = await project.steward.startSession('p', { initialPrompt: 'Begin' });
+  await says(project, 'p', 'Begun.');
+  const { cwd } = script.prompts()[0]!;
+  await stack.processes[cwd.startsWith(stack.dataDir('runner-1')) ? 'runner-1' : 'runner-2']!.kill();
+  await writeFile(join(cwd, 'late'), 'edit');
+  await project.steward.sendMessage({ channel: '@p', content: 'Go on' });
+  await says(project, 'p', 'Went on.');
+  await project.steward.stopAgent('p');
+
+  await stack.start();
+
+  const [{ content }] = await messagesWith(project, 'inbox', `steward session checkout ${id} --commit`);
+  expect(await mirrorOf(project).git('show', `${/[0-9a-f]{40}/.exec(content)![0]}:late`)).toBe('edit');
 });
 
 test("a session goes on from release 0.1's workflow and folder", async () => {

@@ -53,9 +53,9 @@ export function registryEndpoint(context: Context): Endpoint {
       },
     ),
 
-    reportSession: rpc('service', z.custom<ReportSessionRequest>(), async (report, { cluster }) => ({
-      order: await reportSession(context, cluster, report),
-    })),
+    reportSession: rpc('service', z.custom<ReportSessionRequest>(), (report, { cluster }) =>
+      reportSession(context, cluster, report),
+    ),
 
     reportAccount: rpc(
       'service',

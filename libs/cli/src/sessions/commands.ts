@@ -29,8 +29,10 @@ export function addSessionCommands(program: Command, cli: Invocation): void {
     "Fetch the last snapshot of an interactive session's or a run's worktree into the current clone.",
   )
     .argument('<id>', 'the session')
-    .action(async (id) => {
-      const { projectId, agent, commit, taskId } = await cli.cluster().getSession(id);
+    .option('--commit <commit>', 'another snapshot, which the inbox has named')
+    .action(async (id, flags) => {
+      const { projectId, agent, taskId, ...found } = await cli.cluster().getSession(id);
+      const commit = flags.commit ?? found.commit;
       if (!commit)
         throw new NotFoundError(
           `${id} has no snapshot.${taskId ? ` Its work is its task's: \`steward task checkout ${taskId}\`.` : ''}`,

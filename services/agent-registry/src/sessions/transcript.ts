@@ -16,7 +16,7 @@ export async function reportSession(
   context: Context,
   cluster: string,
   report: ReportSessionRequest,
-): Promise<'stop' | 'lost' | undefined> {
+): Promise<{ order?: 'stop' | 'lost'; outdated?: true }> {
   const { store } = context;
   const { sessionId, generation, sequence, entries, usage, bookmark, commit } = report;
   const session = await getById(store.sessions, 'session', cluster, sessionId);
@@ -28,7 +28,7 @@ export async function reportSession(
     await recordUsage(context, { _id, ...scope, sessionId, agent, taskId, ...usage, at: new Date() });
     await announceExhaustion(context, scope, agent);
   }
-  if (generation !== session.generation) return 'lost';
+  if (generation !== session.generation) return { order: 'lost', outdated: true };
   if (commit ?? entries.some(({ kind }) => kind === 'tool'))
     context.runtime.noteActivity({ cluster, role: 'agent', tokenId: sessionId, sessionId }, undefined, true);
 
@@ -52,8 +52,8 @@ export async function reportSession(
       });
     store.activity.emit('write');
   }
-  if (!session.running) return 'lost';
-  return session.stopRequested ? 'stop' : undefined;
+  if (!session.running) return { order: 'lost' };
+  return session.stopRequested ? { order: 'stop' } : {};
 }
 
 export async function* readTranscript(

@@ -164,6 +164,16 @@ describe('stacked branches', () => {
     expect(await inMirror.files(link!.commit)).toEqual(['a', 'earlier', 'fix']);
   });
 
+  test('a rebased landing counts as far as the mirror has its sources', async () => {
+    const { remote, chain, base, lower, upper } = await stacked();
+    const trailers = (source) => `Work\n\nSteward-Task: t-1\nSteward-Source: ${source}\n`;
+    const files = { text: lines({ 0: 'lower' }), scaffold: 'x' };
+    const first = await remote.commit('main', [base], files, 'Author', trailers(lower));
+    const second = await remote.commit('main', [first], { more: 'x' }, 'Author', trailers('1'.repeat(40)));
+
+    expect(outcomes(await chain(second, [upper]))).toEqual(['built']);
+  });
+
   describe.each(['squash', 'rebase', 'merge'] as const)('commits that landed elsewhere (%s)', (strategy) => {
     /** `lower` and then two commits on it have landed, and nothing has built on the landed commits. */
     async function landed() {

@@ -47,7 +47,9 @@ export async function readLineage(mirror: Mirror, tip: string, changes: string[]
   const absorbed = new Set<string>();
   for (const landing of landingsIn(history)) {
     const relevant = landing.filter(({ source = '' }) => hiding.has(source) && squashed.has(source));
-    if (relevant.length === 0 || !(await holdsSource(mirror, landing))) continue;
+    // The mirror may lack the later sources of a branch that was rebased and deleted.
+    const known = landing.slice(landing.findIndex(({ source = '' }) => squashed.has(source)));
+    if (relevant.length === 0 || !(await holdsSource(mirror, known))) continue;
     for (const { id, parents, source = '' } of relevant) {
       edges.set(id, [...parents, source]);
       absorbed.add(source);

@@ -17,8 +17,11 @@ export async function takeSlot(machine: Machine): Promise<{ slot: Slot; release:
   let port = 0;
   let tmp: string | undefined;
   async function release(): Promise<void> {
+    const held = unlock;
+    if (!held) return;
+    unlock = undefined;
     portsInUse.delete(port);
-    await unlock?.();
+    await held();
     // What cannot be removed must not cost a result. The runner's next start tries again.
     if (tmp) void removeTree(tmp).catch(() => undefined);
   }

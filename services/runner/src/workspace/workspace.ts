@@ -51,6 +51,8 @@ export interface Workspace extends StoredWorkspace {
   /** What it began with. Unset if an earlier generation's worktree was taken up. */
   start?: Start;
   setupProblem?: string;
+  /** Frees the slot alone, once no more commands will run. */
+  releaseSlot: () => Promise<void>;
   /** Frees the slot and the folder. A worktree that is still there is saved and removed once its session has ended. */
   release: () => Promise<void>;
   /** Saves all that it holds, removes it and releases it. Returns the snapshot, if there was any work to save. */
@@ -93,7 +95,7 @@ export async function openWorkspace(
     const { record, ...prepared } = await prepare(context, folder, slot, request, options);
     await writeRecord(folder, record);
     const stored = new StoredWorkspace(context, folder, record);
-    return Object.assign(stored, prepared, { slot, release, close: () => close(stored) });
+    return Object.assign(stored, prepared, { slot, releaseSlot, release, close: () => close(stored) });
   } catch (error) {
     // A folder with a record is an earlier generation's, and may hold work.
     if (!(await readRecord(folder).catch(() => true))) await removeTree(folder).catch(() => undefined);

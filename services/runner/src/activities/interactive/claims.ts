@@ -1,6 +1,6 @@
 import type { SessionClaim } from '@steward/api/internal/task/v1/work';
 import { retryWhileUnavailable, type Context } from '../../host';
-import { contains, type Workspace } from '../../workspace';
+import { contains, type StoredWorkspace, type Workspace } from '../../workspace';
 import type { AgentContext } from '../agent/context';
 import { claimsOf } from '../session/lifecycle';
 import { commitAll } from './worktree';
@@ -23,7 +23,7 @@ export async function settleClaims(
 /** Returns a task to the pool, with the session's last snapshot. */
 export async function giveBack(
   context: Context,
-  workspace: Workspace | undefined,
+  workspace: StoredWorkspace | undefined,
   claim: SessionClaim,
   snapshot: string | undefined,
 ): Promise<void> {
@@ -51,7 +51,7 @@ async function submit(
 }
 
 /** Pushes a commit as the claim's work, unless it would replace work that it does not contain. */
-async function offer(workspace: Workspace, claim: SessionClaim, commit: string): Promise<boolean> {
+async function offer(workspace: StoredWorkspace, claim: SessionClaim, commit: string): Promise<boolean> {
   if (claim.commit) {
     await workspace.fetch([claim.commit]);
     if (!(await contains(workspace.worktree, commit, claim.commit))) return false;

@@ -1,7 +1,9 @@
+import { NotFoundError } from '@steward/api';
 import { LRUCache } from 'lru-cache';
-import type { Context } from '../../host';
+import { escalate, type Context } from '../../host';
 import { closedWorkspaces, type StoredWorkspace } from '../../workspace';
-import { settle } from './lifecycle';
+import { giveBack } from '../interactive/claims';
+import { claimsOf, settle } from './lifecycle';
 import { LOST } from './results';
 import { completeWorkflow } from './workflow';
 
@@ -12,6 +14,25 @@ const LAST_SEQUENCE = 2 ** 31 - 1;
 export function leftoverCollector(context: Context) {
   const { peers, runtime } = context;
   const failedLately = new LRUCache<string, true>({ max: 1000, ttl: RETRY_MS });
+
+  /** Gives an ended interactive session's work another name than its ref, which then goes. */
+  async function handOver(workspace: StoredWorkspace, commit: string): Promise<void> {
+    const { projectId, sessionId, agent, fence: generation, start } = workspace.record;
+    const { outdated } = await peers.registry.reportSession({
+      sessionId,
+      generation,
+      sequence: LAST_SEQUENCE,
+      commit,
+    });
+    if (!outdated) {
+      for (const claim of await claimsOf(context, sessionId, runtime.stopping))
+        await giveBack(context, workspace, claim, commit);
+    } else if (commit !== start.head) {
+      const content = `A session of ${agent} went on without a worktree whose runner was lost. That has now been saved, and may hold edits that the session lacks. Get it with \`steward session checkout ${sessionId} --commit ${commit}\`.`;
+      await escalate(context, { projectId, key: `leftover/${sessionId}/${generation}`, content });
+    }
+    await peers.mirror.dropSessionRefs({ projectId, sessionId, commit });
+  }
 
   async function collect(workspace: StoredWorkspace): Promise<void> {
     const { record } = workspace;
@@ -28,9 +49,10 @@ export function leftoverCollector(context: Context) {
       await settle(context, record, problem ? { outcome: 'held', note: problem } : (record.result ?? LOST));
       await completeWorkflow(context, record);
     } else if (kind === 'interactive') {
-      // From now on only the session's record names its work. The registry ignores an earlier generation's.
-      await peers.registry.reportSession({ sessionId, generation: fence, sequence: LAST_SEQUENCE, commit });
-      await peers.mirror.dropSessionRefs({ projectId: record.projectId, sessionId, commit });
+      // A restored registry may not know the session.
+      await handOver(workspace, commit).catch((error: unknown) => {
+        if (!(error instanceof NotFoundError)) throw error;
+      });
     }
     await workspace.remove(saved);
     runtime.log.info({ sessionId, taskId, fence, commit }, 'saved the work that a session left behind');

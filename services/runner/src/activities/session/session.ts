@@ -64,6 +64,8 @@ export async function runSession(context: Context, input: SessionInput, stop: Ab
   void keepWorkflowAlive(context, input, ended.signal, () => stop.abort());
   try {
     const [result] = await Promise.all([save(await work()), started?.reporter.close()]);
+    // Settling starts the gate and the next session, which should find the slot free.
+    await workspace?.releaseSlot();
     await retryWhileUnavailable(graceAfter(runtime.stopping), () => settle(context, input, result));
     runtime.log.info({ taskId, fence, agent, outcome: result.outcome }, 'a session ended');
     ended.abort();
