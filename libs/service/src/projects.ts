@@ -11,7 +11,7 @@ export type FindProject = (cluster: string, reference: string) => Promise<Projec
 
 /**
  * The projects' settings, which stay available while the git service is down. A change shows here by the
- * time that its caller has the answer.
+ * time that its caller has the answer, unless the git service alone cannot reach NATS: then within `COPY_LASTS_MS`.
  */
 export interface Projects {
   find: FindProject;

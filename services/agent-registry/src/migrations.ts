@@ -85,14 +85,4 @@ export const migrations: Migration[] = [
   }),
   indexes('index usage that is not yet counted', { usage: [{ key: { counted: 1 } }] }),
   { description: 'add up usage for budgets', up: countUsage },
-  {
-    description: "number a run's attempt from when it is queued",
-    up: (db) =>
-      db
-        .collection('runs')
-        .updateMany(having('turn'), [
-          { $set: { attempt: { $add: ['$turn', { $toInt: { $eq: ['$status', 'queued'] } }] } } },
-          { $unset: 'turn' },
-        ]),
-  },
 ];

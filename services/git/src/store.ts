@@ -15,7 +15,7 @@ export interface Store {
   /** Held from reading a project's settings to writing them. */
   lock: Mutex;
   relay: Relay;
-  /** Resolves once the other services have heard of the changes so far, or what they cached has expired. */
+  /** Resolves once the other services have heard of the changes so far, or after two seconds if NATS cannot be reached. */
   announce(): Promise<void>;
 }
 

@@ -29,13 +29,13 @@ export async function endRuns(store: Store, filter: Filter<RunRecord>, result: R
     ? { 'steps.$[open].status': 'failed', 'steps.$[open].failure': summary }
     : { 'steps.$[open].status': 'pending' };
   for await (const run of store.runs.find(filter, { projection: { files: 0 } })) {
-    const { _id, cluster, attempt, focus, findings } = run;
+    const { _id, cluster, turn, focus, findings } = run;
     const isReport = status === 'completed' && focus === 'recovery';
     const isEmpty = isReport && findings.every(({ kind }) => kind === 'low_resources');
     const events = [runEvent(isOver ? 'run_ended' : 'run_queued', { ...run, status })];
     if (status === 'cancelled' && run.sessionId) events.push(newEvent('stop_requested', run));
     const before = await store.runs.findOneAndUpdate(
-      allOf(filter, { _id, attempt }),
+      allOf(filter, { _id, turn }),
       {
         $set: {
           ...result,

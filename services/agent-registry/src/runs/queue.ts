@@ -32,7 +32,7 @@ export async function queueRun(
       status: 'queued',
       dryRun: false,
       needsAgent: steps.some(({ kind }) => kind === 'instruction'),
-      attempt: 1,
+      turn: 1,
       playbookId,
       playbookVersion: playbook?.version,
       steps: steps.map(({ title, kind }) => ({
@@ -89,7 +89,7 @@ export async function resumeRun(store: Store, cluster: string, id: string, reque
   for (;;) {
     const run = await getRun(store, cluster, id);
     if (request && run.requests?.includes(request)) return run;
-    const { status, attempt, agentId, projectId } = run;
+    const { status, turn, agentId, projectId } = run;
     if (status !== 'failed' && status !== 'cancelled') {
       throw new RefusedError(`${id} is ${status}; only a failed or cancelled run can be resumed`, {
         reason: 'not_resumable',
@@ -101,9 +101,9 @@ export async function resumeRun(store: Store, cluster: string, id: string, reque
     if (!steward) throw new RefusedError(`the steward of ${id} has been removed`, { reason: 'cannot_run' });
     requireRunnable(steward);
     const resumed = await store.runs.findOneAndUpdate(
-      { _id: id, status, attempt },
+      { _id: id, status, turn },
       {
-        $set: { status: 'queued', attempt: attempt + 1 },
+        $set: { status: 'queued', turn: turn + 1 },
         $unset: { summary: '', endedAt: '', expiresAt: '' },
         $push: { outbox: runEvent('run_queued', run), requests: request },
       },

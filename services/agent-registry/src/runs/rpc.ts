@@ -65,7 +65,7 @@ export function runEndpoint(context: Context): Endpoint {
       let sent = '';
       for await (const _ of whenChanged(store.activity, signal)) {
         const run = await getRun(store, cluster, id);
-        const state = JSON.stringify([run.status, run.attempt, run.steps, run.summary]);
+        const state = JSON.stringify([run.status, run.turn, run.steps, run.summary]);
         if (state !== sent) yield reply(run);
         if (hasEnded(run)) return;
         sent = state;

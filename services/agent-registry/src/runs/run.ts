@@ -33,8 +33,8 @@ export interface RunRecord extends Scope, HasOutbox {
   /** That root, if its own lane is among them more than once. */
   echoOf?: string;
 
-  /** From 1. Each resume begins another, with a workflow of its own. */
-  attempt: number;
+  /** The number of its attempt, under the name that 0.1.0 stored. Each resume begins another, with a workflow of its own. */
+  turn: number;
   /** Which of its steward's slots it holds while it runs, under a unique index. */
   slot?: number;
   sessionId?: string;
@@ -75,7 +75,7 @@ export function hasEnded({ status }: Pick<RunRecord, 'status'>): boolean {
 
 /** `run_changed` wakes the run's workflow, and the other two wake admission. */
 export function runEvent(type: 'run_queued' | 'run_changed' | 'run_ended', run: RunRecord) {
-  return newEvent(type, { ...run, runId: run._id }, { attempt: String(run.attempt), status: run.status });
+  return newEvent(type, { ...run, runId: run._id }, { attempt: String(run.turn), status: run.status });
 }
 
 export async function getRun(
@@ -90,7 +90,7 @@ export async function getRun(
 
 /** Matches a run only until this attempt has ended. */
 export function inAttempt(cluster: string, { runId, attempt }: RunAttempt) {
-  return { cluster, _id: runId, attempt, ...unfinished };
+  return { cluster, _id: runId, turn: attempt, ...unfinished };
 }
 
 export function attemptEnded({ runId }: RunAttempt): RefusedError {
@@ -98,11 +98,11 @@ export function attemptEnded({ runId }: RunAttempt): RefusedError {
 }
 
 export function toAttempt(run: RunRecord): RunAttempt {
-  return { ...run, runId: run._id, agent: present(run.agent) };
+  return { ...run, runId: run._id, attempt: run.turn, agent: present(run.agent) };
 }
 
 export function toRun(config: Config, run: RunRecord): Run {
-  const { _id: id, cluster, attempt, startedAt, endedAt } = run;
+  const { _id: id, cluster, turn: attempt, startedAt, endedAt } = run;
   const ui = config.get('STEWARD_TEMPORAL_UI_URL')?.replace(/\/$/, '');
   const workflow = encodeURIComponent(runWorkflowId(cluster, id, attempt));
   const namespace = config.get('STEWARD_TEMPORAL_NAMESPACE');

@@ -41,6 +41,7 @@ test.each([
   ['production:\n  token: yaml-value', ['yaml-value']],
   ['//registry.example.test/:_authToken=npm-value', ['npm-value']],
   ['machine example.test login me password netrc-value', ['netrc-value']],
+  ['BINARY=a\0b\nKEY=beside-a-nul', ['beside-a-nul']],
   ['c2VjcmV0IGtleQ==\n', ['c2VjcmV0IGtleQ==']],
 ])('masks the values in %j', (content, masked) => {
   expect(runSettings(cipher, set({ copy: { file: Buffer.from(content) } }), 'agent').masked).toEqual(masked);

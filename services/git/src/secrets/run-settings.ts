@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { isAbsolute } from 'node:path';
 import type { GetRunSettingsResponse } from '@steward/api/internal/git/v1/mirror';
 import type { Cipher } from '@steward/service';
-import { decode, firstInvalidLine } from '@steward/text';
+import { decode } from '@steward/text';
 import { gitPathOf, type ProjectRecord } from '../projects/project';
 import { unseal, type Purpose, type Sealed } from './vault';
 
@@ -75,9 +75,9 @@ export function runSettings(
 
 /** The values in a dotenv, INI, TOML, YAML, JSON or netrc file, and the lines of a key or a token. */
 function valuesIn(content: Buffer): string[] {
-  if (firstInvalidLine(content)) return [];
   return decode(content)
     .split('\n')
+    .filter((line) => !line.includes('\0') && !line.includes('\uFFFD'))
     .map((line) => line.trim())
     .filter((line) => !/^(#|;|\/\/ |\[[\w. -]+\]$|[\w.-]+\s*[=:]$)/.test(line))
     .flatMap((line) => {

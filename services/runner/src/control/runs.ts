@@ -1,6 +1,6 @@
 import { coalesce, runWorkflowId } from '@steward/service';
 import type * as workflows from '@steward/workflows';
-import { WorkflowNotFoundError } from '@temporalio/client';
+import { WorkflowNotFoundError, type WorkflowIdReusePolicy } from '@temporalio/client';
 import { ignoreDuplicate, promptly, workflowOptions, type Feature } from '../host';
 
 type RunInput = workflows.RunInput;
@@ -26,11 +26,14 @@ export const runFeature: Feature = ({ peers: { runState }, temporal, cluster }) 
   const idOf = ({ runId, attempt }: Pick<RunInput, 'runId' | 'attempt'>) =>
     runWorkflowId(cluster, runId, attempt);
 
-  async function wake(run: RunInput): Promise<void> {
+  async function wake(
+    run: RunInput,
+    reuse: WorkflowIdReusePolicy = 'ALLOW_DUPLICATE_FAILED_ONLY',
+  ): Promise<void> {
     await promptly(temporal, () =>
       temporal.workflow.signalWithStart(typeOf(run), {
         ...workflowOptions(cluster, idOf(run), { projectId: run.projectId, steward: run.agent }),
-        workflowIdReusePolicy: 'ALLOW_DUPLICATE_FAILED_ONLY',
+        workflowIdReusePolicy: reuse,
         signal: 'runChanged' satisfies workflows.RunChanged,
         args: [run],
       }),
@@ -49,13 +52,13 @@ export const runFeature: Feature = ({ peers: { runState }, temporal, cluster }) 
         ignoreMissing,
       );
     }
-    // It may have ended since it was listed.
-    if (found) await wakeIfOpen(run.runId);
+    // It may have ended since it was listed. If not, even a workflow that has completed left it unfinished.
+    if (found) await wakeIfOpen(run.runId, 'ALLOW_DUPLICATE');
     else await wake(run);
   }
 
-  async function wakeIfOpen(runId: string | undefined): Promise<void> {
-    await Promise.all((await runState.listOpenRuns({ runId })).runs.map(wake));
+  async function wakeIfOpen(runId: string, reuse?: WorkflowIdReusePolicy): Promise<void> {
+    await Promise.all((await runState.listOpenRuns({ runId })).runs.map((run) => wake(run, reuse)));
   }
 
   return {
