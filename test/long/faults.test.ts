@@ -96,8 +96,8 @@ async function mutant(guard: RegExp, without: string) {
 test.each([
   [
     'a claim takes only a ready task',
-    /ready: true,(\s+_id: id\d*,)/,
-    'status: { $in: ["open", "in_progress"] },$1',
+    /\.\.\.move\d*\.filter,(\s+cluster,\s+projectId,\s+)ready: true,/,
+    '$1status: { $in: ["open", "in_progress"] },',
     /^two holders/,
   ],
   [
