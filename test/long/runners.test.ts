@@ -42,7 +42,7 @@ test('a runner takes no more sessions than it may, and the rest wait unclaimed',
 test('the limit holds for runners that started before the registry', async () => {
   const project = await projectThatWaits();
   const failedSweeps = ({ logPath }) =>
-    readFileSync(logPath, 'utf8').split('a sweep of default failed').length;
+    readFileSync(logPath, 'utf8').split('the dispatch sweep of default failed').length;
   await Promise.all(runners().map((runner) => runner.stop()));
   await stack.processes['agent-registry']!.stop();
   await Promise.all(

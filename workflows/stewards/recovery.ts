@@ -52,7 +52,7 @@ export function recoveryRun(run: RunInput): Promise<RunResult> {
 async function tidy(run: RunInput, host: string, taskQueue: string): Promise<string[]> {
   const options = { summary: host, scheduleToStartTimeout: 3000, retry: { maximumAttempts: 1 } };
   try {
-    await onRunner<RunnerActivities>(taskQueue, options).removeStaleWorktrees(run);
+    await proxyActivities<RunnerActivities>(onRunner(taskQueue, options)).removeStaleWorktrees(run);
     return [];
   } catch (error) {
     const failure = failureOf(error);

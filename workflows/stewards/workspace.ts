@@ -35,13 +35,8 @@ const MOST_LOSSES = 3;
 const { openWorkspace } = proxyActivities<WorkspaceActivities>(longRunningActivity);
 
 /** A runner that takes up no work on its own task queue for this long is gone. */
-export function onRunner<Activities>(taskQueue: string, options?: ActivityOptions): Activities {
-  return proxyActivities({
-    ...longRunningActivity,
-    taskQueue,
-    scheduleToStartTimeout: '8 seconds',
-    ...options,
-  }) as Activities;
+export function onRunner(taskQueue: string, options?: ActivityOptions): ActivityOptions {
+  return { ...longRunningActivity, taskQueue, scheduleToStartTimeout: '8 seconds', ...options };
 }
 
 /** A run's workspace, which is opened when it is first used, and again after it was closed or lost. */
@@ -60,7 +55,7 @@ export class Workspace<Activities> {
         openWorkspace(this.run, this.request),
       ));
       try {
-        return await work((options) => onRunner(taskQueue, options));
+        return await work((options) => proxyActivities(onRunner(taskQueue, options)) as Activities);
       } catch (error) {
         const failure = failureOf(error);
         const isLost =
@@ -78,16 +73,19 @@ export class Workspace<Activities> {
     const { taskQueue } = this;
     this.taskQueue = undefined;
     if (!taskQueue) return;
-    const { closeWorkspace } = onRunner<CloseActivities>(taskQueue, { retry: { maximumAttempts: 1 } });
+    const { closeWorkspace } = proxyActivities<CloseActivities>(
+      onRunner(taskQueue, { retry: { maximumAttempts: 1 } }),
+    );
     await CancellationScope.nonCancellable(() => closeWorkspace(this.run)).catch(() => undefined);
   }
 }
 
-export function withWorkspace<Activities, T>(
+/** `work` names the activities that it uses in its parameter's type. */
+export function withWorkspace<T>(
   run: RunInput,
-  work: (activities: Activities) => Promise<T>,
+  work: (activities: never) => Promise<T>,
   request?: OpenRequest,
 ): Promise<T> {
-  const workspace = new Workspace<Activities>(run, request);
+  const workspace = new Workspace<never>(run, request);
   return workspace.use((on) => work(on())).finally(() => workspace.close());
 }

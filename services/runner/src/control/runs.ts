@@ -66,7 +66,9 @@ export const runFeature: Feature = ({ peers: { runState }, temporal, cluster }) 
       if (ADMITTING.has(type)) {
         const admit =
           admitters.get(projectId) ??
-          coalesce(async () => void (await runState.admitRuns({ projectId: projectId || undefined })));
+          coalesce(async () => {
+            await runState.admitRuns({ projectId: projectId || undefined });
+          });
         admitters.set(projectId, admit);
         // The sweep tries again, and reports a lasting failure.
         admit().catch(() => undefined);
