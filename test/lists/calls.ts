@@ -457,10 +457,11 @@ export function listCalls({ ours, sibling, projects, collection }: World): Recor
       ofItem: ({ projectId }) => projectId,
     },
     'RegistryService.listSessions': { records: sessions, unordered: true, keeps: ({ running }) => running },
-    'RunStateService.listTurns': {
+    'RunStateService.listOpenRuns': {
       records: runs,
       unordered: true,
-      keeps: ({ status }) => status === 'running',
+      filters: { runId: projects.map(({ run }) => run) },
+      keeps: ({ _id, status }, { runId }) => ['running', 'waiting'].includes(status) && is(runId, _id),
       ofItem: ({ runId }) => runId,
     },
     'RunStateService.listTriggers': {

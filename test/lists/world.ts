@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { waitFor, type Stack, type TestProject } from '../harness';
 import type { useDatabase } from '../harness/database';
-import { command, cron, customSteward, runNow } from '../harness/runs';
+import { command, cron, customSteward, runNow, waitingAt } from '../harness/runs';
 
 export type Collections = ReturnType<typeof useDatabase>;
 export type World = Awaited<ReturnType<typeof buildWorld>>;
@@ -33,11 +33,11 @@ export async function buildWorld(stack: Stack, collection: Collections) {
     const files = { '.steward/backlog.md': [...ledger, ...rows].join('\n'), [`${cluster}-${name}`]: '' };
     const project = { ...(await stack.project({ name, cluster, files })), cluster };
     await project.steward.removeAgent('r-steward-1');
-    const [work] = await Promise.all([addWork(project), addRuns(project), addKnowledge(project, size)]);
+    const [work, run] = await Promise.all([addWork(project), addRuns(project), addKnowledge(project, size)]);
     const backlog = await addTasks(project, collection, size);
     await addSettings(project, stack);
     await addReports(project, collection, work.session, [backlog.held[0]!, work.landed]);
-    return { ...project, ...work, ...backlog };
+    return { ...project, ...work, ...backlog, run };
   };
   const projects = await Promise.all([
     build('shop', 'default', 30),
@@ -69,10 +69,13 @@ async function addRuns(project: TestProject) {
   await customSteward(project, 'brief', [command('true')], { triggers: [cron('0 0 1 1 *')] });
   await customSteward(project, 'long', [command(`touch "$SCRATCH/run.reached"; ${waitFor('end')}`)]);
   await runNow(project, 'brief');
-  await steward.runSteward('long');
+  const { id } = await steward.runSteward('long');
   await project.reached('run');
   await steward.cancelRun((await steward.runSteward('long')).id);
   await steward.runSteward('long');
+  await customSteward(project, 'asking', ['Ask: Go on?']);
+  await waitingAt(project, (await steward.runSteward('asking')).id, 1);
+  return id;
 }
 
 /** Both workers are busy or disabled by now, so these stay as they are left. */
