@@ -1,6 +1,6 @@
 import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { expect, test } from '@jest/globals';
+import { afterEach, expect, test } from '@jest/globals';
 import { isAlive, repository, until, useStack, waitFor } from '../harness';
 import { agentScript } from '../harness/agent-script';
 import { release, scripted, transcriptOf } from '../harness/agents';
@@ -9,6 +9,8 @@ import { useTemporal } from '../harness/temporal';
 
 const stack = useStack({ split: true });
 const workflows = useTemporal(stack);
+
+afterEach(() => stack.start());
 
 const cliOf = (project) => (args, options?) => stack.cli([...args, '--project', project.name], options);
 const mirrorOf = (project) => repository(join(stack.dataDir('git'), 'mirrors', `${project.id}.git`));
