@@ -1,10 +1,13 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { beforeAll, describe, expect, test } from '@jest/globals';
 import { createClient, openChannel } from '@steward/api';
 import { MirrorServiceDefinition } from '@steward/api/internal/git/v1/mirror';
-import { until, useStack } from '../harness';
+import { cleanEnv, root, run, until, useStack } from '../harness';
 import { allServices, isInternal } from '../harness/contracts';
 
-const stack = useStack();
+const RUNNER_TOKEN = 'the-token-of-the-runners-of-this-test';
+const stack = useStack({ env: { STEWARD_RUNNER_TOKEN: RUNNER_TOKEN } });
 
 const services = (await allServices()).filter((service) => !isInternal(service));
 const allMethods = services.flatMap((service) => Object.keys(service.methods));
@@ -76,6 +79,73 @@ describe('every public method', () => {
     const token = await tokenWith('operator');
     expect(await allowedMethods({ token })).toEqual(allMethods.filter((name) => !name.includes('Token')));
     expect(await allowedMethods({ token, cluster: 'other' })).toEqual([]);
+  });
+});
+
+describe("a runner's token", () => {
+  /** Calls every method of every service, public or internal, at the address that the service has logged. */
+  async function admittedMethods() {
+    const lines = (await stack.logs()).split('\n').filter((line) => line.includes('"started"'));
+    const addresses = new Map(lines.map((line) => JSON.parse(line)).map((it) => [it.service, it.address]));
+    const admitted: string[] = [];
+    for (const service of await allServices()) {
+      const owner = service.fullName.split('.').at(-3)!.replace('_', '-');
+      const channel = openChannel(addresses.get(owner === 'status' ? 'task' : owner));
+      const client = createClient(service, channel, { token: RUNNER_TOKEN, cluster: 'empty' });
+      for (const name of Object.keys(service.methods)) {
+        const result = client[name]({ project: 'no-such-project' });
+        const outcome = await (result[Symbol.asyncIterator]?.().next() ?? result).catch((error) => error);
+        if (outcome.name !== 'PermissionDeniedError') admitted.push(`${service.name}.${name}`);
+      }
+      channel.close();
+    }
+    return admitted;
+  }
+
+  test("is admitted to the methods that the runner's code calls, and to no other", async () => {
+    const read = (path: string) => readFileSync(join(root, path), 'utf8');
+    const source = readdirSync(join(root, 'services/runner/src'), { recursive: true, encoding: 'utf8' })
+      .filter((file) => /(?<!\.test)\.ts$/.test(file))
+      .map((file) => read(`services/runner/src/${file}`))
+      .join('');
+    const peers = [...read('libs/service/src/rpc/peers.ts').matchAll(/(\w+): \[(\w+)Definition,/g)];
+    const called = peers.flatMap(([, peer, service]) =>
+      [
+        ...source.matchAll(new RegExp(`(?:peers(?:\\(\\w+\\))?\\s*\\.|[^.\\w])${peer}\\s*\\.(\\w+)`, 'g')),
+      ].map(([, method]) => `${service}.${method}`),
+    );
+    const methods = (await allServices()).flatMap((it) =>
+      Object.keys(it.methods).map((name) => `${it.name}.${name}`),
+    );
+    const ofThePlumbing = [
+      'ProjectService.getProject',
+      'ProjectService.listProjects',
+      'ProblemService.listProblems',
+    ];
+
+    const admitted = await admittedMethods();
+
+    expect(admitted).toEqual(
+      methods.filter(
+        (it) => called.includes(it) || ofThePlumbing.includes(it) || it.startsWith('RunnerService.'),
+      ),
+    );
+    expect(
+      admitted.filter((it) => /Token|Secret|Webhook|\.(approve|create|update|set[A-Z])/.test(it)),
+    ).toEqual([]);
+  });
+
+  test('pushes only to work refs', async () => {
+    const project = await stack.project();
+    const url = `http://runner:${RUNNER_TOKEN}@${stack.address}/git/default/${project.id}.git`;
+    const clone = join(stack.dir, 'runners-clone');
+    const git = (...args: string[]) => run('git', args, { env: cleanEnv(stack.dir) });
+    await git('clone', url, clone);
+    const push = async (ref: string) => (await git('-C', clone, 'push', url, `origin/main:${ref}`)).status;
+
+    expect(await push('refs/steward/work/t-1/1')).toBe(0);
+    for (const ref of ['refs/heads/other', 'refs/tags/v1', 'refs/steward/unpushed/main'])
+      expect(await push(ref)).toBe(1);
   });
 });
 

@@ -24,6 +24,13 @@ export type Stack = Awaited<ReturnType<typeof startStack>>;
 
 const START_TIMEOUT_MS = 240_000;
 
+const keptFromRunners = {
+  STEWARD_SERVICE_TOKEN: '',
+  STEWARD_ADMIN_TOKEN: '',
+  STEWARD_SECRET_KEY: '',
+  STEWARD_MONGODB_URL: '',
+};
+
 const secret = () => randomBytes(24).toString('hex');
 // The reservation keeps other stacks off the port while a test has its process down.
 const freeAddress = async () => `127.0.0.1:${await reservePort()}`;
@@ -71,6 +78,7 @@ export async function startStack({ split = false, env = {}, dist, serversHome }:
     STEWARD_ADMIN_TOKEN: token,
     STEWARD_SERVICE_TOKEN: secret(),
     STEWARD_SECRET_KEY: secret(),
+    ...(split && { STEWARD_RUNNER_TOKEN: secret() }),
     ...env,
   };
   const dataDir = (name: string) => join(dir, 'data', name);
@@ -78,7 +86,7 @@ export async function startStack({ split = false, env = {}, dist, serversHome }:
   const processFor = (name: string, service: string, own: Record<string, string>) =>
     serviceProcess(
       service,
-      { ...shared, ...own, STEWARD_DATA_DIR: dataDir(name) },
+      { ...shared, ...own, ...(service === 'runner' && keptFromRunners), STEWARD_DATA_DIR: dataDir(name) },
       join(dir, `${name}.log`),
       dist,
     );

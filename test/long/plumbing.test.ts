@@ -17,7 +17,8 @@ import { MongoClient } from 'mongodb';
 import { root, until, useStack } from '../harness';
 import { forwardTo } from '../harness/containers';
 
-const stack = useStack();
+const STEWARD_RUNNER_TOKEN = 'r'.repeat(32);
+const stack = useStack({ env: { STEWARD_RUNNER_TOKEN } });
 
 /** Calls one of gRPC's standard services on the gateway, with no token. */
 async function callStandard({ path, requestSerialize, responseDeserialize }, request) {
@@ -192,7 +193,7 @@ test('settings in NATS that the git service did not write are ignored', async ()
   const { steward } = await stack.project({ cluster: 'forged', leaseMs: 3600_000 });
   const projects = [Project.fromPartial({ ...(await steward.getProject()), leaseMs: 9 * 3600_000 })];
   await withRuntime(async ({ bus }) => {
-    // This runtime has another service token than the stack.
+    // This runtime has what a runner has: the runners' token, and not the services'.
     await bus.projectCopies.write('forged', projects);
     await bus.publish(newEvent('project_changed', { cluster: 'forged' }));
   });
@@ -205,7 +206,11 @@ test('settings in NATS that the git service did not write are ignored', async ()
 
 /** A service with nothing but the plumbing, for the length of `work`. */
 async function withRuntime(work: (runtime: Runtime) => Promise<void>) {
-  const config = readConfig({ ...stack.servers.env, STEWARD_SERVICE_TOKEN: 'x'.repeat(32) });
+  const config = readConfig({
+    ...stack.servers.env,
+    STEWARD_RUNNER_TOKEN,
+    STEWARD_SERVICE_TOKEN: 'x'.repeat(32),
+  });
   const create = async (runtime) => (await work(runtime), { endpoints: [] });
   const host = hostService({ name: 'example', requires: [], create }, config, createLogger('error'));
   await host.bind('127.0.0.1:0').finally(() => host.stop());

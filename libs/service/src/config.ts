@@ -57,6 +57,7 @@ const schema = z.object({
   STEWARD_DATA_DIR: z.string(),
   STEWARD_ADMIN_TOKEN: secret,
   STEWARD_SERVICE_TOKEN: secret,
+  STEWARD_RUNNER_TOKEN: secret,
   STEWARD_SECRET_KEY: secret,
   STEWARD_CLUSTERS: z
     .string()
@@ -95,6 +96,7 @@ const othersVariables =
 export interface Config {
   /** Throws, naming the variable, if it is required and not set. */
   get<Name extends SettingName>(name: Name): Settings[Name];
+  has(name: SettingName): boolean;
   /** Gives a value to a setting that is only known once a port has been bound. */
   set(name: SettingName, value: string): void;
 }
@@ -121,6 +123,7 @@ export function readConfig(environment: NodeJS.ProcessEnv): Config {
   }
   return {
     get,
+    has: (name) => Boolean(values[name]),
     set(name, value) {
       values[name] = value;
     },

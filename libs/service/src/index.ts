@@ -3,6 +3,7 @@ export { hashToken } from './access/authenticate';
 export { DEFAULT_CLUSTER, hasRole, requireRole, type Caller, type Role } from './access/caller';
 export { keyPairOf, readSettingFile } from './access/certificates';
 export { activities, asAgentIn, nameUser, relayedCaller, requireOwnName, type UseName } from './access/names';
+export { tokenFor } from './access/own-tokens';
 export { readConfig, type Config, type SettingName } from './config';
 export { cachedByProject, cachedUntil, TTL_MS } from './events/cache';
 export { newEvent, type Event, type EventType } from './events/event';

@@ -30,12 +30,12 @@ export function registryEndpoint(context: Context): Endpoint {
       identify(store, adminToken, token),
     ),
 
-    getCapacity: rpc('service', inProject, ({ projectId }, { cluster }) =>
+    getCapacity: rpc('runner', inProject, ({ projectId }, { cluster }) =>
       capacityOf(context, { cluster, projectId }),
     ),
 
     reserveSession: rpc(
-      'service',
+      'runner',
       inProject.extend({ ...oneSession.shape, agent: field.name }),
       async ({ projectId, sessionId, agent }, { cluster }) => ({
         session: forRunner(await reserveSession(store, mint, { cluster, projectId }, sessionId, agent)),
@@ -43,7 +43,7 @@ export function registryEndpoint(context: Context): Endpoint {
     ),
 
     startSession: rpc(
-      'service',
+      'runner',
       oneSession.extend({ taskId: field.reference.optional() }),
       async ({ sessionId, taskId }, { cluster }) => {
         const { session, ...rest } = await (taskId
@@ -53,12 +53,12 @@ export function registryEndpoint(context: Context): Endpoint {
       },
     ),
 
-    reportSession: rpc('service', z.custom<ReportSessionRequest>(), (report, { cluster }) =>
+    reportSession: rpc('runner', z.custom<ReportSessionRequest>(), (report, { cluster }) =>
       reportSession(context, cluster, report),
     ),
 
     reportAccount: rpc(
-      'service',
+      'runner',
       oneSession.extend({
         obstacle: field.oneOf(obstacles).optional(),
         detail: sentence,
@@ -73,7 +73,7 @@ export function registryEndpoint(context: Context): Endpoint {
     ),
 
     checkBudget: rpc(
-      'service',
+      'runner',
       inProject.extend({ agent: field.name }),
       async ({ projectId, agent }, { cluster }) => {
         const budget = exhaustedFor(agent, await listBudgets(store, { cluster, projectId }));
@@ -81,21 +81,17 @@ export function registryEndpoint(context: Context): Endpoint {
       },
     ),
 
-    askPermission: rpc(
-      'service',
-      z.custom<AskPermissionRequest>(),
-      async (question, { cluster, signal }) => ({
-        request: await askPermission(context, cluster, question, signal),
-      }),
-    ),
+    askPermission: rpc('runner', z.custom<AskPermissionRequest>(), async (question, { cluster, signal }) => ({
+      request: await askPermission(context, cluster, question, signal),
+    })),
 
     endSession: rpc(
-      'service',
+      'runner',
       oneSession.extend({ outcome: field.oneOf(outcomes).default('interrupted'), note: sentence.optional() }),
       ({ sessionId, ...ending }, { cluster }) => done(endSession(store, cluster, sessionId, ending)),
     ),
 
-    listSessions: rpc('service', nothing, async (_, { cluster }) => ({
+    listSessions: rpc('runner', nothing, async (_, { cluster }) => ({
       sessions: await store.sessions.find({ cluster, running: true }).map(forRunner).toArray(),
     })),
   });

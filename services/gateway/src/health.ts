@@ -1,6 +1,6 @@
 import { createClient, openChannel } from '@steward/api';
 import { ProblemServiceDefinition } from '@steward/api/internal/status/v1/health';
-import type { Runtime } from '@steward/service';
+import { tokenFor, type Runtime } from '@steward/service';
 import type { Upstream } from './grpc-proxy';
 
 export interface Health {
@@ -11,12 +11,16 @@ export interface Health {
 const TIMEOUT_MS = 3000;
 
 /** Asks each service about itself, at the time of the call. */
-export function healthOf(services: Upstream[], runtime: Runtime): () => Promise<Health> {
-  const token = runtime.config.get('STEWARD_SERVICE_TOKEN');
-  const probes = services.map(({ name, address }) => {
+export function healthOf(
+  services: (Upstream & { setting: string })[],
+  runtime: Runtime,
+): () => Promise<Health> {
+  const probes = services.map(({ name, address, setting }) => {
     const channel = openChannel(address);
     runtime.onStop(() => channel.close());
-    const client = createClient(ProblemServiceDefinition, channel, { token });
+    const client = createClient(ProblemServiceDefinition, channel, {
+      token: tokenFor(runtime.tokens, setting),
+    });
     return async () => {
       const { problems } = await client
         .listProblems({}, { timeoutMs: TIMEOUT_MS })

@@ -57,16 +57,16 @@ export function mirrorEndpoint({ cleanup, runtime, store, cipher, repositories }
   }
 
   return endpoint(MirrorServiceDefinition, {
-    listClusters: rpc('service', z.object({}), async () => ({ clusters: await store.clusters() })),
+    listClusters: rpc('runner', z.object({}), async () => ({ clusters: await store.clusters() })),
 
     getRunSettings: rpc(
-      'service',
+      'runner',
       inProject.extend({ purpose: field.oneOf(['gate', 'agent', 'playbook']) }),
       async (input, { cluster }) =>
         runSettings(cipher, await store.find(cluster, input.projectId), input.purpose),
     ),
 
-    resolveTarget: rpc('service', onTarget.extend({ fetch: z.boolean() }), async (input, call) => {
+    resolveTarget: rpc('runner', onTarget.extend({ fetch: z.boolean() }), async (input, call) => {
       const { project, repository } = await open(input, call);
       if (input.fetch) await repository.fetch();
       const tip = await repository.resolve(input.target);
@@ -94,7 +94,7 @@ export function mirrorEndpoint({ cleanup, runtime, store, cipher, repositories }
     }),
 
     dropSessionRefs: rpc(
-      'service',
+      'runner',
       inProject.extend({
         sessionId: z.string().regex(/^s-\w+$/, "must be a session's id"),
         commit: commitId,
@@ -114,7 +114,7 @@ export function mirrorEndpoint({ cleanup, runtime, store, cipher, repositories }
     }),
 
     buildChain: rpc(
-      'service',
+      'runner',
       inProject.extend({ base: commitId, changes: field.list(change, MOST_CHANGES), squash: z.boolean() }),
       async (input, call) => {
         const { project, repository } = await open(input, call);
@@ -126,7 +126,7 @@ export function mirrorEndpoint({ cleanup, runtime, store, cipher, repositories }
       },
     ),
 
-    land: rpc('service', move.extend({ thenDelete: landedBranches.optional() }), async (input, call) => {
+    land: rpc('runner', move.extend({ thenDelete: landedBranches.optional() }), async (input, call) => {
       const result = await land((await open(input, call)).repository, input, call.signal);
       if (result.outcome === 'landed' && !input.keepInMirror && input.thenDelete) {
         await deleteLanded(input.thenDelete, call).catch((err: unknown) =>
@@ -136,7 +136,7 @@ export function mirrorEndpoint({ cleanup, runtime, store, cipher, repositories }
       return result;
     }),
 
-    deleteLandedBranches: rpc('service', landedBranches, async (input, call) => {
+    deleteLandedBranches: rpc('runner', landedBranches, async (input, call) => {
       await deleteLanded(input, call);
       return {};
     }),

@@ -29,6 +29,7 @@ const features: Record<string, Feature> = {
 
 export const runner: Service = {
   name: 'runner',
+  role: 'runner',
   requires: [
     'STEWARD_TEMPORAL_ADDRESS',
     'STEWARD_DATA_DIR',

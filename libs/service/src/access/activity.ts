@@ -2,7 +2,7 @@ import type { Activity } from '@steward/api/internal/task/v1/claim';
 import type { Lifecycle } from '../lifecycle/lifecycle';
 import type { Peers } from '../rpc/peers';
 import { outsideTrace } from '../telemetry/tracing';
-import { EVERY_AGENT, type Caller } from './caller';
+import { EVERY_AGENT, hasRole, type Caller } from './caller';
 
 /** Counts a call as a sign of life of the agent that it names, or of every agent of its token. It returns at once. */
 export type NoteActivity = (
@@ -27,7 +27,7 @@ export function activityNoter(peers: (cluster: string) => Peers, lifecycle: Life
   );
   return ({ cluster, role, tokenId, sessionId }, agent, progress) => {
     // A person's token is no agent unless the call says so.
-    if (role === 'service' || (agent === undefined && role !== 'agent')) return;
+    if (hasRole({ role }, 'runner') || (agent === undefined && role !== 'agent')) return;
     const activity = { tokenId, agent: agent === EVERY_AGENT ? undefined : agent, progress };
     // A session's runner vouches for its life.
     if (!sessionId || progress) tellClaims(cluster, activity);

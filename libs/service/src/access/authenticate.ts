@@ -1,7 +1,6 @@
 import { createHash } from 'node:crypto';
 import { PermissionDeniedError, UnauthenticatedError } from '@steward/api';
 import { z } from 'zod';
-import type { Config } from '../config';
 import type { Bus } from '../events/bus';
 import { cachedUntil } from '../events/cache';
 import { clusterName } from '../rpc/fields';
@@ -9,6 +8,7 @@ import type { Peers } from '../rpc/peers';
 import { validate } from '../rpc/validate';
 import { DEFAULT_CLUSTER, hasRole, roles, type Caller } from './caller';
 import { lastingCallers } from './lasting';
+import type { OwnTokens } from './own-tokens';
 
 /** Turns a bearer token, and the cluster that it asks for if any, into a caller. */
 export type Authenticate = (token: string | undefined, cluster: string | undefined) => Promise<Caller>;
@@ -16,6 +16,7 @@ export type Authenticate = (token: string | undefined, cluster: string | undefin
 const clusterChoice = z.object({ cluster: clusterName });
 const role = z.enum(roles);
 const service: Caller = { cluster: DEFAULT_CLUSTER, role: 'service', name: 'steward', tokenId: 'service' };
+const runner: Caller = { ...service, role: 'runner' };
 
 /** Tokens are long and random, so a fast hash protects them, and comparing hashes leaks nothing. */
 export function hashToken(token: string): string {
@@ -23,17 +24,22 @@ export function hashToken(token: string): string {
 }
 
 export function createAuthenticator(
-  config: Config,
+  tokens: OwnTokens,
   bus: Bus,
   peers: (cluster: string) => Peers,
 ): Authenticate {
-  const serviceHash = hashToken(config.get('STEWARD_SERVICE_TOKEN'));
+  const [serviceHash, runnerHash] = [tokens.service && hashToken(tokens.service), hashToken(tokens.runner)];
   const known = cachedUntil<Caller>(bus, ['token_revoked', 'session_ended']);
   const lasting = lastingCallers(bus);
 
   async function identify(token: string): Promise<Caller> {
     const hash = hashToken(token);
     if (hash === serviceHash) return service;
+    if (hash === runnerHash) return runner;
+    if (!serviceHash)
+      throw new UnauthenticatedError(
+        'a runner takes only STEWARD_RUNNER_TOKEN, which must be the same for every service',
+      );
     async function lookUp() {
       const { revocations, ...found } = await peers(DEFAULT_CLUSTER).registry.authenticate({ token });
       return { caller: { ...found, role: role.parse(found.role) }, revocations };
@@ -45,7 +51,7 @@ export function createAuthenticator(
     if (!token) throw new UnauthenticatedError('no token was sent. Send "authorization: Bearer <token>".');
     const caller = await identify(token);
     if (!cluster || cluster === caller.cluster) return caller;
-    if (!hasRole(caller, 'admin')) {
+    if (!hasRole(caller, 'admin') && !hasRole(caller, 'runner')) {
       throw new PermissionDeniedError(
         `this token belongs to the cluster "${caller.cluster}" and cannot pick another`,
       );

@@ -2,7 +2,8 @@ import { PermissionDeniedError } from '@steward/api';
 
 /** Each may do all that those before it may. `service` is for Steward's own processes. */
 export const roles = ['reader', 'agent', 'operator', 'admin', 'service'] as const;
-export type Role = (typeof roles)[number];
+/** `runner` is outside that order. It may do only what is declared for it, as `service` may too. */
+export type Role = (typeof roles)[number] | 'runner';
 
 export const DEFAULT_CLUSTER = 'default';
 
@@ -27,6 +28,7 @@ export interface Caller {
 }
 
 export function hasRole(caller: Pick<Caller, 'role'>, role: Role): boolean {
+  if (caller.role === 'runner' || role === 'runner') return caller.role === role || caller.role === 'service';
   return roles.indexOf(caller.role) >= roles.indexOf(role);
 }
 

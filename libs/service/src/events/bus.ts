@@ -1,9 +1,9 @@
 import { jetstream, jetstreamManager } from '@nats-io/jetstream';
 import { connect, nanos } from '@nats-io/transport-node';
 import { Event } from '@steward/api/events/v1/event';
+import type { OwnTokens } from '../access/own-tokens';
 import type { Config } from '../config';
 import type { Lifecycle } from '../lifecycle/lifecycle';
-import { createCipher } from '../storage/cipher';
 import { natsOptions } from './connection';
 import { consumersOver, type Consume } from './consumers';
 import type { EventType } from './event';
@@ -23,7 +23,7 @@ export interface Bus extends Hints {
 const RETENTION_MS = 7 * 24 * 3600_000;
 const DUPLICATES_MS = 120_000;
 
-export async function connectBus(config: Config, lifecycle: Lifecycle): Promise<Bus> {
+export async function connectBus(config: Config, tokens: OwnTokens, lifecycle: Lifecycle): Promise<Bus> {
   const options = natsOptions(config);
   const nats = await lifecycle.waitFor('NATS', () => connect(options));
   lifecycle.onStop(() => nats.close());
@@ -52,7 +52,7 @@ export async function connectBus(config: Config, lifecycle: Lifecycle): Promise<
   return {
     ...hintsOver(nats),
     consume: consumersOver(nats, lifecycle),
-    projectCopies: await openProjectCopies(nats, createCipher(config.get('STEWARD_SERVICE_TOKEN'))),
+    projectCopies: await openProjectCopies(nats, tokens),
 
     async publish(event) {
       await stream.publish(subject(event.cluster, event.type), Event.encode(event).finish(), {

@@ -10,7 +10,7 @@ const RECHECK_MS = 200;
 
 export function problemEndpoint(lifecycle: Lifecycle): Endpoint {
   return endpoint(ProblemServiceDefinition, {
-    listProblems: rpc('service', z.object({}), async () => ({ problems: await lifecycle.problems() })),
+    listProblems: rpc('runner', z.object({}), async () => ({ problems: await lifecycle.problems() })),
   });
 }
 

@@ -2,6 +2,7 @@ import type { Server } from '@grpc/grpc-js';
 import type { Db } from 'mongodb';
 import { activityNoter, type NoteActivity } from '../access/activity';
 import { createAuthenticator, type Authenticate } from '../access/authenticate';
+import { ownTokens, type OwnTokens } from '../access/own-tokens';
 import type { Config, SettingName } from '../config';
 import { connectBus, type Bus } from '../events/bus';
 import type { Logger } from '../log';
@@ -17,6 +18,7 @@ import { createLifecycle, type Lifecycle } from './lifecycle';
 /** What the plumbing gives a service. */
 export interface Runtime extends Lifecycle {
   config: Config;
+  tokens: OwnTokens;
   bus: Bus;
   authenticate: Authenticate;
   /** Every gRPC call is noted already, by its `steward-agent` header. */
@@ -29,6 +31,8 @@ export interface Runtime extends Lifecycle {
 
 export interface Service {
   name: string;
+  /** What it calls the others as, if not as a service. */
+  role?: 'runner';
   /** Checked before anything starts, when the service runs in a process of its own. */
   requires: SettingName[];
   /** Of its database, if it has one. */
@@ -70,14 +74,16 @@ export function hostService(service: Service, config: Config, rootLog: Logger): 
   let finish = () => Promise.resolve();
 
   async function bind(address: string): Promise<string> {
-    const { peers, close } = connectPeers(config);
+    const tokens = ownTokens(config, service.role ?? 'service');
+    const { peers, close } = connectPeers(config, tokens);
     lifecycle.onStop(close);
-    const bus = await connectBus(config, lifecycle);
-    const authenticate = createAuthenticator(config, bus, peers);
+    const bus = await connectBus(config, tokens, lifecycle);
+    const authenticate = createAuthenticator(tokens, bus, peers);
     const noteActivity = activityNoter(peers, lifecycle);
     const parts = await service.create({
       ...lifecycle,
       config,
+      tokens,
       bus,
       authenticate,
       noteActivity,

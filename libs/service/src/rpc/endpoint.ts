@@ -1,6 +1,6 @@
 import type { Init, MethodDefinition, RequestOf, ResponseOf, ServiceDefinition } from '@steward/api';
 import type { z } from 'zod';
-import type { Caller, Role } from '../access/caller';
+import { requireRole, type Caller, type Role } from '../access/caller';
 import { validate } from './validate';
 
 export interface Call extends Caller {
@@ -8,9 +8,12 @@ export interface Call extends Caller {
   readonly signal: AbortSignal;
 }
 
+/** The lowest role that may call an RPC, and whether a runner may too. */
+type Allowed = Role | readonly [Role, 'runner'];
+
 export interface Handler<Request, Result> {
-  /** The lowest role that may call it. */
   allow: Role;
+  allowRunner: boolean;
   run(request: Request, call: Call): Result;
 }
 
@@ -29,11 +32,23 @@ export interface Endpoint {
 
 /** A handler that cannot be written without saying who may call it and what it accepts. */
 export function rpc<Schema extends z.ZodType, Result>(
-  allow: Role,
+  allowed: Allowed,
   input: Schema,
   run: (input: z.output<Schema>, call: Call) => Result,
 ): Handler<unknown, Result> {
-  return { allow, run: (request, call) => run(validate(input, request), call) };
+  const [allow, also] = typeof allowed === 'string' ? [allowed, allowed] : allowed;
+  return {
+    allow,
+    allowRunner: also === 'runner',
+    run: (request, call) => run(validate(input, request), call),
+  };
+}
+
+/** Whom a call acts as. Within an RPC that is declared for runners, a runner acts for Steward, as a service does. */
+export function admit(caller: Caller, handler: Handler<object, unknown>, method: string): Caller {
+  if (caller.role === 'runner' && handler.allowRunner) return { ...caller, role: 'service' };
+  requireRole(caller, handler.allow, method);
+  return caller;
 }
 
 export function endpoint<S extends ServiceDefinition>(service: S, handlers: Handlers<S>): Endpoint {

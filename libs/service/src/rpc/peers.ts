@@ -21,6 +21,7 @@ import { MemoryServiceDefinition } from '@steward/api/memory/v1/memory';
 import { QueueServiceDefinition } from '@steward/api/task/v1/queue';
 import { TaskServiceDefinition } from '@steward/api/task/v1/task';
 import { LRUCache } from 'lru-cache';
+import { tokenFor, type OwnTokens } from '../access/own-tokens';
 import type { Config, SettingName } from '../config';
 import { currentTraceparent } from '../telemetry/tracing';
 import { channelPool } from './connections';
@@ -65,14 +66,13 @@ export function serviceAt(setting: AddressSetting): string {
 }
 
 /** Connects on first use, so a service needs only the addresses of those that it calls. */
-export function connectPeers(config: Config): PeerConnections {
-  const token = config.get('STEWARD_SERVICE_TOKEN');
+export function connectPeers(config: Config, tokens: OwnTokens): PeerConnections {
   const channels = channelPool(config);
 
   function connect(service: ServiceDefinition, setting: AddressSetting, cluster: string) {
     const address = config.get(setting);
     return createClient(service, () => channels.to(address), {
-      token,
+      token: tokenFor(tokens, setting),
       cluster,
       name: serviceAt(setting),
       headers: traceHeaders,

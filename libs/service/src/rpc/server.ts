@@ -14,12 +14,11 @@ import { SpanKind } from '@opentelemetry/api';
 import { limits, statusOf, UnavailableError, type MethodDefinition } from '@steward/api';
 import type { NoteActivity } from '../access/activity';
 import type { Authenticate } from '../access/authenticate';
-import { requireRole } from '../access/caller';
 import { AGENT_HEADER, agentNamedBy } from '../access/names';
 import type { Logger } from '../log';
 import { buckets, histogram } from '../telemetry/metrics';
 import { inSpan } from '../telemetry/tracing';
-import type { Call, Endpoint, Handler } from './endpoint';
+import { admit, type Call, type Endpoint, type Handler } from './endpoint';
 import { reportable } from './faults';
 
 export interface ServerContext {
@@ -81,8 +80,8 @@ function register(
     const attributes = { 'rpc.system': 'grpc', 'rpc.method': name };
     const work = async () => {
       const token = /^Bearer (.+)$/i.exec(header(grpc.metadata, 'authorization') ?? '')?.[1];
-      const caller = await authenticate(token, header(grpc.metadata, 'steward-cluster'));
-      requireRole(caller, handler.allow, method.name);
+      const holder = await authenticate(token, header(grpc.metadata, 'steward-cluster'));
+      const caller = admit(holder, handler, method.name);
       const named = header(grpc.metadata, AGENT_HEADER);
       const agent = agentNamedBy(caller, named);
       noteActivity(caller, named, handler.allow !== 'reader' && !HEARTBEATS.includes(method.name));

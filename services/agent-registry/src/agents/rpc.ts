@@ -34,10 +34,12 @@ export function agentEndpoint(context: Context): Endpoint {
       },
     ),
 
-    getAgent: rpc('reader', oneAgent, async (input, call) => reply(await namedAgent(context, input, call))),
+    getAgent: rpc(['reader', 'runner'], oneAgent, async (input, call) =>
+      reply(await namedAgent(context, input, call)),
+    ),
 
     listAgents: rpc(
-      'reader',
+      ['reader', 'runner'],
       inProject.extend({ role: agentRole.optional() }),
       async ({ project, role }, call) => {
         const filter = { ...(await scopeOf(context, call, project)), ...(role && { role }) };

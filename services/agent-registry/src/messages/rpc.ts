@@ -51,7 +51,7 @@ export function messageEndpoint(context: Context): Endpoint {
       },
     ),
 
-    getChannel: rpc('reader', inChannel, async (input, call) =>
+    getChannel: rpc(['reader', 'runner'], inChannel, async (input, call) =>
       reply(await findChannel(context, call, input)),
     ),
 
@@ -61,7 +61,7 @@ export function messageEndpoint(context: Context): Endpoint {
     }),
 
     sendMessage: rpc(
-      'agent',
+      ['agent', 'runner'],
       inChannel.extend({
         content: field.requiredText(limits.description),
         kind: field.oneOf(kinds).default('message'),
@@ -110,7 +110,7 @@ export function messageEndpoint(context: Context): Endpoint {
     ),
 
     watchMessages: rpc(
-      'reader',
+      ['reader', 'runner'],
       inChannel.extend({ afterSequence: sequence }),
       async function* (input, call) {
         const { _id } = await findChannel(context, call, input);
@@ -118,7 +118,7 @@ export function messageEndpoint(context: Context): Endpoint {
       },
     ),
 
-    markChannelRead: rpc('agent', inChannel.extend({ sequence }), async (input, call) => {
+    markChannelRead: rpc(['agent', 'runner'], inChannel.extend({ sequence }), async (input, call) => {
       const channel = await findChannel(context, call, input);
       if (!(await namesOf(call, channel.projectId)).some((name) => channel.name === `@${name}`))
         requireRole(call, 'operator', `marking ${channel.name} as read`);

@@ -97,7 +97,7 @@ export function roleEndpoint(context: Context): Endpoint {
     ),
 
     buildAgentPrompt: rpc(
-      'reader',
+      ['reader', 'runner'],
       oneAgent.extend({
         taskId: field.reference.optional(),
         additionalInstructions: field.text(limits.description),

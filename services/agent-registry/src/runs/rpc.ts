@@ -38,10 +38,12 @@ export function runEndpoint(context: Context): Endpoint {
       },
     ),
 
-    getRun: rpc('reader', byId, async ({ id }, { cluster }) => reply(await getRun(store, cluster, id))),
+    getRun: rpc(['reader', 'runner'], byId, async ({ id }, { cluster }) =>
+      reply(await getRun(store, cluster, id)),
+    ),
 
     listRuns: rpc(
-      'reader',
+      ['reader', 'runner'],
       inProject.extend({
         agent: field.reference.optional(),
         statuses: z.array(field.oneOf(runStatuses)),

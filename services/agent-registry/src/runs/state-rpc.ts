@@ -25,7 +25,7 @@ const done = (work: Promise<unknown>) => work.then(() => ({}));
 export function runStateEndpoint(context: Context): Endpoint {
   const { store, mint } = context;
   return endpoint(RunStateServiceDefinition, {
-    listTriggers: rpc('service', nothing, async (_, { cluster }) => {
+    listTriggers: rpc('runner', nothing, async (_, { cluster }) => {
       const stewards = await enabledStewards(store, { cluster });
       return {
         schedules: stewards.flatMap(schedulesOf),
@@ -35,23 +35,23 @@ export function runStateEndpoint(context: Context): Endpoint {
       };
     }),
 
-    fireEvent: rpc('service', z.object({ event: z.custom<Event>(Boolean) }), ({ event }, { cluster }) =>
+    fireEvent: rpc('runner', z.object({ event: z.custom<Event>(Boolean) }), ({ event }, { cluster }) =>
       done(fireEvent(context, cluster, event)),
     ),
 
     fireSchedule: rpc(
-      'service',
+      'runner',
       z.object({ projectId: field.reference, name: field.reference, tick: z.string() }),
       async ({ projectId, name, tick }, { cluster }) => ({
         wanted: await fireSchedule(store, { cluster, projectId }, name, tick),
       }),
     ),
 
-    admitRuns: rpc('service', z.object({ projectId: field.reference.optional() }), (input, { cluster }) =>
+    admitRuns: rpc('runner', z.object({ projectId: field.reference.optional() }), (input, { cluster }) =>
       done(admitRuns(context, cluster, input.projectId)),
     ),
 
-    listOpenRuns: rpc('service', z.object({ runId: z.string().optional() }), async (input, { cluster }) => ({
+    listOpenRuns: rpc('runner', z.object({ runId: z.string().optional() }), async (input, { cluster }) => ({
       runs: await store.runs
         .find(
           { cluster, _id: input.runId, status: { $in: ['running', 'waiting'] } },
@@ -61,29 +61,29 @@ export function runStateEndpoint(context: Context): Endpoint {
         .toArray(),
     })),
 
-    loadRun: rpc('service', ofRun, ({ run }, { cluster }) => loadRun(context, cluster, run)),
+    loadRun: rpc('runner', ofRun, ({ run }, { cluster }) => loadRun(context, cluster, run)),
 
-    openRunSession: rpc('service', ofRun, async ({ run }, { cluster }) => {
+    openRunSession: rpc('runner', ofRun, async ({ run }, { cluster }) => {
       const session = await openRunSession(context, cluster, run);
       return session ? { session: forRunner(session), token: mint.reveal(session) } : {};
     }),
 
-    recordStep: rpc('service', z.custom<RecordStepRequest>(), (request, { cluster }) =>
+    recordStep: rpc('runner', z.custom<RecordStepRequest>(), (request, { cluster }) =>
       done(recordStep(store, cluster, request)),
     ),
 
-    getOutcome: rpc('service', ofRun, async ({ run }, { cluster }) => ({
+    getOutcome: rpc('runner', ofRun, async ({ run }, { cluster }) => ({
       report: (await readAttempt(store, cluster, run)).run.outcome,
     })),
 
     recordFindings: rpc(
-      'service',
+      'runner',
       ofRun.extend({ findings: z.array(z.custom<Finding>()) }),
       (input, { cluster }) => done(recordFindings(store, cluster, input.run, input.findings)),
     ),
 
     finishRun: rpc(
-      'service',
+      'runner',
       ofRun.extend({
         status: field.oneOf(['completed', 'failed', 'cancelled', 'waiting']),
         summary: z
@@ -97,12 +97,12 @@ export function runStateEndpoint(context: Context): Endpoint {
     ),
 
     reportRunner: rpc(
-      'service',
+      'runner',
       z.object({ runner: z.custom<Runner>(), leaving: z.boolean() }),
       (input, { cluster }) => done(reportRunner(store, cluster, present(input.runner), input.leaving)),
     ),
 
-    listRunners: rpc('service', nothing, async (_, { cluster }) => ({
+    listRunners: rpc('runner', nothing, async (_, { cluster }) => ({
       runners: await liveRunners(store, cluster),
     })),
   });

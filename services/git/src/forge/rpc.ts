@@ -44,7 +44,7 @@ export function forgeEndpoint({ store, repositories, forges, cleanup }: Context)
   }
 
   return endpoint(ForgeServiceDefinition, {
-    followPullRequest: rpc('service', offer, (input, call) =>
+    followPullRequest: rpc('runner', offer, (input, call) =>
       serially(input.projectId, call, async () => {
         const project = await store.find(call.cluster, input.projectId);
         try {
@@ -62,7 +62,7 @@ export function forgeEndpoint({ store, repositories, forges, cleanup }: Context)
       }),
     ),
 
-    inspectPullRequest: rpc('service', proposed, ({ projectId, target, proposal }, call) =>
+    inspectPullRequest: rpc('runner', proposed, ({ projectId, target, proposal }, call) =>
       serially(projectId, call, async () => {
         const project = await store.find(call.cluster, projectId);
         const [origin, forge] = [await repositories.open(project), await forges(project)];
@@ -71,7 +71,7 @@ export function forgeEndpoint({ store, repositories, forges, cleanup }: Context)
     ),
 
     dropPullRequest: rpc(
-      'service',
+      'runner',
       proposed.extend({ comment: field.text(limits.description) }),
       ({ projectId, target, proposal, comment }, call) =>
         serially(projectId, call, async () => {

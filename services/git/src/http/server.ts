@@ -78,7 +78,7 @@ async function handle(context: Context, request: IncomingMessage, response: Serv
   const { target } = project.settings;
   if (service === 'git-upload-pack') {
     // Runners ask for commits by id, and need no branch names.
-    if (advertise && !hasRole(caller, 'service')) await origin.show(target);
+    if (advertise && !hasRole(caller, 'runner')) await origin.show(target);
     await serveFetch(
       origin.mirror,
       { advertise, protocol: String(request.headers['git-protocol']) },
@@ -101,13 +101,13 @@ async function admit(
 
 function pushRules(context: Context, caller: Caller, projectId: string): PushRules {
   // A runner's snapshot is never refused, since the work would be lost.
-  const mostMb = hasRole(caller, 'service') ? 0 : context.runtime.config.get('STEWARD_MAX_PUSH_MB');
+  const mostMb = hasRole(caller, 'runner') ? 0 : context.runtime.config.get('STEWARD_MAX_PUSH_MB');
   return { checkClaim: claimCheck(context, caller, projectId), mostBytes: mostMb * 2 ** 20 };
 }
 
 function claimCheck({ runtime }: Context, caller: Caller, projectId: string): CheckClaim {
   return async (taskId, fence) => {
-    if (hasRole(caller, 'service')) return undefined;
+    if (hasRole(caller, 'runner')) return undefined;
     if (!hasRole(caller, 'agent'))
       return `pushing needs the agent role, and this token has the ${caller.role} role`;
     const { tokenId, sessionId } = caller;

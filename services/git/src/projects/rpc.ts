@@ -47,11 +47,11 @@ export function projectEndpoint(context: Context): Endpoint {
       return { ...outcome, project: toProject(project) };
     }),
 
-    getProject: rpc('reader', inProject, async (input, call) => ({
+    getProject: rpc(['reader', 'runner'], inProject, async (input, call) => ({
       project: toProject(await find(input, call)),
     })),
 
-    listProjects: rpc('reader', z.object({}), async (_, { cluster }) => ({
+    listProjects: rpc(['reader', 'runner'], z.object({}), async (_, { cluster }) => ({
       projects: (await store.inCluster(cluster)).map(toProject),
     })),
 
@@ -92,12 +92,16 @@ export function projectEndpoint(context: Context): Endpoint {
       async (input, call) => listCleanupRows(context, await find(input, call), input),
     ),
 
-    listBranches: rpc('reader', inProject, async (input, call) => ({
+    listBranches: rpc(['reader', 'runner'], inProject, async (input, call) => ({
       branches: await listBranches(context, await find(input, call)),
     })),
 
-    deleteBranch: rpc('agent', inProject.extend({ name: field.branchName }), async (input, call) => ({
-      branch: await deleteBranch(context, await find(input, call), input.name, call),
-    })),
+    deleteBranch: rpc(
+      ['agent', 'runner'],
+      inProject.extend({ name: field.branchName }),
+      async (input, call) => ({
+        branch: await deleteBranch(context, await find(input, call), input.name, call),
+      }),
+    ),
   });
 }

@@ -37,7 +37,7 @@ export function treeEndpoint({ store, repositories }: Context): Endpoint {
     ),
 
     findBase: rpc(
-      'service',
+      'runner',
       inProject.extend({
         commit: field.commitId,
         target: field.branchName,

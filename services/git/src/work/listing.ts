@@ -48,6 +48,9 @@ export async function deleteBranch(
     );
   }
   const [described] = await describe(context, project, [branch]);
+  // Only a person may give up work.
+  if (caller.role === 'service' && !described?.merged)
+    throw new RefusedError(`${name} holds work that has not landed`, { reason: 'branch_in_use' });
   await deleteTaskBranches(mirror, [branch]);
   return described;
 }

@@ -47,7 +47,7 @@ export function errorEndpoint(context: Context): Endpoint {
 
   return endpoint(ErrorServiceDefinition, {
     reportError: rpc(
-      'agent',
+      ['agent', 'runner'],
       inProject.extend({
         message: field.requiredText(limits.note),
         trace: field.text(limits.description),

@@ -168,11 +168,11 @@ export function memoryEndpoint(parts: Parts): Endpoint {
       for await (const yaml of exportMemories(records)) yield { yaml };
     }),
 
-    auditMemories: rpc('operator', inProject, async ({ project }, call) =>
+    auditMemories: rpc(['operator', 'runner'], inProject, async ({ project }, call) =>
       audit(store, await scopeOf(parts, call, project), runtime.peers(call.cluster), chat),
     ),
 
-    synthesizeMemories: rpc('operator', inProject, async ({ project }, call) =>
+    synthesizeMemories: rpc(['operator', 'runner'], inProject, async ({ project }, call) =>
       synthesize(store, await scopeOf(parts, call, project), chat),
     ),
   });

@@ -108,7 +108,7 @@ export function workEndpoint(context: Context): Endpoint {
 
   return endpoint(WorkServiceDefinition, {
     peekReady: rpc(
-      'service',
+      'runner',
       inProject.extend({ limit: field.integer(1, 2 ** 31), review: z.boolean() }),
       async ({ projectId, limit, review }, { cluster }) => ({
         tasks: review
@@ -121,7 +121,7 @@ export function workEndpoint(context: Context): Endpoint {
     ),
 
     renewSessionClaims: rpc(
-      'service',
+      'runner',
       z.object({ sessionId: field.reference }),
       async ({ sessionId }, { cluster }) => ({
         claims: await renewSessionClaims(store, cluster, sessionId),
@@ -129,7 +129,7 @@ export function workEndpoint(context: Context): Endpoint {
     ),
 
     claimForSession: rpc(
-      'service',
+      'runner',
       inProject.extend({
         sessionId: field.reference,
         agent: field.name,
@@ -142,13 +142,13 @@ export function workEndpoint(context: Context): Endpoint {
       },
     ),
 
-    recordWork: rpc('service', fenced.extend({ commit: field.commitId }), async (input, { cluster }) => {
+    recordWork: rpc('runner', fenced.extend({ commit: field.commitId }), async (input, { cluster }) => {
       await recordWork(context, cluster, input);
       return {};
     }),
 
     finishSession: rpc(
-      'service',
+      'runner',
       fenced.extend({
         outcome: field.oneOf(sessionOutcomes),
         note: z.string().transform((note) => note.slice(0, limits.note)),

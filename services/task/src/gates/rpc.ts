@@ -11,7 +11,7 @@ const byId = z.object({ id: field.reference });
 
 export function gateHandlers({ store, findProject }: Context) {
   return {
-    getGate: rpc('reader', byId, async ({ id }, { cluster }) => ({
+    getGate: rpc(['reader', 'runner'], byId, async ({ id }, { cluster }) => ({
       gate: toGate(await getGate(store, cluster, id)),
     })),
 
@@ -38,7 +38,7 @@ export function gateHandlers({ store, findProject }: Context) {
     ),
 
     readGateLog: rpc(
-      'reader',
+      ['reader', 'runner'],
       byId.extend({ follow: z.boolean() }),
       async function* ({ id, follow }, { cluster, signal }) {
         for await (const text of readLog(store, cluster, id, follow, signal)) yield { text };
@@ -51,7 +51,7 @@ export function gateEndpoint({ store }: Context): Endpoint {
   const optionalText = z.string().transform((text) => text.slice(0, limits.note) || undefined);
   return endpoint(GateServiceDefinition, {
     appendGateLog: rpc(
-      'service',
+      'runner',
       z.object({
         gateId: field.reference,
         sequence: field.integer(0, 2 ** 31),
@@ -61,7 +61,7 @@ export function gateEndpoint({ store }: Context): Endpoint {
     ),
 
     finishGate: rpc(
-      'service',
+      'runner',
       z.object({
         gateId: field.reference,
         status: field.oneOf(gateEndings),

@@ -14,7 +14,7 @@ const ofLanding = named.extend({ landingId: field.reference });
 
 export function pullRequestHandlers({ store, findStewards }: Context) {
   return {
-    reportPullRequest: rpc('service', z.custom<ReportPullRequestRequest>(), async (input, { cluster }) => {
+    reportPullRequest: rpc('runner', z.custom<ReportPullRequestRequest>(), async (input, { cluster }) => {
       const [queue, standing] = [present(input.queue), present(input.standing)];
       const { outcome } = standing;
       if (!isEnding(outcome)) {
@@ -25,13 +25,13 @@ export function pullRequestHandlers({ store, findStewards }: Context) {
       return {};
     }),
 
-    commitLanding: rpc('service', ofLanding, async ({ queue, landingId }, { cluster }) => {
+    commitLanding: rpc('runner', ofLanding, async ({ queue, landingId }, { cluster }) => {
       const stewards = await findStewards(cluster, queue.projectId, 'fresh');
       await commitLanding(store, cluster, queue, landingId, stewards);
       return {};
     }),
 
-    callOffLanding: rpc('service', ofLanding, async (input, { cluster }) => {
+    callOffLanding: rpc('runner', ofLanding, async (input, { cluster }) => {
       await changeTasks(store, steward(cluster), async (change) => {
         const queue = await change.queue(input.queue);
         if (queue.landing?.id === input.landingId && isWaiting(queue)) await callOff(change, queue);
@@ -40,7 +40,7 @@ export function pullRequestHandlers({ store, findStewards }: Context) {
     }),
 
     heedLeftover: rpc(
-      'service',
+      'runner',
       z.custom<HeedLeftoverRequest>(),
       async ({ queue, branch, standing }, { cluster }) => {
         await changeTasks(store, steward(cluster), async (change) =>
@@ -50,7 +50,7 @@ export function pullRequestHandlers({ store, findStewards }: Context) {
       },
     ),
 
-    forgetLeftover: rpc('service', named.extend({ branch: field.branchName }), async (input, { cluster }) => {
+    forgetLeftover: rpc('runner', named.extend({ branch: field.branchName }), async (input, { cluster }) => {
       await changeTasks(store, steward(cluster), async (change) => {
         const queue = await change.queue(input.queue);
         const rest = queue.leftovers?.filter(({ proposal }) => proposal.branch !== input.branch);

@@ -36,7 +36,7 @@ export function queueEndpoint(context: Context): Endpoint {
       }),
     ),
 
-    getQueue: rpc('reader', inProject, async ({ project }, { cluster }) => ({
+    getQueue: rpc(['reader', 'runner'], inProject, async ({ project }, { cluster }) => ({
       queue: await describeQueue(context, cluster, await findProject(cluster, project)),
     })),
 
@@ -71,7 +71,7 @@ export function queueEndpoint(context: Context): Endpoint {
     ),
 
     submitReview: rpc(
-      'agent',
+      ['agent', 'runner'],
       z.object({
         id: field.reference,
         verdict: field.oneOf(['approve', 'reject']),

@@ -20,7 +20,7 @@ export function queueStateEndpoint(context: Context): Endpoint {
     ...pullRequestHandlers(context),
 
     listActiveQueues: rpc(
-      'service',
+      'runner',
       z.object({ projectId: field.reference.optional() }),
       async ({ projectId }, { cluster }) => ({
         queues: await listActiveQueues(store, cluster, projectId),
@@ -28,7 +28,7 @@ export function queueStateEndpoint(context: Context): Endpoint {
     ),
 
     loadQueue: rpc(
-      'service',
+      'runner',
       named.extend({
         gateDigest: z.string(),
         tip: z.string(),
@@ -37,13 +37,13 @@ export function queueStateEndpoint(context: Context): Endpoint {
     ),
 
     // Checked against the stored state by the rule itself, which matters more than its shape.
-    storeDecision: rpc('service', z.custom<StoreDecisionRequest>(), async (decision, { cluster }) => {
+    storeDecision: rpc('runner', z.custom<StoreDecisionRequest>(), async (decision, { cluster }) => {
       const { queue, started } = await storeDecision(context, cluster, present(decision.queue), decision);
       return { started: started.map(toGateRun), landing: await toLanding(store, queue) };
     }),
 
     releaseUnpushed: rpc(
-      'service',
+      'runner',
       named.extend({ version: z.number(), base: field.commitId.optional() }),
       async (input, { cluster }) => {
         const stewards = await findStewards(cluster, input.queue.projectId, 'fresh');
@@ -53,7 +53,7 @@ export function queueStateEndpoint(context: Context): Endpoint {
     ),
 
     settleLanding: rpc(
-      'service',
+      'runner',
       named.extend({ landingId: field.reference, outcome: field.oneOf(landingOutcomes), detail }),
       async ({ queue, ...report }, { cluster }) => {
         await settleLanding(store, cluster, queue, report);
@@ -62,7 +62,7 @@ export function queueStateEndpoint(context: Context): Endpoint {
       },
     ),
 
-    reportFault: rpc('service', named.extend({ detail }), async (input, { cluster }) => {
+    reportFault: rpc('runner', named.extend({ detail }), async (input, { cluster }) => {
       await changeTasks(store, steward(cluster), async (change) => {
         // A queue that cannot use a slot must not keep the other targets from it.
         Object.assign(await change.queue(input.queue), { fault: input.detail, starvedSince: undefined });

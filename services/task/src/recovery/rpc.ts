@@ -14,13 +14,13 @@ const cut = (length: number) => z.string().transform((text) => text.replaceAll('
 
 export function recoveryEndpoint(context: Context): Endpoint {
   return endpoint(RecoveryServiceDefinition, {
-    recoverTasks: rpc('service', inRun.extend({ dryRun: z.boolean() }), async (input, { cluster }) => {
+    recoverTasks: rpc('runner', inRun.extend({ dryRun: z.boolean() }), async (input, { cluster }) => {
       const project = await context.findProject(cluster, input.projectId);
       return recoverTasks(context, { ...input, cluster, project, now: new Date() });
     }),
 
     settleStuckTask: rpc(
-      'service',
+      'runner',
       z.object({
         taskId: field.reference,
         agent: field.name,
@@ -32,7 +32,7 @@ export function recoveryEndpoint(context: Context): Endpoint {
     ),
 
     flagTask: rpc(
-      'service',
+      'runner',
       z.object({ taskId: field.reference, message: cut(limits.note) }),
       async ({ taskId, message }, { cluster }) => {
         await flagTask(context.store, cluster, taskId, message);
@@ -40,12 +40,12 @@ export function recoveryEndpoint(context: Context): Endpoint {
       },
     ),
 
-    syncRunTasks: rpc('service', z.custom<SyncRunTasksRequest>(), (input, { cluster }) =>
+    syncRunTasks: rpc('runner', z.custom<SyncRunTasksRequest>(), (input, { cluster }) =>
       syncRunTasks(context.store, cluster, input),
     ),
 
     submitRunWork: rpc(
-      'service',
+      'runner',
       inRun.extend({
         key: z.string(),
         agent: field.name,

@@ -93,11 +93,11 @@ export function taskEndpoint(context: Context): Endpoint {
       },
     ),
 
-    getTask: rpc('reader', byId, async ({ id }, { cluster }) => ({
+    getTask: rpc(['reader', 'runner'], byId, async ({ id }, { cluster }) => ({
       task: toTask(await getTask(store, cluster, id)),
     })),
 
-    getTaskHistory: rpc('reader', byId, async ({ id }, { cluster }) => ({
+    getTaskHistory: rpc(['reader', 'runner'], byId, async ({ id }, { cluster }) => ({
       entries: (await getTask(store, cluster, id)).history,
     })),
 
@@ -131,7 +131,7 @@ export function taskEndpoint(context: Context): Endpoint {
     ),
 
     listTasks: rpc(
-      'reader',
+      ['reader', 'runner'],
       inProject.extend({
         statuses: z.array(field.oneOf(statuses)),
         assignee: field.reference.optional(),

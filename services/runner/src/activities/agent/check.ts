@@ -11,7 +11,7 @@ import { masked } from './reporter';
 
 export function checkHandlers({ peers }: Runtime, machine: Machine) {
   return {
-    checkProgram: rpc('service', z.custom<CheckProgramRequest>(), async (request, { cluster }) => ({
+    checkProgram: rpc('runner', z.custom<CheckProgramRequest>(), async (request, { cluster }) => ({
       problem: await findProblem(peers(cluster), machine, request),
     })),
   };

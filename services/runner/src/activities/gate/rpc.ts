@@ -14,7 +14,7 @@ const trial = z.object({
 
 export function trialHandlers(temporal: Client) {
   return {
-    tryGate: rpc('service', trial, async (input, { cluster, signal }) => {
+    tryGate: rpc('runner', trial, async (input, { cluster, signal }) => {
       const id = workflowId(cluster, 'trial', input.projectId, newId('c'));
       const handle = await promptly(temporal, () =>
         temporal.workflow.start<typeof gateTrial>('gateTrial', {

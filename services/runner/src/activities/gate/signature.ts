@@ -5,7 +5,7 @@ import type { Context } from '../../host';
 export type SignedGate = GateInput & { signature?: string };
 
 /**
- * Whoever reaches Temporal can start a workflow, and a local one asks for no login. Unsigned, an order
+ * Whoever reaches Temporal can start a workflow, and its development server has ports that ask for no login. Unsigned, an order
  * could have one commit tested and the result recorded for another's gate.
  */
 export function signed(context: Context, input: GateInput): SignedGate {
@@ -19,7 +19,7 @@ export function isGenuine(context: Context, input: SignedGate): boolean {
 
 function signatureOf({ runtime, cluster }: Context, input: GateInput): string {
   const { gateId, projectId, commit, baseCommit, target, gateDigest } = input;
-  return createHmac('sha256', runtime.config.get('STEWARD_SERVICE_TOKEN'))
+  return createHmac('sha256', runtime.tokens.runner)
     .update(JSON.stringify(['gate', cluster, gateId, projectId, commit, baseCommit, target, gateDigest]))
     .digest('hex');
 }

@@ -26,8 +26,8 @@ export function projectStore(
   return store;
 }
 
-export function remoteOf({ runtime: { config }, cluster }: Context, gitPath: string): Remote {
-  const token = config.get('STEWARD_SERVICE_TOKEN');
+export function remoteOf({ runtime: { config, tokens }, cluster }: Context, gitPath: string): Remote {
+  const token = tokens.runner;
   return {
     url: `http://${config.get('STEWARD_GIT_HTTP_ADDRESS')}${gitPath}`,
     access: {
