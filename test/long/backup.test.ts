@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { mkdir, readdir, readFile, stat, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { gunzipSync } from 'node:zlib';
 import { afterAll, describe, expect, test } from '@jest/globals';
 import { programCache } from '@steward/process';
 import { MongoClient } from 'mongodb';
@@ -134,6 +135,8 @@ describe('a backup of a working stack', () => {
         ),
       ),
     ).toContain('cannot be rebuilt');
+    const otherKey = { env: { ...storageOf(stack).env, STEWARD_SECRET_KEY: 'o'.repeat(32) } };
+    expect((await stack.cli(['restore', file], otherKey)).stderr).toContain('STEWARD_SECRET_KEY is another');
 
     await stack.start();
     expect(await stack.connect().listProjects()).toEqual([]);
@@ -142,6 +145,49 @@ describe('a backup of a working stack', () => {
 
 const stored = join(root, 'test/stored');
 const releases = (await readdir(stored)).filter((name) => existsSync(join(stored, name, 'backup.tar.gz')));
+
+test("a local stack's backup holds no key or token, and a restore finds the key or says where it was", async () => {
+  const dir = join(pit.dir, 'keys');
+  await mkdir(dir);
+  const inHome = (name: string) => {
+    const env = { STEWARD_HOME: join(dir, name), STEWARD_CACHE_DIR: join(programCache(), '..') };
+    const steward = jsonCli(dir, env);
+    endings.push(() => steward('down'));
+    return steward;
+  };
+  const [first, near, far, keyless] = [inHome('first'), inHome('near'), inHome('far'), inHome('keyless')];
+  const keyOf = (name: string) => join(dir, name, 'keys/secret-key');
+  await first('restore', join(stored, '0.1.0/backup.tar.gz'));
+  await first('up', '--detach', '--port', '0');
+  const key = await readFile(keyOf('first'), 'utf8');
+
+  expect((await first('backup', 'plain.tar.gz')).notes).toEqual([expect.stringContaining(keyOf('first'))]);
+  await first('backup', '--with-key', 'whole.tar.gz');
+  await first('down');
+  const holds = async (name: string, secret: string) =>
+    gunzipSync(await readFile(join(dir, name))).includes((await readFile(join(dir, 'first', secret), 'utf8')).trim());
+  for (const secret of ['keys/secret-key', 'keys/service-token', 'token', 'servers/mongodb/steward.key'])
+    expect([secret, await holds('plain.tar.gz', secret)]).toEqual([secret, false]);
+  expect(await holds('whole.tar.gz', 'keys/secret-key')).toBe(true);
+
+  await near('restore', 'plain.tar.gz');
+  expect(await readFile(keyOf('near'), 'utf8')).toBe(key);
+
+  await writeFile(keyOf('first'), 'w'.repeat(64));
+  await writeFile(join(dir, 'copy'), `\ufeff${key.trim()}\r\n`, 'utf16le');
+  await expect(far('restore', 'plain.tar.gz')).rejects.toThrow(`the key was the file ${keyOf('first')}`);
+  await expect(far('restore', 'plain.tar.gz', '--key-file', keyOf('first'))).rejects.toThrow('does not hold');
+  await far('restore', 'plain.tar.gz', '--key-file', 'copy');
+  expect(await readFile(keyOf('far'), 'utf8')).toBe(key);
+
+  expect((await keyless('restore', 'plain.tar.gz', '--without-secrets')).notes).toEqual(
+    expect.arrayContaining(['  shop: steward secret set KEY --for gate', '  shop: steward project set --env MODE=<value>']),
+  );
+  await keyless('up', '--detach', '--port', '0');
+  await keyless('project', 'set', '--env', 'MODE=strict');
+  expect(await keyless('secret', 'list')).toMatchObject([{ name: 'KEY' }]);
+  await keyless('down');
+}, 300_000);
 
 test.each(releases)(
   'what the release %s stored opens whole in a local stack, and its unlanded work lands',

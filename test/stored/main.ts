@@ -120,7 +120,7 @@ try {
   for (const command of commands) answers.push({ command, answer: await steward(...command) });
   await steward('down');
 
-  await jsonCli(pit.dir, env)('backup', join(folder, 'backup.tar.gz'));
+  await jsonCli(pit.dir, env)('backup', '--with-key', join(folder, 'backup.tar.gz'));
   await origin.git('bundle', 'create', join(folder, 'origin.bundle'), 'main');
   // The link to Temporal's UI depends on the stack's port.
   await writeFile(

@@ -1,5 +1,4 @@
-import { createHash } from 'node:crypto';
-import { mkdir, mkdtemp, readFile, rm } from 'node:fs/promises';
+import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { InvalidInputError } from '@steward/api';
 import { extract } from 'tar';
@@ -11,8 +10,8 @@ export interface Storage {
   /** The git service's. */
   dataDir: string;
   secretKey?: string;
-  /** Set for a local stack, whose key is kept nowhere else and so travels with its backups. */
-  setSecretKey?: (key: string) => void;
+  /** Set for a local stack, whose key is a file. Other stacks are given theirs. */
+  local?: { keyFile: string; setSecretKey: (key: string) => void };
 }
 
 export interface Summary {
@@ -31,6 +30,9 @@ const manifest = z.object({
   createdAt: z.coerce.date(),
   /** Tells whether a key is the one that the secrets were encrypted with. */
   keyDigest: z.string().optional(),
+  /** Where a local stack had that key. */
+  keyFile: z.string().optional(),
+  host: z.string().optional(),
   collections: z.array(
     z.object({
       database: name.startsWith('steward_'),
@@ -52,8 +54,6 @@ export const paths = {
   collection: ({ database, name }: Pick<SavedCollection, 'database' | 'name'>) => `${database}.${name}.bson`,
 };
 
-export const digestOf = (key: string): string => createHash('sha256').update(`backup ${key}`).digest('hex');
-
 export function summarise(
   file: string,
   { createdAt, projectIds, collections }: Manifest,
@@ -61,13 +61,6 @@ export function summarise(
 ): Summary {
   const records = collections.reduce((sum, { count }) => sum + count, 0);
   return { file, createdAt, projects: projectIds.length, records, notes };
-}
-
-/** The folder is on the volume that has room for the data, which the system's may not. */
-export async function withFolderIn<T>(parent: string, work: (folder: string) => Promise<T>): Promise<T> {
-  await mkdir(parent, { recursive: true });
-  const folder = await mkdtemp(join(parent, '.steward-backup-'));
-  return work(folder).finally(() => rm(folder, { recursive: true, force: true }));
 }
 
 export async function unpack(file: string, folder: string): Promise<Manifest> {

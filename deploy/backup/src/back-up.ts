@@ -1,30 +1,25 @@
 import { existsSync } from 'node:fs';
 import { open, readdir, rename, writeFile } from 'node:fs/promises';
+import { hostname } from 'node:os';
 import { dirname, join } from 'node:path';
 import { InvalidInputError } from '@steward/api';
 import { create } from 'tar';
-import {
-  digestOf,
-  FORMAT,
-  paths,
-  summarise,
-  withFolderIn,
-  type Manifest,
-  type Storage,
-  type Summary,
-} from './archive';
+import { FORMAT, paths, summarise, type Manifest, type Storage, type Summary } from './archive';
 import { saveDatabases, withClient } from './databases';
+import { digestOf, placeOfKey } from './key';
 import { saveMirror } from './mirrors';
+import { withFolderIn } from './scratch';
 
 /** Safe while the services run. The file appears only when it is whole. */
-export async function backUp(storage: Storage, file: string, signal?: AbortSignal): Promise<Summary> {
-  const { mongodbUrl, dataDir, secretKey, setSecretKey } = storage;
+export async function backUp(storage: Storage, file: string, { withKey, signal }: { withKey?: boolean; signal?: AbortSignal }): Promise<Summary> {
+  const { mongodbUrl, dataDir, secretKey, local } = storage;
   if (existsSync(file)) throw new InvalidInputError(`${file} exists already. Choose another name.`);
-  const isLocal = setSecretKey !== undefined;
+  if (withKey && !secretKey)
+    throw new InvalidInputError(`--with-key needs the key, and ${local?.keyFile ?? 'STEWARD_SECRET_KEY'} holds none`);
 
-  return withFolderIn(dirname(file), async (folder) => {
+  return withFolderIn(dirname(file), dataDir, async (folder) => {
     const createdAt = new Date();
-    const saved = await withClient(mongodbUrl, (client) => saveDatabases(client, folder, isLocal, signal));
+    const saved = await withClient(mongodbUrl, (client) => saveDatabases(client, folder, local !== undefined, signal));
     // After the records, so that every commit which they name is there.
     for (const id of saved.projectIds) {
       signal?.throwIfAborted();
@@ -34,10 +29,11 @@ export async function backUp(storage: Storage, file: string, signal?: AbortSigna
       format: FORMAT,
       createdAt,
       keyDigest: secretKey && digestOf(secretKey),
+      ...(local && { keyFile: local.keyFile, host: hostname() }),
       ...saved,
     };
     await writeFile(join(folder, paths.manifest), JSON.stringify(manifest, undefined, 2));
-    if (isLocal && secretKey) await writeFile(join(folder, paths.key), secretKey, { mode: 0o600 });
+    if (withKey && secretKey) await writeFile(join(folder, paths.key), secretKey, { mode: 0o600 });
 
     const [names, draft] = [await readdir(folder), join(folder, 'draft')];
     await create(
@@ -50,9 +46,9 @@ export async function backUp(storage: Storage, file: string, signal?: AbortSigna
     signal?.throwIfAborted();
     await rename(draft, file);
     return summarise(file, manifest, [
-      isLocal
+      withKey
         ? "It holds the key to the projects' secrets, so keep it as you keep those."
-        : 'It does not hold STEWARD_SECRET_KEY, which a restore needs too.',
+        : `It does not hold the key to the projects' secrets, which is ${placeOfKey(manifest)}. A restore needs it, so keep a copy, apart from the backup.`,
     ]);
   });
 }

@@ -90,7 +90,7 @@ async function save(
 }
 
 /** A file is BSON documents end to end, as mongodump writes them. Each begins with its length. */
-async function* batchesOf(folder: string, collection: SavedCollection): AsyncGenerator<Document[]> {
+export async function* batchesOf(folder: string, collection: SavedCollection): AsyncGenerator<Document[]> {
   let rest = Buffer.alloc(0);
   const file = createReadStream(join(folder, paths.collection(collection)), { highWaterMark: BATCH_BYTES });
   for await (const chunk of file as AsyncIterable<Buffer>) {

@@ -1,32 +1,29 @@
-import { readFile } from 'node:fs/promises';
-import { join } from 'node:path';
-import { digestOf, paths, summarise, unpack, withFolderIn, type Storage, type Summary } from './archive';
+import { summarise, unpack, type Storage, type Summary } from './archive';
 import { checkCollections, loadDatabases, requireEmpty, withClient } from './databases';
+import { chooseKey, type KeyOptions } from './key';
 import { installMirror, rebuildMirror } from './mirrors';
+import { withFolderIn } from './scratch';
+import { secretsIn } from './secrets';
 
-/** The whole file is checked before anything is changed. The services must be stopped. */
-export function restore(storage: Storage, file: string): Promise<Summary> {
-  const { mongodbUrl, dataDir, secretKey, setSecretKey } = storage;
+/** The whole file and its key are checked before anything is changed. The services must be stopped. */
+export function restore(storage: Storage, file: string, options: KeyOptions): Promise<Summary> {
+  const { mongodbUrl, dataDir, local } = storage;
   return withClient(mongodbUrl, async (client) => {
     await requireEmpty(client);
-    return withFolderIn(dataDir, async (folder) => {
+    return withFolderIn(dataDir, dataDir, async (folder) => {
       const manifest = await unpack(file, folder);
       await checkCollections(manifest.collections, folder);
+      const secrets = await secretsIn(manifest.collections, folder);
+      const { adopt, notes } = await chooseKey(storage, { file, folder, manifest, secrets }, options);
       for (const id of manifest.projectIds) await rebuildMirror(folder, id);
 
-      const carried =
-        setSecretKey && (await readFile(join(folder, paths.key), 'utf8').catch(() => undefined));
-      const key = carried ?? secretKey;
       // The services may have started meanwhile.
       await requireEmpty(client);
       await loadDatabases(client, manifest.collections, folder, async () => {
         for (const id of manifest.projectIds) await installMirror(folder, id, dataDir);
-        if (carried) setSecretKey(carried);
+        if (adopt) local?.setSecretKey(adopt);
       });
-      const isOtherKey = key && manifest.keyDigest && digestOf(key) !== manifest.keyDigest;
-      const advice =
-        'Its secrets were stored under another STEWARD_SECRET_KEY. Use that key, or set them again.';
-      return summarise(file, manifest, isOtherKey ? [advice] : []);
+      return summarise(file, manifest, notes);
     });
   });
 }

@@ -1,8 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { InvalidInputError, RefusedError } from '@steward/api';
-import { writeAtomically } from './home/files';
-import { secretKeyOf } from './home/keys';
+import { existingSecretKey, replaceSecretKey } from './home/keys';
 import { createHome, layout } from './home/layout';
 import { tryLock } from './home/lock';
 import { clearLastRun, readState } from './home/state';
@@ -13,8 +12,8 @@ import { superviseServers } from './servers/supervise';
 export interface LocalStorage {
   mongodbUrl: string;
   dataDir: string;
-  secretKey: string;
-  setSecretKey: (key: string) => void;
+  secretKey?: string;
+  local: { keyFile: string; setSecretKey: (key: string) => void };
 }
 
 /** Gives `work` a home's data. If its stack is stopped, the servers run meanwhile without the services. */
@@ -31,8 +30,8 @@ export async function withStorage<T>(
     work({
       mongodbUrl: url,
       dataDir: paths.data,
-      secretKey: secretKeyOf(home),
-      setSecretKey: (key) => writeAtomically(paths.secretKey, `${key}\n`, { flush: true }),
+      secretKey: existingSecretKey(home),
+      local: { keyFile: paths.secretKey, setSecretKey: (key) => replaceSecretKey(home, key) },
     });
 
   const release = tryLock(paths.lock);

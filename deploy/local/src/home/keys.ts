@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { chmodSync, existsSync, readFileSync } from 'node:fs';
+import { chmodSync, existsSync, readFileSync, renameSync } from 'node:fs';
 import { writeAtomically } from './files';
 import { layout } from './layout';
 
@@ -11,11 +11,21 @@ export function keyEnvironment(home: string): Record<string, string> {
   return {
     STEWARD_ADMIN_TOKEN: readOrCreate(adminToken),
     STEWARD_SERVICE_TOKEN: readOrCreate(serviceToken),
-    STEWARD_SECRET_KEY: secretKeyOf(home),
+    STEWARD_SECRET_KEY: readOrCreate(layout(home).secretKey),
   };
 }
 
-export const secretKeyOf = (home: string): string => readOrCreate(layout(home).secretKey);
+export function existingSecretKey(home: string): string | undefined {
+  const { secretKey } = layout(home);
+  return existsSync(secretKey) ? readFileSync(secretKey, 'utf8').trim() : undefined;
+}
+
+/** The key that was there is set aside, since it may be the only one to some backup. */
+export function replaceSecretKey(home: string, key: string): void {
+  const { secretKey } = layout(home);
+  if (existsSync(secretKey)) renameSync(secretKey, `${secretKey}.before-${Date.now()}`);
+  writeAtomically(secretKey, `${key}\n`, { flush: true });
+}
 
 function readOrCreate(path: string): string {
   if (!existsSync(path)) writeAtomically(path, `${randomBytes(32).toString('hex')}\n`, { flush: true });
@@ -23,7 +33,7 @@ function readOrCreate(path: string): string {
   const key = readFileSync(path, 'utf8').trim();
   if (key.length < SHORTEST_KEY) {
     throw new Error(
-      `${path} must hold at least ${SHORTEST_KEY} characters. Restore it from a backup, or delete it to get a new one.`,
+      `${path} must hold at least ${SHORTEST_KEY} characters. Put your copy of it back, or delete it to get a new one.`,
     );
   }
   return key;

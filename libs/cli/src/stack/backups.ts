@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import type { Command } from '@commander-js/extra-typings';
+import { Option, type Command } from '@commander-js/extra-typings';
 import type { Storage, Summary } from '@steward/backup';
 import { defaultHome } from '@steward/local-access';
 import { InvalidInputError, RefusedError } from '@steward/sdk';
@@ -24,10 +24,12 @@ export function addDataCommands(program: Command, cli: Invocation): void {
     'steward backup monday.tar.gz',
   )
     .argument('[file]', 'a new file (default: steward-<time>.tar.gz)')
-    .action(async (file = `steward-${new Date().toISOString().replace(/[-:]|\.\d+/g, '')}.tar.gz`) => {
+    .option('--with-key', "put the key to the projects' secrets in the file too")
+    .action(async (name, { withKey }) => {
+      const file = name ?? `steward-${new Date().toISOString().replace(/[-:]|\.\d+/g, '')}.tar.gz`;
       const { backUp } = await import('@steward/backup');
       const signal = interruption(new RefusedError('it was interrupted, and no backup was written'));
-      report('Saved', await withStorage('read', (storage) => backUp(storage, resolve(file), signal)));
+      report('Saved', await withStorage('read', (storage) => backUp(storage, resolve(file), { withKey, signal })));
     });
 
   define(
@@ -37,9 +39,13 @@ export function addDataCommands(program: Command, cli: Invocation): void {
     'STEWARD_HOME=~/restored steward restore monday.tar.gz',
   )
     .argument('<file>', 'what "steward backup" wrote')
-    .action(async (file) => {
+    .option('--key-file <file>', "the key to the backup's secrets, if it is no longer where it was")
+    .addOption(
+      new Option('--without-secrets', 'go on without that key, and list what must be set again').conflicts('keyFile'),
+    )
+    .action(async (file, options) => {
       const { restore } = await import('@steward/backup');
-      report('Restored', await withStorage('write', (storage) => restore(storage, resolve(file))));
+      report('Restored', await withStorage('write', (storage) => restore(storage, resolve(file), options)));
     });
 
   define(
