@@ -17,8 +17,6 @@ x-environment: &environment
 x-stored-environment: &stored-environment
   <<: *environment
   STEWARD_MONGODB_URL: mongodb://mongodb:27017/?directConnection=true
-  STEWARD_KEEP_TRANSCRIPTS: 90d
-  STEWARD_KEEP_LOGS: 30d
 
 x-service: &service
   image: steward:0.1.0

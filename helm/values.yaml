@@ -56,10 +56,12 @@ origin:
   tokenSecret: { name: '', key: token }
   sshKeySecret: { name: '', key: ssh-privatekey }
 
-# An empty value keeps transcripts and logs for ever, and events for 7 days.
+# A duration, or forever. An empty value is the default of docs/backups.md, which spares what an earlier release stored.
 retention:
-  transcripts: 90d
-  logs: 30d
+  transcripts: ''
+  logs: ''
+  records: ''
+  lfsCopies: ''
   events: 7d
 
 telemetry:

@@ -32,7 +32,9 @@ under /etc/steward, by folder. Empty values are left out later. A runner gets no
     "STEWARD_NATS_URL" (include "steward.server" (list $root "nats.url or nats.urlSecret.name" $v.nats.url $v.nats.urlSecret.name (printf "nats://%s-nats:4222" $prefix)))
     "STEWARD_NATS_REPLICAS" (toString $v.nats.replicas)
     "STEWARD_KEEP_EVENTS" $v.retention.events
+    "STEWARD_KEEP_LFS_COPIES" $v.retention.lfsCopies
     "STEWARD_KEEP_LOGS" $v.retention.logs
+    "STEWARD_KEEP_RECORDS" $v.retention.records
     "STEWARD_KEEP_TRANSCRIPTS" $v.retention.transcripts
     "STEWARD_TEMPORAL_NAMESPACE" $v.temporal.namespace
     "OTEL_EXPORTER_OTLP_ENDPOINT" $v.telemetry.otlpEndpoint) -}}

@@ -165,7 +165,9 @@ test("a local stack's backup holds no key or token, and a restore finds the key 
   await first('backup', '--with-key', 'whole.tar.gz');
   await first('down');
   const holds = async (name: string, secret: string) =>
-    gunzipSync(await readFile(join(dir, name))).includes((await readFile(join(dir, 'first', secret), 'utf8')).trim());
+    gunzipSync(await readFile(join(dir, name))).includes(
+      (await readFile(join(dir, 'first', secret), 'utf8')).trim(),
+    );
   for (const secret of ['keys/secret-key', 'keys/service-token', 'token', 'servers/mongodb/steward.key'])
     expect([secret, await holds('plain.tar.gz', secret)]).toEqual([secret, false]);
   expect(await holds('whole.tar.gz', 'keys/secret-key')).toBe(true);
@@ -181,7 +183,10 @@ test("a local stack's backup holds no key or token, and a restore finds the key 
   expect(await readFile(keyOf('far'), 'utf8')).toBe(key);
 
   expect((await keyless('restore', 'plain.tar.gz', '--without-secrets')).notes).toEqual(
-    expect.arrayContaining(['  shop: steward secret set KEY --for gate', '  shop: steward project set --env MODE=<value>']),
+    expect.arrayContaining([
+      '  shop: steward secret set KEY --for gate',
+      '  shop: steward project set --env MODE=<value>',
+    ]),
   );
   await keyless('up', '--detach', '--port', '0');
   await keyless('project', 'set', '--env', 'MODE=strict');

@@ -11,15 +11,23 @@ import { saveMirror } from './mirrors';
 import { withFolderIn } from './scratch';
 
 /** Safe while the services run. The file appears only when it is whole. */
-export async function backUp(storage: Storage, file: string, { withKey, signal }: { withKey?: boolean; signal?: AbortSignal }): Promise<Summary> {
+export async function backUp(
+  storage: Storage,
+  file: string,
+  { withKey, signal }: { withKey?: boolean; signal?: AbortSignal },
+): Promise<Summary> {
   const { mongodbUrl, dataDir, secretKey, local } = storage;
   if (existsSync(file)) throw new InvalidInputError(`${file} exists already. Choose another name.`);
   if (withKey && !secretKey)
-    throw new InvalidInputError(`--with-key needs the key, and ${local?.keyFile ?? 'STEWARD_SECRET_KEY'} holds none`);
+    throw new InvalidInputError(
+      `--with-key needs the key, and ${local?.keyFile ?? 'STEWARD_SECRET_KEY'} holds none`,
+    );
 
   return withFolderIn(dirname(file), dataDir, async (folder) => {
     const createdAt = new Date();
-    const saved = await withClient(mongodbUrl, (client) => saveDatabases(client, folder, local !== undefined, signal));
+    const saved = await withClient(mongodbUrl, (client) =>
+      saveDatabases(client, folder, local !== undefined, signal),
+    );
     // After the records, so that every commit which they name is there.
     for (const id of saved.projectIds) {
       signal?.throwIfAborted();

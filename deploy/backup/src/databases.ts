@@ -15,7 +15,7 @@ import { paths, type Manifest, type SavedCollection } from './archive';
 
 const databases = ['task', 'agent_registry', 'lock', 'memory', 'git'].map((service) => `steward_${service}`);
 /** What services write without being asked. */
-const bookkeeping = ['schema', 'clock', 'runners'];
+const bookkeeping = ['schema', 'clock', 'runners', 'retention'];
 const HISTORY = 'minSnapshotHistoryWindowInSeconds';
 const BATCH_BYTES = 8 * 2 ** 20;
 /** The task service writes its clock every second. */

@@ -54,7 +54,10 @@ export async function chooseKey(
     ];
     const [from, adopt] = candidates.find(([, key]) => key && fits(backup, key)) ?? [];
     if (from)
-      return { adopt, notes: [`The key to its secrets was taken from ${from}, and is now in ${local.keyFile}.`] };
+      return {
+        adopt,
+        notes: [`The key to its secrets was taken from ${from}, and is now in ${local.keyFile}.`],
+      };
   }
 
   if (secrets.length === 0) return { notes: ['It holds no secrets, so it needs no key.'] };
@@ -63,7 +66,9 @@ export async function chooseKey(
     : `When the backup was made, the key was ${placeOfKey(manifest)}.`;
   if (withoutSecrets) {
     const list = secrets.map(({ description }) => `  ${description}`);
-    return { notes: ['These cannot be read, and what needs one fails until it is set again:', ...list, place] };
+    return {
+      notes: ['These cannot be read, and what needs one fails until it is set again:', ...list, place],
+    };
   }
   const how = local
     ? 'Give a copy of it with --key-file <file>'

@@ -44,7 +44,11 @@ test("a dead process's folders go at once, wherever they are", async () => {
 });
 
 test('a folder whose process cannot be seen goes once nothing writes to it, and no other folder goes', async () => {
-  const [old, written, mine] = ['.steward-backup-Ab12Cd', '.steward-backup-far-1-away-Ab12Cd', '.steward-backup-my-notes'];
+  const [old, written, mine] = [
+    '.steward-backup-Ab12Cd',
+    '.steward-backup-far-1-away-Ab12Cd',
+    '.steward-backup-my-notes',
+  ];
   for (const name of [old, written, mine]) await mkdir(join(here, name));
   await writeFile(join(here, written, 'draft'), '');
   for (const name of [old, written, mine]) await utimes(join(here, name), 0, 0);

@@ -1,7 +1,7 @@
 import { createHash, randomUUID } from 'node:crypto';
-import { createWriteStream, statSync } from 'node:fs';
-import { mkdir, rename, rm } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
+import { createWriteStream, existsSync, rmSync, statSync } from 'node:fs';
+import { mkdir, readdir, rename, rm, stat } from 'node:fs/promises';
+import { basename, dirname, join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import type { Pointer } from './pointers';
 
@@ -51,5 +51,16 @@ export async function storeObject(
     return true;
   } finally {
     await rm(draft, { force: true });
+  }
+}
+
+/** Removes the objects that were stored from `since` on and last used before `before`, unless the origin may lack them. */
+export async function removeUnused(store: string, { since, before }: { since: Date; before: Date }) {
+  if (!existsSync(join(store, 'objects'))) return;
+  for (const oid of (await readdir(join(store, 'objects'), { recursive: true })).map((it) => basename(it))) {
+    const found = isOid(oid) && (await stat(objectPath(store, oid)).catch(() => undefined));
+    if (!found || found.mtime < since || found.mtime >= before || found.atime >= before) continue;
+    // In one step with the removal, since an upload marks its object before it stores it.
+    if (!existsSync(join(unpushedIn(store), oid))) rmSync(objectPath(store, oid), { force: true });
   }
 }

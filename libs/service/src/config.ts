@@ -13,7 +13,10 @@ const duration = z
   .string()
   .transform(parseDuration)
   .pipe(z.number('must be a duration, such as 90s, 10m or 30d'));
-const retention = duration.refine((ms) => ms >= 1000, 'must be at least 1s');
+const retention = z
+  .string()
+  .transform((text) => (/^for[ -]?ever$/i.test(text) ? Number.MAX_SAFE_INTEGER : parseDuration(text)))
+  .pipe(z.number('must be a duration, such as 30d, or "forever"').min(1000, 'must be at least 1s'));
 const file = z.string().optional();
 const natsUrls = z
   .string()
@@ -72,6 +75,9 @@ const schema = z.object({
   STEWARD_MAX_PUSH_MB: positive.default(2048),
   STEWARD_KEEP_TRANSCRIPTS: retention.optional(),
   STEWARD_KEEP_LOGS: retention.optional(),
+  // A run's record is what refuses an event that is delivered again.
+  STEWARD_KEEP_RECORDS: retention.refine((ms) => ms >= 14 * DAY_MS, 'must be at least 14d').optional(),
+  STEWARD_KEEP_LFS_COPIES: retention.optional(),
   STEWARD_KEEP_EVENTS: retention.optional(),
   STEWARD_ORIGIN_URL: z.string().optional(),
   STEWARD_ORIGIN_TOKEN: z.string().trim().optional(),

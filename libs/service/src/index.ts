@@ -36,7 +36,13 @@ export { prefixesNear } from './storage/paths';
 export { watchWrites, whenChanged } from './storage/changes';
 export { inTransaction, isDuplicate } from './storage/database';
 export type { Migration } from './storage/migrations';
-export { applyRetention } from './storage/retention';
+export {
+  beginRetention,
+  expireLfsCopies,
+  expireRecords,
+  expireText,
+  missingRecord,
+} from './storage/retention';
 export { projectMetrics, type ProjectMetrics } from './telemetry/by-project';
 export { buckets, counter, gauge, histogram, secondsSince } from './telemetry/metrics';
 export { startTelemetry } from './telemetry/start';

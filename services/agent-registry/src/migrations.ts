@@ -1,4 +1,4 @@
-import { outboxIndex, type Migration } from '@steward/service';
+import { beginRetention, outboxIndex, type Migration } from '@steward/service';
 import type { IndexDescription } from 'mongodb';
 import { countUsage } from './limits/totals';
 
@@ -85,4 +85,9 @@ export const migrations: Migration[] = [
   }),
   indexes('index usage that is not yet counted', { usage: [{ key: { counted: 1 } }] }),
   { description: 'add up usage for budgets', up: countUsage },
+  indexes('index reports and permission requests for retention', {
+    messages: [{ key: { expired: 1, createdAt: 1 }, partialFilterExpression: { kind: 'report' } }],
+    questions: [{ key: { expiresAt: 1 } }],
+  }),
+  beginRetention,
 ];

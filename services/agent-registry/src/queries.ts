@@ -1,5 +1,5 @@
 import { AlreadyExistsError, NotFoundError, suggest } from '@steward/api';
-import { isDuplicate } from '@steward/service';
+import { isDuplicate, missingRecord } from '@steward/service';
 import type { Collection, Filter, OptionalUnlessRequiredId } from 'mongodb';
 import type { Scope } from './scope';
 
@@ -17,7 +17,9 @@ export async function getById<T extends { _id: string; cluster: string }>(
   cluster: string,
   id: string,
 ) {
-  return (await records.findOne({ cluster, _id: id } as Filter<T>)) ?? unknownId(noun, id);
+  return (
+    (await records.findOne({ cluster, _id: id } as Filter<T>)) ?? missingRecord(records.db, noun, cluster, id)
+  );
 }
 
 /** Where to look for a record. An id needs no project, so `scope` is only called for a name. */

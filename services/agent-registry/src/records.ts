@@ -49,6 +49,7 @@ export interface TranscriptPiece {
 
 export interface QuestionRecord extends Scope, Omit<PermissionRequest, 'id' | 'expiresAt'> {
   _id: string;
+  createdAt?: Date;
   expiresAt: Date;
 }
 
@@ -114,6 +115,7 @@ export interface MessageRecord extends Scope, HasOutbox {
   content: string;
   taskId?: string;
   ofState?: boolean;
+  expired?: true;
   createdAt: Date;
   request?: string;
 }

@@ -1,9 +1,9 @@
-import { joinParts, nameUser, startRelay, type Service } from '@steward/service';
+import { beginRetention, joinParts, nameUser, startRelay, type Service } from '@steward/service';
 import { documentIndexes, documentParts } from './documents';
-import { errorIndexes, errorParts } from './errors';
+import { errorIndexes, errorParts, resolvedIndex } from './errors';
 import { memoryIndexes, memoryParts } from './memories';
 
-const migrations = [memoryIndexes, documentIndexes, errorIndexes];
+const migrations = [memoryIndexes, documentIndexes, errorIndexes, resolvedIndex, beginRetention];
 
 export const memoryService: Service = {
   name: 'memory',

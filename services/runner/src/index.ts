@@ -13,6 +13,7 @@ import { reportFeature } from './control/notices/feature';
 import { runFeature } from './control/runs';
 import { sessionFeature } from './activities/session/feature';
 import { triggerFeature } from './control/triggers';
+import { expireLargeFiles } from './workspace';
 
 const features: Record<string, Feature> = {
   dispatch: dispatchFeature,
@@ -43,6 +44,7 @@ export const runner: Service = {
 
   async create(runtime) {
     const [machine, temporal] = await Promise.all([openMachine(runtime.config), connectTemporal(runtime)]);
+    expireLargeFiles(runtime, machine);
     return {
       endpoints: [
         endpoint(RunnerServiceDefinition, {

@@ -1,4 +1,4 @@
-import { outboxIndex, type Migration } from '@steward/service';
+import { beginRetention, outboxIndex, type Migration } from '@steward/service';
 import type { IndexDescription } from 'mongodb';
 
 /** An index over only the records that have `field`, so that its size follows theirs. */
@@ -120,4 +120,5 @@ export const migrations: Migration[] = [
           { key: { taskIds: 1, rank: -1 } },
         ]),
   },
+  beginRetention,
 ];

@@ -21,6 +21,8 @@ export interface GateRecord extends Omit<NewGate, 'startedAt'>, HasOutbox {
   forgotten?: boolean;
   startedAt: Date;
   finishedAt?: Date;
+  /** Its log has been removed. */
+  expired?: true;
 }
 
 export interface GateLogPiece {

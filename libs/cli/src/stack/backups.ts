@@ -29,7 +29,10 @@ export function addDataCommands(program: Command, cli: Invocation): void {
       const file = name ?? `steward-${new Date().toISOString().replace(/[-:]|\.\d+/g, '')}.tar.gz`;
       const { backUp } = await import('@steward/backup');
       const signal = interruption(new RefusedError('it was interrupted, and no backup was written'));
-      report('Saved', await withStorage('read', (storage) => backUp(storage, resolve(file), { withKey, signal })));
+      report(
+        'Saved',
+        await withStorage('read', (storage) => backUp(storage, resolve(file), { withKey, signal })),
+      );
     });
 
   define(
@@ -41,7 +44,9 @@ export function addDataCommands(program: Command, cli: Invocation): void {
     .argument('<file>', 'what "steward backup" wrote')
     .option('--key-file <file>', "the key to the backup's secrets, if it is no longer where it was")
     .addOption(
-      new Option('--without-secrets', 'go on without that key, and list what must be set again').conflicts('keyFile'),
+      new Option('--without-secrets', 'go on without that key, and list what must be set again').conflicts(
+        'keyFile',
+      ),
     )
     .action(async (file, options) => {
       const { restore } = await import('@steward/backup');

@@ -33,7 +33,7 @@ export async function connectBus(config: Config, tokens: OwnTokens, lifecycle: L
   lifecycle.addCheck('NATS', () => manager.getAccountInfo());
   const keepMs = config.get('STEWARD_KEEP_EVENTS');
   const ages = {
-    max_age: nanos(keepMs ?? RETENTION_MS),
+    max_age: keepMs && keepMs > Date.now() ? 0 : nanos(keepMs ?? RETENTION_MS),
     duplicate_window: nanos(Math.min(keepMs ?? RETENTION_MS, DUPLICATES_MS)),
   };
   const wanted = [{ name: STREAM, subjects: [subject('*', '>')], ...ages }, projectStream];

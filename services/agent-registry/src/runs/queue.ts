@@ -95,16 +95,21 @@ export async function resumeRun(store: Store, cluster: string, id: string, reque
         reason: 'not_resumable',
       });
     }
+    if (run.expired && run.steps.some((step) => step.status === 'completed' && step.output)) {
+      const why =
+        'later steps may read the output of earlier ones, which is older than STEWARD_KEEP_LOGS allows';
+      throw new RefusedError(`${id} cannot be resumed: ${why}. Start a new run.`, { reason: 'expired' });
+    }
     const stewards = await store.agents.find({ cluster, projectId, role: 'steward', _id: agentId }).toArray();
     const own = stewards.filter((agent) => laneOf(agent) === run.lane);
     const steward = own.find((agent) => !whyNoRuns(agent)) ?? own[0];
     if (!steward) throw new RefusedError(`the steward of ${id} has been removed`, { reason: 'cannot_run' });
     requireRunnable(steward);
     const resumed = await store.runs.findOneAndUpdate(
-      { _id: id, status, turn },
+      { _id: id, status, turn, expired: run.expired ?? { $exists: false } },
       {
         $set: { status: 'queued', turn: turn + 1 },
-        $unset: { summary: '', endedAt: '', expiresAt: '' },
+        $unset: { summary: '', endedAt: '', expiresAt: '', expired: '' },
         $push: { outbox: runEvent('run_queued', run), requests: request },
       },
       { returnDocument: 'after', projection: { files: 0 } },

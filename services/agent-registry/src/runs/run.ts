@@ -1,4 +1,4 @@
-import { NotFoundError, present, RefusedError } from '@steward/api';
+import { present, RefusedError } from '@steward/api';
 import type {
   Finding,
   ReportOutcomeRequest,
@@ -7,7 +7,7 @@ import type {
   RunTrigger,
 } from '@steward/api/agent_registry/v1/run';
 import type { RunAttempt } from '@steward/api/internal/agent_registry/v1/run';
-import { newEvent, runWorkflowId, type Config, type HasOutbox } from '@steward/service';
+import { missingRecord, newEvent, runWorkflowId, type Config, type HasOutbox } from '@steward/service';
 import type { Collection } from 'mongodb';
 import type { Scope } from '../scope';
 
@@ -63,6 +63,8 @@ export interface RunRecord extends Scope, HasOutbox {
   startedAt?: Date;
   endedAt?: Date;
   expiresAt?: Date;
+  /** Its steps' output has been removed. */
+  expired?: true;
 }
 
 export const summaryProjection = { steps: 0, findings: 0, files: 0, outbox: 0 };
@@ -84,8 +86,7 @@ export async function getRun(
   id: string,
 ): Promise<RunRecord> {
   const run = await store.runs.findOne({ cluster, _id: id }, { projection: { files: 0 } });
-  if (!run) throw new NotFoundError(`no run has the id "${id}"`, { field: 'id' });
-  return run;
+  return run ?? missingRecord(store.runs.db, 'run', cluster, id);
 }
 
 /** Matches a run only until this attempt has ended. */

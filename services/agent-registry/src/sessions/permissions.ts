@@ -24,7 +24,7 @@ export async function askPermission(
   const record = { cluster, projectId, sessionId, agent, taskId, kind, description, expiresAt };
   await store.questions.updateOne(
     { _id: id },
-    { $setOnInsert: { ...record, status: 'pending' } },
+    { $setOnInsert: { ...record, status: 'pending', createdAt: new Date() } },
     { upsert: true },
   );
   if (!withdraw) {

@@ -51,6 +51,8 @@ export interface SessionRecord extends Scope, Sealed, HasOutbox {
   note?: string;
   reservedAt: Date;
   endedAt?: Date;
+  /** Its transcript has been removed. */
+  expired?: true;
 }
 
 /** Matches the sessions that an agent has running. */

@@ -1,3 +1,6 @@
+import { removeUnused } from '@steward/lfs';
+import { expireLfsCopies } from '@steward/service';
+import { storeOf } from '../lfs/transfer';
 import { maintain } from '../mirror/maintenance';
 import { findTask } from '../work/listing';
 import type { ProjectRecord } from './project';
@@ -32,6 +35,11 @@ export function startUpkeep(context: Context): void {
     await origin.fetch();
     await context.cleanup.run(project);
   }).wake();
+
+  expireLfsCopies(runtime, runtime.config.get('STEWARD_DATA_DIR'), async (period) => {
+    for (const project of await store.all())
+      await removeUnused(storeOf((await repositories.open(project)).mirror), period);
+  });
 
   forEachProject('maintenance', MAINTAIN_EVERY_MS, async (project) => {
     // A steward's run pushes each of its refs once, and asks for the commits by their ids.

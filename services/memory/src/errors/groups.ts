@@ -1,6 +1,5 @@
-import { NotFoundError } from '@steward/api';
 import type { ErrorGroup, Occurrence } from '@steward/api/memory/v1/error';
-import { newEvent, newId, serialByKey, type HasOutbox } from '@steward/service';
+import { missingRecord, newEvent, newId, serialByKey, type HasOutbox } from '@steward/service';
 import type { Db } from 'mongodb';
 import type { Context } from '../context';
 import { once } from '../once';
@@ -27,9 +26,7 @@ export const errorsOf = (db: Db) => db.collection<ErrorRecord>('errors');
 export const toErrorGroup = (record: ErrorRecord): ErrorGroup => ({ ...record, id: record._id });
 
 export async function getError(db: Db, cluster: string, id: string): Promise<ErrorRecord> {
-  const group = await errorsOf(db).findOne({ cluster, _id: id });
-  if (!group) throw new NotFoundError(`no error has the id "${id}"`, { field: 'id' });
-  return group;
+  return (await errorsOf(db).findOne({ cluster, _id: id })) ?? missingRecord(db, 'error', cluster, id);
 }
 
 /** Returns the id of the report's group. */

@@ -1,4 +1,4 @@
-import { outboxIndex, type Migration, type ServiceParts } from '@steward/service';
+import { expireRecords, outboxIndex, type Migration, type ServiceParts } from '@steward/service';
 import type { Context } from '../context';
 import { indexHandledRequests } from '../once';
 import { errorsOf } from './groups';
@@ -17,6 +17,22 @@ export const errorIndexes: Migration = {
     ]),
 };
 
+const resolved = { status: 'resolved' } as const;
+
+export const resolvedIndex: Migration = {
+  description: 'index resolved errors for retention',
+  up: (db) => errorsOf(db).createIndex({ lastSeenAt: 1 }, { partialFilterExpression: resolved }),
+};
+
 export function errorParts(context: Context): ServiceParts {
-  return { endpoints: [errorEndpoint(context)] };
+  const rule = {
+    began: 'firstSeenAt',
+    ended: 'lastSeenAt',
+    among: resolved,
+    bulky: ['occurrences'],
+  } as const;
+  return {
+    endpoints: [errorEndpoint(context)],
+    start: () => expireRecords(context.runtime, errorsOf(context.db), rule),
+  };
 }

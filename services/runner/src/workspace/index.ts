@@ -15,3 +15,4 @@ export { leftMarkers, leftUnresolved, whyNoFix } from './worktree/fix';
 export { mergeMessage } from './worktree/start';
 export type { Worktree } from './worktree/layout';
 export { readRefs } from './worktree/worktree';
+export { expireLargeFiles } from './large-files';

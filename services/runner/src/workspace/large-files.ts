@@ -1,12 +1,13 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { filesWritten, readPointers } from '@steward/lfs';
+import { filesWritten, readPointers, removeUnused } from '@steward/lfs';
+import { expireLfsCopies, type Runtime } from '@steward/service';
 import type { Remote } from './checkout/clone';
 import { storeBeside } from './checkout/large-files';
 import { downloadObjects, uploadObjects } from './checkout/lfs-client';
 import type { LargeFiles } from './checkout/repository';
 import { remoteOf, type Store } from './checkout/stores';
-import { messageOf, retryWhileUnavailable, type Context } from '../host';
+import { listFolder, messageOf, retryWhileUnavailable, type Context } from '../host';
 import { beyond, shownTargets } from './worktree/capture';
 import type { Worktree } from './worktree/layout';
 
@@ -33,6 +34,19 @@ export function largeFilesOf(
         }),
       ),
   };
+}
+
+/** The clones' objects are copies of the mirror's. Those that a worktree makes stay in its own store. */
+export function expireLargeFiles(runtime: Runtime, { projects }: Context['machine']): void {
+  const inside = async (folders: string[]) =>
+    (
+      await Promise.all(folders.map(async (it) => (await listFolder(it)).map((name) => join(it, name))))
+    ).flat();
+  expireLfsCopies(runtime, join(projects, '..'), async (period) => {
+    for (const project of await inside(await inside([projects])))
+      for (const purpose of ['gate', 'agent'])
+        await removeUnused(join(project, purpose, 'clone.git/lfs'), period);
+  });
 }
 
 /** Gives the mirror the objects that were made in a worktree for a commit and those before it. Call it before the push. */
