@@ -24,7 +24,13 @@ export type { ErrorGroup } from '@steward/api/memory/v1/error';
 export type { Guidance, Memory, MemoryHit } from '@steward/api/memory/v1/memory';
 export type { Plan } from '@steward/api/task/v1/plan';
 export type { Gate, PullRequest, Queue } from '@steward/api/task/v1/queue';
-export type { HistoryEntry, ImportedTask, SimilarTask, Task } from '@steward/api/task/v1/task';
+export type {
+  ApprovalReason,
+  HistoryEntry,
+  ImportedTask,
+  SimilarTask,
+  Task,
+} from '@steward/api/task/v1/task';
 export type { AgentSettings, NewAgent } from './agents';
 export type { ConnectOptions } from './connection/access';
 export type { InitProjectInput, InitProjectResult } from './projects';

@@ -121,4 +121,18 @@ export const migrations: Migration[] = [
         ]),
   },
   beginRetention,
+  {
+    description: 'turn protected paths into reasons for an approval',
+    up: (db) => {
+      const reasons = {
+        $map: { input: '$merge.protectedPaths', in: { code: 'protected_path', path: '$$this' } },
+      };
+      return db
+        .collection('tasks')
+        .updateMany({ 'merge.protectedPaths': { $type: 'array' } }, [
+          { $set: { 'merge.approvalReasons': reasons } },
+          { $unset: 'merge.protectedPaths' },
+        ]);
+    },
+  },
 ];

@@ -28,6 +28,7 @@ export function renderProject(project: Project): string {
     'forge-gate': project.land !== 'push' && onOff(project.forgeGate),
     'auto-merge': onOff(project.autoMerge),
     protect: project.protect.join(', '),
+    'guard-gate': onOff(project.guardGate),
     push: onOff(project.push),
     'remove-worktree': onOff(project.removeWorktree),
     'delete-branch': onOff(project.deleteBranch),

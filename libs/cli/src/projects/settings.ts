@@ -51,6 +51,8 @@ export function withSettings(command: Command) {
     .option('--no-auto-merge', 'a change that passes waits for `queue approve`')
     .option('--protect <glob>', 'a change to these paths always waits for approval (repeatable)', repeated)
     .option('--remove-protect <glob>', 'stop protecting these paths (repeatable)', repeated)
+    .option('--guard-gate', 'a change that weakens the gate or its tests waits for approval (default)')
+    .option('--no-guard-gate', 'it lands like any other')
     .option('--push', 'push tested commits to the origin (default)')
     .option('--no-push', 'tested commits wait in the mirror for `queue push`')
     .option('--remove-worktree', "remove a session's worktree once its work is saved (default)")

@@ -70,6 +70,10 @@ export function renderTask(task: Task): string {
       created: `${timestamp(task.createdAt) ?? ''} by ${task.createdBy}`,
       closed: timestamp(task.closedAt),
     }),
+    section(
+      'Why it needs approval',
+      task.approvalReasons.length > 1 ? lines(...task.approvalReasons.map((it) => it.message)) : undefined,
+    ),
     section('Description', task.description),
     section('Acceptance', task.acceptance),
     section('Summary', task.summary),

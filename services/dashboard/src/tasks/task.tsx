@@ -142,6 +142,11 @@ export function TaskPage() {
             )}
             <div className="split">
               <div className="stack">
+                {task.approvalReasons.length > 1 && (
+                  <Card title="Why it needs approval">
+                    <p className="text">{task.approvalReasons.map(({ message }) => message).join('\n')}</p>
+                  </Card>
+                )}
                 {texts.map(
                   ([title, text]) =>
                     text && (

@@ -118,7 +118,7 @@ test('a change from before a filter was set conflicts, and one that edits the at
 
   expect(links).toMatchObject([
     { outcome: 'conflict', conflictFiles: ['secret/early'] },
-    { outcome: 'built', protectedPaths: [] },
-    { outcome: 'built', protectedPaths: ['secret/.gitattributes'] },
+    { outcome: 'built', approvalReasons: [] },
+    { outcome: 'built', approvalReasons: [{ code: 'protected_path', path: 'secret/.gitattributes' }] },
   ]);
 });

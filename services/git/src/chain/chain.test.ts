@@ -250,7 +250,7 @@ test('protected paths are those that the link changes, after renames', async () 
     protect: ['.steward/prompts/**', 'ci', 'app/[id].ts'],
   });
 
-  expect(links.map(({ protectedPaths }) => protectedPaths)).toEqual([
+  expect(links.map(({ approvalReasons }) => approvalReasons.map(({ path }) => path))).toEqual([
     ['.steward/prompts/b'],
     ['.steward/prompts/.a'],
     ['app/[id].ts', 'ci/x', 'ci/y\nz'],

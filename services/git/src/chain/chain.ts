@@ -1,5 +1,5 @@
 import { present } from '@steward/api';
-import type { Change, Link } from '@steward/api/internal/git/v1/mirror';
+import type { ApprovalReason, Change, Link } from '@steward/api/internal/git/v1/mirror';
 import { LRUCache } from 'lru-cache';
 import picomatch from 'picomatch';
 import type { Mirror } from '../mirror/mirror';
@@ -19,13 +19,13 @@ export type BuildChain = (settings: ChainSettings, base: string, changes: Change
 
 interface Built extends Omit<Step, 'edits'> {
   change: Change;
-  protectedPaths: string[];
+  approvalReasons: ApprovalReason[];
 }
 
 const REMEMBERED = 20_000;
 // Far less than the age at which the mirror drops a commit that no ref holds.
 const FORGET_AFTER_MS = 24 * 3600_000;
-const LISTED_PATHS = 20;
+const LISTED_REASONS = 200;
 const LISTED_CONFLICTS = 200;
 
 /**
@@ -72,7 +72,9 @@ export function chainBuilder(mirror: Mirror): BuildChain {
         ...step,
         change,
         conflicts: step.conflicts.slice(0, LISTED_CONFLICTS),
-        protectedPaths: guarded.slice(0, LISTED_PATHS).map(nameOf),
+        approvalReasons: guarded
+          .slice(0, LISTED_REASONS)
+          .map((edit) => ({ code: 'protected_path', path: nameOf(edit) })),
       };
       links.set(keyOf(top(), change), link);
       chain.push(link);
@@ -101,7 +103,7 @@ export function chainBuilder(mirror: Mirror): BuildChain {
         ? alone.get(base.commit + link.change.commit) === link.outcome
         : link.outcome !== 'built',
       conflictFiles: link.conflicts,
-      protectedPaths: link.protectedPaths,
+      approvalReasons: link.approvalReasons,
       refusal: link.refusal,
     }));
   }

@@ -23,6 +23,8 @@ export interface Settings {
   forgeGate?: boolean;
   autoMerge: boolean;
   protect: string[];
+  /** Unset means on. */
+  guardGate?: boolean;
   push: boolean;
   removeWorktree: boolean;
   deleteBranch: boolean;
@@ -99,6 +101,7 @@ export function toProject(project: ProjectRecord): Project {
     keepBranch: keepBranchOf(settings),
     land: settings.land ?? 'push',
     forgeGate: settings.forgeGate ?? false,
+    guardGate: settings.guardGate ?? true,
     sandbox: settings.sandbox ?? false,
     stuckAfterMs: settings.stuckAfterMs ?? 2 * 3600_000,
     stuckMergeAfterMs: settings.stuckMergeAfterMs ?? 3600_000,

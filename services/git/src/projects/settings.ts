@@ -72,6 +72,7 @@ export const settingsChange = z
     autoMerge: z.boolean(),
     protect: field.list(glob, MOST_ITEMS),
     removeProtect: field.list(glob, MOST_ITEMS),
+    guardGate: z.boolean(),
     push: z.boolean(),
     removeWorktree: z.boolean(),
     deleteBranch: z.boolean(),

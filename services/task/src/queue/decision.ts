@@ -7,6 +7,7 @@ import { cancelGates, startGates } from '../gates/gate';
 import { abandonIfOutdated } from '../pull-requests/proposal';
 import type { GateRecord, QueueName, QueueRecord } from '../records';
 import { reviewAgain } from '../reviews/verdict';
+import { summariseReasons } from '../tasks/approval-reasons';
 import { changeTasks, type Change } from '../tasks/change';
 import { asUpdate } from '../tasks/life';
 import type { Merge, TaskRecord } from '../tasks/task';
@@ -57,10 +58,10 @@ export async function storeDecision(
         running.filter(({ target }) => target === name.target).flatMap(({ taskIds }) => taskIds),
       );
 
-      await change.getAll([...decision.protected, ...decision.verdicts].map(({ taskId }) => taskId));
-      for (const { taskId, commit, paths } of decision.protected) {
+      await change.getAll([...decision.guarded, ...decision.verdicts].map(({ taskId }) => taskId));
+      for (const { taskId, commit, reasons } of decision.guarded) {
         const task = await change.get(taskId);
-        if (stillContends(task, commit)) task.merge.protectedPaths = paths;
+        if (stillContends(task, commit)) task.merge.approvalReasons = reasons;
       }
       for (const verdict of decision.verdicts) await applyVerdict(change, name, verdict);
       await abandonIfOutdated(change, queue);
@@ -119,11 +120,8 @@ async function applyVerdict(change: Change, { target }: QueueName, verdict: Verd
   if (!stillContends(task, commit)) return;
 
   if (status === 'awaiting_approval') {
-    const paths = task.merge.protectedPaths;
     change.move(task, 'ask_approval');
-    task.merge.detail = paths
-      ? `it changes a protected path: ${paths.slice(0, 5).join(', ')}`
-      : 'auto-merge is off';
+    task.merge.detail = summariseReasons(task.merge.approvalReasons);
     change.record(task, status, task.merge.detail);
   } else if (status === 'rejected') {
     await eject(change, task, { status, target, reviewer: 'Steward', summary: verdict.refusal });

@@ -31,16 +31,16 @@ export async function beginLanding(
     if (!passed) throw new Error(`no gate has passed the tree ${tree}`);
   }
 
-  const fields = ['branch', 'originCommit', 'traceparent', 'merge.approvedCommit', 'merge.protectedPaths'];
+  const fields = ['branch', 'originCommit', 'traceparent', 'merge.approvedCommit', 'merge.approvalReasons'];
   const line = await readLine(store, queue, { fields, session });
   requireLandable(line, stewards, [...(queue.unpushed?.changes ?? []), ...landing.changes]);
   const changes = landing.changes.map(({ taskId, commit, candidate }) => {
     const { task, own } = present(line.get(taskId));
-    const { status, protectedPaths, approvedCommit } = task.merge;
+    const { status, approvalReasons, approvedCommit } = task.merge;
     if (
       task.commit !== commit ||
       !contending.some((it) => it === status) ||
-      (protectedPaths && approvedCommit !== commit)
+      (approvalReasons && approvedCommit !== commit)
     )
       throw queueChanged();
     return {

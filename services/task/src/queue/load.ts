@@ -26,7 +26,7 @@ const submissionFields = [
   'traceparent',
   'merge.commitMessage',
 ].concat(
-  ['status', 'message', 'arrival', 'approvedCommit', 'protectedPaths', 'retryAt', 'redTip', 'rebuilds'].map(
+  ['status', 'message', 'arrival', 'approvedCommit', 'approvalReasons', 'retryAt', 'redTip', 'rebuilds'].map(
     (name) => `merge.${name}`,
   ),
 );
@@ -156,7 +156,7 @@ function toSubmission({
   merge,
   traceparent,
 }: TaskRecord): Omit<Submission, 'stackedOn' | 'awaitsApproval'> {
-  const { message, commitMessage, arrival, approvedCommit, protectedPaths, rebuilds = 0 } = present(merge);
+  const { message, commitMessage, arrival, approvedCommit, approvalReasons, rebuilds = 0 } = present(merge);
   return {
     taskId: _id,
     rootId: fixes ?? _id,
@@ -169,7 +169,7 @@ function toSubmission({
     traceparent,
     rebuilds,
     approved: approvedCommit === commit,
-    protected: protectedPaths !== undefined,
+    guarded: approvalReasons !== undefined,
   };
 }
 

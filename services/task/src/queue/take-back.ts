@@ -47,7 +47,7 @@ export function takeBack(store: Store, cluster: string, name: QueueName, steward
       const undone = {
         reviewed: undefined,
         approvedCommit: undefined,
-        protectedPaths: undefined,
+        approvalReasons: undefined,
         detail: undefined,
       };
       change.move(task, 'requeue');

@@ -74,7 +74,7 @@ async function approve(
     }
     task.commit = work.commit;
     merge.commits = work.commits;
-    delete merge.protectedPaths;
+    delete merge.approvalReasons;
     noteSubmitted(task.fixes ? await change.get(task.fixes) : task, task);
   }
   merge.reviewed = true;

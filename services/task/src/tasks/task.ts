@@ -1,9 +1,11 @@
+import type { ApprovalReason } from '@steward/api/internal/git/v1/mirror';
 import { NotFoundError } from '@steward/api';
 import type { Task } from '@steward/api/task/v1/task';
 import { currentTraceparent, newId, type HasOutbox } from '@steward/service';
 import { nextArrival } from '../arrival';
 import type { Submitted } from '../queue/stacks';
 import { searchKeysOf } from '../similar/keys';
+import { toApprovalReason } from './approval-reasons';
 import type { MergeStatus, Resolution, Status } from './life';
 
 export interface Claim {
@@ -53,8 +55,8 @@ export interface Merge {
   /** Reviews that ended without a verdict, and approvals that a later conflict undid. */
   failedReviews?: number;
   resyncs?: number;
-  /** It changes a protected path, so it needs approval whatever `autoMerge` says. */
-  protectedPaths?: string[];
+  /** Why it needs approval whatever `autoMerge` says. */
+  approvalReasons?: ApprovalReason[];
   /** The gate that decided it. */
   gateId?: string;
   pushRequested?: boolean;
@@ -268,6 +270,10 @@ export function toTask(task: TaskRecord): Task {
     key: task.key ?? task.importKey,
     mergeStatus: task.merge?.status,
     mergeDetail: mergeDetailOf(task),
+    approvalReasons:
+      task.merge?.status === 'awaiting_approval'
+        ? (task.merge.approvalReasons ?? []).map(toApprovalReason)
+        : [],
     heldBy: waitOf(task)?.heldBy,
     pullRequestUrl: task.merge?.pullRequestUrl,
     closedAt: task.closedAt,

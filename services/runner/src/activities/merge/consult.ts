@@ -1,6 +1,6 @@
 import { present } from '@steward/api';
 import type { Project } from '@steward/api/git/v1/project';
-import type { Link } from '@steward/api/internal/git/v1/mirror';
+import type { ApprovalReason, Link } from '@steward/api/internal/git/v1/mirror';
 import type { GateRun, LoadQueueResponse, Submission } from '@steward/api/internal/task/v1/queue';
 import * as policy from '@steward/queue-policy';
 import type { Chains } from './chains';
@@ -21,39 +21,39 @@ export interface Situation {
 
 export interface Advice {
   decision: policy.Decision;
-  /** The changes that turned out to touch protected paths, with those paths. */
-  protectedPaths: Map<string, string[]>;
+  /** The changes that turned out to need an approval, with the reasons. */
+  guarded: Map<string, ApprovalReason[]>;
 }
 
 /** Asks the policy what to do, building the chains that it wants to see. */
 export async function consult(situation: Situation): Promise<Advice> {
   const { chains } = situation;
-  const protectedPaths = new Map<string, string[]>();
-  // What a change does to protected paths is read from the very commit that would land.
-  function noteProtected(links: Link[]): boolean {
-    const known = protectedPaths.size;
+  const guarded = new Map<string, ApprovalReason[]>();
+  // Whether a change needs an approval is read from the very commit that would land.
+  function noteGuarded(links: Link[]): boolean {
+    const known = guarded.size;
     const built = new Set<string>();
-    for (const { taskId, outcome, protectedPaths: paths } of links) {
+    for (const { taskId, outcome, approvalReasons: reasons } of links) {
       const submission = present(situation.submissions.get(taskId));
       // Without its bases a link has their changes too, and the policy does not use it.
       if (!submission.stackedOn.every((base) => built.has(base))) continue;
       if (outcome === 'built') built.add(taskId);
-      if (paths.length > 0 && !submission.approved && !submission.protected && !protectedPaths.has(taskId))
-        protectedPaths.set(taskId, paths);
+      if (reasons.length > 0 && !submission.approved && !submission.guarded && !guarded.has(taskId))
+        guarded.set(taskId, reasons);
     }
-    return protectedPaths.size > known;
+    return guarded.size > known;
   }
 
-  noteProtected(await chains.build(heldForApproval(situation)));
-  let deciding = policy.decide(stateFor(situation, protectedPaths));
+  noteGuarded(await chains.build(heldForApproval(situation)));
+  let deciding = policy.decide(stateFor(situation, guarded));
   let step = deciding.next();
   while (!step.done) {
     const links = await chains.build(step.value);
-    const mustRestart = noteProtected(links);
-    if (mustRestart) deciding = policy.decide(stateFor(situation, protectedPaths));
+    const mustRestart = noteGuarded(links);
+    if (mustRestart) deciding = policy.decide(stateFor(situation, guarded));
     step = mustRestart ? deciding.next() : deciding.next(links.map(toPolicyLink));
   }
-  return { decision: step.value, protectedPaths };
+  return { decision: step.value, guarded };
 }
 
 /**
@@ -73,7 +73,7 @@ function heldForApproval(situation: Situation): string[] {
 
 function stateFor(
   { project, state, base, gates }: Situation,
-  protectedPaths: Map<string, string[]>,
+  guarded: Map<string, ApprovalReason[]>,
 ): policy.QueueState {
   const maxBatch = Math.min(project.batch ?? Infinity, state.batchCap ?? Infinity);
   return {
@@ -90,8 +90,7 @@ function stateFor(
       stackedOn: submission.stackedOn,
       awaitsApproval: submission.awaitsApproval,
       needsApproval:
-        !submission.approved &&
-        (!project.autoMerge || submission.protected || protectedPaths.has(submission.taskId)),
+        !submission.approved && (!project.autoMerge || submission.guarded || guarded.has(submission.taskId)),
     })),
     gates: gates.map(({ tree, attempt, status, startedAt, finishedAt }) => ({
       tree,

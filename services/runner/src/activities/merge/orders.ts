@@ -7,7 +7,7 @@ import type { Advice, Situation } from './consult';
 /** Puts the policy's advice, which speaks of trees, in terms of commits and stored gates. */
 export async function toOrders(
   situation: Situation,
-  { decision, protectedPaths }: Advice,
+  { decision, guarded }: Advice,
 ): Promise<Init<StoreDecisionRequest>> {
   const { state, submissions, gates } = situation;
   const idsOf = (refs: GateRef[], status: string) =>
@@ -21,10 +21,10 @@ export async function toOrders(
     cancel: [...idsOf(decision.cancel, 'running'), ...outdated.map(({ id }) => id)],
     flaky: idsOf(decision.flakes, 'failed'),
     verdicts: verdictsOf(situation, decision),
-    protected: [...protectedPaths].map(([taskId, paths]) => ({
+    guarded: [...guarded].map(([taskId, reasons]) => ({
       taskId,
       commit: submissions.get(taskId)?.commit,
-      paths,
+      reasons,
     })),
     landing: decision.land && mayLand ? await landingOf(situation, decision.land) : undefined,
     order: decision.order,
