@@ -80,12 +80,21 @@ function makeRepository(folder) {
   renameSync(draft, folder);
 }
 
+/** The example runs only its own code, so it may do without a sandbox. */
+function withoutSandboxIfRefused(init) {
+  const { status, stdout, stderr } = spawnSync(process.execPath, [bin, '--json', ...init], { cwd, env, encoding: 'utf8' });
+  if (status === 0 || !(stdout + stderr).includes('"no_sandbox"')) return [];
+  console.log('No sandbox can be made here, so the example runs without one. `steward init` says how to mend that.');
+  return ['--no-sandbox'];
+}
+
 function runExample(home) {
   const repository = join(home, 'example');
   heading(`An example repository, in ${repository}`);
   if (!existsSync(repository)) makeRepository(repository);
   const node = quote(process.execPath);
-  const { name } = ask('init', repository, '--test', `${node} --test`, '--setup', '');
+  const init = ['init', repository, '--test', `${node} --test`, '--setup', '', '--allow-read', example];
+  const { name } = ask(...init, ...withoutSandboxIfRefused(init));
   const project = ['--project', name];
 
   const agents = ask(...project, 'agent', 'list').map((agent) => agent.name);

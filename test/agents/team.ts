@@ -2,7 +2,7 @@ import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { delimiter, dirname, join } from 'node:path';
 import { afterAll } from '@jest/globals';
-import { findBubblewrap } from '@steward/process';
+import { findSandbox } from '@steward/process';
 import { run, useStack, until, type TestProject } from '../harness';
 import { agentEnvironment } from './environment';
 import type { Rule, Step, Turn } from './model/script';
@@ -12,7 +12,7 @@ import { startModel } from './model/server';
 export async function useTeam() {
   const dir = realpathSync(mkdtempSync(join(tmpdir(), 'steward-homes-')));
   const model = await startModel();
-  const bubblewrap = await findBubblewrap();
+  const bubblewrap = await findSandbox();
   const tools = bubblewrap.outcome === 'found' ? [dirname(bubblewrap.program)] : [];
 
   /** The environment of a user who has never started the programs. */

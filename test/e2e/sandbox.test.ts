@@ -2,7 +2,7 @@ import { mkdtempSync, readdirSync, rmSync, symlinkSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, describe, expect, test } from '@jest/globals';
-import { findBubblewrap, onPath } from '@steward/process';
+import { findSandbox, onPath } from '@steward/process';
 import { Client, Connection } from '@temporalio/client';
 import { MongoClient } from 'mongodb';
 import { until, useStack, waitFor } from '../harness';
@@ -16,7 +16,7 @@ afterAll(() => rmSync(tools, { recursive: true }));
 const stack = useStack({ env: { PATH: tools } });
 
 async function installBubblewrap() {
-  const found = await findBubblewrap();
+  const found = await findSandbox();
   if (found.outcome === 'unusable') throw new Error(found.problem);
   if (!readdirSync(tools).includes('bwrap')) symlinkSync(found.program, join(tools, 'bwrap'));
 }

@@ -71,6 +71,7 @@ export async function createProject(
     source: remote?.url ?? origin.dir,
     name,
     test: gate(test),
+    allowWrite: [scratch],
     ...settings,
   });
   if (slots !== undefined) await steward.updateAgent('m-steward-1', { maxConcurrentTasks: slots });

@@ -21,7 +21,7 @@ export interface TrialInput {
 }
 
 export interface TrialCheck {
-  name: 'setup' | 'gate';
+  name: 'setup' | 'gate' | 'network';
   ok: boolean;
   detail: string;
   durationMs: number;

@@ -1,4 +1,6 @@
+import { execFileSync } from 'node:child_process';
 import { randomInt } from 'node:crypto';
+import { existsSync, readFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 
 // Below the range from which systems give ports to outgoing connections, any of which could take one.
@@ -22,4 +24,15 @@ export function isPortFree(port: number): Promise<boolean> {
     );
     server.listen(port, '127.0.0.1', () => server.close(() => resolve(true)));
   });
+}
+
+/** The TCP ports on which something on this machine listens. */
+export function listeningPorts(): number[] {
+  if (process.platform !== 'linux') {
+    const table = execFileSync('/usr/sbin/netstat', ['-an', '-p', 'tcp'], { encoding: 'utf8' });
+    return [...table.matchAll(/\.(\d+) +\S+ +LISTEN/g)].map(([, port]) => Number(port));
+  }
+  const tables = ['/proc/net/tcp', '/proc/net/tcp6'].filter((file) => existsSync(file));
+  const rows = tables.flatMap((file) => [...readFileSync(file, 'utf8').matchAll(/:(\w{4}) \w+:0000 0A /g)]);
+  return rows.map(([, port = '']) => parseInt(port, 16));
 }

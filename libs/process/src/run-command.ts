@@ -4,10 +4,11 @@ import { constants } from 'node:os';
 import type { Duplex, Readable } from 'node:stream';
 import { createBoundedText } from './output/bounded';
 import { createMasker } from './output/mask';
+import type { SandboxOptions } from './sandbox/launch';
 import type { Sandbox } from './sandbox/view';
 import { startProcess } from './start-process';
 
-export interface CommandOptions {
+export interface CommandOptions extends Pick<SandboxOptions, 'onHindrance'> {
   /** Runs through `sh`, with no standard input. */
   command: string;
   cwd: string;
@@ -27,14 +28,18 @@ export interface CommandOptions {
 /** A command ended by a signal has exited with 128 plus the signal's number, as in a shell. */
 type Ending = { outcome: 'exited'; exitCode: number } | { outcome: 'timed-out' } | { outcome: 'stopped' };
 
-export type CommandResult = Ending & { output: string; durationMs: number };
+/** After a failure, `output` ends with what the sandbox kept the command from doing. */
+export type CommandResult = Ending & { output: string; durationMs: number; refusedHosts?: string[] };
 
 // Node gives a child sockets, on which `echo >/dev/stderr` fails, so output goes through a real pipe
 // to a `cat` that outlives SIGTERM. Descriptor 3 holds the command back until it has been recorded,
 // and brings its exit status back even while something that it left behind keeps the pipe open.
-const WRAPPER = `read _ <&3 || exit
-{ /bin/sh -c -- "$1" 3>&-; echo $? >&3; } 2>&1 | { trap '' TERM; command -p cat; }`;
-const GREETING = 'exec 2>/dev/null; echo >&3\n';
+const wrapper = (report: string) => `read _ <&3 || exit
+{ /bin/sh -c -- "$1" 3>&-; status=$?; echo $status ${report} >&3; } 2>&1 | { trap '' TERM; command -p cat; }`;
+const PLAIN = wrapper('');
+// It greets first, and after a failure adds the counters of its network, on the same line.
+const SANDBOXED = `exec 2>/dev/null; echo >&3
+${wrapper('$([ $status = 0 ] || command -p cat /proc/net/snmp 2>/dev/null)')}`;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /** Runs a command to its end. When this returns or throws, nothing that the command started is left. */
@@ -42,22 +47,24 @@ export async function runCommand(options: CommandOptions): Promise<CommandResult
   if (options.signal?.aborted) return { outcome: 'stopped', output: '', durationMs: 0 };
   const began = performance.now();
   const { sandbox } = options;
-  const { child, endAll } = await startProcess({
+  const { child, endAll, hindrances } = await startProcess({
     program: '/bin/sh',
-    args: ['-c', sandbox ? GREETING + WRAPPER : WRAPPER, 'sh', options.command],
+    args: ['-c', sandbox ? SANDBOXED : PLAIN, 'sh', options.command],
     cwd: options.cwd,
     env: options.env,
     stdio: ['ignore', 'pipe', sandbox ? 'pipe' : 'ignore', 'pipe'],
     recordsDir: options.recordsDir,
     sandbox,
+    onHindrance: options.onHindrance,
   });
   const control = (child.stdio[3] as Duplex).on('error', () => control.destroy());
   const closed = new Promise((resolve) => child.once('close', resolve));
   const output = collectOutput(child.stdio[1] as Readable, options);
   let ending: Ending;
+  let counters = '';
   try {
     if (sandbox) await waitForSandbox(child, control, closed);
-    control.write('\n');
+    control.on('data', (report: Buffer) => (counters = String(report))).write('\n');
     ending = await waitForEnding(child, control, options, output.failure);
     // Usually the wrapper is about to exit, and then one look at the process table is enough.
     if (ending.outcome === 'exited') await waitAtMost(closed, 20);
@@ -66,10 +73,14 @@ export async function runCommand(options: CommandOptions): Promise<CommandResult
     await waitAtMost(closed, 5000);
     for (const stream of child.stdio) stream?.destroy();
   }
-  return { ...ending, output: output.finish(), durationMs: Math.round(performance.now() - began) };
+  const [text, durationMs] = [output.finish(), Math.round(performance.now() - began)];
+  const { refusedHosts, sentences = [] } = hindrances?.({ output: text, counters }) ?? {};
+  const hasPassed = ending.outcome === 'exited' && ending.exitCode === 0;
+  const postscript = hasPassed ? '' : sentences.map((sentence) => `\n${sentence}`).join('');
+  return { ...ending, output: text + postscript, durationMs, refusedHosts };
 }
 
-/** Bubblewrap's own failure must not pass for the command's, so the wrapper greets from inside first. */
+/** The sandbox's own failure must not pass for the command's, so the wrapper greets from inside first. */
 async function waitForSandbox(child: ChildProcess, control: Readable, closed: Promise<unknown>) {
   let said = '';
   child.stderr?.on('data', (chunk: Buffer) => (said = (said + String(chunk)).slice(-2000)));
@@ -95,7 +106,7 @@ async function waitForEnding(
         timer = setTimeout(() => resolve({ outcome: 'timed-out' }), Math.min(timeoutMs, LONGEST_TIMER_MS));
       }
       control.once('data', (status: Buffer) =>
-        resolve({ outcome: 'exited', exitCode: Number(String(status)) }),
+        resolve({ outcome: 'exited', exitCode: parseInt(String(status)) }),
       );
       child.once('exit', (_code, killer) => {
         if (killer) resolve({ outcome: 'exited', exitCode: 128 + constants.signals[killer] });

@@ -3,14 +3,14 @@ import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { inheritedEnvironment } from './environment';
-import { sandboxArguments } from './sandbox/bubblewrap';
+import type { Launch, SandboxedLaunch, SandboxOptions } from './sandbox/launch';
 import type { Sandbox } from './sandbox/view';
 import type { ProcessIdentity } from './tree/identity';
 import { recordTree } from './tree/records';
 import { findProcess } from './tree/table';
 import { endTree, MARKER_PREFIX } from './tree/tree';
 
-export interface ProcessOptions {
+export interface ProcessOptions extends SandboxOptions {
   program: string;
   args: string[];
   cwd: string;
@@ -19,7 +19,7 @@ export interface ProcessOptions {
   stdio: StdioOptions;
   /** Where the process is noted until `endAll`, for `endRecordedProcesses`. */
   recordsDir: string;
-  /** Runs it under bubblewrap, which is then the child. Signals to the child do not reach the program: use `endAll`. */
+  /** The sandbox's program is then the child, and signals to it may not reach the program: use `endAll`. */
   sandbox?: Sandbox;
 }
 
@@ -28,31 +28,37 @@ export interface StartedProcess {
   identity: ProcessIdentity;
   /** Ends the process and whatever it started. Call it even if the process has exited. */
   endAll: () => Promise<void>;
+  /** Set in a sandbox. It is complete after `endAll`. */
+  hindrances?: SandboxedLaunch['hindrances'];
 }
 
 /** Starts a program in a session of its own, marked so that its descendants can be found. */
 export async function startProcess(options: ProcessOptions): Promise<StartedProcess> {
-  const { program, args, cwd, sandbox } = options;
+  const { program, args, cwd, stdio, sandbox, recordsDir } = options;
   const marker = MARKER_PREFIX + randomBytes(12).toString('hex');
   const env = { ...inheritedEnvironment(), ...options.env, [marker]: '1' };
-  const how = { env, detached: true, stdio: options.stdio };
-  const child = sandbox
-    ? spawn(sandbox.program, [...sandboxArguments(sandbox, env, cwd), program, ...args], { ...how, cwd: '/' })
-    : spawn(program, args, { ...how, cwd });
+  const plain: Launch = { program, args, cwd, env, stdio };
+  // The command line starts processes too, and should not load what only a sandbox needs.
+  const confined = sandbox && (await (await import('./sandbox/launch')).inSandbox(plain, sandbox, recordsDir, options));
+  const launch = confined ?? plain;
+  const child = spawn(launch.program, launch.args, { cwd: launch.cwd, env: launch.env, stdio: launch.stdio, detached: true });
   const { pid } = child;
   if (pid === undefined) {
+    confined?.release();
     const [cause] = (await once(child, 'error')) as [Error];
     const reason = existsSync(cwd) ? cause.message : 'the folder does not exist';
     throw new Error(`cannot run ${program} in ${cwd}: ${reason}`, { cause });
   }
+  confined?.attach(child);
 
   const { startTime = '', startedAt = 0 } = findProcess(pid) ?? {};
-  const tree = { marker, leader: pid, startedAt };
+  const end = () => endTree({ marker, leader: pid, startedAt }).finally(confined?.release);
   try {
-    const forget = recordTree(options.recordsDir, { pid, startTime, startedAt, marker });
-    return { child, identity: { pid, startTime }, endAll: () => endTree(tree).then(forget) };
+    const forget = recordTree(recordsDir, { pid, startTime, startedAt, marker });
+    const identity = { pid, startTime };
+    return { child, identity, endAll: () => end().then(forget), hindrances: confined?.hindrances };
   } catch (error) {
-    await endTree(tree);
+    await end();
     throw error;
   }
 }

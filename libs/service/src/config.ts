@@ -69,6 +69,8 @@ const schema = z.object({
     .optional(),
   STEWARD_MIN_FREE_DISK_MB: whole.default(500),
   STEWARD_MIN_FREE_MEMORY_MB: whole.default(200),
+  STEWARD_SANDBOX_MEMORY_MB: positive.optional(),
+  STEWARD_SANDBOX_PROCESSES: positive.optional(),
   STEWARD_MAX_SESSIONS: positive.optional(),
   STEWARD_DRAIN: duration.refine((ms) => ms <= 7 * DAY_MS, 'must be at most 7d').default(0),
   STEWARD_RATE_LIMIT: whole.default(5000),

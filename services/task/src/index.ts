@@ -10,6 +10,7 @@ import { sweepImports } from './imports/staging';
 import { observeBacklog } from './metrics';
 import { migrations } from './migrations';
 import { planEndpoint } from './plans/rpc';
+import { reopenAllowed } from './queue/refused-hosts';
 import { queueEndpoint } from './queue/rpc';
 import { queueStateEndpoint } from './queue/state-rpc';
 import { recoveryEndpoint } from './recovery/rpc';
@@ -59,6 +60,11 @@ export const taskService: Service = {
         bus.listen(['task_deferred'], ({ cluster, data }) =>
           log.warn({ cluster, ...data }, 'a task was deferred, and waits for a person'),
         );
+        bus.listen(['project_changed'], ({ cluster, projectId }) => {
+          findProject(cluster, projectId)
+            .then((project) => reopenAllowed(store, cluster, project))
+            .catch((err: unknown) => log.warn({ err, projectId }, 'changes that wait for a host were not reopened'));
+        });
         runtime.every('the sweep of claims', SWEEP_MS, () => sweepClaims(store, new Date()));
         runtime.every('the sweep of imports', IMPORT_SWEEP_MS, () => sweepImports(store, new Date()));
         expireGateLogs(runtime, store);

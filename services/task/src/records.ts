@@ -16,6 +16,7 @@ export interface GateRecord extends Omit<NewGate, 'startedAt'>, HasOutbox {
   lastTaskId?: string;
   failure?: string;
   excerpt?: string;
+  refusedHosts?: string[];
   flaky?: boolean;
   /** Its result no longer counts for its tree. */
   forgotten?: boolean;

@@ -50,7 +50,7 @@ export const catalog: Record<ServerName, Program> = {
   },
 };
 
-/** Needed only by projects that have `--sandbox`. */
+/** It makes the sandbox on Linux. */
 export const bubblewrap: Program = {
   title: 'bubblewrap',
   command: 'bwrap',

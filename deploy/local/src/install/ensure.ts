@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { mkdir, readdir, rename, rm, symlink } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { cachedPath, findBubblewrap, programCache } from '@steward/process';
+import { cachedPath, programCache } from '@steward/process';
 import { tryLock } from '../home/lock';
 import { bubblewrap, catalog, type Program, type ServerName } from './catalog';
 import { findProgram, inspect } from './find';
@@ -11,8 +11,8 @@ import { routesFor } from './routes';
 export type ServerPaths = Record<ServerName, string>;
 type OnProgress = (message: string) => void;
 
-/** Finds the three servers' programs, and installs those that are missing into the cache. With `sandbox`, bubblewrap too. */
-export async function ensureServers(onProgress?: OnProgress, { sandbox = false } = {}): Promise<ServerPaths> {
+/** Finds the three servers' programs, and installs those that are missing into the cache. On Linux, bubblewrap too. */
+export async function ensureServers(onProgress?: OnProgress): Promise<ServerPaths> {
   const ensure = (name: ServerName) => ensureProgram(catalog[name], onProgress);
   const searches = [ensure('mongodb'), ensure('nats'), ensure('temporal')] as const;
   const failures = (await Promise.allSettled(searches)).flatMap((result) =>
@@ -20,14 +20,12 @@ export async function ensureServers(onProgress?: OnProgress, { sandbox = false }
   );
   if (failures.length > 0) throw new Error(failures.join('\n\n'));
   const [mongodb, nats, temporal] = await Promise.all(searches);
-  if (sandbox) await ensureBubblewrap(onProgress);
+  // The stack can run without it, and `init` then says what is missing.
+  if (process.platform === 'linux')
+    await ensureProgram(bubblewrap, onProgress).catch((error: unknown) =>
+      onProgress?.(`warning: ${(error as Error).message}`),
+    );
   return { mongodb, nats, temporal };
-}
-
-export async function ensureBubblewrap(onProgress?: OnProgress): Promise<void> {
-  if (process.platform === 'linux') await ensureProgram(bubblewrap, onProgress);
-  const search = await findBubblewrap();
-  if (search.outcome === 'unusable') throw new Error(search.problem);
 }
 
 export async function ensureProgram(program: Program, onProgress?: OnProgress): Promise<string> {

@@ -66,7 +66,7 @@ export async function link(options: ConversationOptions): Promise<Link | Obstacl
   const program = await launch({
     title,
     line: { program: line.program, args, env: { ...line.env, ...quirks.env, PATH: line.env.PATH } },
-    process: options.process,
+    process: { ...options.process, publish: quirks.port },
     app,
     scrub,
     onLog: (text) => quirks.readLog?.(text),

@@ -1,6 +1,7 @@
-import { existsSync, lstatSync, readlinkSync, realpathSync, statSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { dirname, isAbsolute, join, resolve, sep } from 'node:path';
+import { isAbsolute, join, sep } from 'node:path';
+import { filesNamedBy, installationOf, wordsOf } from '@steward/process';
 import type { AgentProgram } from '../contract';
 import { providerTable } from '../providers/table';
 import { findExecutable } from './find';
@@ -24,11 +25,10 @@ export function programFiles(
   const env = { ...process.env, ...given };
   const { folders = [], homeFiles = [], settings = [] } = traits.paths?.(env.HOME || homedir(), env) ?? {};
   const names = [adapter?.program, cli?.program, cli && env[cli.variable], executable, ...wordsOf(command)];
-  const programs = names.flatMap((name = '') =>
-    isFile(name) ? name : (findExecutable(name, env.PATH ?? '') ?? []),
-  );
+  const programs = names.flatMap((name = '') => findExecutable(name, env.PATH ?? '') ?? []);
   const needed = [
     ...programs,
+    ...filesNamedBy(command),
     ...settings.flatMap((path = '') => (isAbsolute(path) && existsSync(path) ? path : [])),
   ];
   // The agent can write in these, and so could leave a link there to whatever it wants to see next time.
@@ -43,23 +43,3 @@ export function programFiles(
   };
 }
 
-function wordsOf(command: string): string[] {
-  return [...command.matchAll(/'([^']*)'|"([^"]*)"|[^\s'"=;]+/g)].map(
-    ([word, single, double]) => single ?? double ?? word,
-  );
-}
-
-function isFile(path: string): boolean {
-  try {
-    return isAbsolute(path) && statSync(path).isFile();
-  } catch {
-    return false;
-  }
-}
-
-/** Each link on the way to a program, and the outermost `node_modules` around it, where its imports may lie. */
-function installationOf(path: string): string[] {
-  if (lstatSync(path).isSymbolicLink())
-    return [path, ...installationOf(resolve(realpathSync(dirname(path)), readlinkSync(path)))];
-  return [path, ...(/^.*?\/node_modules(?=\/)/.exec(realpathSync(path)) ?? [])];
-}

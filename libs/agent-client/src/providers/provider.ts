@@ -46,6 +46,8 @@ export interface Quirks {
   /** Added to the default program's. */
   args?: string[];
   secrets?: string[];
+  /** The port on loopback at which the program serves the runner. */
+  port?: number;
   /** The `_meta` of a new or loaded session. */
   meta?: Record<string, unknown>;
   mode?: string;

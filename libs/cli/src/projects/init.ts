@@ -75,6 +75,7 @@ function renderResult({ project, created, notes }: InitProjectResult): string {
       target,
       test,
       setup: setup || 'none',
+      sandbox: project.sandbox ? 'on' : 'off',
       committer: `${committerName} <${committerEmail}>`,
     }),
     created && 'Try the gate with `steward project check`. Change a setting with `steward project set`.',

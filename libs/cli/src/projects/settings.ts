@@ -5,8 +5,10 @@ import { workingTreeOf } from '@steward/folder';
 import { InvalidInputError, type ProjectSettings } from '@steward/sdk';
 import { readBytes } from '../input/files';
 import { batchSize, duration, repeated } from '../input/values';
-import { note } from '../output/text';
 import { sourceAt } from './clone';
+
+// An empty path, as from a variable that is not set, must not stand for the current folder.
+const paths = (path: string, earlier: string[] = []) => [...earlier, path && resolve(path)];
 
 export function withSettings(command: Command) {
   return command
@@ -65,8 +67,18 @@ export function withSettings(command: Command) {
       repeated,
     )
     .option('--remove-keep-branch <glob>', 'take a glob off that list (repeatable)', repeated)
-    .option('--sandbox', 'run agents, gates and their setup under bubblewrap (Linux only)')
-    .option('--no-sandbox', "run them as the runner's user, with all that it can read (default)")
+    .option('--sandbox', "run agents, gates, setups and playbooks' steps in a sandbox (default)")
+    .option('--no-sandbox', "run them as the runner's user, with all of its files and network")
+    .option(
+      '--allow-host <host[:port]>',
+      "let the sandbox reach this host, besides the agent's provider and the package registries; *.example.com for a domain, * for all (repeatable)",
+      repeated,
+    )
+    .option('--remove-allow-host <host[:port]>', 'take a host off that list (repeatable)', repeated)
+    .option('--allow-read <path>', 'let the sandbox read this file or folder of the runner (repeatable)', paths)
+    .option('--remove-allow-read <path>', 'take a path off that list (repeatable)', paths)
+    .option('--allow-write <path>', 'let it write there too (repeatable)', paths)
+    .option('--remove-allow-write <path>', 'take a path off that list (repeatable)', paths)
     .option(
       '--lease <duration>',
       'how long a claim lasts past its last sign of life (default: 10m)',
@@ -97,7 +109,6 @@ export async function settingsFrom(
   { testTimeout, lease, stuckAfter, stuckMergeAfter, env, copy, ...sameName }: SettingFlags,
   repository: string | undefined,
 ): Promise<Partial<ProjectSettings>> {
-  if (sameName.sandbox && !process.env.STEWARD_ADDRESS) await prepareLocalSandbox();
   return {
     ...sameName,
     testTimeoutMs: testTimeout,
@@ -107,14 +118,6 @@ export async function settingsFrom(
     env: env && Object.fromEntries(env.map(splitVariable)),
     copy: copy && Object.fromEntries(await Promise.all(copy.map((file) => readCopy(file, repository)))),
   };
-}
-
-/** The setting is made even if this fails, since what was asked to be sandboxed must not run without. */
-async function prepareLocalSandbox(): Promise<void> {
-  const { ensureServers } = await import('@steward/local-stack');
-  await ensureServers(note, { sandbox: true }).catch((error: unknown) =>
-    note(`warning: no gate or agent will run until this is mended: ${(error as Error).message}`),
-  );
 }
 
 function splitVariable(assignment: string): [string, string] {

@@ -1,3 +1,4 @@
+import { accessSync, constants, lstatSync, readdirSync } from 'node:fs';
 import { basename, delimiter, dirname, isAbsolute, join } from 'node:path';
 
 const words = (...groups: string[]) => groups.flatMap((group) => group.split(' '));
@@ -6,13 +7,36 @@ const words = (...groups: string[]) => groups.flatMap((group) => group.split(' '
 export const SYSTEM = words(
   '/usr /bin /sbin /lib /lib32 /lib64 /libx32 /etc /opt /sys /etc/resolv.conf /var/cache/fontconfig',
   '/snap /nix/store /gnu/store /run/current-system /home/linuxbrew/.linuxbrew',
+  '/System/Library /System/Cryptexes /System/Volumes/Preboot/Cryptexes /Applications /private/var/select',
+  '/Library/Apple /Library/Developer /Library/Frameworks /Library/Java /private/var/db/timezone /private/var/db/dyld',
 );
 
-/** Root can read these, and git's settings can hold a login. */
-export const SYSTEM_SECRETS = words(
-  '/etc/shadow /etc/shadow- /etc/gshadow /etc/gshadow- /etc/ssh /etc/ssl/private /etc/pki/tls/private',
-  '/etc/gitconfig /etc/krb5.keytab /etc/kubernetes /etc/rancher /etc/docker /etc/letsencrypt',
+/** These can hold a login although everybody may read them. */
+const SETTINGS_WITH_LOGINS = words(
+  '/etc/steward /etc/gitconfig /etc/kubernetes /etc/rancher /etc/docker /opt/homebrew/etc/gitconfig',
 );
+
+let secrets: string[] | undefined;
+
+/** The system's files that a sandbox hides. Those that only some users may read are looked for once. */
+export function systemSecrets(): string[] {
+  return (secrets ??= [...SETTINGS_WITH_LOGINS, ...restrictedIn('/etc/')]);
+}
+
+function restrictedIn(folder: string): string[] {
+  return readdirSync(folder).flatMap((name) => {
+    const path = join(folder, name);
+    try {
+      const stats = lstatSync(path);
+      accessSync(path, constants.R_OK);
+      if ((stats.mode & constants.S_IROTH) === 0) return stats.size > 0 ? path : [];
+      return stats.isDirectory() ? restrictedIn(path) : [];
+    } catch {
+      // What this user cannot read, the sandbox cannot either.
+      return [];
+    }
+  });
+}
 
 const IN_HOME = words(
   '.nvm .fnm .local/share/fnm .volta .bun/bin .deno/bin .asdf .local/share/mise .tool-versions .nix-profile',

@@ -9,11 +9,14 @@ import {
   symlinkSync,
   writeFileSync,
 } from 'node:fs';
+import { createServer } from 'node:http';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import {
   endRecordedProcesses,
-  findBubblewrap,
+  enforcedLimits,
+  findSandbox,
+  freePort,
   runCommand,
   startProcess,
   type CommandOptions,
@@ -40,7 +43,7 @@ const survivors = () => listProcesses().filter((entry) => entry.hasInEnvironment
     startProcess({ program: 'sh', args: ['-c', script], cwd, env, stdio: 'pipe', recordsDir, sandbox });
 
   beforeAll(async () => {
-    const found = await findBubblewrap();
+    const found = await findSandbox();
     if (found.outcome === 'unusable') throw new Error(found.problem);
     for (const path of [
       'state/work/own',
@@ -123,6 +126,90 @@ const survivors = () => listProcesses().filter((entry) => entry.hasInEnvironment
     await expect(run('true', { cwd: join(root, 'absent') })).rejects.toThrow(
       /the sandbox could not be made: bwrap/,
     );
+  });
+
+  describe('its network', () => {
+    const seen = [];
+    const server = createServer((request, response) => response.end(`outside ${request.headers.host}`));
+    const get = (url) => `node -e "fetch('${url}').then((it) => it.text()).then(console.log, (error) => { console.log(error.cause.message); process.exit(1) })"`;
+    const within = (...hosts) => ({ sandbox: { ...sandbox, hosts }, onHindrance: (it) => seen.push(it) });
+    let port;
+    beforeAll(async () => {
+      await once(server.listen(0, '127.0.0.1'), 'listening');
+      port = server.address().port;
+      // As a company's proxy, through which every name leads to this server.
+      server.on('connect', ({ url, headers }, socket) => {
+        seen.push(`${url} ${headers['proxy-authorization']}`);
+        socket.write('HTTP/1.1 200 OK\r\n\r\n');
+        server.emit('connection', socket);
+      });
+    });
+    afterAll(() => server.close());
+
+    test("has a loopback of its own, and names the machine's server that it was kept from", async () => {
+      const own = `node -e "const s = http.createServer((_, r) => r.end('inside')).listen(${port}, () => fetch('http://localhost:${port}').then((it) => it.text()).then(console.log).then(() => process.exit()))"`;
+
+      expect(await run(own, within())).toMatchObject({ output: 'inside\n', refusedHosts: [] });
+      expect(await run(get(`http://127.0.0.1:${port}`), within())).toMatchObject({
+        exitCode: 1,
+        refusedHosts: [`127.0.0.1:${port}`],
+        output: expect.stringContaining(`--allow-host 127.0.0.1:${port}`),
+      });
+      expect(await run(get(`http://127.0.0.1:${await freePort()}`), within())).toMatchObject({ refusedHosts: [] });
+    });
+
+    test.each([['localhost:PORT'], ['*']])('reaches a port of the machine with %s', async (host) => {
+      const { output } = await run(get(`http://127.0.0.1:${port}`), within(host.replace('PORT', port)));
+
+      expect(output).toBe(`outside 127.0.0.1:${port}\n`);
+    });
+
+    test("reaches allowed names and addresses through the runner's proxy, whose password it does not see", async () => {
+      process.env.http_proxy = `http://user:hunter2@127.0.0.1:${port}`;
+      const hosts = within('*.steward.test', 'a.test:8080');
+      const urls = ['http://deep.er.steward.test', 'http://steward.test', 'http://a.test'];
+      const byName = await run(`env | grep hunter2; ${urls.map(get).join('; ')}`, hosts);
+      const byAddress = await run(
+        'for at in 192.0.2.7 192.0.2.8; do git ls-remote http://$at/x 2>&1 | grep -o "not valid\\|403"; done',
+        within('192.0.2.7'),
+      ).finally(() => delete process.env.http_proxy);
+
+      expect(byName.output).toMatch(/^outside deep\.er\.steward\.test\ngetaddrinfo ENOTFOUND steward\.test\n/);
+      expect(byName.refusedHosts).toEqual(['steward.test', 'a.test']);
+      expect(byAddress.refusedHosts).toEqual(['192.0.2.8']);
+      const login = `Basic ${btoa('user:hunter2')}`;
+      expect(seen).toEqual(
+        expect.arrayContaining([
+          `deep.er.steward.test:80 ${login}`,
+          `192.0.2.7:80 ${login}`,
+          'The sandbox refused steward.test. To allow it: steward project set --allow-host steward.test',
+        ]),
+      );
+    });
+
+    test('publishes a port to the machine', async () => {
+      const publish = await freePort();
+      const script = `http.createServer((_, r) => r.end('inside')).listen(${publish}, '127.0.0.1', () => console.log())`;
+      const how = { cwd, env, stdio: 'pipe', recordsDir, sandbox, publish };
+      const { child, endAll } = await startProcess({ program: 'node', args: ['-e', script], ...how });
+      await once(child.stdout, 'data');
+
+      const answers = [1, 2, 3].map(async () => (await fetch(`http://127.0.0.1:${publish}`)).text());
+
+      expect(await Promise.all(answers).finally(endAll)).toEqual(['inside', 'inside', 'inside']);
+    });
+  });
+
+  test('a command is held to the limits that this machine can enforce, and is told of them', async () => {
+    const options = { sandbox: { ...sandbox, limits: { memoryMb: 200, processes: 40 } } };
+
+    const greedy = await run(`node -e "Buffer.alloc(400e6, 1)"`, options);
+    const fertile = await run('for n in $(seq 60); do sleep 600 & done', options);
+
+    expect({
+      memoryMb: greedy.output.includes('its limit of 200 MB'),
+      processes: /fork/i.test(fertile.output),
+    }).toEqual(enforcedLimits());
   });
 
   test('a program talks through pipes, and is ended from its record after its parent is gone', async () => {

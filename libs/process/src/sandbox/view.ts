@@ -1,10 +1,11 @@
 import { lstatSync, realpathSync } from 'node:fs';
-import { basename, dirname, join, resolve } from 'node:path';
-import { SYSTEM, SYSTEM_SECRETS, toolchains } from './paths';
+import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
+import type { Limits } from './limits';
+import { SYSTEM, systemSecrets, toolchains } from './paths';
 
 /** Of two paths that overlap, the deeper one decides. Paths that do not exist are left out. */
 export interface Sandbox {
-  /** The path of `bwrap`. */
+  /** From `findSandbox`. */
   program: string;
   writable: string[];
   /** Besides the system and the toolchains. */
@@ -15,10 +16,18 @@ export interface Sandbox {
   home?: string;
   /** Names of files in the user's home to copy into `home`. A file that is mounted could not be replaced. */
   copied?: string[];
+  /** Files or folders to show writable at other paths, by those paths. A relative one is in the home. */
+  mapped?: Record<string, string>;
+  /** Likewise, but read-only. On macOS both work only in the home. */
+  replaced?: Record<string, string>;
+  /** What it may reach, as `parseHost` reads them, or `*` for the machine's whole network. */
+  hosts?: string[];
+  limits?: Limits;
 }
 
 export type Mount =
-  | { kind: 'readable' | 'writable' | 'hidden' | 'private' | 'home'; path: string }
+  | { kind: 'readable' | 'writable' | 'hidden' | 'private'; path: string }
+  | { kind: 'readable' | 'writable'; path: string; from: string }
   | { kind: 'link'; path: string; to: string };
 
 const PRIVATE = ['/tmp', '/var/tmp', '/run'];
@@ -27,10 +36,14 @@ export function isWithin(path: string, folder: string): boolean {
   return path === folder || path.startsWith(folder.replace(/\/?$/, '/'));
 }
 
+export function realHome(homePath: string): string {
+  return real(homePath)[0] ?? resolve(homePath);
+}
+
 /** What a sandbox's file system is made of, by real paths, parents first. */
 export function viewOf(sandbox: Sandbox, env: NodeJS.ProcessEnv, homePath: string): Mount[] {
-  const home = real(homePath)[0] ?? resolve(homePath);
-  const hidden = [...SYSTEM_SECRETS, ...sandbox.hidden].flatMap(real);
+  const home = realHome(homePath);
+  const hidden = [...systemSecrets(), ...sandbox.hidden].flatMap(real);
   const isHarmless = (path: string) =>
     ![home, ...PRIVATE].some((own) => isWithin(own, path)) && !hidden.some((it) => isWithin(path, it));
   const tools = toolchains(env, homePath).filter((path) => real(path).some(isHarmless));
@@ -44,17 +57,25 @@ export function viewOf(sandbox: Sandbox, env: NodeJS.ProcessEnv, homePath: strin
   add('hidden', hidden);
   add('private', PRIVATE);
   // A user without a home has "/" for one.
-  if (home !== '/') add(sandbox.home ? 'home' : 'private', [home]);
+  if (home !== '/') add('private', [home]);
+  if (home !== '/' && sandbox.home) mounts.set(home, { kind: 'writable', path: home, from: sandbox.home });
   add('readable', readable.flatMap(real));
   add('writable', writable.flatMap(real));
   for (const path of [...SYSTEM, ...tools, homePath, ...readable, ...writable]) {
     for (const link of linksOn(resolve(path))) mounts.set(link.path, link);
   }
+  for (const [kind, map] of [['writable', sandbox.mapped], ['readable', sandbox.replaced]] as const) {
+    for (const [at, source] of Object.entries(map ?? {})) {
+      const [path = at] = isAbsolute(at) ? real(at) : [join(home, at)];
+      for (const from of real(source)) mounts.set(path, { kind, path, from });
+    }
+  }
 
   const view: Mount[] = [];
   for (const entry of [...mounts.values()].sort((a, b) => a.path.length - b.path.length)) {
-    const around = view.findLast(({ path }) => isWithin(entry.path, path))?.kind;
-    if (isNeeded(entry.kind, around)) view.push(entry);
+    const around = view.findLast(({ path }) => isWithin(entry.path, path));
+    // A folder that stands in for another shows nothing of that one.
+    if ('from' in entry || isNeeded(entry.kind, around && !('from' in around) ? around.kind : undefined)) view.push(entry);
   }
   return view;
 }

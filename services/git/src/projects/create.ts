@@ -1,6 +1,6 @@
 import { rename, rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { InvalidInputError } from '@steward/api';
+import { InvalidInputError, RefusedError, UnavailableError } from '@steward/api';
 import { committerIn, type Person } from '@steward/git';
 import { newEvent, newId } from '@steward/service';
 import { lfsProblem } from '../lfs/check';
@@ -88,6 +88,7 @@ async function register(
   signal: AbortSignal,
 ): Promise<Creation | ProjectRecord> {
   const { runtime, store, cipher, repositories } = context;
+  if (change.sandbox !== false) await requireSandbox(context, cluster);
   const projectId = newId('p');
   const staged = join(repositories.staging, projectId);
   try {
@@ -138,6 +139,22 @@ async function register(
   } finally {
     await rm(staged, { recursive: true, force: true, maxRetries: 3 });
   }
+}
+
+async function requireSandbox({ runtime }: Context, cluster: string): Promise<void> {
+  const { problem } = await runtime
+    .peers(cluster)
+    .runner.checkSandbox({})
+    .catch((error: unknown) => {
+      // Without a runner nothing runs, and one that comes later runs nothing outside a sandbox.
+      if (error instanceof UnavailableError) return { problem: undefined };
+      throw error;
+    });
+  if (problem === undefined) return;
+  throw new RefusedError(
+    `no sandbox can be made on the runner's machine: ${problem}\nMend that and run "steward init" again. Or add --no-sandbox, and agents and tests run with all of your access.`,
+    { reason: 'no_sandbox', field: 'sandbox' },
+  );
 }
 
 function freeName(wanted: string, others: ProjectRecord[]): string {

@@ -30,8 +30,11 @@ export interface Settings {
   deleteBranch: boolean;
   /** Unset means `KEEP_BRANCH`. */
   keepBranch?: string[];
-  /** Unset means off. */
+  /** Unset means on. */
   sandbox?: boolean;
+  allowHost?: string[];
+  allowRead?: string[];
+  allowWrite?: string[];
   leaseMs: number;
   /** These two are unset until they are changed. */
   stuckAfterMs?: number;
@@ -62,6 +65,10 @@ const KEEP_BRANCH = ['main', 'master', 'trunk', 'dev*', 'staging', 'production',
 
 export function keepBranchOf({ keepBranch = KEEP_BRANCH }: Settings): string[] {
   return keepBranch;
+}
+
+export function sandboxOf({ sandbox = true, allowHost = [], allowRead = [], allowWrite = [] }: Settings) {
+  return { sandbox, allowHost, allowRead, allowWrite };
 }
 
 export const defaults: Omit<Settings, 'name' | 'target' | 'test' | 'setup'> = {
@@ -102,7 +109,7 @@ export function toProject(project: ProjectRecord): Project {
     land: settings.land ?? 'push',
     forgeGate: settings.forgeGate ?? false,
     guardGate: settings.guardGate ?? true,
-    sandbox: settings.sandbox ?? false,
+    ...sandboxOf(settings),
     stuckAfterMs: settings.stuckAfterMs ?? 2 * 3600_000,
     stuckMergeAfterMs: settings.stuckMergeAfterMs ?? 3600_000,
     batch: settings.batch || undefined,

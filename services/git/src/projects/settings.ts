@@ -1,5 +1,7 @@
+import { isAbsolute, resolve } from 'node:path';
 import { InvalidInputError, limits, NotFoundError, suggest } from '@steward/api';
 import { forgeKinds, locate } from '@steward/forge';
+import { ANY_HOST, formatHost, isLoopback, parseHost } from '@steward/process';
 import { field, type Cipher } from '@steward/service';
 import { z } from 'zod';
 import { templateProblem } from '../chain/template';
@@ -11,7 +13,7 @@ import {
   withoutValue,
   withValue,
 } from '../secrets/vault';
-import { keepBranchOf, type ProjectRecord } from './project';
+import { keepBranchOf, sandboxOf, type ProjectRecord } from './project';
 
 const HOUR_MS = 3600_000;
 const MOST_ITEMS = 200;
@@ -47,6 +49,21 @@ const branchGlob = field
     (text) => /^[^!/ ][^ ]*$/.test(text),
     'must be the name of a branch or a glob, with no space and no "!" or "/" at its start',
   );
+const host = field.requiredText(1000).transform((text, context) => {
+  if (text.trim() === ANY_HOST) return ANY_HOST;
+  const parsed = parseHost(text);
+  if (parsed && (parsed.port !== undefined || !isLoopback(parsed.name))) return formatHost(parsed);
+  const message = parsed
+    ? `needs a port, as in ${formatHost({ ...parsed, port: 5432 })}, since the rest of loopback is the sandbox's own`
+    : 'must be one host, such as example.com, example.com:8080 or *.example.com, or * for all';
+  context.addIssue({ code: 'custom', message });
+  return z.NEVER;
+});
+const runnerPath = field
+  .requiredText(4096)
+  .refine((path) => isAbsolute(path), 'must be an absolute path')
+  .transform((path) => resolve(path))
+  .refine((path) => path !== '/', 'must not be the whole file system. Give --no-sandbox for that');
 
 export const settingsChange = z
   .object({
@@ -79,6 +96,12 @@ export const settingsChange = z
     keepBranch: field.list(branchGlob, MOST_ITEMS),
     removeKeepBranch: field.list(branchGlob, MOST_ITEMS),
     sandbox: z.boolean(),
+    allowHost: field.list(host, MOST_ITEMS),
+    removeAllowHost: field.list(host, MOST_ITEMS),
+    allowRead: field.list(runnerPath, MOST_ITEMS),
+    removeAllowRead: field.list(runnerPath, MOST_ITEMS),
+    allowWrite: field.list(runnerPath, MOST_ITEMS),
+    removeAllowWrite: field.list(runnerPath, MOST_ITEMS),
     leaseMs: field.integer(100, 7 * 24 * HOUR_MS),
     stuckAfterMs: field.integer(100, 365 * 24 * HOUR_MS),
     stuckMergeAfterMs: field.integer(100, 365 * 24 * HOUR_MS),
@@ -96,25 +119,17 @@ export const settingsChange = z
 export type SettingsChange = z.output<typeof settingsChange>;
 
 export function applySettings(cipher: Cipher, project: ProjectRecord, change: SettingsChange): ProjectRecord {
-  const {
-    env = {},
-    removeEnv = [],
-    copy = {},
-    removeCopy = [],
-    protect = [],
-    removeProtect = [],
-    keepBranch = [],
-    removeKeepBranch = [],
-    ...plain
-  } = change;
-  const given = Object.entries<unknown>(plain).filter(
-    ([name, value]) => name !== 'origin' && value !== undefined,
+  const { env = {}, removeEnv = [], copy = {}, removeCopy = [], ...rest } = change;
+  const notStored = ['origin', ...Object.values(lists).map(({ removal }) => removal)];
+  const given = Object.entries<unknown>(rest).filter(
+    ([name, value]) => !notStored.includes(name) && value !== undefined,
   );
+  const before = { ...project.settings, ...sandboxOf(project.settings), keepBranch: keepBranchOf(project.settings) };
+  const changedLists = (Object.keys(lists) as List[]).map((list) => [list, changeList(list, before[list], change)]);
   const settings = {
     ...project.settings,
     ...Object.fromEntries(given),
-    protect: changeGlobs('protect', project.settings.protect, protect, removeProtect),
-    keepBranch: changeGlobs('keepBranch', keepBranchOf(project.settings), keepBranch, removeKeepBranch),
+    ...(Object.fromEntries(changedLists) as Record<List, string[]>),
   };
   let result = { ...project, settings };
   requireWayToLand(result);
@@ -146,25 +161,22 @@ function requireWayToLand({ origin, settings: { land, forgeGate, push, test } }:
     if (problem) throw new InvalidInputError(problem, { field: name });
 }
 
-const globLists = {
+const lists = {
   protect: { absent: 'is not protected', removal: 'removeProtect' },
   keepBranch: { absent: 'is not among the branches to keep', removal: 'removeKeepBranch' },
-};
+  allowHost: { absent: 'is not among the allowed hosts', removal: 'removeAllowHost' },
+  allowRead: { absent: 'is not among the paths that may be read', removal: 'removeAllowRead' },
+  allowWrite: { absent: 'is not among the paths that may be written', removal: 'removeAllowWrite' },
+} as const;
 
-function changeGlobs(
-  list: keyof typeof globLists,
-  globs: string[],
-  added: string[],
-  removed: string[],
-): string[] {
-  const { absent, removal } = globLists[list];
-  const unknown = removed.find((text) => !globs.includes(text));
-  if (unknown) {
-    throw new NotFoundError(`"${unknown}" ${absent}. ${suggest(unknown, globs)}`, {
-      field: removal,
-    });
-  }
-  const result = [...new Set([...globs.filter((text) => !removed.includes(text)), ...added])];
+type List = keyof typeof lists;
+
+function changeList(list: List, items: string[], change: SettingsChange): string[] {
+  const { absent, removal } = lists[list];
+  const [added = [], removed = []] = [change[list], change[removal]];
+  const unknown = removed.find((text) => !items.includes(text));
+  if (unknown) throw new NotFoundError(`"${unknown}" ${absent}. ${suggest(unknown, items)}`, { field: removal });
+  const result = [...new Set([...items.filter((text) => !removed.includes(text)), ...added])];
   if (result.length <= MOST_ITEMS) return result;
   throw new InvalidInputError(`${list} has too many items; the limit is ${MOST_ITEMS}`, { field: list });
 }

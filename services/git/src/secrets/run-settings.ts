@@ -3,7 +3,7 @@ import { isAbsolute } from 'node:path';
 import type { GetRunSettingsResponse } from '@steward/api/internal/git/v1/mirror';
 import type { Cipher } from '@steward/service';
 import { decode } from '@steward/text';
-import { gitPathOf, type ProjectRecord } from '../projects/project';
+import { gitPathOf, sandboxOf, type ProjectRecord } from '../projects/project';
 import { unseal, type Purpose, type Sealed } from './vault';
 
 // Masking values such as "true" or "3000" would make output unreadable.
@@ -15,8 +15,9 @@ const isFor = (purpose: Purpose, item: Sealed) => item.kind !== 'secret' || item
 export function gateDigest(project: ProjectRecord): string {
   let digest = digests.get(project);
   if (!digest) {
-    const { test, setup, testTimeoutMs, exclusiveGate, sandbox, forgeGate, strategy, commitTemplate } =
+    const { test, setup, testTimeoutMs, exclusiveGate, forgeGate, strategy, commitTemplate } =
       project.settings;
+    const { sandbox, ...allowed } = sandboxOf(project.settings);
     const given = project.sealed.filter((item) => isFor('gate', item)).map(({ value }) => value);
     const inputs = JSON.stringify([
       test,
@@ -24,7 +25,7 @@ export function gateDigest(project: ProjectRecord): string {
       testTimeoutMs,
       exclusiveGate,
       given,
-      ...(sandbox ? ['sandbox'] : []),
+      ...(sandbox ? [allowed] : []),
       ...(forgeGate ? ['forge'] : []),
       // A gate may check the commits' messages.
       ...(strategy === 'squash' ? [] : [strategy]),
@@ -54,14 +55,14 @@ export function runSettings(
     const values = item.kind === 'copy' ? valuesIn(value) : [value.toString()];
     masked.push(item.kind === 'secret' ? values : values.filter(({ length }) => length >= SHORTEST_MASKED));
   }
-  const { setup, test, testTimeoutMs, exclusiveGate, sandbox = false, forgeGate = false } = project.settings;
+  const { setup, test, testTimeoutMs, exclusiveGate, forgeGate = false } = project.settings;
   return {
     gitPath: gitPathOf(project),
     setup,
     test,
     testTimeoutMs,
     exclusiveGate,
-    sandbox,
+    ...sandboxOf(project.settings),
     forgeGate,
     localPaths: [project.origin.replace(/^file:\/\//, ''), project.path ?? ''].filter((path) =>
       isAbsolute(path),

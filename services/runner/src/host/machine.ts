@@ -5,7 +5,7 @@ import { endRecordedProcesses, shellQuote } from '@steward/process';
 import { newId, type Config } from '@steward/service';
 import { ifMissing, removeTree } from './files';
 import { createLoad } from './load';
-import { shortageGauge } from './resources';
+import { sandboxLimits, shortageGauge } from './resources';
 
 export type Machine = Awaited<ReturnType<typeof openMachine>>;
 
@@ -36,5 +36,6 @@ export async function openMachine(config: Config) {
   // The id lasts as long as the disk.
   let id = await readFile(join(root, 'id'), 'utf8').catch(ifMissing(''));
   if (!id) await writeFile(join(root, 'id'), (id = newId('runner')));
-  return { ...folders, id, shortage: shortageGauge(config, root), load: createLoad(config) };
+  const [shortage, limits] = [shortageGauge(config, root), sandboxLimits(config)];
+  return { ...folders, id, shortage, limits, load: createLoad(config) };
 }

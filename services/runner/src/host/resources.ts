@@ -1,5 +1,5 @@
 import { readFileSync, statfsSync } from 'node:fs';
-import { freemem } from 'node:os';
+import { availableParallelism, freemem, totalmem } from 'node:os';
 import type { Config } from '@steward/service';
 
 const MEGABYTE = 2 ** 20;
@@ -23,6 +23,15 @@ export function shortageGauge(config: Config, folder: string) {
     if (Date.now() - lastShortAt > SAME_SHORTAGE_MS) since = Date.now();
     lastShortAt = Date.now();
     return { detail: lacks.join(', and '), since };
+  };
+}
+
+/** What one sandboxed command may use, so that a runaway leaves room for the machine's other work. */
+export function sandboxLimits(config: Config) {
+  const memory = Math.min(totalmem(), process.constrainedMemory() || Infinity);
+  return {
+    memoryMb: config.get('STEWARD_SANDBOX_MEMORY_MB') ?? Math.floor((0.75 * memory) / MEGABYTE),
+    processes: config.get('STEWARD_SANDBOX_PROCESSES') ?? Math.max(4096, 256 * availableParallelism()),
   };
 }
 

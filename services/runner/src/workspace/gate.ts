@@ -4,13 +4,13 @@ import { GitError } from '@steward/git';
 import { describeMissing, hasGitLfs, type Pointer } from '@steward/lfs';
 import { isNetworkFault, stampTime, waitForLock, withSlot, type Context, type Slot } from '../host';
 import { converts } from './checkout/attributes';
-import { initSubmodules } from './checkout/contents';
+import { initSubmodules, type SubmoduleFailure } from './checkout/contents';
 import { newPointers, storeBeside, usesLargeFiles } from './checkout/large-files';
 import { downloadObjects, findLost } from './checkout/lfs-client';
 import { copyIndex, originRefs } from './checkout/repository';
 import { projectStore, remoteOf } from './checkout/stores';
 import { CheckoutError, checkoutPool, type CheckoutPool, type GateCheckout } from './pool';
-import { requireBubblewrap, sandboxFor } from './sandbox';
+import { requireSandbox, sandboxFor } from './sandbox';
 import { runSetup, type StepResult } from './setup/run';
 import { shellIn, type Shell } from './shell';
 
@@ -47,7 +47,7 @@ export async function withGateWorkspace(
 ): Promise<{ setup: StepResult; gate?: StepResult }> {
   const { machine, runtime, cluster } = context;
   const { projectId, commit, baseCommit, settings, isTrial, signal, onOutput } = request;
-  if (settings.sandbox) await requireBubblewrap();
+  if (settings.sandbox) await requireSandbox();
   const { clone, setups } = projectStore(context, projectId, 'gate');
   const folder = join(machine.gates, cluster, projectId);
   const pool = pools.get(folder) ?? checkoutPool(folder, clone.objects, runtime.log);
@@ -76,15 +76,15 @@ export async function withGateWorkspace(
   }
 
   /** Returns what git said if the commit is at fault. */
-  async function getSubmodules(checkout: GateCheckout, { sandbox }: Shell): Promise<string | undefined> {
+  async function getSubmodules(checkout: GateCheckout, shell: Shell): Promise<SubmoduleFailure | undefined> {
     const { origin } = await context.getProject(projectId);
     try {
-      return await initSubmodules(checkout, origin, signal, { sandbox, target: baseCommit });
+      return await initSubmodules(checkout, origin, signal, { shell, target: baseCommit });
     } catch (error) {
       if (!(mayBlame && error instanceof GitError && isNetworkFault(error))) throw error;
       // A mistyped host looks like an outage, and would hold the queue for ever.
       if ((await checkout.ask(['diff-tree', baseCommit, commit, '--', '.gitmodules'])) === '') throw error;
-      return error.detail;
+      return { output: error.detail };
     }
   }
 
@@ -94,7 +94,8 @@ export async function withGateWorkspace(
     if (lost.length > 0) return unprepared('a Git LFS object exists nowhere', describeMissing(lost));
     const needs = { borrowed: clone.objects, writable: [slot.TMPDIR] };
     const sandbox = await sandboxFor(machine, settings, checkout, needs);
-    const shell = { ...shellIn(machine, checkout.path, settings, slot), sandbox, signal, onOutput };
+    const onHindrance = (sentence: string) => onOutput?.(`\n${sentence}\n`);
+    const shell = { ...shellIn(machine, checkout.path, settings, slot), sandbox, signal, onOutput, onHindrance };
     shell.env.STEWARD_BASE_COMMIT = baseCommit;
     const setup = await runSetup({
       checkout,

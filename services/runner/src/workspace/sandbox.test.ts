@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from '@jest/globals';
+import { GetRunSettingsResponse } from '@steward/api/internal/git/v1/mirror';
 import { runCommand } from '@steward/process';
 import { readConfig } from '@steward/service';
 import { initSubmodules } from './checkout/contents';
@@ -31,22 +32,15 @@ async function project() {
     const options = { target, targetName: 'main', mergeTarget: false, borrow: borrowed };
     const worktree = worktreeIn(folder, identity);
     const start = await createWorktree(worktree, options);
-    const sandbox = await sandboxFor(machine, { sandbox: true, localPaths: [] }, worktree, {
+    const sandbox = await sandboxFor(machine, GetRunSettingsResponse.create({ sandbox: true }), worktree, {
       borrowed,
       writable: [],
     });
-    const run = (command: string) =>
-      runCommand({
-        command,
-        sandbox,
-        cwd: worktree.path,
-        env: {},
-        secrets: [],
-        recordsDir: machine.processes,
-      });
+    const shell = { sandbox, cwd: worktree.path, env: {}, secrets: [], recordsDir: machine.processes };
+    const run = (command: string) => runCommand({ ...shell, command });
     // Opened anew, as after a restart.
     const state = () => capture(worktreeIn(folder, identity), { start, secretPaths: [] });
-    return { folder, worktree, sandbox, run, state };
+    return { folder, worktree, shell, run, state };
   }
   return { ...fixture, base, secret, begin };
 }
@@ -110,8 +104,8 @@ async function project() {
     const declared = sh(mirror, 'git commit -qm Declare .gitmodules; git rev-parse HEAD');
     const added = await commit({});
     async function fetch(target: string) {
-      const { worktree, sandbox } = await begin(added);
-      const refusal = await initSubmodules(worktree, mirror, signal, { sandbox, target });
+      const { worktree, shell } = await begin(added);
+      const refusal = (await initSubmodules(worktree, mirror, signal, { shell, target }))?.output;
       return { refusal, fetched: existsSync(join(worktree.path, 'lib/a')) };
     }
 

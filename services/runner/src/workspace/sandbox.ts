@@ -3,10 +3,11 @@ import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import type { GetRunSettingsResponse } from '@steward/api/internal/git/v1/mirror';
 import { defaultHome } from '@steward/local-access';
-import { findBubblewrap, type Sandbox } from '@steward/process';
+import { findSandbox, installationOf, programsNamedBy, type Sandbox } from '@steward/process';
 import { storeBeside } from './checkout/large-files';
 import { confine, homeOf, type Checkout } from './checkout/repository';
-import type { Machine } from '../host';
+import type { Context, Machine } from '../host';
+import { REGISTRIES } from './registries';
 
 /** This runner cannot make a sandbox. No task and no change is at fault. */
 export class SandboxError extends Error {
@@ -16,13 +17,14 @@ export class SandboxError extends Error {
 export interface SandboxNeeds {
   /** The objects folder of the clone that the checkout borrows from. */
   borrowed: string;
-  /** Such as the slot's TMPDIR and an agent's login. */
+  /** Such as the slot's TMPDIR. */
   writable: string[];
-  /** Such as an agent's program. */
-  readable?: string[];
 }
 
-type Settings = Pick<GetRunSettingsResponse, 'sandbox' | 'localPaths'>;
+type Settings = Pick<
+  GetRunSettingsResponse,
+  'sandbox' | 'localPaths' | 'allowHost' | 'allowRead' | 'allowWrite' | 'setup' | 'test'
+>;
 
 let found: string | undefined;
 
@@ -34,53 +36,73 @@ export async function sandboxFor(
   machine: Machine,
   settings: Settings,
   checkout: Checkout & { gitDir?: string },
-  { borrowed, writable, readable = [] }: SandboxNeeds,
+  { borrowed, writable }: SandboxNeeds,
 ): Promise<Sandbox | undefined> {
-  if (!settings.sandbox) return undefined;
   const { path, privateDir, gitDir } = checkout;
+  const common = await sandboxIn(machine, settings, homeOf(checkout));
+  if (!common) return undefined;
   const own = {
-    program: await requireBubblewrap(),
     writable: [path, ...(gitDir ? [gitDir, ...pinnedIn(gitDir)] : [])],
     readable: [borrowed, storeBeside(borrowed), ...(gitDir ? [join(gitDir, 'objects/info')] : [])],
-    hidden: hiddenFrom(machine, settings),
   };
+  const { program, hidden } = common;
   // A gate's git folder is thrown away unread. A session's is read, and may point anywhere.
-  if (gitDir) confine(checkout, { ...own, writable: [...own.writable, privateDir] });
-  const forSessions = gitDir ? [join(dirname(path), 'prompt.md'), machine.bin, ...stewardFiles()] : [];
-  return {
-    ...own,
+  if (gitDir) confine(checkout, { ...own, program, hidden, writable: [...own.writable, privateDir] });
+  return widen(common, {
     writable: [...own.writable, ...writable],
-    readable: [...own.readable, ...forSessions, ...readable],
-    home: homeOf(checkout),
-  };
+    readable: [...own.readable, ...(gitDir ? [join(dirname(path), 'prompt.md')] : [])],
+  });
 }
 
-/** As `sandboxFor`, for a command that has no checkout. It works in `folder`, and its home is beside that. */
-export async function sandboxIn(
-  machine: Machine,
-  settings: Settings,
-  folder: string,
-): Promise<Sandbox | undefined> {
+/** What all of a project's sandboxes have, with `home` as the home. Throws `SandboxError`. */
+export async function sandboxIn(machine: Machine, settings: Settings, home: string): Promise<Sandbox | undefined> {
   if (!settings.sandbox) return undefined;
+  const { allowHost, allowRead, allowWrite, localPaths, setup, test } = settings;
+  const keyFiles = Object.entries(process.env).flatMap(([name, path = '']) =>
+    /^STEWARD_\w+_(KEY|CREDS)_FILE$/.test(name) && path ? path : [],
+  );
   return {
-    program: await requireBubblewrap(),
-    writable: [folder],
-    hidden: hiddenFrom(machine, settings),
-    home: join(dirname(folder), 'home'),
+    program: await requireSandbox(),
+    writable: allowWrite,
+    readable: [...allowRead, ...programsNamedBy(`${setup}\n${test}`)],
+    hidden: [dirname(dirname(machine.projects)), defaultHome(), ...keyFiles, ...localPaths],
+    home,
+    hosts: [...REGISTRIES, ...allowHost],
+    limits: machine.limits,
   };
 }
 
-function hiddenFrom(machine: Machine, { localPaths }: Settings): string[] {
-  return [dirname(dirname(machine.projects)), defaultHome(), ...localPaths];
+/** Adds to what a sandbox shows and may reach. */
+export function widen(sandbox: Sandbox, more: Partial<Pick<Sandbox, 'writable' | 'readable' | 'hosts'>>): Sandbox {
+  const both = (name: keyof typeof more) => [...(sandbox[name] ?? []), ...(more[name] ?? [])];
+  return { ...sandbox, writable: both('writable'), readable: both('readable'), hosts: both('hosts') };
 }
 
-/** Throws `SandboxError` unless this runner can make a sandbox. A failure is looked into again at each call. */
-export async function requireBubblewrap(): Promise<string> {
-  if (found && existsSync(found)) return found;
-  const search = await findBubblewrap();
-  if (search.outcome === 'found') return (found = search.program);
+/** Adds what `steward` and an agent's tools need in a session. */
+export function withGateway({ machine, runtime }: Context, sandbox: Sandbox | undefined): Sandbox | undefined {
+  const hosts = [runtime.config.get('STEWARD_GATEWAY_ADDRESS')];
+  return sandbox && widen(sandbox, { hosts, readable: [machine.bin, ...stewardFiles()] });
+}
+
+/** Lets commands work in a folder of the user's. Its git folder stays as it is: a hook there would run outside. */
+export function withDirectory(sandbox: Sandbox, directory: string, writable: string[]): Sandbox {
+  return widen(sandbox, { writable: [directory, ...writable], readable: [join(directory, '.git')] });
+}
+
+/** Why this runner cannot make a sandbox, if it cannot. A failure is looked into again at each call. */
+export async function sandboxProblem(): Promise<string | undefined> {
+  if (found && existsSync(found)) return undefined;
+  const search = await findSandbox();
+  found = search.outcome === 'found' ? search.program : undefined;
+  return search.outcome === 'found' ? undefined : search.problem;
+}
+
+/** Throws `SandboxError` unless this runner can make a sandbox. */
+export async function requireSandbox(): Promise<string> {
+  const problem = await sandboxProblem();
+  if (found) return found;
   throw new SandboxError(
-    `the project has --sandbox, and on the runner's machine ${search.problem} Or turn it off with "steward project set --no-sandbox".`,
+    `no sandbox can be made on the runner's machine: ${problem ?? ''}\nTo go on without one, run "steward project set --no-sandbox".`,
   );
 }
 
@@ -93,7 +115,7 @@ function pinnedIn(gitDir: string): string[] {
 
 /** What `steward` needs to run. */
 function stewardFiles(): string[] {
-  return ['./', '../package.json', '../node_modules'].map((it) =>
-    fileURLToPath(new URL(it, import.meta.url)),
-  );
+  const here = (path: string) => fileURLToPath(new URL(path, import.meta.url));
+  // Where Steward is itself a dependency, the packages that it needs lie beside it.
+  return [...['./', '../package.json', '../node_modules'].map(here), ...installationOf(here('./'))];
 }

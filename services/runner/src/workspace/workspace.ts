@@ -8,7 +8,7 @@ import { projectStore, remoteOf, withMirror } from './checkout/stores';
 import { holdFolder } from './folders';
 import { largeFilesOf } from './large-files';
 import { isKept, readRecord, writeRecord, type WorkspaceRecord } from './record';
-import { sandboxFor } from './sandbox';
+import { sandboxFor, withGateway } from './sandbox';
 import { runSetup } from './setup/run';
 import { shellIn, type Shell } from './shell';
 import { StoredWorkspace } from './stored';
@@ -123,7 +123,7 @@ async function prepare(
   const borrowed = store.clone.objects;
   const shellOf = async (worktree: Worktree) => ({
     ...shellIn(machine, worktree.path, settings, slot, token),
-    sandbox: await sandboxFor(machine, settings, worktree, { borrowed, writable: [slot.TMPDIR] }),
+    sandbox: withGateway(context, await sandboxFor(machine, settings, worktree, { borrowed, writable: [slot.TMPDIR] })),
   });
 
   const old = await readRecord(folder);
@@ -158,7 +158,7 @@ async function prepare(
     getSubmodules: async () =>
       skipSetup
         ? undefined
-        : withMirror(context, signal, () => initSubmodules(worktree, origin, signal, { ...shell, target })),
+        : withMirror(context, signal, () => initSubmodules(worktree, origin, signal, { shell, target })),
     around: (install) => whileClean(worktree, start, install),
   });
   await ignorePresentFiles(worktree);

@@ -76,7 +76,7 @@ export async function finishGate(
   store: Store,
   cluster: string,
   id: string,
-  result: Pick<GateRecord, 'status' | 'failure' | 'excerpt'>,
+  result: Pick<GateRecord, 'status' | 'failure' | 'excerpt' | 'refusedHosts'>,
 ): Promise<void> {
   const running = { cluster, _id: id, status: 'running' } as const;
   const gate = await store.gates.findOne(running, {

@@ -14,6 +14,7 @@ import type { Merge, TaskRecord } from '../tasks/task';
 import { eject } from './fixes';
 import { beginLanding } from './landing';
 import { contending, inQueue, isSlotAwaited, queueChanged } from './queue';
+import { deferIfRefused } from './refused-hosts';
 import { reportHold } from './report';
 
 export type Decision = Omit<StoreDecisionRequest, 'queue'>;
@@ -132,6 +133,7 @@ async function applyVerdict(change: Change, { target }: QueueName, verdict: Verd
     const gate = gateId
       ? await change.store.gates.findOne({ _id: gateId }, { session: change.session })
       : undefined;
+    if (gate && (await deferIfRefused(change, task, gate))) return;
     await eject(change, task, {
       status: 'test_failed',
       target,

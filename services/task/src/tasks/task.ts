@@ -102,6 +102,9 @@ export interface TaskRecord extends HasOutbox {
   readonly status: Status;
   readonly resolution?: Resolution;
   deferredReason?: string;
+  /** The hosts that a person has been told its gates were refused, and those for which it is deferred now. */
+  refusedHosts?: string[];
+  awaitedHosts?: string[];
   summary?: string;
   /** What it lands with, in place of its commits' messages. */
   commitMessage?: string;

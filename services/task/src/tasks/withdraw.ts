@@ -18,6 +18,7 @@ export type DeferralCause =
   | 'no_verdict'
   | 'blocked'
   | 'withheld'
+  | 'host_refused'
   | 'pull_request_closed';
 
 /** The fix task that is still working on a root task, if any. */

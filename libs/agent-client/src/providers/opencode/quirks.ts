@@ -55,6 +55,7 @@ export async function quirks({ options, env, notice, block }: QuirkContext): Pro
       OPENCODE_CONFIG_CONTENT: env.OPENCODE_CONFIG_CONTENT ?? JSON.stringify(config),
     },
     secrets: [password],
+    port: server && port,
     readLog(line) {
       const said = modelError.exec(line)?.[1];
       if (said) void onModelError(said);

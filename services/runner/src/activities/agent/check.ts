@@ -5,7 +5,7 @@ import type { CheckProgramRequest } from '@steward/api/internal/runner/v1/runner
 import { rpc, type Peers, type Runtime } from '@steward/service';
 import { z } from 'zod';
 import { withSlot, type Machine } from '../../host';
-import { SandboxError, sandboxIn } from '../../workspace';
+import { SandboxError, sandboxIn, sandboxProblem, widen } from '../../workspace';
 import { agentProgram, withProgram } from './context';
 import { masked } from './reporter';
 
@@ -14,6 +14,7 @@ export function checkHandlers({ peers }: Runtime, machine: Machine) {
     checkProgram: rpc('runner', z.custom<CheckProgramRequest>(), async (request, { cluster }) => ({
       problem: await findProblem(peers(cluster), machine, request),
     })),
+    checkSandbox: rpc('service', z.object({}), async () => ({ problem: await sandboxProblem() })),
   };
 }
 
@@ -29,12 +30,12 @@ async function findProblem(
   try {
     const obstacle = await withSlot(machine, async (slot) => {
       const cwd = await mkdtemp(join(slot.TMPDIR, 'check-'));
-      const sandbox = await sandboxIn(machine, settings, cwd);
+      const sandbox = await sandboxIn(machine, settings, join(slot.TMPDIR, 'home'));
       return checkProgram(program, {
         cwd,
         env: { ...settings.env, ...slot, TMPDIR: cwd },
         recordsDir: machine.processes,
-        sandbox: sandbox && withProgram(sandbox, program, settings.env),
+        sandbox: sandbox && withProgram(widen(sandbox, { writable: [cwd] }), program, settings.env),
       });
     });
     return obstacle && masked(obstacle.message, settings.masked);

@@ -3,9 +3,9 @@ import { delimiter } from 'node:path';
 import { programFiles, providers, type AgentProgram } from '@steward/agent-client';
 import type { AgentPrompt } from '@steward/api/agent_registry/v1/role';
 import type { Program, Session } from '@steward/api/internal/agent_registry/v1/session';
-import type { Sandbox } from '@steward/process';
+import { programsNamedBy, type Sandbox } from '@steward/process';
 import type { Context } from '../../host';
-import { SandboxError, type Shell, type Worktree } from '../../workspace';
+import { SandboxError, widen, type Shell, type Worktree } from '../../workspace';
 import type { Reporter } from './reporter';
 
 /** All that an agent's program is started with. */
@@ -29,12 +29,17 @@ export function agentContext(
   env: Record<string, string> = {},
 ): AgentContext {
   const program = agentProgram(session.program);
-  const sandbox = shell.sandbox && program ? withProgram(shell.sandbox, program, shell.env) : shell.sandbox;
+  const sandbox =
+    shell.sandbox &&
+    (program
+      ? withProgram(shell.sandbox, program, shell.env)
+      : widen(shell.sandbox, { readable: programsNamedBy(session.program?.command ?? '') }));
   return {
     ...{ session, token, prompt, reporter, signal },
     shell: {
       ...shell,
       sandbox,
+      onHindrance: (sentence) => reporter.write('notice', sentence),
       env: withSteward(context, { ...shell.env, ...env }, session.projectId, token),
     },
     folders: [shell.cwd, worktree?.gitDir, shell.env.TMPDIR].filter((folder) => folder !== undefined),
@@ -80,10 +85,5 @@ export function withProgram(sandbox: Sandbox, program: AgentProgram, env: NodeJS
       { cause },
     );
   }
-  return {
-    ...sandbox,
-    writable: [...sandbox.writable, ...folders],
-    readable: [...(sandbox.readable ?? []), ...readable],
-    copied: homeFiles,
-  };
+  return { ...widen(sandbox, { writable: folders, readable }), copied: homeFiles };
 }

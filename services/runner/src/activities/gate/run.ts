@@ -1,5 +1,5 @@
 import type { FinishGateRequest } from '@steward/api/internal/task/v1/gate';
-import { usefulPart } from '@steward/process';
+import { describeRefusal, usefulPart } from '@steward/process';
 import { Context as Activity } from '@temporalio/activity';
 import { messageOf, retryWhileUnavailable, tries, type Context } from '../../host';
 import { streamLog } from './log';
@@ -50,8 +50,12 @@ export async function runGate(context: Context, input: SignedGate, unwanted: Abo
       const job = { ...input, tries: tries(), settings, signal, isTrial: false, onOutput: log.write };
       const { setup, gate } = await testCommit(context, job);
       const { failure, output } = gate ?? setup;
-      if (failure === undefined) return { status: 'passed' };
-      return { status: 'failed', failure, excerpt: usefulPart(output, EXCERPT_BYTES) };
+      // A setup may pass without what it could not download, and the tests then fail for the lack of it.
+      const refusedHosts = [...new Set([setup, gate].flatMap((step) => step?.refusedHosts ?? []))];
+      if (failure === undefined) return { status: 'passed', refusedHosts };
+      const refusal = refusedHosts.length > 0 ? `. ${describeRefusal(refusedHosts)}` : '';
+      const excerpt = usefulPart(output, EXCERPT_BYTES);
+      return { status: 'failed', failure: failure + refusal, excerpt, refusedHosts };
     } catch (error) {
       if (unwanted.signal.aborted) return { status: 'cancelled' };
       log.write(`\nThe runner could not run this gate and will try again: ${messageOf(error)}\n`);

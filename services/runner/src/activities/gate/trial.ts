@@ -1,4 +1,4 @@
-import { usefulPart } from '@steward/process';
+import { describeRefusal, usefulPart } from '@steward/process';
 import type { TrialCheck, TrialInput } from '@steward/workflows';
 import { Context as Activity } from '@temporalio/activity';
 import { tries, type Context } from '../../host';
@@ -24,12 +24,16 @@ export async function tryGate(context: Context, { projectId, commit }: TrialInpu
   };
   const { setup, gate } = await testCommit(context, job).catch((error: unknown) => {
     if (error instanceof SandboxError)
-      return { setup: { failure: error.message, output: '', durationMs: 0 }, gate: undefined };
+      return { setup: { failure: error.message, output: '', durationMs: 0 } as StepResult, gate: undefined };
     throw error;
   });
+  const refused = [...new Set([setup, gate].flatMap((step) => step?.refusedHosts ?? []))];
+  const ok = (gate ?? setup).failure === undefined;
+  const detail = `${ok ? 'nothing failed for it. ' : ''}${describeRefusal(refused)}`;
   return [
     toCheck('setup', setup, settings.setup === '' ? 'there is no setup command' : 'the setup command passed'),
     ...(gate ? [toCheck('gate', gate, 'the gate passed')] : []),
+    ...(refused.length > 0 ? [{ name: 'network' as const, ok, detail, durationMs: 0 }] : []),
   ];
 }
 

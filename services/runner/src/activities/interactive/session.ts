@@ -1,8 +1,9 @@
 import { realpath } from 'node:fs/promises';
+import { join } from 'node:path';
 import { isRefusal, present } from '@steward/api';
 import type { InteractiveInput } from '@steward/workflows';
 import { messageOf, pause, retryWhileUnavailable, withSlot, type Context } from '../../host';
-import { openWorkspace, shellIn, type Workspace } from '../../workspace';
+import { openWorkspace, sandboxIn, shellIn, withDirectory, withGateway, type Workspace } from '../../workspace';
 import { agentContext } from '../agent/context';
 import { claimsOf, endSession, keepClaims, startSession, type StartedSession } from '../session/lifecycle';
 import { resultOfFault } from '../session/results';
@@ -42,13 +43,13 @@ export async function runInteractiveSession(
       workspace = await openWorkspace(context, { ...input, ...names, kind: 'interactive', commit }, options);
       return converse(context, agentContext(context, workspace, parts), resume, workspace);
     }
-    if (settings.sandbox)
-      throw new Error('the project has --sandbox, under which an agent works only in a worktree');
     const cwd = await realpath(workingDirectory).catch((cause: unknown) => {
       throw new Error(`its runner has no folder ${workingDirectory}`, { cause });
     });
-    return withSlot(machine, (slot) => {
-      const shell = shellIn(machine, cwd, settings, slot, token);
+    return withSlot(machine, async (slot) => {
+      const common = withGateway(context, await sandboxIn(machine, settings, join(slot.TMPDIR, 'home')));
+      const sandbox = common && withDirectory(common, cwd, [slot.TMPDIR]);
+      const shell = { ...shellIn(machine, cwd, settings, slot, token), sandbox };
       return converse(context, agentContext(context, { shell }, parts), resume);
     });
   }

@@ -160,7 +160,8 @@ async function open(
     const runDir = join(workspace.slot.TMPDIR, 'run');
     await writeRunFiles(runDir, files);
     const env = withSteward(context, { ...forPlaybooks.env, ...workspace.slot }, projectId, token);
-    const shell = { ...workspace.shell, env, signal };
+    const onHindrance = (sentence: string) => reporter.write('notice', sentence);
+    const shell = { ...workspace.shell, env, signal, onHindrance };
     return { ...context, run, session, token, workspace, shell, runDir, reporter, signal };
   } catch (error) {
     await workspace?.close();

@@ -3,7 +3,7 @@ import { rm, writeFile } from 'node:fs/promises';
 import { devNull } from 'node:os';
 import { join } from 'node:path';
 import { git, GitError } from '@steward/git';
-import type { Sandbox } from '@steward/process';
+import { runCommand, shellQuote, type CommandOptions } from '@steward/process';
 import { clearPlace, isMachineFault, isNetworkFault, splitNul } from '../../host';
 import { ATTRIBUTES, converts, readRules } from './attributes';
 import { markUnchanged, readIndex, regularFiles } from './index-file';
@@ -11,7 +11,7 @@ import { writeLargeFiles } from './large-files';
 import type { Checkout } from './repository';
 
 const WITHOUT_CREDENTIALS =
-  "These submodules are not the target's, so under --sandbox they are fetched without credentials or local repositories. If the change needs those, a person must push it to the target.";
+  "These submodules are not the target's, so they are fetched in the sandbox, without credentials or local repositories. If the change needs those, a person must push it to the target.";
 
 /** The user's configuration says how to reach a submodule, but not what its files are or what runs in it. */
 const FOR_SUBMODULES = {
@@ -27,6 +27,12 @@ const FOR_SUBMODULES = {
 };
 
 const CLOCK_LAG_MS = 50;
+const SUBMODULES_TIMEOUT_MS = 10 * 60_000;
+
+export interface SubmoduleFailure {
+  output: string;
+  refusedHosts?: string[];
+}
 
 export interface TreeEntry {
   /** `blob`, `tree`, or `commit` for a submodule. */
@@ -113,26 +119,34 @@ export async function initSubmodules(
   checkout: Checkout,
   origin: string,
   signal: AbortSignal,
-  { sandbox, target }: { sandbox?: Sandbox; target?: string } = {},
-): Promise<string | undefined> {
-  const { path } = checkout;
-  const isTrusted = !sandbox || (target !== undefined && (await hasSubmodulesOf(checkout, target)));
-  const common = { signal, sandbox: isTrusted ? undefined : sandbox };
-  try {
+  { shell, target }: { shell?: Omit<CommandOptions, 'command'>; target?: string } = {},
+): Promise<SubmoduleFailure | undefined> {
+  const steps = [
     // The setting is kept from the second command, where it would become each submodule's own origin.
-    await git(path, ['submodule', '--quiet', 'init', '--', '.'], {
-      config: { 'remote.origin.url': origin },
-      ...common,
+    { args: ['submodule', '--quiet', 'init', '--', '.'], config: { 'remote.origin.url': origin } },
+    { args: ['submodule', '--quiet', 'update', '--init', '--recursive', '--checkout'], config: FOR_SUBMODULES },
+  ];
+  const env = { GIT_LFS_SKIP_SMUDGE: '1' };
+  try {
+    if (!shell?.sandbox || (target !== undefined && (await hasSubmodulesOf(checkout, target)))) {
+      for (const { args, config } of steps) await git(checkout.path, args, { config, env, signal });
+      return undefined;
+    }
+    const lines = steps.map(({ args, config }) => {
+      const settings = Object.entries(config).flatMap(([key, value]) => ['-c', `${key}=${value}`]);
+      return ['git', ...settings, ...args].map(shellQuote).join(' ');
     });
-    await git(path, ['submodule', '--quiet', 'update', '--init', '--recursive', '--checkout'], {
-      config: FOR_SUBMODULES,
-      env: { GIT_LFS_SKIP_SMUDGE: '1' },
-      ...common,
-    });
-    return undefined;
+    const how = { env: { ...env, LC_ALL: 'C' }, signal, timeoutMs: SUBMODULES_TIMEOUT_MS, onOutput: undefined };
+    const result = await runCommand({ ...shell, ...how, command: lines.join(' && ') });
+    signal.throwIfAborted();
+    const exitCode = result.outcome === 'exited' ? result.exitCode : undefined;
+    if (exitCode === 0) return undefined;
+    const error = new GitError('submodule', result.output, exitCode);
+    if (!result.refusedHosts?.length && (isNetworkFault(error) || isMachineFault(error))) throw error;
+    return { ...result, output: `${result.output}\n${WITHOUT_CREDENTIALS}` };
   } catch (error) {
     if (!(error instanceof GitError) || isNetworkFault(error) || isMachineFault(error)) throw error;
-    return isTrusted ? error.detail : `${error.detail}\n${WITHOUT_CREDENTIALS}`;
+    return { output: error.detail };
   }
 }
 

@@ -1,12 +1,12 @@
 import { runCommand } from '@steward/process';
-import { hasSubmodules, withoutTracked, writeCopiedFiles } from '../checkout/contents';
+import { hasSubmodules, withoutTracked, writeCopiedFiles, type SubmoduleFailure } from '../checkout/contents';
 import type { Shell } from '../shell';
 import { SETUP_TIMEOUT_MS, setUp, setupFailure, type Setup, type SetupJob } from './setup';
 
 export interface SetupRequest extends Omit<SetupJob, 'run' | 'signal'> {
   shell: Shell & { signal: AbortSignal };
   /** Calls `initSubmodules`, and decides what a failure of the network means. */
-  getSubmodules: () => Promise<string | undefined>;
+  getSubmodules: () => Promise<SubmoduleFailure | undefined>;
   /** Runs around the setup command. */
   around?: (install: () => Promise<Setup>) => Promise<Setup>;
 }
@@ -17,6 +17,7 @@ export interface StepResult {
   failure?: string;
   output: string;
   durationMs: number;
+  refusedHosts?: string[];
 }
 
 export interface SetupResult extends StepResult, Pick<Setup, 'installed' | 'filters'> {
@@ -34,13 +35,14 @@ export async function runSetup(request: SetupRequest): Promise<SetupResult> {
   await writeCopiedFiles(checkout, files);
   signal.throwIfAborted();
   if (refusal !== undefined) {
-    shell.onOutput?.(`${refusal}\n`);
-    return { copied, failure: 'the submodules could not be checked out', output: refusal, durationMs: 0 };
+    shell.onOutput?.(`${refusal.output}\n`);
+    return { copied, failure: 'the submodules could not be checked out', durationMs: 0, ...refusal };
   }
   const run = (command: string) => runCommand({ ...shell, command, timeoutMs: SETUP_TIMEOUT_MS });
   const install = () => setUp({ ...request, settings: { ...settings, files }, signal, run });
   const { outcome, ran, installed, filters } = await (around ? around(install) : install());
   signal.throwIfAborted();
   const failure = outcome === 'failed' ? setupFailure(ran) : undefined;
-  return { copied, installed, filters, failure, output: ran?.output ?? '', durationMs: ran?.durationMs ?? 0 };
+  const { output = '', durationMs = 0, refusedHosts } = ran ?? {};
+  return { copied, installed, filters, failure, output, durationMs, refusedHosts };
 }

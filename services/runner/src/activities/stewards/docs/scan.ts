@@ -1,8 +1,9 @@
 import { join, posix } from 'node:path';
 import type { DocsOptions } from '@steward/api/internal/agent_registry/v1/run';
 import type { DocsReport } from '@steward/docs-scan';
-import { usefulPart } from '@steward/process';
+import { ANY_HOST, usefulPart } from '@steward/process';
 import { readPlainFile } from '../../../host';
+import { widen } from '../../../workspace';
 import { failure } from '../activity';
 import { runInBash } from '../shell';
 import type { RunContext } from '../workspace';
@@ -27,7 +28,10 @@ export async function scanWorktree(context: RunContext, options: DocsOptions): P
     DIRECTORY: docsDirectory,
     REPORT: join(context.workspace.slot.TMPDIR, 'docs.json'),
   };
-  const result = await runInBash(context, { command: SCAN, env, timeoutMs: TIMEOUT_MS });
+  const { shell } = context;
+  // Links lead anywhere. The scan runs none of the project's code, and keeps away from private addresses by itself.
+  const sandbox = shell.sandbox && widen(shell.sandbox, { hosts: scanExternalLinks ? [ANY_HOST] : [] });
+  const result = await runInBash({ ...context, shell: { ...shell, sandbox } }, { command: SCAN, env, timeoutMs: TIMEOUT_MS });
   const file =
     result.outcome === 'exited' && result.exitCode === 0 ? await readPlainFile(env.REPORT) : undefined;
   if (!file)

@@ -1,0 +1,53 @@
+import { isRefusal } from '@steward/api';
+import type { Project } from '@steward/api/git/v1/project';
+import { allowsHost, describeRefusal } from '@steward/process';
+import { steward } from '../context';
+import type { GateRecord } from '../records';
+import type { Store } from '../store';
+import { changeTasks, type Change } from '../tasks/change';
+import { reopenTask } from '../tasks/reopen';
+import type { TaskRecord } from '../tasks/task';
+import { deferTask } from '../tasks/withdraw';
+
+const RECENT_PASSES = 400;
+
+/**
+ * Hands a failed change to a person, and blames it for nothing, if its gate may have failed for want of a host.
+ * A host that gates have passed without is no excuse, and nor is one that a person has seen and left closed.
+ */
+export async function deferIfRefused(change: Change, task: TaskRecord, gate: GateRecord): Promise<boolean> {
+  const { projectId, gateDigest, refusedHosts } = gate;
+  if (!refusedHosts) return false;
+  const { store, session } = change;
+  const passes = await store.gates
+    .find({ projectId, gateDigest, status: 'passed' }, { session, projection: { refusedHosts: 1 } })
+    .sort({ rank: -1 })
+    .limit(RECENT_PASSES)
+    .toArray();
+  const root = task.fixes ? await change.get(task.fixes) : task;
+  const known = new Set([...passes, root, task].flatMap((it) => it.refusedHosts ?? []));
+  const wanted = refusedHosts.filter((host) => !known.has(host));
+  if (wanted.length === 0) return false;
+
+  task.refusedHosts = [...wanted, ...(task.refusedHosts ?? [])];
+  const otherwise = 'It then goes on by itself. If you reopen it instead, it must pass without, or is sent back to be fixed.';
+  await deferTask(change, task, 'host_refused', `its gate ${gate._id} failed. ${describeRefusal(wanted)}\n${otherwise}`);
+  task.awaitedHosts = wanted;
+  return true;
+}
+
+/** Puts back in the queue the changes that were deferred for a host which the project now allows. */
+export async function reopenAllowed(store: Store, cluster: string, project: Project): Promise<void> {
+  const isDue = ({ status, awaitedHosts = [] }: TaskRecord) =>
+    status === 'deferred' && awaitedHosts.some((host) => !project.sandbox || allowsHost(project.allowHost, host));
+  const filter = { projectId: project.id, status: 'deferred', awaitedHosts: { $exists: true } } as const;
+  for (const { _id } of (await store.tasks.find(filter).toArray()).filter(isDue)) {
+    await changeTasks(store, steward(cluster), async (change) => {
+      const task = await change.get(_id);
+      if (isDue(task)) await reopenTask(change, task);
+    }).catch((error: unknown) => {
+      // It stays with a person, who is told why if they reopen it.
+      if (!isRefusal(error, 'withheld', 'stale_fix')) throw error;
+    });
+  }
+}
