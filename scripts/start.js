@@ -82,9 +82,9 @@ function makeRepository(folder) {
 
 /** The example runs only its own code, so it may do without a sandbox. */
 function withoutSandboxIfRefused(init) {
-  const { status, stdout, stderr } = spawnSync(process.execPath, [bin, '--json', ...init], { cwd, env, encoding: 'utf8' });
-  if (status === 0 || !(stdout + stderr).includes('"no_sandbox"')) return [];
-  console.log('No sandbox can be made here, so the example runs without one. `steward init` says how to mend that.');
+  const { status, stderr } = spawnSync(process.execPath, [bin, ...init], { cwd, env, encoding: 'utf8' });
+  if (status === 0 || !stderr.includes('--no-sandbox')) return [];
+  console.log(`${stderr.replace('error', 'note')}The example goes on with --no-sandbox.`);
   return ['--no-sandbox'];
 }
 

@@ -1,15 +1,17 @@
-import { mkdtempSync, readdirSync, rmSync, symlinkSync } from 'node:fs';
+import { once } from 'node:events';
+import { existsSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:http';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { afterAll, describe, expect, test } from '@jest/globals';
+import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import { findSandbox, onPath } from '@steward/process';
 import { Client, Connection } from '@temporalio/client';
 import { MongoClient } from 'mongodb';
 import { until, useStack, waitFor } from '../harness';
 
-// The runner's PATH has no git-lfs, and no bubblewrap until a test puts it there.
+// The runner's PATH has no git-lfs, and a bubblewrap that a test can break. Its cache has no other.
 const tools = mkdtempSync(join(tmpdir(), 'steward-tools-'));
-for (const tool of 'git sh find cp grep chmod cat ls touch sleep mkdir uname sed basename'.split(' '))
+for (const tool of 'git node sh find cp grep chmod cat ls touch sleep mkdir uname sed basename'.split(' '))
   symlinkSync(onPath(tool)[0]!, join(tools, tool));
 afterAll(() => rmSync(tools, { recursive: true }));
 
@@ -18,11 +20,12 @@ const stack = useStack({ env: { PATH: tools } });
 async function installBubblewrap() {
   const found = await findSandbox();
   if (found.outcome === 'unusable') throw new Error(found.problem);
-  if (!readdirSync(tools).includes('bwrap')) symlinkSync(found.program, join(tools, 'bwrap'));
+  rmSync(join(tools, 'bwrap'), { force: true });
+  symlinkSync(found.program, join(tools, 'bwrap'));
 }
 
 test('without git-lfs, init and the check say so, and a large file is held and not committed raw', async () => {
-  const project = await stack.project({ files: { '.gitattributes': '*.bin filter=lfs\n' } });
+  const project = await stack.project({ files: { '.gitattributes': '*.bin filter=lfs\n' }, sandbox: false });
   await project.worker('w', 'echo content > logo.bin');
 
   const task = await project.waitFor(await project.steward.createTask({ title: 'Logo' }), {
@@ -38,16 +41,29 @@ test('without git-lfs, init and the check say so, and a large file is held and n
     }),
   );
   await project.clone.git('remote', 'remove', 'origin');
-  const { notes } = await project.steward.initProject({ source: project.clone.dir, test: 'true' });
+  const { notes } = await project.steward.initProject({ source: project.clone.dir, test: 'true', sandbox: false });
   expect(notes.join()).toContain('git-lfs is not installed');
 });
 
-(process.platform === 'linux' ? describe : describe.skip)('--sandbox', () => {
-  test('without bubblewrap the queue holds and blames nobody, and goes on once it is there', async () => {
-    const project = await stack.project();
+(process.platform === 'linux' ? describe : describe.skip)('where no sandbox can be made', () => {
+  test('init says why, and goes on only with --no-sandbox', async () => {
+    const { clone } = await stack.project({ sandbox: false });
+    await clone.git('remote', 'remove', 'origin');
+    writeFileSync(join(tools, 'bwrap'), '#!/bin/sh\necho "No permissions to create namespace" >&2; exit 1', { mode: 0o755 });
+    const init = (...flags) => stack.cli(['init', clone.dir, '--test', 'true', ...flags]);
+
+    expect(await init()).toMatchObject({
+      status: 1,
+      stderr: expect.stringMatching(/No permissions to create namespace.*user namespaces.*--no-sandbox/s),
+    });
+    expect((await init('--no-sandbox')).stdout).toMatch(/^Registered.*sandbox +off/s);
+    rmSync(join(tools, 'bwrap'));
+  });
+
+  test('the queue holds and blames nobody, and goes on once it is mended', async () => {
+    const project = await stack.project({ sandbox: false });
     const cli = (...args: string[]) => stack.cli([...args, '--project', project.name]);
-    expect((await project.steward.getProject()).sandbox).toBe(false);
-    expect((await cli('project', 'set', '--sandbox', '--test', 'test -e a')).stdout).toMatch(/sandbox +on/);
+    expect((await cli('project', 'set', '--sandbox')).stdout).toMatch(/sandbox +on/);
 
     const task = await project.submit({ a: 'a' });
     const check = await cli('project', 'check');
@@ -65,10 +81,21 @@ test('without git-lfs, init and the check say so, and a large file is held and n
     await project.waitFor(task, { resolution: 'merged' });
     expect(await project.fixesOf(task)).toEqual([]);
   });
+});
+
+(process.platform === 'linux' ? describe : describe.skip)('by default', () => {
+  const server = createServer((_, response) => response.end());
+  const fetching = (url) => `node -e "fetch('${url}').catch((error) => { throw error.cause })"`;
+  let host;
+  beforeAll(async () => {
+    await installBubblewrap();
+    await once(server.listen(0, '127.0.0.1'), 'listening');
+    host = `127.0.0.1:${server.address().port}`;
+  });
+  afterAll(() => server.close());
 
   test("a gate and its setup see their checkout, and not the origin, the stack's data or an earlier gate's home", async () => {
-    await installBubblewrap();
-    const project = await stack.project({ setup: 'mkdir deps && echo dep > deps/x' });
+    const project = await stack.project({ setup: 'mkdir deps && echo dep > deps/x', sandbox: false });
     const outside = [
       project.origin.dir,
       project.clone.dir,
@@ -89,6 +116,70 @@ test('without git-lfs, init and the check say so, and a large file is held and n
     for (const name of ['a', 'b'])
       await project.waitFor(await project.submit({ [name]: name }), { resolution: 'merged' });
     expect((await project.steward.listGates()).map(({ status }) => status)).toEqual(['passed', 'passed']);
+  });
+
+  test("a careless worker cannot edit the user's checkout, read a token or push to the origin, and can use steward", async () => {
+    const project = await stack.project();
+    const token = join(stack.dataDir('all'), 'admin-token');
+    writeFileSync(token, stack.token);
+    await project.worker(
+      'w',
+      `echo x > ${project.clone.dir}/x; cat ${token} /proc/*/environ > seen; grep -c ${stack.token.replace(/./, '[$&]')} seen > tokens
+      : > seen; git commit -q --allow-empty -m Untested; git push ${project.origin.dir} HEAD:main
+      steward task show "$STEWARD_TASK_ID" > shown`,
+    );
+
+    await project.waitFor(await project.steward.createTask({ title: 'Careless' }), { resolution: 'merged' });
+
+    expect([await project.read('tokens'), await project.read('shown')]).toEqual(['0', expect.stringContaining('Careless')]);
+    expect(existsSync(join(project.clone.dir, 'x'))).toBe(false);
+    expect(await project.origin.git('rev-list', '--walk-reflogs', '--count', 'main')).toBe('2');
+  });
+
+  test('a change that needs a refused host waits unblamed while others land, and goes on once it is allowed', async () => {
+    const project = await stack.project({ test: `test ! -e online || ${fetching(`http://${host}`)}` });
+    const flag = `--allow-host ${host}`;
+
+    const [needy, plain] = [await project.submit({ online: 'x' }), await project.submit({ plain: 'x' })];
+
+    const { deferredReason } = await project.waitFor(needy, { status: 'deferred' });
+    const gate = (await project.steward.listGates({ taskId: needy.id })).find(({ status }) => status === 'failed');
+    expect([deferredReason, await project.gateLog(gate)]).toEqual([expect.stringContaining(flag), expect.stringContaining(flag)]);
+    await project.waitFor(plain, { resolution: 'merged' });
+    await stack.cli(['project', 'set', ...flag.split(' '), '--project', project.name]);
+    await project.waitFor(needy, { resolution: 'merged' });
+    expect(await project.fixesOf(needy)).toEqual([]);
+  });
+
+  test('a host that passing gates are refused too, or that a person has left closed, excuses no failure', async () => {
+    const project = await stack.project({
+      test: `${fetching('http://telemetry.test')}; test ! -e broken && { test ! -e online || ${fetching('http://api.test')}; }`,
+    });
+
+    const [broken, needy] = [await project.submit({ broken: 'x' }), await project.submit({ online: 'x' })];
+
+    await project.waitFor(broken, { mergeStatus: 'test_failed' });
+    await project.waitFor(needy, { status: 'deferred' });
+    await project.steward.reopenTask(needy.id);
+    await project.waitFor(needy, { mergeStatus: 'test_failed' });
+    expect((await project.steward.checkProject()).checks.at(-1)).toMatchObject({
+      name: 'network',
+      ok: true,
+      detail: expect.stringContaining('--allow-host telemetry.test'),
+    });
+  });
+
+  test.each([
+    ['--allow-host', 'localhost', 'needs a port'],
+    ['--allow-host', 'a.test,b.test', 'must be one host'],
+    ['--allow-write', '/', '--no-sandbox'],
+    ['--remove-allow-host', 'a.test', 'is not among the allowed hosts'],
+  ])('%s %s is refused', async (flag, value, cause) => {
+    const [{ name }] = await stack.connect({}).listProjects();
+
+    const result = await stack.cli(['project', 'set', flag, value, '--project', name]);
+
+    expect(result).toMatchObject({ status: 2, stderr: expect.stringContaining(cause) });
   });
 });
 
