@@ -41,7 +41,11 @@ test('without git-lfs, init and the check say so, and a large file is held and n
     }),
   );
   await project.clone.git('remote', 'remove', 'origin');
-  const { notes } = await project.steward.initProject({ source: project.clone.dir, test: 'true', sandbox: false });
+  const { notes } = await project.steward.initProject({
+    source: project.clone.dir,
+    test: 'true',
+    sandbox: false,
+  });
   expect(notes.join()).toContain('git-lfs is not installed');
 });
 
@@ -49,7 +53,9 @@ test('without git-lfs, init and the check say so, and a large file is held and n
   test('init says why, and goes on only with --no-sandbox', async () => {
     const { clone } = await stack.project({ sandbox: false });
     await clone.git('remote', 'remove', 'origin');
-    writeFileSync(join(tools, 'bwrap'), '#!/bin/sh\necho "No permissions to create namespace" >&2; exit 1', { mode: 0o755 });
+    writeFileSync(join(tools, 'bwrap'), '#!/bin/sh\necho "No permissions to create namespace" >&2; exit 1', {
+      mode: 0o755,
+    });
     const init = (...flags) => stack.cli(['init', clone.dir, '--test', 'true', ...flags]);
 
     expect(await init()).toMatchObject({
@@ -131,7 +137,10 @@ test('without git-lfs, init and the check say so, and a large file is held and n
 
     await project.waitFor(await project.steward.createTask({ title: 'Careless' }), { resolution: 'merged' });
 
-    expect([await project.read('tokens'), await project.read('shown')]).toEqual(['0', expect.stringContaining('Careless')]);
+    expect([await project.read('tokens'), await project.read('shown')]).toEqual([
+      '0',
+      expect.stringContaining('Careless'),
+    ]);
     expect(existsSync(join(project.clone.dir, 'x'))).toBe(false);
     expect(await project.origin.git('rev-list', '--walk-reflogs', '--count', 'main')).toBe('2');
   });
@@ -143,8 +152,13 @@ test('without git-lfs, init and the check say so, and a large file is held and n
     const [needy, plain] = [await project.submit({ online: 'x' }), await project.submit({ plain: 'x' })];
 
     const { deferredReason } = await project.waitFor(needy, { status: 'deferred' });
-    const gate = (await project.steward.listGates({ taskId: needy.id })).find(({ status }) => status === 'failed');
-    expect([deferredReason, await project.gateLog(gate)]).toEqual([expect.stringContaining(flag), expect.stringContaining(flag)]);
+    const gate = (await project.steward.listGates({ taskId: needy.id })).find(
+      ({ status }) => status === 'failed',
+    );
+    expect([deferredReason, await project.gateLog(gate)]).toEqual([
+      expect.stringContaining(flag),
+      expect.stringContaining(flag),
+    ]);
     await project.waitFor(plain, { resolution: 'merged' });
     await stack.cli(['project', 'set', ...flag.split(' '), '--project', project.name]);
     await project.waitFor(needy, { resolution: 'merged' });

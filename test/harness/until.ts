@@ -1,8 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { identify } from '@steward/process';
 
+const PATIENCE_MS = Number(process.env.STEWARD_TEST_WAIT_SECONDS ?? 180) * 1000;
+
 /** Waits until `probe` gives something truthy without throwing, and returns that. */
-export async function until<T>(what: string, probe: () => T | Promise<T>, timeoutMs = 180_000) {
+export async function until<T>(what: string, probe: () => T | Promise<T>, timeoutMs = PATIENCE_MS) {
   const deadline = Date.now() + timeoutMs;
   // Most probes are calls to the stack, and take CPU from the work that they wait for.
   for (let pause = 20; ; pause = Math.min(300, pause * 1.5)) {

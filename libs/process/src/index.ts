@@ -6,7 +6,14 @@ export { runCommand, type CommandOptions, type CommandResult } from './run-comma
 export { sandboxArguments } from './sandbox/arguments';
 export { findSandbox } from './sandbox/find';
 export { enforcedLimits } from './sandbox/limits';
-export { allowsHost, ANY_HOST, describeRefusal, formatHost, isLoopback, parseHost } from './sandbox/network/hosts';
+export {
+  allowsHost,
+  ANY_HOST,
+  describeRefusal,
+  formatHost,
+  isLoopback,
+  parseHost,
+} from './sandbox/network/hosts';
 export { filesNamedBy, installationOf, programsNamedBy, wordsOf } from './sandbox/programs';
 export { isWithin, type Sandbox } from './sandbox/view';
 export { startProcess, type ProcessOptions, type StartedProcess } from './start-process';

@@ -39,9 +39,15 @@ export async function startProcess(options: ProcessOptions): Promise<StartedProc
   const env = { ...inheritedEnvironment(), ...options.env, [marker]: '1' };
   const plain: Launch = { program, args, cwd, env, stdio };
   // The command line starts processes too, and should not load what only a sandbox needs.
-  const confined = sandbox && (await (await import('./sandbox/launch')).inSandbox(plain, sandbox, recordsDir, options));
+  const confined =
+    sandbox && (await (await import('./sandbox/launch')).inSandbox(plain, sandbox, recordsDir, options));
   const launch = confined ?? plain;
-  const child = spawn(launch.program, launch.args, { cwd: launch.cwd, env: launch.env, stdio: launch.stdio, detached: true });
+  const child = spawn(launch.program, launch.args, {
+    cwd: launch.cwd,
+    env: launch.env,
+    stdio: launch.stdio,
+    detached: true,
+  });
   const { pid } = child;
   if (pid === undefined) {
     confined?.release();

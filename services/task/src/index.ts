@@ -18,6 +18,7 @@ import { openStore, relayedCollections } from './store';
 import { taskEndpoint } from './tasks/rpc';
 
 const IMPORT_SWEEP_MS = 10_000;
+const HOSTS_SWEEP_MS = 3000;
 /** A queue that misses an event takes this long to look again in any case. */
 const STEWARDS_TTL_MS = 30_000;
 
@@ -60,11 +61,7 @@ export const taskService: Service = {
         bus.listen(['task_deferred'], ({ cluster, data }) =>
           log.warn({ cluster, ...data }, 'a task was deferred, and waits for a person'),
         );
-        bus.listen(['project_changed'], ({ cluster, projectId }) => {
-          findProject(cluster, projectId)
-            .then((project) => reopenAllowed(store, cluster, project))
-            .catch((err: unknown) => log.warn({ err, projectId }, 'changes that wait for a host were not reopened'));
-        });
+        runtime.every('the sweep of refused hosts', HOSTS_SWEEP_MS, () => reopenAllowed(context));
         runtime.every('the sweep of claims', SWEEP_MS, () => sweepClaims(store, new Date()));
         runtime.every('the sweep of imports', IMPORT_SWEEP_MS, () => sweepImports(store, new Date()));
         expireGateLogs(runtime, store);

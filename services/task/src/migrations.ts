@@ -135,4 +135,8 @@ export const migrations: Migration[] = [
         ]);
     },
   },
+  {
+    description: 'index the changes that wait for a host',
+    up: (db) => db.collection('tasks').createIndexes([having('awaitedHosts', { status: 1 })]),
+  },
 ];

@@ -42,4 +42,3 @@ export function programFiles(
     homeFiles,
   };
 }
-

@@ -75,7 +75,11 @@ export function withSettings(command: Command) {
       repeated,
     )
     .option('--remove-allow-host <host[:port]>', 'take a host off that list (repeatable)', repeated)
-    .option('--allow-read <path>', 'let the sandbox read this file or folder of the runner (repeatable)', paths)
+    .option(
+      '--allow-read <path>',
+      'let the sandbox read this file or folder of the runner (repeatable)',
+      paths,
+    )
     .option('--remove-allow-read <path>', 'take a path off that list (repeatable)', paths)
     .option('--allow-write <path>', 'let it write there too (repeatable)', paths)
     .option('--remove-allow-write <path>', 'take a path off that list (repeatable)', paths)

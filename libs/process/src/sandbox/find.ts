@@ -21,8 +21,9 @@ export async function findSandbox(): Promise<SandboxSearch> {
     const remedy = isMac ? 'Start Steward outside any other sandbox.' : linuxRemedy(program);
     refusals.push(`${program} fails (${refusal}). ${remedy}`);
   }
-  const [problem = 'bubblewrap is not installed. Install the package "bubblewrap", so that `bwrap` is on the PATH.'] =
-    refusals;
+  const [
+    problem = 'bubblewrap is not installed. Install the package "bubblewrap", so that `bwrap` is on the PATH.',
+  ] = refusals;
   return { outcome: 'unusable', problem };
 }
 
@@ -45,13 +46,18 @@ function linuxRemedy(program: string): string {
     const file = `/proc/sys/${name.replace('.', '/')}`;
     return existsSync(file) ? readFileSync(file, 'utf8').trim() : undefined;
   };
-  if (process.env.KUBERNETES_SERVICE_HOST || ['/.dockerenv', '/run/.containerenv'].some((it) => existsSync(it)))
+  if (
+    process.env.KUBERNETES_SERVICE_HOST ||
+    ['/.dockerenv', '/run/.containerenv'].some((it) => existsSync(it))
+  )
     return 'This container must be allowed to make user namespaces and mount /proc: see "Deployment" in the docs.';
   if (setting('kernel.apparmor_restrict_unprivileged_userns') === '1') {
     const profile = `abi <abi/4.0>, profile steward-bwrap "'"$(realpath ${program})"'" flags=(unconfined) { userns, }`;
     return `AppArmor forbids it to make user namespaces. Allow that with: echo '${profile}' | sudo tee /etc/apparmor.d/steward-bwrap && sudo systemctl reload apparmor`;
   }
-  const off = ['user.max_user_namespaces', 'kernel.unprivileged_userns_clone'].find((it) => setting(it) === '0');
+  const off = ['user.max_user_namespaces', 'kernel.unprivileged_userns_clone'].find(
+    (it) => setting(it) === '0',
+  );
   return off
     ? `User namespaces are turned off. Turn them on with: sudo sysctl ${off}=${off.includes('max') ? 15000 : 1}`
     : 'Allow it to make user namespaces, which a security profile may forbid.';

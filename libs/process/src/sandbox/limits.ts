@@ -1,5 +1,14 @@
 import { randomBytes } from 'node:crypto';
-import { accessSync, constants, existsSync, mkdirSync, readdirSync, readFileSync, rmdirSync, writeFileSync } from 'node:fs';
+import {
+  accessSync,
+  constants,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  rmdirSync,
+  writeFileSync,
+} from 'node:fs';
 import { release } from 'node:os';
 import { dirname, join } from 'node:path';
 import { findProcess } from '../tree/table';
@@ -42,7 +51,9 @@ export function applyLimits({ memoryMb, processes }: Limits) {
   const name = `steward-${process.pid}-${randomBytes(6).toString('hex')}`;
   const [memory, pids] = (['memory', 'pids'] as const).map((controller) => {
     const parent = ownParents()[controller];
-    return parent && attempt(() => mkdirSync(join(parent, name), { recursive: true })) ? join(parent, name) : '';
+    return parent && attempt(() => mkdirSync(join(parent, name), { recursive: true }))
+      ? join(parent, name)
+      : '';
   }) as [string, string];
   const bytes = memoryMb * 2 ** 20;
   const settings = [
@@ -52,7 +63,8 @@ export function applyLimits({ memoryMb, processes }: Limits) {
   ] as const;
   for (const [folder, values] of settings.filter(([folder]) => folder)) {
     // Each version has only some of these files.
-    for (const [file, value] of Object.entries(values)) attempt(() => writeFileSync(join(folder, file), `${value}`));
+    for (const [file, value] of Object.entries(values))
+      attempt(() => writeFileSync(join(folder, file), `${value}`));
   }
   const folders = [...new Set([memory, pids])].filter(Boolean);
 

@@ -28,7 +28,10 @@ test.each([
   ['*.example.com:22', '*.example.com:22'],
   ['bücher.example', 'xn--bcher-kva.example'],
   ['[::1]:5432', '[::1]:5432'],
-  ...['', '*.com', 'a.*.com', 'a b', 'a,b', 'a:0', 'a:70000', 'a:x', '10.0.0.0/8', '$(id)'].map((it) => [it, undefined]),
+  ...['', '*.com', 'a.*.com', 'a b', 'a,b', 'a:0', 'a:70000', 'a:x', '10.0.0.0/8', '$(id)'].map((it) => [
+    it,
+    undefined,
+  ]),
 ])('the host %j is read as %s', (text, expected) => {
   const host = parseHost(text);
 
@@ -54,7 +57,8 @@ test.each([
   [{ noRoute: 0, turnedAway: 0 }, []],
 ])("a host in a failure's output counts only with the kernel's %j", ({ noRoute, turnedAway }, expected) => {
   const hosts = unansweredHosts({
-    output: 'ENETUNREACH 10.1.2.3:80\n"localhost", port 5432\nlocalhost:3000\nhost git.example port 22\nat a.js:5432',
+    output:
+      'ENETUNREACH 10.1.2.3:80\n"localhost", port 5432\nlocalhost:3000\nhost git.example port 22\nat a.js:5432',
     counters: `2 Ip: InReceives OutNoRoutes Ip: 9 ${noRoute} Tcp: AttemptFails InSegs Tcp: ${turnedAway} 9`,
     allowed: [{ name: 'git.example' }],
     names: new Map([['127.128.0.1', 'git.example']]),
@@ -67,7 +71,9 @@ test.each([
 test('a command is shown the scripts and programs that it names, and not its other files', () => {
   const [plain, tools] = [write({ 'my worker.js': '', token: '' }), write({ check: '' }, 0o755)];
 
-  const shown = programsNamedBy(`node '${plain}/my worker.js' <${plain}/token&&${tools}/check ${plain} /absent.js`);
+  const shown = programsNamedBy(
+    `node '${plain}/my worker.js' <${plain}/token&&${tools}/check ${plain} /absent.js`,
+  );
 
   expect(shown).toEqual([`${plain}/my worker.js`, `${tools}/check`]);
 });

@@ -131,7 +131,8 @@ const survivors = () => listProcesses().filter((entry) => entry.hasInEnvironment
   describe('its network', () => {
     const seen = [];
     const server = createServer((request, response) => response.end(`outside ${request.headers.host}`));
-    const get = (url) => `node -e "fetch('${url}').then((it) => it.text()).then(console.log, (error) => { console.log(error.cause.message); process.exit(1) })"`;
+    const get = (url) =>
+      `node -e "fetch('${url}').then((it) => it.text()).then(console.log, (error) => { console.log(error.cause.message); process.exit(1) })"`;
     const within = (...hosts) => ({ sandbox: { ...sandbox, hosts }, onHindrance: (it) => seen.push(it) });
     let port;
     beforeAll(async () => {
@@ -155,7 +156,9 @@ const survivors = () => listProcesses().filter((entry) => entry.hasInEnvironment
         refusedHosts: [`127.0.0.1:${port}`],
         output: expect.stringContaining(`--allow-host 127.0.0.1:${port}`),
       });
-      expect(await run(get(`http://127.0.0.1:${await freePort()}`), within())).toMatchObject({ refusedHosts: [] });
+      expect(await run(get(`http://127.0.0.1:${await freePort()}`), within())).toMatchObject({
+        refusedHosts: [],
+      });
     });
 
     test.each([['localhost:PORT'], ['*']])('reaches a port of the machine with %s', async (host) => {
@@ -174,7 +177,9 @@ const survivors = () => listProcesses().filter((entry) => entry.hasInEnvironment
         within('192.0.2.7'),
       ).finally(() => delete process.env.http_proxy);
 
-      expect(byName.output).toMatch(/^outside deep\.er\.steward\.test\ngetaddrinfo ENOTFOUND steward\.test\n/);
+      expect(byName.output).toMatch(
+        /^outside deep\.er\.steward\.test\ngetaddrinfo ENOTFOUND steward\.test\n/,
+      );
       expect(byName.refusedHosts).toEqual(['steward.test', 'a.test']);
       expect(byAddress.refusedHosts).toEqual(['192.0.2.8']);
       const login = `Basic ${btoa('user:hunter2')}`;

@@ -52,7 +52,8 @@ function fileRules({ kind, path }: Mount): string[] {
   const within = `(subpath ${quote(path)})`;
   if (kind === 'link') return [];
   if (kind === 'hidden' || kind === 'private') return [`(deny file-read-data file-write* ${within})`];
-  if (kind === 'readable') return [`(allow file-read* file-read-data ${within})`, `(deny file-write* ${within})`];
+  if (kind === 'readable')
+    return [`(allow file-read* file-read-data ${within})`, `(deny file-write* ${within})`];
   return [
     `(allow file-read* file-read-data file-write* ${within})`,
     // As a mount point on Linux, it cannot be swapped for a link.

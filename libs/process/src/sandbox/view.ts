@@ -64,7 +64,10 @@ export function viewOf(sandbox: Sandbox, env: NodeJS.ProcessEnv, homePath: strin
   for (const path of [...SYSTEM, ...tools, homePath, ...readable, ...writable]) {
     for (const link of linksOn(resolve(path))) mounts.set(link.path, link);
   }
-  for (const [kind, map] of [['writable', sandbox.mapped], ['readable', sandbox.replaced]] as const) {
+  for (const [kind, map] of [
+    ['writable', sandbox.mapped],
+    ['readable', sandbox.replaced],
+  ] as const) {
     for (const [at, source] of Object.entries(map ?? {})) {
       const [path = at] = isAbsolute(at) ? real(at) : [join(home, at)];
       for (const from of real(source)) mounts.set(path, { kind, path, from });
@@ -75,7 +78,8 @@ export function viewOf(sandbox: Sandbox, env: NodeJS.ProcessEnv, homePath: strin
   for (const entry of [...mounts.values()].sort((a, b) => a.path.length - b.path.length)) {
     const around = view.findLast(({ path }) => isWithin(entry.path, path));
     // A folder that stands in for another shows nothing of that one.
-    if ('from' in entry || isNeeded(entry.kind, around && !('from' in around) ? around.kind : undefined)) view.push(entry);
+    if ('from' in entry || isNeeded(entry.kind, around && !('from' in around) ? around.kind : undefined))
+      view.push(entry);
   }
   return view;
 }

@@ -124,8 +124,15 @@ export function applySettings(cipher: Cipher, project: ProjectRecord, change: Se
   const given = Object.entries<unknown>(rest).filter(
     ([name, value]) => !notStored.includes(name) && value !== undefined,
   );
-  const before = { ...project.settings, ...sandboxOf(project.settings), keepBranch: keepBranchOf(project.settings) };
-  const changedLists = (Object.keys(lists) as List[]).map((list) => [list, changeList(list, before[list], change)]);
+  const before = {
+    ...project.settings,
+    ...sandboxOf(project.settings),
+    keepBranch: keepBranchOf(project.settings),
+  };
+  const changedLists = (Object.keys(lists) as List[]).map((list) => [
+    list,
+    changeList(list, before[list], change),
+  ]);
   const settings = {
     ...project.settings,
     ...Object.fromEntries(given),
@@ -175,7 +182,8 @@ function changeList(list: List, items: string[], change: SettingsChange): string
   const { absent, removal } = lists[list];
   const [added = [], removed = []] = [change[list], change[removal]];
   const unknown = removed.find((text) => !items.includes(text));
-  if (unknown) throw new NotFoundError(`"${unknown}" ${absent}. ${suggest(unknown, items)}`, { field: removal });
+  if (unknown)
+    throw new NotFoundError(`"${unknown}" ${absent}. ${suggest(unknown, items)}`, { field: removal });
   const result = [...new Set([...items.filter((text) => !removed.includes(text)), ...added])];
   if (result.length <= MOST_ITEMS) return result;
   throw new InvalidInputError(`${list} has too many items; the limit is ${MOST_ITEMS}`, { field: list });

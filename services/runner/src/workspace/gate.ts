@@ -95,7 +95,13 @@ export async function withGateWorkspace(
     const needs = { borrowed: clone.objects, writable: [slot.TMPDIR] };
     const sandbox = await sandboxFor(machine, settings, checkout, needs);
     const onHindrance = (sentence: string) => onOutput?.(`\n${sentence}\n`);
-    const shell = { ...shellIn(machine, checkout.path, settings, slot), sandbox, signal, onOutput, onHindrance };
+    const shell = {
+      ...shellIn(machine, checkout.path, settings, slot),
+      sandbox,
+      signal,
+      onOutput,
+      onHindrance,
+    };
     shell.env.STEWARD_BASE_COMMIT = baseCommit;
     const setup = await runSetup({
       checkout,

@@ -55,7 +55,11 @@ export async function sandboxFor(
 }
 
 /** What all of a project's sandboxes have, with `home` as the home. Throws `SandboxError`. */
-export async function sandboxIn(machine: Machine, settings: Settings, home: string): Promise<Sandbox | undefined> {
+export async function sandboxIn(
+  machine: Machine,
+  settings: Settings,
+  home: string,
+): Promise<Sandbox | undefined> {
   if (!settings.sandbox) return undefined;
   const { allowHost, allowRead, allowWrite, localPaths, setup, test } = settings;
   const keyFiles = Object.entries(process.env).flatMap(([name, path = '']) =>
@@ -73,13 +77,19 @@ export async function sandboxIn(machine: Machine, settings: Settings, home: stri
 }
 
 /** Adds to what a sandbox shows and may reach. */
-export function widen(sandbox: Sandbox, more: Partial<Pick<Sandbox, 'writable' | 'readable' | 'hosts'>>): Sandbox {
+export function widen(
+  sandbox: Sandbox,
+  more: Partial<Pick<Sandbox, 'writable' | 'readable' | 'hosts'>>,
+): Sandbox {
   const both = (name: keyof typeof more) => [...(sandbox[name] ?? []), ...(more[name] ?? [])];
   return { ...sandbox, writable: both('writable'), readable: both('readable'), hosts: both('hosts') };
 }
 
 /** Adds what `steward` and an agent's tools need in a session. */
-export function withGateway({ machine, runtime }: Context, sandbox: Sandbox | undefined): Sandbox | undefined {
+export function withGateway(
+  { machine, runtime }: Context,
+  sandbox: Sandbox | undefined,
+): Sandbox | undefined {
   const hosts = [runtime.config.get('STEWARD_GATEWAY_ADDRESS')];
   return sandbox && widen(sandbox, { hosts, readable: [machine.bin, ...stewardFiles()] });
 }

@@ -123,7 +123,10 @@ async function prepare(
   const borrowed = store.clone.objects;
   const shellOf = async (worktree: Worktree) => ({
     ...shellIn(machine, worktree.path, settings, slot, token),
-    sandbox: withGateway(context, await sandboxFor(machine, settings, worktree, { borrowed, writable: [slot.TMPDIR] })),
+    sandbox: withGateway(
+      context,
+      await sandboxFor(machine, settings, worktree, { borrowed, writable: [slot.TMPDIR] }),
+    ),
   });
 
   const old = await readRecord(folder);

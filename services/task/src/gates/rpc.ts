@@ -67,7 +67,9 @@ export function gateEndpoint({ store }: Context): Endpoint {
         status: field.oneOf(gateEndings),
         failure: optionalText,
         excerpt: optionalText,
-        refusedHosts: field.list(field.text(300), 100).transform((hosts) => (hosts.length > 0 ? hosts : undefined)),
+        refusedHosts: field
+          .list(field.text(300), 100)
+          .transform((hosts) => (hosts.length > 0 ? hosts : undefined)),
       }),
       async ({ gateId, ...result }, { cluster }) => {
         await finishGate(store, cluster, gateId, result);

@@ -1,9 +1,7 @@
 import { isRefusal } from '@steward/api';
-import type { Project } from '@steward/api/git/v1/project';
 import { allowsHost, describeRefusal } from '@steward/process';
-import { steward } from '../context';
+import { steward, type Context } from '../context';
 import type { GateRecord } from '../records';
-import type { Store } from '../store';
 import { changeTasks, type Change } from '../tasks/change';
 import { reopenTask } from '../tasks/reopen';
 import type { TaskRecord } from '../tasks/task';
@@ -30,23 +28,30 @@ export async function deferIfRefused(change: Change, task: TaskRecord, gate: Gat
   if (wanted.length === 0) return false;
 
   task.refusedHosts = [...wanted, ...(task.refusedHosts ?? [])];
-  const otherwise = 'It then goes on by itself. If you reopen it instead, it must pass without, or is sent back to be fixed.';
-  await deferTask(change, task, 'host_refused', `its gate ${gate._id} failed. ${describeRefusal(wanted)}\n${otherwise}`);
+  const otherwise =
+    'It then goes on by itself. If you reopen it instead, it must pass without, or is sent back to be fixed.';
+  await deferTask(
+    change,
+    task,
+    'host_refused',
+    `its gate ${gate._id} failed. ${describeRefusal(wanted)}\n${otherwise}`,
+  );
   task.awaitedHosts = wanted;
   return true;
 }
 
 /** Puts back in the queue the changes that were deferred for a host which the project now allows. */
-export async function reopenAllowed(store: Store, cluster: string, project: Project): Promise<void> {
-  const isDue = ({ status, awaitedHosts = [] }: TaskRecord) =>
-    status === 'deferred' && awaitedHosts.some((host) => !project.sandbox || allowsHost(project.allowHost, host));
-  const filter = { projectId: project.id, status: 'deferred', awaitedHosts: { $exists: true } } as const;
-  for (const { _id } of (await store.tasks.find(filter).toArray()).filter(isDue)) {
+export async function reopenAllowed({ store, findProject }: Context): Promise<void> {
+  const projection = { cluster: 1, projectId: 1, awaitedHosts: 1 };
+  const waiting = store.tasks.find({ awaitedHosts: { $exists: true }, status: 'deferred' }, { projection });
+  for (const { _id, cluster, projectId, awaitedHosts = [] } of await waiting.toArray()) {
+    const { sandbox, allowHost } = await findProject(cluster, projectId);
+    if (sandbox && !awaitedHosts.some((host) => allowsHost(allowHost, host))) continue;
     await changeTasks(store, steward(cluster), async (change) => {
       const task = await change.get(_id);
-      if (isDue(task)) await reopenTask(change, task);
+      if (task.status === 'deferred' && task.awaitedHosts) await reopenTask(change, task);
     }).catch((error: unknown) => {
-      // It stays with a person, who is told why if they reopen it.
+      // It stands on another change that is set aside.
       if (!isRefusal(error, 'withheld', 'stale_fix')) throw error;
     });
   }

@@ -18,7 +18,10 @@ export function createFirewall(allowed: string[], onRefused?: (host: string) => 
   let isClosed = false;
 
   function refuse({ name, port }: Host): void {
-    const text = formatHost({ name, port: isLoopback(name) || (port !== 80 && port !== 443) ? port : undefined });
+    const text = formatHost({
+      name,
+      port: isLoopback(name) || (port !== 80 && port !== 443) ? port : undefined,
+    });
     // The command chose the name, which people are offered to paste into a shell.
     if (refused.has(text) || refused.size >= MOST_REFUSALS || !isHostName(name.replaceAll(':', '0'))) return;
     refused.add(text);
@@ -79,7 +82,11 @@ async function dial(host: string, port: number): Promise<Socket> {
   const headers = { host: address, ...(username && { 'proxy-authorization': `Basic ${login}` }) };
   const request = protocol === 'https:' ? httpsRequest : httpRequest;
   const asked = request(origin, { method: 'CONNECT', path: address, headers }).end();
-  const [{ statusCode }, socket, head] = (await once(asked, 'connect')) as [{ statusCode: number }, Socket, Buffer];
+  const [{ statusCode }, socket, head] = (await once(asked, 'connect')) as [
+    { statusCode: number },
+    Socket,
+    Buffer,
+  ];
   if (statusCode !== 200) {
     socket.destroy();
     throw new Error(`the proxy answered ${statusCode} for ${address}`);

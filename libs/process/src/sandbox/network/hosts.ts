@@ -54,7 +54,10 @@ export function destinationOf(hosts: Host[], name: string, port?: number): strin
 /** Whether a list of hosts now allows one that a sandbox refused. */
 export function allowsHost(allowed: string[], refused: string): boolean {
   const [hosts, host] = [allowed.flatMap((text) => parseHost(text) ?? []), parseHost(refused)];
-  return allowed.includes(ANY_HOST) || (host !== undefined && destinationOf(hosts, host.name, host.port) !== undefined);
+  return (
+    allowed.includes(ANY_HOST) ||
+    (host !== undefined && destinationOf(hosts, host.name, host.port) !== undefined)
+  );
 }
 
 /** Names refused hosts, with the command that allows them. */

@@ -53,7 +53,12 @@ interface UnboundSocket {
 }
 
 /** Joins a new network namespace to the allowed hosts. `channel` is the descriptor of the child's IPC channel. */
-export function namespaceNetwork(firewall: Firewall, env: NodeJS.ProcessEnv, channel: number, publish?: number) {
+export function namespaceNetwork(
+  firewall: Firewall,
+  env: NodeJS.ProcessEnv,
+  channel: number,
+  publish?: number,
+) {
   const resolver = createResolver(firewall);
   const servers = new Map(firewall.hosts.flatMap(portsOf).map((port) => [port, relay(port)]));
   // An address is not looked up, and the namespace has no route to it.
@@ -68,7 +73,9 @@ export function namespaceNetwork(firewall: Firewall, env: NodeJS.ProcessEnv, cha
       const reset = () => void (client.destroyed || client.resetAndDestroy());
       // The rest of loopback is the command's own.
       if (!name && !destinationOf(firewall.hosts, address, port)) return reset();
-      firewall.connect(name ?? address, port).then((server) => (server ? splice(client, server) : reset()), reset);
+      firewall
+        .connect(name ?? address, port)
+        .then((server) => (server ? splice(client, server) : reset()), reset);
     });
   }
 

@@ -15,17 +15,21 @@ export function createProxy(firewall: Firewall): Server {
   }
 
   const server = createServer({ requestTimeout: 0 }, (incoming, response) => {
-    void open(incoming.url).then((socket) => {
-      const url = URL.parse(incoming.url ?? '');
-      if (typeof socket === 'number' || !url)
-        return void response.writeHead(typeof socket === 'number' ? socket : 400).end();
-      const { method, headers } = incoming;
-      const path = url.pathname + url.search;
-      const outgoing = request({ createConnection: () => socket, method, headers, path }, (answer) =>
-        pipeline(answer, response.writeHead(answer.statusCode ?? 502, answer.rawHeaders), () => socket.destroy()),
-      );
-      pipeline(incoming, outgoing, (error) => error && response.destroy());
-    }).catch(() => response.destroy());
+    void open(incoming.url)
+      .then((socket) => {
+        const url = URL.parse(incoming.url ?? '');
+        if (typeof socket === 'number' || !url)
+          return void response.writeHead(typeof socket === 'number' ? socket : 400).end();
+        const { method, headers } = incoming;
+        const path = url.pathname + url.search;
+        const outgoing = request({ createConnection: () => socket, method, headers, path }, (answer) =>
+          pipeline(answer, response.writeHead(answer.statusCode ?? 502, answer.rawHeaders), () =>
+            socket.destroy(),
+          ),
+        );
+        pipeline(incoming, outgoing, (error) => error && response.destroy());
+      })
+      .catch(() => response.destroy());
   });
   server.on('connection', firewall.track).on('connect', ({ url }, client, head) => {
     void open(url).then((socket) => {

@@ -54,7 +54,9 @@ export function createResolver(firewall: Firewall) {
 function isOwn(name: string): boolean {
   const lines = existsSync('/etc/hosts') ? readFileSync('/etc/hosts', 'utf8').toLowerCase().split('\n') : [];
   const entries = lines.map((line) => line.replace(/#.*/, '').trim().split(/\s+/));
-  return isLoopback(name) || entries.some(([at = '', ...all]) => /^(127\.|::1$)/.test(at) && all.includes(name));
+  return (
+    isLoopback(name) || entries.some(([at = '', ...all]) => /^(127\.|::1$)/.test(at) && all.includes(name))
+  );
 }
 
 /** Writes the files that send a sandbox's look-ups to its name server, and gives them by the paths that they stand for. */

@@ -3,7 +3,14 @@ import { join } from 'node:path';
 import { isRefusal, present } from '@steward/api';
 import type { InteractiveInput } from '@steward/workflows';
 import { messageOf, pause, retryWhileUnavailable, withSlot, type Context } from '../../host';
-import { openWorkspace, sandboxIn, shellIn, withDirectory, withGateway, type Workspace } from '../../workspace';
+import {
+  openWorkspace,
+  sandboxIn,
+  shellIn,
+  withDirectory,
+  withGateway,
+  type Workspace,
+} from '../../workspace';
 import { agentContext } from '../agent/context';
 import { claimsOf, endSession, keepClaims, startSession, type StartedSession } from '../session/lifecycle';
 import { resultOfFault } from '../session/results';

@@ -124,7 +124,10 @@ export async function initSubmodules(
   const steps = [
     // The setting is kept from the second command, where it would become each submodule's own origin.
     { args: ['submodule', '--quiet', 'init', '--', '.'], config: { 'remote.origin.url': origin } },
-    { args: ['submodule', '--quiet', 'update', '--init', '--recursive', '--checkout'], config: FOR_SUBMODULES },
+    {
+      args: ['submodule', '--quiet', 'update', '--init', '--recursive', '--checkout'],
+      config: FOR_SUBMODULES,
+    },
   ];
   const env = { GIT_LFS_SKIP_SMUDGE: '1' };
   try {
@@ -136,7 +139,12 @@ export async function initSubmodules(
       const settings = Object.entries(config).flatMap(([key, value]) => ['-c', `${key}=${value}`]);
       return ['git', ...settings, ...args].map(shellQuote).join(' ');
     });
-    const how = { env: { ...env, LC_ALL: 'C' }, signal, timeoutMs: SUBMODULES_TIMEOUT_MS, onOutput: undefined };
+    const how = {
+      env: { ...env, LC_ALL: 'C' },
+      signal,
+      timeoutMs: SUBMODULES_TIMEOUT_MS,
+      onOutput: undefined,
+    };
     const result = await runCommand({ ...shell, ...how, command: lines.join(' && ') });
     signal.throwIfAborted();
     const exitCode = result.outcome === 'exited' ? result.exitCode : undefined;

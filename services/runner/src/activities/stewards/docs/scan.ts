@@ -31,7 +31,10 @@ export async function scanWorktree(context: RunContext, options: DocsOptions): P
   const { shell } = context;
   // Links lead anywhere. The scan runs none of the project's code, and keeps away from private addresses by itself.
   const sandbox = shell.sandbox && widen(shell.sandbox, { hosts: scanExternalLinks ? [ANY_HOST] : [] });
-  const result = await runInBash({ ...context, shell: { ...shell, sandbox } }, { command: SCAN, env, timeoutMs: TIMEOUT_MS });
+  const result = await runInBash(
+    { ...context, shell: { ...shell, sandbox } },
+    { command: SCAN, env, timeoutMs: TIMEOUT_MS },
+  );
   const file =
     result.outcome === 'exited' && result.exitCode === 0 ? await readPlainFile(env.REPORT) : undefined;
   if (!file)
