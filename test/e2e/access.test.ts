@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { beforeAll, describe, expect, test } from '@jest/globals';
 import { createClient, openChannel } from '@steward/api';
 import { MirrorServiceDefinition } from '@steward/api/internal/git/v1/mirror';
-import { cleanEnv, root, run, until, useStack } from '../harness';
+import { root, until, useStack } from '../harness';
 import { allServices, isInternal } from '../harness/contracts';
 
 const RUNNER_TOKEN = 'the-token-of-the-runners-of-this-test';
@@ -138,14 +138,11 @@ describe("a runner's token", () => {
   test('pushes only to work refs', async () => {
     const project = await stack.project();
     const url = `http://runner:${RUNNER_TOKEN}@${stack.address}/git/default/${project.id}.git`;
-    const clone = join(stack.dir, 'runners-clone');
-    const git = (...args: string[]) => run('git', args, { env: cleanEnv(stack.dir) });
-    await git('clone', url, clone);
-    const push = async (ref: string) => (await git('-C', clone, 'push', url, `origin/main:${ref}`)).status;
+    const push = (ref: string) => project.clone.git('push', url, `HEAD:${ref}`);
 
-    expect(await push('refs/steward/work/t-1/1')).toBe(0);
+    await push('refs/steward/work/t-1/1');
     for (const ref of ['refs/heads/other', 'refs/tags/v1', 'refs/steward/unpushed/main'])
-      expect(await push(ref)).toBe(1);
+      await expect(push(ref)).rejects.toThrow('only refs/steward/work/<task>/<fence> can be pushed');
   });
 });
 

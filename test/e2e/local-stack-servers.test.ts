@@ -1,6 +1,5 @@
 import { afterAll, expect, test } from '@jest/globals';
 import { jetstream, jetstreamManager } from '@nats-io/jetstream';
-import { connect } from '@nats-io/transport-node';
 import { Client, Connection } from '@temporalio/client';
 import { build } from 'esbuild';
 import { MongoClient } from 'mongodb';
@@ -13,6 +12,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { ensureServers, superviseServers } from '@steward/local-stack';
 import { freePort, identify, isRunning } from '@steward/process';
 import type { Servers } from '../harness/servers';
+import { connectNats } from '../harness/nats';
 
 const root = mkdtempSync(join(tmpdir(), 'steward-servers-'));
 const cleanUps: (() => unknown)[] = [];
@@ -25,12 +25,12 @@ async function withClients<T>(
   env: Servers['env'],
   use: (clients: {
     mongodb: MongoClient;
-    nats: Awaited<ReturnType<typeof connect>>;
+    nats: Awaited<ReturnType<typeof connectNats>>;
     temporal: Client;
   }) => Promise<T>,
 ) {
   const mongodb = new MongoClient(env.STEWARD_MONGODB_URL);
-  const nats = await connect({ servers: env.STEWARD_NATS_URL });
+  const nats = await connectNats({ env });
   const connection = await Connection.connect({ address: env.STEWARD_TEMPORAL_ADDRESS });
   try {
     return await use({ mongodb, nats, temporal: new Client({ connection }) });

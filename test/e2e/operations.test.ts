@@ -1,11 +1,11 @@
 import { randomBytes } from 'node:crypto';
 import { expect, test } from '@jest/globals';
 import { jetstreamManager } from '@nats-io/jetstream';
-import { connect } from '@nats-io/transport-node';
 import { MongoClient } from 'mongodb';
 import { until, useStack } from '../harness';
 import { transcriptOf } from '../harness/agents';
 import { command, customSteward, runNow } from '../harness/runs';
+import { connectNats } from '../harness/nats';
 
 const stack = useStack({
   env: {
@@ -107,7 +107,7 @@ test('old transcripts and logs give way to a notice, and their records stay', as
 });
 
 test("a change to the events' retention reaches the stream that exists", async () => {
-  const nats = await connect({ servers: stack.servers.env.STEWARD_NATS_URL });
+  const nats = await connectNats(stack.servers);
   const seconds = async () =>
     (await (await jetstreamManager(nats)).streams.info('STEWARD_EVENTS')).config.max_age / 1e9;
   const before = await seconds();

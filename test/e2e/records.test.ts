@@ -4,12 +4,12 @@ import { createServer } from 'node:http';
 import { createInterface } from 'node:readline';
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import { jetstreamManager } from '@nats-io/jetstream';
-import { connect as connectNats } from '@nats-io/transport-node';
 import { createClient, openChannel } from '@steward/api';
 import { Event } from '@steward/api/events/v1/event';
 import { RegistryServiceDefinition } from '@steward/api/internal/agent_registry/v1/session';
 import { MongoClient } from 'mongodb';
 import { cleanEnv, stewardBin, until, useStack, type TestProject } from '../harness';
+import { connectNats } from '../harness/nats';
 
 /** The version of the registry's database in release 0.1.0. */
 const RELEASE_FORMAT = 10;
@@ -40,7 +40,7 @@ const cli = (args, input?) => stack.cli([...args, '--project', project.name], { 
 const denied = { name: 'PermissionDeniedError' };
 
 async function lastEvent(type) {
-  const nats = await connectNats({ servers: stack.servers.env.STEWARD_NATS_URL });
+  const nats = await connectNats(stack.servers);
   try {
     const { streams } = await jetstreamManager(nats);
     const stored = await streams.getMessage('STEWARD_EVENTS', {

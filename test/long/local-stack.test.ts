@@ -1,7 +1,8 @@
 import { afterAll, expect, test } from '@jest/globals';
+import { connect as connectNats } from '@nats-io/transport-node';
 import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { chmodSync, mkdirSync, mkdtempSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { chmodSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { createServer, type AddressInfo } from 'node:net';
 import { tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
@@ -83,8 +84,34 @@ test('two `up`s at once, and a third later, make one stack', async () => {
     'temporal',
     'services',
   ]);
-  expect((await fetch(stack.temporalUiUrl!)).status).toBe(200);
   tokenId = (await succeed('token create --role reader')).id;
+});
+
+test('NATS, Temporal and its UI admit only a login, which is in no command line or log', async () => {
+  const read = (path: string) => readFileSync(join(home, path), 'utf8').trim();
+  const [ports, token, pass] = [JSON.parse(read('ports.json')), read('token'), read('keys/nats-password')];
+  const nats = (login: object) => connectNats({ port: ports.nats, ...login }).then((it) => it.close());
+  const temporal = async (login: object) =>
+    run((await ensureServers()).temporal, ['workflow', 'list', '--tls=false'], {
+      env: { ...cleanEnv(root), TEMPORAL_ADDRESS: `127.0.0.1:${ports.temporal}`, ...login },
+    });
+  const basic = (password: string) => ({ authorization: `Basic ${btoa(`me:${password}`)}` });
+  const ui = async (headers: Record<string, string>) =>
+    (await fetch(`${stack.temporalUiUrl}api/v1/namespaces/default/workflows`, { headers })).status;
+  const refused = { status: 1, stderr: expect.stringContaining('admin token') };
+
+  await expect(nats({})).rejects.toThrow(/authorization/i);
+  await expect(nats({ user: 'steward', pass: token })).rejects.toThrow(/authorization/i);
+  await nats({ user: 'steward', pass });
+  expect(await temporal({})).toMatchObject(refused);
+  expect(await temporal({ TEMPORAL_API_KEY: pass })).toMatchObject(refused);
+  expect(await temporal({ TEMPORAL_API_KEY: token })).toMatchObject({ status: 0 });
+  expect([await ui({}), await ui(basic('')), await ui(basic(pass)), await ui(basic(token))]).toEqual([401, 401, 401, 200]);
+  expect(await ui({ ...basic(token), origin: 'http://127.0.0.1:3000' })).toBe(403);
+
+  const logs = readdirSync(join(home, 'logs')).map((name) => read(`logs/${name}`));
+  const commands = stack.processes.map(({ pid }) => readFileSync(`/proc/${pid}/cmdline`, 'utf8'));
+  expect([...logs, ...commands].filter((text) => text.includes(token) || text.includes(pass))).toEqual([]);
 });
 
 test('only the owner can read the token, and doctor notices if that changes', async () => {

@@ -4,7 +4,6 @@ import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { AckPolicy, jetstream, jetstreamManager } from '@nats-io/jetstream';
-import { connect } from '@nats-io/transport-node';
 import { Client, credentials } from '@grpc/grpc-js';
 import { loadSync } from '@grpc/proto-loader';
 import { describe, expect, test } from '@jest/globals';
@@ -16,6 +15,7 @@ import { service as healthService } from 'grpc-health-check';
 import { MongoClient } from 'mongodb';
 import { root, until, useStack } from '../harness';
 import { forwardTo } from '../harness/containers';
+import { connectNats } from '../harness/nats';
 
 const STEWARD_RUNNER_TOKEN = 'r'.repeat(32);
 const stack = useStack({ env: { STEWARD_RUNNER_TOKEN } });
@@ -32,7 +32,7 @@ async function callStandard({ path, requestSerialize, responseDeserialize }, req
 const health = async () => (await callStandard(healthService.Check, { service: '' })).status;
 
 async function storedEvents(projectId) {
-  const nats = await connect({ servers: stack.servers.env.STEWARD_NATS_URL });
+  const nats = await connectNats(stack.servers);
   const { streams } = await jetstreamManager(nats);
   const { state } = await streams.info('STEWARD_EVENTS');
   const messages = await Promise.all(
@@ -239,7 +239,7 @@ test('a handler that keeps failing gets its event again, and the others get thei
 test("each handler takes over where the release's shared consumer stopped", () =>
   withRuntime(async (runtime) => {
     const { bus } = runtime;
-    const nats = await connect({ servers: stack.servers.env.STEWARD_NATS_URL });
+    const nats = await connectNats(stack.servers);
     runtime.onStop(() => nats.close());
     const { consumers } = await jetstreamManager(nats);
     const [durable_name, filter_subject] = ['runner_upgraded', 'steward.events.upgraded.>'];
@@ -365,7 +365,7 @@ test('work lands after NATS has come back without its data', async () => {
   const task = await project.steward.createTask({ title: 'After' });
 
   await project.waitFor(task, { resolution: 'merged' });
-  const nats = await until('NATS is back', () => connect({ servers: stack.servers.env.STEWARD_NATS_URL }));
+  const nats = await until('NATS is back', () => connectNats(stack.servers));
   const dispatch = async () =>
     (await jetstreamManager(nats)).consumers.info('STEWARD_EVENTS', 'runner-dispatch_default');
   await until('events are handled again', async () => (await dispatch()).ack_floor.consumer_seq > 0);

@@ -1,10 +1,10 @@
 import { createHmac } from 'node:crypto';
 import { afterAll, afterEach, beforeAll, expect, test } from '@jest/globals';
-import { connect } from '@nats-io/transport-node';
 import { until, useStack } from '../harness';
 import { openDashboard, startBrowser } from '../harness/browser';
 import { startGithub } from '../harness/forges/github';
 import { protectedProject, pullRequestScenarios } from './pull-request-scenarios';
+import { connectNats } from '../harness/nats';
 
 const stack = useStack();
 const github = {} as Awaited<ReturnType<typeof startGithub>>;
@@ -87,7 +87,7 @@ test('as the only gate, a check that was skipped because another failed has not 
 test('only a signed delivery wakes the queue', async () => {
   const project = await protectedProject(stack, github);
   await project.steward.setSecret({ name: 'FORGE_WEBHOOK_SECRET', value: 'shared', purposes: ['forge'] });
-  const nats = await connect({ servers: stack.servers.env.STEWARD_NATS_URL });
+  const nats = await connectNats(stack.servers);
   const wakes: string[] = [];
   nats.subscribe('steward.events.default.queue_changed', {
     callback: (_, it) => void wakes.push(it.string()),

@@ -1,10 +1,10 @@
 import { expect, test } from '@jest/globals';
 import { jetstream, jetstreamManager } from '@nats-io/jetstream';
-import { connect } from '@nats-io/transport-node';
 import { publicEvents } from '@steward/api';
 import { Client, Connection } from '@temporalio/client';
 import { isAlive, until, useStack, waitFor } from '../harness';
 import { command, cron, customSteward, endedRuns, messagesWith, on, runNow } from '../harness/runs';
+import { connectNats } from '../harness/nats';
 
 const stack = useStack();
 const nothing = ['Run: `true`'];
@@ -63,7 +63,7 @@ test('each custom steward gets a run of an event that meets its condition, once 
   await endedRuns(project, 'any', 2);
 
   expect(await steward.emitEvent(live)).toEqual({ id });
-  const nats = await connect({ servers: stack.servers.env.STEWARD_NATS_URL });
+  const nats = await connectNats(stack.servers);
   const subject = 'steward.events.default.custom.once';
   const { data } = await (
     await jetstreamManager(nats)

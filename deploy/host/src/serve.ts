@@ -1,6 +1,7 @@
 import { InvalidInputError, suggest } from '@steward/api';
 import { hostService, type Config, type HostedService, type Logger } from '@steward/service';
 import { services } from './services';
+import { serveTemporalFront } from './temporal-front';
 
 const ANY_PORT = '127.0.0.1:0';
 
@@ -11,11 +12,12 @@ export interface Serving {
 
 /** Hosts one service, or `all`, which then find each other on free loopback ports. */
 export async function serve(name: string, config: Config, log: Logger): Promise<Serving> {
+  if (name === 'temporal-front') return serveTemporalFront(config);
   const alone = name !== 'all';
   const chosen = Object.entries(services).filter(([key]) => !alone || key === name);
   if (chosen.length === 0) {
     throw new InvalidInputError(
-      `no service is called "${name}". ${suggest(name, ['all', ...Object.keys(services)])}`,
+      `no service is called "${name}". ${suggest(name, ['all', 'temporal-front', ...Object.keys(services)])}`,
     );
   }
   const listen = config.get('STEWARD_LISTEN');

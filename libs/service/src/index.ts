@@ -6,6 +6,7 @@ export { activities, asAgentIn, nameUser, relayedCaller, requireOwnName, type Us
 export { tokenFor } from './access/own-tokens';
 export { readConfig, type Config, type SettingName } from './config';
 export { cachedByProject, cachedUntil, TTL_MS } from './events/cache';
+export { natsOptions } from './events/connection';
 export { newEvent, type Event, type EventType } from './events/event';
 export { outboxIndex, startRelay, type HasOutbox, type Relay } from './events/outbox';
 export { newId, runWorkflowId } from './ids';

@@ -1,16 +1,14 @@
 import {
   connect,
-  constants,
   createServer,
   type ClientHttp2Session,
   type ClientHttp2Stream,
   type Http2Server,
-  type IncomingHttpHeaders,
   type OutgoingHttpHeaders,
-  type ServerHttp2Stream,
 } from 'node:http2';
 import { status } from '@grpc/grpc-js';
 import { statusOf } from '@steward/api';
+import { failure, forwardCall, refuse, unreachable } from '@steward/proxy';
 import { connectionPool } from '@steward/service';
 import type { Limit } from './rate-limit';
 
@@ -57,7 +55,7 @@ export function createGrpcProxy(
         failure(status.UNIMPLEMENTED, `${path.slice(0, 200)} is not part of Steward's API`),
       );
     try {
-      forward(call, sessions.to(upstream.address).request(headers), upstream);
+      forwardCall(call, sessions.to(upstream.address).request(headers), upstream);
     } catch (error) {
       refuse(call, unreachable(upstream, error));
     }
@@ -98,44 +96,3 @@ function keepAlive(session: ClientHttp2Session): void {
   session.once('close', () => clearInterval(timer));
 }
 
-function forward(call: ServerHttp2Stream, request: ClientHttp2Stream, upstream: Upstream): void {
-  let trailers: IncomingHttpHeaders | undefined;
-  let fault: unknown;
-  call.pipe(request);
-
-  request.on('response', (headers, flags) => {
-    if (call.closed || call.destroyed) return;
-    if (flags & constants.NGHTTP2_FLAG_END_STREAM) {
-      call.respond(headers, { endStream: true });
-      request.resume();
-      return;
-    }
-    call.respond(headers, { waitForTrailers: true });
-    call.on('wantTrailers', () => call.sendTrailers(trailers ?? unreachable(upstream, fault)));
-    request.pipe(call);
-  });
-  request.on('trailers', (received: IncomingHttpHeaders) => (trailers = received));
-  request.on('error', (error: Error) => (fault = error));
-  request.on('close', () => {
-    if (!call.headersSent) refuse(call, unreachable(upstream, fault));
-    else call.resume().end();
-  });
-  call.on('close', () => {
-    if (!request.closed) request.close(constants.NGHTTP2_CANCEL);
-  });
-}
-
-function refuse(call: ServerHttp2Stream, outcome: OutgoingHttpHeaders): void {
-  if (call.closed || call.destroyed) return;
-  call.respond({ ':status': 200, 'content-type': 'application/grpc', ...outcome }, { endStream: true });
-  call.resume();
-}
-
-export function unreachable({ name }: Upstream, cause: unknown): OutgoingHttpHeaders {
-  const reason = cause instanceof Error ? cause.message : 'the connection was closed';
-  return failure(status.UNAVAILABLE, `cannot reach the ${name} service: ${reason}`);
-}
-
-export function failure(code: status, message: string): OutgoingHttpHeaders {
-  return { 'grpc-status': code, 'grpc-message': encodeURI(message) };
-}

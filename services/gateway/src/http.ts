@@ -1,17 +1,15 @@
 import {
   createServer,
-  request,
   type IncomingMessage,
   type RequestListener,
   type Server,
   type ServerResponse,
 } from 'node:http';
-import { pipeline } from 'node:stream';
+import { forwardRequest, sendText } from '@steward/proxy';
 import { splitAddress } from '@steward/service';
 import type { Health } from './health';
 import type { Mcp } from './mcp';
 import type { Limit } from './rate-limit';
-import { sendText } from './replies';
 
 export interface Routes {
   gitAddress: () => string;
@@ -39,18 +37,9 @@ export function createHttpServer(routes: Routes): Server {
 }
 
 function forward(incoming: IncomingMessage, response: ServerResponse, address: string): void {
-  const { method, url: path, socket } = incoming;
   // Git LFS answers with whole URLs, so the git service must know how the client came in.
-  const headers = { ...incoming.headers, ...('encrypted' in socket && { 'x-forwarded-proto': 'https' }) };
-  const outgoing = request({ ...splitAddress(address), method, path, headers, agent: false }, (answer) => {
-    response.writeHead(answer.statusCode ?? 502, answer.headers);
-    pipeline(answer, response, () => outgoing.destroy());
-  });
-  outgoing.on('error', (error) => {
-    if (!response.headersSent) sendText(response, 503, `cannot reach the git service: ${error.message}`);
-  });
-  response.on('close', () => outgoing.destroy());
-  incoming.pipe(outgoing);
+  const headers = { ...incoming.headers, ...('encrypted' in incoming.socket && { 'x-forwarded-proto': 'https' }) };
+  forwardRequest(incoming, response, { name: 'git', ...splitAddress(address), headers });
 }
 
 function sendHealth(response: ServerResponse, health: Health, warnings: string[]): void {

@@ -17,7 +17,7 @@ export interface ComponentHealth {
  * Throws unless the server answers. Connecting proves nothing, since the kernel accepts connections
  * for a frozen process too.
  */
-export async function probeServer(name: ServerName, ports: ServerPorts): Promise<void> {
+export async function probeServer(name: ServerName, ports: ServerPorts, token?: string): Promise<void> {
   switch (name) {
     case 'mongodb':
       // It answers HTTP with a note that this is the wrong protocol, which spares loading a driver.
@@ -26,7 +26,8 @@ export async function probeServer(name: ServerName, ports: ServerPorts): Promise
       return expectReply(ports.nats, '');
     case 'temporal': {
       // The UI passes this on to the server.
-      const { status } = await httpGet(ports.temporalUi, '/api/v1/namespaces/default', ANSWER_WITHIN_MS);
+      const headers = token ? { authorization: `Bearer ${token}` } : {};
+      const { status } = await httpGet(ports.temporalUi, '/api/v1/namespaces/default', ANSWER_WITHIN_MS, headers);
       if (status !== 200) throw new Error(`answers with HTTP ${status}`);
     }
   }
@@ -58,9 +59,9 @@ function expectReply(port: number, request: string): Promise<void> {
   });
 }
 
-function httpGet(port: number, path: string, timeout: number): Promise<{ status: number; body: string }> {
+function httpGet(port: number, path: string, timeout: number, headers = {}): Promise<{ status: number; body: string }> {
   return new Promise((resolve, reject) => {
-    const request = get({ host: LOOPBACK, port, path, timeout, agent: false }, (response) => {
+    const request = get({ host: LOOPBACK, port, path, headers, timeout, agent: false }, (response) => {
       let body = '';
       response.setEncoding('utf8').on('data', (chunk: string) => (body += chunk));
       response.on('error', reject).once('end', () => resolve({ status: response.statusCode ?? 0, body }));

@@ -1,3 +1,4 @@
+import { readLocalAccess } from '@steward/local-access';
 import { isRunning } from '@steward/process';
 import { LOOPBACK } from '../home/ports';
 import { readState, type ProcessName, type StackState } from '../home/state';
@@ -33,10 +34,12 @@ export async function status(home: string): Promise<StackStatus> {
   if (!state || processes.length === 0)
     return { healthy: false, running: false, ...notServed, processes, components: [], warnings: [] };
 
+  // Temporal's ports are the supervisor's. Without it another program may have them, and must not get the token.
+  const token = processes.some(({ name }) => name === 'supervisor') ? readLocalAccess(home)?.token : undefined;
   const warnings: string[] = [];
   const checks = processNames.map(async (name) => {
     if (!processes.some((alive) => alive.name === name)) return [health(name, 'is not running')];
-    return examine(name, state, warnings).catch((error: unknown) => {
+    return examine(name, state, token, warnings).catch((error: unknown) => {
       const { code, message } = error as NodeJS.ErrnoException;
       return [health(name, code === 'ECONNREFUSED' ? 'is not accepting connections' : message)];
     });
@@ -62,6 +65,7 @@ export function describeProblems({ components }: StackStatus): string {
 async function examine(
   name: ProcessName,
   { phase, ports }: StackState,
+  token: string | undefined,
   warnings: string[],
 ): Promise<ComponentHealth[]> {
   if (name === 'supervisor') return [phase === 'running' ? health(name) : health(name, `is ${phase}`)];
@@ -70,7 +74,7 @@ async function examine(
     warnings.push(...found);
     return [healthy ? health(name) : health(name, 'not all are healthy'), ...services];
   }
-  await probeServer(name, ports);
+  await probeServer(name, ports, token);
   return [health(name)];
 }
 

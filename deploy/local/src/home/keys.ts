@@ -7,13 +7,15 @@ const SHORTEST_KEY = 32;
 
 /** The home's tokens and encryption key, made on first use, as the services' environment. */
 export function keyEnvironment(home: string): Record<string, string> {
-  const { adminToken, serviceToken } = layout(home);
   return {
-    STEWARD_ADMIN_TOKEN: readOrCreate(adminToken),
-    STEWARD_SERVICE_TOKEN: readOrCreate(serviceToken),
+    STEWARD_ADMIN_TOKEN: adminTokenOf(home),
+    STEWARD_SERVICE_TOKEN: readOrCreate(layout(home).serviceToken),
     STEWARD_SECRET_KEY: readOrCreate(layout(home).secretKey),
   };
 }
+
+export const adminTokenOf = (home: string): string => readOrCreate(layout(home).adminToken);
+export const natsPasswordOf = (home: string): string => readOrCreate(layout(home).natsPassword);
 
 export function existingSecretKey(home: string): string | undefined {
   const { secretKey } = layout(home);

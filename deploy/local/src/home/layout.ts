@@ -10,6 +10,7 @@ export function layout(home: string) {
     adminToken: at('token'),
     keys: at('keys'),
     serviceToken: at('keys', 'service-token'),
+    natsPassword: at('keys', 'nats-password'),
     secretKey: at('keys', 'secret-key'),
     data: at('data'),
     tools: at('tools'),

@@ -3,5 +3,5 @@ import type { Launch } from '../supervision/keep-running';
 
 export interface Server {
   ports: (keyof ServerPorts)[];
-  launch: (program: string, dataDir: string, ports: ServerPorts) => Launch | Promise<Launch>;
+  launch: (program: string, dataDir: string, ports: ServerPorts, home: string) => Launch | Promise<Launch>;
 }

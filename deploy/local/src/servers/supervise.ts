@@ -7,7 +7,7 @@ import type { ServerName } from '../install/catalog';
 import type { ServerPaths } from '../install/ensure';
 import { keepRunning } from '../supervision/keep-running';
 import { mongodb, mongodbUrl } from './mongodb';
-import { nats } from './nats';
+import { nats, natsUrl } from './nats';
 import { temporal } from './temporal';
 
 const servers = { mongodb, nats, temporal };
@@ -34,7 +34,7 @@ export interface SupervisedServers {
 export async function superviseServers(options: Options): Promise<SupervisedServers> {
   const paths = layout(options.home);
   const ports = options.ports ?? (await chooseServerPorts({}));
-  for (const folder of [paths.logs, paths.servers]) mkdirSync(folder, { recursive: true, mode: 0o700 });
+  for (const folder of [paths.keys, paths.logs, paths.servers]) mkdirSync(folder, { recursive: true, mode: 0o700 });
 
   const keep = (name: ServerName) =>
     keepRunning({
@@ -50,7 +50,7 @@ export async function superviseServers(options: Options): Promise<SupervisedServ
         }
         const dataDir = join(paths.servers, name);
         mkdirSync(dataDir, { recursive: true });
-        return servers[name].launch(options.programs[name], dataDir, ports);
+        return servers[name].launch(options.programs[name], dataDir, ports, options.home);
       },
       onProcess: (identity) => options.onProcess(name, identity),
       onRestart: (reason) => options.onRestart?.(reason),
@@ -61,7 +61,7 @@ export async function superviseServers(options: Options): Promise<SupervisedServ
     ready: { mongodb: kept.mongodb.ready, nats: kept.nats.ready, temporal: kept.temporal.ready },
     environment: () => ({
       STEWARD_MONGODB_URL: mongodbUrl(join(paths.servers, 'mongodb'), ports.mongodb),
-      STEWARD_NATS_URL: `nats://${LOOPBACK}:${ports.nats}`,
+      STEWARD_NATS_URL: natsUrl(options.home, ports.nats),
       STEWARD_TEMPORAL_ADDRESS: `${LOOPBACK}:${ports.temporal}`,
     }),
     async stop() {

@@ -3,11 +3,12 @@ import { probeServices } from '../health/probes';
 import { writeAtomically } from '../home/files';
 import { keyEnvironment } from '../home/keys';
 import { layout, logPath } from '../home/layout';
-import { choosePorts, DEFAULT_GATEWAY_PORT, LOOPBACK, portTaken, readPorts, savePorts } from '../home/ports';
+import { choosePorts, DEFAULT_GATEWAY_PORT, LOOPBACK, portTaken, readPorts, reservePort, savePorts } from '../home/ports';
 import { clearLastRun, readState, saveState, type ProcessName, type StackState } from '../home/state';
 import { catalog } from '../install/catalog';
 import type { ServerPaths } from '../install/ensure';
 import { serverNames, superviseServers } from '../servers/supervise';
+import { frontTemporal } from '../servers/temporal-front';
 import { keepRunning, type Kept, type Launch } from './keep-running';
 
 export interface StackOptions {
@@ -36,6 +37,8 @@ export async function runStack(
   const keys = keyEnvironment(home);
   const kept = readPorts(home);
   const ports = await choosePorts(kept, port);
+  const ownPorts = { ...ports, temporal: await reservePort(), temporalUi: await reservePort() };
+  const closeFront = await frontTemporal(home, ports, ownPorts);
   const usual = kept.gateway ?? DEFAULT_GATEWAY_PORT;
   if (port === undefined && ports.gateway !== usual) {
     report.progress(`Port ${usual} is in use, so this stack takes port ${ports.gateway}`);
@@ -79,11 +82,12 @@ export async function runStack(
   const servers = await superviseServers({
     home,
     programs,
-    ports,
+    ports: ownPorts,
     onProcess,
     onRestart: report.warn,
     onMove() {
       report.warn("another program took a server's port, so the server moves and the services restart");
+      Object.assign(ports, { mongodb: ownPorts.mongodb, nats: ownPorts.nats });
       savePorts(home, ports);
       services.restart();
     },
@@ -114,6 +118,7 @@ export async function runStack(
     state.phase = 'stopping';
     save();
     await services.stop();
+    closeFront();
     await servers.stop();
     await clearLastRun(home);
   }

@@ -66,7 +66,7 @@ export function addStackCommands(program: Command, cli: Invocation): void {
     'Run one service in the foreground, configured by the environment.',
     'steward serve gateway',
   )
-    .argument('<service>', 'task, agent-registry, lock, memory, git, gateway, runner or all')
+    .argument('<service>', 'task, agent-registry, lock, memory, git, gateway, runner, all, or temporal-front')
     .action(async (service) => {
       // The host runs in this process, so that it gets the signals.
       process.argv.splice(2, Infinity, service);

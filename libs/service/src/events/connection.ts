@@ -11,7 +11,7 @@ export function natsOptions(config: Config): NodeConnectionOptions {
   const needsTls = (ca ?? pair) !== undefined || urls.some(({ protocol }) => protocol === 'tls:');
   return {
     servers: urls.map(({ host }) => host),
-    ...(user && (pass ? { user, pass } : { token: user })),
+    ...(pass ? { user, pass } : { token: user || config.get('STEWARD_NATS_TOKEN') }),
     ...(creds && { authenticator: credsAuthenticator(creds) }),
     ...(needsTls && { tls: { ca: ca?.toString(), cert: pair?.cert.toString(), key: pair?.key.toString() } }),
     maxReconnectAttempts: -1,

@@ -3,7 +3,7 @@ import type { IncomingMessage, ServerResponse } from 'node:http';
 import { extname } from 'node:path';
 import { promisify } from 'node:util';
 import { gzip } from 'node:zlib';
-import { sendText } from '../replies';
+import { sendText } from '@steward/proxy';
 
 const FOLDER = new URL('./dashboard/', import.meta.url);
 const types: Record<string, string> = {

@@ -2,7 +2,8 @@ import type { IncomingMessage, OutgoingHttpHeaders, ServerResponse } from 'node:
 import { constants } from 'node:http2';
 import { status } from '@grpc/grpc-js';
 import { InvalidInputError } from '@steward/api';
-import { failure, unreachable, type GrpcProxy } from '../grpc-proxy';
+import { failure, unreachable } from '@steward/proxy';
+import type { GrpcProxy } from '../grpc-proxy';
 import type { Credentials } from './sign-in';
 
 const TYPE = 'application/grpc-web+proto';

@@ -3,7 +3,7 @@ import { InvalidInputError, PermissionDeniedError, StewardError, Unauthenticated
 import type { Runtime } from '@steward/service';
 import type { GrpcProxy } from '../grpc-proxy';
 import { hostChecker, isLoopback } from '../hosts';
-import { sendText } from '../replies';
+import { sendText } from '@steward/proxy';
 import { pageFiles } from './files';
 import { bridge } from './grpc-web';
 import { signIns } from './sign-in';

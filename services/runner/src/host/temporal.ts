@@ -51,7 +51,7 @@ function connectionOptions(config: Config): NativeConnectionOptions {
   const needsTls = config.get('STEWARD_TEMPORAL_TLS') || (apiKey ?? ca ?? pair) !== undefined;
   return {
     address: config.get('STEWARD_TEMPORAL_ADDRESS'),
-    apiKey,
+    apiKey: apiKey ?? config.get('STEWARD_TEMPORAL_TOKEN'),
     tls: needsTls && {
       serverRootCACertificate: ca,
       clientCertPair: pair && { crt: pair.cert, key: pair.key },
