@@ -3,7 +3,8 @@ name: steward
 x-environment: &environment
   STEWARD_LISTEN: 0.0.0.0:7420
   STEWARD_NATS_URL: nats://nats:4222
-  STEWARD_SERVICE_TOKEN: ${STEWARD_SERVICE_TOKEN:?copy .env.example to .env and fill it in}
+  STEWARD_RUNNER_TOKEN: &runner-token ${STEWARD_RUNNER_TOKEN:?add it to .env as .env.example shows, and fill it in}
+  STEWARD_NATS_TOKEN: *runner-token
   STEWARD_GATEWAY_ADDRESS: gateway:7420
   STEWARD_TASK_ADDRESS: task:7420
   STEWARD_AGENT_REGISTRY_ADDRESS: agent-registry:7420
@@ -14,8 +15,13 @@ x-environment: &environment
   STEWARD_RUNNER_ADDRESS: runner:7420
   OTEL_EXPORTER_OTLP_ENDPOINT: http://collector:4318
 
-x-stored-environment: &stored-environment
+# Runners get none of what follows.
+x-service-environment: &service-environment
   <<: *environment
+  STEWARD_SERVICE_TOKEN: ${STEWARD_SERVICE_TOKEN:?copy .env.example to .env and fill it in}
+
+x-stored-environment: &stored-environment
+  <<: *service-environment
   STEWARD_MONGODB_URL: mongodb://mongodb:27017/?directConnection=true
 
 x-service: &service
@@ -38,7 +44,7 @@ services:
     <<: *service
     build: { context: ., dockerfile: deploy/Dockerfile }
     command: [serve, gateway]
-    environment: *environment
+    environment: *service-environment
     ports: ['127.0.0.1:7420:7420']
     healthcheck:
       test: [CMD, node, -e, "fetch('http://127.0.0.1:7420/healthz').then(({ ok }) => process.exit(+!ok))"]
@@ -81,13 +87,16 @@ services:
       STEWARD_ORIGIN_TOKEN: ${STEWARD_ORIGIN_TOKEN:-}
     volumes: ['git:/data']
 
+  # It cannot make a sandbox, and so runs no command, until you add deploy/compose.sandbox.yml or give a project
+  # --no-sandbox. See docs/deployment.md.
   runner:
     <<: *service
     image: ${STEWARD_RUNNER_IMAGE:-steward:0.1.0}
     command: [serve, runner]
     environment:
       <<: *environment
-      STEWARD_TEMPORAL_ADDRESS: temporal:7233
+      STEWARD_TEMPORAL_ADDRESS: temporal-front:7233
+      STEWARD_TEMPORAL_TOKEN: *runner-token
       STEWARD_DATA_DIR: /data/steward
       STEWARD_MAX_SESSIONS: ${STEWARD_MAX_SESSIONS:-8}
       STEWARD_DRAIN: 60s
@@ -95,7 +104,7 @@ services:
     deploy:
       replicas: ${STEWARD_RUNNERS:-2}
     # It stops before these, which it needs to save its sessions.
-    depends_on: [gateway, task, agent-registry, lock, memory, git, nats, temporal]
+    depends_on: [gateway, task, agent-registry, lock, memory, git, nats, temporal-front]
 
   mongodb:
     image: mongo:8.0
@@ -122,8 +131,25 @@ services:
   nats:
     image: nats:2.11
     restart: unless-stopped
-    command: [--addr=0.0.0.0, --jetstream, --store_dir=/data]
-    volumes: ['nats:/data']
+    command: [--addr=0.0.0.0, --jetstream, --store_dir=/data, --config=/etc/steward/nats.conf]
+    # NATS parses the value, and would take one that starts with a digit for a number.
+    environment: { QUOTED_TOKEN: '"${STEWARD_RUNNER_TOKEN}"' }
+    volumes: ['nats:/data', './deploy/nats.conf:/etc/steward/nats.conf:ro']
+
+  # Temporal's development server can have no login, so only this reaches it, and asks for one.
+  temporal-front:
+    <<: *service
+    command: [serve, temporal-front]
+    environment:
+      STEWARD_LISTEN: 0.0.0.0:7233
+      STEWARD_HTTP_LISTEN: 0.0.0.0:8233
+      STEWARD_TEMPORAL_ADDRESS: temporal:7233
+      STEWARD_TEMPORAL_UI_URL: http://temporal:8233
+      STEWARD_RUNNER_TOKEN: *runner-token
+      STEWARD_ADMIN_TOKEN: ${STEWARD_ADMIN_TOKEN}
+    networks: [default, temporal]
+    ports: ['127.0.0.1:8233:8233']
+    depends_on: [temporal]
 
   # It serves the Temporal UI too.
   temporal:
@@ -137,7 +163,7 @@ services:
       - --dynamic-config-value=history.transferProcessorMaxPollRPS=1000
       - --dynamic-config-value=frontend.enableServerVersionCheck=false
     environment: { TEMPORAL_VERSION_CHECK_DISABLED: '1' }
-    ports: ['127.0.0.1:8233:8233']
+    networks: [temporal]
     volumes: ['temporal:/home/temporal']
 
   collector:
@@ -153,6 +179,7 @@ services:
 
 networks:
   database: { internal: true }
+  temporal: { internal: true }
 
 volumes:
   git:

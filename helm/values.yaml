@@ -6,14 +6,15 @@ image:
   pullPolicy: IfNotPresent
   pullSecrets: []
 
-# A Secret with admin-token, service-token and secret-key, of 32 characters or more. Without one, the chart
-# makes its own and keeps it on uninstall. That needs a live cluster, so give one if you use `helm template`.
+# A Secret with admin-token, service-token, runner-token and secret-key, each different and of 32 characters
+# or more. Without one, the chart makes its own and keeps it on uninstall. If only runner-token is missing, the
+# chart makes that. Both need a live cluster, so give all four if you use `helm template`.
 existingSecret: ''
 
 # Stops every service and leaves the git service's pod idle, for `steward restore`.
 maintenance: false
 
-# One MongoDB, NATS and Temporal each, with no login and no replica. Not for production.
+# One MongoDB, NATS and Temporal each, with no replica, and no login for MongoDB. Not for production.
 evaluation:
   enabled: false
   storage: 5Gi
@@ -111,6 +112,11 @@ git:
   resources: { requests: { cpu: 250m, memory: 512Mi }, limits: { memory: 2Gi } }
 
 runner:
+  # Commands run in a sandbox, which a pod cannot make under the default security settings. While this is
+  # false, runners run only the commands of projects that have --no-sandbox.
+  # true gives runners' pods a user namespace and an unmasked /proc, and lifts their seccomp and AppArmor
+  # profiles, unless you name Localhost ones. It needs Kubernetes 1.33 or later. See docs/deployment.md.
+  allowSandbox: false
   # One with your toolchain and agents. Defaults to the image above.
   image: ''
   # Tasks' sessions at once, on each.

@@ -34,3 +34,17 @@ gateway task agent-registry lock memory git runner
 {{- define "steward.secret" -}}
 {{- .Values.existingSecret | default (include "steward.host" (list . "keys")) -}}
 {{- end -}}
+
+{{/* The Secret with runner-token. For an existing one that is seen to lack it, the chart makes a second. */}}
+{{- define "steward.runnerSecret" -}}
+{{- $given := and .Values.existingSecret (lookup "v1" "Secret" .Release.Namespace .Values.existingSecret).data -}}
+{{- if and $given (not (hasKey $given "runner-token")) -}}
+{{- include "steward.host" (list . "runner-token") -}}
+{{- else -}}
+{{- include "steward.secret" . -}}
+{{- end -}}
+{{- end -}}
+
+{{- define "steward.image" -}}
+{{- .Values.image.repository }}:{{ .Values.image.tag | default .Chart.AppVersion -}}
+{{- end -}}

@@ -4,6 +4,17 @@
 {{- $name := last . -}}
 {{- $v := $root.Values -}}
 {{- $own := mergeOverwrite (deepCopy $v.pods) (deepCopy (get $v $name | default dict)) -}}
+{{- if and (eq $name "runner") $v.runner.allowSandbox -}}
+  {{- /* Bubblewrap makes namespaces and mounts, which the default profiles forbid, and the kernel gives it a new /proc only if no part of the container's is masked. */ -}}
+  {{- $_ := set $own "hostUsers" false -}}
+  {{- $_ = set $own.securityContext "procMount" "Unmasked" -}}
+  {{- range list "seccompProfile" "appArmorProfile" -}}
+    {{- $profile := get $own.securityContext . | default (get $own.podSecurityContext .) | default dict -}}
+    {{- if ne (get $profile "type") "Localhost" -}}
+      {{- $_ = set $own.securityContext . (dict "type" "Unconfined") -}}
+    {{- end -}}
+  {{- end -}}
+{{- end -}}
 {{- $settings := include "steward.settings" . | fromYaml -}}
 {{- $serves := and (ne $name "migrate") (not $v.maintenance) -}}
 metadata:
@@ -36,7 +47,7 @@ spec:
   {{- end }}
   containers:
     - name: {{ $name }}
-      image: {{ $own.image | default (printf "%s:%s" $v.image.repository ($v.image.tag | default $root.Chart.AppVersion)) | quote }}
+      image: {{ $own.image | default (include "steward.image" $root) | quote }}
       imagePullPolicy: {{ $v.image.pullPolicy }}
       {{- if $serves }}
       args: [serve, {{ $name }}]

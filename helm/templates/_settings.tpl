@@ -1,6 +1,7 @@
 {{/*
 What one component is given, as YAML: `env` and `secrets` by variable, and `files`, the Secrets to mount
-under /etc/steward, by folder. Empty values are left out later. A runner gets nothing that opens MongoDB.
+under /etc/steward, by folder. Empty values are left out later. A runner gets no key but its own
+token, and nothing that opens MongoDB.
 */}}
 {{- define "steward.settings" -}}
 {{- $root := first . -}}
@@ -8,6 +9,7 @@ under /etc/steward, by folder. Empty values are left out later. A runner gets no
 {{- $v := $root.Values -}}
 {{- $prefix := include "steward.name" $root -}}
 {{- $keys := include "steward.secret" $root -}}
+{{- $runnerToken := dict "name" (include "steward.runnerSecret" $root) "key" "runner-token" -}}
 {{- $env := dict "STEWARD_LOG_LEVEL" $v.telemetry.logLevel -}}
 {{- $secrets := dict -}}
 {{- $files := dict -}}
@@ -38,7 +40,13 @@ under /etc/steward, by folder. Empty values are left out later. A runner gets no
     "STEWARD_KEEP_TRANSCRIPTS" $v.retention.transcripts
     "STEWARD_TEMPORAL_NAMESPACE" $v.temporal.namespace
     "OTEL_EXPORTER_OTLP_ENDPOINT" $v.telemetry.otlpEndpoint) -}}
-  {{- $_ := set $secrets "STEWARD_SERVICE_TOKEN" (dict "name" $keys "key" "service-token") -}}
+  {{- $_ := set $secrets "STEWARD_RUNNER_TOKEN" $runnerToken -}}
+  {{- if ne $name "runner" -}}
+    {{- $_ = set $secrets "STEWARD_SERVICE_TOKEN" (dict "name" $keys "key" "service-token") -}}
+  {{- end -}}
+  {{- if not (or $v.nats.url $v.nats.urlSecret.name) -}}
+    {{- $_ = set $secrets "STEWARD_NATS_TOKEN" $runnerToken -}}
+  {{- end -}}
   {{- $_ = set $secrets "STEWARD_NATS_URL" $v.nats.urlSecret -}}
   {{- $_ = set $tls "nats" $v.nats.tls -}}
   {{- with $v.nats.credsSecret.name -}}
@@ -76,6 +84,9 @@ under /etc/steward, by folder. Empty values are left out later. A runner gets no
     "STEWARD_TEMPORAL_TLS" (toString $v.temporal.tls.enabled)
     "STEWARD_TEMPORAL_ADDRESS" (include "steward.server" (list $root "temporal.address" $v.temporal.address "" (printf "%s-temporal:7233" $prefix)))) -}}
   {{- $_ := set $secrets "STEWARD_TEMPORAL_API_KEY" $v.temporal.apiKeySecret -}}
+  {{- if not $v.temporal.address -}}
+    {{- $_ = set $secrets "STEWARD_TEMPORAL_TOKEN" $runnerToken -}}
+  {{- end -}}
   {{- $_ = set $tls "temporal" $v.temporal.tls -}}
 {{- end -}}
 

@@ -1,5 +1,11 @@
 {{- if .Values.evaluation.enabled }}
 {{- $evaluation := .Values.evaluation }}
+{{- $runnerToken := dict "secretKeyRef" (dict "name" (include "steward.runnerSecret" .) "key" "runner-token") | toJson }}
+apiVersion: v1
+kind: ConfigMap
+metadata: {{- include "steward.metadata" (list . "nats") | nindent 2 }}
+data:
+  nats.conf: 'authorization { token: $QUOTED_TOKEN }'
 {{- range $name, $port := dict "mongodb" 27017 "nats" 4222 "temporal" 7233 }}
 {{- $it := list $ $name }}
 ---
@@ -37,9 +43,17 @@ spec:
           env:
             - { name: HOME, value: /tmp }
             - { name: TEMPORAL_VERSION_CHECK_DISABLED, value: '1' }
+            {{- if eq $name "nats" }}
+            - { name: TOKEN, valueFrom: {{ $runnerToken }} }
+            {{- /* NATS parses the value, and would take one that starts with a digit for a number. */}}
+            - { name: QUOTED_TOKEN, value: '"$(TOKEN)"' }
+            {{- end }}
           volumeMounts:
             - { name: data, mountPath: /data/db }
             - { name: tmp, mountPath: /tmp }
+            {{- if eq $name "nats" }}
+            - { name: config, mountPath: /etc/steward, readOnly: true }
+            {{- end }}
           {{- if eq $name "mongodb" }}
           args: [--dbpath=/data/db, --bind_ip=0.0.0.0, --nounixsocket, --replSet=steward, --wiredTigerCacheSizeGB=0.5, --setParameter=transactionLifetimeLimitSeconds=12]
           readinessProbe:
@@ -50,23 +64,41 @@ spec:
                 - --quiet
                 - --eval
                 - "disableTelemetry(); if (!db.hello().setName) rs.initiate({ _id: 'steward', members: [{ _id: 0, host: 'localhost:27017' }] }); quit(db.hello().isWritablePrimary ? 0 : 1)"
-          {{- else }}
+          {{- else if eq $name "nats" }}
+          args: [--addr=0.0.0.0, --jetstream, --store_dir=/data/db, --config=/etc/steward/nats.conf]
           readinessProbe: { tcpSocket: { port: {{ $port }} } }
-          {{- end }}
-          {{- if eq $name "nats" }}
-          args: [--addr=0.0.0.0, --jetstream, --store_dir=/data/db]
-          {{- else if eq $name "temporal" }}
+          {{- else }}
           args:
             - server
             - start-dev
-            - --ip=0.0.0.0
+            - --ip=127.0.0.1
+            - --port=7234
+            - --ui-port=8234
             - --db-filename=/data/db/temporal.db
             - --namespace={{ $.Values.temporal.namespace }}
             - --dynamic-config-value=history.transferProcessorMaxPollRPS=1000
             - --dynamic-config-value=frontend.enableServerVersionCheck=false
+        {{- /* The server can have no login, so it listens only inside the pod, and this asks for one. */}}
+        - name: front
+          image: {{ include "steward.image" $ | quote }}
+          imagePullPolicy: {{ $.Values.image.pullPolicy }}
+          args: [serve, temporal-front]
+          securityContext: {{ toJson $.Values.pods.securityContext }}
+          resources: { requests: { cpu: 50m, memory: 128Mi }, limits: { memory: 512Mi } }
+          env:
+            - { name: STEWARD_LISTEN, value: '0.0.0.0:{{ $port }}' }
+            - { name: STEWARD_HTTP_LISTEN, value: '0.0.0.0:8233' }
+            - { name: STEWARD_TEMPORAL_ADDRESS, value: '127.0.0.1:7234' }
+            - { name: STEWARD_TEMPORAL_UI_URL, value: 'http://127.0.0.1:8234' }
+            - { name: STEWARD_RUNNER_TOKEN, valueFrom: {{ $runnerToken }} }
+            - { name: STEWARD_ADMIN_TOKEN, valueFrom: { secretKeyRef: { name: {{ include "steward.secret" $ | quote }}, key: admin-token } } }
+          readinessProbe: { tcpSocket: { port: {{ $port }} } }
           {{- end }}
       volumes:
         - { name: tmp, emptyDir: {} }
+        {{- if eq $name "nats" }}
+        - { name: config, configMap: { name: {{ include "steward.host" $it }} } }
+        {{- end }}
   volumeClaimTemplates:
     - metadata: { name: data }
       spec:

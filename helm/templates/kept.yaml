@@ -20,7 +20,15 @@ metadata:
   {{- include "steward.metadata" (list . "keys") | nindent 2 }}
   annotations: { helm.sh/resource-policy: keep }
 data:
-  {{- range list "admin-token" "service-token" "secret-key" }}
+  {{- range list "admin-token" "service-token" "runner-token" "secret-key" }}
   {{ . }}: {{ get $stored . | default (randAlphaNum 48 | b64enc) }}
   {{- end }}
+{{- else if ne (include "steward.runnerSecret" .) .Values.existingSecret }}
+{{- $service := get (lookup "v1" "Secret" .Release.Namespace .Values.existingSecret).data "service-token" | required "existingSecret has no service-token" }}
+---
+apiVersion: v1
+kind: Secret
+metadata: {{- include "steward.metadata" (list . "runner-token") | nindent 2 }}
+data:
+  runner-token: {{ printf "runner:%s" (b64dec $service) | sha256sum | b64enc }}
 {{- end }}

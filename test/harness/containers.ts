@@ -3,8 +3,11 @@ import { cpSync, existsSync, mkdirSync, symlinkSync } from 'node:fs';
 import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { connect, createServer, type Socket } from 'node:net';
 import { join } from 'node:path';
+import { expect } from '@jest/globals';
+import { connect as connectNats } from '@nats-io/transport-node';
 import { ensureServers } from '@steward/local-stack';
 import { freePort } from '@steward/process';
+import { Connection } from '@temporalio/client';
 import { MongoClient } from 'mongodb';
 import { root } from './programs';
 import type { Sandpit } from './sandpit';
@@ -50,6 +53,8 @@ export function containerHost(pit: Sandpit) {
   const addresses = Array.from({ length: 20 }, (_, index) => `${network}.${index + 1}`);
   const hosts = new Map<string, string>();
   let used = 0;
+  // Temporal's own ports. In the chart they are on its pod's loopback, which here is the machine's.
+  const inPod = Promise.all([freePort(), freePort()]);
 
   async function start({ name, image, args, env, mounts }: Container, own: string) {
     const folderOf = (path: string) => join(pit.dir, name, path);
@@ -58,8 +63,10 @@ export function containerHost(pit: Sandpit) {
       for (const [file, content] of Object.entries(files))
         await writeFile(join(folderOf(path), file), content);
     }
+    const [grpcPort, uiPort] = await inPod;
     const local = (text: string) =>
       text
+        .replace(/(?<=[=:])(7234|8234)$/, (port) => String(port === '7234' ? grpcPort : uiPort))
         .replace('0.0.0.0', own)
         .replace(/(?<=^|\/\/)([a-z][a-z-]*)(?=:\d+)/g, (host) => {
           if (host !== 'localhost' && !hosts.has(host))
@@ -75,9 +82,9 @@ export function containerHost(pit: Sandpit) {
     const localArgs = args.map(local);
     // Temporal's parts find each other only if it listens on 127.0.0.1 or on every address.
     if (image.startsWith('temporalio/') && localArgs.includes(`--ip=${own}`)) {
-      const port = await freePort();
-      localArgs.push('--ip=127.0.0.1', `--port=${port}`, `--ui-port=${await freePort()}`);
-      createServer(forwardTo(port)).listen(7233, own).unref();
+      localArgs.push('--ip=127.0.0.1', `--port=${grpcPort}`, `--ui-port=${uiPort}`);
+      createServer(forwardTo(grpcPort)).listen(7233, own).unref();
+      createServer(forwardTo(uiPort)).listen(8233, own).unref();
     }
     const child = pit.start(name, program!, [...first, ...localArgs], environment);
     if (image.startsWith('mongo:'))
@@ -110,6 +117,19 @@ export const forwardTo = (port: number) => (socket: Socket) => {
     .pipe(onward)
     .pipe(socket);
 };
+
+/** Checks that a deployment's own NATS, Temporal and UI refuse a stranger, and that the UI admits the admin. */
+export async function expectLogins(nats: string, temporal: string, adminToken: string) {
+  const ui = async (token: string) =>
+    (await fetch(`http://${temporal}:8233/`, { headers: { authorization: `Bearer ${token}` } })).status;
+
+  await expect(connectNats({ servers: nats })).rejects.toThrow(/authorization/i);
+  const connection = Connection.lazy({ address: `${temporal}:7233` });
+  await expect(
+    connection.workflowService.listNamespaces({}).finally(() => connection.close()),
+  ).rejects.toThrow('UNAUTHENTICATED');
+  expect([await ui('none'), await ui(adminToken)]).toEqual([401, 200]);
+}
 
 /** As the image's probe does with mongosh, which conda-forge's build lacks. */
 async function initiate(address: string, args: string[]) {

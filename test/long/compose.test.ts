@@ -1,11 +1,12 @@
 import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
 import { readFile, writeFile } from 'node:fs/promises';
 import { createServer } from 'node:http';
-import { join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { cleanEnv, root, run, until } from '../harness';
 import { selfSigned } from '../harness/certificates';
-import { containerHost } from '../harness/containers';
+import { containerHost, expectLogins } from '../harness/containers';
 import { bareOrigin, jsonCli, landATask } from '../harness/main-job';
 import { sandpit } from '../harness/sandpit';
 import { condaBin } from '../harness/tools';
@@ -23,7 +24,7 @@ afterAll(async () => {
   collector.close().closeAllConnections();
 });
 
-const config = (envFile: string) =>
+const config = (envFile: string, overlay = 'tls') =>
   run(
     join(bin, 'docker-compose'),
     [
@@ -32,7 +33,7 @@ const config = (envFile: string) =>
       '-f',
       'docker-compose.yml',
       '-f',
-      'deploy/compose.tls.yml',
+      `deploy/compose.${overlay}.yml`,
       'config',
       '--format',
       'json',
@@ -50,16 +51,39 @@ test('it asks for the keys until they are filled in', async () => {
   });
 });
 
-test("the file's own services, servers and TLS overlay land a task", async () => {
+async function filledIn(overlay?: string) {
   const example = await readFile(join(root, '.env.example'), 'utf8');
-  const filled = example.replace(/^(\w+)=$/gm, (_, name: string) => `${name}=${name.padEnd(32, '-')}`);
+  const filled = example.replace(/^(\w+)=$/gm, (_, name: string) => `${name}=1${name.padEnd(32, '-')}`);
   await writeFile(join(pit.dir, '.env'), filled);
-  const { stdout, stderr } = await config(join(pit.dir, '.env'));
+  const { stdout, stderr } = await config(join(pit.dir, '.env'), overlay);
   expect(stderr).toBe('');
-  const { collector: _, jaeger, ...services } = JSON.parse(stdout).services;
-  expect(Object.keys(services.mongodb.networks).filter((name) => name in services.runner.networks)).toEqual(
-    [],
-  );
+  return JSON.parse(stdout).services;
+}
+
+test("only the sandbox's overlay lifts the runners' profiles, and the image has bubblewrap", async () => {
+  const [plain, { runner, git }] = [await filledIn(), await filledIn('sandbox')];
+
+  expect([plain.runner.security_opt, git.security_opt]).toEqual([
+    ['no-new-privileges'],
+    ['no-new-privileges'],
+  ]);
+  expect(runner).toMatchObject({
+    cap_drop: ['ALL'],
+    security_opt: [
+      'no-new-privileges',
+      'seccomp=unconfined',
+      'apparmor=unconfined',
+      'systempaths=unconfined',
+    ],
+  });
+  expect(await readFile(join(root, 'deploy/Dockerfile'), 'utf8')).toMatch(/apt-get install .* bubblewrap /);
+});
+
+test("the file's own services, servers and TLS overlay land a task", async () => {
+  const { collector: _, jaeger, ...services } = await filledIn();
+  for (const server of [services.mongodb, services.temporal])
+    expect(Object.keys(server.networks).filter((name) => name in services.runner.networks)).toEqual([]);
+  expect(JSON.stringify(services.runner)).not.toMatch(/SERVICE_TOKEN|ADMIN_TOKEN|SECRET_KEY|mongodb/);
 
   const host = containerHost(pit);
   const { cert, key, certFile } = await selfSigned(join(pit.dir, 'tls'), host.addresses);
@@ -67,10 +91,11 @@ test("the file's own services, servers and TLS overlay land a task", async () =>
   await host.run(
     Object.keys(services).flatMap((name) => {
       const { image, command: args, environment: env = {}, volumes = [], deploy } = services[name];
-      const given = volumes.map(({ type, target }) => [
-        target,
-        type === 'bind' ? { 'tls.crt': cert, 'tls.key': key } : {},
-      ]);
+      const given = volumes.map(({ type, source, target }) =>
+        target.endsWith('.conf')
+          ? [dirname(target), { [basename(target)]: readFileSync(source, 'utf8') }]
+          : [target, type === 'bind' ? { 'tls.crt': cert, 'tls.key': key } : {}],
+      );
       // The image has /data, whether or not a volume covers it.
       const mounts = { '/data': {}, ...Object.fromEntries(given) };
       return Array.from({ length: deploy?.replicas ?? 1 }, (_, n) => ({
@@ -94,6 +119,11 @@ test("the file's own services, servers and TLS overlay land a task", async () =>
   });
 
   expect(subjects).toEqual(['Start', 'Greet']);
+  await expectLogins(
+    host.addressOf('nats'),
+    host.addressOf('temporal-front'),
+    services['agent-registry'].environment.STEWARD_ADMIN_TOKEN,
+  );
   await until(
     'traces and metrics reach the collector',
     () => exported.has('/v1/traces') && exported.has('/v1/metrics'),

@@ -8,7 +8,7 @@ import { freePort } from '@steward/process';
 import { parseAllDocuments } from 'yaml';
 import { repository, root, until } from '../harness';
 import { selfSigned } from '../harness/certificates';
-import { containerHost, forwardTo, type Container } from '../harness/containers';
+import { containerHost, expectLogins, forwardTo, type Container } from '../harness/containers';
 import { startGithub } from '../harness/forges/github';
 import { startKubernetes } from '../harness/kubernetes';
 import { bareOrigin, jsonCli, landATask } from '../harness/main-job';
@@ -34,10 +34,10 @@ afterEach(async () => {
 });
 afterAll(() => kubernetes.stop());
 
-async function namespace(name: string) {
+async function namespace(name: string, level = 'restricted') {
   const { api } = kubernetes;
   await api('/api/v1/namespaces', {
-    metadata: { name, labels: { 'pod-security.kubernetes.io/enforce': 'restricted' } },
+    metadata: { name, labels: { 'pod-security.kubernetes.io/enforce': level } },
   });
   const at = (kind: string, group = '/api/v1') => `${group}/namespaces/${name}/${kind}`;
   const list = async (kind: string, group?: string) => (await api(at(kind, group))).items;
@@ -50,7 +50,7 @@ async function namespace(name: string) {
     );
 
   /** Does what a kubelet would for a workload's pod, once the namespace has admitted that pod. */
-  async function containerOf({ metadata, spec: { template } }): Promise<Container> {
+  async function containersOf({ metadata, spec: { template } }): Promise<Container[]> {
     await api(`${at('pods')}?dryRun=All`, {
       metadata: { name: 'trial' },
       spec: {
@@ -61,38 +61,51 @@ async function namespace(name: string) {
         ],
       },
     });
-    const [{ image, args, env: variables, volumeMounts }] = template.spec.containers;
-    const [env, mounts] = [{}, {}];
-    for (const { name: key, value, valueFrom } of variables)
-      env[key] = value ?? (await secret(valueFrom.secretKeyRef.name))[valueFrom.secretKeyRef.key];
-    for (const { name: volume, mountPath } of volumeMounts) {
-      const source = template.spec.volumes.find((it) => it.name === volume)?.secret;
-      mounts[mountPath] = source ? await secret(source.secretName) : {};
-    }
     const hosts = (await list('services'))
       .filter(({ spec }) =>
         Object.entries(spec.selector).every(([key, value]) => template.metadata.labels[key] === value),
       )
       .map((service) => service.metadata.name);
-    return { name: metadata.name, hosts, image, args, env, mounts };
+    const containers: Container[] = [];
+    for (const { name: own, image, args, env: variables, volumeMounts = [] } of template.spec.containers) {
+      const [env, mounts] = [{}, {}];
+      for (const { name: key, value, valueFrom } of variables)
+        env[key] =
+          value?.replace(/\$\((\w+)\)/g, (_, other) => env[other]) ??
+          (await secret(valueFrom.secretKeyRef.name))[valueFrom.secretKeyRef.key];
+      for (const { name: volume, mountPath } of volumeMounts) {
+        const source = template.spec.volumes.find((it) => it.name === volume);
+        if (source?.configMap)
+          mounts[mountPath] = (await api(at(`configmaps/${source.configMap.name}`))).data;
+        else mounts[mountPath] = source?.secret ? await secret(source.secret.secretName) : {};
+      }
+      containers.push({ name: containers.length ? own : metadata.name, hosts, image, args, env, mounts });
+    }
+    // The pod's address goes to its last container, which is the one that listens on it.
+    return containers;
   }
 
   const deployments = () => list('deployments', '/apis/apps/v1');
   return {
+    name,
     at,
     list,
     secret,
-    containerOf,
+    containersOf,
     deployments,
     addSecret: (secretName: string, stringData: object) =>
       api(at('secrets'), { metadata: { name: secretName }, stringData }),
     containers: async () =>
-      Promise.all(
-        [...(await deployments()), ...(await list('statefulsets', '/apis/apps/v1'))].map(containerOf),
-      ),
+      (
+        await Promise.all(
+          [...(await deployments()), ...(await list('statefulsets', '/apis/apps/v1'))].map(containersOf),
+        )
+      ).flat(),
     async helm(verb: string, values: object, ...flags: string[]) {
       const args = [verb, 'steward', chart, '--namespace', name, '--values', '-', ...flags];
-      expect(await kubernetes.helm(args, JSON.stringify(values))).toMatchObject({ status: 0, stderr: '' });
+      const result = await kubernetes.helm(args, JSON.stringify(values));
+      expect(result).toMatchObject({ status: 0, stderr: '' });
+      return result.stdout;
     },
   };
 }
@@ -101,7 +114,8 @@ const withLogs = async (cause: unknown) => Promise.reject(new Error(await pit.lo
 
 test('with servers of its own, the chart installs and its pods land a task', async () => {
   const cluster = await namespace('trial');
-  await cluster.helm('install', { evaluation: { enabled: true } });
+  const notes = await cluster.helm('install', { evaluation: { enabled: true } });
+  expect(notes).toMatch(/runner\.allowSandbox=true.*--no-sandbox/s);
   const host = containerHost(pit);
   await host.run(await cluster.containers());
 
@@ -110,6 +124,11 @@ test('with servers of its own, the chart installs and its pods land a task', asy
     STEWARD_TOKEN: (await cluster.secret('steward-keys'))['admin-token']!,
   });
   expect(await landATask(steward, await bareOrigin(pit.dir)).catch(withLogs)).toEqual(['Start', 'Greet']);
+  await expectLogins(
+    host.addressOf('steward-nats'),
+    host.addressOf('steward-temporal'),
+    (await cluster.secret('steward-keys'))['admin-token']!,
+  );
 
   for (const { metadata, spec } of await cluster.deployments()) {
     const [{ startupProbe, livenessProbe, readinessProbe }] = spec.template.spec.containers;
@@ -210,7 +229,13 @@ test('with existing servers, logins and TLS, its pods land a task, and an upgrad
   ]);
   expect(await steward('secret', 'list')).toEqual([]);
   const runner = JSON.stringify(containers.find(({ name }) => name === 'steward-runner'));
-  for (const secret of [keys['admin-token'], keys['secret-key'], github.tokens.writer, 'mongodb://'])
+  for (const secret of [
+    keys['admin-token'],
+    keys['service-token'],
+    keys['secret-key'],
+    github.tokens.writer,
+    'mongodb://',
+  ])
     expect(runner).not.toContain(secret);
 
   const replicas = async () => (await cluster.deployments()).map(({ spec }) => spec.replicas);
@@ -219,9 +244,9 @@ test('with existing servers, logins and TLS, its pods land a task, and an upgrad
 
   const upgraded = cluster.helm('upgrade', { ...values, lock: { replicas: 3 } });
   const path = cluster.at('jobs/steward-migrate', '/apis/batch/v1');
-  const [migration] = await host.run([
-    await cluster.containerOf(await until('the hook is there', () => kubernetes.api(path))),
-  ]);
+  const [migration] = await host.run(
+    await cluster.containersOf(await until('the hook is there', () => kubernetes.api(path))),
+  );
   expect(await once(migration!, 'exit')).toEqual([0, null]);
   expect(await replicas()).toEqual([0, 0, 1, 0, 0, 0, 0]);
   const now = new Date().toISOString();
@@ -243,6 +268,72 @@ test('with existing servers, logins and TLS, its pods land a task, and an upgrad
   ).toEqual([undefined]);
   expect(await cluster.secret('steward-keys')).toEqual(keys);
 }, 300_000);
+
+const ownServers = {
+  mongodb: { url: 'mongodb://m' },
+  nats: { url: 'n:4222' },
+  temporal: { address: 't:7233' },
+};
+
+test("an existing Secret with no runner's token gets one beside it, until it has its own", async () => {
+  const cluster = await namespace('released');
+  const keys = Object.fromEntries(
+    ['admin-token', 'service-token', 'secret-key'].map((it) => [it, it.repeat(4)]),
+  );
+  await cluster.addSecret('three', keys);
+  await cluster.addSecret('four', { ...keys, 'runner-token': 'its own' });
+  async function runnerTokens(verb: string, existingSecret: string) {
+    await cluster.helm(verb, { ...ownServers, existingSecret }, '--no-hooks');
+    return [...new Set((await cluster.containers()).map(({ env }) => env.STEWARD_RUNNER_TOKEN))];
+  }
+
+  const made = await runnerTokens('install', 'three');
+
+  expect(made).toEqual([expect.stringMatching(/^[0-9a-f]{64}$/)]);
+  expect(await runnerTokens('upgrade', 'three')).toEqual(made);
+  expect(await runnerTokens('upgrade', 'four')).toEqual(['its own']);
+});
+
+const ownProfiles = {
+  seccompProfile: { type: 'Localhost', localhostProfile: 'bwrap.json' },
+  appArmorProfile: { type: 'Localhost', localhostProfile: 'bwrap' },
+};
+
+test.each([
+  ['privileged', {}, undefined],
+  ['baseline', {}, /AppArmor.*seccomp/],
+  ['restricted', ownProfiles, /procMount/],
+])(
+  'runners that may make sandboxes, at the level %s with the profiles %j',
+  async (level, securityContext, refusal) => {
+    const cluster = await namespace(`${level}-${Object.keys(securityContext).length}`, level);
+    const values = { ...ownServers, runner: { allowSandbox: true, securityContext } };
+    const install = ['install', 'steward', chart, '--namespace', cluster.name, '--values', '-'];
+    expect(await kubernetes.helm(install, JSON.stringify(values))).toMatchObject({ status: 0 });
+    const lifted = (await cluster.deployments()).filter(({ spec }) =>
+      /Unconfined|Unmasked/.test(JSON.stringify(spec)),
+    );
+
+    expect(lifted.map(({ metadata }) => metadata.name)).toEqual(['steward-runner']);
+    const unconfined = { type: 'Unconfined' };
+    expect(lifted[0].spec.template.spec).toMatchObject({
+      hostUsers: false,
+      containers: [
+        {
+          securityContext: {
+            procMount: 'Unmasked',
+            capabilities: { drop: ['ALL'] },
+            seccompProfile: unconfined,
+            appArmorProfile: unconfined,
+            ...securityContext,
+          },
+        },
+      ],
+    });
+    const admitted = cluster.containersOf(lifted[0]);
+    await (refusal ? expect(admitted).rejects.toThrow(refusal) : admitted);
+  },
+);
 
 const template = (settings: string) => kubernetes.helm(['template', 'steward', chart, '--set', settings]);
 

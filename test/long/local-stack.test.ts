@@ -2,7 +2,16 @@ import { afterAll, expect, test } from '@jest/globals';
 import { connect as connectNats } from '@nats-io/transport-node';
 import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { chmodSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import {
+  chmodSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
 import { createServer, type AddressInfo } from 'node:net';
 import { tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
@@ -106,7 +115,9 @@ test('NATS, Temporal and its UI admit only a login, which is in no command line 
   expect(await temporal({})).toMatchObject(refused);
   expect(await temporal({ TEMPORAL_API_KEY: pass })).toMatchObject(refused);
   expect(await temporal({ TEMPORAL_API_KEY: token })).toMatchObject({ status: 0 });
-  expect([await ui({}), await ui(basic('')), await ui(basic(pass)), await ui(basic(token))]).toEqual([401, 401, 401, 200]);
+  expect([await ui({}), await ui(basic('')), await ui(basic(pass)), await ui(basic(token))]).toEqual([
+    401, 401, 401, 200,
+  ]);
   expect(await ui({ ...basic(token), origin: 'http://127.0.0.1:3000' })).toBe(403);
 
   const logs = readdirSync(join(home, 'logs')).map((name) => read(`logs/${name}`));

@@ -6,7 +6,9 @@ import { splitAddress, type Config } from '@steward/service';
 export async function serveTemporalFront(config: Config) {
   const [server, ui] = [config.get('STEWARD_TEMPORAL_ADDRESS'), config.get('STEWARD_TEMPORAL_UI_URL')];
   if (!ui?.startsWith('http://'))
-    throw new InvalidInputError("STEWARD_TEMPORAL_UI_URL must be set to the http:// address of the server's UI");
+    throw new InvalidInputError(
+      "STEWARD_TEMPORAL_UI_URL must be set to the http:// address of the server's UI",
+    );
   const { hostname, port } = new URL(ui);
   const admin = config.get('STEWARD_ADMIN_TOKEN');
   const close = await openTemporalFront({

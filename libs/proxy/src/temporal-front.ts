@@ -96,7 +96,11 @@ function loginCheck(tokens: string[]): (authorization: string | undefined) => bo
   const hashes = tokens.map(hash);
   return (authorization = '') => {
     const [, scheme = '', value = ''] = /^(Bearer|Basic) +(.+)$/i.exec(authorization) ?? [];
-    const given = /basic/i.test(scheme) ? Buffer.from(value, 'base64').toString().replace(/^[^:]*:/, '') : value;
+    const given = /basic/i.test(scheme)
+      ? Buffer.from(value, 'base64')
+          .toString()
+          .replace(/^[^:]*:/, '')
+      : value;
     return hashes.includes(hash(given.trim()));
   };
 }

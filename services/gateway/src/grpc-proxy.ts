@@ -95,4 +95,3 @@ function keepAlive(session: ClientHttp2Session): void {
   }, PING_MS).unref();
   session.once('close', () => clearInterval(timer));
 }
-

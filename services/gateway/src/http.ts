@@ -38,7 +38,10 @@ export function createHttpServer(routes: Routes): Server {
 
 function forward(incoming: IncomingMessage, response: ServerResponse, address: string): void {
   // Git LFS answers with whole URLs, so the git service must know how the client came in.
-  const headers = { ...incoming.headers, ...('encrypted' in incoming.socket && { 'x-forwarded-proto': 'https' }) };
+  const headers = {
+    ...incoming.headers,
+    ...('encrypted' in incoming.socket && { 'x-forwarded-proto': 'https' }),
+  };
   forwardRequest(incoming, response, { name: 'git', ...splitAddress(address), headers });
 }
 

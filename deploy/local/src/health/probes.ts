@@ -27,7 +27,12 @@ export async function probeServer(name: ServerName, ports: ServerPorts, token?: 
     case 'temporal': {
       // The UI passes this on to the server.
       const headers = token ? { authorization: `Bearer ${token}` } : {};
-      const { status } = await httpGet(ports.temporalUi, '/api/v1/namespaces/default', ANSWER_WITHIN_MS, headers);
+      const { status } = await httpGet(
+        ports.temporalUi,
+        '/api/v1/namespaces/default',
+        ANSWER_WITHIN_MS,
+        headers,
+      );
       if (status !== 200) throw new Error(`answers with HTTP ${status}`);
     }
   }
@@ -59,7 +64,12 @@ function expectReply(port: number, request: string): Promise<void> {
   });
 }
 
-function httpGet(port: number, path: string, timeout: number, headers = {}): Promise<{ status: number; body: string }> {
+function httpGet(
+  port: number,
+  path: string,
+  timeout: number,
+  headers = {},
+): Promise<{ status: number; body: string }> {
   return new Promise((resolve, reject) => {
     const request = get({ host: LOOPBACK, port, path, headers, timeout, agent: false }, (response) => {
       let body = '';

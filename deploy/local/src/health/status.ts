@@ -35,7 +35,9 @@ export async function status(home: string): Promise<StackStatus> {
     return { healthy: false, running: false, ...notServed, processes, components: [], warnings: [] };
 
   // Temporal's ports are the supervisor's. Without it another program may have them, and must not get the token.
-  const token = processes.some(({ name }) => name === 'supervisor') ? readLocalAccess(home)?.token : undefined;
+  const token = processes.some(({ name }) => name === 'supervisor')
+    ? readLocalAccess(home)?.token
+    : undefined;
   const warnings: string[] = [];
   const checks = processNames.map(async (name) => {
     if (!processes.some((alive) => alive.name === name)) return [health(name, 'is not running')];

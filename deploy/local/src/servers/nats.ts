@@ -10,15 +10,18 @@ const USER = 'steward';
 
 export const nats: Server = {
   ports: ['nats'],
-  launch: (program, dataDir, ports, home) => { const password = natsPasswordOf(home); return {
-    program,
-    args: [
-      ...['--addr', LOOPBACK, '--port', String(ports.nats), '--jetstream', '--store_dir', dataDir],
-      ...['--config', configFile(dataDir, password)],
-    ],
-    isReady: (output) => output.hasSaid(/Server is ready/),
-    isStuck: () => hasLostJetStream(ports.nats, password),
-  }; },
+  launch: (program, dataDir, ports, home) => {
+    const password = natsPasswordOf(home);
+    return {
+      program,
+      args: [
+        ...['--addr', LOOPBACK, '--port', String(ports.nats), '--jetstream', '--store_dir', dataDir],
+        ...['--config', configFile(dataDir, password)],
+      ],
+      isReady: (output) => output.hasSaid(/Server is ready/),
+      isStuck: () => hasLostJetStream(ports.nats, password),
+    };
+  },
 };
 
 export function natsUrl(home: string, port: number): string {
@@ -45,7 +48,13 @@ async function hasLostJetStream(port: number, pass: string): Promise<boolean> {
     import('@nats-io/jetstream'),
   ]);
   const timeout = ANSWER_WITHIN_MS;
-  const connection = await connect({ servers: `${LOOPBACK}:${port}`, user: USER, pass, timeout, reconnect: false });
+  const connection = await connect({
+    servers: `${LOOPBACK}:${port}`,
+    user: USER,
+    pass,
+    timeout,
+    reconnect: false,
+  });
   try {
     await jetstreamManager(connection, { timeout });
     return false;

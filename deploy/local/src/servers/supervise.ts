@@ -34,7 +34,8 @@ export interface SupervisedServers {
 export async function superviseServers(options: Options): Promise<SupervisedServers> {
   const paths = layout(options.home);
   const ports = options.ports ?? (await chooseServerPorts({}));
-  for (const folder of [paths.keys, paths.logs, paths.servers]) mkdirSync(folder, { recursive: true, mode: 0o700 });
+  for (const folder of [paths.keys, paths.logs, paths.servers])
+    mkdirSync(folder, { recursive: true, mode: 0o700 });
 
   const keep = (name: ServerName) =>
     keepRunning({

@@ -3,7 +3,15 @@ import { probeServices } from '../health/probes';
 import { writeAtomically } from '../home/files';
 import { keyEnvironment } from '../home/keys';
 import { layout, logPath } from '../home/layout';
-import { choosePorts, DEFAULT_GATEWAY_PORT, LOOPBACK, portTaken, readPorts, reservePort, savePorts } from '../home/ports';
+import {
+  choosePorts,
+  DEFAULT_GATEWAY_PORT,
+  LOOPBACK,
+  portTaken,
+  readPorts,
+  reservePort,
+  savePorts,
+} from '../home/ports';
 import { clearLastRun, readState, saveState, type ProcessName, type StackState } from '../home/state';
 import { catalog } from '../install/catalog';
 import type { ServerPaths } from '../install/ensure';

@@ -40,7 +40,9 @@ export function printStatus(
         address: it.address,
         dashboard: it.dashboardUrl ?? undefined,
         MCP: it.mcpUrl ?? undefined,
-        'Temporal UI': it.temporalUiUrl && `${it.temporalUiUrl} (the password is the admin token, in the home's file "token")`,
+        'Temporal UI':
+          it.temporalUiUrl &&
+          `${it.temporalUiUrl} (the password is the admin token, in the home's file "token")`,
         home: it.home,
         processes: it.processes.map(({ name, pid }) => `${name} ${pid}`).join(', '),
       }),
