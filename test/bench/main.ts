@@ -4,6 +4,7 @@ import { dashboardSuite } from './dashboard';
 import { docsSuite } from './docs';
 import { gitSuite } from './git';
 import { latencySuite } from './latency';
+import { sandboxSuite } from './sandbox';
 import { localStackSuite } from './local-stack';
 import { locksSuite } from './locks';
 import type { Suite } from './measure';
@@ -19,6 +20,7 @@ import { tasksSuite } from './tasks';
 const suites: Record<string, Suite> = {
   tasks: tasksSuite,
   latency: latencySuite,
+  sandbox: sandboxSuite,
   rpcs: rpcsSuite,
   git: gitSuite,
   stack: localStackSuite,

@@ -2,11 +2,11 @@ import { execFile } from 'node:child_process';
 import { accessSync, constants, existsSync, statfsSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { promisify } from 'node:util';
-import { isPortFree, isRunning } from '@steward/process';
+import { enforcedLimits, findSandbox, isPortFree, isRunning } from '@steward/process';
 import { layout, privateFolders } from '../home/layout';
 import { DEFAULT_GATEWAY_PORT, readPorts } from '../home/ports';
 import { readState } from '../home/state';
-import { catalog, type Program } from '../install/catalog';
+import { bubblewrap, catalog, type Program } from '../install/catalog';
 import { installAdvice } from '../install/ensure';
 import { findProgram, isAtLeast } from '../install/find';
 import { routesFor } from '../install/routes';
@@ -35,6 +35,7 @@ export function doctor(home: string): Promise<Check[]> {
     ...Object.entries(catalog).map(([name, program]) =>
       check(name, () => checkServer(program), installAdvice(program)),
     ),
+    check('sandbox', checkSandbox, installAdvice(bubblewrap)),
     check('home', () => checkHome(home), useAnotherHome),
     check('disk', () => checkDisk(home), useAnotherHome),
     check('port', () => checkPort(home), useAnotherHome),
@@ -79,6 +80,17 @@ async function checkServer(program: Program): Promise<Finding> {
   const [route] = routesFor(program);
   if (!route) throw new Error(`${missing}, and Steward knows no way to install it on this machine`);
   return { detail: `${missing}; \`steward up\` will install it ${route.description}` };
+}
+
+async function checkSandbox(): Promise<Finding> {
+  if (process.platform === 'linux' && (await findProgram(bubblewrap)).outcome !== 'found')
+    return checkServer(bubblewrap);
+  const search = await findSandbox();
+  if (search.outcome === 'unusable')
+    return { detail: 'none can be made, so only projects with --no-sandbox run', fix: search.problem };
+  const { memoryMb, processes } = enforcedLimits();
+  const cap = (isEnforced: boolean) => (isEnforced ? 'capped' : 'not capped');
+  return { detail: `${search.program}; memory is ${cap(memoryMb)}, and processes are ${cap(processes)}` };
 }
 
 function checkHome(home: string): Finding {

@@ -14,7 +14,7 @@ export function checkHandlers({ peers }: Runtime, machine: Machine) {
     checkProgram: rpc('runner', z.custom<CheckProgramRequest>(), async (request, { cluster }) => ({
       problem: await findProblem(peers(cluster), machine, request),
     })),
-    checkSandbox: rpc('service', z.object({}), async () => ({ problem: await sandboxProblem() })),
+    checkSandbox: rpc('runner', z.object({}), async () => ({ problem: await sandboxProblem() })),
   };
 }
 
