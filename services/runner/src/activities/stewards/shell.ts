@@ -1,4 +1,5 @@
-import { runCommand, type CommandResult } from '@steward/process';
+import { programsNamedBy, runCommand, type CommandResult } from '@steward/process';
+import { widen } from '../../workspace';
 import type { RunContext } from './workspace';
 
 // The text reaches bash as a value, so nothing in it is read twice.
@@ -11,6 +12,7 @@ export async function runInBash(
 ): Promise<CommandResult> {
   const result = await runCommand({
     ...shell,
+    sandbox: shell.sandbox && widen(shell.sandbox, { readable: programsNamedBy(command) }),
     command: BASH,
     env: { ...shell.env, ...env, STEWARD_STEP_COMMAND: command },
     timeoutMs,
