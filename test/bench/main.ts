@@ -1,4 +1,5 @@
 import { availableParallelism, cpus } from 'node:os';
+import { sandboxProgram } from '../harness/sandbox';
 import { cleanupSuite } from './cleanup';
 import { dashboardSuite } from './dashboard';
 import { docsSuite } from './docs';
@@ -45,6 +46,8 @@ if (unknown) {
   process.exit(2);
 }
 
+if (!sandboxProgram)
+  console.log('No sandbox can be made here, so these are not the numbers of the defaults.');
 console.log(`${availableParallelism()} cores (${cpus()[0]?.model}), Node ${process.versions.node}`);
 for (const name of chosen) {
   console.log(`\n## ${name}\n\n| Measure | Steward | Baseline | Result | Target |\n|---|---|---|---|---|`);

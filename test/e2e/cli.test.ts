@@ -7,6 +7,7 @@ import {
   repository,
   root,
   run,
+  sandboxFallbackFlags,
   stewardBin,
   useCluster,
   waitFor,
@@ -173,7 +174,7 @@ describe('set-up', () => {
     await clone.write({ 'app/.env': 'KEY=hidden\n' });
     const cli = (...args: string[]) => stack.cli(args, { cwd: join(clone.dir, 'app') });
 
-    expect(await cli('init')).toEqual(failure(2, '--test'));
+    expect(await cli('init', ...sandboxFallbackFlags)).toEqual(failure(2, '--test'));
     const first = await cli(
       'init',
       '--test',
@@ -183,6 +184,7 @@ describe('set-up', () => {
       '--batch',
       '2',
       '--json',
+      ...sandboxFallbackFlags,
     );
     const again = await cli('init', '..', '--no-push', '--batch', 'adaptive', '--env', 'A=b=c', '--json');
 

@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { repository, useCluster, waitFor } from '../harness';
+import { repository, sandboxFallbackFlags, useCluster, waitFor } from '../harness';
 
 const stack = useCluster();
 
@@ -134,7 +134,10 @@ test('the committer is whoever first ran init', async () => {
   async function initAs(name) {
     await repo.git('config', 'user.name', name);
     await repo.git('config', 'user.email', 'me@example.com');
-    return JSON.parse((await stack.cli(['init', '--test', 'true', '--json'], { cwd: repo.dir })).stdout);
+    return JSON.parse(
+      (await stack.cli(['init', '--test', 'true', '--json', ...sandboxFallbackFlags], { cwd: repo.dir }))
+        .stdout,
+    );
   }
 
   expect(await initAs('Zoë Ada')).toMatchObject({

@@ -1,7 +1,7 @@
 import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { afterEach, expect, test } from '@jest/globals';
-import { isAlive, repository, until, useStack, waitFor } from '../harness';
+import { isAlive, noteProcess, repository, until, useStack, waitFor } from '../harness';
 import { agentScript } from '../harness/agent-script';
 import { release, scripted, transcriptOf } from '../harness/agents';
 import { messagesWith } from '../harness/runs';
@@ -116,7 +116,7 @@ test('a persistent worker lands a task, outlives its runner and its terminal, an
   expect(await mirrorOf(project).git('for-each-ref')).toContain(`refs/steward/work/${session.id}/1`);
   expect(script.prompts().at(-1)!.cwd.startsWith(stack.dataDir(holder))).toBe(false);
   expect((await cli(['agent', 'stop', 'p'])).status).toBe(0);
-  expect(script.prompts().filter(({ pid }) => isAlive(pid))).toEqual([]);
+  expect(script.prompts().filter((it) => isAlive(it.process))).toEqual([]);
   const mirror = mirrorOf(project);
   await until('its refs are gone', async () => !(await mirror.git('for-each-ref')).includes(session.id));
   await mirror.git('gc', '--quiet', '--prune=now');
@@ -155,7 +155,9 @@ test('a persistent worker takes one task at a time, and never replaces work that
 
 test('a headless session works in a given folder, changes account at a usage limit, and ends', async () => {
   const project = await stack.project();
-  const other = agentScript(project.dir, [{ do: [{ edit: 'note', text: 'done' }, { say: 'All done.' }] }]);
+  const other = agentScript(project.scratch, [
+    { do: [{ edit: 'note', text: 'done' }, { say: 'All done.' }] },
+  ]);
   await scripted(project, { name: 'p', workerMode: 'persistent', fallbackExecutables: [other.command] }, [
     { do: [{ fail: 'usage-limit', resetsInMs: 3_600_000 }] },
   ]);
@@ -193,7 +195,7 @@ test('a session whose workflow is terminated is stopped, and its task goes on wi
 
   await until('it has ended', async () => (await steward.getSession(id)).status === 'ended');
   expect(await steward.getSession(id)).toMatchObject({ outcome: 'interrupted', note: 'It was stopped.' });
-  expect(script.prompts().filter(({ pid }) => isAlive(pid))).toEqual([]);
+  expect(script.prompts().filter((it) => isAlive(it.process))).toEqual([]);
   await project.worker('w', 'cp half whole');
   await project.waitFor(task, { resolution: 'merged', attempts: 0 });
   expect(await project.read('whole')).toBe('done');
@@ -203,7 +205,7 @@ test("a task's session whose workflow is terminated is stopped, and the next has
   const project = await stack.project();
   await project.worker(
     'w',
-    `test -e half && exit; echo $$ > "$SCRATCH/pid"; echo done > half; ${waitFor('never')}`,
+    `test -e half && exit; ${noteProcess('pid')}; echo done > half; ${waitFor('never')}`,
   );
   const task = await project.steward.createTask({ title: 'Begun' });
   await project.reached('never');
@@ -212,7 +214,7 @@ test("a task's session whose workflow is terminated is stopped, and the next has
 
   await project.waitFor(task, { resolution: 'merged', attempts: 0, fence: 2 });
   expect(await project.read('half')).toBe('done');
-  expect(isAlive(Number(await project.scratchLines('pid')))).toBe(false);
+  expect(isAlive((await project.scratchLines('pid'))[0])).toBe(false);
 });
 
 test('edits that a lost runner saves after its session has moved on are named in the inbox', async () => {

@@ -7,7 +7,7 @@ import type { AddressInfo } from 'node:net';
 import { dirname, join } from 'node:path';
 import { afterAll, expect, test } from '@jest/globals';
 import { MongoClient } from 'mongodb';
-import { repository, until, useStack, type TestProject } from '../harness';
+import { repository, sandboxFallback, until, useStack, type TestProject } from '../harness';
 
 const stack = useStack();
 const FORGE_TOKEN = 'forge-token-0123456789';
@@ -37,6 +37,8 @@ const forge = createServer((request, response) => {
 });
 afterAll(() => void forge.close());
 
+const init = (steward, input) => steward.initProject({ ...sandboxFallback, ...input });
+
 async function newOrigin(files: Record<string, string>) {
   const dir = await mkdtemp(join(stack.dir, 'origin-'));
   const [clone, origin] = [repository(join(dir, 'clone')), repository(join(dir, 'shop.git'))];
@@ -58,7 +60,7 @@ test('init finds the repository, its target and its gate, and a second init chan
   await clone.git('switch', '--create', 'feature');
   await expect(steward.getProject()).rejects.toThrow('steward init');
 
-  const { project, notes } = await steward.initProject({ source: join(clone.dir, 'src') });
+  const { project, notes } = await init(steward, { source: join(clone.dir, 'src') });
 
   expect(project).toMatchObject({
     name: 'clone',
@@ -68,15 +70,15 @@ test('init finds the repository, its target and its gate, and a second init chan
     test: 'make test',
   });
   expect(notes.join('\n')).toMatch(/lands on the remote origin.*1 unpushed commit/s);
-  const again = await steward.initProject({ source: origin.dir, name: 'shop' });
+  const again = await init(steward, { source: origin.dir, name: 'shop' });
   expect(again).toMatchObject({ created: false, project: { id: project.id, name: 'shop' } });
 
   const other = await newOrigin({ a: 'a' });
-  await expect(steward.initProject({ source: other.origin.dir })).rejects.toMatchObject({
+  await expect(init(steward, { source: other.origin.dir })).rejects.toMatchObject({
     reason: 'no_gate',
   });
   expect(await readdir(join(stack.dataDir('all'), 'mirrors/staging'))).toEqual([]);
-  await steward.initProject({ source: other.origin.dir, test: 'true' });
+  await init(steward, { source: other.origin.dir, test: 'true' });
   await expect(steward.getProject()).rejects.toThrow('shop, shop-2');
 });
 
@@ -87,11 +89,9 @@ test('signed work lands on an origin that needs a token, and no secret can be re
   const address = `127.0.0.1:${(forge.address() as AddressInfo).port}${origin.dir.slice(stack.dir.length)}`;
   const signingKey = join(dirname(clone.dir), 'key');
   execFileSync('ssh-keygen', ['-q', '-t', 'ed25519', '-N', '', '-f', signingKey]);
-  await expect(steward.initProject({ source: `http://${address}`, test: 'true' })).rejects.toThrow(
-    'FORGE_TOKEN',
-  );
+  await expect(init(steward, { source: `http://${address}`, test: 'true' })).rejects.toThrow('FORGE_TOKEN');
 
-  const { project } = await steward.initProject({
+  const { project } = await init(steward, {
     source: `http://deploy:${FORGE_TOKEN}@${address}`,
     test: 'test "$API_KEY $MODE $FORGE_TOKEN" = "$(cut -d= -f2 .env)-key $(cut -d= -f2 .env)-mode "',
     env: { MODE: 'hidden-value-mode' },
@@ -243,18 +243,18 @@ test("a clone's own login is used, and a stored token does not follow the origin
     `!f() { echo username=deploy; echo password=${FORGE_TOKEN}; }; f`,
   );
 
-  const { project } = await steward.initProject({ source: clone.dir, test: 'true' });
+  const { project } = await init(steward, { source: clone.dir, test: 'true' });
   expect((await steward.checkProject()).ok).toBe(true);
 
   await clone.git('config', '--unset', 'credential.helper');
-  await steward.initProject({ source: at('deploy@127.0.0.1'), originToken: FORGE_TOKEN });
+  await init(steward, { source: at('deploy@127.0.0.1'), originToken: FORGE_TOKEN });
   await expect(steward.updateProject({ origin: at('deploy@localhost') })).rejects.toThrow(
     'not sent to another host',
   );
   await clone.git('remote', 'set-url', 'origin', at('deploy@localhost'));
-  await expect(steward.initProject({ source: clone.dir })).rejects.toThrow('If the repository has moved');
+  await expect(init(steward, { source: clone.dir })).rejects.toThrow('If the repository has moved');
   expect(
-    await steward.initProject({
+    await init(steward, {
       source: clone.dir,
       origin: at('deploy@localhost'),
       originToken: FORGE_TOKEN,

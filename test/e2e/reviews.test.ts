@@ -12,7 +12,7 @@ const verdict = (verdict, summary) => ({
 const approve = verdict('approve', 'Fine.');
 
 async function reviewedBy(project, rules, maxConcurrentTasks = 1) {
-  const script = agentScript(project.dir, rules);
+  const script = agentScript(project.scratch, rules);
   await project.steward.updateAgent('m-steward-1', {
     provider: 'acp',
     command: script.command,

@@ -4,10 +4,11 @@ import { createServer } from 'node:http';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
-import { findSandbox, onPath } from '@steward/process';
+import { onPath } from '@steward/process';
 import { Client, Connection } from '@temporalio/client';
 import { MongoClient } from 'mongodb';
 import { until, useStack, waitFor } from '../harness';
+import { sandboxProgram } from '../harness/sandbox';
 
 // The runner's PATH has no git-lfs, and a bubblewrap that a test can break. Its cache has no other.
 const tools = mkdtempSync(join(tmpdir(), 'steward-tools-'));
@@ -17,11 +18,9 @@ afterAll(() => rmSync(tools, { recursive: true }));
 
 const stack = useStack({ env: { PATH: tools } });
 
-async function installBubblewrap() {
-  const found = await findSandbox();
-  if (found.outcome === 'unusable') throw new Error(found.problem);
+function installBubblewrap() {
   rmSync(join(tools, 'bwrap'), { force: true });
-  symlinkSync(found.program, join(tools, 'bwrap'));
+  symlinkSync(sandboxProgram, join(tools, 'bwrap'));
 }
 
 test('without git-lfs, init and the check say so, and a large file is held and not committed raw', async () => {
@@ -49,52 +48,59 @@ test('without git-lfs, init and the check say so, and a large file is held and n
   expect(notes.join()).toContain('git-lfs is not installed');
 });
 
-(process.platform === 'linux' ? describe : describe.skip)('where no sandbox can be made', () => {
-  test('init says why, and goes on only with --no-sandbox', async () => {
-    const { clone } = await stack.project({ sandbox: false });
-    await clone.git('remote', 'remove', 'origin');
-    writeFileSync(join(tools, 'bwrap'), '#!/bin/sh\necho "No permissions to create namespace" >&2; exit 1', {
-      mode: 0o755,
-    });
-    const init = (...flags) => stack.cli(['init', clone.dir, '--test', 'true', ...flags]);
+(process.platform === 'linux' && sandboxProgram ? describe : describe.skip)(
+  'where no sandbox can be made',
+  () => {
+    test('init says why, and goes on only with --no-sandbox', async () => {
+      const { clone } = await stack.project({ sandbox: false });
+      await clone.git('remote', 'remove', 'origin');
+      writeFileSync(
+        join(tools, 'bwrap'),
+        '#!/bin/sh\necho "No permissions to create namespace" >&2; exit 1',
+        {
+          mode: 0o755,
+        },
+      );
+      const init = (...flags) => stack.cli(['init', clone.dir, '--test', 'true', ...flags]);
 
-    expect(await init()).toMatchObject({
-      status: 1,
-      stderr: expect.stringMatching(/No permissions to create namespace.*user namespaces.*--no-sandbox/s),
-    });
-    expect((await init('--no-sandbox')).stdout).toMatch(/^Registered.*sandbox +off/s);
-    rmSync(join(tools, 'bwrap'));
-  });
-
-  test('the queue holds and blames nobody, and goes on once it is mended', async () => {
-    const project = await stack.project({ sandbox: false });
-    const cli = (...args: string[]) => stack.cli([...args, '--project', project.name]);
-    expect((await cli('project', 'set', '--sandbox')).stdout).toMatch(/sandbox +on/);
-
-    const task = await project.submit({ a: 'a' });
-    const check = await cli('project', 'check');
-    await until('the log says why the gate waits', async () => {
-      const [gate] = (await project.steward.getQueue()).gates;
-      return gate && (await project.gateLog(gate)).includes('bubblewrap is not installed');
+      expect(await init()).toMatchObject({
+        status: 1,
+        stderr: expect.stringMatching(/No permissions to create namespace.*user namespaces.*--no-sandbox/s),
+      });
+      expect((await init('--no-sandbox')).stdout).toMatch(/^Registered.*sandbox +off/s);
+      rmSync(join(tools, 'bwrap'));
     });
 
-    expect(check).toMatchObject({
-      status: 1,
-      stdout: expect.stringContaining('Install the package "bubblewrap"'),
-    });
-    expect(await project.mergeStatuses(task)).toEqual(['testing']);
-    await installBubblewrap();
-    await project.waitFor(task, { resolution: 'merged' });
-    expect(await project.fixesOf(task)).toEqual([]);
-  });
-});
+    test('the queue holds and blames nobody, and goes on once it is mended', async () => {
+      const project = await stack.project({ sandbox: false });
+      const cli = (...args: string[]) => stack.cli([...args, '--project', project.name]);
+      expect((await cli('project', 'set', '--sandbox')).stdout).toMatch(/sandbox +on/);
 
-(process.platform === 'linux' ? describe : describe.skip)('by default', () => {
+      const task = await project.submit({ a: 'a' });
+      const check = await cli('project', 'check');
+      await until('the log says why the gate waits', async () => {
+        const [gate] = (await project.steward.getQueue()).gates;
+        return gate && (await project.gateLog(gate)).includes('bubblewrap is not installed');
+      });
+
+      expect(check).toMatchObject({
+        status: 1,
+        stdout: expect.stringContaining('Install the package "bubblewrap"'),
+      });
+      expect(await project.mergeStatuses(task)).toEqual(['testing']);
+      installBubblewrap();
+      await project.waitFor(task, { resolution: 'merged' });
+      expect(await project.fixesOf(task)).toEqual([]);
+    });
+  },
+);
+
+(process.platform === 'linux' && sandboxProgram ? describe : describe.skip)('by default', () => {
   const server = createServer((_, response) => response.end());
   const fetching = (url) => `node -e "fetch('${url}').catch((error) => { throw error.cause })"`;
   let host;
   beforeAll(async () => {
-    await installBubblewrap();
+    installBubblewrap();
     await once(server.listen(0, '127.0.0.1'), 'listening');
     host = `127.0.0.1:${server.address().port}`;
   });

@@ -2,7 +2,7 @@ import { copyFile, mkdir, readFile, rm, symlink, writeFile } from 'node:fs/promi
 import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
 import { AlreadyExistsError, InvalidInputError, type WaitProgress } from '@steward/sdk';
-import { cleanEnv, repository, root, run, until, useStack } from '../harness';
+import { cleanEnv, repository, root, run, sandboxFallback, until, useStack } from '../harness';
 
 const stack = useStack();
 
@@ -10,7 +10,7 @@ const script = `
 import { connect, NotFoundError, type Agent } from 'steward';
 
 const steward = connect({ cluster: 'script' });
-await steward.initProject({ source: process.argv[2] ?? '', test: 'true' });
+await steward.initProject({ source: process.argv[2] ?? '', test: 'true', ...${JSON.stringify(sandboxFallback)} });
 await steward.registerDirector({ name: 'director' });
 await steward.registerWorker({ name: 'worker', maxConcurrentTasks: 2 });
 const made: Agent = await steward.registerSteward({

@@ -2,7 +2,7 @@ import { readdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from '@jest/globals';
-import { isAlive, until, useStack, waitFor } from '../harness';
+import { isAlive, noteProcess, sandboxModes, until, useStack, waitFor } from '../harness';
 import { savedWork } from '../harness/work';
 
 const stack = useStack();
@@ -105,12 +105,13 @@ test('a handoff stops the worker, and the next gets its note and its edits, unco
   expect(await (await savedWork(project, task)).log('%s')).toEqual(['Start', 'Long']);
 });
 
-test('cancelling a task ends its processes and keeps its work', async () => {
-  const project = await quietProject();
-  await project.worker('w-1', `echo 1 > half; sleep 1000 & echo $! > "$SCRATCH/pid"; ${waitFor('never')}`);
+test.each(sandboxModes)('cancelling a task ends its processes and keeps its work, %s', async (_, mode) => {
+  const project = await quietProject(mode);
+  await project.worker('w-1', `echo 1 > half; sleep 1000 & ${noteProcess('pid', '$!')}; ${waitFor('never')}`);
   const task = await project.steward.createTask({ title: 'Unwanted' });
   await project.reached('never');
-  const pid = Number(await project.scratchLines('pid'));
+  const [pid] = await project.scratchLines('pid');
+  expect(isAlive(pid)).toBe(true);
 
   await project.steward.cancelTask(task.id);
 

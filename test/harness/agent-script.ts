@@ -41,9 +41,14 @@ export interface LoggedPrompt {
   taskId?: string;
   cwd: string;
   pid: number;
+  /** For `isAlive`. In a sandbox, `pid` is not the one that the test sees. */
+  process: string;
 }
 
-/** Writes a script into a new folder under `dir`. Its `command` is for an agent with the provider `acp`. */
+/**
+ * Writes a script into a new folder under `dir`, where the agent must be allowed to write. Its `command` is for an
+ * agent with the provider `acp`.
+ */
 export function agentScript(dir: string, rules: Rule[], lacks: ('http' | 'load')[] = []) {
   const path = join(mkdtempSync(join(dir, 'agent-')), 'script.json');
   const words = [process.execPath, join(root, 'test', 'harness', 'scripted-agent.js'), path, ...lacks];

@@ -4,7 +4,7 @@ import type { TestProject } from './project';
 
 /** Registers an agent whose program follows these rules. It is a worker unless `role` says otherwise. */
 export async function scripted(project: TestProject, agent: NewAgent & { role?: string }, rules: Rule[]) {
-  const script = agentScript(project.dir, rules);
+  const script = agentScript(project.scratch, rules);
   await project.steward.registerAgent({ role: 'worker', ...agent, provider: 'acp', command: script.command });
   return script;
 }

@@ -6,11 +6,13 @@ import { clientsOf } from './clients';
 import { startStack, type Stack, type StackOptions } from './stack';
 import type { Lease } from './stack-pool';
 
+export { isAlive, noteProcess, pidOf } from './pids';
 export { cleanEnv, root, run, stewardBin } from './programs';
 export { waitFor, type TestProject } from './project';
 export { repository } from './repository';
+export { sandboxFallback, sandboxFallbackFlags, sandboxModes } from './sandbox';
 export { startStack, type Stack } from './stack';
-export { isAlive, until } from './until';
+export { until } from './until';
 
 const SET_UP_TIMEOUT_MS = 400_000;
 

@@ -3,6 +3,7 @@ import { mkdir, mkdtemp, readFile, rename, writeFile } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import type { ConnectOptions, InitProjectInput, Steward, Task } from '@steward/sdk';
 import { addFileBranches, repository, type Files } from './repository';
+import { sandboxFallback } from './sandbox';
 import { until } from './until';
 
 export interface ProjectOptions extends Partial<InitProjectInput> {
@@ -30,7 +31,8 @@ const moving = ['pending', 'testing', 'merging'];
 
 /**
  * A registered project with a bare origin and a user's clone. Its gate and its workers find a scratch
- * folder in `$SCRATCH`, and each tree that passes the gate is noted there, out of Steward's sight.
+ * folder in `$SCRATCH`, which is all that their sandbox shares with the test. Each tree that passes the gate is
+ * noted there, out of Steward's sight.
  */
 export async function createProject(
   stack: { dir: string; connect: (options: ConnectOptions) => Steward },
@@ -71,8 +73,9 @@ export async function createProject(
     source: remote?.url ?? origin.dir,
     name,
     test: gate(test),
-    allowWrite: [scratch],
+    ...sandboxFallback,
     ...settings,
+    allowWrite: [scratch, ...(settings.allowWrite ?? [])],
   });
   if (slots !== undefined) await steward.updateAgent('m-steward-1', { maxConcurrentTasks: slots });
   const scratchLines = async (file: string) =>

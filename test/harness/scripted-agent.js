@@ -3,7 +3,7 @@
 import { spawn } from 'node:child_process';
 import { createHash, randomUUID } from 'node:crypto';
 import { once } from 'node:events';
-import { appendFileSync, existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { appendFileSync, existsSync, mkdirSync, readFileSync, readlinkSync, writeFileSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -227,6 +227,13 @@ async function follow(prompt) {
   }
 }
 
+/** As in pids.ts. */
+function noteOfProcess() {
+  if (process.platform !== 'linux') return String(process.pid);
+  const start = readFileSync('/proc/self/stat', 'utf8').split(' ')[21];
+  return `${process.pid} ${readlinkSync('/proc/self/ns/pid')} ${start}`;
+}
+
 const sessionFile = (id = session.id) => `${scriptPath}.session-${id}`;
 const reportCost = () =>
   update('usage_update', { used: 0, size: 1, cost: { amount: session.costUsd, currency: 'USD' } });
@@ -280,6 +287,7 @@ const toClient = peer(process.stdin, process.stdout, {
       cwd,
       taskId: process.env.STEWARD_TASK_ID,
       pid: process.pid,
+      process: noteOfProcess(),
     };
     appendFileSync(`${scriptPath}.log`, `${JSON.stringify(logged)}\n`);
     turn = { cancel: new AbortController(), usage: { inputTokens: 0, outputTokens: 0 } };

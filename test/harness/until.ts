@@ -1,5 +1,4 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { identify } from '@steward/process';
 
 const PATIENCE_MS = Number(process.env.STEWARD_TEST_WAIT_SECONDS ?? 180) * 1000;
 
@@ -18,9 +17,4 @@ export async function until<T>(what: string, probe: () => T | Promise<T>, timeou
     if (Date.now() > deadline) throw new Error(`gave up waiting until ${what}`, { cause });
     await sleep(pause);
   }
-}
-
-/** A process that has ended counts as gone even before its parent has collected it. */
-export function isAlive(pid: number) {
-  return identify(pid) !== undefined;
 }

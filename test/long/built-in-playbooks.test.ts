@@ -34,7 +34,7 @@ async function completes(project) {
   return run;
 }
 
-function npmProject(url = registry.url) {
+function npmProject() {
   const dependencies = { left: '^1.0.0', right: '^1.0.0' };
   const packages = {
     '': { dependencies },
@@ -43,7 +43,8 @@ function npmProject(url = registry.url) {
   };
   return {
     setup: '',
-    env: { npm_config_registry: url, npm_config_update_notifier: 'false' },
+    allowHost: [registry.host],
+    env: { npm_config_registry: registry.url, npm_config_update_notifier: 'false' },
     files: {
       'package.json': JSON.stringify({ dependencies }),
       'package-lock.json': JSON.stringify({ lockfileVersion: 3, packages }),
@@ -92,9 +93,10 @@ test('the audit makes a task for each advisory that is grave enough, and fails i
     { key: 'audit/left/7', priority: 2, description: expect.stringContaining('high: Code injection') },
   ]);
   const broken = await npmRegistry({}, null);
-  await project.steward.updateProject({ env: { npm_config_registry: broken.url } });
+  await project.steward.updateProject({ env: { npm_config_registry: broken.url }, allowHost: [broken.host] });
   const run = await runNow(project, 'c').finally(broken.close);
   expect(run.steps).toMatchObject([{ status: 'failed' }, { status: 'pending' }]);
+  expect(broken.requests).not.toEqual([]);
 });
 
 test("ESLint's problems and other linters' become a task for each file, and a broken linter fails the run", async () => {
@@ -105,7 +107,11 @@ test("ESLint's problems and other linters' become a task for each file, and a br
     'tool.py': '',
   };
   const eslint = `node '${root}/node_modules/eslint/bin/eslint.js' --format json .`;
-  const project = await withPlaybook('lint', { LINT_COMMAND: eslint }, { files });
+  const project = await withPlaybook(
+    'lint',
+    { LINT_COMMAND: eslint },
+    { files, allowRead: [join(root, 'node_modules')] },
+  );
   const lintWith = (LINT_COMMAND) => project.steward.updateAgent('c', { options: { LINT_COMMAND } });
 
   await completes(project);

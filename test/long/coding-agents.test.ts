@@ -108,7 +108,7 @@ describe('a worker that speaks the Agent Client Protocol', () => {
     });
 
     expect(task.notes[0]!.message).toContain('made no progress for 1.5 seconds');
-    expect(script.prompts().filter(({ pid }) => isAlive(pid))).toEqual([]);
+    expect(script.prompts().filter((it) => isAlive(it.process))).toEqual([]);
   });
 
   test.concurrent('follows its permission policy, and a person decides what it must ask', async () => {
@@ -158,11 +158,12 @@ describe('a worker that speaks the Agent Client Protocol', () => {
       ]);
       const task = await project.steward.createTask({ title: 'Add a' });
       await until('it hangs', async () => (await transcriptOf(project, 'w')).includes('Waiting.'));
+      expect(isAlive(script.prompts()[0]!.process)).toBe(true);
 
       const stopped = await stack.cli(['agent', 'stop', 'w', '--project', project.name]);
 
       expect(stopped.stdout).toContain('Stopped 1 session of w');
-      expect(isAlive(script.prompts()[0]!.pid)).toBe(false);
+      expect(isAlive(script.prompts()[0]!.process)).toBe(false);
       expect(await project.steward.getTask(task.id)).toMatchObject({
         status: 'open',
         attempts: 0,
@@ -243,7 +244,7 @@ describe('limits', () => {
     'a limited account falls back to another executable, which continues the work',
     async () => {
       const project = await stack.project();
-      const other = agentScript(project.dir, [{ do: [release('w')] }]);
+      const other = agentScript(project.scratch, [{ do: [release('w')] }]);
       await scripted(project, { name: 'w', fallbackExecutables: [other.command] }, [
         { do: [write, { fail: 'usage-limit', resetsInMs: 3_600_000 }] },
       ]);
@@ -318,9 +319,10 @@ describe('limits', () => {
   });
 
   test.concurrent('a pool caps sessions across agents and projects', async () => {
-    const projects = [await stack.project(), await stack.project()];
+    const first = await stack.project();
+    const projects = [first, await stack.project({ allowWrite: [first.scratch] })];
     await projects[0]!.steward.setPool('one', { maxSessions: 1 });
-    const command = `mkdir '${stack.dir}/alone' && sleep 0.1 && rmdir '${stack.dir}/alone'`;
+    const command = `mkdir '${first.scratch}/alone' && sleep 0.1 && rmdir '${first.scratch}/alone'`;
     for (const { steward } of projects) {
       await steward.importTasks('{"title": "a"}\n{"title": "b"}');
       await steward.registerWorker({ name: 'w', command, pool: 'one', maxConcurrentTasks: 2 });
@@ -360,7 +362,7 @@ describe('after the stack is killed', () => {
     for (const script of scripts) {
       const [first, second] = script.prompts();
       expect(second).toMatchObject({ resumed: true, sessionId: first!.sessionId });
-      expect(isAlive(first!.pid)).toBe(false);
+      expect(isAlive(first!.process)).toBe(false);
     }
   });
 });

@@ -1,13 +1,10 @@
-import { dirname } from 'node:path';
 import { expect, test } from '@jest/globals';
-import { programCache } from '@steward/process';
-import { until, useStack } from '../harness';
+import { sandboxModes, until, useStack } from '../harness';
 import { agentScript } from '../harness/agent-script';
 import { endedRuns, messagesWith, on, runNow } from '../harness/runs';
 import { webServer } from '../harness/web';
 
-// The runner finds bubblewrap where `npm test` has installed it.
-const stack = useStack({ env: { STEWARD_CACHE_DIR: dirname(programCache()) } });
+const stack = useStack();
 
 async function withDocsSteward(options, settings = {}) {
   const project = await stack.project(options);
@@ -15,13 +12,12 @@ async function withDocsSteward(options, settings = {}) {
   return project;
 }
 
-test.each([false, ...(process.platform === 'linux' ? [true] : [])])(
-  "a page is moved on the target, and the steward's repair lands through the gate (sandbox: %s)",
-  async (sandbox) => {
+test.each(sandboxModes)(
+  "a page is moved on the target, and the steward's repair lands through the gate, %s",
+  async (_, mode) => {
     const guide = '# Guide\n\nBack to [the start](README.md).\n';
     const files = { 'README.md': 'Read [the guide](guide.md#guide).\r\n', 'guide.md': guide };
-    const project = await withDocsSteward({ files }, { triggers: [on('main_branch_updated')] });
-    if (sandbox) await project.steward.updateProject({ sandbox, test: 'true' });
+    const project = await withDocsSteward({ files, ...mode }, { triggers: [on('main_branch_updated')] });
 
     await project.pushToTarget({ 'guide.md': null, 'docs/guide.md': guide });
     await project.submit({ other: '' });
@@ -32,7 +28,7 @@ test.each([false, ...(process.platform === 'linux' ? [true] : [])])(
     await project.waitFor({ id: taskId }, { resolution: 'merged' });
     expect(await project.read('README.md')).toBe('Read [the guide](docs/guide.md#guide).');
     expect(await project.read('docs/guide.md')).toContain('(../README.md)');
-    if (!sandbox) expect(await project.untestedTips()).toEqual([]);
+    expect(await project.untestedTips()).toEqual([]);
     expect((await project.steward.getRun(id)).findings).toMatchObject([
       { kind: 'broken-link', file: 'README.md', line: 1, taskId, action: 'repair it' },
       { kind: 'broken-link', file: 'docs/guide.md', line: 3, taskId, action: 'repair it' },
@@ -121,7 +117,7 @@ test('its agent reads the pages that have changed, and only its edits to pages l
   });
   const edits =
     'echo "The port is 8080." > a.md; echo "listen(80)" > main.js; git commit -qam Mine; echo 1 > scratch.txt';
-  const script = agentScript(project.dir, [
+  const script = agentScript(project.scratch, [
     { times: 1, do: [{ run: edits }, { say: 'The port was wrong.' }] },
   ]);
   await project.steward.registerSteward({

@@ -84,10 +84,8 @@ describe('Git LFS on Gitea', () => {
     return lfsProject({ remote, ...(at === gitea.url && { originToken: gitea.tokens.writer }), ...options });
   }
 
-  test("a sandboxed worker's files land as pointers with their objects, in every commit", async () => {
+  test("a worker's files land as pointers with their objects, in every commit", async () => {
     const project = await onGitea({}, { strategy: 'merge' });
-    // The harness's own gate writes outside its checkout.
-    await project.steward.updateProject({ sandbox: true, test: LFS_GATE });
     const task = await work(
       project,
       `${CLEAN}; grep -q old old.bin
@@ -291,7 +289,7 @@ describe('git-crypt', () => {
     await clone.git('crypt', 'export-key', '../key');
     const value = await readFile(join(project.dir, 'key'), 'base64');
     await steward.setSecret({ name: 'KEY', value, purposes: ['gate', 'agent'] });
-    await steward.updateProject({ setup: 'echo "$KEY" | base64 -d | git-crypt unlock -', sandbox: true });
+    await steward.updateProject({ setup: 'echo "$KEY" | base64 -d | git-crypt unlock -' });
     await steward.updateProject({ test: `grep -q hunter2 private/new && ${CLEAN}` });
 
     const task = await work(

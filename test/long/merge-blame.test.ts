@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { isAlive, until, useCluster, waitFor } from '../harness';
+import { isAlive, noteProcess, sandboxModes, until, useCluster, waitFor } from '../harness';
 
 const stack = useCluster();
 const refuseBad = 'for file in bad*; do [ ! -e "$file" ] || { echo "FAIL $file"; exit 1; }; done';
@@ -143,18 +143,26 @@ test('cancelling a root cancels its fix, and cancelling a fix hands its root to 
   });
 });
 
-test('a gate that hangs and exits 0 on SIGTERM fails as a timeout, and leaves no process', async () => {
-  const hang = `sh -c 'trap "" TERM; echo $$ >> "$SCRATCH/pids"; sleep 600' & trap 'exit 0' TERM; wait`;
-  const project = await stack.project({ test: `[ ! -e a ] || { ${hang}; }`, testTimeoutMs: 1500, slots: 2 });
-  const [task] = await project.submitFiles(['a']);
+test.each(sandboxModes)(
+  'a gate that hangs and exits 0 on SIGTERM fails as a timeout, and leaves no process, %s',
+  async (_, mode) => {
+    const hang = `sh -c 'trap "" TERM; ${noteProcess('pids')}; sleep 600' & trap 'exit 0' TERM; wait`;
+    const project = await stack.project({
+      test: `[ ! -e a ] || { ${hang}; }`,
+      testTimeoutMs: 1500,
+      slots: 2,
+      ...mode,
+    });
+    const [task] = await project.submitFiles(['a']);
 
-  const { mergeDetail } = await project.waitFor(task, { mergeStatus: 'test_failed' });
+    const { mergeDetail } = await project.waitFor(task, { mergeStatus: 'test_failed' });
 
-  expect(mergeDetail).toContain('--test-timeout');
-  const pids = (await project.scratchLines('pids')).map(Number);
-  expect(pids).not.toEqual([]);
-  await until('its children are gone', () => !pids.some(isAlive), 10_000);
-});
+    expect(mergeDetail).toContain('--test-timeout');
+    const pids = await project.scratchLines('pids');
+    expect(pids).not.toEqual([]);
+    await until('its children are gone', () => !pids.some(isAlive), 10_000);
+  },
+);
 
 test('a passing gate that prints 200 MB passes, and its log is bounded', async () => {
   const project = await stack.project({
@@ -169,21 +177,25 @@ test('a passing gate that prints 200 MB passes, and its log is bounded', async (
   expect(log).toMatch(/the end\n$/);
 });
 
-test('two gates that listen on $PORT at once both pass', async () => {
-  const listen = `require('net').createServer().listen(process.env.PORT, '127.0.0.1', () => {
+test.each(sandboxModes)(
+  'two gates that listen on a port of their own at once both pass, %s',
+  async (_, mode) => {
+    const listen = `require('net').createServer().listen(process.env.PORT, '127.0.0.1', () => {
     fs.appendFileSync(process.env.SCRATCH + '/ports', process.env.PORT + '\\n');
     setInterval(() => fs.readFileSync(process.env.SCRATCH + '/ports', 'utf8').split('\\n').length > 2 && process.exit(), 20);
   })`;
-  const project = await stack.project({
-    files: { 'listen.js': `const fs = require('fs');\n${listen}` },
-    test: 'node listen.js',
-    slots: 2,
-    batch: 1,
-  });
+    const project = await stack.project({
+      files: { 'listen.js': `const fs = require('fs');\n${listen}` },
+      test: 'node listen.js',
+      slots: 2,
+      batch: 1,
+      ...mode,
+    });
 
-  const tasks = await project.submitFiles(['a', 'b']);
-  await project.settle();
+    const tasks = await project.submitFiles(['a', 'b']);
+    await project.settle();
 
-  expect(await project.mergeStatuses(...tasks)).toEqual(['merged', 'merged']);
-  expect((await project.steward.listGates()).map(({ status }) => status)).toEqual(['passed', 'passed']);
-});
+    expect(await project.mergeStatuses(...tasks)).toEqual(['merged', 'merged']);
+    expect((await project.steward.listGates()).map(({ status }) => status)).toEqual(['passed', 'passed']);
+  },
+);

@@ -170,6 +170,7 @@ test('binaries, renames, modes, submodules and merge commits land as they are', 
   const text = 'a line\n'.repeat(20);
   const project = await stack.project({
     files: { 'old.txt': text, 'run.sh': 'exit 0\n' },
+    allowRead: [library.origin.dir],
     test: './run.sh && grep -q library vendor/lib.txt && [ -z "$(git status --porcelain)" ]',
   });
   const { clone } = project;

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { readdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
-import { isAlive, until, useStack, waitFor } from '../harness';
+import { isAlive, noteProcess, until, useStack, waitFor } from '../harness';
 import { agentScript } from '../harness/agent-script';
 import { command, customSteward, endedRuns, messagesWith, on, runNow } from '../harness/runs';
 
@@ -65,6 +65,18 @@ test('a playbook is checked, added, run and read from the command line, and its 
   await until('no worktree is left', async () => (await readdir(worktrees)).length === 0);
 });
 
+test('a step runs a script that it names by its absolute path, and steward finds its playbooks there', async () => {
+  const project = await stack.project();
+  const script = join(project.dir, 'list.sh');
+  await writeFile(script, 'steward playbook list --built-in');
+  await customSteward(project, 'c', [command(`sh '${script}'`)]);
+
+  expect(await runNow(project, 'c')).toMatchObject({
+    status: 'completed',
+    steps: [{ output: expect.stringContaining('built-in:lint') }],
+  });
+});
+
 test("an event's data reaches a command as text", async () => {
   const project = await stack.project();
   const value = `"; touch ${project.scratch}/ran; $(touch ${project.scratch}/ran)\n'é`;
@@ -90,7 +102,7 @@ test('exit codes, retries and timeouts hold for their steps, and secrets are mas
   const steps = [
     command('echo "$KEY"; exit 1'),
     command('[ -e "$SCRATCH/tried" ] || { touch "$SCRATCH/tried"; false | true; }'),
-    command('sleep 600 & echo $! > "$SCRATCH/pid"; wait'),
+    command(`sleep 600 & ${noteProcess('pid', '$!')}; wait`),
     command('true'),
   ];
   await customSteward(project, 'c', steps, {
@@ -108,7 +120,7 @@ test('exit codes, retries and timeouts hold for their steps, and secrets are mas
       { status: 'pending' },
     ],
   });
-  expect(isAlive(Number(await project.scratchLines('pid')))).toBe(false);
+  expect(isAlive((await project.scratchLines('pid'))[0])).toBe(false);
   expect(await messagesWith(project, 'inbox', `steward run resume ${run.id}`)).toHaveLength(1);
 });
 
@@ -145,10 +157,10 @@ test("a resumed run goes on at its failed step, with the earlier steps' files an
 
 test('a cancelled run stops its command, lands nothing, and can be resumed', async () => {
   const project = await stack.project();
-  await customSteward(project, 'c', [command(`echo $$ > "$SCRATCH/pid"; echo 1 >> made; ${waitFor('go')}`)]);
+  await customSteward(project, 'c', [command(`${noteProcess('pid')}; echo 1 >> made; ${waitFor('go')}`)]);
   const { id } = await project.steward.runSteward('c');
   await project.reached('go');
-  const pid = Number(await project.scratchLines('pid'));
+  const [pid] = await project.scratchLines('pid');
 
   await project.steward.cancelRun(id);
 
@@ -225,7 +237,7 @@ test("other steps go to the steward's agent with the earlier output, and need on
   await expect(customSteward(project, 'none', steps)).rejects.toThrow(
     'step 2 ("Sum them up, like this") needs an agent',
   );
-  const script = agentScript(project.dir, [
+  const script = agentScript(project.scratch, [
     { when: 'Your step: 2', do: [{ edit: 'summary', text: 'Many' }, { say: 'Summed up.' }] },
     { do: [{ tool: 'acs_report_outcome', args: { outcome: 'blocked', summary: 'I have no login.' } }] },
   ]);
@@ -246,7 +258,7 @@ test("other steps go to the steward's agent with the earlier output, and need on
 
 test('a step whose agent meets a usage limit waits for the reset, and then goes on', async () => {
   const project = await stack.project();
-  const script = agentScript(project.dir, [
+  const script = agentScript(project.scratch, [
     { times: 1, do: [{ fail: 'usage-limit', resetsInMs: 1500 }] },
     { do: [{ say: 'Thought.' }] },
   ]);

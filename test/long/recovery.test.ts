@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { expect, test } from '@jest/globals';
-import { isAlive, until, useStack, waitFor } from '../harness';
+import { isAlive, noteProcess, pidOf, until, useStack, waitFor } from '../harness';
 import { agentScript } from '../harness/agent-script';
 import { messagesWith, runNow } from '../harness/runs';
 import { savedWork } from '../harness/work';
@@ -41,7 +41,7 @@ test('a task with no progress is saved, reopened and dispatched again; a dry run
     'w-1',
     `if [ -e untracked ]; then exit; fi
     echo 1 > committed; git add .; git commit -qm Part; echo more >> README.md; echo 1 > untracked
-    echo $$ > "$SCRATCH/pid"; ${waitFor('never')}`,
+    ${noteProcess('pid')}; ${waitFor('never')}`,
   );
   const task = await steward.createTask({ title: 'Stalls' });
   await project.reached('never');
@@ -60,7 +60,7 @@ test('a task with no progress is saved, reopened and dispatched again; a dry run
   await project.waitFor(task, { resolution: 'merged', fence: 2, resumeCount: 1, attempts: 0 });
   expect(await project.files()).toEqual(['README.md', 'committed', 'untracked']);
   expect(await project.read('README.md')).toBe('Example\nmore');
-  expect(isAlive(Number(await project.scratchLines('pid')))).toBe(false);
+  expect(isAlive((await project.scratchLines('pid'))[0])).toBe(false);
   expect(isAlive(namesake.pid)).toBe(true);
   namesake.kill();
   expect(await runNow(project, 'r')).toMatchObject({ status: 'completed', findings: [] });
@@ -102,12 +102,12 @@ test('a killed agent loses no work, and its task goes on', async () => {
   const project = await recovering({});
   await project.worker(
     'w-1',
-    `[ -e half ] && exit; echo 1 > half; echo $$ > "$SCRATCH/pid"; ${waitFor('never')}`,
+    `[ -e half ] && exit; echo 1 > half; ${noteProcess('pid')}; ${waitFor('never')}`,
   );
   const task = await project.steward.createTask({ title: 'Killed' });
   await project.reached('never');
 
-  process.kill(Number(await project.scratchLines('pid')), 'SIGKILL');
+  process.kill(pidOf((await project.scratchLines('pid'))[0]), 'SIGKILL');
 
   await project.waitFor(task, { resolution: 'merged', fence: 2 });
   expect(await project.files()).toContain('half');
@@ -115,7 +115,7 @@ test('a killed agent loses no work, and its task goes on', async () => {
 });
 
 test('a frozen gate is ended, and its change is tested again with no blame', async () => {
-  const test = `[ -e "$SCRATCH/pid" ] && exit; sh -c 'echo $$ > "$SCRATCH/pid"; touch "$SCRATCH/frozen.reached"; kill -STOP $$'`;
+  const test = `[ -e "$SCRATCH/pid" ] && exit; sh -c '${noteProcess('pid')}; touch "$SCRATCH/frozen.reached"; kill -STOP $$'`;
   const project = await recovering({ test, stuckMergeAfterMs: 1000 });
   const task = await project.submit({ a: '' });
   await project.reached('frozen');
@@ -126,7 +126,7 @@ test('a frozen gate is ended, and its change is tested again with no blame', asy
   await project.waitFor(task, { resolution: 'merged' });
   expect(await project.fixesOf(task)).toEqual([]);
   expect(await project.untestedTips()).toEqual([]);
-  const pid = Number(await project.scratchLines('pid'));
+  const [pid] = await project.scratchLines('pid');
   await until('the gate has ended', () => !isAlive(pid));
 });
 
@@ -168,7 +168,7 @@ test("after three resumes, the steward's agent reads the history, names the caus
     tool: 'acs_report_outcome',
     args: { outcome: 'done', summary: 'The watcher never exits.' },
   };
-  const script = agentScript(project.dir, [{ do: [{ edit: 'no-watch', text: '1' }, report] }]);
+  const script = agentScript(project.scratch, [{ do: [{ edit: 'no-watch', text: '1' }, report] }]);
   await steward.updateAgent('r', { provider: 'acp', command: script.command });
   const task = await steward.createTask({ title: 'Tar pit' });
   await steward.claimTask({ id: task.id, agent: 'idler' });

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { readdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { afterEach, expect, test } from '@jest/globals';
-import { isAlive, repository, until, useStack, waitFor } from '../harness';
+import { isAlive, noteProcess, repository, until, useStack, waitFor } from '../harness';
 import { command, customSteward, messagesWith, runNow } from '../harness/runs';
 import { savedWork } from '../harness/work';
 
@@ -16,7 +16,7 @@ test('a three-step playbook that is killed during step 2 goes on there, on the o
   const project = await stack.project();
   await customSteward(project, 'c', [
     command('echo 1 >> "$SCRATCH/steps"; echo one > made; echo aside > "$STEWARD_RUN_DIR/note"'),
-    command(`echo 2 >> "$SCRATCH/steps"; pwd >> "$SCRATCH/paths"; echo $$ >> "$SCRATCH/pids"; echo two >> made
+    command(`echo 2 >> "$SCRATCH/steps"; pwd >> "$SCRATCH/paths"; ${noteProcess('pids')}; echo two >> made
       [ "$(wc -l < "$SCRATCH/paths")" -gt 1 ] || { ${waitFor('never')}; }`),
     command('echo 3 >> "$SCRATCH/steps"; cat "$STEWARD_RUN_DIR/note" >> made'),
   ]);
@@ -33,7 +33,7 @@ test('a three-step playbook that is killed during step 2 goes on there, on the o
   expect(await project.read('made')).toBe('one\ntwo\naside');
   await stack.start();
   await until('its worktree is gone', () => !existsSync(path));
-  expect(isAlive(Number((await project.scratchLines('pids'))[0]))).toBe(false);
+  expect(isAlive((await project.scratchLines('pids'))[0])).toBe(false);
 });
 
 test("a killed runner's session is ended, and starts a recovery run that reports it", async () => {

@@ -4,7 +4,7 @@ import { createClient, openChannel } from '@steward/api';
 import { RegistryServiceDefinition } from '@steward/api/internal/agent_registry/v1/session';
 import { WorkServiceDefinition } from '@steward/api/internal/task/v1/work';
 import { afterEach, expect, test } from '@jest/globals';
-import { isAlive, repository, until, useStack, waitFor } from '../harness';
+import { isAlive, noteProcess, repository, until, useStack, waitFor } from '../harness';
 import { savedWork } from '../harness/work';
 
 const stack = useStack({ split: true });
@@ -21,7 +21,7 @@ async function busyTask() {
   await project.worker(
     'w-1',
     `if [ -e "$SCRATCH/pid" ]; then git status --short > "$SCRATCH/found"; echo 1 > second; exit; fi
-    echo $$ > "$SCRATCH/pid"; pwd > "$SCRATCH/path"
+    ${noteProcess('pid')}; pwd > "$SCRATCH/path"
     echo 1 > committed; git add .; git commit -qm Part; echo more >> README.md; echo 1 > untracked
     ${waitFor('go')}`,
   );
@@ -29,7 +29,7 @@ async function busyTask() {
   await project.reached('go');
   const [path] = await project.scratchLines('path');
   const runner = runners.find((name) => path!.startsWith(stack.dataDir(name)))!;
-  return { project, task, runner, pid: Number(await project.scratchLines('pid')) };
+  return { project, task, runner, pid: (await project.scratchLines('pid'))[0] };
 }
 
 test.each(['stop', 'kill'] as const)(

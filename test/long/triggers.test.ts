@@ -2,7 +2,7 @@ import { expect, test } from '@jest/globals';
 import { jetstream, jetstreamManager } from '@nats-io/jetstream';
 import { publicEvents } from '@steward/api';
 import { Client, Connection } from '@temporalio/client';
-import { isAlive, until, useStack, waitFor } from '../harness';
+import { isAlive, noteProcess, until, useStack, waitFor } from '../harness';
 import { command, cron, customSteward, endedRuns, messagesWith, on, runNow } from '../harness/runs';
 import { connectNats } from '../harness/nats';
 
@@ -188,7 +188,7 @@ test('the times that were missed during downtime make one run', async () => {
 test('removing a steward ends its run and its processes, and cancels those that wait', async () => {
   const project = await stack.project();
   const { steward } = project;
-  await customSteward(project, 'slow', [command(`echo $$ > "$SCRATCH/pid"; ${waitFor('never')}`)]);
+  await customSteward(project, 'slow', [command(`${noteProcess('pid')}; ${waitFor('never')}`)]);
   const runs = [await steward.runSteward('slow'), await steward.runSteward('slow')];
   await project.reached('never');
   expect(await steward.explainAgent('slow')).toMatchObject({
@@ -199,7 +199,7 @@ test('removing a steward ends its run and its processes, and cancels those that 
   await steward.removeAgent('slow');
 
   for (const { id } of runs) expect(await steward.getRun(id)).toMatchObject({ status: 'cancelled' });
-  const pid = Number(await project.scratchLines('pid'));
+  const [pid] = await project.scratchLines('pid');
   await until('its process has ended', () => !isAlive(pid));
 });
 

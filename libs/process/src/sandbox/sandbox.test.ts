@@ -35,7 +35,9 @@ function write(path: string, text = 'secret') {
 }
 const survivors = () => listProcesses().filter((entry) => entry.hasInEnvironment(`SANDBOX_TEST=${root}`));
 
-(process.platform === 'linux' ? describe : describe.skip)('under bubblewrap', () => {
+const hasSandbox = (await findSandbox()).outcome === 'found';
+
+(process.platform === 'linux' && hasSandbox ? describe : describe.skip)('under bubblewrap', () => {
   let sandbox: Sandbox;
   const run = (command: string, options: Partial<CommandOptions> = {}) =>
     runCommand({ command, cwd, env, secrets: [], recordsDir, sandbox, ...options });

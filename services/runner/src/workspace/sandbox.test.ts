@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from '@jest/globals';
 import { GetRunSettingsResponse } from '@steward/api/internal/git/v1/mirror';
-import { runCommand } from '@steward/process';
+import { findSandbox, runCommand } from '@steward/process';
 import { readConfig } from '@steward/service';
 import { initSubmodules } from './checkout/contents';
 import { mirrorAndClone, sh } from './checkout/repository.fixture';
@@ -45,7 +45,9 @@ async function project() {
   return { ...fixture, base, secret, begin };
 }
 
-(process.platform === 'linux' ? describe : describe.skip)('a sandboxed session', () => {
+const hasSandbox = (await findSandbox()).outcome === 'found';
+
+(process.platform === 'linux' && hasSandbox ? describe : describe.skip)('a sandboxed session', () => {
   test('reads its prompt and commits, and its work is saved', async () => {
     const { begin } = await project();
     const { folder, worktree, run, state } = await begin();

@@ -127,5 +127,8 @@ function pinnedIn(gitDir: string): string[] {
 function stewardFiles(): string[] {
   const here = (path: string) => fileURLToPath(new URL(path, import.meta.url));
   // Where Steward is itself a dependency, the packages that it needs lie beside it.
-  return [...['./', '../package.json', '../playbooks', '../node_modules'].map(here), ...installationOf(here('./'))];
+  return [
+    ...['./', '../package.json', '../playbooks', '../node_modules'].map(here),
+    ...installationOf(here('./')),
+  ];
 }
