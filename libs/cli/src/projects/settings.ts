@@ -1,4 +1,5 @@
 import { existsSync, realpathSync } from 'node:fs';
+import { homedir } from 'node:os';
 import { basename, dirname, isAbsolute, join, normalize, relative, resolve } from 'node:path';
 import type { Command } from '@commander-js/extra-typings';
 import { workingTreeOf } from '@steward/folder';
@@ -7,8 +8,14 @@ import { readBytes } from '../input/files';
 import { batchSize, duration, repeated } from '../input/values';
 import { sourceAt } from './clone';
 
-// An empty path, as from a variable that is not set, must not stand for the current folder.
-const paths = (path: string, earlier: string[] = []) => [...earlier, path && resolve(path)];
+function paths(path: string, earlier: string[] = []): string[] {
+  if (path && resolve(path) === homedir())
+    throw new InvalidInputError(
+      'the sandbox has a home of its own. Allow a folder inside yours, or give --no-sandbox.',
+    );
+  // An empty path, as from a variable that is not set, must not stand for the current folder.
+  return [...earlier, path && resolve(path)];
+}
 
 export function withSettings(command: Command) {
   return command

@@ -15,7 +15,8 @@ export function filesNamedBy(command: string): string[] {
 
 /** What a sandbox must show for the programs and scripts among those files to run. */
 export function programsNamedBy(command: string): string[] {
-  const isProgram = (path: string) => SCRIPT.test(path) || (modeOf(path) & 0o100) !== 0;
+  // By its real name, since a change that lands may turn a script into a link to a key.
+  const isProgram = (path: string) => SCRIPT.test(realpathSync(path)) || (modeOf(path) & 0o100) !== 0;
   return filesNamedBy(command).filter(isProgram).flatMap(installationOf);
 }
 

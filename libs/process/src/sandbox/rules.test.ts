@@ -1,5 +1,5 @@
 import { afterAll, expect, test } from '@jest/globals';
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { cgroupParents } from './limits';
@@ -70,9 +70,10 @@ test.each([
 
 test('a command is shown the scripts and programs that it names, and not its other files', () => {
   const [plain, tools] = [write({ 'my worker.js': '', token: '' }), write({ check: '' }, 0o755)];
+  symlinkSync('token', join(plain, 'link.js'));
 
   const shown = programsNamedBy(
-    `node '${plain}/my worker.js' <${plain}/token&&${tools}/check ${plain} /absent.js`,
+    `node '${plain}/my worker.js' <${plain}/token&&${tools}/check ${plain} /absent.js ${plain}/link.js`,
   );
 
   expect(shown).toEqual([`${plain}/my worker.js`, `${tools}/check`]);

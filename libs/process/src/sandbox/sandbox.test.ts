@@ -147,7 +147,7 @@ const hasSandbox = (await findSandbox()).outcome === 'found';
         server.emit('connection', socket);
       });
     });
-    afterAll(() => server.close());
+    afterAll(() => server.close().closeAllConnections());
 
     test("has a loopback of its own, and names the machine's server that it was kept from", async () => {
       const own = `node -e "const s = http.createServer((_, r) => r.end('inside')).listen(${port}, () => fetch('http://localhost:${port}').then((it) => it.text()).then(console.log).then(() => process.exit()))"`;

@@ -1,9 +1,9 @@
-import { existsSync, mkdirSync } from 'node:fs';
+import { existsSync, mkdirSync, realpathSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import type { GetRunSettingsResponse } from '@steward/api/internal/git/v1/mirror';
 import { defaultHome } from '@steward/local-access';
-import { findSandbox, installationOf, programsNamedBy, type Sandbox } from '@steward/process';
+import { findSandbox, installationOf, isWithin, programsNamedBy, type Sandbox } from '@steward/process';
 import { storeBeside } from './checkout/large-files';
 import { confine, homeOf, type Checkout } from './checkout/repository';
 import type { Context, Machine } from '../host';
@@ -65,10 +65,14 @@ export async function sandboxIn(
   const keyFiles = Object.entries(process.env).flatMap(([name, path = '']) =>
     /^STEWARD_\w+_(KEY|CREDS)_FILE$/.test(name) && path ? path : [],
   );
+  // A change that lands in a local repository may turn a folder there into a link to anywhere.
+  const staysInside = (path: string) =>
+    existsSync(path) &&
+    localPaths.every((top) => !isWithin(path, top) || isWithin(realpathSync(path), realpathSync(top)));
   return {
     program: await requireSandbox(),
-    writable: allowWrite,
-    readable: [...allowRead, ...programsNamedBy(`${setup}\n${test}`)],
+    writable: allowWrite.filter(staysInside),
+    readable: [...allowRead.filter(staysInside), ...programsNamedBy(`${setup}\n${test}`)],
     hidden: [dirname(dirname(machine.projects)), defaultHome(), ...keyFiles, ...localPaths],
     home,
     hosts: [...REGISTRIES, ...allowHost],
