@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
 import { AlreadyExistsError, NotFoundError, PermissionDeniedError } from '@steward/sdk';
 import { useCluster } from '../harness';
+import { release, scripted } from '../harness/agents';
 
 const stack = useCluster();
 
@@ -55,6 +56,23 @@ test('bad input is refused by name, and a definition is out of reach of agents a
   );
   await expect(agent.updateRoleDefinition(id, { systemPrompt: 'x' })).rejects.toThrow(PermissionDeniedError);
   await expect(other.steward.getRoleDefinition(id)).rejects.toThrow(NotFoundError);
+});
+
+test("a worker's next session has the prompt files that have landed since its last", async () => {
+  const project = await stack.project({ files: { '.steward/prompts/worker.md': 'Rule one.' } });
+  const script = await scripted(project, { name: 'w' }, [{ do: [{ run: 'touch "$STEWARD_TASK_TITLE"' }, release('w')] }]);
+  async function ruleSeenBy(title: string) {
+    await project.waitFor(await project.steward.createTask({ title }), { resolution: 'merged' });
+    return /Rule \w+\./.exec(script.prompts().at(-1)!.text)?.[0];
+  }
+  expect([await ruleSeenBy('a'), await ruleSeenBy('b')]).toEqual(['Rule one.', 'Rule one.']);
+
+  const change = await project.submit({ '.steward/prompts/worker.md': 'Rule two.' });
+  await project.waitFor(change, { mergeStatus: 'awaiting_approval' });
+  await project.steward.approveTask(change.id);
+  await project.waitFor(change, { resolution: 'merged' });
+
+  expect(await ruleSeenBy('c')).toBe('Rule two.');
 });
 
 test('prompt files count once they are on the target, and not while they wait to land', async () => {

@@ -1,6 +1,7 @@
 import type { Cipher, FindProject, ProjectMetrics, Runtime } from '@steward/service';
 import type { Db } from 'mongodb';
 import type { AgentRecord } from './agents/agent';
+import type { FindOverrides } from './roles/overrides';
 import type { Store } from './store';
 import type { Mint } from './tokens/secret';
 
@@ -10,6 +11,7 @@ export interface Context {
   db: Db;
   store: Store;
   findProject: FindProject;
+  findOverrides: FindOverrides;
   metrics: ProjectMetrics;
   mint: Mint;
   cipher: Cipher;

@@ -8,6 +8,7 @@ import { migrations } from './migrations';
 import { playbookEndpoint } from './playbooks/rpc';
 import { nameEndpoint, presenceEndpoint } from './presence/rpc';
 import { startRetention } from './retention';
+import { overrideFinder } from './roles/overrides';
 import { roleEndpoint } from './roles/rpc';
 import { registryEndpoint } from './rpc';
 import { cancelRunsOf, cancelUnwanted } from './runs/end';
@@ -43,6 +44,7 @@ export const agentRegistry: Service = {
       db,
       store,
       findProject,
+      findOverrides: overrideFinder(runtime),
       metrics: projectMetrics(findProject),
       mint,
       cipher: createCipher(runtime.config.get('STEWARD_SECRET_KEY')),

@@ -3,13 +3,16 @@ import {
   type AskPermissionRequest,
   type ReportSessionRequest,
 } from '@steward/api/internal/agent_registry/v1/session';
+import type { Task } from '@steward/api/task/v1/task';
 import { endpoint, field, rpc, type Endpoint } from '@steward/service';
 import { z } from 'zod';
+import { findAgent } from './agents/agents';
 import { done, nothing } from './calls';
 import type { Context } from './context';
 import { noteAccountWorks, obstacles, pauseAccount } from './limits/accounts';
 import { exhaustedFor, explain, listBudgets } from './limits/budgets';
 import { getById } from './queries';
+import { buildAgentPrompt } from './roles/agent-prompt';
 import { capacityOf } from './sessions/capacity';
 import { endSession, startTaskSession, takeOverSession } from './sessions/lifecycle';
 import { askPermission } from './sessions/permissions';
@@ -44,12 +47,15 @@ export function registryEndpoint(context: Context): Endpoint {
 
     startSession: rpc(
       'runner',
-      oneSession.extend({ taskId: field.reference.optional() }),
-      async ({ sessionId, taskId }, { cluster }) => {
+      oneSession.extend({ taskId: field.reference.optional(), task: z.custom<Task>().optional(), promptsVersion: z.string().optional() }),
+      async ({ sessionId, taskId, ...wanted }, { cluster }) => {
         const { session, ...rest } = await (taskId
           ? startTaskSession(store, cluster, sessionId, taskId)
           : takeOverSession(store, cluster, sessionId));
-        return { ...rest, session: forRunner(session), token: mint.reveal(session) };
+        const scope = { cluster, projectId: session.projectId };
+        const agent = wanted.task && (await findAgent(store, session.agent, { among: scope, scope: () => scope }));
+        const prompt = agent && (await buildAgentPrompt(context, agent, wanted));
+        return { ...rest, session: forRunner(session), token: mint.reveal(session), prompt };
       },
     ),
 

@@ -1,5 +1,6 @@
 import { limits, present } from '@steward/api';
 import { MirrorServiceDefinition } from '@steward/api/internal/git/v1/mirror';
+import { PROMPT_FOLDERS } from '@steward/prompts';
 import { endpoint, field, rpc, type Call, type Endpoint } from '@steward/service';
 import { z } from 'zod';
 import { dropWorkRefs } from './mirror/maintenance';
@@ -9,6 +10,7 @@ import { keepBranchOf, toProject } from './projects/project';
 import type { Context } from './projects/repositories';
 import { chainSettingsOf, noteTarget } from './projects/update';
 import { gateDigest, runSettings } from './secrets/run-settings';
+import { versionOf } from './tree/files';
 import { deleteTaskBranches, syncTaskBranch } from './work/branches';
 import { inspectWork, pinBranches } from './work/offers';
 
@@ -44,6 +46,14 @@ export function mirrorEndpoint({ cleanup, runtime, store, cipher, repositories }
     return { project, repository: await repositories.open(project) };
   }
 
+  async function startOn(target: string, projectId: string, call: Call) {
+    const { project, repository } = await open({ projectId }, call);
+    const { commit: tip } = await repository.resolve(target);
+    await noteTarget(store, project, target);
+    const { commit } = await repository.resolve(project.settings.target);
+    return { tip, promptsVersion: await versionOf(repository.mirror, commit, PROMPT_FOLDERS) };
+  }
+
   async function deleteLanded(input: z.output<typeof landedBranches>, call: Call): Promise<void> {
     const { project, repository } = await open(input, call);
     if (!project.settings.deleteBranch) return;
@@ -61,9 +71,12 @@ export function mirrorEndpoint({ cleanup, runtime, store, cipher, repositories }
 
     getRunSettings: rpc(
       'runner',
-      inProject.extend({ purpose: field.oneOf(['gate', 'agent', 'playbook']) }),
-      async (input, { cluster }) =>
-        runSettings(cipher, await store.find(cluster, input.projectId), input.purpose),
+      inProject.extend({ purpose: field.oneOf(['gate', 'agent', 'playbook']), target: branchName.optional() }),
+      async ({ projectId, purpose, target }, call) => {
+        // A session that is given no tip asks ResolveTarget, and so learns why.
+        const start = target && (await startOn(target, projectId, call).catch(() => undefined));
+        return { ...runSettings(cipher, await store.find(call.cluster, projectId), purpose), ...start };
+      },
     ),
 
     resolveTarget: rpc('runner', onTarget.extend({ fetch: z.boolean() }), async (input, call) => {
@@ -106,10 +119,10 @@ export function mirrorEndpoint({ cleanup, runtime, store, cipher, repositories }
       },
     ),
 
-    syncBranch: rpc('service', inProject.extend({ taskId }), async (input, call) => {
+    syncBranch: rpc('service', inProject.extend({ taskId, branch: z.string(), commit: commitId.or(z.literal('')) }), async (input, call) => {
       const { tasks } = runtime.peers(call.cluster);
       const readTask = async () => present((await tasks.getTask({ id: input.taskId })).task);
-      await syncTaskBranch((await open(input, call)).repository.mirror, readTask);
+      await syncTaskBranch((await open(input, call)).repository.mirror, readTask, input);
       return {};
     }),
 

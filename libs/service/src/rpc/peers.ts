@@ -10,6 +10,7 @@ import { RegistryServiceDefinition } from '@steward/api/internal/agent_registry/
 import { ForgeServiceDefinition } from '@steward/api/internal/git/v1/forge';
 import { MirrorServiceDefinition } from '@steward/api/internal/git/v1/mirror';
 import { TreeServiceDefinition } from '@steward/api/internal/git/v1/tree';
+import { GuidanceServiceDefinition } from '@steward/api/internal/memory/v1/guidance';
 import { RunnerServiceDefinition } from '@steward/api/internal/runner/v1/runner';
 import { ClaimServiceDefinition } from '@steward/api/internal/task/v1/claim';
 import { GateServiceDefinition } from '@steward/api/internal/task/v1/gate';
@@ -42,6 +43,7 @@ const directory = {
   roles: [RoleServiceDefinition, 'STEWARD_AGENT_REGISTRY_ADDRESS'],
   messages: [MessageServiceDefinition, 'STEWARD_AGENT_REGISTRY_ADDRESS'],
   memories: [MemoryServiceDefinition, 'STEWARD_MEMORY_ADDRESS'],
+  guidance: [GuidanceServiceDefinition, 'STEWARD_MEMORY_ADDRESS'],
   errors: [ErrorServiceDefinition, 'STEWARD_MEMORY_ADDRESS'],
   projects: [ProjectServiceDefinition, 'STEWARD_GIT_ADDRESS'],
   mirror: [MirrorServiceDefinition, 'STEWARD_GIT_ADDRESS'],

@@ -1,24 +1,23 @@
 import { InvalidInputError, present, StewardError } from '@steward/api';
 import type { AgentPrompt } from '@steward/api/agent_registry/v1/role';
+import type { Task } from '@steward/api/task/v1/task';
 import { MOST_BLOCKERS, rolePrompt, systemPrompt, taskPrompt } from '@steward/prompts';
 import type { Peers } from '@steward/service';
 import type { AgentRecord } from '../agents/agent';
 import type { Context } from '../context';
-import type { FindOverrides } from './overrides';
 
 const GUIDANCE_TIMEOUT_MS = 3000;
 
 export async function buildAgentPrompt(
-  { store, runtime }: Context,
-  findOverrides: FindOverrides,
+  { store, runtime, findOverrides }: Context,
   agent: AgentRecord,
-  { taskId, additionalInstructions }: { taskId?: string; additionalInstructions: string },
+  wanted: { task?: Task; additionalInstructions?: string; promptsVersion?: string },
 ): Promise<AgentPrompt> {
   const { cluster, name, roleDefinitionRef } = agent;
   const [overrides, definition, task] = await Promise.all([
-    findOverrides(agent),
+    findOverrides(agent, wanted.promptsVersion),
     roleDefinitionRef ? store.roleDefinitions.findOne({ cluster, _id: roleDefinitionRef }) : undefined,
-    taskId ? describeTask(runtime.peers(cluster), agent, taskId) : undefined,
+    wanted.task && describeTask(runtime.peers(cluster), agent, wanted.task),
   ]);
   const { prompt, parts } = rolePrompt(agent, overrides);
   // A definition can be removed at the very moment at which an agent is given it.
@@ -29,7 +28,7 @@ export async function buildAgentPrompt(
       role: prompt,
       definition: definition?.systemPrompt,
       agent: name,
-      instructions: additionalInstructions,
+      instructions: wanted.additionalInstructions ?? '',
     }),
     taskPrompt: task?.prompt ?? '',
     behaviors: definition?.behaviors ?? {},
@@ -38,26 +37,25 @@ export async function buildAgentPrompt(
   };
 }
 
-async function describeTask(peers: Peers, agent: AgentRecord, taskId: string) {
+async function describeTask(peers: Peers, agent: AgentRecord, task: Task) {
   const read = async (id: string) => present((await peers.tasks.getTask({ id })).task);
-  const task = await read(taskId);
   if (task.projectId !== agent.projectId) {
-    const message = `taskId names ${taskId}, which belongs to another project than ${agent.name}`;
+    const message = `taskId names ${task.id}, which belongs to another project than ${agent.name}`;
     throw new InvalidInputError(message, { field: 'taskId' });
   }
   const [blockers, root, { guidance, warnings }] = await Promise.all([
     Promise.all([...new Set([...task.blockedBy, ...task.after])].slice(0, MOST_BLOCKERS).map(read)),
     task.fixes ? read(task.fixes) : undefined,
-    askForGuidance(peers, taskId),
+    askForGuidance(peers, task),
   ]);
   return { prompt: taskPrompt({ task, blockers, root, guidance }), warnings };
 }
 
 /** Work goes on without the memory service. */
-async function askForGuidance({ memories }: Peers, taskId: string) {
+async function askForGuidance({ guidance }: Peers, task: Task) {
   try {
-    const { guidance } = await memories.getGuidance({ taskId }, { timeoutMs: GUIDANCE_TIMEOUT_MS });
-    return { guidance: guidance?.text ?? '', warnings: [] };
+    const { text } = await guidance.guideTask({ task }, { timeoutMs: GUIDANCE_TIMEOUT_MS });
+    return { guidance: text, warnings: [] };
   } catch (error) {
     if (!(error instanceof StewardError)) throw error;
     return { guidance: '', warnings: [`the memory service gave no guidance: ${error.message}`] };

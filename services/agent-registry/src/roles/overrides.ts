@@ -3,15 +3,17 @@ import type { Runtime } from '@steward/service';
 import { LRUCache } from 'lru-cache';
 import type { Scope } from '../scope';
 
-export type FindOverrides = (scope: Scope) => Promise<Overrides>;
+/** `version` is that of the prompts' folders, for a caller that has just learned it. */
+export type FindOverrides = (scope: Scope, version?: string) => Promise<Overrides>;
 
 /** Reads a project's prompt files from its target. While the target stands still, that runs no git. */
 export function overrideFinder({ peers }: Runtime): FindOverrides {
-  const known = new LRUCache<string, { commit: string; overrides: Overrides }>({ max: 200 });
+  const known = new LRUCache<string, { commit: string; version: string; overrides: Overrides }>({ max: 200 });
 
-  return async ({ cluster, projectId }) => {
+  return async ({ cluster, projectId }, current) => {
     const last = known.get(projectId);
-    const { commit, files, others } = await peers(cluster).tree.readFolders({
+    if (current && current === last?.version) return last.overrides;
+    const { commit, version, files, others } = await peers(cluster).tree.readFolders({
       projectId,
       folders: PROMPT_FOLDERS,
       maxBytes: MAX_FILE_BYTES,
@@ -19,7 +21,7 @@ export function overrideFinder({ peers }: Runtime): FindOverrides {
     });
     if (commit === last?.commit) return last.overrides;
     const overrides = readOverrides(files, others);
-    known.set(projectId, { commit, overrides });
+    known.set(projectId, { commit, version, overrides });
     return overrides;
   };
 }

@@ -10,7 +10,6 @@ import type { Context } from '../context';
 import type { RoleDefinitionRecord } from '../records';
 import { buildAgentPrompt } from './agent-prompt';
 import { createDefinition, findRoleDefinition, removeDefinition, updateDefinition } from './definitions';
-import { overrideFinder } from './overrides';
 
 const oneDefinition = inProject.extend({ definition: field.reference });
 
@@ -25,8 +24,7 @@ const behaviors = z
   .default({});
 
 export function roleEndpoint(context: Context): Endpoint {
-  const { store } = context;
-  const findOverrides = overrideFinder(context.runtime);
+  const { store, runtime, findOverrides } = context;
   const find = ({ project, definition }: z.output<typeof oneDefinition>, call: Call) =>
     findRoleDefinition(store, definition, searchFor(context, call, project));
   const reply = (definition: RoleDefinitionRecord) => ({ definition: withId(definition) });
@@ -102,9 +100,10 @@ export function roleEndpoint(context: Context): Endpoint {
         taskId: field.reference.optional(),
         additionalInstructions: field.text(limits.description),
       }),
-      async ({ project, agent, ...wanted }, call) => {
+      async ({ project, agent, taskId, additionalInstructions }, call) => {
         const found = await namedAgent(context, { project, agent }, call);
-        return { prompt: await buildAgentPrompt(context, findOverrides, found, wanted) };
+        const { task } = taskId ? await runtime.peers(call.cluster).tasks.getTask({ id: taskId }) : {};
+        return { prompt: await buildAgentPrompt(context, found, { task, additionalInstructions }) };
       },
     ),
   });

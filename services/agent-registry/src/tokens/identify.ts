@@ -11,11 +11,11 @@ export async function identify(
   token: string,
 ): Promise<Caller & { revocations?: number }> {
   const hash = hashToken(token);
-  if (hash === hashToken(adminToken))
-    return { cluster: DEFAULT_CLUSTER, role: 'admin', name: 'admin', tokenId: 'admin' };
-
   // First, so that it cannot include this token's own.
   const revocations = await store.tokens.countDocuments(revoked);
+  if (hash === hashToken(adminToken))
+    return { cluster: DEFAULT_CLUSTER, role: 'admin', name: 'admin', tokenId: 'admin', revocations };
+
   const stored = await store.tokens.findOne({ hash, ...inForce });
   if (stored) {
     const { cluster, role, name, _id: tokenId } = stored;

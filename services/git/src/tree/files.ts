@@ -1,10 +1,16 @@
 import type { File } from '@steward/api/internal/git/v1/tree';
 import type { Mirror } from '../mirror/mirror';
+import { resolve } from '../mirror/refs';
 
 const MOST_FILES = 100;
 
 export async function listFiles(mirror: Mirror, commit: string): Promise<string[]> {
   return records((await mirror.git(['ls-tree', '-r', '-z', '--name-only', commit])).stdout);
+}
+
+export async function versionOf(mirror: Mirror, commit: string, folders: string[]): Promise<string> {
+  const trees = await resolve(mirror, folders.map((folder) => `${commit}:${folder}`));
+  return trees.map((tree) => tree ?? 'none').join();
 }
 
 export async function readFolders(

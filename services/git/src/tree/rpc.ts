@@ -4,7 +4,7 @@ import { z } from 'zod';
 import type { Context } from '../projects/repositories';
 import { findBase } from './base';
 import { diff } from './diff';
-import { listFiles, readFolders } from './files';
+import { listFiles, readFolders, versionOf } from './files';
 
 const inProject = z.object({ projectId: field.reference });
 
@@ -60,7 +60,8 @@ export function treeEndpoint({ store, repositories }: Context): Endpoint {
       async ({ projectId, folders, maxBytes, knownCommit }, { cluster }) => {
         const { mirror, commit } = await targetOf(cluster, projectId);
         if (commit === knownCommit) return { commit };
-        return { commit, ...(await readFolders(mirror, commit, folders, maxBytes)) };
+        const version = await versionOf(mirror, commit, folders);
+        return { commit, version, ...(await readFolders(mirror, commit, folders, maxBytes)) };
       },
     ),
   });

@@ -39,6 +39,21 @@ test("a task branch survives fetches, and takes its name from an origin's branch
   expect(await heads()).toEqual(['agent/other', name, 'later', 'main']);
 });
 
+test('only the first call for a new branch goes by what it was told', async () => {
+  const { mirror, inMirror, heads, first, second } = await withWork();
+  const sync = (branch: string, task: BranchHolder) =>
+    syncTaskBranch(mirror, () => Promise.resolve({ branch, ...task }), { branch, commit: first });
+
+  await sync(name, { commit: second });
+  expect(await inMirror.git('rev-parse', name)).toBe(first);
+  await sync(name, { commit: second });
+  expect(await inMirror.git('rev-parse', name)).toBe(second);
+
+  await deleteTaskBranches(mirror, [{ name: 'agent/w/t-2-landed', commit: first }]);
+  await sync('agent/w/t-2-landed', { commit: first, resolution: 'merged' });
+  expect(await heads()).toEqual([name]);
+});
+
 test('a late call neither takes a branch back from a fix nor brings back a landed one', async () => {
   const { mirror, sync, heads, first, second } = await withWork();
   await sync({ commit: second });

@@ -1,3 +1,4 @@
+import { LRUCache } from 'lru-cache';
 import type { Mirror } from '../mirror/mirror';
 import { keep } from '../mirror/keep';
 import {
@@ -54,12 +55,23 @@ export interface BranchHolder {
   mergeStatus?: string;
 }
 
-/** The task is read under the lock, so whichever call comes last writes the newest state. */
-export function syncTaskBranch(mirror: Mirror, readTask: () => Promise<BranchHolder>): Promise<void> {
+/** The branches that have lately been written or deleted, as `<mirror> <name>`. */
+const touched = new LRUCache<string, true>({ max: 100_000 });
+const touch = (mirror: Mirror, name: string) => touched.set(`${mirror.directory} ${name}`, true);
+
+/**
+ * The task is read under the lock, so whichever call comes last writes the newest state. Only the first call for a
+ * new branch goes by what it was `told`, since no newer state can have been written before it.
+ */
+export function syncTaskBranch(mirror: Mirror, readTask: () => Promise<BranchHolder>, told?: BranchHolder): Promise<void> {
   return mirror.branchLock(async () => {
-    const { branch, commit, resolution, mergeStatus } = await readTask();
+    const tipOf = async (name: string) => (await readRefs(mirror, HEADS, name)).get(name)?.commit;
+    const name = told?.branch ?? '';
+    const isNew = told && taskOf(name) && !touched.has(`${mirror.directory} ${name}`) && !(await tipOf(name));
+    const { branch, commit, resolution, mergeStatus } = isNew ? told : await readTask();
     if (!branch || !commit || !taskOf(branch)) return;
-    const current = (await readRefs(mirror, HEADS, branch)).get(branch)?.commit;
+    touch(mirror, branch);
+    const current = isNew ? undefined : await tipOf(branch);
     if (current === commit || (!current && resolution === 'merged')) return;
     // A fix shares its root's branch, and a late call for the task that failed must not take it back.
     const handedOn =
@@ -78,6 +90,7 @@ export function syncTaskBranch(mirror: Mirror, readTask: () => Promise<BranchHol
 export function deleteTaskBranches(mirror: Mirror, branches: BranchAt[]): Promise<void> {
   return mirror.branchLock(async () => {
     if (branches.length === 0) return;
+    for (const { name } of branches) touch(mirror, name);
     const asked = new Set(branches.map(({ name, commit }) => `${name} ${commit}`));
     const unmoved = (await readTaskBranches(mirror)).filter(({ name, commit }) =>
       asked.has(`${name} ${commit}`),

@@ -3,7 +3,7 @@ import type { Context } from '../context';
 import { embedder } from './models/embedder';
 import { Embeddings } from './models/embeddings';
 import { modelEndpoint } from './models/endpoint';
-import { memoryEndpoint } from './rpc';
+import { guidanceEndpoint, memoryEndpoint } from './rpc';
 import { indexCache } from './search/indexes';
 import { Store } from './store';
 import { importer } from './yaml/imports';
@@ -23,7 +23,7 @@ export function memoryParts(context: Context): ServiceParts {
   const imports = importer(store);
 
   return {
-    endpoints: [memoryEndpoint({ ...context, store, openIndex, imports, embeddings, chat })],
+    endpoints: [memoryEndpoint({ ...context, store, openIndex, imports, embeddings, chat }), guidanceEndpoint({ store, openIndex })],
     start() {
       void runtime.every('finishing memory imports', SWEEP_MS, () => imports.sweep()).wake();
       if (!embeddings) return;

@@ -1,6 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { limits, NotFoundError, present } from '@steward/api';
+import { GuidanceServiceDefinition } from '@steward/api/internal/memory/v1/guidance';
 import { MemoryServiceDefinition } from '@steward/api/memory/v1/memory';
+import type { Task } from '@steward/api/task/v1/task';
 import {
   asAgentIn,
   endpoint,
@@ -38,6 +40,7 @@ interface Parts extends Context {
   chat: ModelEndpoint | undefined;
 }
 
+const GUIDANCE_BUDGET = 6000;
 const { requestId } = field;
 const inProject = z.object({ project: field.projectReference });
 const filtered = inProject.extend({
@@ -65,6 +68,14 @@ const searching = filtered
 /** A memory's id is made from its request, so a request without an id is given one. */
 const keyOf = (caller: Caller, action: string, id: string | undefined) =>
   requestKey(caller, action, id) ?? randomUUID();
+
+export function guidanceEndpoint({ store, openIndex }: Pick<Parts, 'store' | 'openIndex'>): Endpoint {
+  return endpoint(GuidanceServiceDefinition, {
+    guideTask: rpc('service', z.object({ task: z.custom<Task>(Boolean) }), async ({ task }, { cluster }) =>
+      guidanceFor(store, await openIndex({ cluster, projectId: task.projectId }), task, GUIDANCE_BUDGET),
+    ),
+  });
+}
 
 export function memoryEndpoint(parts: Parts): Endpoint {
   const { runtime, store, openIndex, imports, embeddings, chat } = parts;
@@ -122,7 +133,7 @@ export function memoryEndpoint(parts: Parts): Endpoint {
 
     getGuidance: rpc(
       'reader',
-      z.object({ taskId: field.reference, budget: field.integer(0, 100_000).default(6000) }),
+      z.object({ taskId: field.reference, budget: field.integer(0, 100_000).default(GUIDANCE_BUDGET) }),
       async ({ taskId, budget }, { cluster }) => {
         const task = await taskOf(cluster, taskId);
         const index = await openIndex({ cluster, projectId: task.projectId });

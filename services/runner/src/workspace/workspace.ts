@@ -116,9 +116,8 @@ async function prepare(
   const project = await retryWhileUnavailable(signal, () => context.getProject(projectId));
   const { origin, authorName, authorEmail, removeWorktree, stuckAfterMs } = project;
   const targetName = request.target ?? project.target;
-  const { commit: target } = await retryWhileUnavailable(signal, () =>
-    peers.mirror.resolveTarget({ projectId, target: targetName }),
-  );
+  const resolveTarget = () => peers.mirror.resolveTarget({ projectId, target: targetName });
+  const target = settings.tip ?? (await retryWhileUnavailable(signal, resolveTarget)).commit;
   const store = projectStore(context, projectId, 'agent');
   const borrowed = store.clone.objects;
   const shellOf = async (worktree: Worktree) => ({

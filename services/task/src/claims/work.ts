@@ -90,7 +90,8 @@ export async function deliver(
 /** The task's record is the truth, and its branch only follows, so a failure here loses nothing. */
 export async function syncBranch({ peers, log }: Context, task: TaskRecord): Promise<void> {
   if (!task.commit || task.originCommit) return;
+  const stored = task.resolution ? {} : { branch: task.branch, commit: task.commit };
   await peers(task.cluster)
-    .mirror.syncBranch({ projectId: task.projectId, taskId: task._id })
+    .mirror.syncBranch({ projectId: task.projectId, taskId: task._id, ...stored })
     .catch((err: unknown) => log.warn({ err, taskId: task._id }, 'a task branch was not updated'));
 }

@@ -1,5 +1,5 @@
 import { present } from '@steward/api';
-import type { SessionClaim } from '@steward/api/internal/task/v1/work';
+import type { ClaimForSessionResponse, SessionClaim } from '@steward/api/internal/task/v1/work';
 import type { SessionInput } from '@steward/workflows';
 import { pause, reportError, retryWhileUnavailable, type Context } from '../../host';
 import type { SessionResult } from '../../workspace';
@@ -24,14 +24,14 @@ export async function startSession(
   context: Context,
   { projectId, sessionId, taskId }: SessionIds,
   stop: AbortController,
+  { task, target }: Partial<ClaimForSessionResponse> = {},
 ) {
   const { peers, runtime } = context;
   const signal = AbortSignal.any([stop.signal, runtime.stopping]);
   // Each is retried by itself, since every start of an interactive session makes a new generation.
-  const [started, settings] = await Promise.all([
-    retryWhileUnavailable(signal, () => peers.registry.startSession({ sessionId, taskId })),
-    retryWhileUnavailable(signal, () => peers.mirror.getRunSettings({ projectId, purpose: 'agent' })),
-  ]);
+  const settings = await retryWhileUnavailable(signal, () => peers.mirror.getRunSettings({ projectId, purpose: 'agent', target }));
+  const request = { sessionId, taskId, task, promptsVersion: settings.promptsVersion };
+  const started = await retryWhileUnavailable(signal, () => peers.registry.startSession(request));
   const session = present(started.session);
   if (session.stopRequested) stop.abort('stop');
   const secrets = [...settings.masked, started.token];

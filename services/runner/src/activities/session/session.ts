@@ -26,7 +26,7 @@ export async function runSession(context: Context, input: SessionInput, stop: Ab
       void keepClaims(context, sessionId, claim.leaseMs, ended.signal, (claims) => {
         if (!claims.some((it) => it.taskId === taskId && it.state !== 'ended')) stop.abort();
       });
-      started = await startSession(context, input, stop);
+      started = await startSession(context, input, stop, claim);
       const assignment = await openTaskWorkspace(context, input, claim, started);
       workspace = assignment.workspace;
       // A broken setup may be the very thing that a fix task is there to repair, or come from saved work.

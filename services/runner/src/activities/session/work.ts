@@ -21,16 +21,15 @@ export async function openTaskWorkspace(
   started: StartedSession,
 ) {
   const { peers } = context;
-  const { projectId, taskId, fence, agent } = input;
+  const { projectId, taskId, fence } = input;
   const { target, beneath } = claim;
-  const { session, resume, signal } = started;
+  const { session, resume, prompt, signal } = started;
   const task = present(claim.task);
   const kind: Finished['kind'] = session.kind === 'review' ? 'review' : task.fixes ? 'fix' : 'task';
   // A stacked change is reviewed against what is beneath it, until it has to be merged with the target.
   const mayBeStacked = kind === 'review' && !claim.resync;
-  const [{ prompt }, stack, submitted] = await retryWhileUnavailable(signal, () =>
+  const [stack, submitted] = await retryWhileUnavailable(signal, () =>
     Promise.all([
-      peers.roles.buildAgentPrompt({ project: projectId, agent, taskId }),
       mayBeStacked ? peers.tree.findBase({ projectId, target, commit: task.commit, beneath }) : undefined,
       kind === 'fix' ? failedCommit(context, task) : task.commit,
     ]),
