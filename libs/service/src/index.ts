@@ -10,7 +10,7 @@ export { natsOptions } from './events/connection';
 export { newEvent, type Event, type EventType } from './events/event';
 export { outboxIndex, startRelay, type HasOutbox, type Relay } from './events/outbox';
 export { newId, runWorkflowId } from './ids';
-export { coalesce } from './lifecycle/coalesce';
+export { coalesce, coalesceByKey } from './lifecycle/coalesce';
 export {
   hostService,
   joinParts,

@@ -28,6 +28,8 @@ export interface Search {
   scope: () => Scope | Promise<Scope>;
 }
 
+export const searchIn = (scope: Scope): Search => ({ among: scope, scope: () => scope });
+
 export async function getByIdOrName<T extends Scope & { _id: string; name: string }>(
   records: Collection<T>,
   { noun, field }: { noun: string; field: string },

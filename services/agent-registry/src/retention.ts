@@ -2,6 +2,7 @@ import { NotFoundError } from '@steward/api';
 import { expireRecords, expireText } from '@steward/service';
 import type { Context } from './context';
 import type { RunRecord } from './runs/run';
+import type { SessionRecord } from './sessions/session';
 
 export function startRetention({ runtime, store }: Context): void {
   const { sessions, transcripts, runs, messages, questions } = store;
@@ -38,7 +39,9 @@ export function startRetention({ runtime, store }: Context): void {
   );
   // What is left are runs' sessions, and the slots that dispatch reserved and found no task for.
   const incidental = { kind: { $in: ['run', 'task', 'review'] as const }, taskId: { $exists: false } };
-  expireRecords(runtime, sessions, { ...session, among: { expired: true, ...incidental } }, (ids) =>
+  // A session that was cut short may be all that names its last snapshot.
+  const isNeeded = ({ commit, outcome }: SessionRecord) => !!commit && outcome !== 'completed';
+  expireRecords(runtime, sessions, { ...session, among: { expired: true, ...incidental }, isNeeded }, (ids) =>
     transcripts.deleteMany({ sessionId: { $in: ids } }),
   );
 

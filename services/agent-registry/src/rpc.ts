@@ -11,8 +11,9 @@ import { done, nothing } from './calls';
 import type { Context } from './context';
 import { noteAccountWorks, obstacles, pauseAccount } from './limits/accounts';
 import { exhaustedFor, explain, listBudgets } from './limits/budgets';
-import { getById } from './queries';
+import { getById, searchIn } from './queries';
 import { buildAgentPrompt } from './roles/agent-prompt';
+import { scopeIn } from './scope';
 import { capacityOf } from './sessions/capacity';
 import { endSession, startTaskSession, takeOverSession } from './sessions/lifecycle';
 import { askPermission } from './sessions/permissions';
@@ -47,13 +48,16 @@ export function registryEndpoint(context: Context): Endpoint {
 
     startSession: rpc(
       'runner',
-      oneSession.extend({ taskId: field.reference.optional(), task: z.custom<Task>().optional(), promptsVersion: z.string().optional() }),
+      oneSession.extend({
+        taskId: field.reference.optional(),
+        task: z.custom<Task>().optional(),
+        promptsVersion: z.string().optional(),
+      }),
       async ({ sessionId, taskId, ...wanted }, { cluster }) => {
         const { session, ...rest } = await (taskId
           ? startTaskSession(store, cluster, sessionId, taskId)
           : takeOverSession(store, cluster, sessionId));
-        const scope = { cluster, projectId: session.projectId };
-        const agent = wanted.task && (await findAgent(store, session.agent, { among: scope, scope: () => scope }));
+        const agent = wanted.task && (await findAgent(store, session.agent, searchIn(scopeIn(session))));
         const prompt = agent && (await buildAgentPrompt(context, agent, wanted));
         return { ...rest, session: forRunner(session), token: mint.reveal(session), prompt };
       },

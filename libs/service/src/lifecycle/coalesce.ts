@@ -20,3 +20,16 @@ export function coalesce(work: () => Promise<void>): () => Promise<void> {
     return next;
   };
 }
+
+/** As `coalesce`, separately for each list of arguments. */
+export function coalesceByKey<Key extends (string | boolean | undefined)[]>(
+  work: (...key: Key) => Promise<unknown>,
+) {
+  const runs = new Map<string, () => Promise<void>>();
+  return (...key: Key): Promise<void> => {
+    const name = JSON.stringify(key);
+    const run = runs.get(name) ?? coalesce(async () => void (await work(...key)));
+    runs.set(name, run);
+    return run();
+  };
+}

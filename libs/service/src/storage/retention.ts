@@ -58,7 +58,7 @@ interface Rule<T> {
   ended: keyof T & string;
   among?: Filter<T>;
   /** Whether something still depends on a record, which is read without the `bulky` fields. */
-  isNeeded?: (record: T) => Promise<boolean>;
+  isNeeded?: (record: T) => Promise<boolean> | boolean;
   bulky?: readonly (keyof T & string)[];
 }
 

@@ -34,12 +34,14 @@ export function isReviewer({ stewardFocus, provider }: AgentRecord): boolean {
   return stewardFocus === 'merge' && provider !== undefined;
 }
 
+export const whyDisabled = ({ name }: AgentRecord) =>
+  `it is disabled. Run "steward agent set ${name} --max-concurrent 1".`;
+
 /** Why a merge steward gives the queue neither gate slots nor reviews, as the end of a sentence. */
 export function whyOffQueue(agent: AgentRecord): string | undefined {
   const { name } = agent;
   if (agent.stopped) return `it is stopped. Run "steward agent start ${name}".`;
-  if (agent.maxConcurrentTasks === 0)
-    return `it is disabled. Run "steward agent set ${name} --max-concurrent 1".`;
+  if (agent.maxConcurrentTasks === 0) return whyDisabled(agent);
   if (!servesQueue(agent))
     return `none of its triggers is the queue's. Run "steward agent set ${name} --on task_review_ready".`;
   return undefined;

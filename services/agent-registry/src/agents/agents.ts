@@ -7,7 +7,7 @@ import { readLimits } from '../limits/admission';
 import { requirePool } from '../limits/pools';
 import { misfit } from '../playbooks/fit';
 import { findPlaybook } from '../playbooks/playbooks';
-import { getByIdOrName, insertOnce, type Search } from '../queries';
+import { getByIdOrName, insertOnce, searchIn, type Search } from '../queries';
 import { findRoleDefinition } from '../roles/definitions';
 import { scopeIn, type Scope } from '../scope';
 import { stopSessions } from '../sessions/lifecycle';
@@ -35,8 +35,7 @@ async function settingsAfter(
   change.playbookId &&= (await playbookOf(store, scope, change.playbookId)).playbookId;
   if (change.pool) await requirePool(store, scope.cluster, change.pool);
   if (change.roleDefinitionRef) {
-    const search = { among: scope, scope: () => scope };
-    const definition = await findRoleDefinition(store, change.roleDefinitionRef, search);
+    const definition = await findRoleDefinition(store, change.roleDefinitionRef, searchIn(scope));
     if (definition.role !== role) {
       const message = `the role definition "${definition.name}" is for a ${definition.role}, and this agent is a ${role}`;
       throw new InvalidInputError(message, { field: 'roleDefinitionRef' });
@@ -54,7 +53,12 @@ async function settingsAfter(
 
 async function playbookOf(store: Store, { cluster, projectId }: Scope, reference: string) {
   const field = 'playbookId';
-  const playbook = await findPlaybook(store, cluster, reference, () => Promise.resolve(projectId), field);
+  const playbook = await findPlaybook(
+    store,
+    reference,
+    { among: { cluster }, scope: () => ({ cluster, projectId }) },
+    field,
+  );
   if (playbook.projectId === projectId) return playbook;
   throw new InvalidInputError('playbookId names a playbook of another project', { field });
 }

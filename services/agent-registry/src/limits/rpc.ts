@@ -2,8 +2,8 @@ import { limits } from '@steward/api';
 import { LimitServiceDefinition } from '@steward/api/agent_registry/v1/limit';
 import { endpoint, field, rpc, scopeOf, type Endpoint } from '@steward/service';
 import { z } from 'zod';
-import { findAgent } from '../agents/agents';
-import { done, inProject, nothing, searchFor } from '../calls';
+import { namedAgent } from '../agents/rpc';
+import { done, inProject, nothing } from '../calls';
 import type { Context } from '../context';
 import { currentPauses, resume } from './accounts';
 import { budgetId, listBudgets, setBudget } from './budgets';
@@ -62,7 +62,7 @@ export function limitEndpoint(context: Context): Endpoint {
         }),
       async ({ project, agent, ...terms }, call) => {
         const scope = await scopeOf(context, call, project);
-        const named = agent ? await findAgent(store, agent, searchFor(context, call, project)) : undefined;
+        const named = agent ? await namedAgent(context, { project, agent }, call) : undefined;
         return { budget: await setBudget(store, scope, { ...terms, agent: named?.name }) };
       },
     ),

@@ -3,6 +3,7 @@ import type { Playbook } from '@steward/api/agent_registry/v1/playbook';
 import { describeRemark, readPlaybook } from '@steward/playbook';
 import { field, isDuplicate, newId, validate } from '@steward/service';
 import { z } from 'zod';
+import { searchIn, type Search } from '../queries';
 import type { Scope } from '../scope';
 import type { Store } from '../store';
 import { misfit } from './fit';
@@ -83,7 +84,7 @@ export async function updatePlaybook(
 ): Promise<PlaybookRecord> {
   const scope = { cluster, projectId };
   for (;;) {
-    const last = await findPlaybook(store, cluster, playbookId, () => Promise.resolve(projectId));
+    const last = await findPlaybook(store, playbookId, searchIn(scope));
     const { title = last.given.title, tags = last.given.tags, content = last.content } = change;
     const next = await toVersion(scope, playbookId, last.version + 1, { ...change, title, tags, content });
     if (next.content === last.content && next.title === last.title && String(next.tags) === String(last.tags))
@@ -112,20 +113,19 @@ export function listPlaybooks({ playbooks }: Store, scope: Scope): Promise<Playb
     .toArray();
 }
 
-/** The newest version. An id needs no project, so `projectId` is only asked for when `reference` is not one. */
+/** The newest version. */
 export async function findPlaybook(
   store: Store,
-  cluster: string,
   reference: string,
-  projectId: () => Promise<string>,
+  { among, scope }: Search,
   fieldName = 'playbook',
 ): Promise<PlaybookRecord> {
   const byId = await store.playbooks.findOne(
-    { cluster, playbookId: reference, ...present },
+    { ...among, playbookId: reference, ...present },
     { sort: { version: -1 } },
   );
   if (byId) return byId;
-  const all = await listPlaybooks(store, { cluster, projectId: await projectId() });
+  const all = await listPlaybooks(store, await scope());
   const titled = all.filter(({ title }) => title === reference);
   if (titled.length > 1) {
     const ids = titled.map(({ playbookId }) => playbookId).join(', ');

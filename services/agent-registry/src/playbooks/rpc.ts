@@ -1,6 +1,7 @@
 import { PlaybookServiceDefinition } from '@steward/api/agent_registry/v1/playbook';
 import { endpoint, field, requestKey, rpc, scopeOf, type Call, type Endpoint } from '@steward/service';
 import { z } from 'zod';
+import { inProject, searchFor } from '../calls';
 import type { Context } from '../context';
 import {
   createPlaybook,
@@ -12,20 +13,18 @@ import {
   toPlaybook,
   updatePlaybook,
 } from './playbooks';
+import type { PlaybookRecord } from './record';
 
 const { title, content, tags } = playbookFields;
-const inProject = z.object({ project: field.projectReference });
 const one = inProject.extend({ playbook: field.reference });
 
 export function playbookEndpoint(context: Context): Endpoint {
   const { store } = context;
   const named = ({ project, playbook }: z.output<typeof one>, call: Call) =>
-    findPlaybook(
-      store,
-      call.cluster,
-      playbook,
-      async () => (await scopeOf(context, call, project)).projectId,
-    );
+    findPlaybook(store, playbook, searchFor(context, call, project));
+  const reply = async (found: PlaybookRecord | Promise<PlaybookRecord>) => ({
+    playbook: toPlaybook(await found),
+  });
 
   return endpoint(PlaybookServiceDefinition, {
     createPlaybook: rpc(
@@ -34,11 +33,7 @@ export function playbookEndpoint(context: Context): Endpoint {
       async ({ project, requestId, ...draft }, call) => {
         const scope = await scopeOf(context, call, project);
         const request = requestKey(call, `create/${scope.projectId}`, requestId);
-        return {
-          playbook: toPlaybook(
-            await createPlaybook(store, scope, { ...draft, createdBy: call.name, request }),
-          ),
-        };
+        return reply(createPlaybook(store, scope, { ...draft, createdBy: call.name, request }));
       },
     ),
 
@@ -48,11 +43,7 @@ export function playbookEndpoint(context: Context): Endpoint {
       async (input, call) => {
         const newest = await named(input, call);
         const { version } = input;
-        return {
-          playbook: toPlaybook(
-            version ? await getVersion(store, call.cluster, newest.playbookId, version) : newest,
-          ),
-        };
+        return reply(version ? getVersion(store, call.cluster, newest.playbookId, version) : newest);
       },
     ),
 
@@ -77,14 +68,14 @@ export function playbookEndpoint(context: Context): Endpoint {
           createdBy: call.name,
           request: requestKey(call, `update/${playbook.playbookId}`, input.requestId),
         };
-        return { playbook: toPlaybook(await updatePlaybook(store, playbook, change)) };
+        return reply(updatePlaybook(store, playbook, change));
       },
     ),
 
     removePlaybook: rpc('operator', one, async (input, call) => {
       const playbook = await named(input, call);
       await removePlaybook(store, playbook);
-      return { playbook: toPlaybook(playbook) };
+      return reply(playbook);
     }),
   });
 }

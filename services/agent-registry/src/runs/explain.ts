@@ -1,5 +1,5 @@
 import type { ExplainAgentResponse } from '@steward/api/agent_registry/v1/run';
-import { isDispatched, isReviewer, servesQueue, type AgentRecord } from '../agents/agent';
+import { isDispatched, isReviewer, servesQueue, whyDisabled, type AgentRecord } from '../agents/agent';
 import type { Context } from '../context';
 import { readLimits } from '../limits/admission';
 import { commonShortage, liveRunners } from '../runners/runners';
@@ -63,7 +63,7 @@ async function obstaclesOf({ store, findProject }: Context, agent: AgentRecord):
     role === 'steward'
       ? whyNoRuns(agent)
       : agent.maxConcurrentTasks === 0
-        ? `it is disabled. Run "steward agent set ${name} --max-concurrent 1".`
+        ? whyDisabled(agent)
         : !agent.provider && `it has no provider. Run "steward agent set ${name} --provider <provider>".`;
   const needsAgent = playbook
     ? playbook.steps.some(({ kind }) => kind === 'instruction')

@@ -12,6 +12,7 @@ import {
 } from '@steward/service';
 import { z } from 'zod';
 import { namedAgent, oneAgent } from '../agents/rpc';
+import { byId, done, inProject } from '../calls';
 import type { Context } from '../context';
 import { customEvent, emitEvent } from '../triggers/emit';
 import { cancelRun } from './end';
@@ -19,9 +20,6 @@ import { explainAgent } from './explain';
 import { reportOutcome } from './progress';
 import { answerRun, requestRun, resumeRun } from './queue';
 import { getRun, hasEnded, runStatuses, summaryProjection, toRun, type RunRecord } from './run';
-
-const byId = z.object({ id: field.reference });
-const inProject = z.object({ project: field.projectReference });
 
 export function runEndpoint(context: Context): Endpoint {
   const { store, runtime } = context;
@@ -103,10 +101,7 @@ export function runEndpoint(context: Context): Endpoint {
         summary: field.requiredText(limits.note),
         after: field.list(field.reference, 20),
       }),
-      async (outcome, call) => {
-        await reportOutcome(store, call, outcome);
-        return {};
-      },
+      (outcome, call) => done(reportOutcome(store, call, outcome)),
     ),
 
     explainAgent: rpc('reader', oneAgent, async (input, call) =>

@@ -8,6 +8,7 @@ import {
 } from '@steward/api/internal/agent_registry/v1/run';
 import { endpoint, field, rpc, type Endpoint, type Event } from '@steward/service';
 import { z } from 'zod';
+import { done, nothing } from '../calls';
 import type { Context } from '../context';
 import { liveRunners, reportRunner } from '../runners/runners';
 import { forRunner } from '../sessions/session';
@@ -18,9 +19,7 @@ import { loadRun, openRunSession, readAttempt, recordFindings, recordStep } from
 import { inAttempt, summaryProjection, toAttempt } from './run';
 import { admitRuns } from './admit';
 
-const nothing = z.object({});
 const ofRun = z.object({ run: z.custom<RunAttempt>(Boolean) });
-const done = (work: Promise<unknown>) => work.then(() => ({}));
 
 export function runStateEndpoint(context: Context): Endpoint {
   const { store, mint } = context;

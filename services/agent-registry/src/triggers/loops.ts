@@ -1,6 +1,6 @@
 import type { Task } from '@steward/api/task/v1/task';
-import { newEvent, type Event } from '@steward/service';
-import type { AgentRecord } from '../agents/agent';
+import type { Event } from '@steward/service';
+import { agentChanged, type AgentRecord } from '../agents/agent';
 import type { Context } from '../context';
 import { cancelUnwanted } from '../runs/end';
 import { queueRun, type RunRequest } from '../runs/queue';
@@ -68,7 +68,7 @@ export async function stopLoop({ store }: Context, agent: AgentRecord, request: 
     { _id: agent._id },
     {
       $set: { stopped: true, stopReason },
-      $push: { outbox: newEvent('agent_changed', agent, { agent: agent.name }) },
+      $push: { outbox: agentChanged(agent) },
     },
   );
   await cancelUnwanted(store, { cluster: agent.cluster, projectId: agent.projectId });

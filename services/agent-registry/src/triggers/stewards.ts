@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import type { Schedule } from '@steward/api/internal/agent_registry/v1/run';
-import type { AgentRecord } from '../agents/agent';
+import { whyDisabled, type AgentRecord } from '../agents/agent';
 import { docsOptions } from '../agents/docs-options';
 import { findTimezone, timingOf } from './schedule';
 import { isQueueTrigger, type Trigger } from './trigger';
@@ -43,8 +43,7 @@ export function triggersOf({ triggers = [], stewardFocus = 'custom' }: AgentReco
 export function whyNoRuns(agent: AgentRecord): string | undefined {
   const { name, role, stewardFocus, stopped, stopReason = 'it is stopped.' } = agent;
   if (role !== 'steward') return `it is a ${role}, and only stewards have runs.`;
-  if (agent.maxConcurrentTasks === 0)
-    return `it is disabled. Run "steward agent set ${name} --max-concurrent 1".`;
+  if (agent.maxConcurrentTasks === 0) return whyDisabled(agent);
   if (stopped) return `${stopReason} Run "steward agent start ${name}".`;
   if (stewardFocus === 'custom' && !agent.playbookId)
     return `it has no playbook. Run "steward agent set ${name} --playbook <id>".`;

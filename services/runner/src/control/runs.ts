@@ -1,7 +1,7 @@
-import { coalesce, runWorkflowId } from '@steward/service';
+import { coalesceByKey, runWorkflowId } from '@steward/service';
 import type * as workflows from '@steward/workflows';
-import { WorkflowNotFoundError, type WorkflowIdReusePolicy } from '@temporalio/client';
-import { ignoreDuplicate, promptly, workflowOptions, type Feature } from '../host';
+import type { WorkflowIdReusePolicy } from '@temporalio/client';
+import { endOutdated, ignoreDuplicate, promptly, withWorkflow, workflowOptions, type Feature } from '../host';
 
 type RunInput = workflows.RunInput;
 
@@ -16,13 +16,9 @@ const workflowTypes: Record<string, keyof typeof workflows> = {
 const typeOf = ({ focus }: RunInput) =>
   workflowTypes[focus] ?? ('playbookRun' satisfies keyof typeof workflows);
 
-function ignoreMissing(error: unknown): undefined {
-  if (!(error instanceof WorkflowNotFoundError)) throw error;
-}
-
 /** Has the registry admit runs, and keeps a workflow going for each. Any number of runners may. */
 export const runFeature: Feature = ({ peers: { runState }, temporal, cluster }) => {
-  const admitters = new Map<string, () => Promise<unknown>>();
+  const admit = coalesceByKey((projectId?: string) => runState.admitRuns({ projectId }));
   const idOf = ({ runId, attempt }: Pick<RunInput, 'runId' | 'attempt'>) =>
     runWorkflowId(cluster, runId, attempt);
 
@@ -42,15 +38,10 @@ export const runFeature: Feature = ({ peers: { runState }, temporal, cluster }) 
 
   /** Starts a run again from its record: after a restore, a termination, or an upgrade that renamed its workflow. */
   async function repair(run: RunInput): Promise<void> {
-    const found = await promptly(temporal, () => temporal.workflow.getHandle(idOf(run)).describe()).catch(
-      ignoreMissing,
-    );
+    const found = await withWorkflow(temporal, idOf(run), (it) => it.describe());
     if (found?.status.name === 'RUNNING') {
       if (found.type === typeOf(run)) return;
-      const outdated = temporal.workflow.getHandle(idOf(run), found.runId);
-      await promptly(temporal, () => outdated.terminate('It starts again from its record.')).catch(
-        ignoreMissing,
-      );
+      await endOutdated(temporal, idOf(run), found.runId);
     }
     // It may have ended since it was listed. If not, even a workflow that has completed left it unfinished.
     if (found) await wakeIfOpen(run.runId, 'ALLOW_DUPLICATE');
@@ -63,21 +54,11 @@ export const runFeature: Feature = ({ peers: { runState }, temporal, cluster }) 
 
   return {
     async onEvent({ type, projectId, runId = '', data }) {
-      if (ADMITTING.has(type)) {
-        const admit =
-          admitters.get(projectId) ??
-          coalesce(async () => {
-            await runState.admitRuns({ projectId: projectId || undefined });
-          });
-        admitters.set(projectId, admit);
-        // The sweep tries again, and reports a lasting failure.
-        admit().catch(() => undefined);
-      }
+      // The sweep tries again, and reports a lasting failure.
+      if (ADMITTING.has(type)) admit(projectId || undefined).catch(() => undefined);
       if (type === 'run_changed') await wakeIfOpen(runId);
-      if (type === 'run_ended' && data.status === 'cancelled') {
-        const handle = temporal.workflow.getHandle(idOf({ runId, attempt: Number(data.attempt) }));
-        await promptly(temporal, () => handle.cancel()).catch(ignoreMissing);
-      }
+      if (type === 'run_ended' && data.status === 'cancelled')
+        await withWorkflow(temporal, idOf({ runId, attempt: Number(data.attempt) }), (it) => it.cancel());
     },
 
     async sweep() {

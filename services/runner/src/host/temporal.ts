@@ -1,6 +1,6 @@
 import { status } from '@grpc/grpc-js';
 import { keyPairOf, readSettingFile, type Config, type Runtime } from '@steward/service';
-import { Client, isGrpcServiceError, WorkflowNotFoundError } from '@temporalio/client';
+import { Client, isGrpcServiceError, WorkflowNotFoundError, type WorkflowHandle } from '@temporalio/client';
 import {
   DefaultLogger,
   NativeConnection,
@@ -64,14 +64,26 @@ export function promptly<T>(client: Client, call: () => Promise<T>): Promise<T> 
   return client.withDeadline(Date.now() + CALL_TIMEOUT_MS, call);
 }
 
-export async function isOpen(client: Client, workflowId: string): Promise<boolean> {
-  try {
-    const found = await promptly(client, () => client.workflow.getHandle(workflowId).describe());
-    return found.status.name === 'RUNNING';
-  } catch (error) {
-    if (error instanceof WorkflowNotFoundError) return false;
+/** Undefined if there is no such workflow, or if the call needs it to be open and it has closed. */
+export function withWorkflow<T>(
+  client: Client,
+  id: string,
+  call: (handle: WorkflowHandle) => Promise<T>,
+  runId?: string,
+) {
+  return promptly(client, () => call(client.workflow.getHandle(id, runId))).catch((error: unknown) => {
+    if (error instanceof WorkflowNotFoundError) return undefined;
     throw error;
-  }
+  });
+}
+
+export async function isOpen(client: Client, id: string): Promise<boolean> {
+  return (await withWorkflow(client, id, (it) => it.describe()))?.status.name === 'RUNNING';
+}
+
+/** Ends a workflow of a kind that no runner has any more. */
+export function endOutdated(client: Client, id: string, runId?: string): Promise<unknown> {
+  return withWorkflow(client, id, (it) => it.terminate('It starts again from its record.'), runId);
 }
 
 async function addSearchAttributes({ operatorService }: NativeConnection, namespace: string): Promise<void> {

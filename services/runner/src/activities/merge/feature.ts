@@ -1,5 +1,5 @@
 import type { GateRun, QueueName } from '@steward/api/internal/task/v1/queue';
-import { coalesce } from '@steward/service';
+import { coalesceByKey } from '@steward/service';
 import type { mergeQueue, QueueActivities } from '@steward/workflows';
 import { LRUCache } from 'lru-cache';
 import { isOpen, promptly, workflowId, workflowOptions, type Context, type Feature } from '../../host';
@@ -33,7 +33,6 @@ export async function wakeQueue({ temporal, cluster }: Context, queue: QueueName
 /** Wakes the merge queues' workflows, and is their one activity. */
 export const mergeFeature: Feature = (context) => {
   const { peers, runtime, temporal, cluster } = context;
-  const wakers = new Map<string, () => Promise<void>>();
   const signalled = new LRUCache<string, true>({ max: 10_000, ttl: RESIGNAL_MS });
   const ownTips = new LRUCache<string, true>({ max: 1000 });
   /** The ids of each gate's workflow and of its queue's, until the sweep has seen the first end. */
@@ -44,13 +43,13 @@ export const mergeFeature: Feature = (context) => {
     signalled.set(idOf(cluster, queue), true);
   }
 
-  async function wake(projectId: string, target: string | undefined): Promise<void> {
+  const wake = coalesceByKey(async (projectId: string, target: string | undefined) => {
     // An event that names no target may concern them all, as they share their settings and gate slots.
     const queues = target
       ? [{ projectId, target }]
       : (await peers.queues.listActiveQueues({ projectId })).queues;
     await Promise.all(queues.map(signal));
-  }
+  });
 
   async function runGate(queue: QueueName, run: GateRun): Promise<void> {
     const {
@@ -86,9 +85,7 @@ export const mergeFeature: Feature = (context) => {
       const key = idOf(cluster, { projectId, target: target ?? '' });
       // A queue knows of its own landings.
       if (!WAKING.has(type) || (type === 'main_branch_updated' && ownTips.delete(`${key}/${commit}`))) return;
-      const waker = wakers.get(key) ?? coalesce(() => wake(projectId, target));
-      wakers.set(key, waker);
-      return waker();
+      return wake(projectId, target);
     },
 
     // No event tells of a workflow that somebody has terminated. The queue's next step starts a gate's again.

@@ -1,5 +1,5 @@
 import { isRefusal } from '@steward/api';
-import { coalesce, newId } from '@steward/service';
+import { coalesce, coalesceByKey, newId } from '@steward/service';
 import { LRUCache } from 'lru-cache';
 import type { Feature } from '../../host';
 import { pair, type Pair } from './pair';
@@ -20,7 +20,6 @@ const BATCH = 32;
  */
 export const dispatchFeature: Feature = (context) => {
   const { peers, runtime, machine, announcer } = context;
-  const dispatchers = new Map<string, () => Promise<void>>();
   const unused = new LRUCache<string, true>({ max: 1000 });
   const withoutFreeWorker = new Set<string>();
   /** Only a change of a project's agents, or the sweep, asks these for a reviewer again. */
@@ -71,13 +70,9 @@ export const dispatchFeature: Feature = (context) => {
     }
   }
 
-  function wake(projectId: string, kind: (typeof kinds)[number]): Promise<void> {
-    const key = `${projectId}/${kind}`;
-    const dispatcher = dispatchers.get(key) ?? coalesce(() => dispatch(projectId, kind === 'review'));
-    dispatchers.set(key, dispatcher);
-    return dispatcher();
-  }
-
+  const wake = coalesceByKey((projectId: string, kind: (typeof kinds)[number]) =>
+    dispatch(projectId, kind === 'review'),
+  );
   const wakeAll = coalesce(async () => {
     const projects = await context.listProjects();
     await Promise.all(

@@ -2,8 +2,8 @@ import type { Session } from '@steward/api/internal/agent_registry/v1/session';
 import { settle } from '../../activities/session/lifecycle';
 import { LOST } from '../../activities/session/results';
 import { sessionWorkflowId } from '../../activities/session/workflow';
-import { isOpen, type Context } from '../../host';
-import { claimFor, endOutdatedWorkflow, startInteractiveWorkflow, startSessionWorkflow } from './workflows';
+import { endOutdated, isOpen, workflowId, type Context } from '../../host';
+import { claimFor, startInteractiveWorkflow, startSessionWorkflow } from './workflows';
 
 // Counted in sweeps, which a sleeping machine and clocks that disagree cannot hurry.
 const STARTING_SWEEPS = 2;
@@ -36,7 +36,8 @@ export function sessionRepairer(context: Context): () => Promise<void> {
 
   async function checkInteractive({ id: sessionId, projectId, agent }: Session, watch: Watch) {
     const input = { sessionId, projectId, agent };
-    if (watch.sweeps === 0) await endOutdatedWorkflow(context, input);
+    // Release 0.1 ran an interactive session in a workflow that no runner has now.
+    if (watch.sweeps === 0) await endOutdated(temporal, workflowId(cluster, 'attended', agent, sessionId));
     watch.sweeps++;
     if (await isOpen(temporal, await startInteractiveWorkflow(context, input))) return;
     if (watch.isOverdue)

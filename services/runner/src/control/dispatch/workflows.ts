@@ -7,7 +7,6 @@ import type {
   SessionInput,
   SessionTimers,
 } from '@steward/workflows';
-import { WorkflowNotFoundError } from '@temporalio/client';
 import { freshClaims, sessionWorkflowId } from '../../activities/session/workflow';
 import { ignoreDuplicate, promptly, workflowId, workflowOptions, type Context } from '../../host';
 
@@ -53,17 +52,4 @@ export async function startInteractiveWorkflow({ temporal, cluster }: Context, i
     }),
   ).catch(ignoreDuplicate);
   return id;
-}
-
-/** Release 0.1 ran an interactive session in a workflow that no runner has now. The session goes on from its record. */
-export async function endOutdatedWorkflow(
-  { temporal, cluster }: Context,
-  { agent, sessionId }: InteractiveInput,
-) {
-  const outdated = temporal.workflow.getHandle(workflowId(cluster, 'attended', agent, sessionId));
-  await promptly(temporal, () => outdated.terminate('It starts again from its record.')).catch(
-    (error: unknown) => {
-      if (!(error instanceof WorkflowNotFoundError)) throw error;
-    },
-  );
 }
