@@ -60,7 +60,9 @@ test('bad input is refused by name, and a definition is out of reach of agents a
 
 test("a worker's next session has the prompt files that have landed since its last", async () => {
   const project = await stack.project({ files: { '.steward/prompts/worker.md': 'Rule one.' } });
-  const script = await scripted(project, { name: 'w' }, [{ do: [{ run: 'touch "$STEWARD_TASK_TITLE"' }, release('w')] }]);
+  const script = await scripted(project, { name: 'w' }, [
+    { do: [{ run: 'touch "$STEWARD_TASK_TITLE"' }, release('w')] },
+  ]);
   async function ruleSeenBy(title: string) {
     await project.waitFor(await project.steward.createTask({ title }), { resolution: 'merged' });
     return /Rule \w+\./.exec(script.prompts().at(-1)!.text)?.[0];

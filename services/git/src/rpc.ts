@@ -71,7 +71,10 @@ export function mirrorEndpoint({ cleanup, runtime, store, cipher, repositories }
 
     getRunSettings: rpc(
       'runner',
-      inProject.extend({ purpose: field.oneOf(['gate', 'agent', 'playbook']), target: branchName.optional() }),
+      inProject.extend({
+        purpose: field.oneOf(['gate', 'agent', 'playbook']),
+        target: branchName.optional(),
+      }),
       async ({ projectId, purpose, target }, call) => {
         // A session that is given no tip asks ResolveTarget, and so learns why.
         const start = target && (await startOn(target, projectId, call).catch(() => undefined));
@@ -119,12 +122,16 @@ export function mirrorEndpoint({ cleanup, runtime, store, cipher, repositories }
       },
     ),
 
-    syncBranch: rpc('service', inProject.extend({ taskId, branch: z.string(), commit: commitId.or(z.literal('')) }), async (input, call) => {
-      const { tasks } = runtime.peers(call.cluster);
-      const readTask = async () => present((await tasks.getTask({ id: input.taskId })).task);
-      await syncTaskBranch((await open(input, call)).repository.mirror, readTask, input);
-      return {};
-    }),
+    syncBranch: rpc(
+      'service',
+      inProject.extend({ taskId, branch: z.string(), commit: commitId.or(z.literal('')) }),
+      async (input, call) => {
+        const { tasks } = runtime.peers(call.cluster);
+        const readTask = async () => present((await tasks.getTask({ id: input.taskId })).task);
+        await syncTaskBranch((await open(input, call)).repository.mirror, readTask, input);
+        return {};
+      },
+    ),
 
     buildChain: rpc(
       'runner',

@@ -9,7 +9,10 @@ export async function listFiles(mirror: Mirror, commit: string): Promise<string[
 }
 
 export async function versionOf(mirror: Mirror, commit: string, folders: string[]): Promise<string> {
-  const trees = await resolve(mirror, folders.map((folder) => `${commit}:${folder}`));
+  const trees = await resolve(
+    mirror,
+    folders.map((folder) => `${commit}:${folder}`),
+  );
   return trees.map((tree) => tree ?? 'none').join();
 }
 

@@ -63,7 +63,11 @@ const touch = (mirror: Mirror, name: string) => touched.set(`${mirror.directory}
  * The task is read under the lock, so whichever call comes last writes the newest state. Only the first call for a
  * new branch goes by what it was `told`, since no newer state can have been written before it.
  */
-export function syncTaskBranch(mirror: Mirror, readTask: () => Promise<BranchHolder>, told?: BranchHolder): Promise<void> {
+export function syncTaskBranch(
+  mirror: Mirror,
+  readTask: () => Promise<BranchHolder>,
+  told?: BranchHolder,
+): Promise<void> {
   return mirror.branchLock(async () => {
     const tipOf = async (name: string) => (await readRefs(mirror, HEADS, name)).get(name)?.commit;
     const name = told?.branch ?? '';

@@ -23,7 +23,10 @@ export function memoryParts(context: Context): ServiceParts {
   const imports = importer(store);
 
   return {
-    endpoints: [memoryEndpoint({ ...context, store, openIndex, imports, embeddings, chat }), guidanceEndpoint({ store, openIndex })],
+    endpoints: [
+      memoryEndpoint({ ...context, store, openIndex, imports, embeddings, chat }),
+      guidanceEndpoint({ store, openIndex }),
+    ],
     start() {
       void runtime.every('finishing memory imports', SWEEP_MS, () => imports.sweep()).wake();
       if (!embeddings) return;

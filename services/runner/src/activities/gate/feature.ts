@@ -2,6 +2,7 @@ import { inSpan } from '@steward/service';
 import type { GateActivities } from '@steward/workflows';
 import { declineIfShort, heartbeating, type Feature } from '../../host';
 import { trimGateWorkspaces } from '../../workspace';
+import { freshGates } from './fresh';
 import { runGate } from './run';
 import { tryGate } from './trial';
 
@@ -14,6 +15,7 @@ export const gateFeature: Feature = (context) => {
   runtime.onStop(() => trimGateWorkspaces(0));
   runtime.bus.listen(['gate_cancelled'], (event) => {
     if (event.cluster !== cluster) return;
+    freshGates.delete(event.data.gateId ?? '');
     for (const [unwanted, gateId] of running) if (gateId === event.data.gateId) unwanted.abort();
   });
 

@@ -2,6 +2,7 @@ import type { FinishGateRequest } from '@steward/api/internal/task/v1/gate';
 import { describeRefusal, usefulPart } from '@steward/process';
 import { Context as Activity } from '@temporalio/activity';
 import { messageOf, retryWhileUnavailable, tries, type Context } from '../../host';
+import { freshGates } from './fresh';
 import { streamLog } from './log';
 import { isGenuine, type SignedGate } from './signature';
 import { testCommit } from './test';
@@ -35,9 +36,11 @@ export async function runGate(context: Context, input: SignedGate, unwanted: Abo
   }
 
   async function reachVerdict(): Promise<Verdict> {
+    const isFresh = freshGates.has(gateId) && activity.info.attempt === 1;
+    freshGates.delete(gateId);
     const asked = mirror.getRunSettings({ projectId, purpose: 'gate' });
     // A failure is thrown below, once there is a log to tell of it.
-    await Promise.all([asked.catch(() => undefined), append(0, '')]);
+    await Promise.all([asked.catch(() => undefined), isFresh || append(0, '')]);
     const log = streamLog(append);
     try {
       const settings = await asked;

@@ -1,6 +1,7 @@
 import { isRefusal, NotFoundError, present } from '@steward/api';
 import type { LoadQueueResponse } from '@steward/api/internal/task/v1/queue';
 import { messageOf } from '../../host';
+import { freshGates } from '../gate/fresh';
 import { chainsOn } from './chains';
 import { consult } from './consult';
 import { AT_ONCE, type Driver, type Pause } from './driver';
@@ -66,6 +67,7 @@ async function step(driver: Driver): Promise<Pause> {
   const advice = await consult(situation);
   const orders = { ...(await toOrders(situation, advice)), queue, version, gateDigest, totalSlots };
   const { started, landing } = await peers.queues.storeDecision(orders);
+  for (const { id } of started) freshGates.set(id, true);
 
   // The gates go first: the next round waits for them, and not for the landing.
   await driver.runGates(started);

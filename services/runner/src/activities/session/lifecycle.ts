@@ -29,7 +29,9 @@ export async function startSession(
   const { peers, runtime } = context;
   const signal = AbortSignal.any([stop.signal, runtime.stopping]);
   // Each is retried by itself, since every start of an interactive session makes a new generation.
-  const settings = await retryWhileUnavailable(signal, () => peers.mirror.getRunSettings({ projectId, purpose: 'agent', target }));
+  const settings = await retryWhileUnavailable(signal, () =>
+    peers.mirror.getRunSettings({ projectId, purpose: 'agent', target }),
+  );
   const request = { sessionId, taskId, task, promptsVersion: settings.promptsVersion };
   const started = await retryWhileUnavailable(signal, () => peers.registry.startSession(request));
   const session = present(started.session);
