@@ -148,3 +148,72 @@ test('the committer is whoever first ran init', async () => {
   const refused = await stack.cli(['project', 'set', '--project', 'mine', '--author-name', 'a <b>']);
   expect(refused).toMatchObject({ status: 2, stderr: expect.stringContaining('must not contain "<"') });
 });
+
+const madeUpKey = ['AKIA', 'Q7'.repeat(8)].join('');
+const everythingOn = ({ origin }) => origin.git('cat-file', '--batch-all-objects', '--batch');
+
+test('secrets go back to the worker masked, and a fix that only deletes them leaves no trace', async () => {
+  const project = await stack.project({
+    strategy: 'merge',
+    copy: { '.env': Buffer.from('NODE_ENV=development\nDB_PASSWORD=tr0ub4dor\n') },
+  });
+  await project.steward.setSecret({ name: 'DEPLOY', value: 'correct horse battery', purposes: ['agent'] });
+  await project.worker(
+    'w',
+    `if [ -e leaks ]; then rm -r leaks; exit; fi
+    mkdir leaks; cp .env leaks/env.bak; echo "$DEPLOY" | base64 > leaks/deploy; echo "$STEWARD_TOKEN" > leaks/token
+    echo ${madeUpKey} > leaks/aws; echo NODE_ENV=development > feature; git add -A; git commit -qm 'Add a feature'`,
+  );
+
+  const task = await project.steward.createTask({ title: 'Feature' });
+  await project.waitFor(task, { resolution: 'merged' });
+
+  const fixes = await project.fixesOf(task);
+  expect(fixes).toHaveLength(1);
+  const { description } = await project.steward.getTask(fixes[0]!.id);
+  expect(description.replace(/, commit \w{12}/g, '').match(/^leaks.*/gm)).toEqual([
+    'leaks/aws:1: an AWS access key',
+    'leaks/deploy:1: the secret DEPLOY, in base64',
+    'leaks/env.bak: the whole of the copied file .env',
+    'leaks/env.bak:2: a value of .env',
+    'leaks/token:1: a Steward token',
+  ]);
+  expect(description + (await everythingOn(project))).not.toMatch(
+    /AKIA|tr0ub4dor|correct horse|Y29ycmVj|stw_/,
+  );
+  expect(await project.origin.git('log', '--format=%an: %s', 'main')).toContain('w: Add a feature');
+  expect(await project.files()).toEqual(['README.md', 'feature']);
+  expect(await project.untestedTips()).toEqual([]);
+});
+
+test('a person approves a false hit once the change is sent back or deferred, and an agent cannot', async () => {
+  const project = await stack.project();
+  const sentBack = await project.submit({ fixture: madeUpKey });
+  const deferred = await project.submit({ other: madeUpKey.replace('Q', 'R') });
+  for (const task of [sentBack, deferred]) await project.waitFor(task, { mergeStatus: 'rejected' });
+  await project.steward.deferTask(deferred.id);
+  const { token } = await project.steward.createToken({ name: 'outsider', role: 'agent' });
+
+  const refused = await stack.cli(['queue', 'approve', sentBack.id], { env: { STEWARD_TOKEN: token } });
+  expect(refused.stderr).toContain('operator');
+  await project.steward.approveTask(sentBack.id);
+  await project.waitFor(sentBack, { resolution: 'merged' });
+  expect(await project.fixesOf(sentBack)).toMatchObject([{ resolution: 'cancelled' }]);
+  expect(await project.files()).toEqual(['README.md', 'fixture']);
+
+  await project.steward.approveTask(deferred.id);
+  await project.waitFor(deferred, { resolution: 'merged' });
+});
+
+test('a secret that is stored while a change waits for its push keeps it back', async () => {
+  const project = await stack.project({ push: false });
+  await project.worker('w', '[ -e notes ] && rm notes || echo correct horse battery > notes; echo a > a');
+  const task = await project.steward.createTask({ title: 'Notes' });
+  await project.waitFor(task, { mergeStatus: 'awaiting_push' });
+  await project.steward.setSecret({ name: 'LATE', value: 'correct horse battery', purposes: ['forge'] });
+
+  await stack.cli(['queue', 'push', '--project', project.name, '--timeout', '1s']);
+
+  await project.waitFor(task, { mergeStatus: 'rejected' });
+  expect(await everythingOn(project)).not.toContain('correct horse');
+});

@@ -93,6 +93,21 @@ export function pullRequestScenarios(stack: Stack, forge: TestForge) {
     await project.branchesBecome(['release/1.x']);
   });
 
+  test("no secret reaches a pull request's branch or its words", async () => {
+    const project = await create();
+    const value = 'correct horse battery';
+    await project.steward.setSecret({ name: 'DEPLOY', value, purposes: ['agent'] });
+    await project.worker('w', 'if [ -e leak ]; then rm leak; else echo "$DEPLOY" > leak; echo a > a; fi');
+
+    const task = await project.steward.createTask({ title: 'Deploy', acceptance: `It takes ${value}.` });
+    await project.waitFor(task, { resolution: 'merged' });
+
+    expect((await project.repo.pulls()).map(({ body }) => body)).toEqual([
+      expect.stringContaining('It takes ***.'),
+    ]);
+    expect(await project.origin.git('log', '--all', '-p')).not.toContain(value);
+  });
+
   test('with --batch 1 each task has a pull request of its own', async () => {
     const project = await create({}, { batch: 1, strategy: 'merge' });
     const tasks = await project.submitAll('a', 'b');

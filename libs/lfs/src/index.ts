@@ -1,4 +1,4 @@
 export { hasGitLfs, usesLfs } from './installed';
-export { describeMissing, readPointers, type Pointer, type PointerFile } from './pointers';
 export { hasObject, isOid, objectPath, removeUnused, storeObject, unpushedIn } from './store';
+export { describeMissing, parsePointer, readPointers, type Pointer, type PointerFile } from './pointers';
 export { filesWritten, shown, type TreeFile } from './written';

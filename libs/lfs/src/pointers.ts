@@ -14,6 +14,12 @@ const LISTED = 20;
 const pointer =
   /^\s*version https?:\/\/(?:git-lfs\.github\.com\/spec\/v1|hawser\.github\.com\/spec\/v1|git-media\.io\/v\/2)\r?\n(?:ext-.*\r?\n)*oid sha256:([0-9a-f]{64})\r?\nsize (\d{1,15})\s*$/;
 
+export function parsePointer(blob: Buffer): Pointer | undefined {
+  const [, oid, size] = (blob.length <= LONGEST_POINTER && pointer.exec(blob.toString('latin1'))) || [];
+  // An empty file needs no object.
+  return oid && Number(size) > 0 ? { oid, size: Number(size) } : undefined;
+}
+
 /** Those of these files whose blobs are Git LFS pointers. */
 export async function readPointers<File extends TreeFile>(
   git: Git,
@@ -36,9 +42,8 @@ export async function readPointers<File extends TreeFile>(
   let at = 0;
   for (const { id, size } of small) {
     const start = bytes.indexOf('\n', at) + 1;
-    const [, oid, length] = pointer.exec(bytes.toString('latin1', start, start + size)) ?? [];
-    // An empty file needs no object.
-    if (oid && Number(length) > 0) found.set(id, { oid, size: Number(length) });
+    const parsed = parsePointer(bytes.subarray(start, start + size));
+    if (parsed) found.set(id, parsed);
     at = start + size + 1;
   }
   return files.flatMap((file) => {

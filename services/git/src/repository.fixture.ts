@@ -81,6 +81,8 @@ export const changeOf = (commit: string) => ({
   timeMs: 1_800_000_000_000,
   branch: 'work',
   rebuilds: 0,
+  isFix: false,
+  approvedSecrets: [] as string[],
 });
 
 /** An origin and its mirror. */

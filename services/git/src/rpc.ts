@@ -33,8 +33,16 @@ const change = z.object({
   commitMessage: field.text(limits.description).optional(),
   branch: z.string(),
   rebuilds: field.integer(0, 2 ** 31),
+  isFix: z.boolean(),
+  approvedSecrets: z.array(z.string()),
 });
-const move = onTarget.extend({ base: commitId, tip: commitId, tree: commitId, keepInMirror: z.boolean() });
+const move = onTarget.extend({
+  base: commitId,
+  tip: commitId,
+  tree: commitId,
+  keepInMirror: z.boolean(),
+  approvedSecrets: z.array(z.string()),
+});
 const landedBranches = inProject.extend({
   branches: field.list(z.object({ name: branchName, commit: commitId, onOrigin: z.boolean() }), MOST_CHANGES),
   keep: z.array(z.string()),

@@ -78,7 +78,7 @@ export interface Chain {
   tip: string;
   tree: string;
   /** `own` are those of a change's commits that no other has brought. */
-  changes: (LandingChange & { own?: string[] })[];
+  changes: (Omit<LandingChange, 'approvedSecrets'> & { own?: string[]; approvedSecrets?: string[] })[];
 }
 
 export interface LandingRecord extends Chain {

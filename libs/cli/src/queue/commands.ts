@@ -33,7 +33,7 @@ export function addQueueCommands(program: Command, cli: Invocation): void {
   define(
     queue,
     'approve',
-    "Let a task's exact commit join the queue. The changes that it is stacked on need their own approvals. An agent's token cannot.",
+    "Let a task's exact commit join the queue, or say that what it was sent back for is no secret. The changes that it is stacked on need their own approvals. An agent's token cannot.",
     'steward task checkout t-4f2a',
     'steward queue approve t-4f2a --commit $(git rev-parse HEAD)',
   )

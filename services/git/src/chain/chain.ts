@@ -1,14 +1,17 @@
+import { isDeepStrictEqual } from 'node:util';
 import { present } from '@steward/api';
 import type { ApprovalReason, Change, Link } from '@steward/api/internal/git/v1/mirror';
 import { LRUCache } from 'lru-cache';
 import picomatch from 'picomatch';
 import type { Mirror } from '../mirror/mirror';
 import { createMutex } from '../mirror/mutex';
+import { scannersOf, type Scanner } from '../scan/scanner';
+import { stackWithoutSecrets } from '../scan/screen';
 import { attributesOf, isAttributesFile } from './attributes';
 import { readCommits } from './commits';
 import { nameOf, touchesFile } from './diffs';
 import type { Style } from './drafts';
-import { stack, type Step, type Top } from './stack';
+import type { Step, Top } from './stack';
 import { tryAlone, type Outcome } from './trial';
 
 export interface ChainSettings extends Style {
@@ -32,12 +35,13 @@ const LISTED_CONFLICTS = 200;
  * A link depends only on the settings, the commit below it and its change, and is remembered by
  * those. So a longer lineup, or what remains of one after a landing, builds only what is new.
  */
-export function chainBuilder(mirror: Mirror): BuildChain {
+export function chainBuilder(mirror: Mirror, scanners = scannersOf(mirror)): BuildChain {
   const lock = createMutex();
   const links = new LRUCache<string, Built>({ max: REMEMBERED });
   const alone = new LRUCache<string, Outcome>({ max: REMEMBERED });
   const bases = new LRUCache<string, Top>({ max: 100 });
   let remembered = { settings: '', until: 0 };
+  let scanner: Scanner;
   const keyOf = (below: Top, { taskId }: Change) => below.commit + taskId;
 
   async function readBase(commit: string): Promise<Top> {
@@ -61,7 +65,9 @@ export function chainBuilder(mirror: Mirror): BuildChain {
     if (rest.length === 0) return chain;
 
     const isProtected = matcherOf(settings.protect);
-    for (const [index, { edits, ...step }] of (await stack(mirror, settings, top(), rest)).entries()) {
+    for (const [index, { edits, ...step }] of (
+      await stackWithoutSecrets(scanner, settings, top(), rest)
+    ).entries()) {
       const change = present(rest[index]);
       // A change that took a filter off a path could then land in the clear what should be encrypted.
       const isFiltering = (await attributesOf(mirror, top().tree)).filters.some((name) => name !== 'lfs');
@@ -84,13 +90,14 @@ export function chainBuilder(mirror: Mirror): BuildChain {
 
   async function describe(settings: ChainSettings, base: Top, chain: Built[]): Promise<Link[]> {
     const isAboveOthers = ({ outcome, top }: Built) => outcome !== 'built' && top.commit !== base.commit;
-    const unknown = chain.filter(
-      (link) => isAboveOthers(link) && !alone.get(base.commit + link.change.commit),
+    const above = chain.filter(isAboveOthers);
+    // A trial merge knows nothing of filters and secrets.
+    const builtAlone = new Map<Built, Outcome>();
+    for (const link of above.filter(({ isFiltered }) => isFiltered))
+      builtAlone.set(link, present((await build(settings, base, [link.change]))[0]).outcome);
+    const untried = above.flatMap(({ change: { commit }, isFiltered }) =>
+      isFiltered || alone.get(base.commit + commit) ? [] : commit,
     );
-    // A trial merge knows nothing of filters.
-    for (const { change } of unknown.filter(({ isFiltered }) => isFiltered))
-      alone.set(base.commit + change.commit, present((await build(settings, base, [change]))[0]).outcome);
-    const untried = unknown.flatMap(({ change, isFiltered }) => (isFiltered ? [] : change.commit));
     for (const [index, outcome] of (await tryAlone(mirror, base, untried)).entries()) {
       alone.set(base.commit + present(untried[index]), outcome);
     }
@@ -100,17 +107,19 @@ export function chainBuilder(mirror: Mirror): BuildChain {
       commit: link.top.commit,
       tree: link.top.tree,
       onTarget: isAboveOthers(link)
-        ? alone.get(base.commit + link.change.commit) === link.outcome
+        ? (builtAlone.get(link) ?? alone.get(base.commit + link.change.commit)) === link.outcome
         : link.outcome !== 'built',
       conflictFiles: link.conflicts,
       approvalReasons: link.approvalReasons,
       refusal: link.refusal,
+      secrets: link.secrets ?? [],
     }));
   }
 
   return (settings, commit, changes) =>
     lock(async () => {
-      const asked = JSON.stringify(settings);
+      scanner = await scanners();
+      const asked = JSON.stringify([settings, scanner.version]);
       if (remembered.settings !== asked || remembered.until < Date.now()) {
         links.clear();
         alone.clear();
@@ -122,9 +131,18 @@ export function chainBuilder(mirror: Mirror): BuildChain {
 }
 
 function isSame(a: Change, b: Change): boolean {
-  return (['commit', 'timeMs', 'rebuilds', 'message', 'commitMessage', 'branch'] as const).every(
-    (key) => a[key] === b[key],
-  );
+  return (
+    [
+      'commit',
+      'timeMs',
+      'rebuilds',
+      'message',
+      'commitMessage',
+      'branch',
+      'isFix',
+      'approvedSecrets',
+    ] as const
+  ).every((key) => isDeepStrictEqual(a[key], b[key]));
 }
 
 /** A glob also covers whatever is inside a folder that it matches. */

@@ -30,7 +30,10 @@ export function touchesFile({ before, after }: Edit): boolean {
   return !isDirectory(before ?? after);
 }
 
-/** For each pair of commits, the files and directories that differ. A rename is a deletion and an addition. */
+/**
+ * For each pair of commits, the files and directories that differ. A rename is a deletion and an addition.
+ * `from` is empty for a root commit.
+ */
 export async function readEdits(mirror: Mirror, pairs: { from: string; to: string }[]): Promise<Edit[][]> {
   if (pairs.length === 0) return [];
   const { bytes } = await mirror.git(
@@ -38,6 +41,7 @@ export async function readEdits(mirror: Mirror, pairs: { from: string; to: strin
       'diff-tree',
       '--stdin',
       '--always',
+      '--root',
       '-r',
       '-t',
       '-z',
@@ -45,7 +49,7 @@ export async function readEdits(mirror: Mirror, pairs: { from: string; to: strin
       '--no-renames',
       '--ignore-submodules=none',
     ],
-    { input: pairs.map(({ from, to }) => `${to} ${from}\n`).join('') },
+    { input: pairs.map(({ from, to }) => (from ? `${to} ${from}\n` : `${to}\n`)).join('') },
   );
   const diffs: Edit[][] = [];
   const fields = bytes.toString('latin1').split('\0');

@@ -25,9 +25,11 @@ export interface Step {
   /** The chain's tip after it. */
   top: Top;
   conflicts: string[];
-  /** Git would have merged it, but a filter rules that out. With a `refusal`, the fault is in the change itself. */
+  /** Git would have merged it, but a filter or a secret rules that out. With a `refusal`, the fault is in the change itself. */
   isFiltered?: true;
   refusal?: string;
+  /** The ids of the secrets for which it is refused. */
+  secrets?: string[];
   /** What differs from the tip before it. */
   edits: Edit[];
 }

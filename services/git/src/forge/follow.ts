@@ -13,6 +13,7 @@ import {
 import { deliverObjects } from '../lfs/objects';
 import { verifyMove } from '../origin/land';
 import type { Origin } from '../origin/origin';
+import { clear, HOLDS_SECRET } from '../scan/clear';
 import { mergedAs, movedTo, neverTested } from './merged';
 import type { Offer, Standing } from './offer';
 import { publish } from './publish';
@@ -58,7 +59,10 @@ export async function followPullRequest(
     await verifyMove(origin.mirror, offer);
     const contents = await readContents(origin.mirror, offer);
     if ((await onlySquashes()) && !contents.lone) return about(TOO_MANY);
-    const lacking = await deliverObjects(origin, offer);
+    const approvedSecrets = offer.changes.flatMap((change) => change.approvedSecrets);
+    const cleared = await clear(origin, { base, tip, approvedSecrets });
+    if (!cleared) return about({ outcome: 'target_moved', detail: HOLDS_SECRET });
+    const lacking = await deliverObjects(origin, { target, base, tip: cleared });
     if (lacking?.kind === 'missing')
       return about({
         outcome: 'check_failed',
@@ -66,9 +70,9 @@ export async function followPullRequest(
         report: lacking.detail,
       });
     if (lacking) return about({ outcome: 'rejected', detail: lacking.detail });
-    const wording = pullRequestWording(proposal, contents);
+    const wording = pullRequestWording(proposal, contents, await origin.scanner());
     if (pull) await forge.reword(pull.number, wording);
-    const obstacle = await publish(origin, proposal, tip);
+    const obstacle = await publish(origin, proposal, cleared);
     if (obstacle) return about(obstacle);
     pull ??= await forge.open(proposal.branch, target, wording);
     if (pull?.head !== tip) return about(waiting('the forge to take in its branch'));

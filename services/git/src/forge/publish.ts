@@ -5,9 +5,10 @@ import { explainRejection } from '../origin/access';
 import { branchOnOrigin } from '../origin/listing';
 import type { Origin } from '../origin/origin';
 import { push } from '../origin/push';
+import type { Cleared } from '../scan/clear';
 
 /** Points the pull request's branch at `tip`, and never over a commit of somebody else's. */
-export async function publish(origin: Origin, { branch, tips }: Proposal, tip: string) {
+export async function publish(origin: Origin, { branch, tips }: Proposal, tip: Cleared) {
   const from = await branchOnOrigin(origin, branch);
   if (from === tip) return undefined;
   if (from && !tips.includes(from)) return { outcome: 'taken_over', detail: `somebody pushed to ${branch}` };

@@ -25,7 +25,14 @@ const offer = proposed.extend({
   base: commitId,
   tip: commitId,
   tree: commitId,
-  changes: z.array(z.object({ taskId: reference, rootId: reference, candidate: commitId })),
+  changes: z.array(
+    z.object({
+      taskId: reference,
+      rootId: reference,
+      candidate: commitId,
+      approvedSecrets: z.array(z.string()),
+    }),
+  ),
   needsChecks: z.boolean(),
   merge: z.boolean(),
 });

@@ -1,4 +1,5 @@
 import type { Wording } from '@steward/forge';
+import type { Finder } from '@steward/secret-scan';
 import { readCommits, type Commit } from '../chain/commits';
 import { coAuthorTrailer } from '../chain/message';
 import { addTrailers } from '../chain/trailers';
@@ -27,9 +28,9 @@ export async function readContents(
 }
 
 /** A forge's checks may read the title as a commit's subject, and so does a person's squash. */
-export function pullRequestWording({ title, body }: Wording, { lone }: Contents): Wording {
+export function pullRequestWording({ title, body }: Wording, { lone }: Contents, finder: Finder): Wording {
   const fits = lone && lone.subject.length <= TITLE_LENGTH && !draftTitle.test(lone.subject);
-  return { title: fits ? lone.subject : title, body };
+  return { title: finder.mask(fits ? lone.subject : title), body: finder.mask(body) };
 }
 
 /** A forge makes whoever opened the pull request the author of its squash, so the real one is credited too. */

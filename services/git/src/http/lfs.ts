@@ -5,7 +5,7 @@ import { InvalidInputError, NotFoundError, PermissionDeniedError, UnavailableErr
 import { hasObject, isOid, objectPath, type Pointer } from '@steward/lfs';
 import { z } from 'zod';
 import { obtain, receive } from '../lfs/objects';
-import { storeOf } from '../lfs/transfer';
+import { storeOf } from '../lfs/store';
 import type { Origin } from '../origin/origin';
 import { reasonAgainstRef, type PushRules } from './push';
 

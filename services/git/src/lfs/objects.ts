@@ -15,12 +15,14 @@ import {
 import type { Mirror } from '../mirror/mirror';
 import { createMutex, type Mutex } from '../mirror/mutex';
 import type { Origin } from '../origin/origin';
-import { download, storeOf, upload } from './transfer';
+import type { Cleared } from '../scan/clear';
+import { storeOf } from './store';
+import { download, upload } from './transfer';
 
 interface Range {
   target: string;
   base: string;
-  tip: string;
+  tip: Cleared;
 }
 
 /** `missing` is the fault of a change, and `refused` is not. */

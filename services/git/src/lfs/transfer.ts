@@ -3,8 +3,8 @@ import { join, resolve } from 'node:path';
 import { UnavailableError } from '@steward/api';
 import { git } from '@steward/git';
 import { hasGitLfs, hasObject, type Pointer } from '@steward/lfs';
-import type { Mirror } from '../mirror/mirror';
 import type { Origin } from '../origin/origin';
+import { storeOf } from './store';
 
 export const NO_GIT_LFS =
   "the repository uses Git LFS, and git-lfs is not installed on the git service's machine. Install it there.";
@@ -12,10 +12,6 @@ export const NO_GIT_LFS =
 const TRANSFER_MS = 3600_000;
 const OIDS_PER_COMMAND = 500;
 const QUOTED_CHARACTERS = 2000;
-
-export function storeOf({ directory }: Mirror): string {
-  return join(directory, 'lfs');
-}
 
 /**
  * Copies objects from the origin to the mirror, and leaves out those that the origin says it lacks.

@@ -3,11 +3,12 @@ import { devNull } from 'node:os';
 import { join } from 'node:path';
 import { git, GitError, gitText, PLAIN_OUTPUT, remoteGit } from '@steward/git';
 import type { Mirror } from '../mirror/mirror';
+import type { Cleared } from '../scan/clear';
 
 interface Move {
   target: string;
   base: string;
-  tip: string;
+  tip: Cleared;
 }
 
 const operations = {

@@ -28,7 +28,7 @@ export async function deleteOriginBranches(
   const doomed = new Map(
     branches
       .filter(({ name, commit }) => !stay.has(name) && listing.branches.get(name) === commit)
-      .map(({ name, commit }) => [name, { branch: name, from: commit, to: '' }]),
+      .map(({ name, commit }) => [name, { branch: name, from: commit, to: '' as const }]),
   );
   if (doomed.size === 0) return undefined;
 

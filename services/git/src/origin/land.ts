@@ -4,6 +4,7 @@ import type { Mirror } from '../mirror/mirror';
 import { keep } from '../mirror/keep';
 import { areWhole } from '../mirror/losses';
 import { isAncestor, resolve, UNPUSHED, writeRefs } from '../mirror/refs';
+import { clear, HOLDS_SECRET } from '../scan/clear';
 import { explainRejection } from './access';
 import { advanceCheckout } from './checkout';
 import { branchOnOrigin, checkedOutBranches } from './listing';
@@ -16,6 +17,7 @@ export interface Move {
   tip: string;
   tree: string;
   keepInMirror?: boolean;
+  approvedSecrets?: string[];
 }
 
 export interface Landing {
@@ -106,9 +108,12 @@ async function look(
 
 async function deliver(
   origin: Origin,
-  { target, base, tip }: Move,
+  move: Move,
   checkout: string | undefined,
 ): Promise<Landing | { outcome: 'unknown'; detail: string }> {
+  const { target, base } = move;
+  const tip = await clear(origin, move);
+  if (!tip) return { outcome: 'target_moved', detail: HOLDS_SECRET };
   const lacking = hasStore(origin.mirror) && (await deliverObjects(origin, { target, base, tip }));
   if (lacking) return { outcome: 'rejected', detail: lacking.detail };
   if (checkout) {

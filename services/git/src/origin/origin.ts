@@ -5,6 +5,7 @@ import type { Bare } from '../mirror/bare';
 import type { Mirror } from '../mirror/mirror';
 import { createMutex } from '../mirror/mutex';
 import { copyRefs, HEADS, ORIGIN, readRefs, type Tip } from '../mirror/refs';
+import { scannersOf, type Scanners, type Secrets } from '../scan/scanner';
 import { showOriginBranches } from '../work/branches';
 import { explainFailure, reach, type Access } from './access';
 
@@ -25,6 +26,8 @@ export interface Origin {
   resolve(branch: string): Promise<Tip>;
   /** Runs `work` while no fetch does, so that an older view of the origin cannot replace its own. */
   exclusively<T>(work: (held: HeldOrigin) => Promise<T>): Promise<T>;
+  /** What looks for the secrets that must not reach it. */
+  scanner: Scanners;
   /** Brings the branches that a clone sees up to date, with `head` as the default. */
   show(head: string): Promise<void>;
 }
@@ -37,6 +40,7 @@ export interface HeldOrigin {
 export interface OriginOptions {
   url: string;
   credentials(url: string): Promise<Omit<Access, 'url'>>;
+  secrets?: (tips: ReadonlyMap<string, Tip>) => Promise<Secrets>;
   /** Told of the branches after each fetch and landing, in order. */
   onTips?(tips: ReadonlyMap<string, Tip>): Promise<void>;
   signal?: AbortSignal;
@@ -62,7 +66,7 @@ export function reachOrigin(mirror: Mirror, access: Access, args: string[]): Pro
 }
 
 export async function trackOrigin(mirror: Mirror, options: OriginOptions): Promise<Origin> {
-  const { signal } = options;
+  const { signal, secrets } = options;
   const lock = createMutex();
   let tips: ReadonlyMap<string, Tip> = new Map();
   const showLock = createMutex();
@@ -122,6 +126,7 @@ export async function trackOrigin(mirror: Mirror, options: OriginOptions): Promi
     runIn: (directory, args, more) => runIn({ directory }, args, more).catch(blameOrigin),
     fetch,
     tips: () => tips,
+    scanner: scannersOf(mirror, secrets && (() => secrets(tips))),
     exclusively: (work) => lock(() => work(held)),
     show: (head) =>
       showLock(async () => {

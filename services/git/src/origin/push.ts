@@ -1,3 +1,4 @@
+import type { Cleared } from '../scan/clear';
 import { isDenial } from './access';
 import type { Origin } from './origin';
 
@@ -6,7 +7,7 @@ export interface Update {
   /** The origin takes the update only while the branch is here. */
   from: string;
   /** Empty deletes the branch. */
-  to: string;
+  to: Cleared | '';
 }
 
 export interface Push {

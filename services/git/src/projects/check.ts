@@ -8,6 +8,7 @@ import { checkedOutBranches } from '../origin/listing';
 import { readConfig } from '../origin/local';
 import type { Origin } from '../origin/origin';
 import { push } from '../origin/push';
+import { alreadyOn } from '../scan/clear';
 import { explainSplit } from '../origin/source';
 import type { ProjectRecord, Settings } from './project';
 import type { Context } from './repositories';
@@ -65,7 +66,7 @@ async function checkOrigin(origin: Origin, settings: Settings): Promise<Pick<Che
     const split = explainSplit(await readConfig(), origin.url);
     if (split) return { ok: false, detail: split };
     await origin.fetch();
-    const { commit } = await origin.resolve(target);
+    const commit = await alreadyOn(origin, target);
     requireRoomForPullRequests(origin, settings);
     await trySigning(origin, settings);
     const checkout = (await checkedOutBranches(origin)).get(target);

@@ -4,10 +4,11 @@ import { join } from 'node:path';
 import { newEvent, type Cipher, type Runtime } from '@steward/service';
 import { chainBuilder, type BuildChain } from '../chain/chain';
 import type { Forges } from '../forge/connections';
-import { createMirror, openMirror, type Mirror } from '../mirror/mirror';
+import { createMirror, openMirror } from '../mirror/mirror';
 import type { Tip } from '../mirror/refs';
 import { readCloneSettings, type CloneSettings } from '../origin/clone-settings';
 import { trackOrigin, type Origin } from '../origin/origin';
+import { guardedSecrets } from '../secrets/guarded';
 import { loginOf } from '../secrets/login';
 import type { Store } from '../store';
 import type { ProjectRecord } from './project';
@@ -78,6 +79,7 @@ export async function openRepositories(
         // A command that began just before the origin moved must not take the new login to the old address.
         return project.origin === address ? { ...loginOf(runtime.config, cipher, project), clone } : {};
       },
+      secrets: async (tips) => guardedSecrets(runtime.config, cipher, await store.find(cluster, _id), tips),
       // A landing that worked must not fail for this. The next fetch announces it.
       onTips: (tips) =>
         announce(store, cluster, _id, tips).catch((err: unknown) =>
@@ -86,7 +88,7 @@ export async function openRepositories(
     });
     return Object.assign(origin, {
       readClone,
-      buildChain: rebuildingAfterRepairs(mirror),
+      buildChain: rebuildingAfterRepairs(origin),
       squashedTargets: new Set<string>(),
     });
   }
@@ -106,13 +108,13 @@ export async function openRepositories(
 }
 
 /** A builder remembers candidates, which a repair cannot bring back. A new one writes them again. */
-function rebuildingAfterRepairs(mirror: Mirror): BuildChain {
+function rebuildingAfterRepairs({ mirror, scanner }: Origin): BuildChain {
   const { guard } = mirror;
-  let current = { repairs: 0, build: chainBuilder(mirror) };
+  let current = { repairs: 0, build: chainBuilder(mirror, scanner) };
   return (...args) =>
     guard.retry(() => {
       if (current.repairs !== guard.repairs())
-        current = { repairs: guard.repairs(), build: chainBuilder(mirror) };
+        current = { repairs: guard.repairs(), build: chainBuilder(mirror, scanner) };
       return current.build(...args);
     });
 }

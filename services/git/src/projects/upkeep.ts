@@ -1,6 +1,6 @@
 import { removeUnused } from '@steward/lfs';
 import { expireLfsCopies } from '@steward/service';
-import { storeOf } from '../lfs/transfer';
+import { storeOf } from '../lfs/store';
 import { maintain } from '../mirror/maintenance';
 import { findTask } from '../work/listing';
 import type { ProjectRecord } from './project';

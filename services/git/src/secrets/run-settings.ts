@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
 import { isAbsolute } from 'node:path';
 import type { GetRunSettingsResponse } from '@steward/api/internal/git/v1/mirror';
+import { entriesIn } from '@steward/secret-scan';
 import type { Cipher } from '@steward/service';
-import { decode } from '@steward/text';
 import { gitPathOf, sandboxOf, type ProjectRecord } from '../projects/project';
 import { unseal, type Purpose, type Sealed } from './vault';
 
@@ -52,7 +52,7 @@ export function runSettings(
     if (item.kind === 'copy') files.set(item.name, value);
     else if (isFor(purpose, item)) env.set(item.name, value.toString());
 
-    const values = item.kind === 'copy' ? valuesIn(value) : [value.toString()];
+    const values = item.kind === 'copy' ? entriesIn(value).map((entry) => entry.value) : [value.toString()];
     masked.push(item.kind === 'secret' ? values : values.filter(({ length }) => length >= SHORTEST_MASKED));
   }
   const { setup, test, testTimeoutMs, exclusiveGate, forgeGate = false } = project.settings;
@@ -72,25 +72,4 @@ export function runSettings(
     masked: [...new Set(masked.flat())],
     gateDigest: gateDigest(project),
   };
-}
-
-/** The values in a dotenv, INI, TOML, YAML, JSON or netrc file, and the lines of a key or a token. */
-function valuesIn(content: Buffer): string[] {
-  return decode(content)
-    .split('\n')
-    .filter((line) => !line.includes('\0') && !line.includes('\uFFFD'))
-    .map((line) => line.trim())
-    .filter((line) => !/^(#|;|\/\/ |\[[\w. -]+\]$|[\w.-]+\s*[=:]$)/.test(line))
-    .flatMap((line) => {
-      const fields = [...line.matchAll(/"\s*:\s*"((?:[^"\\]|\\.)*)"/g)].flatMap(([, text = '']) =>
-        text.split('\\n'),
-      );
-      if (/^[{["]/.test(line) && /"\s*:/.test(line)) return fields;
-      const value =
-        (/^[^=\s]+=(?!=*$)(.*)/.exec(line) ??
-          /^[^=:]+(?:=(?!=*$)|:\s|\bpassword\s)\s*(.*)/.exec(line))?.[1] ?? line;
-      const bare = /^(["'`])(.*)\1/.exec(value)?.[2] ?? value.replace(/\s+#.*/, '');
-      const password = /(?::\/\/[^:/@]*:([^@]+)@|^password\s+(\S+))/.exec(bare);
-      return [bare, ...fields, password?.[1] ?? password?.[2] ?? ''];
-    });
 }

@@ -1,17 +1,7 @@
-const formats: [name: string, pattern: RegExp][] = [
-  ['a private key', /-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----[\s\S]{0,200}?[A-Za-z\d+/]{16}/g],
-  ['an AWS access key', /\b(?:AKIA|ASIA)[A-Z\d]{16}\b/g],
-  ['a GitHub token', /\b(?:gh[pousr]_[A-Za-z\d]{30,}|github_pat_\w{30,})/g],
-  ['a GitLab token', /\bglpat-[\w-]{20,}/g],
-  ['an npm token', /\bnpm_[A-Za-z\d]{36}/g],
-  ['a Slack token', /\bxox[abeprs]-\d[\w-]{10,}|hooks\.slack\.com\/services\/[\w/]{30,}/g],
-  ['a Google API key', /\bAIza[\w-]{35}/g],
-  ['a Stripe key', /\b[rs]k_live_[A-Za-z\d]{16,}/g],
-  ['a Steward token', /\bstw_[\w-]{30,}/g],
-  ['an API key', /(?<![\w-])sk-(?:[a-z\d]{1,10}-){0,3}[\w-]{0,20}[A-Za-z\d]{16,}/g],
-  ['a JSON web token', /(?<![\w-])eyJ[\w-]{10,}\.eyJ[\w-]{10,}\.[\w-]{10,}/g],
-];
+import { findFormats } from '@steward/secret-scan';
 
+// Source code is full of made-up ones like these, so a change is not held for them. A memory has no need of any.
+const webToken = /(?<![\w-])eyJ[\w-]{10,}\.eyJ[\w-]{10,}\.[\w-]{10,}/;
 const inAddress = /:\/\/([^\s/:@]{0,100}):([^\s/@]{3,200})@/g;
 const inHeader = /\b(?:Bearer|Basic) ([\w+/=.~-]{16,})/g;
 const assigned =
@@ -27,8 +17,9 @@ export function findSecret(text: string): string | undefined {
   const holds = (pattern: RegExp, isReal: (match: string[]) => boolean) =>
     [...text.matchAll(pattern)].some(isReal);
 
-  const known = formats.find(([, pattern]) => holds(pattern, ([found = '']) => !/x{12}/i.test(found)));
-  if (known) return known[0];
+  const [known] = findFormats(text);
+  if (known) return known.kind;
+  if (webToken.test(text)) return 'a JSON web token';
   if (holds(inAddress, ([, user, password = '']) => password !== user && !standsIn(password)))
     return 'a password in an address';
   if ([inHeader, assigned].some((pattern) => holds(pattern, ([, value = '']) => looksChosen(value))))

@@ -7,6 +7,7 @@ import { changeTasks, type Change } from '../tasks/change';
 import type { TaskRecord } from '../tasks/task';
 import { liveFix } from '../tasks/withdraw';
 import { contending } from './queue';
+import { approveHits } from './secret-hits';
 
 export async function pauseQueue(store: Store, projectId: string): Promise<void> {
   await store.projects.updateOne(
@@ -46,6 +47,7 @@ export async function approveTask(
   named: TaskRecord,
   commit: string | undefined,
 ): Promise<void> {
+  if (await approveHits(change, named, commit)) return;
   const task = (await liveFix(change, named)) ?? named;
   const entry = await noteScope(change, task);
   // A stacked change may be unable to get as far as its gate, and its own commits can be read all the same.

@@ -124,6 +124,9 @@ async function applyVerdict(change: Change, { target }: QueueName, verdict: Verd
     change.move(task, 'ask_approval');
     task.merge.detail = summariseReasons(task.merge.approvalReasons);
     change.record(task, status, task.merge.detail);
+  } else if (verdict.secrets.length > 0) {
+    const hits = { ids: verdict.secrets, taskId, commit };
+    await eject(change, task, { status: 'rejected', target, hits, places: verdict.refusal });
   } else if (status === 'rejected') {
     await eject(change, task, { status, target, reviewer: 'Steward', summary: verdict.refusal });
   } else if (status === 'conflict') {

@@ -54,12 +54,14 @@ export async function enqueue(
 ): Promise<void> {
   const root = task.fixes ? await change.get(task.fixes) : task;
   change.move(task, 'submit');
+  delete root.merge?.secretHits;
   task.merge = {
     status: 'pending',
     target,
     commits,
     ...messagesOf(root),
     arrival: nextArrival(),
+    approvedSecrets: root.approvedSecrets,
   };
   noteSubmitted(root, task);
   delete task.lapsedClaim;

@@ -1,4 +1,4 @@
-import type { TaskRecord } from '../tasks/task';
+import type { Merge, TaskRecord } from '../tasks/task';
 
 const MAX_FILES = 100;
 
@@ -14,11 +14,17 @@ export type Failure = { target: string } & (
       testedWith: TaskRecord[];
     }
   | { status: 'rejected'; reviewer: string; summary: string }
+  | { status: 'rejected'; hits: NonNullable<Merge['secretHits']>; places: string }
 );
 
 /** One line, for lists and for `mergeDetail`. */
 export function summarise(failure: Failure): string {
   if (failure.status === 'test_failed') return failure.failure;
+  if ('hits' in failure) {
+    const [first = '', ...more] = failure.places.split('\n');
+    const others = more.length > 0 ? ', and more' : '';
+    return `it may hold a secret (${first.slice(0, 300)}${others}). If it holds none, run "steward queue approve ${failure.hits.taskId}"`;
+  }
   if (failure.status === 'rejected')
     return `${failure.reviewer} rejected it: ${failure.summary.trim().replace(/\s+/g, ' ').slice(0, 300)}`;
   if ('replaced' in failure)
@@ -36,6 +42,13 @@ export function describeFix(root: TaskRecord, failure: Failure): string {
 }
 
 function explain(root: TaskRecord, failure: Failure): (string | undefined)[] {
+  if ('hits' in failure)
+    return [
+      `The change for ${root._id} was not pushed, because it may hold a secret:`,
+      fenced(failure.places),
+      'Delete each such file, or take the secret out of it, and do not print the value. A new commit is enough, since Steward takes the secret out of the earlier ones. For a secret in a message, reword the commit, or give the task a message with `steward task update --commit-message`.',
+      `If these are no secrets, do not disguise them. Report a blocker, and a person can run \`steward queue approve ${root._id}\`.`,
+    ];
   if (failure.status === 'rejected')
     return [
       `${failure.reviewer} rejected the change for ${root._id}. Do what its review asks.`,

@@ -14,9 +14,10 @@ export async function eject(change: Change, task: TaskRecord, failure: Failure):
   const root = task.fixes ? await change.get(task.fixes) : task;
   const detail = summarise(failure);
   const gateId = failure.status === 'test_failed' ? failure.gateId : undefined;
+  const secretHits = 'hits' in failure ? failure.hits : undefined;
   for (const failed of new Set([task, root])) {
     change.move(failed, 'eject');
-    failed.merge = { ...present(failed.merge), status: failure.status, detail, gateId };
+    failed.merge = { ...present(failed.merge), status: failure.status, detail, gateId, secretHits };
     change.record(failed, failure.status, detail);
   }
   change.emit(task, 'merge_failed', { status: failure.status, target: failure.target });

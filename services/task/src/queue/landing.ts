@@ -31,7 +31,14 @@ export async function beginLanding(
     if (!passed) throw new Error(`no gate has passed the tree ${tree}`);
   }
 
-  const fields = ['branch', 'originCommit', 'traceparent', 'merge.approvedCommit', 'merge.approvalReasons'];
+  const fields = [
+    'branch',
+    'originCommit',
+    'traceparent',
+    'merge.approvedSecrets',
+    'merge.approvedCommit',
+    'merge.approvalReasons',
+  ];
   const line = await readLine(store, queue, { fields, session });
   requireLandable(line, stewards, [...(queue.unpushed?.changes ?? []), ...landing.changes]);
   const changes = landing.changes.map(({ taskId, commit, candidate }) => {
@@ -52,6 +59,7 @@ export async function beginLanding(
       branch: task.branch,
       originCommit: task.originCommit,
       traceparent: task.traceparent,
+      approvedSecrets: task.merge.approvedSecrets,
     };
   });
   await record(change, queue, { base, tip, tree, changes }, landing.keepInMirror, gateId);

@@ -25,6 +25,7 @@ const submissionFields = [
   'fixes',
   'traceparent',
   'merge.commitMessage',
+  'merge.approvedSecrets',
 ].concat(
   ['status', 'message', 'arrival', 'approvedCommit', 'approvalReasons', 'retryAt', 'redTip', 'rebuilds'].map(
     (name) => `merge.${name}`,
@@ -168,6 +169,7 @@ function toSubmission({
     arrival,
     traceparent,
     rebuilds,
+    approvedSecrets: merge?.approvedSecrets ?? [],
     approved: approvedCommit === commit,
     guarded: approvalReasons !== undefined,
   };
@@ -181,6 +183,7 @@ export async function toLanding(
   const { viaPullRequest, committed = false, needsChecks = false, gateDigest = '' } = landing;
   return {
     ...landing,
+    changes: landing.changes.map((change) => ({ ...change, approvedSecrets: change.approvedSecrets ?? [] })),
     committed,
     needsChecks,
     gateDigest,

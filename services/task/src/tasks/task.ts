@@ -57,6 +57,10 @@ export interface Merge {
   resyncs?: number;
   /** Why it needs approval whatever `autoMerge` says. */
   approvalReasons?: ApprovalReason[];
+  /** The hits for which it was sent back, and the task and the commit that had them. */
+  secretHits?: { ids: string[]; taskId: string; commit: string };
+  /** The root task's `approvedSecrets`. */
+  approvedSecrets?: string[];
   /** The gate that decided it. */
   gateId?: string;
   pushRequested?: boolean;
@@ -166,6 +170,8 @@ export interface TaskRecord extends HasOutbox {
   landed?: { target: string; commits: string[]; replaced: Submitted[] };
   /** The commits of a cancelled or deferred task. No branch that holds one may land. */
   withheld?: string[];
+  /** On a root task: the ids of the hits that a person has found to be no secrets. */
+  approvedSecrets?: string[];
 
   fixes?: string;
   /** On a fix task: the commit that failed. */

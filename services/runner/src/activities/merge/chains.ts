@@ -25,11 +25,22 @@ export function chainsOn(
   async function build(lineup: string[]): Promise<Link[]> {
     if (lineup.length === 0) return [];
     const changes = lineup.map((id) => {
-      const { rootId, commit, message, commitMessage, branch, arrival, rebuilds } = present(
+      const { rootId, commit, message, commitMessage, branch, arrival, rebuilds, approvedSecrets } = present(
         submissions.get(id),
       );
       const timeMs = Math.floor(arrival / 1000);
-      return { taskId: rootId, commit, message, commitMessage, branch, timeMs, rebuilds };
+      const isFix = rootId !== id;
+      return {
+        taskId: rootId,
+        commit,
+        message,
+        commitMessage,
+        branch,
+        timeMs,
+        rebuilds,
+        isFix,
+        approvedSecrets,
+      };
     });
     const { links } = await peers.mirror.buildChain({ ...on, changes }, { timeoutMs: BUILD_TIMEOUT_MS });
     const own = lineup.map((taskId, index) => ({ ...present(links[index]), taskId }));

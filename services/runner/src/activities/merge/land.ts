@@ -32,7 +32,16 @@ export async function land(
 async function push(driver: Driver, landing: Landing): Promise<Pause> {
   const { peers, log, queue } = driver;
   const { id: landingId, base, tip, tree, keepInMirror, changes } = landing;
-  const move = { ...queue, base, tip, tree, keepInMirror, thenDelete: branchesOf(driver, landing) };
+  const approvedSecrets = changes.flatMap((change) => change.approvedSecrets);
+  const move = {
+    ...queue,
+    base,
+    tip,
+    tree,
+    keepInMirror,
+    approvedSecrets,
+    thenDelete: branchesOf(driver, landing),
+  };
   driver.beforePush(tip);
   const { outcome, detail } = await peers.mirror.land(move, ORIGIN);
   const { idle } = await peers.queues.settleLanding({ queue, landingId, outcome, detail });

@@ -67,7 +67,7 @@ function verdictsOf(situation: Situation, { eject, passedAlone }: Decision): Ini
 
 function conflictVerdict(link: Link | undefined): Init<Verdict> {
   return link?.refusal
-    ? { status: 'rejected', refusal: link.refusal }
+    ? { status: 'rejected', refusal: link.refusal, secrets: link.secrets }
     : { conflictFiles: link?.conflictFiles };
 }
 

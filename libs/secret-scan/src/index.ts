@@ -1,0 +1,4 @@
+export { createFinder, LARGEST_CHECKED, tooLarge, type Finder, type Match } from './finder';
+export { findFormats } from './formats';
+export type { Stored } from './own';
+export { entriesIn } from './values';
