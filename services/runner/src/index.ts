@@ -13,7 +13,7 @@ import { reportFeature } from './control/notices/feature';
 import { runFeature } from './control/runs';
 import { sessionFeature } from './activities/session/feature';
 import { triggerFeature } from './control/triggers';
-import { expireLargeFiles } from './workspace';
+import { expireLargeFiles, expirePackageCaches } from './workspace';
 
 const features: Record<string, Feature> = {
   dispatch: dispatchFeature,
@@ -45,6 +45,7 @@ export const runner: Service = {
   async create(runtime) {
     const [machine, temporal] = await Promise.all([openMachine(runtime.config), connectTemporal(runtime)]);
     expireLargeFiles(runtime, machine);
+    expirePackageCaches(runtime, machine);
     return {
       endpoints: [
         endpoint(RunnerServiceDefinition, {

@@ -1,4 +1,4 @@
-import { accessSync, constants, lstatSync, readdirSync } from 'node:fs';
+import { accessSync, constants, existsSync, lstatSync, readdirSync } from 'node:fs';
 import { basename, delimiter, dirname, isAbsolute, join } from 'node:path';
 
 const words = (...groups: string[]) => groups.flatMap((group) => group.split(' '));
@@ -38,17 +38,30 @@ function restrictedIn(folder: string): string[] {
   });
 }
 
-const IN_HOME = words(
-  '.nvm .fnm .local/share/fnm .volta .bun/bin .deno/bin .asdf .local/share/mise .tool-versions .nix-profile',
-  '.pyenv .local/share/uv/python .local/share/uv/tools .local/share/pipx .local/pipx',
-  '.rbenv .rustup .cargo/bin .sdkman/candidates .local/share/claude',
-);
+const IN_HOME = [
+  ...words(
+    '.nvm .fnm .volta .bun/bin .bun/install/global .deno/bin .asdf .tool-versions .nix-profile .config/yarn/global',
+    '.pyenv .local/pipx .poetry .rbenv .rustup .cargo/bin .sdkman/candidates .local/share/claude',
+  ),
+  ...['pypoetry/venv', 'pipx/venvs', 'fnm'].map((name) => `Library/Application Support/${name}`),
+];
+
+/** Under ~/.local/share, or wherever XDG_DATA_HOME points. */
+const IN_DATA = words('fnm mise uv/python uv/tools pipx pypoetry/venv');
+
+/** What a toolchain needs beside its `bin`, by what only it has there. */
+const BESIDE_BIN = {
+  '.': words('lib lib64 libexec include pyvenv.cfg'),
+  'pkg/tool': words('src pkg api go.env VERSION'),
+  'lib/jrt-fs.jar': words('conf jmods release'),
+  'bin/m2.conf': words('boot conf'),
+};
 
 const VARIABLES = words(
   'NVM_DIR FNM_DIR VOLTA_HOME ASDF_DIR ASDF_DATA_DIR MISE_DATA_DIR PYENV_ROOT VIRTUAL_ENV CONDA_PREFIX RBENV_ROOT',
   'GOROOT RUSTUP_HOME DOTNET_ROOT JAVA_HOME MAVEN_HOME ANDROID_HOME PLAYWRIGHT_BROWSERS_PATH',
   'SSL_CERT_FILE SSL_CERT_DIR NODE_EXTRA_CA_CERTS REQUESTS_CA_BUNDLE CURL_CA_BUNDLE',
-  'GIT_SSL_CAINFO PIP_CERT CARGO_HTTP_CAINFO NIX_SSL_CERT_FILE',
+  'GIT_SSL_CAINFO PIP_CERT CARGO_HTTP_CAINFO NIX_SSL_CERT_FILE npm_config_cafile NPM_CONFIG_CAFILE',
 );
 
 /** Where the programs that this environment names may be installed. Many of the paths will not exist. */
@@ -57,10 +70,19 @@ export function toolchains(env: NodeJS.ProcessEnv, home: string): string[] {
   // Never the whole parent of a `bin`: that of ~/.cargo/bin holds a login, and that of ~/.local/bin, keyrings.
   const libraries = folders
     .filter((folder) => basename(folder) === 'bin')
-    .flatMap((folder) => ['lib', 'lib64', 'libexec', 'include'].map((name) => join(dirname(folder), name)));
+    .map(dirname)
+    .flatMap((parent) =>
+      Object.entries(BESIDE_BIN).flatMap(([sign, names]) =>
+        existsSync(join(parent, sign)) ? names.map((name) => join(parent, name)) : [],
+      ),
+    );
+  const packages = folders.filter((folder) => folder.endsWith('/node_modules/.bin')).map(dirname);
+  const data = [join(home, '.local/share'), process.env.XDG_DATA_HOME ?? ''];
   return [
     ...folders,
     ...libraries,
+    ...packages,
+    ...data.flatMap((folder) => IN_DATA.map((path) => join(folder, path))),
     ...IN_HOME.map((path) => join(home, path)),
     ...VARIABLES.map((name) => env[name] ?? ''),
   ].filter((path) => isAbsolute(path));

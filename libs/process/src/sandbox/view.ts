@@ -23,6 +23,10 @@ export interface Sandbox {
   /** What it may reach, as `parseHost` reads them, or `*` for the machine's whole network. */
   hosts?: string[];
   limits?: Limits;
+  /** In place of this process's variables, of which an undefined one is left out. A command's own come first. */
+  env?: NodeJS.ProcessEnv;
+  /** A folder to put first on the command's PATH. */
+  bin?: string;
 }
 
 export type Mount =

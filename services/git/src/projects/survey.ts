@@ -6,6 +6,7 @@ import { askLocal, explainIncomplete } from '../origin/local';
 import { trackOrigin, type Origin } from '../origin/origin';
 import { countUnpushed, type Source } from '../origin/source';
 import { detectCommands } from './detect';
+import { detectRegistries } from './registries';
 
 export interface Choices {
   target: string;
@@ -16,6 +17,8 @@ export interface Choices {
 export interface Survey extends Choices {
   origin: Origin;
   targetCommit: string;
+  /** The package registries that the repository names. */
+  allowHost: string[];
   /** What was chosen and why, as sentences. */
   notes: string[];
 }
@@ -24,7 +27,7 @@ export interface Survey extends Choices {
 export async function survey(
   directory: string,
   source: Source & { sshKey?: string },
-  given: Partial<Choices> & { forgeGate?: boolean },
+  given: Partial<Choices> & { forgeGate?: boolean; sandbox?: boolean },
   signal?: AbortSignal,
 ): Promise<Survey> {
   const clone = await readCloneSettings(source.path, source.origin);
@@ -75,6 +78,7 @@ export async function survey(
       field: 'test',
     });
   }
+  const registries = given.sandbox === false ? undefined : await detectRegistries(origin.mirror, commit, source.origin);
   const unpushed = await countUnpushed(source, target, commit);
   const notes = [
     source.remote &&
@@ -93,6 +97,7 @@ export async function survey(
       (found.setup
         ? `The setup is "${found.setup.command}", from ${found.setup.from}.`
         : 'There is no setup, as nothing was found to install.'),
+    ...(registries?.notes ?? []),
   ].filter((note) => typeof note === 'string');
   return {
     origin,
@@ -100,6 +105,7 @@ export async function survey(
     targetCommit: commit,
     test,
     setup: given.setup ?? found.setup?.command ?? '',
+    allowHost: registries?.allowHost ?? [],
     notes,
   };
 }

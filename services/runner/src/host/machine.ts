@@ -15,7 +15,7 @@ export async function openMachine(config: Config) {
   await mkdir(join(dataDir, 'runner'), { recursive: true, mode: 0o700 });
   const root = await realpath(join(dataDir, 'runner'));
   const folders = {
-    /** `<cluster>/<project>/<gate or agent>`, each with a clone and a setup cache. */
+    /** `<cluster>/<project>/<gate or agent>`, each with a clone, a setup cache and package caches. */
     projects: join(root, 'projects'),
     /** `<cluster>/<task>-<fence>` */
     sessions: join(root, 'sessions'),

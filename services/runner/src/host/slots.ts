@@ -8,6 +8,12 @@ import type { Machine } from './machine';
 export type Slot = Record<'PORT' | 'STEWARD_SLOT' | 'TMPDIR', string>;
 
 const portsInUse = new Set<number>();
+const held = new WeakSet<Slot>();
+
+/** Whether commands may still run in this slot. */
+export function isHeld(slot: Slot): boolean {
+  return held.has(slot);
+}
 
 /** Takes a `PORT`, a `STEWARD_SLOT` and a `TMPDIR` that no other gate or session has until they are released. */
 export async function takeSlot(machine: Machine): Promise<{ slot: Slot; release: () => Promise<void> }> {
@@ -16,12 +22,14 @@ export async function takeSlot(machine: Machine): Promise<{ slot: Slot; release:
   while (!(unlock = await tryLock(`slot-${number}`))) number++;
   let port = 0;
   let tmp: string | undefined;
+  let slot: Slot | undefined;
   async function release(): Promise<void> {
-    const held = unlock;
-    if (!held) return;
+    const free = unlock;
+    if (!free) return;
     unlock = undefined;
+    if (slot) held.delete(slot);
     portsInUse.delete(port);
-    await held();
+    await free();
     // What cannot be removed must not cost a result. The runner's next start tries again.
     if (tmp) void removeTree(tmp).catch(() => undefined);
   }
@@ -30,7 +38,9 @@ export async function takeSlot(machine: Machine): Promise<{ slot: Slot; release:
     while (portsInUse.has(port));
     portsInUse.add(port);
     tmp = await mkdtemp(join(machine.tmp, `${number}-`));
-    return { slot: { PORT: String(port), STEWARD_SLOT: String(number), TMPDIR: tmp }, release };
+    slot = { PORT: String(port), STEWARD_SLOT: String(number), TMPDIR: tmp };
+    held.add(slot);
+    return { slot, release };
   } catch (error) {
     await release();
     throw error;

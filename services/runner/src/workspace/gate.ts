@@ -48,7 +48,7 @@ export async function withGateWorkspace(
   const { machine, runtime, cluster } = context;
   const { projectId, commit, baseCommit, settings, isTrial, signal, onOutput } = request;
   if (settings.sandbox) await requireSandbox();
-  const { clone, setups } = projectStore(context, projectId, 'gate');
+  const { clone, setups, lendCaches } = projectStore(context, projectId, 'gate');
   const folder = join(machine.gates, cluster, projectId);
   const pool = pools.get(folder) ?? checkoutPool(folder, clone.objects, runtime.log);
   pools.set(folder, pool);
@@ -92,7 +92,8 @@ export async function withGateWorkspace(
     if (isTrial && usesLargeFiles(checkout) && !hasGitLfs()) return unprepared(NO_GIT_LFS, '');
     const lost = await findLost(remote, await newPointers(checkout, baseCommit, commit));
     if (lost.length > 0) return unprepared('a Git LFS object exists nowhere', describeMissing(lost));
-    const needs = { borrowed: clone.objects, writable: [slot.TMPDIR] };
+    const caches = settings.sandbox ? lendCaches(slot) : undefined;
+    const needs = { borrowed: clone.objects, writable: [slot.TMPDIR], caches };
     const sandbox = await sandboxFor(machine, settings, checkout, needs);
     const onHindrance = (sentence: string) => onOutput?.(`\n${sentence}\n`);
     const shell = {
@@ -109,6 +110,7 @@ export async function withGateWorkspace(
       settings,
       installed: checkout.installed,
       cache: isTrial ? undefined : setups,
+      caches,
       pathIsReused: true,
       shell,
       getSubmodules: () => getSubmodules(checkout, shell),

@@ -16,3 +16,5 @@ export { mergeMessage } from './worktree/start';
 export type { Worktree } from './worktree/layout';
 export { readRefs } from './worktree/worktree';
 export { expireLargeFiles } from './large-files';
+export { expirePackageCaches } from './packages/sweep';
+export { projectStore } from './checkout/stores';

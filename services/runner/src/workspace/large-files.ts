@@ -6,8 +6,8 @@ import type { Remote } from './checkout/clone';
 import { storeBeside } from './checkout/large-files';
 import { downloadObjects, uploadObjects } from './checkout/lfs-client';
 import type { LargeFiles } from './checkout/repository';
-import { remoteOf, type Store } from './checkout/stores';
-import { listFolder, messageOf, retryWhileUnavailable, type Context } from '../host';
+import { remoteOf, storeFolders, type Store } from './checkout/stores';
+import { messageOf, retryWhileUnavailable, type Context } from '../host';
 import { beyond, shownTargets } from './worktree/capture';
 import type { Worktree } from './worktree/layout';
 
@@ -37,15 +37,9 @@ export function largeFilesOf(
 }
 
 /** The clones' objects are copies of the mirror's. Those that a worktree makes stay in its own store. */
-export function expireLargeFiles(runtime: Runtime, { projects }: Context['machine']): void {
-  const inside = async (folders: string[]) =>
-    (
-      await Promise.all(folders.map(async (it) => (await listFolder(it)).map((name) => join(it, name))))
-    ).flat();
-  expireLfsCopies(runtime, join(projects, '..'), async (period) => {
-    for (const project of await inside(await inside([projects])))
-      for (const purpose of ['gate', 'agent'])
-        await removeUnused(join(project, purpose, 'clone.git/lfs'), period);
+export function expireLargeFiles(runtime: Runtime, machine: Context['machine']): void {
+  expireLfsCopies(runtime, join(machine.projects, '..'), async (period) => {
+    for (const store of await storeFolders(machine)) await removeUnused(join(store, 'clone.git/lfs'), period);
   });
 }
 

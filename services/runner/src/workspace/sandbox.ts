@@ -7,7 +7,8 @@ import { findSandbox, installationOf, isWithin, programsNamedBy, type Sandbox } 
 import { storeBeside } from './checkout/large-files';
 import { confine, homeOf, type Checkout } from './checkout/repository';
 import type { Context, Machine } from '../host';
-import { REGISTRIES } from './registries';
+import type { LentCaches } from './packages/caches';
+import { withPackages } from './packages/home';
 
 /** This runner cannot make a sandbox. No task and no change is at fault. */
 export class SandboxError extends Error {
@@ -19,11 +20,12 @@ export interface SandboxNeeds {
   borrowed: string;
   /** Such as the slot's TMPDIR. */
   writable: string[];
+  caches?: LentCaches;
 }
 
 type Settings = Pick<
   GetRunSettingsResponse,
-  'sandbox' | 'localPaths' | 'allowHost' | 'allowRead' | 'allowWrite' | 'setup' | 'test'
+  'sandbox' | 'localPaths' | 'allowHost' | 'allowRead' | 'allowWrite' | 'setup' | 'test' | 'env' | 'files'
 >;
 
 let found: string | undefined;
@@ -36,10 +38,10 @@ export async function sandboxFor(
   machine: Machine,
   settings: Settings,
   checkout: Checkout & { gitDir?: string },
-  { borrowed, writable }: SandboxNeeds,
+  { borrowed, writable, caches }: SandboxNeeds,
 ): Promise<Sandbox | undefined> {
   const { path, privateDir, gitDir } = checkout;
-  const common = await sandboxIn(machine, settings, homeOf(checkout));
+  const common = await sandboxIn(machine, settings, homeOf(checkout), caches);
   if (!common) return undefined;
   const own = {
     writable: [path, ...(gitDir ? [gitDir, ...pinnedIn(gitDir)] : [])],
@@ -54,11 +56,15 @@ export async function sandboxFor(
   });
 }
 
-/** What all of a project's sandboxes have, with `home` as the home. Throws `SandboxError`. */
+/**
+ * What all of a project's sandboxes have, with `home` as the home. With caches it can install packages.
+ * Throws `SandboxError`.
+ */
 export async function sandboxIn(
   machine: Machine,
   settings: Settings,
   home: string,
+  caches?: LentCaches,
 ): Promise<Sandbox | undefined> {
   if (!settings.sandbox) return undefined;
   const { allowHost, allowRead, allowWrite, localPaths, setup, test } = settings;
@@ -69,15 +75,16 @@ export async function sandboxIn(
   const staysInside = (path: string) =>
     existsSync(path) &&
     localPaths.every((top) => !isWithin(path, top) || isWithin(realpathSync(path), realpathSync(top)));
-  return {
+  const sandbox = {
     program: await requireSandbox(),
     writable: allowWrite.filter(staysInside),
     readable: [...allowRead.filter(staysInside), ...programsNamedBy(`${setup}\n${test}`)],
     hidden: [dirname(dirname(machine.projects)), defaultHome(), ...keyFiles, ...localPaths],
     home,
-    hosts: [...REGISTRIES, ...allowHost],
+    hosts: allowHost,
     limits: machine.limits,
   };
+  return caches ? withPackages(sandbox, settings, caches) : sandbox;
 }
 
 /** Adds to what a sandbox shows and may reach. */

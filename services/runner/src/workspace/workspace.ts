@@ -120,11 +120,12 @@ async function prepare(
   const target = settings.tip ?? (await retryWhileUnavailable(signal, resolveTarget)).commit;
   const store = projectStore(context, projectId, 'agent');
   const borrowed = store.clone.objects;
+  const caches = settings.sandbox ? store.lendCaches(slot) : undefined;
   const shellOf = async (worktree: Worktree) => ({
     ...shellIn(machine, worktree.path, settings, slot, token),
     sandbox: withGateway(
       context,
-      await sandboxFor(machine, settings, worktree, { borrowed, writable: [slot.TMPDIR] }),
+      await sandboxFor(machine, settings, worktree, { borrowed, writable: [slot.TMPDIR], caches }),
     ),
   });
 
@@ -155,6 +156,7 @@ async function prepare(
     tree: start.tree,
     settings: skipSetup ? { ...settings, setup: '', files: {} } : settings,
     cache: store.setups,
+    caches,
     pathIsReused: false,
     shell: { ...shell, signal },
     getSubmodules: async () =>

@@ -5,6 +5,7 @@ import type { InteractiveInput } from '@steward/workflows';
 import { messageOf, pause, retryWhileUnavailable, withSlot, type Context } from '../../host';
 import {
   openWorkspace,
+  projectStore,
   sandboxIn,
   shellIn,
   withDirectory,
@@ -54,7 +55,8 @@ export async function runInteractiveSession(
       throw new Error(`its runner has no folder ${workingDirectory}`, { cause });
     });
     return withSlot(machine, async (slot) => {
-      const common = withGateway(context, await sandboxIn(machine, settings, join(slot.TMPDIR, 'home')));
+      const caches = projectStore(context, input.projectId, 'agent').lendCaches(slot);
+      const common = withGateway(context, await sandboxIn(machine, settings, join(slot.TMPDIR, 'home'), caches));
       const sandbox = common && withDirectory(common, cwd, [slot.TMPDIR]);
       const shell = { ...shellIn(machine, cwd, settings, slot, token), sandbox };
       return converse(context, agentContext(context, { shell }, parts), resume);

@@ -1,12 +1,15 @@
 import { join } from 'node:path';
+import { lendCaches, type LentCaches } from '../packages/caches';
 import { openSetupCache, type SetupCache } from '../setup/cache';
-import { pause, retryWhileUnavailable, type Context } from '../../host';
+import { listFolder, pause, retryWhileUnavailable, type Context, type Machine, type Slot } from '../../host';
 import { openClone, type Clone, type Remote } from './clone';
 
 /** What a runner keeps of a project. Gates and agents each have their own. */
 export interface Store {
   clone: Clone;
   setups: SetupCache;
+  /** The package caches, for as long as the slot is held. */
+  lendCaches: (slot: Slot) => LentCaches;
 }
 
 const RETRY_DELAYS_MS = [250, 1000, 3000];
@@ -18,12 +21,22 @@ export function projectStore(
   purpose: 'gate' | 'agent',
 ): Store {
   const folder = join(machine.projects, cluster, projectId, purpose);
-  const store = stores.get(folder) ?? {
+  const store: Store = stores.get(folder) ?? {
     clone: openClone(join(folder, 'clone.git')),
     setups: openSetupCache(join(folder, 'setups')),
+    lendCaches: (slot) => lendCaches(join(folder, 'caches'), slot),
   };
   stores.set(folder, store);
   return store;
+}
+
+/** Where the stores on this runner's disk are, those of removed projects too. */
+export async function storeFolders({ projects }: Machine): Promise<string[]> {
+  const inside = async (folders: string[]) =>
+    (
+      await Promise.all(folders.map(async (it) => (await listFolder(it)).map((name) => join(it, name))))
+    ).flat();
+  return inside(await inside(await inside([projects])));
 }
 
 export function remoteOf({ runtime: { config, tokens }, cluster }: Context, gitPath: string): Remote {

@@ -4,6 +4,7 @@ import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { TreeEntry } from '../checkout/contents';
 import { copyTree, removeTree } from '../../host';
+import type { LentCaches } from '../packages/caches';
 import type { GitAdditions } from './git-folder';
 import { isUnchanged } from './reads';
 
@@ -17,6 +18,8 @@ export interface Installation {
   git: GitAdditions;
   /** Set if its files name the checkout's path, and so work only there. */
   boundTo?: string;
+  /** The folder of package caches in which it may have left more, such as a browser. */
+  reliesOn?: string;
 }
 
 export interface CachedSetup extends Installation {
@@ -25,7 +28,7 @@ export interface CachedSetup extends Installation {
 }
 
 export interface SetupCache {
-  find(key: string, tree: Map<string, TreeEntry>, checkoutPath: string): CachedSetup | undefined;
+  find(key: string, tree: Map<string, TreeEntry>, checkoutPath: string, caches?: LentCaches): CachedSetup | undefined;
   store(installation: Installation, checkoutPath: string): Promise<CachedSetup>;
   /** The setups that are running now, by key. They never reject. */
   running: Map<string, Promise<unknown>>;
@@ -57,11 +60,12 @@ export function openSetupCache(folder: string): SetupCache {
   return {
     running: new Map(),
 
-    find(key, tree, checkoutPath) {
+    find(key, tree, checkoutPath, caches) {
       for (const [entry, cached] of entries) {
         const fits =
           cached.key === key &&
           (cached.boundTo ?? checkoutPath) === checkoutPath &&
+          [undefined, caches?.shared, caches?.lane].includes(cached.reliesOn) &&
           cached.roots.every((root) => !tree.has(root)) &&
           isUnchanged(cached.read, tree);
         if (!fits) continue;

@@ -7,6 +7,7 @@ import { checkOut, listTree, writeCopiedFiles, type TreeEntry } from '../checkou
 import { isInPlace, markUnchanged, readIndex, regularFiles } from '../checkout/index-file';
 import { exactPattern, gitDirOf, homeOf, type Checkout } from '../checkout/repository';
 import { changedSince, fileTool, removeWithin, splitNul, stampTime } from '../../host';
+import { reliedOn, type LentCaches } from '../packages/caches';
 import { noteConfigured } from '../worktree/filters';
 import type { CachedSetup, SetupCache } from './cache';
 import { applyAdditions, filtersIn, namesPath, watchGitFolder, writtenBySetup } from './git-folder';
@@ -16,11 +17,11 @@ import { showsReads, watchReads, wholeTree } from './reads';
 
 export const SETUP_TIMEOUT_MS = 30 * 60_000;
 
-// Downloads, logs and settings, which nothing reads once the packages are in the checkout.
+// Logs, records and downloads that are not kept, which nothing reads once the packages are in the checkout.
 const DISPOSABLE = [
-  ...['.npm', '.bun/install', '.config', '.local/state', '.local/share/pnpm', '.composer', '.bundle'],
-  ...['yarn', 'pnpm', 'node-gyp', 'pip', 'uv', 'composer'].map((name) => `.cache/${name}`),
-];
+  '.npm .config .local/state .composer .bundle .cache/composer .cache/node/corepack .yarnrc .installed/pkg/sumdb',
+  '.cargo/registry .cargo/git .cargo/.global-cache .cache/virtualenv .cache/python-discovery .local/share/virtualenv',
+].flatMap((paths) => paths.split(' '));
 
 export interface SetupJob {
   /** Holds `tree`, the copied files and `installed`, and nothing else. */
@@ -30,6 +31,8 @@ export interface SetupJob {
   settings: SetupSettings;
   /** Left out to run the command whatever is cached. */
   cache?: SetupCache;
+  /** The package caches that its sandbox has. */
+  caches?: LentCaches;
   /** A later run will have the same path, so files that name it are worth caching. */
   pathIsReused: boolean;
   signal: AbortSignal;
@@ -47,7 +50,7 @@ export async function setUp(job: SetupJob): Promise<Setup> {
   if (settings.setup === '' && !installed) return { outcome: 'ready' };
   const tree = await listTree(checkout, job.tree);
   const key = setupKey(settings, tree);
-  const find = () => cache?.find(key, tree, checkout.path);
+  const find = () => cache?.find(key, tree, checkout.path, job.caches);
 
   const underWay = cache?.running.get(key);
   if (underWay && !find() && !signal.aborted) await Promise.race([underWay, once(signal, 'abort')]);
@@ -112,16 +115,17 @@ async function runAndCache(job: SetupJob, key: string, tree: Map<string, TreeEnt
   const copied = Object.keys(settings.files).map((path) => `--exclude=${exactPattern(path)}`);
   const { stdout } = await checkout.git(['ls-files', '-z', '--others', '--directory', ...copied]);
   const roots = splitNul(stdout).map((path) => path.replace(/\/$/, ''));
-  // What it made lies outside, perhaps under the checkout's path, as Poetry's and Pipenv's venvs do.
+  // What it made lies outside, perhaps under the checkout's path, as Poetry's venvs do without a sandbox.
   if (roots.length === 0) return { outcome: 'ready', ran };
   const isBound =
     [checkout.path, gitDirOf(checkout)].some((path) => namesPath(additions, path)) ||
     (await namesItsPath(checkout.path, roots));
   const boundTo = isBound ? checkout.path : undefined;
   if (boundTo && !job.pathIsReused) return { outcome: 'ready', ran };
+  const reliesOn = job.caches && (await reliedOn(job.caches));
   // The checkout is ready even if its files cannot be copied, and then the next one runs the setup too.
   const installed = await cache
-    .store({ key, roots, read, git: additions, boundTo }, checkout.path)
+    .store({ key, roots, read, git: additions, boundTo, reliesOn }, checkout.path)
     .catch(() => undefined);
   return { outcome: 'ready', ran, installed };
 }
@@ -140,7 +144,8 @@ async function installedInHome(checkout: Checkout): Promise<boolean> {
   const home = homeOf(checkout);
   if (!existsSync(home)) return false;
   const skipped = DISPOSABLE.flatMap((path) => ['-path', `./${path}`, '-prune', '-o']);
-  const args = ['.', ...skipped, '-type', 'f', '-size', '+0', '-print', '-quit'];
+  // The settings that the runner put there are dated 1970, and the caches are mounted only in the sandbox.
+  const args = ['.', ...skipped, '-type', 'f', '-size', '+0', '-newermt', '1970-01-03', '-print', '-quit'];
   return fileTool('find', args, home).then(Boolean, () => true);
 }
 
