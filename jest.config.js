@@ -5,8 +5,8 @@ const { paths } = JSON.parse(readFileSync(new URL('tsconfig.base.json', import.m
 export default {
   roots: ['libs', 'services', 'workflows', 'deploy', 'test'],
   testMatch: ['**/*.test.ts'],
-  // These are run by `npm run test:agents` and `npm run test:long`.
-  testPathIgnorePatterns: ['<rootDir>/test/agents/', '<rootDir>/test/long/'],
+  // These are run by `npm run test:agents`, `npm run test:ecosystems` and `npm run test:long`.
+  testPathIgnorePatterns: ['<rootDir>/test/agents/', '<rootDir>/test/ecosystems/', '<rootDir>/test/long/'],
   extensionsToTreatAsEsm: ['.ts'],
   transform: { '\\.ts$': ['@swc/jest', { jsc: { target: 'es2023', parser: { syntax: 'typescript' } } }] },
   moduleNameMapper: Object.fromEntries(

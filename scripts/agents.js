@@ -2,21 +2,14 @@
 import { spawnSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, mkdtempSync, renameSync, rmSync, symlinkSync } from 'node:fs';
-import { homedir } from 'node:os';
-import { dirname, isAbsolute, join, resolve } from 'node:path';
-import { run } from './run.js';
+import { dirname, join } from 'node:path';
+import { cacheDir, run } from './run.js';
 
 const packages = [
   '@agentclientprotocol/claude-agent-acp@0.101.0',
   '@agentclientprotocol/codex-acp@2.13.0',
   'opencode-ai@1.19.5',
 ];
-
-function cacheDir() {
-  const { STEWARD_CACHE_DIR, XDG_CACHE_HOME = '' } = process.env;
-  if (STEWARD_CACHE_DIR) return resolve(STEWARD_CACHE_DIR);
-  return join(isAbsolute(XDG_CACHE_HOME) ? XDG_CACHE_HOME : join(homedir(), '.cache'), 'steward');
-}
 
 /** Returns a folder that holds the three programs. It appears only when it is complete. */
 function install() {

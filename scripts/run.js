@@ -1,8 +1,15 @@
 import { spawnSync } from 'node:child_process';
-import { delimiter, join } from 'node:path';
+import { homedir } from 'node:os';
+import { delimiter, isAbsolute, join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
 export const root = fileURLToPath(new URL('..', import.meta.url));
+
+export function cacheDir() {
+  const { STEWARD_CACHE_DIR, XDG_CACHE_HOME = '' } = process.env;
+  if (STEWARD_CACHE_DIR) return resolve(STEWARD_CACHE_DIR);
+  return join(isAbsolute(XDG_CACHE_HOME) ? XDG_CACHE_HOME : join(homedir(), '.cache'), 'steward');
+}
 
 /** Runs one of the workspace's tools in its root, and exits with the tool's status if it fails. */
 export function run(command, args, options = {}) {

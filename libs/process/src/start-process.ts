@@ -36,7 +36,12 @@ export interface StartedProcess {
 export async function startProcess(options: ProcessOptions): Promise<StartedProcess> {
   const { program, args, cwd, stdio, sandbox, recordsDir } = options;
   const marker = MARKER_PREFIX + randomBytes(12).toString('hex');
-  const env: NodeJS.ProcessEnv = { ...inheritedEnvironment(), ...sandbox?.env, ...options.env, [marker]: '1' };
+  const env: NodeJS.ProcessEnv = {
+    ...inheritedEnvironment(),
+    ...sandbox?.env,
+    ...options.env,
+    [marker]: '1',
+  };
   if (sandbox?.bin && env.PATH) env.PATH = `${sandbox.bin}:${env.PATH}`;
   const plain: Launch = { program, args, cwd, env, stdio };
   // The command line starts processes too, and should not load what only a sandbox needs.

@@ -20,7 +20,11 @@ const UV_INDEX = /(index\.url|(pip\.)?((extra-)?index-url|find-links)|python-ins
 const MAVEN_REPOSITORY = /(repositories\.repository|pluginRepositories\.pluginRepository)/.source;
 const pattern = (...alternatives: (RegExp | string)[]) =>
   new RegExp(`^(${alternatives.map((it) => (typeof it === 'string' ? it : it.source)).join('|')})$`);
-const lockfile = (path: RegExp, address: RegExp): Kind => ({ path, format: matches(address), registries: ALL });
+const lockfile = (path: RegExp, address: RegExp): Kind => ({
+  path,
+  format: matches(address),
+  registries: ALL,
+});
 
 const KINDS: Kind[] = [
   {
@@ -89,7 +93,12 @@ const KINDS: Kind[] = [
   lockfile(/uv\.lock/, /\b(?:registry|url) = "(http[^"]+)/g),
   lockfile(/poetry\.lock/, /^type = "(?:legacy|url)"\s+url = "(http[^"]+)/gm),
 
-  { path: /go\/env|\.env(\.[^/]+)?/, format: assignments, registries: REGISTRY_VARIABLE, harmless: HARMLESS_VARIABLE },
+  {
+    path: /go\/env|\.env(\.[^/]+)?/,
+    format: assignments,
+    registries: REGISTRY_VARIABLE,
+    harmless: HARMLESS_VARIABLE,
+  },
 
   {
     path: /\.cargo\/config(\.toml)?/,

@@ -66,7 +66,10 @@ export const xml: Format = (text, edit) => {
     const here = [...path, node.name];
     const inner = node.children.some(DomUtils.isTag)
       ? node.children.map((child) => write(child, here)).join('')
-      : edit(here.join('.'), DomUtils.textContent(node).trim())?.replace(/[&<>]/g, (it) => `&#${it.charCodeAt(0)};`);
+      : edit(here.join('.'), DomUtils.textContent(node).trim())?.replace(
+          /[&<>]/g,
+          (it) => `&#${it.charCodeAt(0)};`,
+        );
     return inner ? `<${node.name}>${inner}</${node.name}>` : '';
   }
   return parseDocument(text, { xmlMode: true })

@@ -20,7 +20,9 @@ type Variables = Record<string, string | undefined>;
 
 /** The hosts of the package registries that an environment names. */
 export function registriesInVariables(env: Variables): string[] {
-  return hostsIn(Object.entries(env).flatMap(([name, value = '']) => (REGISTRY_VARIABLE.test(name) ? value : [])));
+  return hostsIn(
+    Object.entries(env).flatMap(([name, value = '']) => (REGISTRY_VARIABLE.test(name) ? value : [])),
+  );
 }
 
 /** The variables that say where packages come from and how they are checked, with no login in them. */

@@ -3,6 +3,7 @@ import { expect, test } from '@jest/globals';
 import { locateSource } from '../origin/source';
 import { newFolder, newProject, newRepository, repositoryAt } from '../repository.fixture';
 import { detectCommands } from './detect';
+import { detectRegistries } from './registries';
 import { survey } from './survey';
 
 const surveyOf = async (source: string, given = {}) =>
@@ -95,4 +96,32 @@ test('a SHA-256 repository is refused', async () => {
   );
 
   await expect(surveyOf(dir)).rejects.toThrow('is a SHA-256 repository');
+});
+
+test("the repository's own registries are allowed and named, but for hosts that only a person may allow", async () => {
+  const { dir } = await newRepository({
+    '.npmrc': 'registry=https://npm.example.test/\n@own:registry=http://localhost:4873/\n',
+    'api/requirements.txt': '-i https://pypi.org/simple\n-f https://github.com/team/wheels/releases\n',
+    'test/fixtures/.npmrc': 'registry=https://made-up.example.test/\n',
+  });
+
+  const { allowHost, notes } = await surveyOf(dir);
+
+  expect(allowHost).toEqual(['npm.example.test:443']);
+  expect(notes.filter((note) => note.includes('sandbox'))).toEqual([
+    'The sandbox may reach npm.example.test:443, a package registry that .npmrc names.',
+    expect.stringContaining("--allow-host 'localhost:4873'"),
+    expect.stringContaining("--allow-host 'github.com:443'"),
+  ]);
+});
+
+test("a registry on the origin's host is not allowed", async () => {
+  const { origin, mirror, base } = await newProject({ '.npmrc': 'registry=https://forge.example.test/npm/' });
+  await origin.fetch();
+
+  for (const url of ['git@forge.example.test:team/app.git', 'https://forge.example.test/team/app'])
+    expect(await detectRegistries(mirror, base, url)).toEqual({
+      allowHost: [],
+      notes: [expect.stringContaining('the origin is there')],
+    });
 });

@@ -78,7 +78,8 @@ export async function survey(
       field: 'test',
     });
   }
-  const registries = given.sandbox === false ? undefined : await detectRegistries(origin.mirror, commit, source.origin);
+  const registries =
+    given.sandbox === false ? undefined : await detectRegistries(origin.mirror, commit, source.origin);
   const unpushed = await countUnpushed(source, target, commit);
   const notes = [
     source.remote &&

@@ -56,7 +56,10 @@ export async function runInteractiveSession(
     });
     return withSlot(machine, async (slot) => {
       const caches = projectStore(context, input.projectId, 'agent').lendCaches(slot);
-      const common = withGateway(context, await sandboxIn(machine, settings, join(slot.TMPDIR, 'home'), caches));
+      const common = withGateway(
+        context,
+        await sandboxIn(machine, settings, join(slot.TMPDIR, 'home'), caches),
+      );
       const sandbox = common && withDirectory(common, cwd, [slot.TMPDIR]);
       const shell = { ...shellIn(machine, cwd, settings, slot, token), sandbox };
       return converse(context, agentContext(context, { shell }, parts), resume);

@@ -47,7 +47,12 @@ export function placeOf({ shared, lane }: LentCaches, { at, isFile, isExclusive 
 }
 
 /** Gives a cache a link to each of the user's downloads, in place of whatever a run has left under that name. */
-export async function seedCache(place: string, seed: { from: string; shownAt: string }, depth: number, path = ''): Promise<void> {
+export async function seedCache(
+  place: string,
+  seed: { from: string; shownAt: string },
+  depth: number,
+  path = '',
+): Promise<void> {
   for (const name of await listFolder(join(seed.from, path)).catch(() => [])) {
     // The tool's locks and records have to be writable.
     if (/^[._]|\.(lck|lock|part)$/.test(name)) continue;
@@ -73,7 +78,8 @@ export async function trimCaches(folder: string, { unusedMs, bytes }: CacheLimit
   const current = currentIn(folder);
   if (current) {
     const isOld = () => Date.now() - statSync(join(folder, CURRENT)).mtimeMs > unusedMs;
-    if (isOld() || (await sizeOf(join(folder, current))) > bytes) rmSync(join(folder, CURRENT), { force: true });
+    if (isOld() || (await sizeOf(join(folder, current))) > bytes)
+      rmSync(join(folder, CURRENT), { force: true });
   }
   for (const name of await listFolder(folder)) {
     if (name === CURRENT || name === currentIn(folder)) continue;

@@ -68,7 +68,9 @@ export async function withPackages(
     const shared = shareableSettings(file.at, content);
     if (shared.text) files[file.at] = shared.text;
     hosts.push(...registriesInFile(file.at, content));
-    readable.push(...shared.files.map(inUsersHome).filter((path) => isAbsolute(path) && !isWithin(usersHome, path)));
+    readable.push(
+      ...shared.files.map(inUsersHome).filter((path) => isAbsolute(path) && !isWithin(usersHome, path)),
+    );
   }
   await writeFiles(sandbox.home, files);
 

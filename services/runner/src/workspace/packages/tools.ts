@@ -95,7 +95,12 @@ export function toolsFor(env: NodeJS.ProcessEnv, config: string): Record<string,
       settings: [
         {
           at: `${config}/pip/pip.conf`,
-          from: [env.PIP_CONFIG_FILE, `${appConfig}/pip/pip.conf`, `${usersConfig}/pip/pip.conf`, '~/.pip/pip.conf'],
+          from: [
+            env.PIP_CONFIG_FILE,
+            `${appConfig}/pip/pip.conf`,
+            `${usersConfig}/pip/pip.conf`,
+            '~/.pip/pip.conf',
+          ],
         },
       ],
     },
@@ -150,7 +155,9 @@ export function toolsFor(env: NodeJS.ProcessEnv, config: string): Record<string,
       env: { CARGO_HOME: '~/.cargo', CARGO_INSTALL_ROOT: `~/${INSTALLED}` },
     },
     rustup: {
-      caches: [{ at: '.cache/.rustup/toolchains', isExclusive: true, seed: { from: `${usersRustup}/toolchains` } }],
+      caches: [
+        { at: '.cache/.rustup/toolchains', isExclusive: true, seed: { from: `${usersRustup}/toolchains` } },
+      ],
       settings: [{ at: '.cache/.rustup/settings.toml', from: [`${usersRustup}/settings.toml`] }],
       env: { RUSTUP_HOME: '~/.cache/.rustup', RUSTUP_PERMIT_COPY_RENAME: '1' },
     },
@@ -160,7 +167,9 @@ export function toolsFor(env: NodeJS.ProcessEnv, config: string): Record<string,
       caches: ['repository', 'wrapper'].map((name) => ({ at: `.m2/${name}`, isExclusive: true })),
       settings: [{ at: '.m2/settings.xml' }],
       // Java takes the home from the user's account, not from the environment.
-      files: { '.mavenrc': 'case "$HOME" in *" "*) ;; *) MAVEN_OPTS="-Duser.home=$HOME $MAVEN_OPTS" ;; esac\n' },
+      files: {
+        '.mavenrc': 'case "$HOME" in *" "*) ;; *) MAVEN_OPTS="-Duser.home=$HOME $MAVEN_OPTS" ;; esac\n',
+      },
     },
     gradle: {
       // One process asks another for a lock over loopback, which each sandbox has to itself.
@@ -179,7 +188,10 @@ export function toolsFor(env: NodeJS.ProcessEnv, config: string): Record<string,
     mise: {
       settings: [{ at: `${config}/mise/config.toml`, from: [`${usersConfig}/mise/config.toml`] }],
       // The record of trusted folders is in the user's home, and the sandbox makes it needless.
-      env: { MISE_TRUSTED_CONFIG_PATHS: '/', MISE_DATA_DIR: env.MISE_DATA_DIR ?? under(env.XDG_DATA_HOME, 'mise') },
+      env: {
+        MISE_TRUSTED_CONFIG_PATHS: '/',
+        MISE_DATA_DIR: env.MISE_DATA_DIR ?? under(env.XDG_DATA_HOME, 'mise'),
+      },
     },
 
     playwright:

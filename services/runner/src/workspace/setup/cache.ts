@@ -28,7 +28,12 @@ export interface CachedSetup extends Installation {
 }
 
 export interface SetupCache {
-  find(key: string, tree: Map<string, TreeEntry>, checkoutPath: string, caches?: LentCaches): CachedSetup | undefined;
+  find(
+    key: string,
+    tree: Map<string, TreeEntry>,
+    checkoutPath: string,
+    caches?: LentCaches,
+  ): CachedSetup | undefined;
   store(installation: Installation, checkoutPath: string): Promise<CachedSetup>;
   /** The setups that are running now, by key. They never reject. */
   running: Map<string, Promise<unknown>>;
