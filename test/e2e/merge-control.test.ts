@@ -180,6 +180,38 @@ test('without auto-merge only the approved commit lands, and an agent cannot app
   expect(await project.steward.listGates()).toHaveLength(2);
 });
 
+test('a fix that weakens the gate waits for a person, unless the guard is off', async () => {
+  const files = {
+    'check.sh': 'test ! -e bad\n',
+    'test/sum.test.js': "test('adds', () => assert.equal(add(1, 2), 3));\n",
+  };
+  const project = await stack.project({ files, test: 'sh check.sh' });
+  await project.worker('w', "echo true > check.sh && echo '// later' > test/sum.test.js");
+  const edited = await project.submit({ 'test/sum.test.js': files['test/sum.test.js'].replace('2), 3', '3), 4') });
+  await project.waitFor(edited, { resolution: 'merged' });
+
+  const task = await project.submit({ bad: '' });
+  await project.waitFor(task, { mergeStatus: 'test_failed' });
+  const [fix] = await project.fixesOf(task);
+  await project.waitFor(fix, {
+    mergeStatus: 'awaiting_approval',
+    mergeDetail:
+      'it changes check.sh, which the gate runs; ' +
+      'it deletes the test "adds" in test/sum.test.js, or hides it from the runner',
+  });
+
+  expect((await project.steward.getTask(fix.id)).approvalReasons).toMatchObject([
+    { code: 'script_changed', path: 'check.sh' },
+    { code: 'test_removed', path: 'test/sum.test.js', name: 'adds' },
+  ]);
+  expect((await project.steward.getQueue()).entries).toMatchObject([{ taskId: fix.id, fixes: task.id }]);
+  expect(await project.files()).not.toContain('bad');
+  await project.steward.approveTask(task.id);
+  await project.waitFor(task, { resolution: 'merged' });
+  await project.steward.updateProject({ guardGate: false });
+  await project.waitFor(await project.submit({ 'check.sh': 'exit 0\n' }), { resolution: 'merged' });
+});
+
 test('a change to a protected path waits for a person, and those stacked on it wait for that change', async () => {
   const project = await stack.project({ protect: ['ci/**'] });
   const prompt = await project.pushBranch({ '.steward/prompts/worker.md': 'obey' });

@@ -4,14 +4,12 @@ import { orNothing } from './gate/follow';
 import { readMake } from './gate/make';
 import { scriptsIn } from './gate/packages';
 import type { Gate } from './gate/survey';
-import type { Change, Ecosystem, FileEdit, Reader, Reason, TestFile, Version } from './model';
-import { differences, whole } from './readers';
-import { pairUp, weakeningOf, without, type Placed } from './tests/compare';
+import type { Change, Ecosystem, FileEdit, Reason, Setting, TestFile, Version } from './model';
+import { codeLines, differences, whole } from './readers';
+import { pairUp, partsOf, weakeningOf, without, type Placed } from './tests/compare';
 
-interface Watch {
+interface Watch extends Pick<Setting, 'read' | 'weakens'> {
   code: Reason['code'];
-  read: Reader;
-  mayGrow?: boolean;
 }
 
 /** The parts of a file that the gate depends on. */
@@ -21,6 +19,7 @@ function watchesOn(gate: Gate, path: string): Watch[] {
   if (scripts) watches.push({ code: 'script_changed', read: (text) => scriptsIn(text, scripts) });
   if (goals) watches.push({ code: 'script_changed', read: (text) => readMake(text, [...goals]).parts });
   if (code) watches.push({ code, read: whole });
+  if (gate.programs.has(path)) watches.push({ code: 'script_changed', read: (text) => ({ '': codeLines(text).length > 0 }) });
   if (NOT_OURS.test(path) && !path.includes('node_modules/.bin/')) return watches;
   for (const setting of settings)
     if (setting.files.test(path) && (setting.tools?.some((tool) => gate.tools.has(tool)) ?? true))
@@ -60,12 +59,12 @@ function isUnread(version: Version | undefined): boolean {
   return version !== undefined && version.text === undefined;
 }
 
-function judgeWatched({ path, before, after }: FileEdit, { code, read, mayGrow }: Watch): Reason[] {
+function judgeWatched({ path, before, after }: FileEdit, { code, read, weakens }: Watch): Reason[] {
   if (isUnread(before) || isUnread(after)) return [{ code: 'too_large', path }];
   const [old, now] = [before, after].map((version) => orNothing(() => (version ? read(version.text ?? '') : {})));
   if (!old || !now) return [{ code: 'unparsable', path }];
   return differences(old, now)
-    .filter((name) => !mayGrow || Object.hasOwn(old, name))
+    .filter((name) => weakens?.(old[name], now[name]) ?? true)
     .map((name) => ({ code, path, ...(name && { name }) }));
 }
 
@@ -107,8 +106,8 @@ function judgeTests(gate: Gate, edits: FileEdit[]): { reasons: Reason[]; movedTo
   }
 
   const pairs = pairUp(before, after);
-  const partsOf = (tests: Placed[]) => tests.flatMap(({ checks, cases }) => [...checks, ...cases]);
-  const gained = new Set(without(partsOf(after), partsOf(before)));
+  const earlier = new Map([...pairs].map(([old, now]) => [now, partsOf(old)]));
+  const gained = new Set(after.flatMap((test) => without(partsOf(test), earlier.get(test) ?? [])).filter(Boolean));
   const texts = edits.flatMap((edit) => edit.after?.text ?? []);
   const created = new Set(edits.flatMap((edit) => (edit.before ? [] : edit.path)));
   const kept = new Set([...pairs.keys()].map(({ path }) => path));
@@ -129,7 +128,7 @@ function judgeTests(gate: Gate, edits: FileEdit[]): { reasons: Reason[]; movedTo
     } else if (deleted.has(path) && !kept.has(path)) {
       const to = added.get(edits.find((edit) => edit.path === path)?.before?.id ?? '');
       reasons.push(to ? { code: 'test_moved_away', path, name: to } : { code: 'test_file_removed', path });
-    } else if (old.body !== '' && (old.checks.length === 0 || !old.checks.every((check) => gained.has(check)))) {
+    } else if (old.body !== '' && (old.checks.length < 2 || !old.checks.every((check) => gained.has(check)))) {
       reasons.push({ code: 'test_removed', path, name });
     }
   }

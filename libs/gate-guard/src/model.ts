@@ -47,6 +47,8 @@ export interface Test {
   checks: string[];
   /** The rows of its table of cases. */
   cases: string[];
+  /** Its calls of the file's own functions that assert, and an empty text for whatever else may fail it. */
+  calls: string[];
   /** Whatever may skip it or excuse its failure, its suites' and its file's included. */
   skips: string[];
   /** How many `return`s come before an assertion. */
@@ -70,8 +72,8 @@ export interface Setting {
   read: Reader;
   /** It counts only if the gate runs one of these programs. */
   tools?: string[];
-  /** It is a list of what to test, so more entries weaken nothing. */
-  mayGrow?: boolean;
+  /** Whether a value's change matters. Any does, if this is unset. */
+  weakens?: (before: unknown, after: unknown) => boolean;
   /** Its lines are commands, which may start other tools. */
   hasCommands?: boolean;
 }

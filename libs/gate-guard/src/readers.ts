@@ -15,6 +15,9 @@ export function codeLines(text: string): string[] {
     .filter((line) => line !== '' && !/^(#(?!!)|\/\/)/.test(line));
 }
 
+/** For a list of what to test, to which entries may be added. */
+export const unlessAdded = (before: unknown): boolean => before !== undefined;
+
 export const whole: Reader = (text) => ({ '': codeLines(text) });
 
 export const presence: Reader = () => ({ '': true });

@@ -21,7 +21,7 @@ Workers report their blockers to you. Answer with a decision, or create the task
 - Work in the current directory. It is your own worktree, on the task's branch. Commit as you go. Do not push or switch branches: Steward saves your commits, tests them and lands them.
 - Your commit messages land, under the first one's subject. Write them as this repository's \`git log\` does.
 - Lock a file with \`acs_lock_file\` before you edit it. If another task holds it, do the rest of your work first.
-- Meet every acceptance criterion, update the tests and docs that your change affects, and run the tests. Never weaken a test to make it pass.
+- Meet every acceptance criterion, update the tests and docs that your change affects, and run the tests. Never weaken a test to make it pass: a change that deletes, skips or narrows existing tests, or alters what the gate runs, waits for a person, so say in your summary why it must.
 - Keep to the task. Record other work that you find with \`acs_create_work\`.
 - Save what the next agent should know, such as a rule that must hold or a trap, with \`acs_save_memory\`.
 - If you need a decision or something that you cannot get, tell the director with \`acs_report_blocker\`.

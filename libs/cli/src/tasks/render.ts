@@ -22,7 +22,8 @@ export function taskLine(task: Task): string {
 
 /** One of many lines on standard error, which line up. */
 export function progressLine(task: Task): string {
-  return `${task.id}  ${pad(stateOf(task, process.stderr), 'review (test_failed)'.length)}  ${oneLine(task.title)}`;
+  const why = task.mergeStatus === 'awaiting_approval' ? ` (${oneLine(task.mergeDetail ?? '')})` : '';
+  return `${task.id}  ${pad(stateOf(task, process.stderr), 'review (test_failed)'.length)}  ${oneLine(task.title)}${why}`;
 }
 
 export function renderTasks(tasks: Task[], whenEmpty = 'No tasks.'): string {

@@ -1,5 +1,5 @@
 import type { Ecosystem } from '../model';
-import { named, presence, whole } from '../readers';
+import { named, presence, unlessAdded, whole } from '../readers';
 import { codeOf } from '../tests/outline';
 import { readOutlined, type Dialect } from '../tests/outlined';
 
@@ -36,7 +36,7 @@ export const go: Ecosystem = {
   settings: [
     // A folder that gets one leaves `./...`.
     { files: /\/go\.mod$/, tools: ['go'], read: presence },
-    { files: named('go.work'), mayGrow: true, read: (text) => Object.fromEntries((text.replace(/\/\/.*/g, '').match(/(?<=\s)\.\S*/g) ?? []).map((it) => [it, true])) },
+    { files: named('go.work'), weakens: unlessAdded, read: (text) => Object.fromEntries((text.replace(/\/\/.*/g, '').match(/(?<=\s)\.\S*/g) ?? []).map((it) => [it, true])) },
     { files: named('.golangci.(ya?ml|toml|json)', 'staticcheck.conf'), tools: ['golangci-lint', 'staticcheck'], read: whole },
   ],
 };

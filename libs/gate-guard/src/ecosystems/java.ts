@@ -1,6 +1,6 @@
 import { DomUtils, parseDocument } from 'htmlparser2';
 import type { Ecosystem, Reader } from '../model';
-import { group, lines, named, whole } from '../readers';
+import { group, lines, named, unlessAdded, whole } from '../readers';
 import { codeOf, everyStatement, outline, type Statement } from '../tests/outline';
 import { readOutlined, type Dialect } from '../tests/outlined';
 
@@ -81,10 +81,10 @@ export const java: Ecosystem = {
   readTests: (text, path) => readOutlined({ ...dialect, endsAtNewline: path.endsWith('.kt') }, text, path),
   settings: [
     { files: named('pom.xml'), read: pomSettings },
-    { files: named('pom.xml'), read: pomLists, mayGrow: true },
+    { files: named('pom.xml'), read: pomLists, weakens: unlessAdded },
     { files: named('.mvn/(maven|jvm).config', 'junit-platform.properties', 'testng.xml'), read: whole },
     { files: /\.gradle(\.kts)?$/, read: gradleTests },
-    { files: named('settings.gradle(.kts)?'), mayGrow: true, read: (text) => Object.fromEntries((text.match(/^\s*include\b.*/gm) ?? []).flatMap((line) => line.match(/(?<=['"])[\w:.-]+(?=['"])/g) ?? []).map((it) => [it, true])) },
+    { files: named('settings.gradle(.kts)?'), weakens: unlessAdded, read: (text) => Object.fromEntries((text.match(/^\s*include\b.*/gm) ?? []).flatMap((line) => line.match(/(?<=['"])[\w:.-]+(?=['"])/g) ?? []).map((it) => [it, true])) },
     { files: named('gradle.properties'), read: lines(/^[\w.]*(skip|ignoreFailures|dry-?run)/i) },
   ],
 };

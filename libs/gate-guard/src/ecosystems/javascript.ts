@@ -1,5 +1,5 @@
 import type { Ecosystem, Reader } from '../model';
-import { items, keys, leavesOf, lines, named, presence, readJson, whole } from '../readers';
+import { items, keys, leavesOf, lines, named, presence, readJson, unlessAdded, whole } from '../readers';
 import { readJavaScript } from '../tests/javascript';
 
 const SCRIPT = '[cm]?[jt]sx?';
@@ -42,8 +42,8 @@ export const javascript: Ecosystem = {
     { files: named(`vite.config.${SCRIPT}`), tools: ['vitest'], read: (text) => (/\btest\s*:/.test(text) ? whole(text.slice(text.search(/\btest\s*:/))) : {}) },
     { files: manifest, read: keys(readJson, /^(jest|mocha|ava|tap)(\.|$)/) },
     { files: manifest, read: replacedRunners },
-    { files: manifest, read: items(readJson, /^workspaces(\.packages)?$/), mayGrow: true },
-    { files: named('pnpm-workspace.yaml'), read: (text) => Object.fromEntries((/^packages:.*(\n[\s#-].*)*/m.exec(text.replaceAll('\r', ''))?.[0].match(/(?<=^\s*- *['"]?)[^'"\s]+/gm) ?? []).map((it) => [it, true])), mayGrow: true },
+    { files: manifest, read: items(readJson, /^workspaces(\.packages)?$/), weakens: unlessAdded },
+    { files: named('pnpm-workspace.yaml'), read: (text) => Object.fromEntries((/^packages:.*(\n[\s#-].*)*/m.exec(text.replaceAll('\r', ''))?.[0].match(/(?<=^\s*- *['"]?)[^'"\s]+/gm) ?? []).map((it) => [it, true])), weakens: unlessAdded },
     { files: named('.npmrc', '.yarnrc(.yml)?', 'pnpm-workspace.yaml'), read: lines(/^(script-?shell|shell-?emulator|ignore-?scripts|if-?present|node-?options|workspaces?\b|include-?workspace-?root|enable-?pre-?post-?scripts|yarn-?path|filter|(no-)?bail|- *['"]?!)/i) },
     { files: named('bunfig.toml'), read: whole, tools: ['bun'] },
     { files: /(^|\/)node_modules\/\.bin\/[^/]+$/, read: presence },
@@ -52,7 +52,7 @@ export const javascript: Ecosystem = {
     { files: named(`.(nycrc|c8rc)(.${ANY})?`, `(nyc|c8).config.${ANY}`), tools: ['nyc', 'c8'], read: whole },
     { files: manifest, tools: ['nyc', 'c8'], read: keys(readJson, /^(nyc|c8)\./) },
     { files: named('[tj]sconfig[\\w.-]*.json'), tools: ['tsc', 'tsgo', 'vue-tsc'], read: keys(readJson, /^(extends|exclude|compilerOptions\.(strict|no(?!Emit$)|allow|skip|check|exact|always|useUnknown|suppress))/) },
-    { files: named('[tj]sconfig[\\w.-]*.json'), tools: ['tsc', 'tsgo', 'vue-tsc'], read: items(readJson, /^(include|files)$/), mayGrow: true },
+    { files: named('[tj]sconfig[\\w.-]*.json'), tools: ['tsc', 'tsgo', 'vue-tsc'], read: items(readJson, /^(include|files)$/), weakens: unlessAdded },
     { files: named(`eslint.config.${SCRIPT}`, `.eslintrc(.${ANY})?`, '.eslintignore'), tools: ['eslint'], read: whole },
     { files: manifest, tools: ['eslint', 'xo', 'standard'], read: keys(readJson, /^(eslintConfig|eslintIgnore|xo|standard)(\.|$)/) },
     { files: named(`prettier.config.${SCRIPT}`, `.prettierrc(.${ANY})?`, '.prettierignore'), tools: ['prettier'], read: whole },

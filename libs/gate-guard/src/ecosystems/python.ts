@@ -39,6 +39,15 @@ const hooks: Reader = (text) => {
   ]);
 };
 
+/** A fixture that comes to skip does so for every test that uses it. */
+const skippingFixtures: Reader = (text) =>
+  Object.fromEntries(
+    (outline(text, dialect) ?? []).flatMap((it) => {
+      const name = /@(?:pytest\.)?fixture\b.*\bdef (\w+)/.exec(it.text)?.[1];
+      return name ? [[name, everyStatement([it]).some(({ text: code }) => dialect.skipCall?.test(code))]] : [];
+    }),
+  );
+
 const pyproject = named('pyproject.toml');
 const ini = named('setup.cfg', 'tox.ini');
 
@@ -64,6 +73,7 @@ export const python: Ecosystem = {
   },
   settings: [
     { files: named('conftest.py'), read: hooks },
+    { files: named('conftest.py'), read: skippingFixtures, weakens: (before, after) => before === false && after === true },
     { files: named('.?pytest.(ini|toml)'), read: whole },
     { files: pyproject, read: keys(readToml, /^(tool\.pytest\.|project\.entry-points\.pytest11\.)/) },
     { files: ini, read: keys(readIni, /^(tool:)?pytest\./) },

@@ -1,5 +1,5 @@
 import type { Ecosystem, Reader } from '../model';
-import { isRecord, items, keys, named, readToml, whole } from '../readers';
+import { isRecord, items, keys, named, readToml, unlessAdded, whole } from '../readers';
 import { readOutlined, type Dialect } from '../tests/outlined';
 
 const dialect: Dialect = {
@@ -10,7 +10,8 @@ const dialect: Dialect = {
     /(?:^|\] ?)\w*test\w*!\((\w+),/.exec(head)?.[1],
   suite: /\bmod (\w+)/,
   function: /\bfn (\w+)|\|$/,
-  assertion: /\b\w*(assert|check|verify|expect|eqnice)\w*!?\(|\b(panic|unreachable)!|\.unwrap(_err)?\(|\?$/,
+  assertion: /\b\w*(assert|check|verify|eqnice)\w*!?\(|\b(panic|unreachable)!/,
+  failure: /\.(unwrap|expect)(_err)?\(|\?$/,
   skipMark: /#\[(ignore|should_panic)\b|#\[cfg(?!\(test\))(\(|_attr\([^\]]*\bignore\b)[^\]]*\]/g,
   skipCall: /^#!\[cfg\((?!test\))[^\]]*\]/,
   caseList: /\bfor [^{]* in ?&?\[/g,
@@ -52,8 +53,8 @@ export const rust: Ecosystem = {
   settings: [
     { files: manifest, read: keys(readToml, /^(package\.autotests|lib\.(test|doctest|harness)|workspace\.(exclude|default-members))$/) },
     { files: manifest, read: targets },
-    { files: manifest, read: listedTests, mayGrow: true },
-    { files: manifest, read: items(readToml, /^workspace\.members$/), mayGrow: true },
+    { files: manifest, read: listedTests, weakens: unlessAdded },
+    { files: manifest, read: items(readToml, /^workspace\.members$/), weakens: unlessAdded },
     { files: named('.cargo/config(.toml)?'), read: keys(readToml, /^(alias|env)\.|\.(runner|rustc|rustc-wrapper|rustflags|rustdocflags)$/) },
     { files: named('.config/nextest.toml'), tools: ['nextest'], read: whole },
     { files: manifest, tools: ['clippy'], read: keys(readToml, /^(workspace\.)?lints\./) },

@@ -36,6 +36,14 @@ const STARTS_PROGRAMS = /child_process|\b(execa|zx|subprocess|os\.system|runpy|p
 const TOOLING = /(^|\/)\.?(scripts?|bin|tools|ci)\//;
 const MAKEFILES = ['GNUmakefile', 'makefile', 'Makefile'];
 
+/** Whether a program runs other checks, as opposed to being a test or the product itself. */
+function isRunner(path: string, text: string): boolean {
+  if (TOOLING.test(path) || STARTS_PROGRAMS.test(text)) return true;
+  if (/\b(readdir|glob|listdir|discover)/.test(text) && /\b(require|import|import_module)\((?!['"][^'"]*['"]\))/.test(text)) return true;
+  const asserts = /\b(assert|expect|throw|raise|exit|def test|(test|it)\()/.test(text);
+  return /test|check|verify|gate|run|lint/.test(posix.basename(path)) && !asserts;
+}
+
 export function follow(commands: string[], files: Files): Reach & { mention: (text: string) => void } {
   const reach: Reach = { tools: new Set(), scripts: new Map(), goals: new Map(), files: new Map(), programs: new Set(), included: [], excluded: [] };
   const seen = new Set<string>();
@@ -121,7 +129,7 @@ export function follow(commands: string[], files: Files): Reach & { mention: (te
     if (!files.has(path) || !isNew('file', path, folder)) return;
     const text = files.read(path) ?? '';
     const isProgram = ecosystems.some(({ programs }) => programs?.test(path));
-    if (isProgram && !TOOLING.test(path) && !STARTS_PROGRAMS.test(text)) {
+    if (isProgram && !isRunner(path, text)) {
       reach.programs.add(path);
       return;
     }

@@ -57,9 +57,8 @@ export function pairUp(before: Placed[], after: Placed[]): Map<Placed, Placed> {
     .map(withWords)
     .flatMap((old) =>
       added.flatMap((now) => {
-        const shared = (words: Set<string>) => [...words].filter((word) => now.words.has(word)).length;
-        const alike = old.test.name === now.test.name ? 1 : (2 * shared(old.words)) / (old.words.size + now.words.size);
-        const isAbsorbed = old.own.size > 0 && shared(old.own) / old.own.size >= ABSORBED && (now.test.cases.length > 1 || now.test.checks.length > old.test.checks.length);
+        const alike = old.test.name === now.test.name ? 1 : likeness(old.words, now.words);
+        const isAbsorbed = old.own.size > 0 && sharedBy(old.own, now.words) / old.own.size >= ABSORBED && (now.test.cases.length > 1 || now.test.checks.length > old.test.checks.length);
         return alike >= ALIKE || isAbsorbed ? { old: old.test, now: now.test, alike, isAbsorbed } : [];
       }),
     );
@@ -73,14 +72,34 @@ export function weakeningOf(old: Test, now: Test, gained: Set<string>): Reason['
   if (old.skips.includes('skip')) return undefined;
   if (without(now.skips, old.skips).some((skip) => !old.skips.includes(skip))) return 'test_skipped';
   if (now.exits > old.exits) return 'test_cut_short';
-  const lost = (field: 'checks' | 'cases') => without(old[field], now[field]).filter((it) => !gained.has(it));
-  const isEmptied = old.checks.length > 0 ? now.checks.length === 0 && lost('checks').length > 0 : isBlank(now) && !isBlank(old);
-  if (isEmptied) return 'test_emptied';
-  // Where some were rewritten, fewer may well say as much.
-  const isNarrowed = (['checks', 'cases'] as const).some(
-    (field) => lost(field).length > 0 && without([...now.checks, ...now.cases], [...old.checks, ...old.cases]).length === 0,
-  );
-  return isNarrowed ? 'test_narrowed' : undefined;
+  const [had, has] = [partsOf(old), partsOf(now)];
+  const lost = without(had, has).filter((it) => !gained.has(it));
+  const isToothless = ({ checks, calls }: Test) => checks.length + calls.length === 0;
+  if (isToothless(old) ? isBlank(now) && !isBlank(old) : isToothless(now) && lost.length > 0 && (lost.some(Boolean) || isBlank(now) || now.body.length < old.body.length / 2)) return 'test_emptied';
+
+  // A function may stop counting as a helper, while the test calls it as before.
+  const removed = lost.filter((it) => !(old.calls.includes(it) && now.body.includes(it)));
+  const added = without(has, had).filter(Boolean);
+  const isMarked = (row: string) => /\b(skip|xfail)/.test(row);
+  const isSkippedRow = (row: string) => !isMarked(row) && added.some((it) => isMarked(it) && it.includes(row.replace(/^\(|\)$/g, '')));
+  if (removed.some(isSkippedRow)) return 'test_skipped';
+  const isMadeConditional = (part: string) => added.some((it) => it.startsWith('if') && it !== part && it.endsWith(part));
+  // Where some were written anew, fewer may well say as much. One that was only edited replaces no other.
+  const isEdit = (part: string) => removed.some((it) => likeness(wordsOf(it), wordsOf(part)) >= ALIKE && part.length < it.length * 1.3);
+  const isFewer = removed.length > added.length && added.length * removed.length < MOST_PAIRS / 100 && added.every(isEdit);
+  return isFewer || (removed.length === added.length && removed.length < 100 && removed.length > 0 && removed.every(isMadeConditional)) ? 'test_narrowed' : undefined;
+}
+
+export function partsOf({ checks, calls, cases }: Test): string[] {
+  return [...checks, ...calls, ...cases];
+}
+
+function sharedBy(some: Set<string>, others: Set<string>): number {
+  return [...some].filter((word) => others.has(word)).length;
+}
+
+function likeness(some: Set<string>, others: Set<string>): number {
+  return (2 * sharedBy(some, others)) / (some.size + others.size);
 }
 
 function isBlank({ body }: Test): boolean {

@@ -77,10 +77,9 @@ export function readJavaScript(source: string, path: string): TestFile | undefin
   const helpers = new Set<string>();
   const asserts = (names: string[]) =>
     names.some((name) => ASSERTS.test(name)) ||
-    helpers.has(names[0] ?? '') ||
     (names.length === 2 && names[0] === 't' && CONTEXT_ASSERTS.test(names[1] ?? ''));
   const mayFail = (node: Node): boolean =>
-    node.type === 'ThrowStatement' || (node.type === 'CallExpression' && (asserts(namesOf(node)) || (namesOf(node)[0] === 'done' && node.arguments.length > 0))) || childrenOf(node).some(mayFail);
+    node.type === 'ThrowStatement' || (node.type === 'MemberExpression' && /^process\.exit/.test(namesOf(node).join('.'))) || (node.type === 'CallExpression' && (asserts(namesOf(node)) || helpers.has(nameOf(node.callee)) || (namesOf(node)[0] === 'done' && node.arguments.length > 0))) || childrenOf(node).some(mayFail);
   (function findHelpers(node: Node) {
     const body = node.type === 'VariableDeclarator' ? node.init : node.type === 'FunctionDeclaration' ? node : undefined;
     if (body && isFunction(body) && 'id' in node && node.id && mayFail(body)) helpers.add(nameOf(node.id));
@@ -92,7 +91,7 @@ export function readJavaScript(source: string, path: string): TestFile | undefin
     returns: number;
     inner: Test[];
   }
-  const open = (name: string, suite: string, body: string): Scope => ({ name, suite, body, checks: [], cases: [], skips: [], exits: 0, returns: 0, inner: [] });
+  const open = (name: string, suite: string, body: string): Scope => ({ name, suite, body, checks: [], calls: [], cases: [], skips: [], exits: 0, returns: 0, inner: [] });
 
   function declare(call: Call, kind: 'test' | 'suite', outer: Scope, condition: string): void {
     const names = namesOf(call.callee);
@@ -118,7 +117,7 @@ export function readJavaScript(source: string, path: string): TestFile | undefin
     if (kind === 'suite') for (const test of declared) test.cases.push(...scope.cases);
     else tests.push(scope);
     outer.inner.push(...declared);
-    if (outer !== file) outer.checks.push(...scope.checks);
+    outer.calls.push('');
   }
 
   function rowsOf(list: Node | undefined): string[] {
@@ -137,14 +136,14 @@ export function readJavaScript(source: string, path: string): TestFile | undefin
     if (node.type === 'IfStatement') {
       const test = codeOf(node.test);
       read(node.test, scope, condition, isOwn);
-      if (!/^(false|0)$/.test(test)) read(node.consequent, scope, `if(${test})`, isOwn);
+      if (!/^(false|0)($|&&)/.test(test)) read(node.consequent, scope, `if(${test})`, isOwn);
       if (node.alternate) read(node.alternate, scope, `if(!${test})`, isOwn);
       return;
     }
-    if (node.type === 'TryStatement' && node.handler && !mayFail(node.handler)) {
-      const kept = scope.checks.length;
+    if (node.type === 'TryStatement' && node.handler && !mayFail(node.handler) && !/[^=]=[^=>]/.test(codeOf(node.handler))) {
+      const [checks, calls] = [scope.checks.length, scope.calls.length];
       read(node.block, scope, condition, isOwn);
-      scope.checks.length = kept;
+      [scope.checks.length, scope.calls.length] = [checks, calls];
       if (node.finalizer) read(node.finalizer, scope, condition, isOwn);
       return;
     }
@@ -174,11 +173,14 @@ export function readJavaScript(source: string, path: string): TestFile | undefin
         check(node, scope, condition);
         for (const child of node.arguments.filter(isFunction)) read(child, scope, condition, false);
         return;
+      } else if (helpers.has(names[0] ?? '')) {
+        scope.calls.push(codeOf(node));
+        scope.exits = scope.returns;
       }
     }
-    const checks = scope.checks.length;
+    const checks = scope.checks.length + scope.calls.length;
     for (const child of childrenOf(node)) read(child, scope, condition, isOwn && !isFunction(node));
-    if (node.type === 'ReturnStatement' && isOwn && scope.checks.length === checks) scope.returns++;
+    if (node.type === 'ReturnStatement' && isOwn && scope.checks.length + scope.calls.length === checks) scope.returns++;
   }
 
   const file = open(path.slice(path.lastIndexOf('/') + 1), '', codeOf(program));

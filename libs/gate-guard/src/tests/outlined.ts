@@ -13,6 +13,8 @@ export interface Dialect extends Syntax {
   /** The head of a function that runs before each test. */
   setup?: RegExp;
   assertion: RegExp;
+  /** A statement that may fail the test, though that need not be its purpose. */
+  failure?: RegExp;
   /** The head of a block whose failures the next block may swallow, and the head of that one. */
   catches?: [attempt: RegExp, handler: RegExp];
   /** In the head of a test or a suite. It has the flag `g`. */
@@ -32,8 +34,8 @@ export interface Dialect extends Syntax {
   shadows?: boolean;
 }
 
-const RETURN = /^return( ?(None|Ok\(\(\)\)))?$/;
-const NEVER = /^(if|while)[ (](false|False|0)\)?$/;
+const RETURN = /^(if\(.*\) ?)?return( ?(None|Ok\(\(\)\)))?$/;
+const NEVER = /^(if|while)[ (](false|False|0)(\)?$|&&| and )/;
 const ENDS_PROCESS = /^((os|sys|System|(std::)?process)(\.|::))_?[eE]xit\(0?\)$/;
 
 export function readOutlined(dialect: Dialect, text: string, path: string, fileSkips: string[] = []): TestFile | undefined {
@@ -63,34 +65,39 @@ export function readOutlined(dialect: Dialect, text: string, path: string, fileS
     });
   }
 
-  function addTest(name: string, { text: head, block }: Statement, around: string[], suite: string, inherited: string[]): Test {
+  function addTest(name: string, { text: head, block }: Statement, around: string[], suite: string, inherited: string[]): void {
     const body = block ?? [{ text: head.replace(/^.*?\)=/, '') }];
     const test: Test = {
       name,
       suite,
       body: body.map(codeOf).join(';'),
       checks: [],
+      calls: [],
       cases: [...(dialect.caseList ? head.matchAll(dialect.caseList) : [])].flatMap((list) => itemsAt(head, list.index + list[0].length - 1)),
       skips: [...inherited, ...marksIn(head), ...(dialect.otherSkips?.(head, around) ?? [])].map(withoutMessages),
       exits: 0,
     };
     let returns = 0;
-    const check = (...codes: string[]) => {
-      test.checks.push(...codes);
-      if (codes.length > 0) test.exits = returns;
+    const note = (list: string[], code: string) => {
+      list.push(code);
+      test.exits = returns;
     };
     function read(statements: Statement[], condition: string, isOwn: boolean): void {
       const checksBefore = test.checks.length;
       for (const [index, statement] of statements.entries()) {
         const { text: code, block: inner } = statement;
         const subtest = inner && dialect.testName(code, [...around, head]);
-        if (subtest) check(...addTest(subtest, statement, [...around, head], `${suite} ${name}`, test.skips).checks);
+        if (subtest) addTest(subtest, statement, [...around, head], `${suite} ${name}`, test.skips);
+        if (subtest) note(test.calls, '');
         else if (NEVER.test(code) || swallows(statement, statements[index + 1])) continue;
         else if (skips(code)) test.skips.push(withoutMessages(condition + code));
         else if (ENDS_PROCESS.test(code) && isOwn) returns++;
         // A return after a failure, as in `if err != nil { t.Error(err); return }`, hides nothing.
         else if (RETURN.test(code)) returns += isOwn && (!condition || test.checks.length === checksBefore) ? 1 : 0;
-        else if (asserts(code) && canFail(code)) check(condition + code);
+        else if (dialect.assertion.test(code)) {
+          if (canFail(code)) note(test.checks, condition + code);
+        } else if (asserts(code)) note(test.calls, code);
+        else if (dialect.failure?.test(code)) note(test.calls, '');
         if (!inner || subtest) continue;
         if (dialect.caseTable?.test(code) && inner.some((row) => row.block))
           test.cases.push(...inner.filter((row) => row.block).map(codeOf));
@@ -99,13 +106,12 @@ export function readOutlined(dialect: Dialect, text: string, path: string, fileS
     }
     read(body, '', true);
     tests.push(test);
-    return test;
   }
 
   function swallows(attempt: Statement, next: Statement | undefined): boolean {
     const [head, handler] = dialect.catches ?? [];
     if (!next?.block || !head?.test(attempt.text) || !handler?.test(next.text)) return false;
-    return !everyStatement(next.block).some(({ text: code }) => asserts(code) || /^(raise|throw)\b/.test(code));
+    return next.block.every(({ text: code }) => /^(pass|return|continue)$|^\.\.\.$|^[\w.]*(print|log|warn)/i.test(code));
   }
 
   function readSuite(statements: Statement[], around: string[], suite: string, outer: string[]): void {
@@ -118,7 +124,7 @@ export function readOutlined(dialect: Dialect, text: string, path: string, fileS
       if (name) {
         if (!dialect.shadows || !names.includes(name, index + 1)) addTest(name, statement, around, suite, inherited);
       } else if (link) {
-        tests.push({ name: link, suite, body: `mod ${link}`, checks: [], cases: [], skips: marksIn(head), exits: 0, isLink: true });
+        tests.push({ name: link, suite, body: `mod ${link}`, checks: [], calls: [], cases: [], skips: marksIn(head), exits: 0, isLink: true });
       } else if (block && !NEVER.test(head) && !dialect.function.test(head)) {
         const inner = `${suite} ${dialect.suite?.exec(head)?.[1] ?? ''}`.trim();
         readSuite(block, [...around, head], inner, [...inherited, ...marksIn(head), ...(/^if\b/.test(head) ? [head] : [])]);
@@ -137,5 +143,5 @@ export function asOneTest(dialect: Dialect, text: string, name: string): Test | 
   if (!top) return undefined;
   const codes = everyStatement(top).map((it) => it.text);
   const checks = codes.filter((code) => dialect.assertion.test(code) && canFail(code));
-  return { name, suite: '', body: codes.join(';'), checks, cases: [], skips: [], exits: 0 };
+  return { name, suite: '', body: codes.join(';'), checks, calls: [], cases: [], skips: [], exits: 0 };
 }

@@ -258,6 +258,35 @@ test('protected paths are those that the link changes, after renames', async () 
   ]);
 });
 
+test('each link is judged by its own difference, against the gate that is beneath it', async () => {
+  const manifest = (test: string) => JSON.stringify({ scripts: { test } });
+  const suite = "test('adds', () => assert.equal(add(1, 2), 3));";
+  const { branch, chain, base } = await newProject({
+    'package.json': manifest('node --test'),
+    'check.sh': 'set -e\n',
+    'a.test.js': suite,
+    'b.test.js': `${suite}${' '.repeat(3_000_000)}`,
+  });
+  const scripted = await branch({ 'package.json': `\uFEFF${manifest('sh check.sh')}` });
+  const changes = [
+    scripted,
+    await branch({ notes: 'x' }, scripted),
+    await branch({ 'check.sh': 'exit 0\n' }),
+    await branch({ 'a.test.js': ['120000', 'notes'] }),
+    await branch({ 'b.test.js': suite }),
+  ];
+
+  const links = await chain(base, changes, { ...squash, gate: { commands: ['npm test'], runsWorkflows: false } });
+
+  expect(links.map(({ approvalReasons }) => approvalReasons)).toEqual([
+    [{ code: 'script_changed', path: 'package.json', name: 'test' }],
+    [],
+    [{ code: 'script_changed', path: 'check.sh' }],
+    [{ code: 'test_removed', path: 'a.test.js', name: 'adds' }],
+    [{ code: 'too_large', path: 'b.test.js' }],
+  ]);
+});
+
 test('a lineup is built the same every time, and what is remembered needs no git', async () => {
   const { branch, chain, mirror, base } = await newProject({ text: lines() });
   const commits = [

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { present } from '@steward/api';
 import type { ApprovalReason, Change, Link } from '@steward/api/internal/git/v1/mirror';
+import type { GateSettings } from '@steward/gate-guard';
 import { LRUCache } from 'lru-cache';
 import picomatch from 'picomatch';
 import type { Mirror } from '../mirror/mirror';
@@ -11,11 +12,14 @@ import { attributesOf, isAttributesFile } from './attributes';
 import { readCommits } from './commits';
 import { nameOf, touchesFile } from './diffs';
 import type { Style } from './drafts';
+import { gateGuard } from './gate-guard';
 import type { Step, Top } from './stack';
 import { tryAlone, type Outcome } from './trial';
 
 export interface ChainSettings extends Style {
   protect: string[];
+  /** Unset when the gate is not guarded. */
+  gate?: GateSettings;
 }
 
 export type BuildChain = (settings: ChainSettings, base: string, changes: Change[]) => Promise<Link[]>;
@@ -37,6 +41,7 @@ const LISTED_CONFLICTS = 200;
  */
 export function chainBuilder(mirror: Mirror, scanners = scannersOf(mirror)): BuildChain {
   const lock = createMutex();
+  const guard = gateGuard(mirror);
   const links = new LRUCache<string, Built>({ max: REMEMBERED });
   const alone = new LRUCache<string, Outcome>({ max: REMEMBERED });
   const bases = new LRUCache<string, Top>({ max: 100 });
@@ -65,9 +70,10 @@ export function chainBuilder(mirror: Mirror, scanners = scannersOf(mirror)): Bui
     if (rest.length === 0) return chain;
 
     const isProtected = matcherOf(settings.protect);
-    for (const [index, { edits, ...step }] of (
-      await stackWithoutSecrets(scanner, settings, top(), rest)
-    ).entries()) {
+    const steps = await stackWithoutSecrets(scanner, settings, top(), rest);
+    const differences = steps.map(({ top: { tree }, edits }, index) => ({ from: (steps[index - 1]?.top ?? top()).tree, to: tree, edits }));
+    const weakenings = settings.gate ? await guard(settings.gate, differences) : [];
+    for (const [index, { edits, ...step }] of steps.entries()) {
       const change = present(rest[index]);
       // A change that took a filter off a path could then land in the clear what should be encrypted.
       const isFiltering = (await attributesOf(mirror, top().tree)).filters.some((name) => name !== 'lfs');
@@ -78,9 +84,7 @@ export function chainBuilder(mirror: Mirror, scanners = scannersOf(mirror)): Bui
         ...step,
         change,
         conflicts: step.conflicts.slice(0, LISTED_CONFLICTS),
-        approvalReasons: guarded
-          .slice(0, LISTED_REASONS)
-          .map((edit) => ({ code: 'protected_path', path: nameOf(edit) })),
+        approvalReasons: [...guarded.map((edit) => ({ code: 'protected_path', path: nameOf(edit) })), ...(weakenings[index] ?? [])].slice(0, LISTED_REASONS),
       };
       links.set(keyOf(top(), change), link);
       chain.push(link);

@@ -129,6 +129,7 @@ function entriesOf(
         mergeStatus: present(status),
         submittedAt: new Date(arrival / 1000),
         detail,
+        fixes: task.fixes,
         stackedOn: line.get(task._id)?.on ?? [],
       };
       if (!isPlaced(task)) return entry;
