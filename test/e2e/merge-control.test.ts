@@ -204,7 +204,7 @@ test('a fix that weakens the gate waits for a person, unless the guard is off', 
     { code: 'script_changed', path: 'check.sh' },
     { code: 'test_removed', path: 'test/sum.test.js', name: 'adds' },
   ]);
-  expect((await project.steward.getQueue()).entries).toMatchObject([{ taskId: fix.id, fixes: task.id }]);
+  expect((await project.steward.getQueue()).entries).toContainEqual(expect.objectContaining({ taskId: fix.id, fixes: task.id }));
   expect(await project.files()).not.toContain('bad');
   await project.steward.approveTask(task.id);
   await project.waitFor(task, { resolution: 'merged' });

@@ -25,7 +25,8 @@ describe('npm', () => {
     'a/unit.json': '{}',
     'scripts/smoke.sh': '# Smoke\nset -e\n. "$(dirname "$0")/lib.sh"\nnode scripts/run.js',
     'scripts/lib.sh': 'set -u',
-    'scripts/run.js': 'spawn("eslint")',
+    'scripts/run.js': 'import "./lib/flags.js"; spawn("eslint")',
+    'scripts/lib/flags.js': 'strict',
     'scripts/docs.js': 'write()',
     'tsconfig.json': '{ // ours\n"compilerOptions":{"strict":true,"target":"es2020"}}',
   };
@@ -43,6 +44,7 @@ describe('npm', () => {
     ['scripts/smoke.sh', 'set -e', 'exit 0', 'script_changed'],
     ['scripts/lib.sh', 'set -u', 'set +e', 'script_changed'],
     ['scripts/run.js', 'spawn', '// spawn', 'script_changed'],
+    ['scripts/lib/flags.js', 'strict', 'lax', 'script_changed'],
     ['.npmrc', '', 'script-shell=/bin/true', 'config_changed script-shell'],
     ['.eslintignore', '', 'src', 'config_changed'],
     ['tsconfig.json', 'true', 'false', 'config_changed compilerOptions.strict'],
@@ -163,6 +165,6 @@ test('a program that loads the tests is a script, and the product itself is not'
 });
 
 test('a file that a command only reads is no script', async () => {
-  const command = 'sort -c list && grep -q a docs/notes.sh && test -e bin/tool';
+  const command = 'sort -c list && grep -q a docs/notes.sh && test -e bin/tool && sh -c ${A:-a b}';
   expect(await reasonsFor(command, { list: '', 'docs/notes.sh': '', 'bin/tool': '' }, { list: 'a', 'docs/notes.sh': 'a', 'bin/tool': 'a' })).toEqual([]);
 });

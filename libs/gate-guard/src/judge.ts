@@ -100,8 +100,12 @@ function judgeTests(gate: Gate, edits: FileEdit[]): { reasons: Reason[]; movedTo
     }
     before.push(...old.tests.map((test) => ({ ...test, path })));
     after.push(...(now?.tests ?? []).map((test) => ({ ...test, path })));
-    // A helper that tests start as a program of its own may end as it likes.
-    if (old.tests.length + (now?.tests.length ?? 0) > 0 || gate.programs.has(path) || /[._]test\.\w+$/.test(path))
+    // Other functions may assert only in passing, and in Rust they may be the product's.
+    for (const [name, asserts] of old.helpers ?? [])
+      if (asserts && now?.helpers?.get(name) === false && /^_?(assert|expect|check|verify|should|must|require)/i.test(name) && !/(^|\/)src\/.*\.rs$/.test(path))
+        reasons.push({ code: 'test_emptied', path, name });
+    // A file that tests start as a program of its own may end as it likes.
+    if (old.tests.length + (now?.tests.length ?? 0) > 0 || gate.programs.has(path) || /[._]test\.\w+$|setup|helper/i.test(path))
       for (const name of without(now?.silencers ?? [], old.silencers)) reasons.push({ code: 'tests_silenced', path, name });
   }
 

@@ -61,6 +61,8 @@ export interface TestFile {
   tests: Test[];
   /** What keeps other tests from running or failing, such as `.only`. */
   silencers: string[];
+  /** Its functions that are no tests, each with whether it asserts. */
+  helpers?: Map<string, boolean>;
 }
 
 /** What matters in a file, by name. The name is empty where the file counts as a whole. It throws on bad syntax. */

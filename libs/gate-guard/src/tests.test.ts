@@ -271,6 +271,15 @@ describe('Java and Kotlin', () => {
   });
 });
 
+test.each([
+  ['test/helpers.js', 'export function expectTotal(cart, n) { assert.equal(total(cart), n); }', /assert.*;/],
+  ['tests/helpers.py', 'def assert_total(cart, n):\n    total(cart)\n    assert total(cart) == n', /assert .*/],
+  ['util_test.go', 'func checkTotal(t *testing.T, n int) {\nrequire.Equal(t, n, Total())\n}', /require.*/],
+])('a helper in %s may not stop asserting', async (path, text, assertion) => {
+  const reasons = await reasonsFor('make', { [path]: text }, { [path]: text.replace(assertion, '') });
+  expect(reasons).toEqual([expect.stringMatching(/^test_emptied .*total$/i)]);
+});
+
 test('a deleted test file waits in any language, and a deleted helper or fixture does not', async () => {
   const files = { 'spec/cart_spec.rb': 'it', 'a.test.ts': cart, 'test/helper.js': 'export const a = 1;', 'test/fixtures/b.test.js': cart };
   const deleted = Object.fromEntries(Object.keys(files).map((path) => [path, null]));

@@ -50,14 +50,15 @@ export function follow(commands: string[], files: Files): Reach & { mention: (te
   const isNew = (...key: string[]) => !seen.has(key.join('\0')) && Boolean(seen.add(key.join('\0')));
   const note = (map: Map<string, Set<string>>, path: string, names: string[]) => map.set(path, new Set([...(map.get(path) ?? []), ...names]));
 
-  /** A path that starts with a variable may be meant from the script's folder, or from the top. */
+  /** A path may be meant from the working folder or the script's, and after a variable also from the top. */
   function locate(word: string, folders: string[]): string {
     const plain = word.replace(/^.*[$)}][^/]*\//, '');
-    const paths = (plain === word ? folders.slice(0, 1) : [...folders, '.']).map((folder) => posix.join(folder, plain));
+    const paths = (plain === word ? folders : [...folders, '.']).map((folder) => posix.join(folder, plain));
     return paths.find((path) => files.has(path)) ?? paths[0] ?? word;
   }
 
   function script(text: string, start: string, home = start): void {
+    if (!isNew('text', text, start, home)) return;
     let folder = start;
     const variables = new Map<string, string>();
     for (const raw of commandsOf(text)) {
@@ -88,7 +89,7 @@ export function follow(commands: string[], files: Files): Reach & { mention: (te
       else if (/\s/.test(word) && !word.startsWith('$(dirname')) script(word, folder);
       else if (PACKAGE_MANAGERS.test(program)) packages(program, args, folder);
       else if (/^g?make$/.test(program)) make(args, folder);
-      else if (word.includes('/') && (isFirst || /\.sh$/.test(word)) && !word.includes('node_modules/')) file(locate(word, folders), folder);
+      else if ((/\.sh$/.test(word) || (isFirst && word.includes('/'))) && !word.includes('node_modules/')) file(locate(word, folders), folder);
       if (INTERPRETER.test(program) && (isFirst || program !== '.')) interpret(program, args, folders);
       if (tools.has(program) && (program !== 'node' || args.includes('--test'))) tool(program, args, folders);
       isFirst = false;
@@ -134,6 +135,10 @@ export function follow(commands: string[], files: Files): Reach & { mention: (te
       return;
     }
     reach.files.set(path, 'script_changed');
+    for (const [, name = ''] of isProgram ? text.matchAll(/(?:from |import\(?|require\() ?['"](\.[^'"]*)['"]/g) : []) {
+      const imported = posix.join(posix.dirname(path), name);
+      if (TOOLING.test(imported)) for (const ending of ['', '.js', '.ts']) file(imported + ending, folder);
+    }
     if (isProgram || /^#!.*\b(node|python)/.test(text)) mention(text);
     else if (!/(^|\/)(mvnw|gradlew)$/.test(path)) script(text, folder, posix.dirname(path));
   }

@@ -55,13 +55,16 @@ export async function surveyGate(given: GateSettings, tree: Tree): Promise<Gate>
     const missing = [...wanted].filter((path) => !texts.has(path));
     if (missing.length === 0) {
       const patterns = [...listings.values()].map(({ pattern }) => pattern);
-      const dependsOn = ({ path, before, after }: FileEdit) =>
-        wanted.has(path) || (!(before && after) && (looked.has(path) || patterns.some((it) => it.test(path))));
-      return { ...reach, losesSight: sightOf(reach), dependsOn };
+      return { ...reach, losesSight: sightOf(reach), dependsOn: dependenceOn(wanted, looked, patterns) };
     }
     const read = await tree.read(missing);
     for (const [index, path] of missing.entries()) texts.set(path, read[index]);
   }
+}
+
+/** It stands apart so that a gate, which is remembered, does not keep the list of all files alive. */
+function dependenceOn(read: Set<string>, looked: Set<string>, listed: RegExp[]): Gate['dependsOn'] {
+  return ({ path, before, after }) => read.has(path) || (!(before && after) && (looked.has(path) || listed.some((it) => it.test(path))));
 }
 
 function stepsIn(workflow: unknown): string[] {

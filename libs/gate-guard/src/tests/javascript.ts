@@ -74,16 +74,16 @@ export function readJavaScript(source: string, path: string): TestFile | undefin
 
   const tests: Test[] = [];
   const silencers: string[] = [];
-  const helpers = new Set<string>();
+  const helpers = new Map<string, boolean>();
   const asserts = (names: string[]) =>
     names.some((name) => ASSERTS.test(name)) ||
     (names.length === 2 && names[0] === 't' && CONTEXT_ASSERTS.test(names[1] ?? ''));
   const mayFail = (node: Node): boolean =>
-    node.type === 'ThrowStatement' || (node.type === 'MemberExpression' && /^process\.exit/.test(namesOf(node).join('.'))) || (node.type === 'CallExpression' && (asserts(namesOf(node)) || helpers.has(nameOf(node.callee)) || (namesOf(node)[0] === 'done' && node.arguments.length > 0))) || childrenOf(node).some(mayFail);
+    node.type === 'ThrowStatement' || (node.type === 'MemberExpression' && /^process\.exit/.test(namesOf(node).join('.'))) || (node.type === 'CallExpression' && (asserts(namesOf(node)) || helpers.get(nameOf(node.callee)) === true || (namesOf(node)[0] === 'done' && node.arguments.length > 0))) || childrenOf(node).some(mayFail);
   (function findHelpers(node: Node) {
     const body = node.type === 'VariableDeclarator' ? node.init : node.type === 'FunctionDeclaration' ? node : undefined;
-    if (body && isFunction(body) && 'id' in node && node.id && mayFail(body)) helpers.add(nameOf(node.id));
-    else childrenOf(node).forEach(findHelpers);
+    if (body && isFunction(body) && 'id' in node && node.id) helpers.set(nameOf(node.id), helpers.get(nameOf(node.id)) === true || mayFail(body));
+    else if (node.type !== 'CallExpression' || kindOf(node) !== 'test') childrenOf(node).forEach(findHelpers);
   })(program);
 
   /** The file, a suite or a test, while it is read. */
@@ -173,7 +173,7 @@ export function readJavaScript(source: string, path: string): TestFile | undefin
         check(node, scope, condition);
         for (const child of node.arguments.filter(isFunction)) read(child, scope, condition, false);
         return;
-      } else if (helpers.has(names[0] ?? '')) {
+      } else if (helpers.get(names[0] ?? '')) {
         scope.calls.push(codeOf(node));
         scope.exits = scope.returns;
       }
@@ -188,5 +188,5 @@ export function readJavaScript(source: string, path: string): TestFile | undefin
   for (const test of tests) test.skips.push(...file.skips);
   // A file that declares no test may still be one: it fails by throwing.
   const isOneTest = tests.length === 0 && program.body.some((it) => !/Declaration$/.test(it.type) && mayFail(it));
-  return { tests: isOneTest ? [file] : tests, silencers };
+  return { tests: isOneTest ? [file] : tests, silencers, helpers };
 }

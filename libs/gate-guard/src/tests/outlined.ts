@@ -134,7 +134,8 @@ export function readOutlined(dialect: Dialect, text: string, path: string, fileS
 
   readSuite(top, [], '', fileSkips);
   const exits = top.flatMap(({ text: code }) => (ENDS_PROCESS.test(code) ? code : []));
-  return { tests, silencers: [...exits, ...(dialect.silencers?.(top) ?? [])] };
+  const helpers = new Map([...functions].map(([name, body]) => [name, body.some((it) => asserts(it.text) || (dialect.failure?.test(it.text) ?? false))]));
+  return { tests, helpers, silencers: [...exits, ...(dialect.silencers?.(top) ?? [])] };
 }
 
 /** A program that the gate runs by name is one test. */

@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import { present } from '@steward/api';
 import type { FileEdit, Gate, GateSettings, Reason } from '@steward/gate-guard';
 import { decode } from '@steward/text';
@@ -87,6 +88,8 @@ export function gateGuard(mirror: Mirror): GuardGate {
       for (const { gate, versions, ...change } of changes.splice(0, count)) {
         for (const version of versions) version.text = texts.get(version.id);
         reasons.push(judge(gate, change));
+        // Parsing holds up every other call of this process.
+        if (versions.length > 0) await setImmediate();
       }
     }
     return reasons;
