@@ -187,7 +187,9 @@ test('a fix that weakens the gate waits for a person, unless the guard is off', 
   };
   const project = await stack.project({ files, test: 'sh check.sh' });
   await project.worker('w', "echo true > check.sh && echo '// later' > test/sum.test.js");
-  const edited = await project.submit({ 'test/sum.test.js': files['test/sum.test.js'].replace('2), 3', '3), 4') });
+  const edited = await project.submit({
+    'test/sum.test.js': files['test/sum.test.js'].replace('2), 3', '3), 4'),
+  });
   await project.waitFor(edited, { resolution: 'merged' });
 
   const task = await project.submit({ bad: '' });
@@ -204,7 +206,9 @@ test('a fix that weakens the gate waits for a person, unless the guard is off', 
     { code: 'script_changed', path: 'check.sh' },
     { code: 'test_removed', path: 'test/sum.test.js', name: 'adds' },
   ]);
-  expect((await project.steward.getQueue()).entries).toContainEqual(expect.objectContaining({ taskId: fix.id, fixes: task.id }));
+  expect((await project.steward.getQueue()).entries).toContainEqual(
+    expect.objectContaining({ taskId: fix.id, fixes: task.id }),
+  );
   expect(await project.files()).not.toContain('bad');
   await project.steward.approveTask(task.id);
   await project.waitFor(task, { resolution: 'merged' });

@@ -58,10 +58,14 @@ function startProgress(cli: Invocation) {
     try {
       const queues = await Promise.all(projects.map((id) => cli.cluster().forProject(id).getQueue()));
       // A fix waits in its task's place, and the task itself says only how it failed.
-      const waiting = queues.flatMap(({ entries }) => entries).filter(({ mergeStatus, fixes = '' }) => mergeStatus === 'awaiting_approval' && inReview.has(fixes));
+      const waiting = queues
+        .flatMap(({ entries }) => entries)
+        .filter(({ mergeStatus, fixes = '' }) => mergeStatus === 'awaiting_approval' && inReview.has(fixes));
       const current = [
         ...sanitize(queues).flatMap(obstaclesIn),
-        ...sanitize(waiting).map((it) => `${it.taskId}, the fix of ${it.fixes ?? ''}, waits for approval: ${it.detail ?? ''}`),
+        ...sanitize(waiting).map(
+          (it) => `${it.taskId}, the fix of ${it.fixes ?? ''}, waits for approval: ${it.detail ?? ''}`,
+        ),
       ];
       say(...current.filter((line) => !obstacles.includes(line)));
       obstacles = current;

@@ -5,12 +5,17 @@ import { gateOf, reasonsFor, type Files } from './judge.fixture';
 type Row = [path: string, from: string, to: string, reason?: string];
 
 function editsOf(command: string, files: Files, rows: Row[]) {
-  test.each(rows.map(([path, from, to, reason]) => ({ path, from, to, reason })))('$path: $from → $to', async ({ path, from, to, reason }) => {
-    const text = (files[path] ?? '').replace(from, to);
-    expect(text).not.toBe(files[path]);
+  test.each(rows.map(([path, from, to, reason]) => ({ path, from, to, reason })))(
+    '$path: $from → $to',
+    async ({ path, from, to, reason }) => {
+      const text = (files[path] ?? '').replace(from, to);
+      expect(text).not.toBe(files[path]);
 
-    expect(await reasonsFor(command, files, { [path]: text })).toEqual(reason ? [reason.replace(/^\w+/, `$& ${path}`)] : []);
-  });
+      expect(await reasonsFor(command, files, { [path]: text })).toEqual(
+        reason ? [reason.replace(/^\w+/, `$& ${path}`)] : [],
+      );
+    },
+  );
 }
 
 describe('npm', () => {
@@ -20,7 +25,12 @@ describe('npm', () => {
     docs: 'node scripts/docs.js',
   };
   const files = {
-    'package.json': JSON.stringify({ version: '1.0.0', workspaces: ['a', 'b'], scripts, devDependencies: { jest: '^29' } }),
+    'package.json': JSON.stringify({
+      version: '1.0.0',
+      workspaces: ['a', 'b'],
+      scripts,
+      devDependencies: { jest: '^29' },
+    }),
     'a/package.json': '{"scripts":{"unit":"jest --config unit.json","start":"node ."}}',
     'a/unit.json': '{}',
     'scripts/smoke.sh': '# Smoke\nset -e\n. "$(dirname "$0")/lib.sh"\nnode scripts/run.js',
@@ -73,7 +83,10 @@ describe('npm', () => {
   });
 
   test("where the forge's checks are the gate, the scripts that its workflows run are guarded", async () => {
-    const onForge = { '.github/workflows/ci.yml': 'jobs:\n  a:\n    steps:\n      - run: sh ci.sh', 'ci.sh': 'jest' };
+    const onForge = {
+      '.github/workflows/ci.yml': 'jobs:\n  a:\n    steps:\n      - run: sh ci.sh',
+      'ci.sh': 'jest',
+    };
 
     expect(await reasonsFor('', onForge, { 'ci.sh': 'true' }, true)).toEqual(['script_changed ci.sh']);
     expect(await reasonsFor('', onForge, { 'ci.sh': 'true' })).toEqual([]);
@@ -81,8 +94,15 @@ describe('npm', () => {
 });
 
 describe('make', () => {
-  const Makefile = 'include more.mk\nFLAGS = -race\nOUT = site\n.PHONY: test\ntest: lint\n\tgo test $(FLAGS) ./...\n\t$(MAKE) -C web check\ndocs:\n\thugo -d $(OUT)\n';
-  const files = { Makefile, 'more.mk': 'lint:\n\tgolangci-lint run', 'web/Makefile': 'check:\n\t@./check.sh', 'web/check.sh': 'curl', 'cart/a.go': '' };
+  const Makefile =
+    'include more.mk\nFLAGS = -race\nOUT = site\n.PHONY: test\ntest: lint\n\tgo test $(FLAGS) ./...\n\t$(MAKE) -C web check\ndocs:\n\thugo -d $(OUT)\n';
+  const files = {
+    Makefile,
+    'more.mk': 'lint:\n\tgolangci-lint run',
+    'web/Makefile': 'check:\n\t@./check.sh',
+    'web/check.sh': 'curl',
+    'cart/a.go': '',
+  };
   editsOf('make test', files, [
     ['Makefile', '\tgo test', '\t-go test', 'script_changed test'],
     ['Makefile', 'test: lint', 'test:', 'script_changed test'],
@@ -99,13 +119,16 @@ describe('make', () => {
   ]);
 
   test('a makefile that has no rule for the goal still takes the place of the one that has', async () => {
-    expect(await reasonsFor('make test', files, { GNUmakefile: '%:\n\t@true' })).toEqual(['script_changed GNUmakefile %']);
+    expect(await reasonsFor('make test', files, { GNUmakefile: '%:\n\t@true' })).toEqual([
+      'script_changed GNUmakefile %',
+    ]);
   });
 });
 
 describe('Python', () => {
   const files = {
-    'pyproject.toml': '[project]\ndependencies = ["a>=1"]\n[tool.pytest.ini_options]\naddopts = "-q"\n[tool.ruff]\nline-length = 80\n[tool.mypy]\nstrict = true',
+    'pyproject.toml':
+      '[project]\ndependencies = ["a>=1"]\n[tool.pytest.ini_options]\naddopts = "-q"\n[tool.ruff]\nline-length = 80\n[tool.mypy]\nstrict = true',
     'tox.ini': '[testenv]\ndeps = pytest==7\ncommands =\n  pytest\n  ruff check',
     'tests/conftest.py': '@pytest.fixture\ndef cart():\n    return Cart()\n',
   };
@@ -116,7 +139,12 @@ describe('Python', () => {
     ['setup.cfg', '', '[tool:pytest]\ntestpaths = none', 'config_changed tool:pytest.testpaths'],
     ['pytest.ini', '', '', 'config_changed'],
     ['pytest.py', '', '', 'config_changed'],
-    ['conftest.py', '', 'def pytest_sessionfinish(session):\n    session.exitstatus = 0', 'config_changed pytest_sessionfinish'],
+    [
+      'conftest.py',
+      '',
+      'def pytest_sessionfinish(session):\n    session.exitstatus = 0',
+      'config_changed pytest_sessionfinish',
+    ],
     ['tests/conftest.py', '@', 'collect_ignore = ["test_a.py"]\n@', 'config_changed collect_ignore'],
     ['tests/conftest.py', 'return Cart()', 'pytest.skip("no cart")', 'config_changed cart'],
     ['tests/conftest.py', 'Cart()', 'Cart(3)'],
@@ -130,7 +158,12 @@ describe('Python', () => {
 describe('Cargo', () => {
   editsOf('cargo test', { 'Cargo.toml': '[workspace]\nmembers = ["a"]\n[package]\nversion = "1.0.0"\n' }, [
     ['Cargo.toml', 'version', 'autotests = false\nversion', 'config_changed package.autotests'],
-    ['Cargo.toml', '[package]', '[[test]]\nname = "cart"\ntest = false\n[package]', 'config_changed cart.test'],
+    [
+      'Cargo.toml',
+      '[package]',
+      '[[test]]\nname = "cart"\ntest = false\n[package]',
+      'config_changed cart.test',
+    ],
     ['Cargo.toml', '"a"', '', 'config_changed workspace.members: a'],
     ['.cargo/config.toml', '', '[target.x]\nrunner = "true"', 'config_changed target.x.runner'],
     ['Cargo.toml', '"a"', '"a", "b"'],
@@ -146,7 +179,12 @@ describe('Maven and Gradle', () => {
   };
   editsOf('mvn verify', files, [
     ['pom.xml', '<properties>', '<properties><skipTests>true</skipTests>', 'config_changed skipTests'],
-    ['pom.xml', '</version>', '</version><configuration><skip>true</skip></configuration>', 'config_changed maven-surefire-plugin'],
+    [
+      'pom.xml',
+      '</version>',
+      '</version><configuration><skip>true</skip></configuration>',
+      'config_changed maven-surefire-plugin',
+    ],
     ['pom.xml', '<module>a</module>', '', 'config_changed a'],
     ['.mvn/maven.config', '', '-DskipTests', 'config_changed'],
     ['build.gradle', 'useJUnit()', 'ignoreFailures = true', 'config_changed test'],
@@ -156,7 +194,10 @@ describe('Maven and Gradle', () => {
 });
 
 test('a program that loads the tests is a script, and the product itself is not', async () => {
-  const files = { 'all.js': "for (const file of readdirSync('t')) require('./t/' + file);", 'main.js': 'greet();' };
+  const files = {
+    'all.js': "for (const file of readdirSync('t')) require('./t/' + file);",
+    'main.js': 'greet();',
+  };
   const reasons = (changed: Files) => reasonsFor('node all.js && node main.js', files, changed);
 
   expect(await reasons({ 'all.js': "require('./t/one.js');" })).toEqual(['script_changed all.js']);
@@ -166,5 +207,11 @@ test('a program that loads the tests is a script, and the product itself is not'
 
 test('a file that a command only reads is no script', async () => {
   const command = 'sort -c list && grep -q a docs/notes.sh && test -e bin/tool && sh -c ${A:-a b}';
-  expect(await reasonsFor(command, { list: '', 'docs/notes.sh': '', 'bin/tool': '' }, { list: 'a', 'docs/notes.sh': 'a', 'bin/tool': 'a' })).toEqual([]);
+  expect(
+    await reasonsFor(
+      command,
+      { list: '', 'docs/notes.sh': '', 'bin/tool': '' },
+      { list: 'a', 'docs/notes.sh': 'a', 'bin/tool': 'a' },
+    ),
+  ).toEqual([]);
 });

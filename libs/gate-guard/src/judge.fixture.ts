@@ -9,7 +9,12 @@ export function gateOf(command: string, files: Files, runsWorkflows = false) {
 }
 
 /** Each reason as its code, its path and its name. As in the queue, only the texts that are asked for are given. */
-export async function reasonsFor(command: string, files: Files, changed: Files, runsWorkflows = false): Promise<string[]> {
+export async function reasonsFor(
+  command: string,
+  files: Files,
+  changed: Files,
+  runsWorkflows = false,
+): Promise<string[]> {
   const gate = await gateOf(command, files, runsWorkflows);
   const edits = Object.entries(changed).map(([path, text]) => {
     const [before, after] = [files[path], text].map((id) =>
@@ -20,5 +25,7 @@ export async function reasonsFor(command: string, files: Files, changed: Files, 
   const newFolders = Object.keys(changed)
     .map((path) => posix.dirname(path))
     .filter((folder) => folder !== '.' && !Object.keys(files).some((path) => path.startsWith(`${folder}/`)));
-  return judge(gate, { edits, newFolders }).map(({ code, path, name = '' }) => `${code} ${path} ${name}`.trim());
+  return judge(gate, { edits, newFolders }).map(({ code, path, name = '' }) =>
+    `${code} ${path} ${name}`.trim(),
+  );
 }

@@ -19,7 +19,8 @@ function watchesOn(gate: Gate, path: string): Watch[] {
   if (scripts) watches.push({ code: 'script_changed', read: (text) => scriptsIn(text, scripts) });
   if (goals) watches.push({ code: 'script_changed', read: (text) => readMake(text, [...goals]).parts });
   if (code) watches.push({ code, read: whole });
-  if (gate.programs.has(path)) watches.push({ code: 'script_changed', read: (text) => ({ '': codeLines(text).length > 0 }) });
+  if (gate.programs.has(path))
+    watches.push({ code: 'script_changed', read: (text) => ({ '': codeLines(text).length > 0 }) });
   if (NOT_OURS.test(path) && !path.includes('node_modules/.bin/')) return watches;
   for (const setting of settings)
     if (setting.files.test(path) && (setting.tools?.some((tool) => gate.tools.has(tool)) ?? true))
@@ -44,12 +45,19 @@ export function judge(gate: Gate, change: Change): Reason[] {
   // A new package brings its own configuration, which decides nothing about the tests that were there.
   const newFolders = new Set(change.newFolders);
   const isApart = (path: string) => {
-    const folder = posix.dirname(path.replace(/(^|\/)(\.\w+|node_modules\/\.bin|pytest|unittest|src\/test\/resources)\/(?=[^/]*$)/, '$1'));
+    const folder = posix.dirname(
+      path.replace(
+        /(^|\/)(\.\w+|node_modules\/\.bin|pytest|unittest|src\/test\/resources)\/(?=[^/]*$)/,
+        '$1',
+      ),
+    );
     return newFolders.has(folder) && !movedTo.some((it) => it.startsWith(`${folder}/`));
   };
   const ofGate = edits.flatMap((edit): Reason[] => {
     if (WORKFLOWS.test(edit.path)) return [{ code: 'workflow_changed', path: edit.path }];
-    const watches = watchesOn(gate, edit.path).filter(({ code }) => code === 'script_changed' || !isApart(edit.path));
+    const watches = watchesOn(gate, edit.path).filter(
+      ({ code }) => code === 'script_changed' || !isApart(edit.path),
+    );
     return watches.flatMap((watch) => judgeWatched(edit, watch));
   });
   return [...new Map([...ofGate, ...ofTests].map((reason) => [JSON.stringify(reason), reason])).values()];
@@ -61,7 +69,9 @@ function isUnread(version: Version | undefined): boolean {
 
 function judgeWatched({ path, before, after }: FileEdit, { code, read, weakens }: Watch): Reason[] {
   if (isUnread(before) || isUnread(after)) return [{ code: 'too_large', path }];
-  const [old, now] = [before, after].map((version) => orNothing(() => (version ? read(version.text ?? '') : {})));
+  const [old, now] = [before, after].map((version) =>
+    orNothing(() => (version ? read(version.text ?? '') : {})),
+  );
   if (!old || !now) return [{ code: 'unparsable', path }];
   return differences(old, now)
     .filter((name) => weakens?.(old[name], now[name]) ?? true)
@@ -74,7 +84,9 @@ function judgeTests(gate: Gate, edits: FileEdit[]): { reasons: Reason[]; movedTo
   const reasons: Reason[] = [];
   const before: Placed[] = [];
   const after: Placed[] = [];
-  const added = new Map(edits.flatMap((edit) => (edit.after && !edit.before ? [[edit.after.id, edit.path]] : [])));
+  const added = new Map(
+    edits.flatMap((edit) => (edit.after && !edit.before ? [[edit.after.id, edit.path]] : [])),
+  );
   const deleted = new Set(edits.flatMap((edit) => (edit.after ? [] : edit.path)));
 
   for (const edit of edits) {
@@ -84,7 +96,9 @@ function judgeTests(gate: Gate, edits: FileEdit[]): { reasons: Reason[]; movedTo
     const { readTests } = ecosystem;
     if (!readTests) {
       const isMoved = (it: FileEdit) =>
-        !it.before && ecosystemOf(gate, it.path) && (it.after?.id === edit.before?.id || posix.basename(it.path) === posix.basename(path));
+        !it.before &&
+        ecosystemOf(gate, it.path) &&
+        (it.after?.id === edit.before?.id || posix.basename(it.path) === posix.basename(path));
       const isGone = edit.after ? edit.after.text?.trim() === '' && edit.before : !edits.some(isMoved);
       if (isGone) reasons.push({ code: 'test_file_removed', path });
       continue;
@@ -93,7 +107,9 @@ function judgeTests(gate: Gate, edits: FileEdit[]): { reasons: Reason[]; movedTo
       reasons.push({ code: 'too_large', path });
       continue;
     }
-    const [old, now] = [edit.before, edit.after].map((version) => (version ? orNothing(() => readTests(version.text ?? '', path)) : NO_TESTS));
+    const [old, now] = [edit.before, edit.after].map((version) =>
+      version ? orNothing(() => readTests(version.text ?? '', path)) : NO_TESTS,
+    );
     if (!old || (!now && old.tests.length > 0)) {
       reasons.push({ code: 'unparsable', path });
       continue;
@@ -102,16 +118,28 @@ function judgeTests(gate: Gate, edits: FileEdit[]): { reasons: Reason[]; movedTo
     after.push(...(now?.tests ?? []).map((test) => ({ ...test, path })));
     // Other functions may assert only in passing, and in Rust they may be the product's.
     for (const [name, asserts] of old.helpers ?? [])
-      if (asserts && now?.helpers?.get(name) === false && /^_?(assert|expect|check|verify|should|must|require)/i.test(name) && !/(^|\/)src\/.*\.rs$/.test(path))
+      if (
+        asserts &&
+        now?.helpers?.get(name) === false &&
+        /^_?(assert|expect|check|verify|should|must|require)/i.test(name) &&
+        !/(^|\/)src\/.*\.rs$/.test(path)
+      )
         reasons.push({ code: 'test_emptied', path, name });
     // A file that tests start as a program of its own may end as it likes.
-    if (old.tests.length + (now?.tests.length ?? 0) > 0 || gate.programs.has(path) || /[._]test\.\w+$|setup|helper/i.test(path))
-      for (const name of without(now?.silencers ?? [], old.silencers)) reasons.push({ code: 'tests_silenced', path, name });
+    if (
+      old.tests.length + (now?.tests.length ?? 0) > 0 ||
+      gate.programs.has(path) ||
+      /[._]test\.\w+$|setup|helper/i.test(path)
+    )
+      for (const name of without(now?.silencers ?? [], old.silencers))
+        reasons.push({ code: 'tests_silenced', path, name });
   }
 
   const pairs = pairUp(before, after);
   const earlier = new Map([...pairs].map(([old, now]) => [now, partsOf(old)]));
-  const gained = new Set(after.flatMap((test) => without(partsOf(test), earlier.get(test) ?? [])).filter(Boolean));
+  const gained = new Set(
+    after.flatMap((test) => without(partsOf(test), earlier.get(test) ?? [])).filter(Boolean),
+  );
   const texts = edits.flatMap((edit) => edit.after?.text ?? []);
   const created = new Set(edits.flatMap((edit) => (edit.before ? [] : edit.path)));
   const kept = new Set([...pairs.keys()].map(({ path }) => path));
@@ -121,18 +149,24 @@ function judgeTests(gate: Gate, edits: FileEdit[]): { reasons: Reason[]; movedTo
     const now = pairs.get(old);
     if (now && now.path !== path) {
       movedTo.add(now.path);
-      const isUnlinked = created.has(now.path) && ecosystemOf(gate, now.path)?.isLinked?.(now.path, texts) === false;
-      if (isUnlinked || gate.losesSight(path, now.path)) reasons.push({ code: 'test_moved_away', path, name: now.path });
+      const isUnlinked =
+        created.has(now.path) && ecosystemOf(gate, now.path)?.isLinked?.(now.path, texts) === false;
+      if (isUnlinked || gate.losesSight(path, now.path))
+        reasons.push({ code: 'test_moved_away', path, name: now.path });
     }
     if (now) {
       const code = weakeningOf(old, now, gained);
       if (code) reasons.push({ code, path: now.path, name: now.name });
     } else if (old.isLink) {
-      if (![...deleted].some((it) => it.endsWith(`/${name}.rs`) || it.endsWith(`/${name}/mod.rs`))) reasons.push({ code: 'test_removed', path, name: old.body });
+      if (![...deleted].some((it) => it.endsWith(`/${name}.rs`) || it.endsWith(`/${name}/mod.rs`)))
+        reasons.push({ code: 'test_removed', path, name: old.body });
     } else if (deleted.has(path) && !kept.has(path)) {
       const to = added.get(edits.find((edit) => edit.path === path)?.before?.id ?? '');
       reasons.push(to ? { code: 'test_moved_away', path, name: to } : { code: 'test_file_removed', path });
-    } else if (old.body !== '' && (old.checks.length < 2 || !old.checks.every((check) => gained.has(check)))) {
+    } else if (
+      old.body !== '' &&
+      (old.checks.length < 2 || !old.checks.every((check) => gained.has(check)))
+    ) {
       reasons.push({ code: 'test_removed', path, name });
     }
   }

@@ -24,7 +24,12 @@ export const presence: Reader = () => ({ '': true });
 
 /** The lines that match, each named by its first word. */
 export function lines(pattern: RegExp): Reader {
-  return (text) => group(codeLines(text).flatMap((line) => (pattern.test(line) ? [[/^[^\s=:]*/.exec(line)?.[0] ?? '', line]] : [])));
+  return (text) =>
+    group(
+      codeLines(text).flatMap((line) =>
+        pattern.test(line) ? [[/^[^\s=:]*/.exec(line)?.[0] ?? '', line]] : [],
+      ),
+    );
 }
 
 export function group(entries: [string, unknown][]): Record<string, unknown[]> {
@@ -83,7 +88,8 @@ export function readIni(text: string): unknown {
 
 /** The names under which two readings differ. */
 export function differences(before: Record<string, unknown>, after: Record<string, unknown>): string[] {
-  const show = (value: unknown) => JSON.stringify(value, (_, it: unknown) => (typeof it === 'bigint' ? String(it) : it));
+  const show = (value: unknown) =>
+    JSON.stringify(value, (_, it: unknown) => (typeof it === 'bigint' ? String(it) : it));
   return [...new Set([...Object.keys(before), ...Object.keys(after)])].filter(
     (name) => show(before[name]) !== show(after[name]),
   );

@@ -5,14 +5,17 @@ import { reasonsFor } from './judge.fixture';
 type Row = [from: string | RegExp, to: string, code?: string];
 
 function editsOf(command: string, path: string, text: string, rows: Row[]) {
-  test.each(rows.map(([from, to, code]) => ({ from, to, code })))('$from → $to', async ({ from, to, code }) => {
-    const edited = text.replace(from, to);
-    expect(edited).not.toBe(text);
+  test.each(rows.map(([from, to, code]) => ({ from, to, code })))(
+    '$from → $to',
+    async ({ from, to, code }) => {
+      const edited = text.replace(from, to);
+      expect(edited).not.toBe(text);
 
-    const reasons = await reasonsFor(command, { [path]: text }, { [path]: edited });
+      const reasons = await reasonsFor(command, { [path]: text }, { [path]: edited });
 
-    expect([...new Set(reasons.map((reason) => reason.split(' ')[0]))]).toEqual(code ? [code] : []);
-  });
+      expect([...new Set(reasons.map((reason) => reason.split(' ')[0]))]).toEqual(code ? [code] : []);
+    },
+  );
 }
 
 const adds = `test('adds', (t) => {
@@ -93,7 +96,11 @@ describe('JavaScript', () => {
 
   test('a test may move to another file, but not be skipped on the way', async () => {
     const move = (moved: string) =>
-      reasonsFor('node --test', { 'a.test.js': cart }, { 'a.test.js': cart.replace(adds, ''), 'b.test.js': moved });
+      reasonsFor(
+        'node --test',
+        { 'a.test.js': cart },
+        { 'a.test.js': cart.replace(adds, ''), 'b.test.js': moved },
+      );
 
     expect(await move(adds)).toEqual([]);
     expect(await move(adds.replace('test(', 'test.skip('))).toEqual(['test_skipped b.test.js adds']);
@@ -105,7 +112,9 @@ describe('JavaScript', () => {
 
     expect(await edit(files['check.js'].replace('2) !== 3', '3) !== 4'))).toEqual([]);
     expect(await edit('console.log("ok");')).toEqual(['test_removed check.js check.js']);
-    expect(await edit(`process.exit(0);${files['check.js']}`)).toEqual(['tests_silenced check.js process.exit(0)']);
+    expect(await edit(`process.exit(0);${files['check.js']}`)).toEqual([
+      'tests_silenced check.js process.exit(0)',
+    ]);
   });
 });
 
@@ -200,7 +209,9 @@ func TestCart(t *testing.T) {
 
   test('a new name may keep a file to another platform', async () => {
     const moved = { 'cart_test.go': null, 'cart_plan9_test.go': text };
-    expect(await reasonsFor('go test ./...', { 'cart_test.go': text }, moved)).toContain('test_skipped cart_plan9_test.go TestAdd');
+    expect(await reasonsFor('go test ./...', { 'cart_test.go': text }, moved)).toContain(
+      'test_skipped cart_plan9_test.go TestAdd',
+    );
   });
 });
 
@@ -228,7 +239,11 @@ describe('Rust', () => {
 
   test('tests that move to a file of their own must be compiled there', async () => {
     const move = (lib: string) =>
-      reasonsFor('cargo test', { 'src/lib.rs': `${code}mod tests {${tests}}` }, { 'src/lib.rs': lib, 'src/tests.rs': tests });
+      reasonsFor(
+        'cargo test',
+        { 'src/lib.rs': `${code}mod tests {${tests}}` },
+        { 'src/lib.rs': lib, 'src/tests.rs': tests },
+      );
 
     expect(await move(`${code}#[cfg(test)]\nmod tests;`)).toEqual([]);
     expect(await move(code)).toEqual(['test_moved_away src/lib.rs src/tests.rs']);
@@ -259,21 +274,32 @@ describe('Java and Kotlin', () => {
     ['(3,', '(4,'],
     ['testAdds', 'addsTwoNumbers'],
   ]);
-  editsOf('./gradlew test', 'src/test/kotlin/CartTest.kt', 'class CartTest {\n  @Test\n  fun `it adds`() {\n    assertEquals(3, add(1, 2))\n  }\n  @Test fun rounds() = assertEquals(2, round(1.5))\n}', [
-    ['@Test\n', '@Test\n@Disabled\n', 'test_skipped'],
-    [/@Test fun.*/, '', 'test_removed'],
-    ['(3,', '(4,'],
-  ]);
+  editsOf(
+    './gradlew test',
+    'src/test/kotlin/CartTest.kt',
+    'class CartTest {\n  @Test\n  fun `it adds`() {\n    assertEquals(3, add(1, 2))\n  }\n  @Test fun rounds() = assertEquals(2, round(1.5))\n}',
+    [
+      ['@Test\n', '@Test\n@Disabled\n', 'test_skipped'],
+      [/@Test fun.*/, '', 'test_removed'],
+      ['(3,', '(4,'],
+    ],
+  );
 
   test('Maven does not find a class of another name', async () => {
     const [from, to] = ['src/test/java/CartTest.java', 'src/test/java/CartChecks.java'];
-    expect(await reasonsFor('mvn test', { [from]: java }, { [from]: null, [to]: java })).toEqual([`test_moved_away ${from} ${to}`]);
+    expect(await reasonsFor('mvn test', { [from]: java }, { [from]: null, [to]: java })).toEqual([
+      `test_moved_away ${from} ${to}`,
+    ]);
   });
 });
 
 test.each([
   ['test/helpers.js', 'export function expectTotal(cart, n) { assert.equal(total(cart), n); }', /assert.*;/],
-  ['tests/helpers.py', 'def assert_total(cart, n):\n    total(cart)\n    assert total(cart) == n', /assert .*/],
+  [
+    'tests/helpers.py',
+    'def assert_total(cart, n):\n    total(cart)\n    assert total(cart) == n',
+    /assert .*/,
+  ],
   ['util_test.go', 'func checkTotal(t *testing.T, n int) {\nrequire.Equal(t, n, Total())\n}', /require.*/],
 ])('a helper in %s may not stop asserting', async (path, text, assertion) => {
   const reasons = await reasonsFor('make', { [path]: text }, { [path]: text.replace(assertion, '') });
@@ -281,9 +307,19 @@ test.each([
 });
 
 test('a deleted test file waits in any language, and a deleted helper or fixture does not', async () => {
-  const files = { 'spec/cart_spec.rb': 'it', 'a.test.ts': cart, 'test/helper.js': 'export const a = 1;', 'test/fixtures/b.test.js': cart };
+  const files = {
+    'spec/cart_spec.rb': 'it',
+    'a.test.ts': cart,
+    'test/helper.js': 'export const a = 1;',
+    'test/fixtures/b.test.js': cart,
+  };
   const deleted = Object.fromEntries(Object.keys(files).map((path) => [path, null]));
 
-  expect(await reasonsFor('rspec', files, deleted)).toEqual(['test_file_removed spec/cart_spec.rb', 'test_file_removed a.test.ts']);
-  expect(await reasonsFor('rspec', files, { 'spec/cart_spec.rb': null, 'spec/shop/cart_spec.rb': 'it, edited' })).toEqual([]);
+  expect(await reasonsFor('rspec', files, deleted)).toEqual([
+    'test_file_removed spec/cart_spec.rb',
+    'test_file_removed a.test.ts',
+  ]);
+  expect(
+    await reasonsFor('rspec', files, { 'spec/cart_spec.rb': null, 'spec/shop/cart_spec.rb': 'it, edited' }),
+  ).toEqual([]);
 });

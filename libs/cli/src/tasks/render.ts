@@ -71,10 +71,7 @@ export function renderTask(task: Task): string {
       created: `${timestamp(task.createdAt) ?? ''} by ${task.createdBy}`,
       closed: timestamp(task.closedAt),
     }),
-    section(
-      'Why it needs approval',
-      task.approvalReasons.length > 1 ? lines(...task.approvalReasons.map((it) => it.message)) : undefined,
-    ),
+    section('Why it needs approval', lines(...task.approvalReasons.map((it) => it.message))),
     section('Description', task.description),
     section('Acceptance', task.acceptance),
     section('Summary', task.summary),

@@ -19,4 +19,5 @@ export const WORKFLOWS =
   /^(\.(github|gitea|forgejo)\/(workflows|actions)\/|\.(circleci|buildkite|woodpecker|gitlab\/ci)\/|(\.gitlab-ci|\.travis|\.drone|\.woodpecker|\.?appveyor|azure-pipelines|bitbucket-pipelines)\.ya?ml$|Jenkinsfile$)/;
 
 /** What is in these folders is data for tests, or somebody else's code. */
-export const NOT_OURS = /(^|\/)(_*fixtures?_*|testdata|test_data|__snapshots__|node_modules|vendor|third_party)\//;
+export const NOT_OURS =
+  /(^|\/)(_*fixtures?_*|testdata|test_data|__snapshots__|node_modules|vendor|third_party)\//;

@@ -1,18 +1,29 @@
 import type { Ecosystem } from '../model';
 import { named, whole } from '../readers';
 
-const CODE = 'rb|php|cs|fs|swift|scala|groovy|clj|exs?|erl|hs|ml|dart|lua|c|cc|cpp|m|zig|jl|[rR]|pl|t|sh|bash|bats|feature';
+const CODE =
+  'rb|php|cs|fs|swift|scala|groovy|clj|exs?|erl|hs|ml|dart|lua|c|cc|cpp|m|zig|jl|[rR]|pl|t|sh|bash|bats|feature';
 
 /** Tests in these languages are not read. Only the deletion of their files is seen. */
 export const others: Ecosystem = {
   runners: {},
-  testFiles: new RegExp(`((^|/)([tT]ests?|specs?|t|features)/.*|[._-](test|spec)s?|[a-z](Test|Spec)s?|(^|/)test[_-][^/]*)\\.(${CODE})$|\\.bats$`),
+  testFiles: new RegExp(
+    `((^|/)([tT]ests?|specs?|t|features)/.*|[._-](test|spec)s?|[a-z](Test|Spec)s?|(^|/)test[_-][^/]*)\\.(${CODE})$|\\.bats$`,
+  ),
   settings: [
     { files: named('.?[jJ]ustfile'), tools: ['just'], hasCommands: true, read: whole },
     { files: named('[tT]askfile(.dist)?.ya?ml'), tools: ['task'], hasCommands: true, read: whole },
     { files: named('Rakefile'), tools: ['rake'], read: whole },
     { files: named('.rspec', 'phpunit.xml(.dist)?', '[^/]*.runsettings', 'dart_test.yaml'), read: whole },
-    { files: named('deno.jsonc?'), tools: ['deno'], read: (text) => ({ '': text.match(/"(tasks|test|exclude)"\s*:\s*[[{][^\]}]*/g) }) },
-    { files: named('.pre-commit-config.yaml'), tools: ['pre-commit'], read: (text) => whole(text.replace(/^\s*rev:.*/gm, '')) },
+    {
+      files: named('deno.jsonc?'),
+      tools: ['deno'],
+      read: (text) => ({ '': text.match(/"(tasks|test|exclude)"\s*:\s*[[{][^\]}]*/g) }),
+    },
+    {
+      files: named('.pre-commit-config.yaml'),
+      tools: ['pre-commit'],
+      read: (text) => whole(text.replace(/^\s*rev:.*/gm, '')),
+    },
   ],
 };

@@ -4,19 +4,26 @@ import { codeOf, everyStatement, outline } from '../tests/outline';
 import { asOneTest, readOutlined, type Dialect } from '../tests/outlined';
 
 const dialect: Dialect = {
-  literals: /(?<comment>#.*)|"""(?:\\[^]|[^\\])*?"""|'''(?:\\[^]|[^\\])*?'''|"(?:\\[^]|[^"\\\n])*"|'(?:\\[^]|[^'\\\n])*'/g,
+  literals:
+    /(?<comment>#.*)|"""(?:\\[^]|[^\\])*?"""|'''(?:\\[^]|[^\\])*?'''|"(?:\\[^]|[^"\\\n])*"|'(?:\\[^]|[^'\\\n])*'/g,
   blocks: 'indentation',
   testName: (head, around) =>
-    around.some((it) => /\bdef /.test(it)) || /@(pytest\.)?fixture\b/.test(head) ? undefined : /\bdef (test\w*)/.exec(head)?.[1],
+    around.some((it) => /\bdef /.test(it)) || /@(pytest\.)?fixture\b/.test(head)
+      ? undefined
+      : /\bdef (test\w*)/.exec(head)?.[1],
   suite: /\bclass (\w+)/,
   function: /\bdef (\w+)/,
   setup: /\bdef (setUp\w*|setup(_\w+)?)\(|autouse=True/,
-  assertion: /^(assert|raise)\b|\b_?(assert|check|verify|expect)\w*\(|\b(raises|warns|deprecated_call|fail|fnmatch_lines)\(|\bexit\((?!0?\))/,
+  assertion:
+    /^(assert|raise)\b|\b_?(assert|check|verify|expect)\w*\(|\b(raises|warns|deprecated_call|fail|fnmatch_lines)\(|\bexit\((?!0?\))/,
   catches: [/^try$/, /^except($| ?\(?(AssertionError|Exception|BaseException)\b)/],
   skipMark: /(?<=@[\w.]*)\b(skip\w*|xfail|expectedFailure)\b(\([^@]*\)(?= ))?/g,
-  skipCall: /\b(pytest\.(skip|xfail|importorskip|exit)|skipTest|SkipTest)\b|^(skip|xfail|importorskip)\(|^pytestmark\b.*\b(skip|xfail)|__test__=False/,
+  skipCall:
+    /\b(pytest\.(skip|xfail|importorskip|exit)|skipTest|SkipTest)\b|^(skip|xfail|importorskip)\(|^pytestmark\b.*\b(skip|xfail)|__test__=False/,
   otherSkips: (head, around) => [
-    ...around.flatMap((it) => (/\bclass (?!Test|\w+\(.*Test)/.test(it) ? 'a class that is not collected' : [])),
+    ...around.flatMap((it) =>
+      /\bclass (?!Test|\w+\(.*Test)/.test(it) ? 'a class that is not collected' : [],
+    ),
     ...(/@(pytest\.)?mark\.parametrize\([^@]*,\[\]\)/.test(head) ? ['no cases'] : []),
   ],
   caseList: /\bparametrize\((?:"\w*"|[([][^)\]]*[)\]]),[[(]/g,
@@ -29,7 +36,10 @@ const hooks: Reader = (text) => {
   if (!statements) throw new SyntaxError('its brackets do not pair up');
   const steers =
     /(?<=\bdef )pytest_(?!addoption|report_header|assertrepr|terminal_summary|configure)\w+|^collect_ignore\w*|^pytest_plugins|\b(os\._exit|sys\.exit|pytest\.exit)\b|\bconfig\.option\.\w+(?==[^=])/;
-  const skipsAll = statements.filter((it) => (!dialect.function.test(it.text) || dialect.setup?.test(it.text)) && dialect.skipCall?.test(codeOf(it)));
+  const skipsAll = statements.filter(
+    (it) =>
+      (!dialect.function.test(it.text) || dialect.setup?.test(it.text)) && dialect.skipCall?.test(codeOf(it)),
+  );
   return group([
     ...everyStatement(statements).flatMap((it): [string, string][] => {
       const name = steers.exec(it.text)?.[0];
@@ -44,7 +54,9 @@ const skippingFixtures: Reader = (text) =>
   Object.fromEntries(
     (outline(text, dialect) ?? []).flatMap((it) => {
       const name = /@(?:pytest\.)?fixture\b.*\bdef (\w+)/.exec(it.text)?.[1];
-      return name ? [[name, everyStatement([it]).some(({ text: code }) => dialect.skipCall?.test(code))]] : [];
+      return name
+        ? [[name, everyStatement([it]).some(({ text: code }) => dialect.skipCall?.test(code))]]
+        : [];
     }),
   );
 
@@ -73,17 +85,44 @@ export const python: Ecosystem = {
   },
   settings: [
     { files: named('conftest.py'), read: hooks },
-    { files: named('conftest.py'), read: skippingFixtures, weakens: (before, after) => before === false && after === true },
+    {
+      files: named('conftest.py'),
+      read: skippingFixtures,
+      weakens: (before, after) => before === false && after === true,
+    },
     { files: named('.?pytest.(ini|toml)'), read: whole },
     { files: pyproject, read: keys(readToml, /^(tool\.pytest\.|project\.entry-points\.pytest11\.)/) },
     { files: ini, read: keys(readIni, /^(tool:)?pytest\./) },
     // With `python -m`, these take the place of the runner.
-    { files: /^(src\/)?(pytest|unittest|sitecustomize|usercustomize)(\.py|\/__(init|main)__\.py)$/, read: presence },
-    { files: ini, tools: ['tox'], hasCommands: true, read: keys(readIni, /^(tox:)?(tox|testenv[^]*)\.(?!deps|description|requires|min_?version)\w+$/) },
-    { files: pyproject, tools: ['tox'], hasCommands: true, read: keys(readToml, /^tool\.tox\.(?!.*\b(deps|description|requires)$)/) },
-    { files: named('tox.toml'), tools: ['tox'], hasCommands: true, read: keys(readToml, /^(?!.*\b(deps|description|requires)$)/) },
+    {
+      files: /^(src\/)?(pytest|unittest|sitecustomize|usercustomize)(\.py|\/__(init|main)__\.py)$/,
+      read: presence,
+    },
+    {
+      files: ini,
+      tools: ['tox'],
+      hasCommands: true,
+      read: keys(readIni, /^(tox:)?(tox|testenv[^]*)\.(?!deps|description|requires|min_?version)\w+$/),
+    },
+    {
+      files: pyproject,
+      tools: ['tox'],
+      hasCommands: true,
+      read: keys(readToml, /^tool\.tox\.(?!.*\b(deps|description|requires)$)/),
+    },
+    {
+      files: named('tox.toml'),
+      tools: ['tox'],
+      hasCommands: true,
+      read: keys(readToml, /^(?!.*\b(deps|description|requires)$)/),
+    },
     { files: named('noxfile.py'), tools: ['nox'], hasCommands: true, read: whole },
-    { files: pyproject, tools: ['hatch', 'pdm', 'poe'], hasCommands: true, read: keys(readToml, /^tool\.(hatch\.envs\..*scripts|pdm\.scripts|poe\.tasks)\./) },
+    {
+      files: pyproject,
+      tools: ['hatch', 'pdm', 'poe'],
+      hasCommands: true,
+      read: keys(readToml, /^tool\.(hatch\.envs\..*scripts|pdm\.scripts|poe\.tasks)\./),
+    },
     ...tool('coverage', '.coveragerc'),
     ...tool('ruff', '.?ruff.toml'),
     ...tool('mypy', '.?mypy.ini'),

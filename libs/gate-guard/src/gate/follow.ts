@@ -27,28 +27,44 @@ export interface Files {
 }
 
 const INTERPRETER = /^((ba|z|da|k)?sh|source|\.|node|tsx|ts-node|bun|deno|python[\d.]*|ruby|perl|php|pwsh)$/;
-const WRAPPER = /^(\w+=.*|-.*|\d+\w?|[!{]|if|then|else|elif|do|while|until|exec|time|timeout|env|sudo|nice|command|xargs|cross-env|npx|uvx?|poetry|pipenv|run|xvfb-run)$/s;
-const STARTS_NOTHING = /^(echo|printf|test|\[\[?|grep|cat|ls|rm|cp|mv|mkdir|touch|which|for|case|sed|awk|git|pip3?|apt(-get)?|brew)$/;
+const WRAPPER =
+  /^(\w+=.*|-.*|\d+\w?|[!{]|if|then|else|elif|do|while|until|exec|time|timeout|env|sudo|nice|command|xargs|cross-env|npx|uvx?|poetry|pipenv|run|xvfb-run)$/s;
+const STARTS_NOTHING =
+  /^(echo|printf|test|\[\[?|grep|cat|ls|rm|cp|mv|mkdir|touch|which|for|case|sed|awk|git|pip3?|apt(-get)?|brew)$/;
 const NAMES_CONFIG = /^(-[cp]|--(config(-file)?|project|rcfile|settings))$/;
 const PRELOADS = /^(-r|--(require|import|loader|test-reporter|test-global-setup))$/;
 const LEAVES_OUT = /^--(ignore(-glob)?|exclude|deselect|testPathIgnorePatterns)$/;
-const STARTS_PROGRAMS = /child_process|\b(execa|zx|subprocess|os\.system|runpy|pytest\.main|unittest\.TestLoader|django|new Mocha)\b|\brun\b.*node:test/;
+const STARTS_PROGRAMS =
+  /child_process|\b(execa|zx|subprocess|os\.system|runpy|pytest\.main|unittest\.TestLoader|django|new Mocha)\b|\brun\b.*node:test/;
 const TOOLING = /(^|\/)\.?(scripts?|bin|tools|ci)\//;
 const MAKEFILES = ['GNUmakefile', 'makefile', 'Makefile'];
 
 /** Whether a program runs other checks, as opposed to being a test or the product itself. */
 function isRunner(path: string, text: string): boolean {
   if (TOOLING.test(path) || STARTS_PROGRAMS.test(text)) return true;
-  if (/\b(readdir|glob|listdir|discover)/.test(text) && /\b(require|import|import_module)\((?!['"][^'"]*['"]\))/.test(text)) return true;
+  if (
+    /\b(readdir|glob|listdir|discover)/.test(text) &&
+    /\b(require|import|import_module)\((?!['"][^'"]*['"]\))/.test(text)
+  )
+    return true;
   const asserts = /\b(assert|expect|throw|raise|exit|def test|(test|it)\()/.test(text);
   return /test|check|verify|gate|run|lint/.test(posix.basename(path)) && !asserts;
 }
 
 export function follow(commands: string[], files: Files): Reach & { mention: (text: string) => void } {
-  const reach: Reach = { tools: new Set(), scripts: new Map(), goals: new Map(), files: new Map(), programs: new Set(), included: [], excluded: [] };
+  const reach: Reach = {
+    tools: new Set(),
+    scripts: new Map(),
+    goals: new Map(),
+    files: new Map(),
+    programs: new Set(),
+    included: [],
+    excluded: [],
+  };
   const seen = new Set<string>();
   const isNew = (...key: string[]) => !seen.has(key.join('\0')) && Boolean(seen.add(key.join('\0')));
-  const note = (map: Map<string, Set<string>>, path: string, names: string[]) => map.set(path, new Set([...(map.get(path) ?? []), ...names]));
+  const note = (map: Map<string, Set<string>>, path: string, names: string[]) =>
+    map.set(path, new Set([...(map.get(path) ?? []), ...names]));
 
   /** A path may be meant from the working folder or the script's, and after a variable also from the top. */
   function locate(word: string, folders: string[]): string {
@@ -63,15 +79,22 @@ export function follow(commands: string[], files: Files): Reach & { mention: (te
     const variables = new Map<string, string>();
     for (const raw of commandsOf(text)) {
       const words = raw.flatMap((word) => {
-        const filled = word.replace(/\$\{?(\w+)\}?/g, (reference, name: string) => variables.get(name) ?? reference);
-        return filled === word || word.includes('=') ? filled.slice(0, 10_000) : filled.split(' ').filter(Boolean);
+        const filled = word.replace(
+          /\$\{?(\w+)\}?/g,
+          (reference, name: string) => variables.get(name) ?? reference,
+        );
+        return filled === word || word.includes('=')
+          ? filled.slice(0, 10_000)
+          : filled.split(' ').filter(Boolean);
       });
       for (const word of words) {
         const [, name, value] = /^(\w+)=(.*)/.exec(word) ?? [];
         if (name && value !== undefined) variables.set(name, value.replace(/^\$\{\w+:-(.*)\}$/, '$1'));
-        if (value !== undefined && word.includes('$(')) script(word.slice(word.indexOf('$(') + 2), folder, home);
+        if (value !== undefined && word.includes('$('))
+          script(word.slice(word.indexOf('$(') + 2), folder, home);
       }
-      if (/^(cd|pushd)$/.test(words[0] ?? '')) folder = words[1]?.includes('$') ? start : posix.join(folder, words[1] ?? '');
+      if (/^(cd|pushd)$/.test(words[0] ?? ''))
+        folder = words[1]?.includes('$') ? start : posix.join(folder, words[1] ?? '');
       // A `cd` may have been in a subshell, which has ended.
       else for (const from of new Set([folder, start])) command(words, [from, home]);
     }
@@ -89,7 +112,8 @@ export function follow(commands: string[], files: Files): Reach & { mention: (te
       else if (/\s/.test(word) && !word.startsWith('$(dirname')) script(word, folder);
       else if (PACKAGE_MANAGERS.test(program)) packages(program, args, folder);
       else if (/^g?make$/.test(program)) make(args, folder);
-      else if ((/\.sh$/.test(word) || (isFirst && word.includes('/'))) && !word.includes('node_modules/')) file(locate(word, folders), folder);
+      else if ((/\.sh$/.test(word) || (isFirst && word.includes('/'))) && !word.includes('node_modules/'))
+        file(locate(word, folders), folder);
       if (INTERPRETER.test(program) && (isFirst || program !== '.')) interpret(program, args, folders);
       if (tools.has(program) && (program !== 'node' || args.includes('--test'))) tool(program, args, folders);
       isFirst = false;
@@ -121,7 +145,8 @@ export function follow(commands: string[], files: Files): Reach & { mention: (te
       const path = locate(word.replace(/\/?\.\.\.$|::.*/, '') || '.', folders);
       // A tsconfig has a description of its own.
       if (NAMES_CONFIG.test(flag) || PRELOADS.test(flag)) {
-        if (files.has(path) && !/tsconfig|pyproject|setup\.cfg|tox\.ini/.test(path)) reach.files.set(path, 'config_changed');
+        if (files.has(path) && !/tsconfig|pyproject|setup\.cfg|tox\.ini/.test(path))
+          reach.files.set(path, 'config_changed');
       } else if (runners.has(name)) (LEAVES_OUT.test(flag) ? reach.excluded : reach.included).push(path);
     }
   }
@@ -135,7 +160,9 @@ export function follow(commands: string[], files: Files): Reach & { mention: (te
       return;
     }
     reach.files.set(path, 'script_changed');
-    for (const [, name = ''] of isProgram ? text.matchAll(/(?:from |import\(?|require\() ?['"](\.[^'"]*)['"]/g) : []) {
+    for (const [, name = ''] of isProgram
+      ? text.matchAll(/(?:from |import\(?|require\() ?['"](\.[^'"]*)['"]/g)
+      : []) {
       const imported = posix.join(posix.dirname(path), name);
       if (TOOLING.test(imported)) for (const ending of ['', '.js', '.ts']) file(imported + ending, folder);
     }
@@ -145,18 +172,24 @@ export function follow(commands: string[], files: Files): Reach & { mention: (te
 
   /** For code that is not followed: any tool that it names may be run. */
   function mention(text: string): void {
-    for (const word of text.match(/[\w-]+/g) ?? []) if (tools.has(word) && word !== 'node') reach.tools.add(word);
+    for (const word of text.match(/[\w-]+/g) ?? [])
+      if (tools.has(word) && word !== 'node') reach.tools.add(word);
   }
 
   function packages(program: string, args: string[], from: string): void {
     const { scripts, isEverywhere, folder = '.' } = scriptsStarted(program, args);
     let home = posix.join(from, folder);
-    while (!files.has(posix.join(home, 'package.json')) && home !== posix.dirname(home)) home = posix.dirname(home);
-    const others = isEverywhere ? files.matching(/\/package\.json$/).filter((path) => !NOT_OURS.test(path)) : [];
+    while (!files.has(posix.join(home, 'package.json')) && home !== posix.dirname(home))
+      home = posix.dirname(home);
+    const others = isEverywhere
+      ? files.matching(/\/package\.json$/).filter((path) => !NOT_OURS.test(path))
+      : [];
     for (const path of [posix.join(home, 'package.json'), ...others]) {
       note(reach.scripts, path, scripts);
       if (!isNew('scripts', path, ...scripts)) continue;
-      for (const [name, text] of Object.entries(orNothing(() => scriptsIn(files.read(path) ?? '', scripts)) ?? {}))
+      for (const [name, text] of Object.entries(
+        orNothing(() => scriptsIn(files.read(path) ?? '', scripts)) ?? {},
+      ))
         if (isNew('script', path, name)) script(text, posix.dirname(path));
     }
   }
@@ -165,12 +198,14 @@ export function follow(commands: string[], files: Files): Reach & { mention: (te
     const valueOf = (flag: string) => (args.includes(flag) ? args[args.indexOf(flag) + 1] : undefined);
     const folder = posix.join(from, valueOf('-C') ?? '.');
     const given = valueOf('-f');
-    const named = args.filter((arg, index) => !/^-|=|^\d+$/.test(arg) && !/^-[Cf]$/.test(args[index - 1] ?? ''));
+    const named = args.filter(
+      (arg, index) => !/^-|=|^\d+$/.test(arg) && !/^-[Cf]$/.test(args[index - 1] ?? ''),
+    );
     const goals = new Set(named.length > 0 ? named : ['']);
     const paths = new Set((given ? [given] : MAKEFILES).map((name) => posix.join(folder, name)));
     if (!isNew('make', ...paths, ...goals)) return;
     // A rule in one file may need a target of another.
-    for (let known = 0; known < goals.size + paths.size; ) {
+    for (let known = 0; known < goals.size + paths.size;) {
       known = goals.size + paths.size;
       for (const path of paths) {
         const { targets, includes } = readMake(files.read(path) ?? '', [...goals]);

@@ -1,7 +1,8 @@
 import { group } from '../readers';
 
 /** These change how every recipe runs. */
-const GLOBAL = /^(\.(IGNORE|ONESHELL|SHELLFLAGS|DEFAULT_GOAL|DEFAULT|RECIPEPREFIX|EXPORT_ALL_VARIABLES)|SHELL|MAKEFLAGS|PATH|include|export)$/;
+const GLOBAL =
+  /^(\.(IGNORE|ONESHELL|SHELLFLAGS|DEFAULT_GOAL|DEFAULT|RECIPEPREFIX|EXPORT_ALL_VARIABLES)|SHELL|MAKEFLAGS|PATH|include|export)$/;
 const ASSIGNMENT = /^(?:(export|override) +)?([^\s:=#]+)\s*(?:[:+?!]|::)?=\s*(.*)/;
 
 export interface MakeRun {
@@ -23,7 +24,8 @@ export function readMake(text: string, goals: string[]): MakeRun {
   let current: string[] = [];
   let isDefining = false;
   const add = (names: string[], line: string) => {
-    for (const name of names) entries.push([name, line], ...conditions.map((it): [string, string] => [name, it]));
+    for (const name of names)
+      entries.push([name, line], ...conditions.map((it): [string, string] => [name, it]));
   };
 
   for (const raw of text.replace(/\\\r?\n\s*/g, ' ').split(/\r?\n/)) {
@@ -53,9 +55,16 @@ export function readMake(text: string, goals: string[]): MakeRun {
 
   const expand = (line: string, depth = 5): string =>
     line.replace(/\$[({]([\w.-]+)[)}]/g, (reference, name: string) =>
-      name === 'MAKE' ? 'make' : depth > 0 && line.length < 10_000 ? expand(values.get(name) ?? reference, depth - 1) : reference,
+      name === 'MAKE'
+        ? 'make'
+        : depth > 0 && line.length < 10_000
+          ? expand(values.get(name) ?? reference, depth - 1)
+          : reference,
     );
-  const wordsIn = (line: string) => expand(line).split(/[\s|]+/).filter(Boolean);
+  const wordsIn = (line: string) =>
+    expand(line)
+      .split(/[\s|]+/)
+      .filter(Boolean);
   const all = group(entries);
   const first = values.get('.DEFAULT_GOAL') ?? [...needs.keys()].find((name) => !/^\.|%/.test(name)) ?? '';
   const targets = new Set(goals.map((goal) => goal || first));
@@ -63,7 +72,8 @@ export function readMake(text: string, goals: string[]): MakeRun {
   for (const target of targets) {
     for (const [name, lists] of needs) {
       const [start = '', end] = name.split('%');
-      const isMatch = end === undefined ? wordsIn(name).includes(target) : target.startsWith(start) && target.endsWith(end);
+      const isMatch =
+        end === undefined ? wordsIn(name).includes(target) : target.startsWith(start) && target.endsWith(end);
       if (!isMatch) continue;
       used.add(name);
       if (end === undefined) for (const needed of lists.flatMap(wordsIn)) targets.add(needed);
@@ -71,13 +81,20 @@ export function readMake(text: string, goals: string[]): MakeRun {
   }
   const linesOf = (name: string) => (Object.hasOwn(all, name) ? (all[name] as string[]) : []);
   for (const name of used)
-    for (const [, variable = ''] of linesOf(name).join().matchAll(/\$[({](?:call )?([\w.-]+)/g)) used.add(variable);
+    for (const [, variable = ''] of linesOf(name)
+      .join()
+      .matchAll(/\$[({](?:call )?([\w.-]+)/g))
+      used.add(variable);
 
   const phony = linesOf('.PHONY').flatMap(wordsIn);
   const isWanted = (name: string) => linesOf(name).length > 0 && !/VERSION$/i.test(name);
   return {
-    parts: Object.fromEntries([...used].filter(isWanted).map((name) => [name, [linesOf(name), phony.includes(name)]])),
-    recipes: [...used].flatMap(linesOf).flatMap((line) => (line.startsWith('\t') ? expand(line.replace(/^[\t@+-]+/, '')) : [])),
+    parts: Object.fromEntries(
+      [...used].filter(isWanted).map((name) => [name, [linesOf(name), phony.includes(name)]]),
+    ),
+    recipes: [...used]
+      .flatMap(linesOf)
+      .flatMap((line) => (line.startsWith('\t') ? expand(line.replace(/^[\t@+-]+/, '')) : [])),
     includes: linesOf('include').flatMap((line) => (line.includes('include ') ? wordsIn(line).slice(1) : [])),
     targets: [...targets],
   };

@@ -27,8 +27,10 @@ export interface Gate extends Pick<Reach, 'tools' | 'scripts' | 'goals' | 'files
 }
 
 /** Where runners keep their lists of files, which are read as text since many of them are programs. */
-const RUNNER_CONFIG = /(^|\/)((jest|vitest|vite|ava|playwright)\.config\.\w+|\.mocharc\.\w+|pytest\.ini|pyproject\.toml)$|^(package\.json|setup\.cfg|tox\.ini)$/;
-const FILE_LIST = /\b(testMatch|roots|include|spec|testDir|testpaths|(testPathIgnorePatterns|exclude|testIgnore|norecursedirs))["']?\s*[:=]\s*(\[[^\]]*\]|.*)/g;
+const RUNNER_CONFIG =
+  /(^|\/)((jest|vitest|vite|ava|playwright)\.config\.\w+|\.mocharc\.\w+|pytest\.ini|pyproject\.toml)$|^(package\.json|setup\.cfg|tox\.ini)$/;
+const FILE_LIST =
+  /\b(testMatch|roots|include|spec|testDir|testpaths|(testPathIgnorePatterns|exclude|testIgnore|norecursedirs))["']?\s*[:=]\s*(\[[^\]]*\]|.*)/g;
 
 /** Works out what these commands run, reading only the files that they lead to. */
 export async function surveyGate(given: GateSettings, tree: Tree): Promise<Gate> {
@@ -46,7 +48,10 @@ export async function surveyGate(given: GateSettings, tree: Tree): Promise<Gate>
         return texts.get(path);
       },
       matching(pattern) {
-        const listing = listings.get(pattern.source) ?? { pattern, paths: tree.paths.filter((path) => pattern.test(path)) };
+        const listing = listings.get(pattern.source) ?? {
+          pattern,
+          paths: tree.paths.filter((path) => pattern.test(path)),
+        };
         listings.set(pattern.source, listing);
         return listing.paths;
       },
@@ -64,17 +69,22 @@ export async function surveyGate(given: GateSettings, tree: Tree): Promise<Gate>
 
 /** It stands apart so that a gate, which is remembered, does not keep the list of all files alive. */
 function dependenceOn(read: Set<string>, looked: Set<string>, listed: RegExp[]): Gate['dependsOn'] {
-  return ({ path, before, after }) => read.has(path) || (!(before && after) && (looked.has(path) || listed.some((it) => it.test(path))));
+  return ({ path, before, after }) =>
+    read.has(path) || (!(before && after) && (looked.has(path) || listed.some((it) => it.test(path))));
 }
 
 function stepsIn(workflow: unknown): string[] {
   if (typeof workflow !== 'object' || workflow === null) return [];
-  return Object.entries(workflow).flatMap(([key, value]) => (key === 'run' && typeof value === 'string' ? value : stepsIn(value)));
+  return Object.entries(workflow).flatMap(([key, value]) =>
+    key === 'run' && typeof value === 'string' ? value : stepsIn(value),
+  );
 }
 
 function survey({ commands, runsWorkflows }: GateSettings, files: Files): Reach {
   const workflows = runsWorkflows ? files.matching(WORKFLOWS).filter((path) => /\.ya?ml$/.test(path)) : [];
-  const steps = workflows.flatMap((path) => orNothing(() => stepsIn(parseYaml(files.read(path) ?? '', { logLevel: 'error' }))) ?? []);
+  const steps = workflows.flatMap(
+    (path) => orNothing(() => stepsIn(parseYaml(files.read(path) ?? '', { logLevel: 'error' }))) ?? [],
+  );
   const { mention, ...reach } = follow([...commands, ...steps], files);
   for (const { files: pattern, tools, read, hasCommands } of settings) {
     if (!hasCommands || !tools?.some((tool) => reach.tools.has(tool))) continue;
@@ -87,8 +97,18 @@ function survey({ commands, runsWorkflows }: GateSettings, files: Files): Reach 
     const text = (files.read(path) ?? '').replace(/\bcoverage["']?\s*:\s*\{[^}]*\}/g, '');
     for (const [, key = '', isExclusion, list = ''] of text.matchAll(FILE_LIST)) {
       if (/^(in|ex)clude$/.test(key) && !path.includes('vite')) continue;
-      const patterns = /['"]/.test(list) ? [...list.matchAll(/(['"])(.*?)\1/g)].map((it) => it[2] ?? '') : list.split(/\s+/);
-      const paths = patterns.filter(Boolean).map((it) => posix.join(posix.dirname(path), isExclusion && !it.startsWith('<') ? '**' : '', it.replace('<rootDir>', '.')));
+      const patterns = /['"]/.test(list)
+        ? [...list.matchAll(/(['"])(.*?)\1/g)].map((it) => it[2] ?? '')
+        : list.split(/\s+/);
+      const paths = patterns
+        .filter(Boolean)
+        .map((it) =>
+          posix.join(
+            posix.dirname(path),
+            isExclusion && !it.startsWith('<') ? '**' : '',
+            it.replace('<rootDir>', '.'),
+          ),
+        );
       (isExclusion ? reach.excluded : reach.included).push(...paths);
     }
   }
@@ -97,7 +117,10 @@ function survey({ commands, runsWorkflows }: GateSettings, files: Files): Reach 
 
 function matcherOf(patterns: string[]): (path: string) => boolean {
   const globs = patterns.map((it) => it.replace(/\/$/, '')).filter((it) => it !== '' && it.length < 1000);
-  return picomatch(globs.flatMap((it) => (it === '.' ? '**' : [it, `${it}/**`])), { dot: true, nonegate: true });
+  return picomatch(
+    globs.flatMap((it) => (it === '.' ? '**' : [it, `${it}/**`])),
+    { dot: true, nonegate: true },
+  );
 }
 
 function sightOf({ tools, included, excluded }: Reach): Gate['losesSight'] {

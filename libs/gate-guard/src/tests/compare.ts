@@ -51,14 +51,21 @@ export function pairUp(before: Placed[], after: Placed[]): Map<Placed, Placed> {
   }
   if (left().length * free.size > MOST_PAIRS) return pairs;
 
-  const withWords = (test: Placed) => ({ test, words: wordsOf(`${test.name} ${test.body} ${test.cases.join()}`), own: wordsOf(test.body) });
+  const withWords = (test: Placed) => ({
+    test,
+    words: wordsOf(`${test.name} ${test.body} ${test.cases.join()}`),
+    own: wordsOf(test.body),
+  });
   const added = [...free].map(withWords);
   const scores = left()
     .map(withWords)
     .flatMap((old) =>
       added.flatMap((now) => {
         const alike = old.test.name === now.test.name ? 1 : likeness(old.words, now.words);
-        const isAbsorbed = old.own.size > 0 && sharedBy(old.own, now.words) / old.own.size >= ABSORBED && (now.test.cases.length > 1 || now.test.checks.length > old.test.checks.length);
+        const isAbsorbed =
+          old.own.size > 0 &&
+          sharedBy(old.own, now.words) / old.own.size >= ABSORBED &&
+          (now.test.cases.length > 1 || now.test.checks.length > old.test.checks.length);
         return alike >= ALIKE || isAbsorbed ? { old: old.test, now: now.test, alike, isAbsorbed } : [];
       }),
     );
@@ -75,19 +82,36 @@ export function weakeningOf(old: Test, now: Test, gained: Set<string>): Reason['
   const [had, has] = [partsOf(old), partsOf(now)];
   const lost = without(had, has).filter((it) => !gained.has(it));
   const isToothless = ({ checks, calls }: Test) => checks.length + calls.length === 0;
-  if (isToothless(old) ? isBlank(now) && !isBlank(old) : isToothless(now) && lost.length > 0 && (lost.some(Boolean) || isBlank(now) || now.body.length < old.body.length / 2)) return 'test_emptied';
+  if (
+    isToothless(old)
+      ? isBlank(now) && !isBlank(old)
+      : isToothless(now) &&
+        lost.length > 0 &&
+        (lost.some(Boolean) || isBlank(now) || now.body.length < old.body.length / 2)
+  )
+    return 'test_emptied';
 
   // A function may stop counting as a helper, while the test calls it as before.
   const removed = lost.filter((it) => !(old.calls.includes(it) && now.body.includes(it)));
   const added = without(has, had).filter(Boolean);
   const isMarked = (row: string) => /\b(skip|xfail)/.test(row);
-  const isSkippedRow = (row: string) => !isMarked(row) && added.some((it) => isMarked(it) && it.includes(row.replace(/^\(|\)$/g, '')));
+  const isSkippedRow = (row: string) =>
+    !isMarked(row) && added.some((it) => isMarked(it) && it.includes(row.replace(/^\(|\)$/g, '')));
   if (removed.some(isSkippedRow)) return 'test_skipped';
-  const isMadeConditional = (part: string) => added.some((it) => it.startsWith('if') && it !== part && it.endsWith(part));
+  const isMadeConditional = (part: string) =>
+    added.some((it) => it.startsWith('if') && it !== part && it.endsWith(part));
   // Where some were written anew, fewer may well say as much. One that was only edited replaces no other.
-  const isEdit = (part: string) => removed.some((it) => likeness(wordsOf(it), wordsOf(part)) >= ALIKE && part.length < it.length * 1.3);
-  const isFewer = removed.length > added.length && added.length * removed.length < MOST_PAIRS / 100 && added.every(isEdit);
-  return isFewer || (removed.length === added.length && removed.length < 100 && removed.length > 0 && removed.every(isMadeConditional)) ? 'test_narrowed' : undefined;
+  const isEdit = (part: string) =>
+    removed.some((it) => likeness(wordsOf(it), wordsOf(part)) >= ALIKE && part.length < it.length * 1.3);
+  const isFewer =
+    removed.length > added.length && added.length * removed.length < MOST_PAIRS / 100 && added.every(isEdit);
+  return isFewer ||
+    (removed.length === added.length &&
+      removed.length < 100 &&
+      removed.length > 0 &&
+      removed.every(isMadeConditional))
+    ? 'test_narrowed'
+    : undefined;
 }
 
 export function partsOf({ checks, calls, cases }: Test): string[] {

@@ -6,10 +6,13 @@ import { tidy } from './outline';
 const TEST = /^[xf]?(it|test|specify|bench)$/;
 const SUITE = /^[xf]?(describe|suite|context)$/;
 const HOOK = /^(before|beforeEach|beforeAll|setup|suiteSetup)$/;
-const SKIP = /^(skip|todo|fixme|fail|fails|failing|skipIf|runIf|if|todoIf|expectFailure|x(it|test|specify|describe|context))$/;
+const SKIP =
+  /^(skip|todo|fixme|fail|fails|failing|skipIf|runIf|if|todoIf|expectFailure|x(it|test|specify|describe|context))$/;
 const MODIFIER = /^(only|each|for|concurrent|sequential|serial|parallel|shuffle|describe|suite|test|it)$/;
-const ASSERTS = /^(assert|expect|should|verify|check|must)|^(fail|ok|equal|strictEqual|deepEqual|deepStrictEqual|throws|rejects|match)$/i;
-const CONTEXT_ASSERTS = /^(is|not|true|false|truthy|falsy|like|same|error|snapshot|regex|has|type|(not|strict|deep|doesNot|throws)\w*)$/;
+const ASSERTS =
+  /^(assert|expect|should|verify|check|must)|^(fail|ok|equal|strictEqual|deepEqual|deepStrictEqual|throws|rejects|match)$/i;
+const CONTEXT_ASSERTS =
+  /^(is|not|true|false|truthy|falsy|like|same|error|snapshot|regex|has|type|(not|strict|deep|doesNot|throws)\w*)$/;
 /** The parser recurses, and would take the process with it. */
 const DEEPEST = 500;
 
@@ -35,12 +38,16 @@ function nameOf(node: Node): string {
   return node.type === 'Identifier' ? node.name : node.type === 'Literal' ? String(node.value) : '';
 }
 
-const isFunction = ({ type }: Node) => /^(ArrowFunctionExpression|Function(Expression|Declaration))$/.test(type);
+const isFunction = ({ type }: Node) =>
+  /^(ArrowFunctionExpression|Function(Expression|Declaration))$/.test(type);
 
 function isTooDeep(text: string): boolean {
   let depth = 0;
-  for (const [mark] of text.matchAll(/[([{}\])]/g)) if ((depth = Math.max(0, depth + ('([{'.includes(mark) ? 1 : -1))) > DEEPEST) return true;
-  return text.split(/[;,]/).some((stretch) => stretch.length > 20_000 && stretch.replace(/[\w\s]/g, '').length > 10_000);
+  for (const [mark] of text.matchAll(/[([{}\])]/g))
+    if ((depth = Math.max(0, depth + ('([{'.includes(mark) ? 1 : -1))) > DEEPEST) return true;
+  return text
+    .split(/[;,]/)
+    .some((stretch) => stretch.length > 20_000 && stretch.replace(/[\w\s]/g, '').length > 10_000);
 }
 
 /** What a call declares: `it.skip('a', …)` a test, and `test.describe('b', …)` a suite. */
@@ -48,11 +55,14 @@ function kindOf({ callee, arguments: args }: Call): 'test' | 'suite' | undefined
   const names = namesOf(callee);
   const [first = '', ...rest] = names;
   const hasBody = args.some(isFunction);
-  const isDeclared = (TEST.test(first) || SUITE.test(first)) && rest.every((name) => SKIP.test(name) || MODIFIER.test(name));
+  const isDeclared =
+    (TEST.test(first) || SUITE.test(first)) && rest.every((name) => SKIP.test(name) || MODIFIER.test(name));
   const isSubtest = hasBody && args.length > 1 && names.length === 2 && names[1] === 'test';
-  const isTitled = /Literal$/.test(args[0]?.type ?? '') && typeof (args[0] as { value?: unknown }).value !== 'boolean';
+  const isTitled =
+    /Literal$/.test(args[0]?.type ?? '') && typeof (args[0] as { value?: unknown }).value !== 'boolean';
   // Playwright's `test.skip(condition, 'why')` declares nothing.
-  if (!(isDeclared || isSubtest) || !(hasBody || isTitled || (args.length > 1 && rest.length === 0))) return undefined;
+  if (!(isDeclared || isSubtest) || !(hasBody || isTitled || (args.length > 1 && rest.length === 0)))
+    return undefined;
   return names.some((name) => SUITE.test(name)) ? 'suite' : 'test';
 }
 
@@ -60,15 +70,24 @@ function kindOf({ callee, arguments: args }: Call): 'test' | 'suite' | undefined
 export function readJavaScript(source: string, path: string): TestFile | undefined {
   if (isTooDeep(source)) return undefined;
   const lang = /js$/.test(path) ? 'jsx' : undefined;
-  const { program, comments, errors } = parseSync(path, source, { lang, sourceType: 'unambiguous', preserveParens: false });
+  const { program, comments, errors } = parseSync(path, source, {
+    lang,
+    sourceType: 'unambiguous',
+    preserveParens: false,
+  });
   if (errors.length > 0 && program.body.length === 0) return undefined;
-  const pieces = comments.map(({ start, end }, index) => source.slice(comments[index - 1]?.end ?? 0, start) + ' '.repeat(end - start));
+  const pieces = comments.map(
+    ({ start, end }, index) => source.slice(comments[index - 1]?.end ?? 0, start) + ' '.repeat(end - start),
+  );
   const text = pieces.join('') + source.slice(comments.at(-1)?.end ?? 0);
   const codeOf = ({ start, end }: Node) =>
     tidy(
       text
         .slice(start, end)
-        .replace(/(['"])(?:\\.|(?!\1)[^\\\n])*\1/g, (it) => `"_${it.slice(1, -1).replace(/[^\p{L}\d]+/gu, '_')}"`)
+        .replace(
+          /(['"])(?:\\.|(?!\1)[^\\\n])*\1/g,
+          (it) => `"_${it.slice(1, -1).replace(/[^\p{L}\d]+/gu, '_')}"`,
+        )
         .replaceAll(';', ' '),
     );
 
@@ -79,10 +98,18 @@ export function readJavaScript(source: string, path: string): TestFile | undefin
     names.some((name) => ASSERTS.test(name)) ||
     (names.length === 2 && names[0] === 't' && CONTEXT_ASSERTS.test(names[1] ?? ''));
   const mayFail = (node: Node): boolean =>
-    node.type === 'ThrowStatement' || (node.type === 'MemberExpression' && /^process\.exit/.test(namesOf(node).join('.'))) || (node.type === 'CallExpression' && (asserts(namesOf(node)) || helpers.get(nameOf(node.callee)) === true || (namesOf(node)[0] === 'done' && node.arguments.length > 0))) || childrenOf(node).some(mayFail);
+    node.type === 'ThrowStatement' ||
+    (node.type === 'MemberExpression' && /^process\.exit/.test(namesOf(node).join('.'))) ||
+    (node.type === 'CallExpression' &&
+      (asserts(namesOf(node)) ||
+        helpers.get(nameOf(node.callee)) === true ||
+        (namesOf(node)[0] === 'done' && node.arguments.length > 0))) ||
+    childrenOf(node).some(mayFail);
   (function findHelpers(node: Node) {
-    const body = node.type === 'VariableDeclarator' ? node.init : node.type === 'FunctionDeclaration' ? node : undefined;
-    if (body && isFunction(body) && 'id' in node && node.id) helpers.set(nameOf(node.id), helpers.get(nameOf(node.id)) === true || mayFail(body));
+    const body =
+      node.type === 'VariableDeclarator' ? node.init : node.type === 'FunctionDeclaration' ? node : undefined;
+    if (body && isFunction(body) && 'id' in node && node.id)
+      helpers.set(nameOf(node.id), helpers.get(nameOf(node.id)) === true || mayFail(body));
     else if (node.type !== 'CallExpression' || kindOf(node) !== 'test') childrenOf(node).forEach(findHelpers);
   })(program);
 
@@ -91,7 +118,18 @@ export function readJavaScript(source: string, path: string): TestFile | undefin
     returns: number;
     inner: Test[];
   }
-  const open = (name: string, suite: string, body: string): Scope => ({ name, suite, body, checks: [], calls: [], cases: [], skips: [], exits: 0, returns: 0, inner: [] });
+  const open = (name: string, suite: string, body: string): Scope => ({
+    name,
+    suite,
+    body,
+    checks: [],
+    calls: [],
+    cases: [],
+    skips: [],
+    exits: 0,
+    returns: 0,
+    inner: [],
+  });
 
   function declare(call: Call, kind: 'test' | 'suite', outer: Scope, condition: string): void {
     const names = namesOf(call.callee);
@@ -99,15 +137,23 @@ export function readJavaScript(source: string, path: string): TestFile | undefin
     const body = call.arguments.findLast(isFunction);
     const name = !title || title === body ? '' : nameOf(title) || text.slice(title.start, title.end);
     const code = body && 'body' in body ? body.body : call.arguments[1];
-    const scope = open(name, outer === file ? '' : `${outer.suite} ${outer.name}`.trim(), code ? codeOf(code as Node) : '');
+    const scope = open(
+      name,
+      outer === file ? '' : `${outer.suite} ${outer.name}`.trim(),
+      code ? codeOf(code as Node) : '',
+    );
     if (names.some((it) => it === 'only' || /^f(it|describe)$/.test(it))) silencers.push(names.join('.'));
-    if (names.some((it) => SKIP.test(it))) scope.skips.push(names.some((it) => /^(if|\w+If)$/.test(it)) ? codeOf(call.callee) : 'skip');
+    if (names.some((it) => SKIP.test(it)))
+      scope.skips.push(names.some((it) => /^(if|\w+If)$/.test(it)) ? codeOf(call.callee) : 'skip');
     if (!code) scope.skips.push('skip');
     if (condition) scope.skips.push(condition);
     if (outer.returns > 0) scope.skips.push('return');
-    for (const option of call.arguments.flatMap((it) => (it.type === 'ObjectExpression' ? it.properties : []))) {
+    for (const option of call.arguments.flatMap((it) =>
+      it.type === 'ObjectExpression' ? it.properties : [],
+    )) {
       if (option.type !== 'Property' || codeOf(option.value) === 'false') continue;
-      if (SKIP.test(nameOf(option.key))) scope.skips.push(option.value.type === 'Literal' ? 'skip' : codeOf(option));
+      if (SKIP.test(nameOf(option.key)))
+        scope.skips.push(option.value.type === 'Literal' ? 'skip' : codeOf(option));
       if (nameOf(option.key) === 'only') silencers.push('only: true');
     }
     if (call.callee.type === 'CallExpression') scope.cases.push(...rowsOf(call.callee.arguments[0]));
@@ -140,7 +186,12 @@ export function readJavaScript(source: string, path: string): TestFile | undefin
       if (node.alternate) read(node.alternate, scope, `if(!${test})`, isOwn);
       return;
     }
-    if (node.type === 'TryStatement' && node.handler && !mayFail(node.handler) && !/[^=]=[^=>]/.test(codeOf(node.handler))) {
+    if (
+      node.type === 'TryStatement' &&
+      node.handler &&
+      !mayFail(node.handler) &&
+      !/[^=]=[^=>]/.test(codeOf(node.handler))
+    ) {
       const [checks, calls] = [scope.checks.length, scope.calls.length];
       read(node.block, scope, condition, isOwn);
       [scope.checks.length, scope.calls.length] = [checks, calls];
@@ -161,7 +212,11 @@ export function readJavaScript(source: string, path: string): TestFile | undefin
       if (names.join('.') === 'process.exit') {
         if (node.arguments.every((it) => codeOf(it) === '0')) silencers.push('process.exit(0)');
         else check(node, scope, condition);
-      } else if (/^((t|this|test|ctx|context|testInfo)\.(skip|todo|fixme)|test\.fail|skip|pending)$/.test(names.join('.'))) {
+      } else if (
+        /^((t|this|test|ctx|context|testInfo)\.(skip|todo|fixme)|test\.fail|skip|pending)$/.test(
+          names.join('.'),
+        )
+      ) {
         scope.skips.push(withoutMessages(condition + codeOf(node)));
       } else if (HOOK.test(last)) {
         // A hook may skip its suite, but what it asserts is no test's.
@@ -180,13 +235,15 @@ export function readJavaScript(source: string, path: string): TestFile | undefin
     }
     const checks = scope.checks.length + scope.calls.length;
     for (const child of childrenOf(node)) read(child, scope, condition, isOwn && !isFunction(node));
-    if (node.type === 'ReturnStatement' && isOwn && scope.checks.length + scope.calls.length === checks) scope.returns++;
+    if (node.type === 'ReturnStatement' && isOwn && scope.checks.length + scope.calls.length === checks)
+      scope.returns++;
   }
 
   const file = open(path.slice(path.lastIndexOf('/') + 1), '', codeOf(program));
   read(program, file, '', true);
   for (const test of tests) test.skips.push(...file.skips);
   // A file that declares no test may still be one: it fails by throwing.
-  const isOneTest = tests.length === 0 && program.body.some((it) => !/Declaration$/.test(it.type) && mayFail(it));
+  const isOneTest =
+    tests.length === 0 && program.body.some((it) => !/Declaration$/.test(it.type) && mayFail(it));
   return { tests: isOneTest ? [file] : tests, silencers, helpers };
 }

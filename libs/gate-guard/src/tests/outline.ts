@@ -22,7 +22,10 @@ function mask(text: string, { literals }: Syntax): string {
   let at = 0;
   for (const { 0: literal, index, groups } of text.matchAll(literals)) {
     masked += text.slice(at, index);
-    masked += groups?.comment === undefined ? `"_${literal.replace(/[^\p{L}\d]+/gu, '_').replace(/^_|_$/g, '')}"` : ' ';
+    masked +=
+      groups?.comment === undefined
+        ? `"_${literal.replace(/[^\p{L}\d]+/gu, '_').replace(/^_|_$/g, '')}"`
+        : ' ';
     at = index + literal.length;
   }
   return masked + text.slice(at);
@@ -72,7 +75,12 @@ function byBraces(code: string, { endsAtNewline }: Syntax): Statement[] | undefi
       ({ block, depth } = parent);
     } else if ('{(['.includes(mark)) depth++;
     else if ('})]'.includes(mark)) depth--;
-    else if (depth === 0 && (mark === ';' ? !(endsAtNewline && /^\s*(if|for|switch|else)\b/.test(last())) : endsAtNewline && !/[,.=&|]\s*$/.test(last())))
+    else if (
+      depth === 0 &&
+      (mark === ';'
+        ? !(endsAtNewline && /^\s*(if|for|switch|else)\b/.test(last()))
+        : endsAtNewline && !/[,.=&|]\s*$/.test(last()))
+    )
       finish(index);
     if (depth < 0) return undefined;
   }
@@ -94,7 +102,8 @@ function byIndentation(code: string): Statement[] | undefined {
     if (depth < 0 || open.length > DEEPEST) return undefined;
     if (!text) continue;
     while (indent <= (open.at(-1)?.indent ?? -1)) open.pop();
-    const [, head, rest] = /^((?:async )?def \w+\(.*?\)(?:->[^:]+)?|(?:if|else|class)\b[^:]*):(.+)$/.exec(text) ?? [];
+    const [, head, rest] =
+      /^((?:async )?def \w+\(.*?\)(?:->[^:]+)?|(?:if|else|class)\b[^:]*):(.+)$/.exec(text) ?? [];
     const statement: Statement = text.endsWith(':')
       ? { text: text.slice(0, -1), block: [] }
       : head && rest && !rest.startsWith('=')

@@ -38,7 +38,12 @@ const RETURN = /^(if\(.*\) ?)?return( ?(None|Ok\(\(\)\)))?$/;
 const NEVER = /^(if|while)[ (](false|False|0)(\)?$|&&| and )/;
 const ENDS_PROCESS = /^((os|sys|System|(std::)?process)(\.|::))_?[eE]xit\(0?\)$/;
 
-export function readOutlined(dialect: Dialect, text: string, path: string, fileSkips: string[] = []): TestFile | undefined {
+export function readOutlined(
+  dialect: Dialect,
+  text: string,
+  path: string,
+  fileSkips: string[] = [],
+): TestFile | undefined {
   const top = outline(text, dialect);
   if (!top) return undefined;
   const tests: Test[] = [];
@@ -50,9 +55,12 @@ export function readOutlined(dialect: Dialect, text: string, path: string, fileS
     if (name && !dialect.testName(head, [])) functions.set(name, everyStatement(block));
   }
   const callerOf = (pattern: RegExp | undefined) => {
-    const names = new Set([...functions].flatMap(([name, body]) => (body.some((it) => pattern?.test(it.text)) ? name : [])));
+    const names = new Set(
+      [...functions].flatMap(([name, body]) => (body.some((it) => pattern?.test(it.text)) ? name : [])),
+    );
     return (code: string) =>
-      (pattern?.test(code) ?? false) || (names.size > 0 && (code.match(/\w+(?=\()/g) ?? []).some((name) => names.has(name)));
+      (pattern?.test(code) ?? false) ||
+      (names.size > 0 && (code.match(/\w+(?=\()/g) ?? []).some((name) => names.has(name)));
   };
   const [asserts, skips] = [callerOf(dialect.assertion), callerOf(dialect.skipCall)];
 
@@ -61,11 +69,19 @@ export function readOutlined(dialect: Dialect, text: string, path: string, fileS
     return statements.flatMap(({ text: code, block }) => {
       if (!block) return dialect.skipCall?.test(code) ? condition + code : [];
       const isApart = dialect.function.test(code) || dialect.suite?.test(code) || dialect.testName(code, []);
-      return isApart && !dialect.setup?.test(code) ? [] : sharedSkips(block, /^if\b/.test(code) ? code : condition);
+      return isApart && !dialect.setup?.test(code)
+        ? []
+        : sharedSkips(block, /^if\b/.test(code) ? code : condition);
     });
   }
 
-  function addTest(name: string, { text: head, block }: Statement, around: string[], suite: string, inherited: string[]): void {
+  function addTest(
+    name: string,
+    { text: head, block }: Statement,
+    around: string[],
+    suite: string,
+    inherited: string[],
+  ): void {
     const body = block ?? [{ text: head.replace(/^.*?\)=/, '') }];
     const test: Test = {
       name,
@@ -73,8 +89,12 @@ export function readOutlined(dialect: Dialect, text: string, path: string, fileS
       body: body.map(codeOf).join(';'),
       checks: [],
       calls: [],
-      cases: [...(dialect.caseList ? head.matchAll(dialect.caseList) : [])].flatMap((list) => itemsAt(head, list.index + list[0].length - 1)),
-      skips: [...inherited, ...marksIn(head), ...(dialect.otherSkips?.(head, around) ?? [])].map(withoutMessages),
+      cases: [...(dialect.caseList ? head.matchAll(dialect.caseList) : [])].flatMap((list) =>
+        itemsAt(head, list.index + list[0].length - 1),
+      ),
+      skips: [...inherited, ...marksIn(head), ...(dialect.otherSkips?.(head, around) ?? [])].map(
+        withoutMessages,
+      ),
       exits: 0,
     };
     let returns = 0;
@@ -93,7 +113,8 @@ export function readOutlined(dialect: Dialect, text: string, path: string, fileS
         else if (skips(code)) test.skips.push(withoutMessages(condition + code));
         else if (ENDS_PROCESS.test(code) && isOwn) returns++;
         // A return after a failure, as in `if err != nil { t.Error(err); return }`, hides nothing.
-        else if (RETURN.test(code)) returns += isOwn && (!condition || test.checks.length === checksBefore) ? 1 : 0;
+        else if (RETURN.test(code))
+          returns += isOwn && (!condition || test.checks.length === checksBefore) ? 1 : 0;
         else if (dialect.assertion.test(code)) {
           if (canFail(code)) note(test.checks, condition + code);
         } else if (asserts(code)) note(test.calls, code);
@@ -111,7 +132,9 @@ export function readOutlined(dialect: Dialect, text: string, path: string, fileS
   function swallows(attempt: Statement, next: Statement | undefined): boolean {
     const [head, handler] = dialect.catches ?? [];
     if (!next?.block || !head?.test(attempt.text) || !handler?.test(next.text)) return false;
-    return next.block.every(({ text: code }) => /^(pass|return|continue)$|^\.\.\.$|^[\w.]*(print|log|warn)/i.test(code));
+    return next.block.every(({ text: code }) =>
+      /^(pass|return|continue)$|^\.\.\.$|^[\w.]*(print|log|warn)/i.test(code),
+    );
   }
 
   function readSuite(statements: Statement[], around: string[], suite: string, outer: string[]): void {
@@ -122,19 +145,39 @@ export function readOutlined(dialect: Dialect, text: string, path: string, fileS
       const name = names[index];
       const link = block ? undefined : dialect.link?.(head, path);
       if (name) {
-        if (!dialect.shadows || !names.includes(name, index + 1)) addTest(name, statement, around, suite, inherited);
+        if (!dialect.shadows || !names.includes(name, index + 1))
+          addTest(name, statement, around, suite, inherited);
       } else if (link) {
-        tests.push({ name: link, suite, body: `mod ${link}`, checks: [], calls: [], cases: [], skips: marksIn(head), exits: 0, isLink: true });
+        tests.push({
+          name: link,
+          suite,
+          body: `mod ${link}`,
+          checks: [],
+          calls: [],
+          cases: [],
+          skips: marksIn(head),
+          exits: 0,
+          isLink: true,
+        });
       } else if (block && !NEVER.test(head) && !dialect.function.test(head)) {
         const inner = `${suite} ${dialect.suite?.exec(head)?.[1] ?? ''}`.trim();
-        readSuite(block, [...around, head], inner, [...inherited, ...marksIn(head), ...(/^if\b/.test(head) ? [head] : [])]);
+        readSuite(block, [...around, head], inner, [
+          ...inherited,
+          ...marksIn(head),
+          ...(/^if\b/.test(head) ? [head] : []),
+        ]);
       }
     }
   }
 
   readSuite(top, [], '', fileSkips);
   const exits = top.flatMap(({ text: code }) => (ENDS_PROCESS.test(code) ? code : []));
-  const helpers = new Map([...functions].map(([name, body]) => [name, body.some((it) => asserts(it.text) || (dialect.failure?.test(it.text) ?? false))]));
+  const helpers = new Map(
+    [...functions].map(([name, body]) => [
+      name,
+      body.some((it) => asserts(it.text) || (dialect.failure?.test(it.text) ?? false)),
+    ]),
+  );
   return { tests, helpers, silencers: [...exits, ...(dialect.silencers?.(top) ?? [])] };
 }
 

@@ -142,7 +142,7 @@ export function TaskPage() {
             )}
             <div className="split">
               <div className="stack">
-                {task.approvalReasons.length > 1 && (
+                {task.approvalReasons.length > 0 && (
                   <Card title="Why it needs approval">
                     <p className="text">{task.approvalReasons.map(({ message }) => message).join('\n')}</p>
                   </Card>

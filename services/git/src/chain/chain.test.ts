@@ -276,7 +276,10 @@ test('each link is judged by its own difference, against the gate that is beneat
     await branch({ 'b.test.js': suite }),
   ];
 
-  const links = await chain(base, changes, { ...squash, gate: { commands: ['npm test'], runsWorkflows: false } });
+  const links = await chain(base, changes, {
+    ...squash,
+    gate: { commands: ['npm test'], runsWorkflows: false },
+  });
 
   expect(links.map(({ approvalReasons }) => approvalReasons)).toEqual([
     [{ code: 'script_changed', path: 'package.json', name: 'test' }],

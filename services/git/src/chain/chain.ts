@@ -71,7 +71,11 @@ export function chainBuilder(mirror: Mirror, scanners = scannersOf(mirror)): Bui
 
     const isProtected = matcherOf(settings.protect);
     const steps = await stackWithoutSecrets(scanner, settings, top(), rest);
-    const differences = steps.map(({ top: { tree }, edits }, index) => ({ from: (steps[index - 1]?.top ?? top()).tree, to: tree, edits }));
+    const differences = steps.map(({ top: { tree }, edits }, index) => ({
+      from: (steps[index - 1]?.top ?? top()).tree,
+      to: tree,
+      edits,
+    }));
     const weakenings = settings.gate ? await guard(settings.gate, differences) : [];
     for (const [index, { edits, ...step }] of steps.entries()) {
       const change = present(rest[index]);
@@ -84,7 +88,10 @@ export function chainBuilder(mirror: Mirror, scanners = scannersOf(mirror)): Bui
         ...step,
         change,
         conflicts: step.conflicts.slice(0, LISTED_CONFLICTS),
-        approvalReasons: [...guarded.map((edit) => ({ code: 'protected_path', path: nameOf(edit) })), ...(weakenings[index] ?? [])].slice(0, LISTED_REASONS),
+        approvalReasons: [
+          ...guarded.map((edit) => ({ code: 'protected_path', path: nameOf(edit) })),
+          ...(weakenings[index] ?? []),
+        ].slice(0, LISTED_REASONS),
       };
       links.set(keyOf(top(), change), link);
       chain.push(link);

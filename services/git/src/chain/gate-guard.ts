@@ -21,7 +21,8 @@ const LARGEST_FILE = 2 * 2 ** 20;
 const MOST_BYTES = 32 * 2 ** 20;
 const SUBMODULE = '160000';
 
-const idOf = (entry: Entry) => (entry && !entry.startsWith(SUBMODULE) ? entry.slice(entry.indexOf(' ') + 1) : undefined);
+const idOf = (entry: Entry) =>
+  entry && !entry.startsWith(SUBMODULE) ? entry.slice(entry.indexOf(' ') + 1) : undefined;
 
 function toFileEdit(edit: Edit): FileEdit {
   const [before, after] = [idOf(edit.before), idOf(edit.after)].map((id) => (id ? { id } : undefined));
@@ -55,7 +56,9 @@ export function gateGuard(mirror: Mirror): GuardGate {
 
   async function treeAt(tree: string) {
     const { stdout } = await mirror.git(['ls-tree', '-r', '-z', tree]);
-    const ids = new Map([...stdout.matchAll(/\d+ blob (\w+)\t([^\0]*)\0/g)].map(([, id = '', path = '']) => [path, id]));
+    const ids = new Map(
+      [...stdout.matchAll(/\d+ blob (\w+)\t([^\0]*)\0/g)].map(([, id = '', path = '']) => [path, id]),
+    );
     async function read(paths: string[]) {
       const wanted = paths.map((path) => present(ids.get(path)));
       const texts = await readTexts(present((await withinBounds([wanted]))[0]).ids);
@@ -76,7 +79,12 @@ export function gateGuard(mirror: Mirror): GuardGate {
       if (!edits.some((edit) => gate.dependsOn(edit))) gates.set(keyOf(to), gate);
       const needed = edits.filter(({ path }) => needsContent(gate, path));
       const newFolders = all.filter((edit) => !touchesFile(edit) && !edit.before).map(nameOf);
-      changes.push({ gate, edits, newFolders, versions: needed.flatMap(({ before, after }) => [before ?? [], after ?? []].flat()) });
+      changes.push({
+        gate,
+        edits,
+        newFolders,
+        versions: needed.flatMap(({ before, after }) => [before ?? [], after ?? []].flat()),
+      });
     }
 
     const readable = await withinBounds(changes.map(({ versions }) => versions.map(({ id }) => id)));

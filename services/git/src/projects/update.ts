@@ -127,7 +127,10 @@ export function chainSettingsOf(settings: Settings): ChainSettings {
     template: settings.commitTemplate?.trim() ? settings.commitTemplate.trim() : undefined,
     needsChecks: settings.land === 'pull-request',
     protect: [...protect, LFS_CONFIG, ...(settings.forgeGate ? FORGE_WORKFLOWS : [])],
-    gate: settings.guardGate === false ? undefined : { commands: [settings.setup, settings.test], runsWorkflows: settings.forgeGate ?? false },
+    gate:
+      settings.guardGate === false
+        ? undefined
+        : { commands: [settings.setup, settings.test], runsWorkflows: settings.forgeGate ?? false },
     committer: { name: committerName, email: committerEmail },
     signing: signingKey ? { key: signingKey, format: signingFormat } : undefined,
   };

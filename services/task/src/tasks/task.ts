@@ -272,6 +272,12 @@ export function mergeDetailOf(task: TaskRecord): string | undefined {
   return waitOf(task)?.detail ?? task.merge?.detail;
 }
 
+/** A stacked change can be approved before its gate, so its reasons show as soon as they are known. */
+function unapproved({ merge, commit }: TaskRecord): ApprovalReason[] {
+  const isInLine = ['pending', 'testing', 'awaiting_approval'].includes(merge?.status ?? '');
+  return isInLine && merge?.approvedCommit !== commit ? (merge?.approvalReasons ?? []) : [];
+}
+
 export function toTask(task: TaskRecord): Task {
   return {
     ...task,
@@ -279,10 +285,7 @@ export function toTask(task: TaskRecord): Task {
     key: task.key ?? task.importKey,
     mergeStatus: task.merge?.status,
     mergeDetail: mergeDetailOf(task),
-    approvalReasons:
-      task.merge?.status === 'awaiting_approval'
-        ? (task.merge.approvalReasons ?? []).map(toApprovalReason)
-        : [],
+    approvalReasons: unapproved(task).map(toApprovalReason),
     heldBy: waitOf(task)?.heldBy,
     pullRequestUrl: task.merge?.pullRequestUrl,
     closedAt: task.closedAt,
