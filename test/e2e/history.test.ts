@@ -162,6 +162,7 @@ test('secrets go back to the worker masked, and a fix that only deletes them lea
     'w',
     `if [ -e leaks ]; then rm -r leaks; exit; fi
     mkdir leaks; cp .env leaks/env.bak; echo "$DEPLOY" | base64 > leaks/deploy; echo "$STEWARD_TOKEN" > leaks/token
+    echo ${stack.token} > leaks/admin
     echo ${madeUpKey} > leaks/aws; echo NODE_ENV=development > feature; git add -A; git commit -qm 'Add a feature'`,
   );
 
@@ -172,6 +173,7 @@ test('secrets go back to the worker masked, and a fix that only deletes them lea
   expect(fixes).toHaveLength(1);
   const { description } = await project.steward.getTask(fixes[0]!.id);
   expect(description.replace(/, commit \w{12}/g, '').match(/^leaks.*/gm)).toEqual([
+    'leaks/admin:1: the secret STEWARD_ADMIN_TOKEN',
     'leaks/aws:1: an AWS access key',
     'leaks/deploy:1: the secret DEPLOY, in base64',
     'leaks/env.bak: the whole of the copied file .env',

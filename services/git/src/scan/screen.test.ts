@@ -3,6 +3,7 @@ import { Readable } from 'node:stream';
 import { describe, expect, test } from '@jest/globals';
 import { present } from '@steward/api';
 import type { Change } from '@steward/api/internal/git/v1/mirror';
+import { LARGEST_CHECKED } from '@steward/secret-scan';
 import { chainBuilder, type ChainSettings } from '../chain/chain';
 import { receive } from '../lfs/objects';
 import { land } from '../origin/land';
@@ -154,6 +155,13 @@ test.each([true, false])(
     expect((await build([change]))[0]?.refusal).toMatch(/^b:1, .*the secret DEPLOY$/);
   },
 );
+
+test('a file that is too large to check is refused with that reason', async () => {
+  const { base, commit, build } = await setUp();
+  const change = await commit([base], { huge: 'a'.repeat(LARGEST_CHECKED + 1) });
+
+  expect((await build([change]))[0]?.refusal).toMatch(/^huge, .*over 100 MiB, which is too much to check$/);
+});
 
 test('a Git LFS object is checked, also one that arrives after the build', async () => {
   const { base, commit, build, origin, mirror } = await setUp();

@@ -49,7 +49,7 @@ async function settle(
   const inMessage = [...taints.values()].flatMap((taint) => taint.inMessage);
   let left = { files, inMessage };
 
-  // A message is masked only once its author has been told, and a person could have approved it.
+  // A hit in a message goes back first, so that its author can reword it or a person can approve it.
   if (files.size === 0 && (inMessage.length === 0 || change.isFix)) {
     const commit = await rewrite(scanner, style, own, taints);
     const again = await scanCommits(scanner, below.commit, commit);

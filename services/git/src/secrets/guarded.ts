@@ -7,7 +7,17 @@ import { keepBranchOf, type ProjectRecord } from '../projects/project';
 import type { Secrets } from '../scan/scanner';
 import { unseal } from './vault';
 
-const OF_THE_DEPLOYMENT = ['STEWARD_SECRET_KEY', 'STEWARD_ORIGIN_TOKEN', 'STEWARD_ORIGIN_SSH_KEY'] as const;
+// Unlike the tokens that Steward issues, these have no shape to know them by.
+const OF_THE_DEPLOYMENT = [
+  'STEWARD_SECRET_KEY',
+  'STEWARD_ADMIN_TOKEN',
+  'STEWARD_SERVICE_TOKEN',
+  'STEWARD_RUNNER_TOKEN',
+  'STEWARD_NATS_TOKEN',
+  'STEWARD_TEMPORAL_TOKEN',
+  'STEWARD_ORIGIN_TOKEN',
+  'STEWARD_ORIGIN_SSH_KEY',
+] as const;
 const MOST_BRANCHES = 20;
 
 /** All that must not reach a project's origin. */
@@ -28,7 +38,7 @@ export function guardedSecrets(
     published: [...new Set(lasting.flatMap((name) => tips.get(name)?.commit ?? []))].slice(0, MOST_BRANCHES),
     read: () => [
       ...sealed.map((item) => ({ ...item, content: unseal(cipher, project, item) })),
-      ...OF_THE_DEPLOYMENT.map((name): Stored => ({
+      ...OF_THE_DEPLOYMENT.filter((name) => config.has(name)).map((name): Stored => ({
         kind: 'secret',
         name,
         content: Buffer.from(config.get(name) ?? ''),
