@@ -171,6 +171,23 @@ test('without git-lfs, init and the check say so, and a large file is held and n
     expect(await project.fixesOf(needy)).toEqual([]);
   });
 
+  test('a setup that did without a host excuses the failure from the cache too, and runs again when it is allowed', async () => {
+    const project = await stack.project({
+      setup: `mkdir deps; touch deps/x; ! grep -q online package.json || { ${fetching('https://optional.test')} && touch deps/optional; } || true`,
+      files: { 'package.json': '{}' },
+      test: '! grep -q online package.json || test -e deps/optional',
+    });
+
+    const task = await project.submit({ 'package.json': '{ "name": "online" }' });
+
+    await project.waitFor(task, { status: 'deferred' });
+    await project.steward.updateProject({ allowHost: ['optional.test:8080'] });
+    await until('it is deferred for the port', async () =>
+      (await project.steward.getTask(task.id)).deferredReason?.includes('--allow-host optional.test:443'),
+    );
+    expect(await project.fixesOf(task)).toEqual([]);
+  });
+
   test('a host that passing gates are refused too, or that a person has left closed, excuses no failure', async () => {
     const project = await stack.project({
       test: `${fetching('http://telemetry.test')}; test ! -e broken && { test ! -e online || ${fetching('http://api.test')}; }`,

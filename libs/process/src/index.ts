@@ -15,7 +15,7 @@ export {
   parseHost,
 } from './sandbox/network/hosts';
 export { filesNamedBy, installationOf, programsNamedBy, wordsOf } from './sandbox/programs';
-export { isWithin, type Sandbox } from './sandbox/view';
+export { isWithin, SandboxError, type Sandbox } from './sandbox/view';
 export { startProcess, type ProcessOptions, type StartedProcess } from './start-process';
 export { endProcess, identify, isRunning, type ProcessIdentity } from './tree/identity';
 export { endRecordedProcesses } from './tree/records';

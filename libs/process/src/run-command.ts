@@ -5,7 +5,7 @@ import type { Duplex, Readable } from 'node:stream';
 import { createBoundedText } from './output/bounded';
 import { createMasker } from './output/mask';
 import type { SandboxOptions } from './sandbox/launch';
-import type { Sandbox } from './sandbox/view';
+import { SandboxError, type Sandbox } from './sandbox/view';
 import { startProcess } from './start-process';
 
 export interface CommandOptions extends Pick<SandboxOptions, 'onHindrance'> {
@@ -21,7 +21,7 @@ export interface CommandOptions extends Pick<SandboxOptions, 'onHindrance'> {
   onOutput?: (maskedText: string) => void;
   /** Where the command is noted while it runs, for `endRecordedProcesses`. */
   recordsDir: string;
-  /** If it cannot be made, nothing runs and `runCommand` throws. */
+  /** If it cannot be made, nothing runs and `runCommand` throws `SandboxError`. */
   sandbox?: Sandbox;
 }
 
@@ -40,6 +40,7 @@ const PLAIN = wrapper('');
 // It greets first, and after a failure adds the counters of its network, on the same line.
 const SANDBOXED = `exec 2>/dev/null; echo >&3
 ${wrapper('$([ $status = 0 ] || command -p cat /proc/net/snmp 2>/dev/null)')}`;
+const SANDBOX_TIMEOUT_MS = 120_000;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /** Runs a command to its end. When this returns or throws, nothing that the command started is left. */
@@ -84,8 +85,19 @@ export async function runCommand(options: CommandOptions): Promise<CommandResult
 async function waitForSandbox(child: ChildProcess, control: Readable, closed: Promise<unknown>) {
   let said = '';
   child.stderr?.on('data', (chunk: Buffer) => (said = (said + String(chunk)).slice(-2000)));
-  const greeted = await Promise.race([once(control, 'data').then(() => true), closed.then(() => false)]);
-  if (!greeted) throw new Error(`the sandbox could not be made: ${said.trim()}`);
+  const state = { isMade: false };
+  await waitAtMost(
+    Promise.race([
+      once(control, 'data').then(
+        () => (state.isMade = true),
+        () => undefined,
+      ),
+      closed,
+    ]),
+    SANDBOX_TIMEOUT_MS,
+  );
+  if (!state.isMade)
+    throw new SandboxError(`the sandbox could not be made: ${said.trim() || 'it did not start'}`);
 }
 
 async function waitForEnding(

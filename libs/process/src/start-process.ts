@@ -48,12 +48,18 @@ export async function startProcess(options: ProcessOptions): Promise<StartedProc
   const confined =
     sandbox && (await (await import('./sandbox/launch')).inSandbox(plain, sandbox, recordsDir, options));
   const launch = confined ?? plain;
-  const child = spawn(launch.program, launch.args, {
-    cwd: launch.cwd,
-    env: launch.env,
-    stdio: launch.stdio,
-    detached: true,
-  });
+  let child: ChildProcess;
+  try {
+    child = spawn(launch.program, launch.args, {
+      cwd: launch.cwd,
+      env: launch.env,
+      stdio: launch.stdio,
+      detached: true,
+    });
+  } catch (error) {
+    confined?.release();
+    throw error;
+  }
   const { pid } = child;
   if (pid === undefined) {
     confined?.release();

@@ -32,9 +32,12 @@ export function sandboxArguments(
     return [...view.flatMap(mount), ...ISOLATION, ...(isOpen ? [] : ['--unshare-net']), '--chdir', cwd, '--'];
   }
   if (sandbox.home) linkIntoHome(sandbox.home, home, view);
-  const profile = seatbeltProfile(view, isOpen ? 'open' : closedPorts ? { closedPorts } : 'none');
-  const enter = 'cd "$1" && export HOME="$2" && shift 2 && exec "$@"';
-  return ['-p', profile, '/bin/sh', '-c', enter, 'sh', cwd, sandbox.home ?? '/var/empty'];
+  const profile = seatbeltProfile(view, isOpen ? 'open' : closedPorts ? { closedPorts } : 'none', cwd);
+  const own = sandbox.home ?? '/var/empty';
+  // Java reads neither HOME nor TMPDIR, and a profile's `localhost` does not match its IPv6 form of 127.0.0.1.
+  const forJava = `-Duser.home="${own}" -Djava.io.tmpdir="${env.TMPDIR ?? own}" -Djava.net.preferIPv4Stack=true`;
+  const variables = [`HOME=${own}`, `JAVA_TOOL_OPTIONS=${forJava} ${env.JAVA_TOOL_OPTIONS ?? ''}`];
+  return ['-p', profile, '/usr/bin/env', ...variables, '/bin/sh', '-c', 'cd "$0" && exec "$@"', cwd];
 }
 
 function mount(entry: Mount): string[] {

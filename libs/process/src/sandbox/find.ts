@@ -1,5 +1,5 @@
 import { mkdtemp, rm } from 'node:fs/promises';
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { copiesOf } from '../programs';
@@ -18,7 +18,7 @@ export async function findSandbox(): Promise<SandboxSearch> {
   for (const program of isMac ? [SEATBELT] : copiesOf('bwrap')) {
     const refusal = await probe(program);
     if (refusal === undefined) return { outcome: 'found', program };
-    const remedy = isMac ? 'Start Steward outside any other sandbox.' : linuxRemedy(program);
+    const remedy = isMac ? 'Start Steward outside any other sandbox.' : linuxRemedy(program, refusal);
     refusals.push(`${program} fails (${refusal}). ${remedy}`);
   }
   const [
@@ -32,7 +32,12 @@ async function probe(program: string): Promise<string | undefined> {
   try {
     const sandbox = { program, writable: [], hidden: [], hosts: ['localhost:443'] };
     const how = { cwd: '/', env: {}, secrets: [], timeoutMs: PROBE_TIMEOUT_MS };
-    const result = await runCommand({ command: ':', ...how, recordsDir, sandbox });
+    const result = await runCommand({
+      command: program === SEATBELT ? 'git --version' : ':',
+      ...how,
+      recordsDir,
+      sandbox,
+    });
     return result.outcome === 'exited' && result.exitCode === 0 ? undefined : result.output || result.outcome;
   } catch (error) {
     return (error as Error).message;
@@ -41,7 +46,7 @@ async function probe(program: string): Promise<string | undefined> {
   }
 }
 
-function linuxRemedy(program: string): string {
+function linuxRemedy(program: string, refusal: string): string {
   const setting = (name: string) => {
     const file = `/proc/sys/${name.replace('.', '/')}`;
     return existsSync(file) ? readFileSync(file, 'utf8').trim() : undefined;
@@ -51,9 +56,12 @@ function linuxRemedy(program: string): string {
     ['/.dockerenv', '/run/.containerenv'].some((it) => existsSync(it))
   )
     return 'This container must be allowed to make user namespaces and mount /proc: see "Deployment" in the docs.';
-  if (setting('kernel.apparmor_restrict_unprivileged_userns') === '1') {
-    const profile = `abi <abi/4.0>, profile steward-bwrap "'"$(realpath ${program})"'" flags=(unconfined) { userns, }`;
-    return `AppArmor forbids it to make user namespaces. Allow that with: echo '${profile}' | sudo tee /etc/apparmor.d/steward-bwrap && sudo systemctl reload apparmor`;
+  if (setting('kernel.apparmor_restrict_unprivileged_userns') === '1' && /permi/i.test(refusal)) {
+    const cause = 'AppArmor forbids it to make user namespaces.';
+    // A profile for a file that the user can replace would be one for every program.
+    if (statSync(program).uid !== 0) return `${cause} Install the system's own: sudo apt install bubblewrap`;
+    const profile = `abi <abi/4.0>, profile bwrap ${realpathSync(program)} flags=(unconfined) { userns, }`;
+    return `${cause} Allow that with: echo '${profile}' | sudo tee /etc/apparmor.d/steward-bwrap && sudo systemctl reload apparmor`;
   }
   const off = ['user.max_user_namespaces', 'kernel.unprivileged_userns_clone'].find(
     (it) => setting(it) === '0',

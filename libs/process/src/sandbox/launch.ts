@@ -5,7 +5,7 @@ import { listeningPorts } from '../ports';
 import { sandboxArguments } from './arguments';
 import { applyLimits } from './limits';
 import { createFirewall } from './network/firewall';
-import { ANY_HOST, describeRefusal, isLoopback, portsOf } from './network/hosts';
+import { ANY_HOST, isLoopback, portsOf } from './network/hosts';
 import { namespaceNetwork } from './network/namespace';
 import { createProxy, proxyVariables } from './network/proxy';
 import { resolverFiles } from './network/resolver';
@@ -57,7 +57,7 @@ export async function inSandbox(
     sentences.push(sentence);
     onHindrance?.(sentence);
   }
-  const firewall = createFirewall(hosts, (host) => tell(describeRefusal([host])));
+  const firewall = createFirewall(hosts, tell);
   const limits = sandbox.limits && applyLimits(sandbox.limits);
   const stdio = typeof launch.stdio === 'string' ? [launch.stdio, launch.stdio, launch.stdio] : launch.stdio;
   const env = { ...launch.env };

@@ -8,6 +8,7 @@ export const SYSTEM = words(
   '/usr /bin /sbin /lib /lib32 /lib64 /libx32 /etc /opt /sys /etc/resolv.conf /var/cache/fontconfig',
   '/snap /nix/store /gnu/store /run/current-system /home/linuxbrew/.linuxbrew',
   '/System/Library /System/Cryptexes /System/Volumes/Preboot/Cryptexes /Applications /private/var/select',
+  '/Library/Preferences/com.apple.dt.Xcode.plist',
   '/Library/Apple /Library/Developer /Library/Frameworks /Library/Java /private/var/db/timezone /private/var/db/dyld',
 );
 

@@ -182,7 +182,7 @@ const hasSandbox = (await findSandbox()).outcome === 'found';
       expect(byName.output).toMatch(
         /^outside deep\.er\.steward\.test\ngetaddrinfo ENOTFOUND steward\.test\n/,
       );
-      expect(byName.refusedHosts).toEqual(['steward.test', 'a.test']);
+      expect(byName.refusedHosts).toEqual(['steward.test', 'a.test:80']);
       expect(byAddress.refusedHosts).toEqual(['192.0.2.8']);
       const login = `Basic ${btoa('user:hunter2')}`;
       expect(seen).toEqual(
@@ -192,6 +192,15 @@ const hasSandbox = (await findSandbox()).outcome === 'found';
           'The sandbox refused steward.test. To allow it: steward project set --allow-host steward.test',
         ]),
       );
+    });
+
+    test('says why an allowed host could not be reached', async () => {
+      const closed = `127.0.0.1:${await freePort()}`;
+
+      expect(await run(get(`http://${closed}`), within(closed))).toMatchObject({
+        output: expect.stringContaining(`could not connect the sandbox to ${closed}: ECONNREFUSED`),
+        refusedHosts: [],
+      });
     });
 
     test('publishes a port to the machine', async () => {

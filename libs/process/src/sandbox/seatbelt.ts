@@ -7,7 +7,7 @@ export const SEATBELT = '/usr/bin/sandbox-exec';
 /** What a command may connect to. macOS cannot give it a loopback of its own, so some ports are closed to it instead. */
 export type SeatbeltNetwork = 'open' | 'none' | { closedPorts: number[] };
 
-// Users and groups, logging, the checking of certificates, and file events. Not the keychain or the launcher.
+// Users and groups, logging, certificates, file events and the network's settings. Not the keychain or the launcher.
 const SERVICES = [
   'system.opendirectoryd.libinfo',
   'system.opendirectoryd.membership',
@@ -18,8 +18,9 @@ const SERVICES = [
   'trustd.agent',
   'FSEvents',
   'PowerManagement.control',
+  'SystemConfiguration.configd',
 ];
-const NAME_SERVICES = ['SystemConfiguration.configd', 'SystemConfiguration.DNSConfiguration', 'networkd'];
+const NAME_SERVICES = ['SystemConfiguration.DNSConfiguration', 'networkd'];
 const DEVICES = ['null', 'zero', 'random', 'urandom', 'tty', 'ptmx', 'dtracehelper'];
 
 const quote = (text: string) => `"${text.replace(/["\\]/g, '\\$&')}"`;
@@ -36,16 +37,25 @@ const BASE = [
   '(deny sysctl-read (sysctl-name-prefix "kern.procargs"))',
   lookUp(SERVICES),
   '(allow file-read* (literal "/"))',
+  // The system's `mktemp` and the programs behind `xcrun` ignore TMPDIR.
+  String.raw`(allow file-read* file-write* (regex #"^/private/var/folders/[^/]+/[^/]+/T/tmp\."))`,
+  '(allow file-read* (regex #"^/private/var/folders/[^/]+/[^/]+/T/xcrun_db"))',
   `(allow file-read* file-write* file-ioctl (subpath "/dev/fd") ${DEVICES.map((name) => `(literal "/dev/${name}")`).join(' ')})`,
   '(allow file-read* file-write* file-ioctl (require-all (regex #"^/dev/ttys[0-9]+") (extension "com.apple.sandbox.pty")))',
 ];
 
 /** A profile for `sandbox-exec`, in which the last rule that matches decides. */
-export function seatbeltProfile(view: Mount[], network: SeatbeltNetwork): string {
+export function seatbeltProfile(view: Mount[], network: SeatbeltNetwork, cwd = '/'): string {
   // A mapped folder stays where it is, so its rule goes by that path.
   const placed = view.map((it) => ('from' in it ? { ...it, path: it.from } : it));
   const files = placed.sort((a, b) => a.path.length - b.path.length).flatMap(fileRules);
-  return [...BASE, ...files, ...networkRules(network)].join('\n');
+  // Some programs list each folder above their own.
+  const above = ancestorsOf(cwd).map((path) => `(allow file-read-data (literal ${quote(path)}))`);
+  return [...BASE, ...files, ...above, ...networkRules(network)].join('\n');
+}
+
+function ancestorsOf(path: string): string[] {
+  return dirname(path) === '/' ? [] : [dirname(path), ...ancestorsOf(dirname(path))];
 }
 
 function fileRules({ kind, path }: Mount): string[] {

@@ -29,6 +29,11 @@ export interface Sandbox {
   bin?: string;
 }
 
+/** This machine cannot make a sandbox. No task and no change is at fault. */
+export class SandboxError extends Error {
+  override readonly name = 'SandboxError';
+}
+
 export type Mount =
   | { kind: 'readable' | 'writable' | 'hidden' | 'private'; path: string }
   | { kind: 'readable' | 'writable'; path: string; from: string }

@@ -49,9 +49,9 @@ export async function createProject(
     token: request.originToken?.trim() ?? located.token,
     sshKey: request.originSshKey,
   };
-  const creation =
-    (await findExisting(context, cluster, source, request)) ??
-    (await register(context, cluster, source, request, signal));
+  const existing = await findExisting(context, cluster, source, request);
+  if (request.settings.sandbox ?? existing?.settings.sandbox ?? true) await requireSandbox(context, cluster);
+  const creation = existing ?? (await register(context, cluster, source, request, signal));
   if ('created' in creation) return creation;
 
   const updated = await updateProject(context, creation, request.settings, source);
@@ -88,7 +88,6 @@ async function register(
   signal: AbortSignal,
 ): Promise<Creation | ProjectRecord> {
   const { runtime, store, cipher, repositories } = context;
-  if (change.sandbox !== false) await requireSandbox(context, cluster);
   const projectId = newId('p');
   const staged = join(repositories.staging, projectId);
   try {

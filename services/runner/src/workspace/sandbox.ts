@@ -3,17 +3,19 @@ import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import type { GetRunSettingsResponse } from '@steward/api/internal/git/v1/mirror';
 import { defaultHome } from '@steward/local-access';
-import { findSandbox, installationOf, isWithin, programsNamedBy, type Sandbox } from '@steward/process';
+import {
+  findSandbox,
+  installationOf,
+  isWithin,
+  programsNamedBy,
+  SandboxError,
+  type Sandbox,
+} from '@steward/process';
 import { storeBeside } from './checkout/large-files';
 import { confine, homeOf, type Checkout } from './checkout/repository';
 import type { Context, Machine } from '../host';
 import type { LentCaches } from './packages/caches';
 import { withPackages } from './packages/home';
-
-/** This runner cannot make a sandbox. No task and no change is at fault. */
-export class SandboxError extends Error {
-  override readonly name = 'SandboxError';
-}
 
 export interface SandboxNeeds {
   /** The objects folder of the clone that the checkout borrows from. */

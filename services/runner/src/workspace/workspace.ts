@@ -39,6 +39,8 @@ export interface WorkspaceOptions {
   /** Stops the opening. It has no effect on the open workspace. */
   signal: AbortSignal;
   skipSetup?: boolean;
+  /** Is told what the sandbox keeps its commands from doing. */
+  reporter: { write(kind: 'notice', text: string): void };
 }
 
 /** A worktree that is ready for commands, with a slot of its own. */
@@ -109,7 +111,7 @@ async function prepare(
   folder: string,
   slot: Slot,
   request: OpenRequest,
-  { settings, token, signal, skipSetup }: WorkspaceOptions,
+  { settings, token, signal, skipSetup, reporter }: WorkspaceOptions,
 ) {
   const { peers, machine } = context;
   const { kind, sessionId, projectId, taskId, fence, agent, traceparent, branch, commit, base } = request;
@@ -123,6 +125,7 @@ async function prepare(
   const caches = settings.sandbox ? store.lendCaches(slot) : undefined;
   const shellOf = async (worktree: Worktree) => ({
     ...shellIn(machine, worktree.path, settings, slot, token),
+    onHindrance: (sentence: string) => reporter.write('notice', sentence),
     sandbox: withGateway(
       context,
       await sandboxFor(machine, settings, worktree, { borrowed, writable: [slot.TMPDIR], caches }),

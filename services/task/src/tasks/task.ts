@@ -106,8 +106,9 @@ export interface TaskRecord extends HasOutbox {
   readonly status: Status;
   readonly resolution?: Resolution;
   deferredReason?: string;
-  /** The hosts that a person has been told its gates were refused, and those for which it is deferred now. */
+  /** The hosts that a person has been told its gate was refused. */
   refusedHosts?: string[];
+  /** The same, for as long as it is deferred for them. */
   awaitedHosts?: string[];
   summary?: string;
   /** What it lands with, in place of its commits' messages. */

@@ -2,30 +2,38 @@ import { once } from 'node:events';
 import { request as httpRequest } from 'node:http';
 import { request as httpsRequest } from 'node:https';
 import { connect, type Socket } from 'node:net';
+import { unescape } from 'node:querystring';
 import type { Duplex } from 'node:stream';
 import { getProxyForUrl } from 'proxy-from-env';
-import { destinationOf, formatHost, isHostName, isLoopback, parseHost, type Host } from './hosts';
+import {
+  describeRefusal,
+  destinationOf,
+  formatHost,
+  isHostName,
+  isLoopback,
+  parseHost,
+  type Host,
+} from './hosts';
 
 export type Firewall = ReturnType<typeof createFirewall>;
 
 const MOST_REFUSALS = 20;
 
-/** Makes one command's connections for it, to the allowed hosts only. `onRefused` hears of each other host once. */
-export function createFirewall(allowed: string[], onRefused?: (host: string) => void) {
+/** Makes one command's connections for it, to the allowed hosts only. `tell` hears once of each that it does not make. */
+export function createFirewall(allowed: string[], tell: (sentence: string) => void) {
   const hosts = allowed.flatMap((text) => parseHost(text) ?? []);
   const refused = new Set<string>();
+  const unreached = new Set<string>();
   const closers = new Set<() => void>();
   let isClosed = false;
 
   function refuse({ name, port }: Host): void {
-    const text = formatHost({
-      name,
-      port: isLoopback(name) || (port !== 80 && port !== 443) ? port : undefined,
-    });
+    const isWeb = (port === 80 || port === 443) && !isLoopback(name) && !destinationOf(hosts, name);
+    const text = formatHost({ name, port: isWeb ? undefined : port });
     // The command chose the name, which people are offered to paste into a shell.
     if (refused.has(text) || refused.size >= MOST_REFUSALS || !isHostName(name.replaceAll(':', '0'))) return;
     refused.add(text);
-    onRefused?.(text);
+    tell(describeRefusal([text]));
   }
 
   function onClose(close: () => void): void {
@@ -49,9 +57,23 @@ export function createFirewall(allowed: string[], onRefused?: (host: string) => 
     /** Undefined if the host is refused. Throws if it cannot be reached. */
     async connect(name: string, port: number): Promise<Socket | undefined> {
       const host = destinationOf(hosts, name, port);
-      if (host !== undefined) return track(await dial(host, port));
-      refuse({ name, port });
-      return undefined;
+      if (host === undefined) return void refuse({ name, port });
+      const giveUp = new AbortController();
+      const abort = () => giveUp.abort();
+      onClose(abort);
+      try {
+        return track(await dial(host, port, giveUp.signal));
+      } catch (error) {
+        // The command itself sees no more than a reset.
+        const address = formatHost({ name, port });
+        const { code, message } = error as NodeJS.ErrnoException;
+        if (!isClosed && !unreached.has(address) && unreached.size < MOST_REFUSALS)
+          tell(`The runner could not connect the sandbox to ${address}: ${code ?? message}.`);
+        unreached.add(address);
+        throw error;
+      } finally {
+        closers.delete(abort);
+      }
     },
     close(): void {
       isClosed = true;
@@ -69,19 +91,21 @@ export function splice(one: Duplex, other: Duplex): void {
 }
 
 /** Through the proxy that this process's own environment names, if it does. */
-async function dial(host: string, port: number): Promise<Socket> {
+async function dial(host: string, port: number, signal: AbortSignal): Promise<Socket> {
   const address = formatHost({ name: host, port });
   const proxy = !isLoopback(host) && getProxyForUrl(`${port === 80 ? 'http' : 'https'}://${address}`);
   if (!proxy) {
-    const socket = connect({ host, port, allowHalfOpen: true, noDelay: true });
+    const socket = connect({ host, port, allowHalfOpen: true, noDelay: true, signal });
     await once(socket, 'connect');
     return socket;
   }
   const { protocol, origin, username, password } = new URL(proxy);
-  const login = Buffer.from(decodeURIComponent(`${username}:${password}`)).toString('base64');
+  if (!/^https?:$/.test(protocol))
+    throw new Error(`its proxy must speak HTTP, and not ${protocol.slice(0, -1)}`);
+  const login = Buffer.from(unescape(`${username}:${password}`)).toString('base64');
   const headers = { host: address, ...(username && { 'proxy-authorization': `Basic ${login}` }) };
   const request = protocol === 'https:' ? httpsRequest : httpRequest;
-  const asked = request(origin, { method: 'CONNECT', path: address, headers }).end();
+  const asked = request(origin, { method: 'CONNECT', path: address, headers, signal }).end();
   const [{ statusCode }, socket, head] = (await once(asked, 'connect')) as [
     { statusCode: number },
     Socket,
@@ -89,7 +113,7 @@ async function dial(host: string, port: number): Promise<Socket> {
   ];
   if (statusCode !== 200) {
     socket.destroy();
-    throw new Error(`the proxy answered ${statusCode} for ${address}`);
+    throw new Error(`its proxy answered ${statusCode}`);
   }
   socket.unshift(head);
   return socket;

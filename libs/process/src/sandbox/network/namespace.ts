@@ -107,7 +107,11 @@ export function namespaceNetwork(
   const prelude = [
     `(${node} ${shellQuote(HAND_OVER)} ${[...servers.keys()].join(' ')}) </dev/null || exit`,
     `exec ${channel}>&-; unset NODE_CHANNEL_FD NODE_CHANNEL_SERIALIZATION_MODE`,
-    ...(publish ? [`(${node} ${shellQuote(PUBLISH)} ${TUNNEL_PORT} ${publish}) >/dev/null 2>&1 &`] : []),
+    ...(publish
+      ? [
+          `until (${node} ${shellQuote(PUBLISH)} ${TUNNEL_PORT} ${publish}); do sleep 1; done >/dev/null 2>&1 &`,
+        ]
+      : []),
   ];
   return {
     names: resolver.names,
@@ -142,6 +146,8 @@ function tunnel(firewall: Firewall, port: number): Server {
   outside.on('error', () => undefined).listen(port, '127.0.0.1');
   firewall.onClose(() => outside.close());
   return createServer((spare) => {
+    // There is one at a time, so an earlier one is that of a script that was killed.
+    spares.pop()?.destroy();
     spares.push(firewall.track(spare));
     offers.emit('spare');
   });

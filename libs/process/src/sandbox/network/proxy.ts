@@ -1,5 +1,6 @@
-import { createServer, request, type Server } from 'node:http';
-import { pipeline } from 'node:stream';
+import { once } from 'node:events';
+import { createServer, request, type IncomingMessage, type Server, type ServerResponse } from 'node:http';
+import { pipeline } from 'node:stream/promises';
 import { splice, type Firewall } from './firewall';
 import { parseHost } from './hosts';
 
@@ -14,22 +15,20 @@ export function createProxy(firewall: Firewall): Server {
     return (await firewall.connect(name, port).catch(() => 502)) ?? 403;
   }
 
+  async function forward(incoming: IncomingMessage, response: ServerResponse): Promise<void> {
+    const { method, headers, url = '' } = incoming;
+    const { pathname, search } = new URL(url);
+    const socket = await open(url);
+    if (typeof socket === 'number') return void response.writeHead(socket).end();
+    response.once('close', () => socket.destroy());
+    const outgoing = request({ createConnection: () => socket, method, headers, path: pathname + search });
+    incoming.pipe(outgoing.on('error', () => response.destroy()));
+    const [answer] = (await once(outgoing, 'response')) as [IncomingMessage];
+    await pipeline(answer, response.writeHead(answer.statusCode ?? 502, answer.rawHeaders));
+  }
+
   const server = createServer({ requestTimeout: 0 }, (incoming, response) => {
-    void open(incoming.url)
-      .then((socket) => {
-        const url = URL.parse(incoming.url ?? '');
-        if (typeof socket === 'number' || !url)
-          return void response.writeHead(typeof socket === 'number' ? socket : 400).end();
-        const { method, headers } = incoming;
-        const path = url.pathname + url.search;
-        const outgoing = request({ createConnection: () => socket, method, headers, path }, (answer) =>
-          pipeline(answer, response.writeHead(answer.statusCode ?? 502, answer.rawHeaders), () =>
-            socket.destroy(),
-          ),
-        );
-        pipeline(incoming, outgoing, (error) => error && response.destroy());
-      })
-      .catch(() => response.destroy());
+    forward(incoming, response).catch(() => response.destroy());
   });
   server.on('connection', firewall.track).on('connect', ({ url }, client, head) => {
     void open(url).then((socket) => {

@@ -30,7 +30,9 @@ export function createResolver(firewall: Firewall) {
   function answer({ id, questions = [] }: Packet): Buffer {
     const [{ name = '', type = '' } = {}] = questions;
     const data = addressOf(name.toLowerCase());
-    if (!data && (type === 'A' || type === 'AAAA')) firewall.refuse({ name: name.toLowerCase() });
+    // Tests look up such a name to see it fail, as it does everywhere.
+    if (!data && (type === 'A' || type === 'AAAA') && !/\.invalid$/i.test(name))
+      firewall.refuse({ name: name.toLowerCase() });
     const flags = RECURSION_DESIRED | RECURSION_AVAILABLE | (data ? 0 : NO_SUCH_NAME);
     const answers = data && type === 'A' ? [{ type, name, data, ttl: 3600 }] : [];
     return encode({ type: 'response', id, flags, questions, answers });

@@ -1,4 +1,4 @@
-import { realpath } from 'node:fs/promises';
+import { mkdtemp, realpath } from 'node:fs/promises';
 import { join } from 'node:path';
 import { isRefusal, present } from '@steward/api';
 import type { InteractiveInput } from '@steward/workflows';
@@ -47,7 +47,7 @@ export async function runInteractiveSession(
     if (!workingDirectory) {
       const names = { branch: `agent/${agent}/${sessionId}`, folder: sessionId, taskId: sessionId, fence };
       // A director reads the code and runs none of it.
-      const options = { settings, token, signal, skipSetup: role === 'director' };
+      const options = { ...started, skipSetup: role === 'director' };
       workspace = await openWorkspace(context, { ...input, ...names, kind: 'interactive', commit }, options);
       return converse(context, agentContext(context, workspace, parts), resume, workspace);
     }
@@ -60,8 +60,9 @@ export async function runInteractiveSession(
         context,
         await sandboxIn(machine, settings, join(slot.TMPDIR, 'home'), caches),
       );
-      const sandbox = common && withDirectory(common, cwd, [slot.TMPDIR]);
-      const shell = { ...shellIn(machine, cwd, settings, slot, token), sandbox };
+      const TMPDIR = await mkdtemp(join(slot.TMPDIR, 't'));
+      const sandbox = common && withDirectory(common, cwd, [TMPDIR]);
+      const shell = { ...shellIn(machine, cwd, settings, { ...slot, TMPDIR }, token), sandbox };
       return converse(context, agentContext(context, { shell }, parts), resume);
     });
   }

@@ -155,13 +155,12 @@ async function open(
         fence: session.generation,
         commit: request.commit ?? commit,
       },
-      { settings, token, signal },
+      { settings, token, signal, reporter },
     );
     const runDir = join(workspace.slot.TMPDIR, 'run');
     await writeRunFiles(runDir, files);
     const env = withSteward(context, { ...forPlaybooks.env, ...workspace.slot }, projectId, token);
-    const onHindrance = (sentence: string) => reporter.write('notice', sentence);
-    const shell = { ...workspace.shell, env, signal, onHindrance };
+    const shell = { ...workspace.shell, env, signal };
     return { ...context, run, session, token, workspace, shell, runDir, reporter, signal };
   } catch (error) {
     await workspace?.close();

@@ -20,6 +20,7 @@ export interface Installation {
   boundTo?: string;
   /** The folder of package caches in which it may have left more, such as a browser. */
   reliesOn?: string;
+  refusedHosts?: string[];
 }
 
 export interface CachedSetup extends Installation {

@@ -6,6 +6,8 @@ export interface SetupSettings {
   env: Record<string, string>;
   files: Record<string, Uint8Array>;
   sandbox?: boolean;
+  /** A setup may pass without what it was refused. */
+  allowHost?: string[];
 }
 
 // Entries of another format are never found, and make way for new ones.
@@ -30,12 +32,17 @@ export function isManifest(path: string): boolean {
 
 /** Names a setup by its command, its environment, and the tree's lockfiles, manifests and submodules. */
 export function setupKey(
-  { setup, env, files, sandbox }: SetupSettings,
+  { setup, env, files, sandbox, allowHost = [] }: SetupSettings,
   tree: Map<string, TreeEntry>,
 ): string {
   const inputs = [...tree].filter(([path, { type }]) => type === 'commit' || isManifest(path));
   const copied = Object.entries(files).map(([path, content]) => [path, Buffer.from(content).toString('hex')]);
-  const platform = [process.platform, process.arch, process.version, ...(sandbox ? ['sandbox'] : [])];
+  const platform = [
+    process.platform,
+    process.arch,
+    process.version,
+    ...(sandbox ? ['sandbox', ...allowHost] : []),
+  ];
   return createHash('sha256')
     .update(
       JSON.stringify([CACHE_FORMAT, setup, Object.entries(env).sort(), copied.sort(), inputs, platform]),

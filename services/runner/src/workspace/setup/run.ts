@@ -43,6 +43,6 @@ export async function runSetup(request: SetupRequest): Promise<SetupResult> {
   const { outcome, ran, installed, filters } = await (around ? around(install) : install());
   signal.throwIfAborted();
   const failure = outcome === 'failed' ? setupFailure(ran) : undefined;
-  const { output = '', durationMs = 0, refusedHosts } = ran ?? {};
+  const { output = '', durationMs = 0, refusedHosts = installed?.refusedHosts } = ran ?? {};
   return { copied, installed, filters, failure, output, durationMs, refusedHosts };
 }

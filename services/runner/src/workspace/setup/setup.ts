@@ -125,7 +125,10 @@ async function runAndCache(job: SetupJob, key: string, tree: Map<string, TreeEnt
   const reliesOn = job.caches && (await reliedOn(job.caches));
   // The checkout is ready even if its files cannot be copied, and then the next one runs the setup too.
   const installed = await cache
-    .store({ key, roots, read, git: additions, boundTo, reliesOn }, checkout.path)
+    .store(
+      { key, roots, read, git: additions, boundTo, reliesOn, refusedHosts: ran.refusedHosts },
+      checkout.path,
+    )
     .catch(() => undefined);
   return { outcome: 'ready', ran, installed };
 }

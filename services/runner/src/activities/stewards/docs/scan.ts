@@ -3,7 +3,6 @@ import type { DocsOptions } from '@steward/api/internal/agent_registry/v1/run';
 import type { DocsReport } from '@steward/docs-scan';
 import { ANY_HOST, usefulPart } from '@steward/process';
 import { readPlainFile } from '../../../host';
-import { widen } from '../../../workspace';
 import { failure } from '../activity';
 import { runInBash } from '../shell';
 import type { RunContext } from '../workspace';
@@ -26,11 +25,15 @@ export async function scanWorktree(context: RunContext, options: DocsOptions): P
   const env = {
     FLAGS: flags.join(' '),
     DIRECTORY: docsDirectory,
+    GIT_CONFIG_PARAMETERS: "'core.fsmonitor=false'",
     REPORT: join(context.workspace.slot.TMPDIR, 'docs.json'),
   };
   const { shell } = context;
-  // Links lead anywhere. The scan runs none of the project's code, and keeps away from private addresses by itself.
-  const sandbox = shell.sandbox && widen(shell.sandbox, { hosts: scanExternalLinks ? [ANY_HOST] : [] });
+  // Links lead anywhere. The scan keeps away from private addresses by itself, and gets none of the setup's settings.
+  const sandbox =
+    shell.sandbox && scanExternalLinks
+      ? { ...shell.sandbox, hosts: [ANY_HOST], home: undefined }
+      : shell.sandbox;
   const result = await runInBash(
     { ...context, shell: { ...shell, sandbox } },
     { command: SCAN, env, timeoutMs: TIMEOUT_MS },
