@@ -135,6 +135,19 @@ describe("a runner's token", () => {
     ).toEqual([]);
   });
 
+  test('cannot delete a branch whose work has not landed', async () => {
+    const project = await stack.project({ test: 'test ! -e a.txt' });
+    await project.worker('w', 'echo a > a.txt');
+    const task = await project.steward.createTask({ title: 'fails' });
+    await project.waitFor(task, { mergeStatus: 'test_failed' });
+    await project.steward.cancelTask(task.id);
+    const { name } = (await project.steward.listBranches()).find(({ taskId }) => taskId === task.id)!;
+
+    await expect(
+      stack.connect({ token: RUNNER_TOKEN, project: project.id }).deleteBranch(name),
+    ).rejects.toThrow('has not landed');
+  });
+
   test('pushes only to work refs', async () => {
     const project = await stack.project();
     const url = `http://runner:${RUNNER_TOKEN}@${stack.address}/git/default/${project.id}.git`;
