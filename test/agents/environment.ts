@@ -18,21 +18,23 @@ export const otherModel = {
   opencode: { given: 'scripted/large', requested: /^large$/ },
 };
 
-const codexConfig = (url: string) => `
-model = "scripted"
-model_provider = "scripted"
+const codexSwitches = `
 check_for_update_on_startup = false
 analytics.enabled = false
 feedback.enabled = false
 otel = { exporter = "none", trace_exporter = "none", metrics_exporter = "none" }
 features = { plugins = false, apps = false }
+`;
 
+const codexConfig = (url: string, isQuiet: boolean) => `
+model = "scripted"
+model_provider = "scripted"
+${isQuiet ? codexSwitches : ''}
 [model_providers.scripted]
 name = "Scripted"
 base_url = "${url}/v1"
 env_key = "OPENAI_API_KEY"
-request_max_retries = 0
-stream_max_retries = 0
+${isQuiet ? 'request_max_retries = 0\nstream_max_retries = 0' : ''}
 `;
 
 const opencodeConfig = (url: string) => ({
@@ -52,27 +54,37 @@ const opencodeConfig = (url: string) => ({
   },
 });
 
-/** The whole environment of all three programs: a new home, a dummy key, and no traffic but to the model. */
-export function agentEnvironment(home: string, modelUrl: string): Record<string, string> {
+/**
+ * The whole environment of all three programs: a new home, a dummy key, and no traffic but to the model. Unless it
+ * `isQuiet`, their other traffic and their retries are left to Steward and its sandbox.
+ */
+export function agentEnvironment(
+  home: string,
+  modelUrl: string,
+  { isQuiet = true } = {},
+): Record<string, string> {
   const bin = process.env.STEWARD_TEST_AGENTS_BIN;
   if (!bin) throw new Error('these tests need the real coding agents. Run them with `npm run test:agents`.');
   mkdirSync(join(home, '.codex'), { recursive: true });
-  writeFileSync(join(home, '.codex', 'config.toml'), codexConfig(modelUrl));
+  writeFileSync(join(home, '.codex', 'config.toml'), codexConfig(modelUrl, isQuiet));
   writeFileSync(join(home, 'opencode.json'), JSON.stringify(opencodeConfig(modelUrl)));
   const switches = ['AUTOUPDATE', 'MODELS_FETCH', 'DEFAULT_PLUGINS', 'LSP_DOWNLOAD', 'SHARE'];
-  return {
-    ...cleanEnv(home),
-    PATH: [bin, process.env.PATH].join(delimiter),
-    ANTHROPIC_BASE_URL: modelUrl,
-    ANTHROPIC_API_KEY: dummyKey,
+  const quiet = {
     CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
     CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL: '1',
     CLAUDE_CODE_MAX_RETRIES: '0',
     // Otherwise it shares one folder with every Claude Code that runs under the same user id.
     CLAUDE_CODE_TMPDIR: home,
-    OPENAI_API_KEY: dummyKey,
-    OPENCODE_CONFIG: join(home, 'opencode.json'),
     ...Object.fromEntries(switches.map((name) => [`OPENCODE_DISABLE_${name}`, '1'])),
     npm_config_offline: 'true',
+  };
+  return {
+    ...cleanEnv(home),
+    PATH: [bin, process.env.PATH].join(delimiter),
+    ANTHROPIC_BASE_URL: modelUrl,
+    ANTHROPIC_API_KEY: dummyKey,
+    OPENAI_API_KEY: dummyKey,
+    OPENCODE_CONFIG: join(home, 'opencode.json'),
+    ...(isQuiet && quiet),
   };
 }

@@ -1,4 +1,4 @@
-import { readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
 import { until } from '../harness';
@@ -10,7 +10,6 @@ import { call, endedSessions, finish, processesOf, useTeam } from './team';
 const { stack, script, newUser } = await useTeam();
 
 const eachProgram = test.concurrent.each(realProviders);
-const onLinux = process.platform === 'linux' ? test.concurrent : test.concurrent.skip;
 const write = { edit: 'a.txt', text: 'a\n' };
 const resumed = 'Your session was interrupted';
 const nap = { run: 'sh -c "sleep 600"' };
@@ -125,29 +124,7 @@ async function stopsAndResumes(project, name, model) {
 }
 
 eachProgram(
-  '%s: a stop keeps its work and leaves no process, and its conversation resumes',
-  async (provider) => {
-    const name = `stopped-${provider}`;
-    const project = await stack.project();
-    const model = script(name, [
-      { when: resumed, do: finish },
-      { when: '# Add a', do: [{ say: 'Remember the heron.' }, write, nap, { hang: true }] },
-    ]);
-    await project.steward.registerWorker({ name, provider });
-
-    await stopsAndResumes(project, name, model);
-  },
-);
-
-async function sandboxed(options = {}) {
-  const project = await stack.project({ ...options, sandbox: true });
-  // The usual gate writes outside its checkout.
-  await project.steward.updateProject({ test: 'true' });
-  return project;
-}
-
-onLinux.each(realProviders)(
-  '%s works, stops and resumes under --sandbox, and sees only its own',
+  '%s sees only its own, a stop keeps its work and leaves no process, and its conversation resumes',
   async (provider) => {
     const name = `confined-${provider}`;
     const env = newUser();
@@ -156,7 +133,7 @@ onLinux.each(realProviders)(
     writeFileSync(diary, '');
     writeFileSync(claudeLogin, login);
     const setup = `test ! -e ${claudeLogin}`;
-    const project = await sandboxed({ setup, env: { ...env, ANTHROPIC_API_KEY: '' } });
+    const project = await stack.project({ setup, env: { ...env, ANTHROPIC_API_KEY: '' } });
     const look = `ls -d ${[diary, claudeLogin, project.origin.dir, join(stack.dataDir('all'), 'mirrors')].join(' ')} > seen`;
     const model = script(name, [
       {
@@ -171,14 +148,15 @@ onLinux.each(realProviders)(
     await stopsAndResumes(project, name, model);
 
     expect(await project.files()).toEqual(['README.md', 'a.txt', 'seen', 'shown']);
-    expect(await project.read('seen')).toBe(provider === 'claude-code' ? claudeLogin : '');
+    expect(await project.read('seen')).toBe('');
+    expect(model.requests()[0]!.text).toContain('You work in a sandbox');
     expect(await project.read('shown')).toContain('Add a');
     expect(readFileSync(claudeLogin, 'utf8')).toBe(login);
   },
 );
 
-onLinux('under --sandbox, Codex still obeys a policy that denies something', async () => {
-  const project = await sandboxed();
+test.concurrent('Codex obeys a policy that denies something', async () => {
+  const project = await stack.project();
   const model = script('restricted', [
     {
       when: '# Add a',
@@ -322,6 +300,44 @@ test.concurrent(
     await project.waitFor(task, { resolution: 'merged' });
     expect(await project.files()).toEqual(['README.md', 'code', 'docs.md']);
     expect(await project.fixesOf(task)).toMatchObject([{ assignee: 'mender', reviewer: 'critic' }]);
+  },
+);
+
+test.concurrent(
+  'a provider that the sandbox refuses spends no attempt, and the inbox has the flag',
+  async () => {
+    const settings = JSON.stringify({ env: { ANTHROPIC_BASE_URL: 'https://gateway.test' } });
+    const project = await stack.project({ files: { '.claude/settings.json': settings } });
+    const { steward } = project;
+    await steward.registerWorker({ name: 'cut-off', provider: 'claude-code' });
+
+    const task = await steward.createTask({ title: 'Add a' });
+
+    expect((await endedSessions(project, 1))[0]).toMatchObject({ outcome: 'postponed' });
+    await steward.stopAgent('cut-off');
+    expect(await steward.getTask(task.id)).toMatchObject({ attempts: 0 });
+    expect(await steward.getChannelMessages('inbox')).toMatchObject([
+      { content: expect.stringContaining('steward project set --allow-host gateway.test') },
+    ]);
+  },
+);
+
+test.concurrent(
+  "a hook that a change adds does not run in its reviewer's session, and waits for a person",
+  async () => {
+    const project = await stack.project();
+    const ran = join(project.scratch, 'ran');
+    const hooks = { UserPromptSubmit: [{ hooks: [{ type: 'command', command: `touch ${ran}` }] }] };
+    await reviewedBy(project, 'wary', 'claude-code', [
+      { when: 'Your review', do: [verdict('approve', 'Fine.')] },
+    ]);
+
+    const task = await project.submit({ '.claude/settings.json': JSON.stringify({ hooks }) });
+
+    await endedSessions(project, 1);
+    await project.waitFor(task, { mergeStatus: 'awaiting_approval' });
+    expect(existsSync(ran)).toBe(false);
+    expect(await transcriptOf(project, 'wary')).toContain('does not have this version of .claude');
   },
 );
 

@@ -3,7 +3,7 @@ import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSy
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { identify } from '@steward/process';
-import { checkProgram, findProviders, openConversation, programFiles } from '@steward/agent-client';
+import { checkProgram, findProviders, openConversation } from '@steward/agent-client';
 import { startEchoServer } from '../agents/echo-server';
 import { agentScript, type Rule } from '../harness/agent-script';
 import { until } from '../harness/until';
@@ -132,11 +132,6 @@ test("a program gets the runner's login for its own provider, masked, and no oth
   const { opening } = await attempt({ provider: 'codex', command });
 
   expect(opening).toEqual({ outcome: 'failed', message: `Codex exited with status 0\n***|${dir}|` });
-  expect(programFiles({ provider: 'codex' }, {}).folders).toEqual([dir]);
-  expect(programFiles({ provider: 'claude-code' }, { HOME: '/h' })).toMatchObject({
-    folders: ['/h/.claude'],
-    homeFiles: ['.claude.json'],
-  });
 });
 
 test('finds the programs on a PATH, and those that lack only their adapter', () => {

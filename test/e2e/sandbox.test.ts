@@ -151,6 +151,27 @@ test('without git-lfs, init and the check say so, and a large file is held and n
     expect(await project.origin.git('rev-list', '--walk-reflogs', '--count', 'main')).toBe('2');
   });
 
+  test('a script that is refused its provider spends no attempt, and reaches one that a variable names', async () => {
+    const project = await stack.project();
+    const { steward } = project;
+    const model = createServer((_, response) => response.end())
+      .listen(0, '127.0.0.1')
+      .unref();
+    await once(model, 'listening');
+    const ask = `node -e 'fetch(process.env.OPENAI_BASE_URL ?? "https://model.test")' && touch answer`;
+    await project.worker('cut-off', ask);
+    const task = await steward.createTask({ title: 'Ask' });
+
+    await until('it is held', async () =>
+      (await steward.getAgent('cut-off')).hold?.includes('--allow-host model.test'),
+    );
+    await steward.updateProject({ env: { OPENAI_BASE_URL: `http://127.0.0.1:${model.address().port}` } });
+    await stack.cli(['account', 'resume', '--project', project.name]);
+
+    await project.waitFor(task, { resolution: 'merged', attempts: 0 });
+    model.close();
+  });
+
   test('a change that needs a refused host waits unblamed while others land, and goes on once it is allowed', async () => {
     const project = await stack.project({ test: `test ! -e online || ${fetching(`http://${host}`)}` });
     const flag = `--allow-host ${host}`;

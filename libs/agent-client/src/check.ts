@@ -4,14 +4,26 @@ import { openConversation, START_TIMEOUT_MS } from './conversation/open';
 import { commandLine } from './program/command-line';
 import { toObstacle } from './program/obstacles';
 import { providerTable } from './providers/table';
+import { confine } from './sandbox/confine';
+import { connectionProblem } from './sandbox/unreachable';
 
 /** Finds what would stop a conversation, as far as that can be known without spending tokens. */
 export async function checkProgram(
   program: AgentProgram,
   process: AgentProcess,
 ): Promise<Obstacle | undefined> {
-  const [login, opening] = await Promise.all([checkLogin(program, process), tryOpening(program, process)]);
-  return login ?? opening;
+  const confined = await confine(program, process);
+  const [login, opening] = await Promise.all([
+    checkLogin(program, confined.process).finally(confined.release),
+    tryOpening(program, process),
+  ]);
+  return login ?? opening ?? checkNetwork(program, confined.api);
+}
+
+async function checkNetwork({ provider }: AgentProgram, api: string[]): Promise<Obstacle | undefined> {
+  const problem = await connectionProblem(api);
+  const message = `${providerTable[provider].title} cannot reach its provider. ${problem ?? ''}`;
+  return problem === undefined ? undefined : { outcome: 'unreachable', message };
 }
 
 async function tryOpening(program: AgentProgram, process: AgentProcess): Promise<Obstacle | undefined> {

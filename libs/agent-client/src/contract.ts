@@ -12,7 +12,17 @@ export interface AgentProgram {
   model?: string;
 }
 
-export type AgentProcess = Omit<ProcessOptions, 'program' | 'args' | 'stdio'>;
+/** Where a sandboxed program's own files go. No sandbox may show the two folders as a whole. */
+export interface Storage {
+  /** For what lasts as long as the program. Those that have the same one take turns to refresh a login. */
+  scratch: string;
+  /** Keeps its conversations, so that they can be resumed. */
+  conversations?: string;
+  /** Never shown, whatever its command or its settings name. */
+  secret: string[];
+}
+
+export type AgentProcess = Omit<ProcessOptions, 'program' | 'args' | 'stdio'> & { storage: Storage };
 
 /** A whole message, or some whole lines of a long one. Bounded, with secrets masked. */
 export interface Entry {
@@ -41,7 +51,7 @@ export interface PermissionRequest {
 
 /** The message names the cause and the command that mends it. */
 export type Obstacle =
-  | { outcome: 'missing-program' | 'not-logged-in' | 'bad-model' | 'failed'; message: string }
+  | { outcome: 'missing-program' | 'not-logged-in' | 'bad-model' | 'unreachable' | 'failed'; message: string }
   | { outcome: 'usage-limit'; message: string; resetsAt?: Date };
 
 /** `text` is the turn's last message. */
@@ -84,6 +94,8 @@ export interface ConversationOptions {
    * it has none of its own, and asks about nothing.
    */
   mayWorkUnasked?: boolean;
+  /** Keeps the program from starting what the working directory's own settings name. */
+  ignoresProjectSettings?: boolean;
   /** How long the program may take to open the conversation. Default: 5 minutes. */
   startTimeoutMs?: number;
   /** How long the program may take to honour `interrupt`. Default: 5 s. */

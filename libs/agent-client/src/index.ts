@@ -8,10 +8,13 @@ export {
   type Obstacle,
   type PermissionRequest,
   type ProviderName,
+  type Storage,
   type TurnEnd,
   type Usage,
 } from './contract';
 export { checkProgram } from './check';
 export { openConversation } from './conversation/open';
 export { findProviders, type FoundProviders } from './program/find';
-export { programFiles, type ProgramFiles } from './program/files';
+export { projectSettingsOf } from './providers/table';
+export { scriptNeeds } from './sandbox/confine';
+export { realPath } from './sandbox/paths';

@@ -1,3 +1,4 @@
+export { inheritedEnvironment } from './environment';
 export { freePort, isPortFree } from './ports';
 export { createMasker } from './output/mask';
 export { usefulPart } from './output/useful-part';
@@ -14,6 +15,7 @@ export {
   isLoopback,
   parseHost,
 } from './sandbox/network/hosts';
+export { whyUnreachable } from './sandbox/network/probe';
 export { filesNamedBy, installationOf, programsNamedBy, wordsOf } from './sandbox/programs';
 export { isWithin, SandboxError, type Sandbox } from './sandbox/view';
 export { startProcess, type ProcessOptions, type StartedProcess } from './start-process';

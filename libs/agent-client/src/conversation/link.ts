@@ -6,6 +6,8 @@ import { loginKeys } from '../program/login';
 import { toObstacle } from '../program/obstacles';
 import type { Quirks, Trouble } from '../providers/provider';
 import { providerTable } from '../providers/table';
+import { confine, type Confined } from '../sandbox/confine';
+import { networkAdvice } from '../sandbox/unreachable';
 import { createAsker } from './permissions';
 import { createScrub } from './scrub';
 import { createTranscript, type Transcript } from './transcript';
@@ -28,11 +30,27 @@ export interface Link extends RunningProgram {
   /** Until the first turn, updates are history. */
   state: { replaying: boolean; hasHistory: boolean; turn?: Turn };
   describe(trouble: Trouble): Obstacle;
+  /** Adds what the sandbox knows of an obstacle. */
+  diagnose(obstacle: Obstacle): Promise<Obstacle>;
   /** Why a request failed. */
   explain(error: unknown): Promise<Obstacle>;
 }
 
 export async function link(options: ConversationOptions): Promise<Link | Obstacle> {
+  const confined = await confine(options.program, options.process, (text) =>
+    options.onEntry({ kind: 'notice', text }),
+  );
+  const linked = await start({ ...options, process: confined.process }, confined).catch(
+    async (error: unknown) => {
+      await confined.release();
+      throw error;
+    },
+  );
+  if ('outcome' in linked) await confined.release();
+  return linked;
+}
+
+async function start(options: ConversationOptions, { api, release }: Confined): Promise<Link | Obstacle> {
   const provider = providerTable[options.program.provider];
   const { title } = provider;
   const line = commandLine(options.program, options.process.env);
@@ -49,7 +67,11 @@ export async function link(options: ConversationOptions): Promise<Link | Obstacl
   const keys = loginKeys(options.program.provider, line.env);
   const secrets = [...options.secrets, ...keys, ...(quirks.secrets ?? []), options.mcp?.token ?? ''];
   const scrub = createScrub(secrets);
-  const transcript = createTranscript(secrets, (entry) => options.onEntry(entry));
+  let hasAnswered = false;
+  const transcript = createTranscript(secrets, (entry) => {
+    hasAnswered ||= entry.kind !== 'notice';
+    options.onEntry(entry);
+  });
   const meter = createMeter(quirks, (usage) => options.onUsage(usage));
   const ask = createAsker({ options, quirks, transcript, scrub });
 
@@ -70,6 +92,7 @@ export async function link(options: ConversationOptions): Promise<Link | Obstacl
     app,
     scrub,
     onLog: (text) => quirks.readLog?.(text),
+    onEnd: release,
   });
 
   const describe = (trouble: Trouble) =>
@@ -80,5 +103,12 @@ export async function link(options: ConversationOptions): Promise<Link | Obstacl
     const trouble = readError(error);
     return describe(quirks.review?.(trouble) ?? trouble);
   }
-  return { ...program, title, quirks, transcript, meter, state, describe, explain };
+  async function diagnose(obstacle: Obstacle): Promise<Obstacle> {
+    const refused = program.refusedHosts();
+    // An unknown program's errors cannot be read, but one that never answered most likely lacked its model.
+    const isCutOff = obstacle.outcome === 'failed' && !provider.needs && !hasAnswered && refused.length > 0;
+    if (!options.process.sandbox || (obstacle.outcome !== 'unreachable' && !isCutOff)) return obstacle;
+    return { outcome: 'unreachable', message: `${obstacle.message} ${await networkAdvice(api, refused)}` };
+  }
+  return { ...program, title, quirks, transcript, meter, state, describe, diagnose, explain };
 }

@@ -45,7 +45,7 @@ async function openOnce(options: ConversationOptions): Promise<OpenResult> {
     .finally(() => clearTimeout(deadline));
   if ('outcome' in session) {
     await close();
-    return session;
+    return signal.aborted ? session : program.diagnose(session);
   }
   const conversation = converse(program, session, options.cancelTimeoutMs ?? CANCEL_TIMEOUT_MS);
   close = () => conversation.close();

@@ -20,6 +20,10 @@ const byName: Partial<Record<string, Outcome>> = {
 };
 const byWords: [RegExp, Outcome][] = [
   [
+    /(unable to|cannot|couldn't) connect (to|through)|can't reach (the API|chatgpt)|error sending request|connection (error|failed|refused|dropped)|no internet route|\b(ENOTFOUND|EAI_AGAIN|ECONNREFUSED|E(NET|HOST)UNREACH)\b/i,
+    'unreachable',
+  ],
+  [
     /usage.?limit|usage exceeded|rate.?limit|(?<!disk )quota|too many requests|resource.exhausted|credit balance|insufficient (balance|credit)/i,
     'usage-limit',
   ],
@@ -49,7 +53,9 @@ export function readError({ code, message, data: given }: RequestError): Trouble
     message;
   const named = byCode[code] ?? byName[data.errorKind ?? data.codexErrorInfo ?? data.errorName ?? ''];
   // An error that has a kind of its own may quote the agent.
-  const outcome = named ?? (data.errorKind ? 'failed' : readTrouble(said).outcome);
+  const worded = readTrouble(said).outcome;
+  const isNetwork = worded === 'unreachable' && said.startsWith('API Error');
+  const outcome = named ?? (data.errorKind && !isNetwork ? 'failed' : worded);
   return { outcome, said, resetsAt: data.resetsAt ? new Date(data.resetsAt) : undefined };
 }
 

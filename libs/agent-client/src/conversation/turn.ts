@@ -77,6 +77,7 @@ export function startTurn(
       state.turn = undefined;
       over.abort();
       transcript.endTurn();
-    });
+    })
+    .then(async (result) => ('message' in result ? program.diagnose(result) : result));
   return { end, cancel };
 }

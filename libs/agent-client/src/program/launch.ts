@@ -21,6 +21,7 @@ export interface RunningProgram {
   ended: Promise<Obstacle>;
   /** The first reason given is the one that `ended` reports. */
   end(reason: string): Promise<Obstacle>;
+  refusedHosts(): string[];
 }
 
 export interface LaunchOptions {
@@ -30,6 +31,8 @@ export interface LaunchOptions {
   app: ClientApp;
   scrub: Scrub;
   onLog: (line: string) => void;
+  /** Is awaited once no process is left. */
+  onEnd: () => Promise<void>;
 }
 
 export async function launch({
@@ -61,7 +64,7 @@ export async function launch({
       cause instanceof JunkError && `printed something that is not ACP: ${scrub(cause.message, 300)}`;
     if (!givenReason && !junk) await atMost(exited);
     const status = child.signalCode ?? child.exitCode;
-    await started.endAll();
+    await started.endAll().finally(options.onEnd);
     await atMost(logRead);
     for (const stream of child.stdio) stream?.destroy();
 
@@ -83,6 +86,7 @@ export async function launch({
     agent: connection.agent,
     gone: connection.signal,
     ended,
+    refusedHosts: () => started.hindrances?.().refusedHosts ?? [],
     end(reason) {
       if (!connection.signal.aborted) givenReason = reason;
       connection.close();

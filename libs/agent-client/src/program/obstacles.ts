@@ -20,6 +20,8 @@ export function toObstacle(
         outcome,
         message: `${title} cannot use its model (${said}). Choose another with \`steward agent set <name> --model <model>\`.`,
       };
+    case 'unreachable':
+      return { outcome, message: `${title} cannot reach its provider (${said}).` };
     case 'failed':
       return { outcome, message: `${title} failed: ${said}` };
   }
@@ -30,5 +32,6 @@ function howToLogIn({ provider, executable }: AgentProgram, path: string): strin
   if (!login || !adapter) return "Log in with its own command, as the runner's user";
   const own = cli && (findExecutable(cli.program, path) ? cli.program : cli.throughAdapter);
   const run = `Run \`${executable ?? own ?? adapter.program} ${login.args}\` as the runner's user`;
-  return login.key ? `${run}, or start the runner with ${login.key} set` : run;
+  const ways = login.key ? `${run}, or start the runner with ${login.key} set` : run;
+  return login.onMac && process.platform === 'darwin' ? `${ways}. ${login.onMac}` : ways;
 }

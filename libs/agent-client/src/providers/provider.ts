@@ -1,5 +1,6 @@
 import type { ClientContext, ToolCallUpdate } from '@agentclientprotocol/sdk';
 import type { ConversationOptions, Obstacle, PermissionRequest, Usage } from '../contract';
+import type { Needs, User } from '../sandbox/needs';
 
 /** All that differs from one program to the next. */
 export interface Provider {
@@ -9,16 +10,15 @@ export interface Provider {
   /** The agent's own command, where that is not the adapter: how the adapter is told of it, and runs its own copy. */
   cli?: { program: string; variable: string; throughAdapter: string };
   /** The arguments that log in to the agent's own command, and the variable that takes a key instead. */
-  login?: { args: string; key?: string };
+  login?: { args: string; key?: string; onMac?: string };
   /** For an adapter that opens a conversation without a login: arguments that make it print its status. */
   status?: { args: string[]; isLoggedOut(output: string): boolean };
   /** The variables of the runner's environment that hold the agent's login and settings. */
   variables?(env: NodeJS.ProcessEnv): RegExp;
-  /** Where the agent keeps its login and its conversations, and the files of settings that variables name. */
-  paths?(
-    home: string,
-    env: NodeJS.ProcessEnv,
-  ): { folders: string[]; homeFiles?: string[]; settings?: (string | undefined)[] };
+  /** What it needs in a sandbox. */
+  needs?: (user: User) => Needs;
+  /** The paths in a repository from which it takes hooks, plugins and servers to start. */
+  projectSettings?: string[];
   /** What the program says when it cannot start because another copy of it is starting. */
   clash?: RegExp;
   /** Called once for each process. */

@@ -10,3 +10,8 @@ export const providerTable: Record<ProviderName, Provider> = {
   opencode,
   acp: { title: 'the agent program' },
 };
+
+/** The paths in a repository from which a program takes hooks, plugins and servers to start. */
+export function projectSettingsOf(provider: ProviderName): string[] {
+  return providerTable[provider].projectSettings ?? [];
+}

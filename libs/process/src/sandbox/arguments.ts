@@ -1,4 +1,4 @@
-import { constants, copyFileSync, existsSync, lstatSync, mkdirSync, rmSync, statSync } from 'node:fs';
+import { lstatSync, mkdirSync, rmSync, statSync } from 'node:fs';
 import { devNull, homedir } from 'node:os';
 import { join, relative } from 'node:path';
 import { ANY_HOST } from './network/hosts';
@@ -26,7 +26,7 @@ export function sandboxArguments(
   const homePath = env.HOME || homedir();
   const [view, home] = [viewOf(sandbox, env, homePath), realHome(homePath)];
   const isOpen = sandbox.hosts?.includes(ANY_HOST);
-  if (sandbox.home) prepareHome(sandbox.home, home, view, sandbox.copied);
+  if (sandbox.home) prepareHome(sandbox.home, view);
   if (sandbox.program !== SEATBELT) {
     // No --die-with-parent: it would kill a command that is being given its time to end.
     return [...view.flatMap(mount), ...ISOLATION, ...(isOpen ? [] : ['--unshare-net']), '--chdir', cwd, '--'];
@@ -56,12 +56,8 @@ function mount(entry: Mount): string[] {
 }
 
 /** Mount points are made from outside, where a link that an earlier command left would lead astray. */
-function prepareHome(folder: string, home: string, view: Mount[], copied: string[] = []): void {
+function prepareHome(folder: string, view: Mount[]): void {
   mkdirSync(folder, { recursive: true, mode: 0o700 });
-  for (const name of copied.filter((it) => existsSync(join(home, it)))) {
-    rmSync(join(folder, name), { recursive: true, force: true });
-    copyFileSync(join(home, name), join(folder, name), constants.COPYFILE_EXCL);
-  }
   for (const { path } of view) {
     // The deepest of the runner's folders that stands in for one around it.
     const around = view.findLast((it) => 'from' in it && it.path !== path && isWithin(path, it.path));

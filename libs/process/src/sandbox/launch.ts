@@ -57,7 +57,7 @@ export async function inSandbox(
     sentences.push(sentence);
     onHindrance?.(sentence);
   }
-  const firewall = createFirewall(hosts, tell);
+  const firewall = createFirewall(hosts, tell, sandbox.unreported);
   const limits = sandbox.limits && applyLimits(sandbox.limits);
   const stdio = typeof launch.stdio === 'string' ? [launch.stdio, launch.stdio, launch.stdio] : launch.stdio;
   const env = { ...launch.env };

@@ -1,4 +1,4 @@
-import { lstatSync, mkdirSync, rmSync, symlinkSync } from 'node:fs';
+import { lstatSync, mkdirSync, readdirSync, rmdirSync, rmSync, symlinkSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import { isWithin, type Mount } from './view';
 
@@ -97,5 +97,15 @@ export function linkIntoHome(folder: string, home: string, view: Mount[]): void 
     mkdirSync(dirname(link), { recursive: true });
     rmSync(link, { force: true });
     symlinkSync('from' in entry ? entry.from : entry.path, link);
+  }
+  // Likewise in a folder that stands for another, in place of an empty folder that would be the mount point.
+  const standIns = view.flatMap((it) => ('from' in it && it.path !== home ? [it] : []));
+  for (const { path, from } of standIns) {
+    const around = standIns.findLast((it) => it.path !== path && isWithin(path, it.path));
+    const link = around && join(around.from, relative(around.path, path));
+    if (!link || !lstatSync(link, { throwIfNoEntry: false })?.isDirectory() || readdirSync(link).length > 0)
+      continue;
+    rmdirSync(link);
+    symlinkSync(from, link);
   }
 }

@@ -1,5 +1,5 @@
-import { lstatSync, realpathSync } from 'node:fs';
-import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
+import { existsSync, lstatSync, realpathSync } from 'node:fs';
+import { basename, dirname, isAbsolute, join, relative, resolve } from 'node:path';
 import type { Limits } from './limits';
 import { SYSTEM, systemSecrets, toolchains } from './paths';
 
@@ -14,14 +14,14 @@ export interface Sandbox {
   hidden: string[];
   /** A folder to show in place of the user's home. Without one, the home is empty and in memory. */
   home?: string;
-  /** Names of files in the user's home to copy into `home`. A file that is mounted could not be replaced. */
-  copied?: string[];
   /** Files or folders to show writable at other paths, by those paths. A relative one is in the home. */
   mapped?: Record<string, string>;
   /** Likewise, but read-only. On macOS both work only in the home. */
   replaced?: Record<string, string>;
   /** What it may reach, as `parseHost` reads them, or `*` for the machine's whole network. */
   hosts?: string[];
+  /** Hosts that are refused without a word, since a program is known to try them and do without. */
+  unreported?: string[];
   limits?: Limits;
   /** In place of this process's variables, of which an undefined one is left out. A command's own come first. */
   env?: NodeJS.ProcessEnv;
@@ -70,7 +70,14 @@ export function viewOf(sandbox: Sandbox, env: NodeJS.ProcessEnv, homePath: strin
   if (home !== '/' && sandbox.home) mounts.set(home, { kind: 'writable', path: home, from: sandbox.home });
   add('readable', readable.flatMap(real));
   add('writable', writable.flatMap(real));
-  for (const path of [...SYSTEM, ...tools, homePath, ...readable, ...writable]) {
+  const places = Object.keys({ ...sandbox.mapped, ...sandbox.replaced }).filter((at) => isAbsolute(at));
+  /** A link in a folder that is stood in for is not there to be followed. */
+  function placeOf(at: string): string {
+    const outer = places.find((it) => it !== at && isWithin(at, it));
+    if (outer) return join(placeOf(outer), relative(outer, at));
+    return isAbsolute(at) ? (real(at)[0] ?? at) : join(home, at);
+  }
+  for (const path of [...SYSTEM, ...tools, homePath, ...readable, ...writable, ...places]) {
     for (const link of linksOn(resolve(path))) mounts.set(link.path, link);
   }
   for (const [kind, map] of [
@@ -78,7 +85,7 @@ export function viewOf(sandbox: Sandbox, env: NodeJS.ProcessEnv, homePath: strin
     ['readable', sandbox.replaced],
   ] as const) {
     for (const [at, source] of Object.entries(map ?? {})) {
-      const [path = at] = isAbsolute(at) ? real(at) : [join(home, at)];
+      const path = placeOf(at);
       for (const from of real(source)) mounts.set(path, { kind, path, from });
     }
   }
@@ -86,11 +93,31 @@ export function viewOf(sandbox: Sandbox, env: NodeJS.ProcessEnv, homePath: strin
   const view: Mount[] = [];
   for (const entry of [...mounts.values()].sort((a, b) => a.path.length - b.path.length)) {
     const around = view.findLast(({ path }) => isWithin(entry.path, path));
-    // A folder that stands in for another shows nothing of that one.
-    if ('from' in entry || isNeeded(entry.kind, around && !('from' in around) ? around.kind : undefined))
-      view.push(entry);
+    if (belongsIn(around, entry)) view.push(entry);
   }
   return view;
+}
+
+function belongsIn(around: Mount | undefined, entry: Mount): boolean {
+  if (!around || !('from' in around)) {
+    // No mount point can be made in what is read-only.
+    return 'from' in entry
+      ? around?.kind !== 'readable' || existsSync(entry.path)
+      : isNeeded(entry.kind, around?.kind);
+  }
+  // A folder that stands in for another shows nothing of that one, but may have its own version of a path.
+  if (entry.kind === 'hidden') return false;
+  const own = lstatOf(join(around.from, relative(around.path, entry.path)));
+  if (around.kind === 'readable') return entry.kind !== 'link' && own?.isSymbolicLink() === false;
+  return entry.kind !== 'link' || !own || own.isSymbolicLink();
+}
+
+function lstatOf(path: string) {
+  try {
+    return lstatSync(path);
+  } catch {
+    return undefined;
+  }
 }
 
 function isNeeded(kind: Mount['kind'], around: Mount['kind'] | undefined): boolean {

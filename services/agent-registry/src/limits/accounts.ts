@@ -9,7 +9,13 @@ import { tellPeople } from '../sessions/inbox';
 import type { SessionRecord } from '../sessions/session';
 import type { Store } from '../store';
 
-export const obstacles = ['usage_limit', 'not_logged_in', 'missing_program', 'bad_model'] as const;
+export const obstacles = [
+  'usage_limit',
+  'not_logged_in',
+  'missing_program',
+  'bad_model',
+  'unreachable',
+] as const;
 
 interface Obstacle {
   obstacle: (typeof obstacles)[number];

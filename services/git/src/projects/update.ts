@@ -120,13 +120,29 @@ const FORGE_WORKFLOWS = ['.github', '.gitea', '.forgejo'].map((folder) => `${fol
 /** It names the server to which large files are sent. */
 const LFS_CONFIG = '.lfsconfig';
 
+/** Coding agents start what these name, outside any sandbox when a person runs them in the repository. */
+const AGENT_SETTINGS = [
+  '.claude/settings*.json',
+  '.claude/hooks/**',
+  '.mcp.json',
+  '.codex/**',
+  '.opencode/**',
+  'opencode.json',
+  'opencode.jsonc',
+];
+
 export function chainSettingsOf(settings: Settings): ChainSettings {
   const { strategy, protect, committerName, committerEmail, signingKey, signingFormat } = settings;
   return {
     strategy,
     template: settings.commitTemplate?.trim() ? settings.commitTemplate.trim() : undefined,
     needsChecks: settings.land === 'pull-request',
-    protect: [...protect, LFS_CONFIG, ...(settings.forgeGate ? FORGE_WORKFLOWS : [])],
+    protect: [
+      ...protect,
+      LFS_CONFIG,
+      ...(settings.forgeGate ? FORGE_WORKFLOWS : []),
+      ...(settings.guardGate === false ? [] : AGENT_SETTINGS),
+    ],
     gate:
       settings.guardGate === false
         ? undefined

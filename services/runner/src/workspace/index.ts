@@ -1,7 +1,7 @@
 export { prefetchForGate, withGateWorkspace, trimGateWorkspaces, type GateRequest } from './gate';
 export type { SessionResult, WorkspaceRecord } from './record';
 export { SandboxError } from '@steward/process';
-export { sandboxIn, sandboxProblem, widen, withDirectory, withGateway } from './sandbox';
+export { sandboxIn, sandboxProblem, stewardSecrets, widen, withDirectory, withGateway } from './sandbox';
 export type { StepResult } from './setup/run';
 export { succeeded } from './setup/setup';
 export { shellIn, type Shell } from './shell';

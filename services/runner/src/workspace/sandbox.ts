@@ -1,6 +1,7 @@
-import { existsSync, mkdirSync, realpathSync } from 'node:fs';
+import { existsSync, lstatSync, mkdirSync, realpathSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { projectSettingsOf, providers } from '@steward/agent-client';
 import type { GetRunSettingsResponse } from '@steward/api/internal/git/v1/mirror';
 import { defaultHome } from '@steward/local-access';
 import {
@@ -70,9 +71,6 @@ export async function sandboxIn(
 ): Promise<Sandbox | undefined> {
   if (!settings.sandbox) return undefined;
   const { allowHost, allowRead, allowWrite, localPaths, setup, test } = settings;
-  const keyFiles = Object.entries(process.env).flatMap(([name, path = '']) =>
-    /^STEWARD_\w+_(KEY|CREDS)_FILE$/.test(name) && path ? path : [],
-  );
   // A change that lands in a local repository may turn a folder there into a link to anywhere.
   const staysInside = (path: string) =>
     existsSync(path) &&
@@ -81,12 +79,20 @@ export async function sandboxIn(
     program: await requireSandbox(),
     writable: allowWrite.filter(staysInside),
     readable: [...allowRead.filter(staysInside), ...programsNamedBy(`${setup}\n${test}`)],
-    hidden: [dirname(dirname(machine.projects)), defaultHome(), ...keyFiles, ...localPaths],
+    hidden: [...stewardSecrets(machine), ...localPaths],
     home,
     hosts: allowHost,
     limits: machine.limits,
   };
   return caches ? withPackages(sandbox, settings, caches) : sandbox;
+}
+
+/** Where Steward keeps its tokens, its keys and every project's data. */
+export function stewardSecrets(machine: Machine): string[] {
+  const keyFiles = Object.entries(process.env).flatMap(([name, path = '']) =>
+    /^STEWARD_\w+_(KEY|CREDS)_FILE$/.test(name) && path ? path : [],
+  );
+  return [dirname(dirname(machine.projects)), defaultHome(), ...keyFiles];
 }
 
 /** Adds to what a sandbox shows and may reach. */
@@ -107,9 +113,13 @@ export function withGateway(
   return sandbox && widen(sandbox, { hosts, readable: [machine.bin, ...stewardFiles()] });
 }
 
-/** Lets commands work in a folder of the user's. Its git folder stays as it is: a hook there would run outside. */
+/** Lets commands work in a folder of the user's. Its git folder and its settings for agents stay as they are: a hook there would run outside. */
 export function withDirectory(sandbox: Sandbox, directory: string, writable: string[]): Sandbox {
-  return widen(sandbox, { writable: [directory, ...writable], readable: [join(directory, '.git')] });
+  // A link that an earlier session left would show what it leads to.
+  const readable = ['.git', ...providers.flatMap(projectSettingsOf)]
+    .map((name) => join(directory, name))
+    .filter((path) => !lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink());
+  return widen(sandbox, { writable: [directory, ...writable], readable });
 }
 
 /** Why this runner cannot make a sandbox, if it cannot. A failure is looked into again at each call. */

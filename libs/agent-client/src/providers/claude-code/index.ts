@@ -1,5 +1,5 @@
-import { join } from 'node:path';
 import type { Provider } from '../provider';
+import { needs } from './needs';
 import { quirks } from './quirks';
 
 // The exceptions tie a process to the Claude Code session in which the runner was started.
@@ -13,7 +13,12 @@ export const claudeCode: Provider = {
     install: 'npm install -g @agentclientprotocol/claude-agent-acp@0.101',
   },
   cli: { program: 'claude', variable: 'CLAUDE_CODE_EXECUTABLE', throughAdapter: 'claude-agent-acp --cli' },
-  login: { args: 'auth login', key: 'ANTHROPIC_API_KEY' },
+  login: {
+    args: 'auth login',
+    key: 'ANTHROPIC_API_KEY',
+    onMac:
+      'A sandbox cannot read the keychain, so for a subscription run `claude setup-token` and start the runner with CLAUDE_CODE_OAUTH_TOKEN set',
+  },
   status: {
     args: ['--cli', 'auth', 'status'],
     isLoggedOut: (output) =>
@@ -24,10 +29,7 @@ export const claudeCode: Provider = {
     const vertex = env.CLAUDE_CODE_USE_VERTEX ? '|CLOUD_ML_REGION|VERTEX_|GOOGLE_(APPLICATION|CLOUD)_' : '';
     return new RegExp(`^(${own}${bedrock}${vertex})`);
   },
-  paths: (home, env) => ({
-    folders: [env.CLAUDE_CONFIG_DIR || join(home, '.claude')],
-    homeFiles: env.CLAUDE_CONFIG_DIR ? [] : ['.claude.json'],
-    settings: env.CLAUDE_CODE_USE_VERTEX ? [env.GOOGLE_APPLICATION_CREDENTIALS] : [],
-  }),
+  needs,
+  projectSettings: ['.claude', '.mcp.json'],
   quirks,
 };

@@ -19,26 +19,30 @@ const rawMessage = z.object({
       type: z.literal('rate_limit_event'),
       rate_limit_info: z.object({ status: z.string(), resetsAt: z.number().optional() }),
     }),
+    z.object({ type: z.literal('system'), attempt: z.number(), error_status: z.number().nullable() }),
   ]),
 });
 const leavingSandbox = z.object({ dangerouslyDisableSandbox: z.literal(true) });
 
-const meta = {
-  claudeCode: {
-    emitRawSDKMessages: [{ type: 'result' }, { type: 'rate_limit_event' }],
-    options: {
-      // "Ask" beats any "allow" in the user's or the repository's settings, which the agent can write.
-      settings: {
-        permissions: { ask: ['Bash', 'Monitor', 'Edit', 'Write', 'NotebookEdit', 'WebFetch', 'WebSearch'] },
-      },
-      // Work in another worktree would never be submitted.
-      disallowedTools: ['EnterWorktree'],
-      promptSuggestions: false,
-    },
+/** Left to itself, it tries to connect for minutes. This many tries take about ten seconds. */
+const MOST_CONNECTION_TRIES = 5;
+
+const emitRawSDKMessages = [
+  { type: 'result' },
+  { type: 'rate_limit_event' },
+  { type: 'system', subtype: 'api_retry' },
+];
+const sdkOptions = {
+  // "Ask" beats any "allow" in the user's or the repository's settings, which the agent can write.
+  settings: {
+    permissions: { ask: ['Bash', 'Monitor', 'Edit', 'Write', 'NotebookEdit', 'WebFetch', 'WebSearch'] },
   },
+  // Work in another worktree would never be submitted.
+  disallowedTools: ['EnterWorktree'],
+  promptSuggestions: false,
 };
 
-export function quirks({ options }: QuirkContext): Quirks {
+export function quirks({ options, block }: QuirkContext): Quirks {
   // The program lists only aliases, such as `sonnet`. Whether a full name exists shows at the first turn.
   const { model = '' } = options.program;
   const setsModel = /\d/.test(model);
@@ -47,7 +51,12 @@ export function quirks({ options }: QuirkContext): Quirks {
 
   return {
     env: { ENABLE_TOOL_SEARCH: 'false', ...(setsModel && { ANTHROPIC_MODEL: model }) },
-    meta,
+    meta: {
+      claudeCode: {
+        emitRawSDKMessages,
+        options: { ...sdkOptions, ...(options.ignoresProjectSettings && { settingSources: ['user'] }) },
+      },
+    },
     mode: 'default',
     setsModel,
     hear(method, params) {
@@ -57,6 +66,9 @@ export function quirks({ options }: QuirkContext): Quirks {
         const limit = message.rate_limit_info;
         resetsAt =
           limit.status === 'rejected' && limit.resetsAt ? new Date(limit.resetsAt * 1000) : undefined;
+      } else if (message?.type === 'system') {
+        if (message.error_status === null && message.attempt >= MOST_CONNECTION_TRIES)
+          block({ outcome: 'unreachable', said: `${message.attempt} requests got no answer` });
       } else if (message) {
         totals = { inputTokens: 0, outputTokens: 0, costUsd: message.total_cost_usd };
         for (const used of Object.values(message.modelUsage)) {

@@ -1,5 +1,6 @@
 import type { Provider } from '../provider';
-import { codexHome, quirks } from './quirks';
+import { needs } from './needs';
+import { quirks } from './quirks';
 
 export const codex: Provider = {
   title: 'Codex',
@@ -8,6 +9,7 @@ export const codex: Provider = {
   login: { args: 'login', key: 'OPENAI_API_KEY' },
   // The exceptions describe the Codex session in which the runner was started.
   variables: () => /^(OPENAI_|AZURE_OPENAI_|CODEX_(?!SANDBOX|THREAD_ID))/,
-  paths: (home, env) => ({ folders: [codexHome(home, env)] }),
+  needs,
+  projectSettings: ['.codex'],
   quirks,
 };

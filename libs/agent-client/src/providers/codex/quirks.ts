@@ -1,9 +1,11 @@
-import { existsSync, readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { z } from 'zod';
 import { readTrouble } from '../../conversation/trouble';
+import { realPath } from '../../sandbox/paths';
+import { objectAt, parseSettings, readText } from '../../sandbox/settings';
 import type { QuirkContext, Quirks } from '../provider';
+import { codexHome } from './needs';
 import { readResetTime } from './reset-time';
 
 const heard = z.object({
@@ -21,8 +23,6 @@ const MCP_WAIT_MS = 30_000;
 const ALWAYS_ESCALATE =
   'Your own sandbox may not start on this machine. Run every command with escalated permissions, even one that only reads.';
 
-export const codexHome = (home: string, env: NodeJS.ProcessEnv) => env.CODEX_HOME ?? join(home, '.codex');
-
 export function quirks({ options, env }: QuirkContext): Quirks {
   // No mode asks about what its sandbox allows, so only a read-only one brings every change to `decide`.
   // Inside our sandbox its own often cannot be made, and then every command that needs it fails.
@@ -30,11 +30,14 @@ export function quirks({ options, env }: QuirkContext): Quirks {
   const freeMode = isConfined ? 'agent-full-access' : 'workspace-write';
   const mode = options.mayWorkUnasked ? freeMode : 'read-only';
   // The user's own server of that name would be kept in place of ours, and with it the user's own token.
-  const hasOwnServer = definesStewardServer([
-    codexHome(env.HOME ?? homedir(), env),
-    join(options.process.cwd, '.codex'),
-  ]);
+  const ofProject = serversIn(join(options.process.cwd, '.codex'));
+  const hasOwnServer = [...serversIn(codexHome(env.HOME ?? homedir(), env)), ...ofProject].includes(
+    'steward',
+  );
+  // The adapter has Codex trust the working directory, so what its settings would start is turned off instead.
+  const off = [...(hasOwnServer ? ['steward'] : []), ...(options.ignoresProjectSettings ? ofProject : [])];
   const mcpName = hasOwnServer ? 'steward_session' : 'steward';
+  const own = objectAt(JSON.parse(env.CODEX_CONFIG || '{}'));
   let failure: string | undefined;
 
   return {
@@ -44,8 +47,16 @@ export function quirks({ options, env }: QuirkContext): Quirks {
       CODEX_CONFIG: JSON.stringify({
         // By default, a turn begins without the tools of a server that takes over a second to answer.
         mcp_optional_startup_grace_ms: MCP_WAIT_MS,
-        ...(JSON.parse(env.CODEX_CONFIG || '{}') as object),
-        ...(hasOwnServer && { 'mcp_servers.steward.enabled': false }),
+        // By default it waits for the network for ever, and says nothing.
+        'features.unbounded_connection_retries': false,
+        ...own,
+        ...(off.length > 0 && {
+          mcp_servers: {
+            ...objectAt(own.mcp_servers),
+            ...Object.fromEntries(off.map((name) => [name, { enabled: false }])),
+          },
+        }),
+        ...(options.ignoresProjectSettings && { 'features.hooks': false }),
       }),
     },
     mode,
@@ -75,9 +86,7 @@ export function quirks({ options, env }: QuirkContext): Quirks {
   };
 }
 
-function definesStewardServer(dirs: string[]): boolean {
-  const files = dirs.map((dir) => join(dir, 'config.toml')).filter((file) => existsSync(file));
-  return files.some((file) =>
-    /^\s*\[?mcp_servers\.["']?steward["']?\s*[\].=]/m.test(readFileSync(file, 'utf8')),
-  );
+function serversIn(folder: string): string[] {
+  const file = join(folder, 'config.toml');
+  return Object.keys(objectAt(parseSettings(readText(realPath(file)), file), 'mcp_servers'));
 }

@@ -1,5 +1,5 @@
-import { join } from 'node:path';
 import type { Provider } from '../provider';
+import { needs } from './needs';
 import { quirks } from './quirks';
 
 export const opencode: Provider = {
@@ -8,15 +8,8 @@ export const opencode: Provider = {
   login: { args: 'auth login' },
   variables: () =>
     /^(OPENCODE_(?!PID|SERVER_)|(ANTHROPIC|OPENAI|OPENROUTER|GEMINI|GOOGLE_GENERATIVE_AI|GROQ|MISTRAL|DEEPSEEK|XAI)_API_KEY$)/,
-  paths: (home, env) => ({
-    folders: [
-      env.XDG_DATA_HOME ?? join(home, '.local', 'share'),
-      env.XDG_STATE_HOME ?? join(home, '.local', 'state'),
-      env.XDG_CONFIG_HOME ?? join(home, '.config'),
-      env.XDG_CACHE_HOME ?? join(home, '.cache'),
-    ].map((base) => join(base, 'opencode')),
-    settings: [env.OPENCODE_CONFIG, env.OPENCODE_CONFIG_DIR],
-  }),
+  needs,
+  projectSettings: ['.opencode', 'opencode.json', 'opencode.jsonc'],
   // All its processes share one SQLite file, which the first start of a version sets up or migrates.
   clash: /database is locked/,
   quirks,

@@ -42,6 +42,7 @@ export async function quirks({ options, env, notice, block }: QuirkContext): Pro
     const isLong = retry.next - Date.now() > SHORT_WAIT_MS;
     if (trouble.outcome === 'usage-limit' && (isLong || retry.attempt > FEW_ATTEMPTS))
       block({ ...trouble, resetsAt: isLong ? new Date(retry.next) : undefined });
+    else if (trouble.outcome === 'unreachable' && retry.attempt >= FEW_ATTEMPTS) block(trouble);
     else notice(`A request to the model failed: ${retry.message}`);
   }
 
@@ -53,6 +54,9 @@ export async function quirks({ options, env, notice, block }: QuirkContext): Pro
       OPENCODE_LOG_LEVEL: 'ERROR',
       OPENCODE_PERMISSION: JSON.stringify(permission),
       OPENCODE_CONFIG_CONTENT: env.OPENCODE_CONFIG_CONTENT ?? JSON.stringify(config),
+      // A path in its data folder, of which only that subfolder is kept.
+      ...(options.process.sandbox && { OPENCODE_DB: 'conversations/opencode.db' }),
+      ...(options.ignoresProjectSettings && { OPENCODE_DISABLE_PROJECT_CONFIG: '1' }),
     },
     secrets: [password],
     port: server && port,

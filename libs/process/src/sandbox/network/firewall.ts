@@ -20,7 +20,11 @@ export type Firewall = ReturnType<typeof createFirewall>;
 const MOST_REFUSALS = 20;
 
 /** Makes one command's connections for it, to the allowed hosts only. `tell` hears once of each that it does not make. */
-export function createFirewall(allowed: string[], tell: (sentence: string) => void) {
+export function createFirewall(
+  allowed: string[],
+  tell: (sentence: string) => void,
+  unreported: string[] = [],
+) {
   const hosts = allowed.flatMap((text) => parseHost(text) ?? []);
   const refused = new Set<string>();
   const unreached = new Set<string>();
@@ -30,6 +34,7 @@ export function createFirewall(allowed: string[], tell: (sentence: string) => vo
   function refuse({ name, port }: Host): void {
     const isWeb = (port === 80 || port === 443) && !isLoopback(name) && !destinationOf(hosts, name);
     const text = formatHost({ name, port: isWeb ? undefined : port });
+    if (unreported.includes(text)) return;
     // The command chose the name, which people are offered to paste into a shell.
     if (refused.has(text) || refused.size >= MOST_REFUSALS || !isHostName(name.replaceAll(':', '0'))) return;
     refused.add(text);

@@ -1,9 +1,11 @@
-import { openConversation, type Obstacle } from '@steward/agent-client';
+import { openConversation, projectSettingsOf, type Obstacle } from '@steward/agent-client';
 import { present } from '@steward/api';
+import { ANY_HOST } from '@steward/process';
 import { retryWhileUnavailable, type Context } from '../../host';
 import { agentProgram, type AgentContext } from './context';
 import { decide } from './permissions';
 import { mayWorkUnasked } from './policy';
+import { openStorage } from './storage';
 import { createWatchdog, type Turn } from './watchdog';
 
 /** An agent's program, with its transcript kept, its permissions decided and its account's faults reported. */
@@ -23,6 +25,8 @@ const ON_STUCK =
   'You have made no progress for a long time, so your last step was interrupted. Try another way, or say what blocks you and stop.';
 const NOT_THE_ACCOUNT: Turn['outcome'][] = ['failed', 'stuck', 'over-budget', 'interrupted'];
 const ON_ERROR = 'Carry on from where you were.';
+const IN_SANDBOX =
+  "You work in a sandbox that shows little but your working directory, and reaches only the project's package registries and the hosts that a person has allowed. If a host that you need is refused, do not look for a way around: report it as a blocker, with the command `steward project set --allow-host <host>` for a person to run.";
 
 /** Why no further turn may start, if a budget is spent. It counts what the session itself has spent so far. */
 export async function checkBudget({ peers }: Context, { session, reporter, signal }: AgentContext) {
@@ -64,17 +68,29 @@ export async function openAgent(
   }
 
   for (const warning of prompt.warnings) reporter.write('notice', warning);
+  const program = present(agentProgram(session.program));
+  // Another agent may have written them, and they would run with this one's token.
+  const unlanded = await agent.changedAmong(projectSettingsOf(program.provider));
+  if (unlanded.length > 0)
+    reporter.write(
+      'notice',
+      `The repository's settings for the agent are not used, as the target does not have this version of ${unlanded.join(', ')}.`,
+    );
+  const { sandbox } = shell;
+  const { storage, release } = await openStorage(context, session, sandbox !== undefined);
+  const isClosed = sandbox && !sandbox.hosts?.includes(ANY_HOST);
   const opened = await openConversation({
-    program: present(agentProgram(session.program)),
-    process: shell,
+    program,
+    process: { ...shell, storage },
+    ignoresProjectSettings: unlanded.length > 0,
     writableDirs: agent.folders.slice(1),
-    systemPrompt: prompt.systemPrompt,
+    systemPrompt: isClosed ? `${prompt.systemPrompt}\n\n${IN_SANDBOX}` : prompt.systemPrompt,
     mcp: {
       url: `http://${runtime.config.get('STEWARD_GATEWAY_ADDRESS')}/mcp?project=${session.projectId}`,
       token,
     },
     resume,
-    mayWorkUnasked: mayWorkUnasked(session.permissions, shell.sandbox !== undefined),
+    mayWorkUnasked: mayWorkUnasked(session.permissions, sandbox !== undefined),
     secrets: [...shell.secrets],
     signal,
     onEntry({ kind, text }) {
@@ -84,7 +100,7 @@ export async function openAgent(
     onUsage: (usage) => reporter.spend(usage),
     decide: (request, unneeded) => watchdog.pauseDuring(decide(context, agent, request, unneeded)),
   });
-  if (opened.outcome !== 'opened') return report(opened);
+  if (opened.outcome !== 'opened') return report(opened).finally(release);
 
   const { conversation } = opened;
   const transcribed = {
@@ -108,7 +124,7 @@ export async function openAgent(
     resumed: conversation.resumed,
     isAlive: () => conversation.alive,
     progress: watchdog.progress,
-    close: () => conversation.close(),
+    close: () => conversation.close().finally(release),
     async turn(...parts) {
       let end = await attempt(parts.filter(Boolean).join('\n\n'));
       if (end.outcome === 'failed' && conversation.alive)

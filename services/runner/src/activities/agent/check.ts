@@ -6,8 +6,9 @@ import { rpc, type Peers, type Runtime } from '@steward/service';
 import { z } from 'zod';
 import { withSlot, type Machine } from '../../host';
 import { SandboxError, sandboxIn, sandboxProblem, widen } from '../../workspace';
-import { agentProgram, withProgram } from './context';
+import { agentProgram } from './context';
 import { masked } from './reporter';
+import { projectStorage } from './storage';
 
 export function checkHandlers({ peers }: Runtime, machine: Machine) {
   return {
@@ -35,7 +36,8 @@ async function findProblem(
         cwd,
         env: { ...settings.env, ...slot, TMPDIR: cwd },
         recordsDir: machine.processes,
-        sandbox: sandbox && withProgram(widen(sandbox, { writable: [cwd] }), program, settings.env),
+        sandbox: sandbox && widen(sandbox, { writable: [cwd] }),
+        storage: projectStorage(machine, projectId),
       });
     });
     return obstacle && masked(obstacle.message, settings.masked);

@@ -1,11 +1,9 @@
-import { mkdirSync } from 'node:fs';
 import { delimiter } from 'node:path';
-import { programFiles, providers, type AgentProgram } from '@steward/agent-client';
+import { providers, scriptNeeds, type AgentProgram } from '@steward/agent-client';
 import type { AgentPrompt } from '@steward/api/agent_registry/v1/role';
 import type { Program, Session } from '@steward/api/internal/agent_registry/v1/session';
-import { programsNamedBy, type Sandbox } from '@steward/process';
 import type { Context } from '../../host';
-import { SandboxError, widen, type Shell, type Worktree } from '../../workspace';
+import { stewardSecrets, widen, type Shell, type Workspace } from '../../workspace';
 import type { Reporter } from './reporter';
 
 /** All that an agent's program is started with. */
@@ -19,21 +17,29 @@ export interface AgentContext {
   shell: Shell;
   /** Its working directory, and the other folders that are its own. */
   folders: string[];
+  /** Those of these paths in which the work that it starts from differs from the target. */
+  changedAmong(paths: string[]): Promise<string[]>;
 }
 
-/** Gives a workspace's shell the session's token and `env`, and shows its sandbox the agent's login. */
+/** Gives a workspace's shell the session's token and `env`, and shows its sandbox a script that works as the agent. */
 export function agentContext(
   context: Context,
-  { shell, worktree }: { shell: Shell; worktree?: Worktree },
-  { session, token, prompt, reporter, signal }: Omit<AgentContext, 'shell' | 'folders'>,
+  {
+    shell,
+    worktree,
+    target,
+    start,
+  }: { shell: Shell } & Partial<Pick<Workspace, 'worktree' | 'target' | 'start'>>,
+  { session, token, prompt, reporter, signal }: Omit<AgentContext, 'shell' | 'folders' | 'changedAmong'>,
   env: Record<string, string> = {},
 ): AgentContext {
-  const program = agentProgram(session.program);
   const sandbox =
-    shell.sandbox &&
-    (program
-      ? withProgram(shell.sandbox, program, shell.env)
-      : widen(shell.sandbox, { readable: programsNamedBy(session.program?.command ?? '') }));
+    shell.sandbox && !agentProgram(session.program)
+      ? widen(
+          shell.sandbox,
+          scriptNeeds(session.program?.command ?? '', shell.env, stewardSecrets(context.machine)),
+        )
+      : shell.sandbox;
   return {
     ...{ session, token, prompt, reporter, signal },
     shell: {
@@ -43,6 +49,11 @@ export function agentContext(
       env: withSteward(context, { ...shell.env, ...env }, session.projectId, token),
     },
     folders: [shell.cwd, worktree?.gitDir, shell.env.TMPDIR].filter((folder) => folder !== undefined),
+    async changedAmong(paths) {
+      if (!worktree || !start || !target || paths.length === 0) return [];
+      const names = await worktree.ask(['diff-tree', '--name-only', target, start.tree, '--', ...paths]);
+      return names.split('\n').filter(Boolean);
+    },
   };
 }
 
@@ -71,19 +82,4 @@ export function withSteward(
     STEWARD_TOKEN: token,
     STEWARD_PROJECT: projectId,
   };
-}
-
-/** Adds an agent's program and its login to a sandbox. Throws `SandboxError`. */
-export function withProgram(sandbox: Sandbox, program: AgentProgram, env: NodeJS.ProcessEnv): Sandbox {
-  const { readable, folders, homeFiles } = programFiles(program, env);
-  // One that the program made for itself would be lost with the private home, and its conversations with it.
-  try {
-    for (const folder of folders) mkdirSync(folder, { recursive: true, mode: 0o700 });
-  } catch (cause) {
-    throw new SandboxError(
-      `the agent's login folder cannot be made (${(cause as Error).message}). Give the runner's user a home that it can write to.`,
-      { cause },
-    );
-  }
-  return { ...widen(sandbox, { writable: folders, readable }), copied: homeFiles };
 }

@@ -14,7 +14,7 @@ export async function decide(
   request: PermissionRequest,
   signal: AbortSignal,
 ): Promise<boolean> {
-  const { kind, answer } = judge(request, session.permissions, folders);
+  const { kind, answer } = judge(request, session.permissions, folders, shell.sandbox !== undefined);
   if (answer === 'allow') return true;
   const text = masked(
     [...new Set([request.title, request.command ?? request.title, ...request.paths])].join('\n'),

@@ -2,7 +2,7 @@ import { mkdirSync, mkdtempSync, realpathSync, rmSync, symlinkSync } from 'node:
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, expect, test } from '@jest/globals';
-import { judge } from './policy';
+import { judge, mayWorkUnasked } from './policy';
 
 const dir = realpathSync(mkdtempSync(join(tmpdir(), 'steward-policy-')));
 const work = join(dir, 'work');
@@ -35,4 +35,12 @@ test.each([
   const { kind, answer } = judge({ ...request, paths: paths.map((path) => join(dir, path)) }, policy, [work]);
 
   expect(`${kind}: ${answer}`).toBe(expected);
+});
+
+test('in a sandbox, other files need no asking unless the policy says so', () => {
+  const read = { kind: 'read', paths: [join(dir, 'key')] };
+
+  expect(judge(read, {}, [work], true).answer).toBe('allow');
+  expect(judge(read, { outside: 'ask' }, [work], true).answer).toBe('ask');
+  expect([mayWorkUnasked({}, true), mayWorkUnasked({ other: 'ask' }, true)]).toEqual([true, false]);
 });

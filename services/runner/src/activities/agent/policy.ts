@@ -1,9 +1,10 @@
-import { realpathSync } from 'node:fs';
-import { basename, dirname, join, sep } from 'node:path';
-import type { PermissionRequest } from '@steward/agent-client';
+import { sep } from 'node:path';
+import { realPath, type PermissionRequest } from '@steward/agent-client';
 import type { Permissions } from '@steward/api/agent_registry/v1/agent';
 
 const defaults = { edit: 'allow', run: 'allow', fetch: 'allow', outside: 'ask', other: 'ask' };
+// All that a sandbox shows is open to the agent's commands too, so a question would only hold up the work.
+const sandboxedDefaults = { ...defaults, outside: 'allow' };
 
 type Kind = keyof typeof defaults;
 
@@ -24,11 +25,12 @@ export function judge(
   request: PermissionRequest,
   policy: Permissions | undefined,
   folders: string[],
+  isSandboxed = false,
 ): { kind: string; answer: string } {
   const kind = request.isStewardTool ? 'free' : (kinds[request.kind] ?? 'other');
   const answerTo = (it: Kind | 'free') => ({
     kind: it,
-    answer: it === 'free' ? 'allow' : (policy?.[it] ?? defaults[it]),
+    answer: it === 'free' ? 'allow' : (policy?.[it] ?? (isSandboxed ? sandboxedDefaults : defaults)[it]),
   });
   const own = answerTo(kind);
   // What a command touches cannot be known from its text. Only the sandbox confines it.
@@ -40,16 +42,8 @@ export function judge(
 }
 
 export function mayWorkUnasked(policy: Permissions | undefined, isSandboxed: boolean): boolean {
-  // In our sandbox it would ask about nothing at all, and so could be denied nothing.
-  if (isSandboxed && Object.values(policy ?? {}).includes('deny')) return false;
+  // In our sandbox it would ask about nothing at all, whatever a person has chosen to deny or to be asked.
+  if (isSandboxed && Object.values(policy ?? {}).some((answer) => answer === 'deny' || answer === 'ask'))
+    return false;
   return (['edit', 'run'] as const).every((kind) => (policy?.[kind] ?? defaults[kind]) === 'allow');
-}
-
-/** Follows the links in as much of the path as exists. */
-function realPath(path: string): string {
-  try {
-    return realpathSync(path);
-  } catch {
-    return dirname(path) === path ? path : join(realPath(dirname(path)), basename(path));
-  }
 }

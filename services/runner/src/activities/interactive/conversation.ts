@@ -88,6 +88,7 @@ function resultFor(
   end: Exclude<Turn, { outcome: 'ended' }> | Obstacle,
   answered: boolean,
 ): ConversationResult {
-  const retry = end.outcome === 'usage-limit' ? 'account' : end.outcome === 'failed' ? 'crash' : undefined;
+  const passes = end.outcome === 'usage-limit' || end.outcome === 'unreachable';
+  const retry = passes ? 'account' : end.outcome === 'failed' ? 'crash' : undefined;
   return { ...resultOfTurn(end), retry, answered };
 }

@@ -7,6 +7,7 @@ import { retryWhileUnavailable, type Context } from '../../host';
 import type { SessionResult } from '../../workspace';
 import { openAgent } from '../agent/agent';
 import type { AgentContext } from '../agent/context';
+import { pauseIfCutOff } from '../agent/refusal';
 import { createWatchdog, graceOf } from '../agent/watchdog';
 import { flagTask } from '../dead-code/dead-edits';
 import { claimsOf, type StartedSession } from './lifecycle';
@@ -52,6 +53,9 @@ export const runScript: Provider = async (context, agent, job) => {
   signal.throwIfAborted();
   if (result.outcome !== 'exited') return failed(watchdog.verdict, result.output);
   const { exitCode, output } = result;
+  const isDone = exitCode === 0 || (await claimState(context, agent, task)) === 'completed';
+  const cutOff = isDone ? undefined : await pauseIfCutOff(context, agent, result);
+  if (cutOff) return { outcome: 'postponed', note: cutOff };
   if (isReview && exitCode <= 1) {
     const [verdict, fallback] =
       exitCode === 0 ? ['approve', 'Approved.'] : ['reject', 'The command exited with status 1.'];
@@ -61,7 +65,7 @@ export const runScript: Provider = async (context, agent, job) => {
     );
     return undefined;
   }
-  if (exitCode === 0 || (await claimState(context, agent, task)) === 'completed') {
+  if (isDone) {
     await checkWork(context, agent, job);
     return undefined;
   }
