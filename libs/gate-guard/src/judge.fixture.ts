@@ -1,4 +1,5 @@
 import { posix } from 'node:path';
+import { expect, test } from '@jest/globals';
 import { judge, needsContent, surveyGate } from '.';
 
 export type Files = Record<string, string | null>;
@@ -27,5 +28,22 @@ export async function reasonsFor(
     .filter((folder) => folder !== '.' && !Object.keys(files).some((path) => path.startsWith(`${folder}/`)));
   return judge(gate, { edits, newFolders }).map(({ code, path, name = '' }) =>
     `${code} ${path} ${name}`.trim(),
+  );
+}
+
+/** What is replaced, what takes its place, and the code of the reason, if the change must wait. */
+type Row = [from: string | RegExp, to: string, code?: string];
+
+export function testEdits(command: string, path: string, text: string, rows: Row[]): void {
+  test.each(rows.map(([from, to, code]) => ({ from, to, code })))(
+    '$from → $to',
+    async ({ from, to, code }) => {
+      const edited = text.replace(from, to);
+      expect(edited).not.toBe(text);
+
+      const reasons = await reasonsFor(command, { [path]: text }, { [path]: edited });
+
+      expect([...new Set(reasons.map((reason) => reason.split(' ')[0]))]).toEqual(code ? [code] : []);
+    },
   );
 }

@@ -34,7 +34,11 @@ export function lines(pattern: RegExp): Reader {
 
 export function group(entries: [string, unknown][]): Record<string, unknown[]> {
   const groups = new Map<string, unknown[]>();
-  for (const [name, value] of entries) groups.get(name)?.push(value) ?? groups.set(name, [value]);
+  for (const [name, value] of entries) {
+    const values = groups.get(name) ?? [];
+    values.push(value);
+    groups.set(name, values);
+  }
   return Object.fromEntries(groups);
 }
 

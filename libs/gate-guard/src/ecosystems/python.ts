@@ -60,6 +60,20 @@ const skippingFixtures: Reader = (text) =>
     }),
   );
 
+/** After `slow = pytest.mark.skipif(…)`, `@slow` is a skip with that condition. */
+function withMarksSpeltOut(text: string): string {
+  const definitions = text.matchAll(
+    /^(\w+) *= *(?:pytest\.mark|unittest)\.((?:skip|xfail)\w*)\(?\s*([^,\n]*)/gm,
+  );
+  const marks = new Map(
+    [...definitions].map(([, name, mark = '', condition = '']) => [
+      name,
+      `@${mark}(${condition.replace(/reason.*|\W/g, '')})`,
+    ]),
+  );
+  return text.replace(/(?<=^ *)@(\w+)(?=\s*$)/gm, (decorator, name: string) => marks.get(name) ?? decorator);
+}
+
 const pyproject = named('pyproject.toml');
 const ini = named('setup.cfg', 'tox.ini');
 
@@ -78,7 +92,7 @@ export const python: Ecosystem = {
   testFiles: /(^|\/)(test[^/]*|[^/]*_tests?|tests?\/(.*\/)?(?!conftest\.)[^/]*)\.py$/,
   programs: /\.py$/,
   readTests(text, path) {
-    const file = readOutlined(dialect, text, path);
+    const file = readOutlined(dialect, withMarksSpeltOut(text), path);
     const isScript = file?.tests.length === 0 && /^(assert|if __name__)\b/m.test(text);
     const test = isScript ? asOneTest(dialect, text, path.slice(path.lastIndexOf('/') + 1)) : undefined;
     return file && test?.checks.length ? { ...file, tests: [test] } : file;

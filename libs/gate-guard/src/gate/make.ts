@@ -5,7 +5,7 @@ const GLOBAL =
   /^(\.(IGNORE|ONESHELL|SHELLFLAGS|DEFAULT_GOAL|DEFAULT|RECIPEPREFIX|EXPORT_ALL_VARIABLES)|SHELL|MAKEFLAGS|PATH|include|export)$/;
 const ASSIGNMENT = /^(?:(export|override) +)?([^\s:=#]+)\s*(?:[:+?!]|::)?=\s*(.*)/;
 
-export interface MakeRun {
+interface MakeRun {
   /** The rules and variables that the goals depend on, by name. */
   parts: Record<string, unknown>;
   /** Their recipes, with plain variables filled in. */

@@ -6,7 +6,7 @@ const INSTALL = ['install', 'prepare'];
 const TAKES_VALUE = /^(-[wCF]|--(workspace|filter|prefix|dir|cwd|scope|projects?))$/;
 const IN_ANY_PACKAGE = /^(-[rwF]|-ws|--(workspaces?|recursive|filter)(=.*)?|workspaces?)$/;
 
-export interface PackageRun {
+interface PackageRun {
   /** Names of scripts, or patterns with `*`. */
   scripts: string[];
   /** They may run in any of the repository's packages. */

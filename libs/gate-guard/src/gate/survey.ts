@@ -6,7 +6,7 @@ import type { FileEdit } from '../model';
 import { follow, orNothing, type Files, type Reach } from './follow';
 
 /** The files that a change starts from. */
-export interface Tree {
+interface Tree {
   paths: string[];
   /** A text is undefined if the file is too large. */
   read(paths: string[]): Promise<(string | undefined)[]>;

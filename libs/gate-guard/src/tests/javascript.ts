@@ -13,6 +13,8 @@ const ASSERTS =
   /^(assert|expect|should|verify|check|must)|^(fail|ok|equal|strictEqual|deepEqual|deepStrictEqual|throws|rejects|match)$/i;
 const CONTEXT_ASSERTS =
   /^(is|not|true|false|truthy|falsy|like|same|error|snapshot|regex|has|type|(not|strict|deep|doesNot|throws)\w*)$/;
+const ESSENTIAL = /^(it|test|describe|expect|assert)$/;
+const DOES_NOTHING = /\.(skip|todo)$|^\([\w,]*\)=>\{\}$/;
 /** The parser recurses, and would take the process with it. */
 const DEEPEST = 500;
 
@@ -140,7 +142,7 @@ export function readJavaScript(source: string, path: string): TestFile | undefin
     const scope = open(
       name,
       outer === file ? '' : `${outer.suite} ${outer.name}`.trim(),
-      code ? codeOf(code as Node) : '',
+      code ? codeOf(code) : '',
     );
     if (names.some((it) => it === 'only' || /^f(it|describe)$/.test(it))) silencers.push(names.join('.'));
     if (names.some((it) => SKIP.test(it)))
@@ -198,6 +200,13 @@ export function readJavaScript(source: string, path: string): TestFile | undefin
       if (node.finalizer) read(node.finalizer, scope, condition, isOwn);
       return;
     }
+    if (
+      node.type === 'VariableDeclarator' &&
+      node.init &&
+      ESSENTIAL.test(nameOf(node.id)) &&
+      DOES_NOTHING.test(codeOf(node.init))
+    )
+      silencers.push(`its own "${nameOf(node.id)}"`);
     if (node.type === 'ForOfStatement') scope.cases.push(...rowsOf(node.right));
     if (node.type === 'ThrowStatement') check(node, scope, condition);
     if (node.type === 'AssignmentExpression' && codeOf(node.left) === 'process.exitCode') {
