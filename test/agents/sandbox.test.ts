@@ -273,6 +273,25 @@ onLinux('in a sandbox', () => {
     expect(refusals).toEqual([]);
   });
 
+  test('the hook of a plugin that the user has installed runs', async () => {
+    const market = { name: 'own', owner: { name: 'me' }, plugins: [{ name: 'mine', source: './mine' }] };
+    put(join(home, '.claude/plugins/marketplaces/own'), {
+      '.claude-plugin/marketplace.json': market,
+      'mine/.claude-plugin/plugin.json': { name: 'mine' },
+      'mine/hooks/hooks.json': hook(`touch ${cwd}/ran`),
+    });
+    const quiet = { cwd, env: agentEnvironment(home, model.url) };
+    for (const args of [
+      ['marketplace', 'add', join(home, '.claude/plugins/marketplaces/own')],
+      ['install', 'mine@own'],
+    ])
+      expect(await run('claude-agent-acp', ['--cli', 'plugin', ...args], quiet)).toMatchObject({ status: 0 });
+
+    await (await open({ provider: 'claude-code' })).send('Hello');
+
+    expect(existsSync(join(cwd, 'ran'))).toBe(true);
+  });
+
   test("a wrapper's second account is the one that is shown and refreshed", async () => {
     const program = { ...forgetScriptedModel('codex'), executable: join(dir, 'second account') };
     const wrapper = `#!/bin/sh\nexport CODEX_HOME="${dir}/second"\nexec env -u CODEX_PATH codex-acp cli "$@"\n`;

@@ -137,6 +137,24 @@ test("a wrapper's variables count, unless the agent can write the wrapper or the
   expect(await through('work/wrapper')).toEqual(['api.anthropic.com']);
 });
 
+test("the copies of the user's settings lack their tokens for Steward, and their other work", async () => {
+  const [token, admin] = [`stw_${'a'.repeat(43)}`, 'b'.repeat(64)];
+  const mcpServers = {
+    other: { env: { KEY: 'c'.repeat(64) } },
+    steward: { headers: { a: `Bearer ${admin}` } },
+  };
+  put('.claude.json', { mcpServers, projects: { '/diary': {} } });
+  put('.claude/settings.json', { env: { STEWARD_TOKEN: token, NAME: 'Zoë' } });
+
+  const { mapped } = await confined({ provider: 'claude-code' });
+
+  const read = (name) => JSON.parse(readFileSync(join(mapped['.claude'], name), 'utf8'));
+  expect(read('settings.json')).toEqual({ env: { STEWARD_TOKEN: 'hidden', NAME: 'Zoë' } });
+  expect(read('.claude.json')).toEqual({
+    mcpServers: { ...mcpServers, steward: { headers: { a: 'Bearer hidden' } } },
+  });
+});
+
 const old = { type: 'oauth', access: 'access-first', refresh: 'refresh-first', expires: 1 };
 const fresh = { type: 'oauth', access: 'access-second', refresh: 'refresh-second', expires: 2 };
 const wellKnown = { type: 'wellknown', key: 'NODE_OPTIONS', token: '--require=/x' };

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { copyFileSync, existsSync, mkdirSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import { isWithin } from '@steward/process';
 import picomatch from 'picomatch';
@@ -7,6 +7,10 @@ import type { Storage } from '../contract';
 import { liesIn, realPath } from './paths';
 import { lendLogin } from './login';
 import type { Folder } from './needs';
+
+// The user's own set-up of Steward's MCP server may hold a token that can do more than the session's.
+const STEWARD_TOKEN = /stw_[\w-]{43}|\b[\da-f]{64}\b(?<=steward[^]{0,300}(?:Bearer |TOKEN\W+)\w+)/gi;
+const withoutTokens = (text: string) => text.replace(STEWARD_TOKEN, 'hidden');
 
 /** What a sandbox gets in place of the user's folders. */
 export interface StandIns {
@@ -38,9 +42,9 @@ export function addStandIn(result: StandIns, folder: Folder, { home, own, storag
 
   for (const name of shown.flatMap((glob) => expand(path, glob.split('/')))) {
     const source = join(path, name);
-    if (!existsSync(source) || liesIn(source, storage.secret)) continue;
+    if (!existsSync(source) || (liesIn(source, storage.secret) && !liesIn(source, [path]))) continue;
     mkdirSync(dirname(join(own, name)), { recursive: true });
-    if (statSync(source).isFile()) copyFileSync(source, join(own, name));
+    if (statSync(source).isFile()) copy(source, join(own, name));
     else if (statSync(source).isDirectory()) {
       mkdirSync(join(own, name), { recursive: true });
       result.replaced[join(at, name)] = source;
@@ -51,9 +55,7 @@ export function addStandIn(result: StandIns, folder: Folder, { home, own, storag
     }
   }
   for (const [name, text] of Object.entries(written)) {
-    // The copy of a file that is read-only could not be written.
-    rmSync(join(own, name), { force: true });
-    writeFileSync(join(own, name), text, { mode: 0o600 });
+    writeFileSync(join(own, name), withoutTokens(text), { mode: 0o600 });
   }
 
   if (kept) mkdirSync(join(own, kept));
@@ -73,6 +75,12 @@ export function addStandIn(result: StandIns, folder: Folder, { home, own, storag
     result.writable.push(shared);
     result.env[login.sharedVariable] = shared;
   }
+}
+
+/** Latin-1 keeps every byte. The copy is writable even if the file is not. */
+function copy(from: string, to: string): void {
+  const mode = statSync(from).mode | 0o600;
+  writeFileSync(to, withoutTokens(readFileSync(from, 'latin1')), { encoding: 'latin1', mode });
 }
 
 function expand(folder: string, [glob, ...deeper]: string[]): string[] {

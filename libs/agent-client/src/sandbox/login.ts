@@ -11,7 +11,7 @@ const SYNC_MS = 200;
 const LARGEST_LOGIN = 2 ** 20;
 const TOKEN = /^[\w.~+/=:|-]{8,16384}$/;
 
-const copies = new Map<string, { users: number; sync(): void; timer: NodeJS.Timeout }>();
+const copies = new Map<string, { users: number; sync(isStart?: boolean): void; timer: NodeJS.Timeout }>();
 
 /**
  * `own` with the tokens that have been refreshed in `copy`, which was made from `base`. Undefined if there are none.
@@ -62,7 +62,7 @@ export function lendLogin(
   let base: string | undefined;
   let hasWarned = false;
 
-  function sync(): void {
+  function sync(isStart = false): void {
     try {
       const own = readText(ownFile);
       // The user's own program may be in the middle of writing it.
@@ -70,7 +70,9 @@ export function lendLogin(
       const copy = readText(copyFile, LARGEST_LOGIN);
       const merged = base && copy && copy !== base ? withRefreshedTokens(login, own, base, copy) : undefined;
       if (merged) replace(ownFile, merged, dirname(ownFile), true);
-      if (own !== base || copy === undefined) replace(copyFile, merged ?? own, dirname(to));
+      // A start also mends a shared copy that an agent has spoilt.
+      if (own !== base || copy === undefined || (isStart && copy !== own))
+        replace(copyFile, merged ?? own, dirname(to));
       base = merged ?? own;
     } catch (error) {
       if (!hasWarned)
@@ -82,7 +84,7 @@ export function lendLogin(
   const copy = copies.get(copyFile) ?? { users: 0, sync, timer: setInterval(sync, SYNC_MS).unref() };
   copies.set(copyFile, copy);
   copy.users++;
-  copy.sync();
+  copy.sync(true);
   return () => {
     copy.sync();
     if (--copy.users > 0) return false;

@@ -45,7 +45,9 @@ export function needs({ home, env: given, read }: User): Needs {
         shown: [
           '{settings,remote-settings,policy-limits}.json',
           '*.{md,sh,py,js,mjs,cjs,ts}',
-          '{agents,commands,hooks,output-styles,plugins,rules,scripts,skills}',
+          '{agents,commands,hooks,output-styles,rules,scripts,skills}',
+          // Plugins keep their data beside these.
+          'plugins/{*.json,cache,marketplaces}',
         ],
         written: { '.claude.json': JSON.stringify(state) },
         kept: 'projects',

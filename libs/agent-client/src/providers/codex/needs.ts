@@ -55,7 +55,8 @@ export function needs({ home, env, read }: User): Needs {
         shown: [
           '*.{toml,md,sh,py,js,mjs}',
           '{.env,hooks.json,models_cache.json}',
-          '{agents,hooks,plugins,prompts,rules}',
+          '{agents,hooks,prompts,rules}',
+          'plugins/cache',
           // It unpacks its own skills beside these.
           'skills/*',
         ],
