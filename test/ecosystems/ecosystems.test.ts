@@ -70,7 +70,7 @@ async function init(name: string, { files, lock = 'true', edit }: Ecosystem) {
 
 /** Those of the caches that hold a file, as a gate of this project sees them. */
 async function cachesSeenBy(steward: ReturnType<typeof stack.connect>, caches: string[]) {
-  const look = `for it in ${caches.join(' ')}; do [ -z "$(find ~/$it -type f)" ] || echo "has $it"; done; false`;
+  const look = `for it in ${caches.join(' ')}; do [ -z "$(find ~/$it/ -type f)" ] || echo "has $it"; done; false`;
   await steward.updateProject({ setup: '', test: look });
   const { checks } = await steward.checkProject();
   const gate = checks.find(({ name }) => name === 'gate');

@@ -58,7 +58,7 @@ export const ecosystems: Record<string, Ecosystem> = {
     lock: 'poetry lock',
     test: 'poetry run pytest',
     edit: 'echo >> pyproject.toml',
-    cache: '.cache/pypoetry',
+    cache: '.cache/pypoetry/artifacts',
   },
   go: {
     files: {
@@ -92,7 +92,7 @@ func TestLimit(t *testing.T) {
     lock: 'cargo generate-lockfile',
     test: 'cargo test',
     edit: 'echo >> Cargo.toml',
-    cache: '.cargo/registry',
+    cache: '.cargo/registry/cache',
   },
   maven: {
     files: {

@@ -16,7 +16,7 @@ import { storeBeside } from './checkout/large-files';
 import { confine, homeOf, type Checkout } from './checkout/repository';
 import type { Context, Machine } from '../host';
 import type { LentCaches } from './packages/caches';
-import { withPackages } from './packages/home';
+import { withPackages } from './packages/sandbox';
 
 export interface SandboxNeeds {
   /** The objects folder of the clone that the checkout borrows from. */

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
-import { existsSync, mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { existsSync, lstatSync, mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { readlink, symlink } from 'node:fs/promises';
-import { join, relative } from 'node:path';
+import { join } from 'node:path';
 import { runTool } from '@steward/process';
 import { clearPlace, fileTool, isHeld, listFolder, removeTree, type Slot } from '../../host';
 import type { Cache } from './tools';
@@ -37,13 +37,17 @@ export function lendCaches(folder: string, slot: Slot): LentCaches {
   }
 }
 
-/** Makes a cache ready to be mounted, and returns where it is. None lies inside another, where a run could replace it. */
-export function placeOf({ shared, lane }: LentCaches, { at, isFile, isExclusive }: Cache): string {
-  const folder = isExclusive ? lane : shared;
-  const place = join(folder, at.replace(/^\./, '').replaceAll('/', '-'));
-  mkdirSync(isFile ? folder : place, { recursive: true });
-  if (isFile && !existsSync(place)) writeFileSync(place, '');
-  return place;
+/** Makes a cache, and returns where it is and the folder that a sandbox must have for it. */
+export function placeOf({ shared, lane }: LentCaches, { at, isFile, isExclusive, seed }: Cache) {
+  const name = at.replace(/^\./, '').replaceAll('/', '-');
+  // The runner writes into one with a seed, so no command that is running may be able to swap it for a link.
+  const isPinned = seed !== undefined && !isExclusive;
+  const mounted = isPinned ? `${shared}-${name}` : isExclusive ? lane : shared;
+  const path = isPinned ? mounted : join(mounted, name);
+  const found = lstatSync(path, { throwIfNoEntry: false });
+  if (found && !isFile && !found.isDirectory()) rmSync(path, { force: true });
+  if (!found?.isDirectory()) mkdirSync(isFile ? mounted : path, { recursive: true });
+  return { mounted, path };
 }
 
 /** Gives a cache a link to each of the user's downloads, in place of whatever a run has left under that name. */
@@ -59,7 +63,7 @@ export async function seedCache(
     const [target, link] = [join(seed.shownAt, path, name), join(place, path, name)];
     if (depth > 1) await seedCache(place, seed, depth - 1, join(path, name));
     else if ((await readlink(link).catch(() => undefined)) !== target) {
-      await clearPlace(place, relative(place, link));
+      await clearPlace(place, join(path, name));
       await symlink(target, link).catch((error: unknown) => {
         if ((error as NodeJS.ErrnoException).code !== 'EEXIST') throw error;
       });

@@ -14,7 +14,7 @@ import { setUp } from '../setup/setup';
 import { worktreeIn } from '../worktree/layout';
 import { createWorktree } from '../worktree/worktree';
 import { lendCaches, trimCaches } from './caches';
-import { withPackages } from './home';
+import { withPackages } from './sandbox';
 
 const releases: (() => Promise<void>)[] = [];
 afterEach(() => Promise.all(releases.splice(0).map((release) => release())));
@@ -96,7 +96,7 @@ async function runner(files: Record<string, string> = {}, variables = {}) {
 
     await first.run('echo cargo > ~/.cargo/.package-cache; echo gradle > ~/.gradle/caches/x');
 
-    expect(await second.output('cat ~/.cargo/.package-cache; ls ~/.gradle/caches')).toBe('cargo\n');
+    expect(await second.output('cat ~/.cargo/.package-cache; ls ~/.gradle/caches/')).toBe('cargo\n');
   });
 
   test("has the user's browsers, which a run can add to and cannot replace", async () => {
@@ -107,6 +107,15 @@ async function runner(files: Record<string, string> = {}, variables = {}) {
 
     expect(await output('cd $PLAYWRIGHT_BROWSERS_PATH; cat old/program new/program')).toBe('users\nruns\n');
     expect(readFileSync(join(HOME, '.cache/ms-playwright/old/program'), 'utf8')).toBe('users\n');
+  });
+
+  test('a link that a run leaves in the place of a cache leads the runner nowhere', async () => {
+    const { HOME, output } = await runner({ '.rustup/toolchains/stable/rustc': 'users\n', 'work/stable': 'mine' });
+
+    await output(`cache=$(readlink $RUSTUP_HOME/toolchains); rm -r $cache; ln -s '${HOME}/work' $cache`);
+
+    expect(await output('cat $RUSTUP_HOME/toolchains/stable/rustc')).toBe('users\n');
+    expect(readFileSync(join(HOME, 'work/stable'), 'utf8')).toBe('mine');
   });
 
   test("reaches the user's mirror on loopback, without the user's login", async () => {

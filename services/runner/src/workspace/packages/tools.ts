@@ -1,6 +1,6 @@
-/** A folder of a sandbox's home whose content lasts from one run to the next. */
+/** A folder whose content lasts from one run to the next. */
 export interface Cache {
-  /** Its path in the home. Never a folder that also holds the tool's settings or installed commands. */
+  /** Its path in a sandbox's home. Never a folder that also holds the tool's settings or installed commands. */
   at: string;
   /** It is a lock file, which has to be shared as widely as what it guards. */
   isFile?: boolean;
@@ -23,16 +23,18 @@ export interface Tool {
   settings?: SettingsFile[];
   /** Files of Steward's own for the home. */
   files?: Record<string, string>;
-  /** They take the place of the runner's, which may point anywhere. `~/` is the sandbox's home. */
+  /** They take the place of the runner's, which may point anywhere. Here and in `files`, `~/` is the sandbox's home. */
   env?: Record<string, string | undefined>;
 }
 
 /** What a run installs for itself goes here, since the user's own folders of commands are read-only. */
 export const INSTALLED = '.installed';
 
-/** What a sandbox needs for each tool. `env` is the runner's, and `config` is the home's folder of settings. */
-export function toolsFor(env: NodeJS.ProcessEnv, config: string): Record<string, Tool> {
+/** What a sandbox needs for each tool. `env` is the runner's, and `xdg` has the folders that it moves within the home. */
+export function toolsFor(env: NodeJS.ProcessEnv, xdg: { config?: string; cache?: string }): Record<string, Tool> {
   const isMac = process.platform === 'darwin';
+  const config = xdg.config ?? '.config';
+  const caches = xdg.cache ?? (isMac ? 'Library/Caches' : '.cache');
   const under = (folder: string | undefined, name: string) => (folder ? `${folder}/${name}` : undefined);
   const usersCache = env.XDG_CACHE_HOME ?? '~/.cache';
   const usersConfig = env.XDG_CONFIG_HOME ?? '~/.config';
@@ -53,23 +55,23 @@ export function toolsFor(env: NodeJS.ProcessEnv, config: string): Record<string,
       caches: [{ at: '.npm/_cacache' }],
       settings: [{ at: '.npmrc', from: [env.NPM_CONFIG_USERCONFIG, env.npm_config_userconfig, '~/.npmrc'] }],
     },
-    nodeGyp: { caches: [{ at: isMac ? 'Library/Caches/node-gyp' : '.cache/node-gyp' }] },
+    nodeGyp: { caches: [{ at: `${caches}/node-gyp` }] },
     pnpm: {
       caches: [
         { at: '.cache/pnpm-store' },
         { at: '.cache/pnpm-home/.tools' },
-        { at: isMac ? 'Library/Caches/pnpm' : '.cache/pnpm' },
+        { at: `${caches}/pnpm` },
       ],
       // No hard link crosses a mount, and unless it is told where its store is, pnpm then makes one in the checkout.
       // Up to version 10 it takes npm's variables, but npm warns of each that it does not know.
       files: {
-        [`${isMac && !env.XDG_CONFIG_HOME ? 'Library/Preferences' : config}/pnpm/rc`]:
+        [`${isMac && !xdg.config ? 'Library/Preferences' : config}/pnpm/rc`]:
           'store-dir=~/.cache/pnpm-store\nupdate-notifier=false\n',
       },
       env: { PNPM_HOME: '~/.cache/pnpm-home', pnpm_config_store_dir: '~/.cache/pnpm-store' },
     },
     yarnClassic: {
-      caches: [{ at: isMac ? 'Library/Caches/Yarn' : '.cache/yarn', isExclusive: true }],
+      caches: [{ at: `${caches}/${isMac ? 'Yarn' : 'yarn'}`, isExclusive: true }],
       settings: [{ at: '.yarnrc' }],
     },
     yarn: { ...cache('YARN_GLOBAL_FOLDER', '.yarn/berry'), settings: [{ at: '.yarnrc.yml' }] },
@@ -104,6 +106,7 @@ export function toolsFor(env: NodeJS.ProcessEnv, config: string): Record<string,
         },
       ],
     },
+    python: { env: isMac ? {} : { PYTHONUSERBASE: `~/${INSTALLED}` } },
     pyenv: {
       // After each install pyenv would write its read-only shims again, and fail the command.
       files: {
