@@ -2,7 +2,13 @@ import { mkdirSync, mkdtempSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { isAbsolute, join, resolve } from 'node:path';
-import { filesNamedBy, inheritedEnvironment, programsNamedBy, type Sandbox } from '@steward/process';
+import {
+  filesNamedBy,
+  inheritedEnvironment,
+  isWithin,
+  programsNamedBy,
+  type Sandbox,
+} from '@steward/process';
 import type { AgentProcess, AgentProgram } from '../contract';
 import { loginVariables } from '../program/login';
 import { providerTable } from '../providers/table';
@@ -67,7 +73,17 @@ export async function confine(
   };
   // A switch that the user has set stays as it is.
   const switches = Object.entries(needs.env).filter(([name]) => env[name] === undefined);
-  const variables = { ...given.env, ...Object.fromEntries(switches), ...more.env };
+  // The sandbox drops variables such as XDG_DATA_HOME, by which the program may find its stand-ins.
+  const leadsToFolder = (path?: string) => path && needs.folders.some((it) => isWithin(it.path, path));
+  const kept = Object.entries(sandbox.env ?? {})
+    .filter(([name, value]) => value === undefined && leadsToFolder(env[name]))
+    .map(([name]) => [name, env[name]] as const);
+  const variables = {
+    ...Object.fromEntries(kept),
+    ...given.env,
+    ...Object.fromEntries(switches),
+    ...more.env,
+  };
   return { process: { ...given, sandbox: confined, env: variables }, api: asHosts(needs.api), release };
 }
 

@@ -110,7 +110,10 @@ async function runner(files: Record<string, string> = {}, variables = {}) {
   });
 
   test('a link that a run leaves in the place of a cache leads the runner nowhere', async () => {
-    const { HOME, output } = await runner({ '.rustup/toolchains/stable/rustc': 'users\n', 'work/stable': 'mine' });
+    const { HOME, output } = await runner({
+      '.rustup/toolchains/stable/rustc': 'users\n',
+      'work/stable': 'mine',
+    });
 
     await output(`cache=$(readlink $RUSTUP_HOME/toolchains); rm -r $cache; ln -s '${HOME}/work' $cache`);
 

@@ -31,7 +31,10 @@ export interface Tool {
 export const INSTALLED = '.installed';
 
 /** What a sandbox needs for each tool. `env` is the runner's, and `xdg` has the folders that it moves within the home. */
-export function toolsFor(env: NodeJS.ProcessEnv, xdg: { config?: string; cache?: string }): Record<string, Tool> {
+export function toolsFor(
+  env: NodeJS.ProcessEnv,
+  xdg: { config?: string; cache?: string },
+): Record<string, Tool> {
   const isMac = process.platform === 'darwin';
   const config = xdg.config ?? '.config';
   const caches = xdg.cache ?? (isMac ? 'Library/Caches' : '.cache');
@@ -57,11 +60,7 @@ export function toolsFor(env: NodeJS.ProcessEnv, xdg: { config?: string; cache?:
     },
     nodeGyp: { caches: [{ at: `${caches}/node-gyp` }] },
     pnpm: {
-      caches: [
-        { at: '.cache/pnpm-store' },
-        { at: '.cache/pnpm-home/.tools' },
-        { at: `${caches}/pnpm` },
-      ],
+      caches: [{ at: '.cache/pnpm-store' }, { at: '.cache/pnpm-home/.tools' }, { at: `${caches}/pnpm` }],
       // No hard link crosses a mount, and unless it is told where its store is, pnpm then makes one in the checkout.
       // Up to version 10 it takes npm's variables, but npm warns of each that it does not know.
       files: {
