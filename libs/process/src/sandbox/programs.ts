@@ -1,7 +1,10 @@
 import { lstatSync, readlinkSync, realpathSync, statSync } from 'node:fs';
-import { dirname, isAbsolute, resolve } from 'node:path';
+import { dirname, isAbsolute, normalize, resolve } from 'node:path';
 
 const SCRIPT = /\.([cm]?[jt]s|py|rb|pl|php|jar|(ba|z)?sh)$/;
+
+/** To the runner, a path such as /dev/stderr or /proc/self/environ would be one of its own. */
+const OWN_IN_SANDBOX = /^\/(dev|proc)\//;
 
 export function wordsOf(command: string): string[] {
   const words = [...command.matchAll(/'([^']*)'|"([^"]*)"|[^\s'"=;&|()<>]+/g)];
@@ -10,7 +13,7 @@ export function wordsOf(command: string): string[] {
 
 /** The files that a shell command names by absolute paths. */
 export function filesNamedBy(command: string): string[] {
-  return wordsOf(command).filter((word) => modeOf(word));
+  return wordsOf(command).filter((word) => !OWN_IN_SANDBOX.test(normalize(word)) && modeOf(word));
 }
 
 /** What a sandbox must show for the programs and scripts among those files to run. */
@@ -30,7 +33,7 @@ export function installationOf(path: string): string[] {
 /** 0 for what is no file. */
 function modeOf(path: string): number {
   try {
-    const stats = isAbsolute(path) ? statSync(path) : undefined;
+    const stats = isAbsolute(path) ? statSync(realpathSync(path)) : undefined;
     return stats?.isFile() ? stats.mode : 0;
   } catch {
     return 0;

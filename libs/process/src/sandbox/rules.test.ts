@@ -5,7 +5,7 @@ import { dirname, join } from 'node:path';
 import { cgroupParents } from './limits';
 import { allowsHost, formatHost, parseHost } from './network/hosts';
 import { unansweredHosts } from './network/unanswered';
-import { programsNamedBy } from './programs';
+import { filesNamedBy, programsNamedBy } from './programs';
 import { seatbeltProfile } from './seatbelt';
 
 const dir = mkdtempSync(join(tmpdir(), 'steward-rules-'));
@@ -110,4 +110,10 @@ test("macOS's profile denies by default, lets the deeper path decide, and closes
     '(allow network-outbound (remote ip "localhost:*"))',
     '(deny network-outbound (remote ip "localhost:7233"))',
   ]);
+});
+
+test("a command's own /proc and /dev are not the runner's", () => {
+  const command = 'readlink /proc/self/ns/pid /proc/self/exe; cat //proc/self/environ > /dev/stdout';
+
+  expect([filesNamedBy(command), programsNamedBy(command)]).toEqual([[], []]);
 });
