@@ -14,7 +14,7 @@ beforeEach(async () => {
 });
 afterEach(() => rm(root, { recursive: true }));
 
-const nextBackup = () => withFolderIn(here, data, async () => undefined);
+const nextBackup = () => withFolderIn(here, data, () => Promise.resolve());
 
 test("a running backup's folder stays, and goes with its link when it ends", async () => {
   await withFolderIn(here, data, async (folder) => {

@@ -4,15 +4,15 @@ import { outsideTrace } from '../telemetry/tracing';
  * Runs `work` one at a time. All calls made during a run share the next, so each resolves after a
  * run that began after it was made.
  */
-export function coalesce(work: () => Promise<void>): () => Promise<void> {
+export function coalesce(work: () => Promise<unknown>): () => Promise<void> {
   let current: Promise<unknown> = Promise.resolve();
   let next: Promise<void> | undefined;
   return () => {
     if (!next) {
       next = outsideTrace(() =>
-        current.then(() => {
+        current.then(async () => {
           next = undefined;
-          return work();
+          await work();
         }),
       );
       current = next.catch(() => undefined);
@@ -28,7 +28,7 @@ export function coalesceByKey<Key extends (string | boolean | undefined)[]>(
   const runs = new Map<string, () => Promise<void>>();
   return (...key: Key): Promise<void> => {
     const name = JSON.stringify(key);
-    const run = runs.get(name) ?? coalesce(async () => void (await work(...key)));
+    const run = runs.get(name) ?? coalesce(() => work(...key));
     runs.set(name, run);
     return run();
   };

@@ -21,7 +21,7 @@ const resolved = { status: 'resolved' } as const;
 
 export const resolvedIndex: Migration = {
   description: 'index resolved errors for retention',
-  up: (db) => errorsOf(db).createIndex({ lastSeenAt: 1 }, { partialFilterExpression: resolved }),
+  up: (db) => errorsOf(db).createIndexes([{ key: { lastSeenAt: 1 }, partialFilterExpression: resolved }]),
 };
 
 export function errorParts(context: Context): ServiceParts {
