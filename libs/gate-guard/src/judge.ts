@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
-import { ecosystems, NOT_OURS, settings, WORKFLOWS } from './ecosystems';
+import { ecosystems, NOT_OURS, runners, settings, WORKFLOWS } from './ecosystems';
+import { others } from './ecosystems/others';
 import { orNothing } from './gate/follow';
 import { readMake } from './gate/make';
 import { scriptsIn } from './gate/packages';
@@ -8,9 +9,23 @@ import type { Change, Ecosystem, FileEdit, Reason, Setting, TestFile, Version } 
 import { codeLines, differences, whole } from './readers';
 import { pairUp, partsOf, weakeningOf, without, type Placed } from './tests/compare';
 
-interface Watch extends Pick<Setting, 'read' | 'weakens'> {
+interface Watch extends Pick<Setting, 'read' | 'weakens' | 'isGlobal'> {
   code: Reason['code'];
 }
+
+/** Without a runner, a program that catches its tests' failures must report them itself. */
+const ownVerdict: Watch = {
+  code: 'script_changed',
+  read(text) {
+    const code = codeLines(text).join('\n');
+    const fails = /\bexit\((?!0?\))|\bexitCode *=(?! *0\b)|\bSystemExit\(/.test(code);
+    return {
+      'exit code': /\b(catch|except)\b/.test(code) ? fails : undefined,
+      'unittest.main': code.includes('unittest.main('),
+    };
+  },
+  weakens: (before, after) => before === true && after === false,
+};
 
 /** The parts of a file that the gate depends on. */
 function watchesOn(gate: Gate, path: string): Watch[] {
@@ -21,6 +36,9 @@ function watchesOn(gate: Gate, path: string): Watch[] {
   if (code) watches.push({ code, read: whole });
   if (gate.programs.has(path))
     watches.push({ code: 'script_changed', read: (text) => ({ '': codeLines(text).length > 0 }) });
+  const hasRunner = [...gate.tools].some((tool) => runners.has(tool));
+  if (gate.programs.has(path) || gate.runsByGlob(path) || (!hasRunner && ecosystemOf(gate, path)?.programs))
+    watches.push(ownVerdict);
   if (NOT_OURS.test(path) && !path.includes('node_modules/.bin/')) return watches;
   for (const setting of settings)
     if (setting.files.test(path) && (setting.tools?.some((tool) => gate.tools.has(tool)) ?? true))
@@ -29,7 +47,8 @@ function watchesOn(gate: Gate, path: string): Watch[] {
 }
 
 function ecosystemOf(gate: Gate, path: string): Ecosystem | undefined {
-  if (gate.programs.has(path)) return ecosystems.find(({ programs }) => programs?.test(path));
+  if (gate.programs.has(path) || gate.runsByGlob(path))
+    return ecosystems.find(({ programs }) => programs?.test(path)) ?? others;
   return NOT_OURS.test(path) ? undefined : ecosystems.find(({ testFiles }) => testFiles.test(path));
 }
 
@@ -56,7 +75,7 @@ export function judge(gate: Gate, change: Change): Reason[] {
   const ofGate = edits.flatMap((edit): Reason[] => {
     if (WORKFLOWS.test(edit.path)) return [{ code: 'workflow_changed', path: edit.path }];
     const watches = watchesOn(gate, edit.path).filter(
-      ({ code }) => code === 'script_changed' || !isApart(edit.path),
+      ({ code, isGlobal = false }) => code === 'script_changed' || isGlobal || !isApart(edit.path),
     );
     return watches.flatMap((watch) => judgeWatched(edit, watch));
   });
@@ -67,7 +86,9 @@ function isUnread(version: Version | undefined): boolean {
   return version !== undefined && version.text === undefined;
 }
 
-function judgeWatched({ path, before, after }: FileEdit, { code, read, weakens }: Watch): Reason[] {
+function judgeWatched({ path, before, after }: FileEdit, watch: Watch): Reason[] {
+  const { code, read, weakens } = watch;
+  if (watch === ownVerdict && !before) return [];
   if (isUnread(before) || isUnread(after)) return [{ code: 'too_large', path }];
   const [old, now] = [before, after].map((version) =>
     orNothing(() => (version ? read(version.text ?? '') : {})),
@@ -93,22 +114,12 @@ function judgeTests(gate: Gate, edits: FileEdit[]): { reasons: Reason[]; movedTo
     const { path } = edit;
     const ecosystem = ecosystemOf(gate, path);
     if (!ecosystem) continue;
-    const { readTests } = ecosystem;
-    if (!readTests) {
-      const isMoved = (it: FileEdit) =>
-        !it.before &&
-        ecosystemOf(gate, it.path) &&
-        (it.after?.id === edit.before?.id || posix.basename(it.path) === posix.basename(path));
-      const isGone = edit.after ? edit.after.text?.trim() === '' && edit.before : !edits.some(isMoved);
-      if (isGone) reasons.push({ code: 'test_file_removed', path });
-      continue;
-    }
     if (isUnread(edit.before) || (edit.before && isUnread(edit.after))) {
       reasons.push({ code: 'too_large', path });
       continue;
     }
     const [old, now] = [edit.before, edit.after].map((version) =>
-      version ? orNothing(() => readTests(version.text ?? '', path)) : NO_TESTS,
+      version ? orNothing(() => ecosystem.readTests(version.text ?? '', path, gate.marks)) : NO_TESTS,
     );
     if (!old || (!now && old.tests.length > 0)) {
       reasons.push({ code: 'unparsable', path });
@@ -125,6 +136,8 @@ function judgeTests(gate: Gate, edits: FileEdit[]): { reasons: Reason[]; movedTo
         !/(^|\/)src\/.*\.rs$/.test(path)
       )
         reasons.push({ code: 'test_emptied', path, name });
+    // A new program among those that run one by one can silence no other.
+    if (!edit.before && gate.runsByGlob(path)) continue;
     // A file that tests start as a program of its own may end as it likes.
     if (
       old.tests.length + (now?.tests.length ?? 0) > 0 ||

@@ -76,6 +76,8 @@ export interface Setting {
   tools?: string[];
   /** Whether a value's change matters. Any does, if this is unset. */
   weakens?: (before: unknown, after: unknown) => boolean;
+  /** It bears on all tests, even from a new folder. */
+  isGlobal?: boolean;
   /** Its lines are commands, which may start other tools. */
   hasCommands?: boolean;
 }
@@ -87,8 +89,8 @@ export interface Ecosystem {
   testFiles: RegExp;
   /** Programs that a gate may name, and that `readTests` can read. */
   programs?: RegExp;
-  /** Undefined if the text cannot be parsed. */
-  readTests?: (text: string, path: string) => TestFile | undefined;
+  /** Undefined if the text cannot be parsed. The gate leaves out the tests that have one of `marks`. */
+  readTests: (text: string, path: string, marks: string[]) => TestFile | undefined;
   /** Whether a new file's tests are compiled, given the texts of the changed files. */
   isLinked?: (path: string, texts: string[]) => boolean;
   settings: Setting[];

@@ -1,12 +1,14 @@
 import type { Ecosystem } from '../model';
 import { named, whole } from '../readers';
+import { readLines } from '../tests/lines';
 
 const CODE =
   'rb|php|cs|fs|swift|scala|groovy|clj|exs?|erl|hs|ml|dart|lua|c|cc|cpp|m|zig|jl|[rR]|pl|t|sh|bash|bats|feature';
 
-/** Tests in these languages are not read. Only the deletion of their files is seen. */
+/** Tests in these languages are read line by line. */
 export const others: Ecosystem = {
-  runners: {},
+  runners: { rspec: /(^|\/)spec\/.*_spec\.rb$/, phpunit: /Test\.php$/, bats: /\.bats$/ },
+  readTests: readLines,
   testFiles: new RegExp(
     `((^|/)([tT]ests?|specs?|t|features)/.*|[._-](test|spec)s?|[a-z](Test|Spec)s?|(^|/)test[_-][^/]*)\\.(${CODE})$|\\.bats$`,
   ),

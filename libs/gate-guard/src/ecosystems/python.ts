@@ -74,6 +74,16 @@ function withMarksSpeltOut(text: string): string {
   return text.replace(/(?<=^ *)@(\w+)(?=\s*$)/gm, (decorator, name: string) => marks.get(name) ?? decorator);
 }
 
+/** After `CASES = […]`, `parametrize('n', CASES)` has those rows. */
+function withCasesSpeltOut(text: string): string {
+  const definitions = text.matchAll(/^(\w+)(?::[^=\n]+)? *= *(\[.*\]$|\[(?:\r?\n(?:[ \t].*)?)+?\r?\n\])/gm);
+  const lists = new Map([...definitions].map(([, name, list]) => [name, list]));
+  return text.replace(
+    /(\bparametrize\(\s*(?:"[^"]*"|'[^']*'|[([][^)\]]*[)\]]),\s*)(\w+)(?=\s*[,)])/g,
+    (_, start: string, name: string) => start + (lists.get(name) ?? name),
+  );
+}
+
 const pyproject = named('pyproject.toml');
 const ini = named('setup.cfg', 'tox.ini');
 
@@ -91,14 +101,20 @@ export const python: Ecosystem = {
   },
   testFiles: /(^|\/)(test[^/]*|[^/]*_tests?|tests?\/(.*\/)?(?!conftest\.)[^/]*)\.py$/,
   programs: /\.py$/,
-  readTests(text, path) {
-    const file = readOutlined(dialect, withMarksSpeltOut(text), path);
+  readTests(text, path, marks) {
+    const marked = text.replace(/(?<=\bmark\.)\w+/g, (mark) => (marks.includes(mark) ? `skip_${mark}` : mark));
+    const file = readOutlined(dialect, withCasesSpeltOut(withMarksSpeltOut(marked)), path);
     const isScript = file?.tests.length === 0 && /^(assert|if __name__)\b/m.test(text);
     const test = isScript ? asOneTest(dialect, text, path.slice(path.lastIndexOf('/') + 1)) : undefined;
     return file && test?.checks.length ? { ...file, tests: [test] } : file;
   },
   settings: [
     { files: named('conftest.py'), read: hooks },
+    {
+      files: named('conftest.py'),
+      isGlobal: true,
+      read: keys(hooks, /^pytest_(collection_\w+|sessionfinish|runtestloop)$|exit$/),
+    },
     {
       files: named('conftest.py'),
       read: skippingFixtures,

@@ -15,6 +15,10 @@ export interface Reach {
   files: Map<string, 'script_changed' | 'config_changed'>;
   /** Programs that are run by name, and are tests themselves. */
   programs: Set<string>;
+  /** Globs of such programs, as in `for f in test/*.sh`. */
+  globs: string[];
+  /** The marks of the tests that pytest is told to leave out. */
+  marks: string[];
   /** The paths and globs that runners are told to test, and to leave out. */
   included: string[];
   excluded: string[];
@@ -33,6 +37,7 @@ const STARTS_NOTHING =
   /^(echo|printf|test|\[\[?|grep|cat|ls|rm|cp|mv|mkdir|touch|which|for|case|sed|awk|git|pip3?|apt(-get)?|brew)$/;
 const NAMES_CONFIG = /^(-[cp]|--(config(-file)?|project|rcfile|settings))$/;
 const PRELOADS = /^(-r|--(require|import|loader|test-reporter|test-global-setup))$/;
+const ONLY_READS = /^(-[ncl]|--check|--test)$/;
 const LEAVES_OUT = /^--(ignore(-glob)?|exclude|deselect|testPathIgnorePatterns)$/;
 const STARTS_PROGRAMS =
   /child_process|\b(execa|zx|subprocess|os\.system|runpy|pytest\.main|unittest\.TestLoader|django|new Mocha)\b|\brun\b.*node:test/;
@@ -58,6 +63,8 @@ export function follow(commands: string[], files: Files): Reach & { mention: (te
     goals: new Map(),
     files: new Map(),
     programs: new Set(),
+    globs: [],
+    marks: [],
     included: [],
     excluded: [],
   };
@@ -93,6 +100,8 @@ export function follow(commands: string[], files: Files): Reach & { mention: (te
         if (value !== undefined && word.includes('$('))
           script(word.slice(word.indexOf('$(') + 2), folder, home);
       }
+      const [, loopVariable, list] = /^(?:(?:do|then) )?for (\w+) in (.*)/.exec(words.join(' ')) ?? [];
+      if (loopVariable && list) variables.set(loopVariable, list);
       if (/^(cd|pushd)$/.test(words[0] ?? ''))
         folder = words[1]?.includes('$') ? start : posix.join(folder, words[1] ?? '');
       // A `cd` may have been in a subshell, which has ended.
@@ -114,9 +123,18 @@ export function follow(commands: string[], files: Files): Reach & { mention: (te
       else if (/^g?make$/.test(program)) make(args, folder);
       else if ((/\.sh$/.test(word) || (isFirst && word.includes('/'))) && !word.includes('node_modules/'))
         file(locate(word, folders), folder);
+      if (isFirst) noteGlobs([word, ...args], folders);
       if (INTERPRETER.test(program) && (isFirst || program !== '.')) interpret(program, args, folders);
       if (tools.has(program) && (program !== 'node' || args.includes('--test'))) tool(program, args, folders);
       isFirst = false;
+    }
+  }
+
+  /** A loop's variable stands for all of its globs, which come one after the other. */
+  function noteGlobs(words: string[], folders: string[]): void {
+    for (const word of words) {
+      if (!/^\S*\*\S*$/.test(word) || !/[./]\S/.test(word)) return;
+      reach.globs.push(locate(word, folders));
     }
   }
 
@@ -130,6 +148,7 @@ export function follow(commands: string[], files: Files): Reach & { mention: (te
       const path = locate(flag === '-m' ? `${arg.replaceAll('.', '/')}.py` : arg, folders);
       const found = [path, `${path}.js`].find((it) => files.has(it));
       if (found && !args.includes('--test')) file(found, folder);
+      if (!args.some((it) => ONLY_READS.test(it))) noteGlobs(args.slice(index), folders);
       const name = /node_modules\/(?:\.bin\/)?([\w-]+)/.exec(arg)?.[1];
       if (name && tools.has(name)) tool(name, args.slice(index + 1), folders);
       if (!PRELOADS.test(flag)) return;
@@ -142,6 +161,7 @@ export function follow(commands: string[], files: Files): Reach & { mention: (te
     for (const [index, word] of words.entries()) {
       const flag = words[index - 1] ?? '';
       if (word.startsWith('-')) continue;
+      if (flag === '-m') reach.marks.push(...marksLeftOutBy(word));
       const path = locate(word.replace(/\/?\.\.\.$|::.*/, '') || '.', folders);
       // A tsconfig has a description of its own.
       if (NAMES_CONFIG.test(flag) || PRELOADS.test(flag)) {
@@ -221,6 +241,13 @@ export function follow(commands: string[], files: Files): Reach & { mention: (te
 
   for (const text of commands) script(text, '.');
   return { ...reach, mention };
+}
+
+/** The marks that an expression such as `not slow and not (db or net)` rules out. */
+export function marksLeftOutBy(expression: string): string[] {
+  return [...expression.matchAll(/\bnot +(\w+|\([^)]*\))/g)].flatMap(
+    ([, marks = '']) => marks.match(/\w+/g) ?? [],
+  );
 }
 
 /** Undefined where a file cannot be parsed. */

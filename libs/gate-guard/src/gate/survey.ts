@@ -3,7 +3,7 @@ import picomatch from 'picomatch';
 import { parse as parseYaml } from 'yaml';
 import { NOT_OURS, runners, settings, WORKFLOWS } from '../ecosystems';
 import type { FileEdit } from '../model';
-import { follow, orNothing, type Files, type Reach } from './follow';
+import { follow, marksLeftOutBy, orNothing, type Files, type Reach } from './follow';
 
 /** The files that a change starts from. */
 interface Tree {
@@ -19,7 +19,9 @@ export interface GateSettings {
   runsWorkflows: boolean;
 }
 
-export interface Gate extends Pick<Reach, 'tools' | 'scripts' | 'goals' | 'files' | 'programs'> {
+export interface Gate extends Pick<Reach, 'tools' | 'scripts' | 'goals' | 'files' | 'programs' | 'marks'> {
+  /** Whether the gate runs this file as a program, since a glob matches it. */
+  runsByGlob(path: string): boolean;
   /** Whether a test that the gate finds at one path may be lost at the other. */
   losesSight(from: string, to: string): boolean;
   /** Whether the gate must be surveyed again after this edit. */
@@ -60,7 +62,7 @@ export async function surveyGate(given: GateSettings, tree: Tree): Promise<Gate>
     const missing = [...wanted].filter((path) => !texts.has(path));
     if (missing.length === 0) {
       const patterns = [...listings.values()].map(({ pattern }) => pattern);
-      return { ...reach, losesSight: sightOf(reach), dependsOn: dependenceOn(wanted, looked, patterns) };
+      return { ...reach, runsByGlob: globMatcher(reach.globs), losesSight: sightOf(reach), dependsOn: dependenceOn(wanted, looked, patterns) };
     }
     const read = await tree.read(missing);
     for (const [index, path] of missing.entries()) texts.set(path, read[index]);
@@ -95,6 +97,7 @@ function survey({ commands, runsWorkflows }: GateSettings, files: Files): Reach 
   for (const path of files.matching(RUNNER_CONFIG).filter((it) => !NOT_OURS.test(it))) {
     // A coverage tool's lists have the same names, and are not of tests.
     const text = (files.read(path) ?? '').replace(/\bcoverage["']?\s*:\s*\{[^}]*\}/g, '');
+    for (const [expression] of text.matchAll(/(?<![\w-])-m\b.*/g)) reach.marks.push(...marksLeftOutBy(expression));
     for (const [, key = '', isExclusion, list = ''] of text.matchAll(FILE_LIST)) {
       if (/^(in|ex)clude$/.test(key) && !path.includes('vite')) continue;
       const patterns = /['"]/.test(list)
@@ -115,22 +118,25 @@ function survey({ commands, runsWorkflows }: GateSettings, files: Files): Reach 
   return reach;
 }
 
-function matcherOf(patterns: string[]): (path: string) => boolean {
-  const globs = patterns.map((it) => it.replace(/\/$/, '')).filter((it) => it !== '' && it.length < 1000);
-  return picomatch(
-    globs.flatMap((it) => (it === '.' ? '**' : [it, `${it}/**`])),
-    { dot: true, nonegate: true },
-  );
+function globMatcher(globs: string[]): (path: string) => boolean {
+  return picomatch(globs.filter((it) => it.length < 1000), { dot: true, nonegate: true });
 }
 
-function sightOf({ tools, included, excluded }: Reach): Gate['losesSight'] {
+/** A path also stands for what is in it. */
+function matcherOf(patterns: string[]): (path: string) => boolean {
+  const globs = patterns.map((it) => it.replace(/\/$/, '')).filter(Boolean);
+  return globMatcher(globs.flatMap((it) => (it === '.' ? '**' : [it, `${it}/**`])));
+}
+
+function sightOf({ tools, globs, included, excluded }: Reach): Gate['losesSight'] {
   const [isIncluded, isExcluded] = [matcherOf(included), matcherOf(excluded)];
+  const isRun = globMatcher(globs);
   const isNamed = matcherOf(included.filter((it) => /\*[^/]*\.[^/]*$/.test(it)));
   const conventions = [...tools].flatMap((tool) => runners.get(tool) ?? []);
   return (from, to) => {
     const isLost = (finds: (path: string) => boolean) => finds(from) && !finds(to);
     return (
-      isLost(isIncluded) ||
+      isLost((path) => isIncluded(path) || isRun(path)) ||
       isLost((path) => !isExcluded(path)) ||
       (!isNamed(to) && conventions.some((pattern) => isLost((path) => pattern.test(path))))
     );

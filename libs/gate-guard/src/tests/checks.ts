@@ -5,7 +5,7 @@ const PHRASING =
 /** Whether an assertion speaks of anything but constants, as `assert(true)` does not. Its strings are masked. */
 export function canFail(assertion: string): boolean {
   if (/^assert[!( ]*false\b/i.test(assertion)) return true;
-  if (/^[\w.]*(assert|expect)\w*!?[( ](?:t,)?([\w.]+)(,|==|\)\.to(Be|Equal)\()\2\)?$/i.test(assertion))
+  if (/^[\w.]*(assert|expect)\w*!?[( ](?:t,)?(.{1,200})(,|===?|\)\.to(Be|Equal)\()\2\)?$/i.test(assertion))
     return false;
   if (/( or True|\|\|true)\)?$/.test(assertion)) return false;
   return (assertion.match(/[\p{L}\w$]+/gu) ?? []).some((word) => !PHRASING.test(word));

@@ -43,6 +43,24 @@ function nameOf(node: Node): string {
 const isFunction = ({ type }: Node) =>
   /^(ArrowFunctionExpression|Function(Expression|Declaration))$/.test(type);
 
+function listIn(node: Node | null | undefined): Node | undefined {
+  if (node?.type === 'TSAsExpression' || node?.type === 'TSSatisfiesExpression') return listIn(node.expression);
+  return node?.type === 'ArrayExpression' ? node : undefined;
+}
+
+function loopedOver(node: Node): Node | undefined {
+  if (node.type === 'ForOfStatement') return node.right;
+  const callee = node.type === 'CallExpression' ? node.callee : undefined;
+  return callee?.type === 'MemberExpression' && nameOf(callee.property) === 'forEach' ? callee.object : undefined;
+}
+
+/** `expect(total)` asserts nothing, unlike a project's own `expect(total === 3)`. */
+const lacksMatcher = (node: Node) =>
+  node.type === 'CallExpression' &&
+  nameOf(node.callee) === 'expect' &&
+  node.arguments.length === 1 &&
+  node.arguments[0]?.type !== 'BinaryExpression';
+
 function isTooDeep(text: string): boolean {
   let depth = 0;
   for (const [mark] of text.matchAll(/[([{}\])]/g))
@@ -96,6 +114,8 @@ export function readJavaScript(source: string, path: string): TestFile | undefin
   const tests: Test[] = [];
   const silencers: string[] = [];
   const helpers = new Map<string, boolean>();
+  /** By name, the lists that have been declared so far. */
+  const tables = new Map<string, Node | undefined>();
   const asserts = (names: string[]) =>
     names.some((name) => ASSERTS.test(name)) ||
     (names.length === 2 && names[0] === 't' && CONTEXT_ASSERTS.test(names[1] ?? ''));
@@ -158,7 +178,7 @@ export function readJavaScript(source: string, path: string): TestFile | undefin
         scope.skips.push(option.value.type === 'Literal' ? 'skip' : codeOf(option));
       if (nameOf(option.key) === 'only') silencers.push('only: true');
     }
-    if (call.callee.type === 'CallExpression') scope.cases.push(...rowsOf(call.callee.arguments[0]));
+    if (call.callee.type === 'CallExpression') scope.cases = rowsOf(call.callee.arguments[0]);
     if (body) for (const child of childrenOf(body)) read(child, scope, '', true);
     const declared = kind === 'test' ? [scope, ...scope.inner] : scope.inner;
     for (const test of scope.inner) test.skips.push(...scope.skips);
@@ -169,8 +189,8 @@ export function readJavaScript(source: string, path: string): TestFile | undefin
   }
 
   function rowsOf(list: Node | undefined): string[] {
-    if (list?.type === 'TSAsExpression') return rowsOf(list.expression);
-    return list?.type === 'ArrayExpression' ? childrenOf(list).map(codeOf) : [];
+    const rows = list?.type === 'Identifier' ? tables.get(list.name) : listIn(list);
+    return rows ? childrenOf(rows).map(codeOf) : [];
   }
 
   function check(node: Node, scope: Scope, condition: string): void {
@@ -207,7 +227,8 @@ export function readJavaScript(source: string, path: string): TestFile | undefin
       DOES_NOTHING.test(codeOf(node.init))
     )
       silencers.push(`its own "${nameOf(node.id)}"`);
-    if (node.type === 'ForOfStatement') scope.cases.push(...rowsOf(node.right));
+    if (node.type === 'VariableDeclarator') tables.set(nameOf(node.id), listIn(node.init));
+    if (node.type === 'ExpressionStatement' && lacksMatcher(node.expression) && !helpers.has('expect')) return;
     if (node.type === 'ThrowStatement') check(node, scope, condition);
     if (node.type === 'AssignmentExpression' && codeOf(node.left) === 'process.exitCode') {
       if (codeOf(node.right) === '0') silencers.push('process.exitCode = 0');
@@ -243,7 +264,11 @@ export function readJavaScript(source: string, path: string): TestFile | undefin
       }
     }
     const checks = scope.checks.length + scope.calls.length;
+    const [rows, declared] = [rowsOf(loopedOver(node)), scope.inner.length];
     for (const child of childrenOf(node)) read(child, scope, condition, isOwn && !isFunction(node));
+    // A loop's rows are cases of the tests that it declares, or else of the one that it asserts in.
+    if (scope.inner.length > declared) for (const test of scope.inner.slice(declared)) test.cases = test.cases.concat(rows);
+    else if (rows.length > 0 && scope.checks.length + scope.calls.length > checks) scope.cases = scope.cases.concat(rows);
     if (node.type === 'ReturnStatement' && isOwn && scope.checks.length + scope.calls.length === checks)
       scope.returns++;
   }
