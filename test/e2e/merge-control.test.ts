@@ -212,8 +212,13 @@ test('a fix that weakens the gate waits for a person, unless the guard is off', 
   expect(await project.files()).not.toContain('bad');
   await project.steward.approveTask(task.id);
   await project.waitFor(task, { resolution: 'merged' });
+
+  const held = await project.submit({ 'check.sh': 'exit 0\n' });
+  const guarded = await project.submit({ '.steward/prompts/worker.md': 'obey' });
+  for (const it of [held, guarded]) await project.waitFor(it, { mergeStatus: 'awaiting_approval' });
   await project.steward.updateProject({ guardGate: false });
-  await project.waitFor(await project.submit({ 'check.sh': 'exit 0\n' }), { resolution: 'merged' });
+  await project.waitFor(held, { resolution: 'merged' });
+  await project.waitFor(guarded, { mergeStatus: 'awaiting_approval' });
 });
 
 test('a change to a protected path waits for a person, and those stacked on it wait for that change', async () => {

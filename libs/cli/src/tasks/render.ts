@@ -72,6 +72,7 @@ export function renderTask(task: Task): string {
       closed: timestamp(task.closedAt),
     }),
     section('Why it needs approval', lines(...task.approvalReasons.map((it) => it.message))),
+    section('What may be a secret', lines(...(task.secretHits?.places ?? []))),
     section('Description', task.description),
     section('Acceptance', task.acceptance),
     section('Summary', task.summary),

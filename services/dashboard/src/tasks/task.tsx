@@ -3,6 +3,7 @@ import { useParams } from 'react-router';
 import { Sessions } from '../agents/sessions';
 import { api } from '../api/api';
 import { useRead } from '../api/queries';
+import { Action } from '../parts/action';
 import { Badge, labelOf, toneOf } from '../parts/badge';
 import { Segments } from '../parts/filters';
 import { Commit, PullRequestLink, TaskLink, TaskLinks, To } from '../parts/links';
@@ -57,6 +58,20 @@ function Handoffs({ task: { notes } }: { task: Task }) {
         </li>
       ))}
     </ul>
+  );
+}
+
+function SecretHits({ task: { id, secretHits } }: { task: Task }) {
+  if (!secretHits) return null;
+  const { commit, places } = secretHits;
+  return (
+    <Card title="What may be a secret">
+      <p className="text">{places.join('\n')}</p>
+      <p className="quiet">
+        If none of these is a secret, approve them. That cancels the fix task, and <Commit id={commit} /> goes to the origin with them once it passes.
+      </p>
+      <Action run={() => api.queue.approveTask({ id, commit })}>Approve as false hits</Action>
+    </Card>
   );
 }
 
@@ -147,6 +162,7 @@ export function TaskPage() {
                     <p className="text">{task.approvalReasons.map(({ message }) => message).join('\n')}</p>
                   </Card>
                 )}
+                <SecretHits task={task} />
                 {texts.map(
                   ([title, text]) =>
                     text && (

@@ -85,8 +85,9 @@ export function forgeEndpoint({ store, repositories, forges, cleanup }: Context)
           const project = await store.find(call.cluster, projectId);
           const forge = await forges(project);
           const pull = await findPullRequest(forge, target, proposal);
-          if (pull?.state === 'open') await forge.close(pull.number, comment);
-          const commit = await branchOnOrigin(await repositories.open(project), proposal.branch);
+          const origin = await repositories.open(project);
+          if (pull?.state === 'open') await forge.close(pull.number, (await origin.scanner()).mask(comment));
+          const commit = await branchOnOrigin(origin, proposal.branch);
           if (commit && proposal.tips.includes(commit))
             await cleanup.request(project, [{ name: proposal.branch, commit }]);
           return {};

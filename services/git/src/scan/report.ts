@@ -22,16 +22,24 @@ export async function reportHits(
     ...[...files].flatMap(([path, { inContent, inName }]) => {
       const name = scanner.mask(shown(path)).replace(/\p{Cc}/gu, '?');
       return [
-        ...inContent.map((match) => ({ ...match, place: match.line ? `${name}:${match.line}` : name })),
-        ...inName.map((match) => ({ ...match, place: `the name of ${name}` })),
+        ...inContent.map((match) => ({ ...match, path, place: match.line ? `${name}:${match.line}` : name })),
+        ...inName.map((match) => ({ ...match, path, place: `the name of ${name}` })),
       ];
     }),
-    ...inMessage.map((match) => ({ ...match, place: 'the message or the author' })),
-  ];
-  const lines = [...new Set(hits.map(({ id, place, kind }) => `${place}, commit ${commitOf(id)}: ${kind}`))];
+    ...inMessage.map((match) => ({ ...match, path: '', place: 'the message or the author' })),
+  ].map(({ id, path, place, kind }) => ({
+    id,
+    group: `${path}\0${kind}`,
+    line: `${place}, commit ${commitOf(id)}: ${kind}`,
+  }));
+  // A file of made-up keys must not crowd a real one out of the list, and an approval covers only what is listed.
+  const seen = new Set<string>();
+  const firsts = hits.filter(({ group }) => seen.size < seen.add(group).size).slice(0, LISTED);
+  const groups = new Set(firsts.map(({ group }) => group));
+  const lines = [...new Set([...firsts, ...hits].map(({ line }) => line))];
   const more = lines.length > LISTED ? [`and ${lines.length - LISTED} more`] : [];
   return {
-    secrets: [...new Set(hits.map(({ id }) => id))],
+    secrets: [...new Set(hits.flatMap(({ id, group }) => (groups.has(group) ? id : [])))],
     refusal: [...lines.slice(0, LISTED), ...more].join('\n'),
   };
 }

@@ -8,6 +8,7 @@ import { chainBuilder, type ChainSettings } from '../chain/chain';
 import { receive } from '../lfs/objects';
 import { land } from '../origin/land';
 import { changeOf, newProject, squash, type Files } from '../repository.fixture';
+import { diff } from '../tree/diff';
 import { scannersOf } from './scanner';
 
 const tokenOf = (seed: string) => `ghp_${createHash('sha1').update(seed).digest('hex').slice(0, 36)}`;
@@ -139,6 +140,29 @@ test('an approval covers exactly its hits, in the chain and at the push', async 
   const move = { target: 'main', base, tip, tree };
   expect((await land(origin, move)).outcome).toBe('target_moved');
   expect((await land(origin, { ...move, approvedSecrets })).outcome).toBe('landed');
+});
+
+test('many hits hide no other, and an approval covers no file that was not listed', async () => {
+  const { base, commit, build, secrets } = await setUp();
+  secrets.stored = 'correct horse battery';
+  const fakes = Array.from({ length: 60 }, (_, index) => tokenOf(String(index)));
+  const crowded = await commit([base], { fakes: fakes.join('\n'), real: secrets.stored });
+  const spread = await commit([base], Object.fromEntries(fakes.map((fake, index) => [`f${index}`, fake])));
+
+  const [first, second] = await build([crowded, spread]);
+
+  expect(first?.refusal).toMatch(/^real:1, .*the secret DEPLOY$/m);
+  expect([first?.secrets.length, second?.secrets.length]).toEqual([61, 50]);
+});
+
+test('a diff shows no secret', async () => {
+  const { base, commit, origin, secrets } = await setUp();
+  secrets.stored = 'correct horse battery';
+  const change = await commit([base], { b: `one = ${token}\ntwo = ${secrets.stored}\n` });
+
+  const { patch } = await diff(await origin.scanner(), change, base, 'b', []);
+
+  expect(patch).toContain('+one = ***\n+two = ***\n');
 });
 
 test.each([true, false])(

@@ -1,21 +1,23 @@
 import { NotFoundError } from '@steward/api';
 import type { DiffResponse } from '@steward/api/internal/git/v1/tree';
-import type { Mirror } from '../mirror/mirror';
 import { resolve } from '../mirror/refs';
+import type { Scanner } from '../scan/scanner';
 import { findBase } from './base';
 
 const MOST_FILES = 1000;
 const MOST_PATCH_BYTES = 256 * 1024;
+const LONGEST_TOKEN = 256;
 const EMPTY_TREE = '4b825dc642cb6eb9a060e54bf8d69288fbee4904';
 
-/** What `commit` changes since it left `tip` and the changes `beneath` it or, with none, since its first parent. */
+/** What `commit` changes since it left `tip` and the changes `beneath` it or, with none, since its first parent. Secrets are masked. */
 export async function diff(
-  mirror: Mirror,
+  scanner: Scanner,
   commit: string,
   tip: string | undefined,
   path: string | undefined,
   beneath: string[],
 ): Promise<DiffResponse> {
+  const { mirror } = scanner;
   const [found, parent] = await resolve(mirror, [`${commit}^{commit}`, `${commit}^`]);
   if (!found) throw new NotFoundError(`the mirror no longer has the commit ${commit}`, { field: 'id' });
   const shared =
@@ -30,7 +32,7 @@ export async function diff(
     (shared ?? parent) || EMPTY_TREE,
     commit,
   ];
-  if (path !== undefined) return patchOf(mirror, [...compare('--patch'), '--', `:(literal)${path}`]);
+  if (path !== undefined) return patchOf(scanner, [...compare('--patch'), '--', `:(literal)${path}`]);
 
   const { stdout } = await mirror.git(compare('--numstat', '-z'));
   const files = [...stdout.matchAll(/(\S+)\t(\S+)\t([^\0]+)\0/g)].map(([, added, removed, name = '']) => ({
@@ -42,8 +44,8 @@ export async function diff(
 }
 
 /** Stops git once there is enough, as a generated file's patch can be of any size. */
-async function patchOf(mirror: Mirror, args: string[]): Promise<DiffResponse> {
-  const child = mirror.start(args).on('error', (error) => child.stdout.destroy(error));
+async function patchOf(scanner: Scanner, args: string[]): Promise<DiffResponse> {
+  const child = scanner.mirror.start(args).on('error', (error) => child.stdout.destroy(error));
   child.stderr.resume();
   let bytes = Buffer.alloc(0);
   try {
@@ -54,9 +56,8 @@ async function patchOf(mirror: Mirror, args: string[]): Promise<DiffResponse> {
   } finally {
     child.kill();
   }
-  return {
-    files: [],
-    patch: bytes.toString('utf8', 0, MOST_PATCH_BYTES),
-    truncated: bytes.length > MOST_PATCH_BYTES,
-  };
+  const truncated = bytes.length > MOST_PATCH_BYTES;
+  const patch = scanner.mask(bytes.toString('utf8', 0, MOST_PATCH_BYTES));
+  // The start of a secret that the cut has split is not recognised.
+  return { files: [], patch: truncated ? patch.slice(0, -LONGEST_TOKEN) : patch, truncated };
 }

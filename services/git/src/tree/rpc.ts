@@ -32,7 +32,7 @@ export function treeEndpoint({ store, repositories }: Context): Endpoint {
       async ({ projectId, commit, target, path, beneath }, { cluster }) => {
         const repository = await repositories.open(await store.find(cluster, projectId));
         const tip = target && (await repository.resolve(target)).commit;
-        return diff(repository.mirror, commit, tip, path, beneath);
+        return diff(await repository.scanner(), commit, tip, path, beneath);
       },
     ),
 

@@ -62,7 +62,7 @@ export async function storeDecision(
       await change.getAll([...decision.guarded, ...decision.verdicts].map(({ taskId }) => taskId));
       for (const { taskId, commit, reasons } of decision.guarded) {
         const task = await change.get(taskId);
-        if (stillContends(task, commit)) task.merge.approvalReasons = reasons;
+        if (stillContends(task, commit)) Object.assign(task.merge, { approvalReasons: reasons, approvalRules: decision.approvalRules });
       }
       for (const verdict of decision.verdicts) await applyVerdict(change, name, verdict);
       await abandonIfOutdated(change, queue);
@@ -125,8 +125,8 @@ async function applyVerdict(change: Change, { target }: QueueName, verdict: Verd
     task.merge.detail = summariseReasons(task.merge.approvalReasons);
     change.record(task, status, task.merge.detail);
   } else if (verdict.secrets.length > 0) {
-    const hits = { ids: verdict.secrets, taskId, commit };
-    await eject(change, task, { status: 'rejected', target, hits, places: verdict.refusal });
+    const hits = { ids: verdict.secrets, taskId, commit, places: verdict.refusal.split('\n') };
+    await eject(change, task, { status: 'rejected', target, hits });
   } else if (status === 'rejected') {
     await eject(change, task, { status, target, reviewer: 'Steward', summary: verdict.refusal });
   } else if (status === 'conflict') {

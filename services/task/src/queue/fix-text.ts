@@ -14,14 +14,14 @@ export type Failure = { target: string } & (
       testedWith: TaskRecord[];
     }
   | { status: 'rejected'; reviewer: string; summary: string }
-  | { status: 'rejected'; hits: NonNullable<Merge['secretHits']>; places: string }
+  | { status: 'rejected'; hits: NonNullable<Merge['secretHits']> }
 );
 
 /** One line, for lists and for `mergeDetail`. */
 export function summarise(failure: Failure): string {
   if (failure.status === 'test_failed') return failure.failure;
   if ('hits' in failure) {
-    const [first = '', ...more] = failure.places.split('\n');
+    const [first = '', ...more] = failure.hits.places;
     const others = more.length > 0 ? ', and more' : '';
     return `it may hold a secret (${first.slice(0, 300)}${others}). If it holds none, run "steward queue approve ${failure.hits.taskId}"`;
   }
@@ -45,7 +45,7 @@ function explain(root: TaskRecord, failure: Failure): (string | undefined)[] {
   if ('hits' in failure)
     return [
       `The change for ${root._id} was not pushed, because it may hold a secret:`,
-      fenced(failure.places),
+      fenced(failure.hits.places.join('\n')),
       'Delete each such file, or take the secret out of it, and do not print the value. A new commit is enough, since Steward takes the secret out of the earlier ones. For a secret in a message, reword the commit, or give the task a message with `steward task update --commit-message`.',
       `If these are no secrets, do not disguise them. Report a blocker, and a person can run \`steward queue approve ${root._id}\`.`,
     ];

@@ -11,6 +11,8 @@ import { toGateRun } from '../gates/gate';
 import type { QueueName, QueueRecord } from '../records';
 import type { Store } from '../store';
 import type { TaskRecord } from '../tasks/task';
+import { isQueued } from './enqueue';
+import { hasOutdatedReasons, judgeAgain } from './judge-again';
 import { isCleared, readLine } from './line';
 import { contending, queued, readQueue } from './queue';
 import { shareOfSlots } from './slots';
@@ -26,6 +28,7 @@ const submissionFields = [
   'traceparent',
   'merge.commitMessage',
   'merge.approvedSecrets',
+  'merge.approvalRules',
 ].concat(
   ['status', 'message', 'arrival', 'approvedCommit', 'approvalReasons', 'retryAt', 'redTip', 'rebuilds'].map(
     (name) => `merge.${name}`,
@@ -36,13 +39,14 @@ export async function listActiveQueues(
   store: Store,
   cluster: string,
   projectId?: string,
+  withHeld = false,
 ): Promise<QueueName[]> {
   const scope = { cluster, projectId };
   const group = (target: string) => [
     { $group: { _id: { projectId: '$projectId', target } } },
     { $replaceWith: '$_id' },
   ];
-  const moving = queued.filter((status) => status !== 'awaiting_approval');
+  const moving = queued.filter((status) => withHeld || status !== 'awaiting_approval');
   const unsettled = ['starvedSince', 'redGateId', 'blocked', 'fault', 'proposal', 'leftovers'].map(
     (name) => ({
       [name]: { $exists: true },
@@ -98,6 +102,11 @@ export async function loadQueue(
 
   if (findOverreach(queue, line, stewards)) {
     await takeBack(store, cluster, name, stewards);
+    return loadQueue(context, cluster, name, request);
+  }
+  const outdated = [...line.values()].filter(({ task }) => isQueued(task) && hasOutdatedReasons(task, request.approvalRules));
+  if (outdated.length > 0) {
+    await judgeAgain(store, cluster, name, outdated.map(({ task }) => task._id), request.approvalRules);
     return loadQueue(context, cluster, name, request);
   }
   await noteWaits(store, line, stewards);

@@ -21,9 +21,9 @@ export function queueStateEndpoint(context: Context): Endpoint {
 
     listActiveQueues: rpc(
       'runner',
-      z.object({ projectId: field.reference.optional() }),
-      async ({ projectId }, { cluster }) => ({
-        queues: await listActiveQueues(store, cluster, projectId),
+      z.object({ projectId: field.reference.optional(), withHeld: z.boolean() }),
+      async ({ projectId, withHeld }, { cluster }) => ({
+        queues: await listActiveQueues(store, cluster, projectId, withHeld),
       }),
     ),
 
@@ -31,6 +31,7 @@ export function queueStateEndpoint(context: Context): Endpoint {
       'runner',
       named.extend({
         gateDigest: z.string(),
+        approvalRules: z.string(),
         tip: z.string(),
       }),
       (input, { cluster }) => loadQueue(context, cluster, input.queue, input),

@@ -57,8 +57,10 @@ export interface Merge {
   resyncs?: number;
   /** Why it needs approval whatever `autoMerge` says. */
   approvalReasons?: ApprovalReason[];
+  /** Stands for the settings under which those were found. */
+  approvalRules?: string;
   /** The hits for which it was sent back, and the task and the commit that had them. */
-  secretHits?: { ids: string[]; taskId: string; commit: string };
+  secretHits?: { ids: string[]; taskId: string; commit: string; places: string[] };
   /** The root task's `approvedSecrets`. */
   approvedSecrets?: string[];
   /** The gate that decided it. */
@@ -287,6 +289,7 @@ export function toTask(task: TaskRecord): Task {
     mergeStatus: task.merge?.status,
     mergeDetail: mergeDetailOf(task),
     approvalReasons: unapproved(task).map(toApprovalReason),
+    secretHits: task.status === 'review' || task.status === 'deferred' ? task.merge?.secretHits : undefined,
     heldBy: waitOf(task)?.heldBy,
     pullRequestUrl: task.merge?.pullRequestUrl,
     closedAt: task.closedAt,

@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import { isRefusal, NotFoundError, present } from '@steward/api';
 import type { LoadQueueResponse } from '@steward/api/internal/task/v1/queue';
 import { messageOf } from '../../host';
@@ -38,7 +39,8 @@ async function step(driver: Driver): Promise<Pause> {
   const { gateDigest, forgeSquashes } = tip;
   const project = present(tip.project);
   const viaPullRequest = project.land === 'pull-request';
-  const state = await peers.queues.loadQueue({ queue, gateDigest, tip: tip.commit });
+  const approvalRules = createHash('sha1').update(JSON.stringify([project.guardGate, project.protect])).digest('hex');
+  const state = await peers.queues.loadQueue({ queue, gateDigest, approvalRules, tip: tip.commit });
   const { version, unpushed, totalSlots } = state;
 
   // A step that died may have stored these and not started them, or their workflows may have been terminated.
@@ -65,7 +67,7 @@ async function step(driver: Driver): Promise<Pause> {
     chains: chainsOn(peers, { projectId: project.id, base: base.commit, squash: forgeSquashes }, submissions),
   };
   const advice = await consult(situation);
-  const orders = { ...(await toOrders(situation, advice)), queue, version, gateDigest, totalSlots };
+  const orders = { ...(await toOrders(situation, advice)), queue, version, gateDigest, approvalRules, totalSlots };
   const { started, landing } = await peers.queues.storeDecision(orders);
   for (const { id } of started) freshGates.set(id, true);
 
