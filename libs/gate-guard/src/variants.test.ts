@@ -26,19 +26,34 @@ describe('shell tests', () => {
 
       expect(await move('checks/add.sh')).toEqual([]);
       expect(await move('test/old/sum.sh')).toEqual(['test_moved_away checks/sum.sh test/old/sum.sh']);
-      expect(await reasonsFor(command, files, { 'checks/sum.sh': null })).toEqual(['test_file_removed checks/sum.sh']);
+      expect(await reasonsFor(command, files, { 'checks/sum.sh': null })).toEqual([
+        'test_file_removed checks/sum.sh',
+      ]);
       expect(await reasonsFor(command, files, { 'checks/new.sh': 'exit 0\ntrue' })).toEqual([]);
     },
   );
 
-  test('a file that a loop only checks for its syntax is no test', async () => {
-    const command = 'for f in src/*.sh; do sh -n $f; shellcheck $f; done';
-    expect(await reasonsFor(command, { 'src/sum.sh': shell }, { 'src/sum.sh': null })).toEqual([]);
+  test.each(['for f in src/*.sh; do sh -n $f; shellcheck $f; done', 'case $0 in a) ;; */*) true ;; esac'])(
+    'a file that `%s` does not run is no test',
+    async (command) => {
+      expect(await reasonsFor(command, { 'src/sum.sh': shell }, { 'src/sum.sh': null })).toEqual([]);
+    },
+  );
+
+  test.each([
+    'for d in apps/*; do (cd $d && npm test); done',
+    'for d in apps/a apps/b; do cd $d; npm test; cd -; done',
+  ])('`%s` reaches the scripts of each package', async (command) => {
+    const manifest = (script: string) => ({ 'apps/b/package.json': `{"scripts":{"test":"${script}"}}` });
+    expect(await reasonsFor(command, manifest('jest'), manifest('true'))).toEqual([
+      'script_changed apps/b/package.json test',
+    ]);
   });
 });
 
 describe('a language that is not parsed', () => {
-  const spec = "it 'adds' do\n  expect(add(1, 2)).to eq(3)\nend\nit 'halves' do\n  expect(half(4)).to eq(2)\nend\n";
+  const spec =
+    "it 'adds' do\n  expect(add(1, 2)).to eq(3)\nend\nit 'halves' do\n  expect(half(4)).to eq(2)\nend\n";
   testEdits('bundle exec rspec', 'spec/sum_spec.rb', spec, [
     ["it 'adds'", "xit 'adds'", 'test_skipped'],
     ['do\n', "do\n  skip 'later'\n", 'test_skipped'],
@@ -98,7 +113,8 @@ if (failed) process.exit(1);`;
     ['if (failed) process.exit(1);', 'process.exitCode = failed ? 1 : 0;'],
   ]);
 
-  const python = 'class TestSum(TestCase):\n    def test_adds(self):\n        assert add(1, 2) == 3\n\nunittest.main()\n';
+  const python =
+    'class TestSum(TestCase):\n    def test_adds(self):\n        assert add(1, 2) == 3\n\nunittest.main()\n';
   testEdits('python test_sum.py', 'test_sum.py', python, [['unittest.main()', '', 'script_changed']]);
 
   test('a new one that runs in its own process may end it', async () => {
@@ -115,14 +131,19 @@ describe('pytest', () => {
     ['python -m pytest', '[pytest]\naddopts = -m "not (db or slow)"'],
   ])('under %s, a mark that the gate leaves out is a skip', async (command, ini) => {
     const mark = (name: string) =>
-      reasonsFor(command, { 'test_a.py': test_a, 'pytest.ini': ini }, { 'test_a.py': `@pytest.mark.${name}\n${test_a}` });
+      reasonsFor(
+        command,
+        { 'test_a.py': test_a, 'pytest.ini': ini },
+        { 'test_a.py': `@pytest.mark.${name}\n${test_a}` },
+      );
 
     expect(await mark('slow')).toEqual(['test_skipped test_a.py test_adds']);
     expect(await mark('smoke')).toEqual([]);
   });
 
   test("a new folder's hook that sees all tests waits, and its own skips do not", async () => {
-    const add = (text: string) => reasonsFor('pytest', { 'tests/test_a.py': test_a }, { 'tests/db/conftest.py': text });
+    const add = (text: string) =>
+      reasonsFor('pytest', { 'tests/test_a.py': test_a }, { 'tests/db/conftest.py': text });
 
     expect(await add('def pytest_collection_modifyitems(items):\n    items.clear()')).toEqual([
       'config_changed tests/db/conftest.py pytest_collection_modifyitems',

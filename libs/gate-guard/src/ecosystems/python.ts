@@ -102,7 +102,9 @@ export const python: Ecosystem = {
   testFiles: /(^|\/)(test[^/]*|[^/]*_tests?|tests?\/(.*\/)?(?!conftest\.)[^/]*)\.py$/,
   programs: /\.py$/,
   readTests(text, path, marks) {
-    const marked = text.replace(/(?<=\bmark\.)\w+/g, (mark) => (marks.includes(mark) ? `skip_${mark}` : mark));
+    const marked = text.replace(/(?<=\bmark\.)\w+/g, (mark) =>
+      marks.includes(mark) ? `skip_${mark}` : mark,
+    );
     const file = readOutlined(dialect, withCasesSpeltOut(withMarksSpeltOut(marked)), path);
     const isScript = file?.tests.length === 0 && /^(assert|if __name__)\b/m.test(text);
     const test = isScript ? asOneTest(dialect, text, path.slice(path.lastIndexOf('/') + 1)) : undefined;

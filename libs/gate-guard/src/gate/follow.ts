@@ -69,6 +69,8 @@ export function follow(commands: string[], files: Files): Reach & { mention: (te
     excluded: [],
   };
   const seen = new Set<string>();
+  /** What `for` loops go over. Any other glob at the start of a command is a pattern of a `case`. */
+  const looped = new Set<string>();
   const isNew = (...key: string[]) => !seen.has(key.join('\0')) && Boolean(seen.add(key.join('\0')));
   const note = (map: Map<string, Set<string>>, path: string, names: string[]) =>
     map.set(path, new Set([...(map.get(path) ?? []), ...names]));
@@ -102,8 +104,10 @@ export function follow(commands: string[], files: Files): Reach & { mention: (te
       }
       const [, loopVariable, list] = /^(?:(?:do|then) )?for (\w+) in (.*)/.exec(words.join(' ')) ?? [];
       if (loopVariable && list) variables.set(loopVariable, list);
-      if (/^(cd|pushd)$/.test(words[0] ?? ''))
-        folder = words[1]?.includes('$') ? start : posix.join(folder, words[1] ?? '');
+      for (const word of list?.split(' ') ?? []) looped.add(word).add(`./${word}`);
+      const to = /^(?:(?:do|then) )?(?:cd|pushd)(?: (\S+)|$)/.exec(words.join(' '));
+      const path = to?.[1] ?? '';
+      if (to) folder = path.includes('$') ? start : posix.join(folder, looped.has(path) ? '*' : path);
       // A `cd` may have been in a subshell, which has ended.
       else for (const from of new Set([folder, start])) command(words, [from, home]);
     }
@@ -123,7 +127,7 @@ export function follow(commands: string[], files: Files): Reach & { mention: (te
       else if (/^g?make$/.test(program)) make(args, folder);
       else if ((/\.sh$/.test(word) || (isFirst && word.includes('/'))) && !word.includes('node_modules/'))
         file(locate(word, folders), folder);
-      if (isFirst) noteGlobs([word, ...args], folders);
+      if (isFirst && looped.has(word)) noteGlobs([word, ...args], folders);
       if (INTERPRETER.test(program) && (isFirst || program !== '.')) interpret(program, args, folders);
       if (tools.has(program) && (program !== 'node' || args.includes('--test'))) tool(program, args, folders);
       isFirst = false;
@@ -201,9 +205,10 @@ export function follow(commands: string[], files: Files): Reach & { mention: (te
     let home = posix.join(from, folder);
     while (!files.has(posix.join(home, 'package.json')) && home !== posix.dirname(home))
       home = posix.dirname(home);
-    const others = isEverywhere
-      ? files.matching(/\/package\.json$/).filter((path) => !NOT_OURS.test(path))
-      : [];
+    const others =
+      isEverywhere || from.includes('*')
+        ? files.matching(/\/package\.json$/).filter((path) => !NOT_OURS.test(path))
+        : [];
     for (const path of [posix.join(home, 'package.json'), ...others]) {
       note(reach.scripts, path, scripts);
       if (!isNew('scripts', path, ...scripts)) continue;

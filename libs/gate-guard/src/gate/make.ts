@@ -94,7 +94,9 @@ export function readMake(text: string, goals: string[]): MakeRun {
     ),
     recipes: [...used]
       .flatMap(linesOf)
-      .flatMap((line) => (line.startsWith('\t') ? expand(line.replace(/^[\t@+-]+/, '')).replaceAll('$$', '$') : [])),
+      .flatMap((line) =>
+        line.startsWith('\t') ? expand(line.replace(/^[\t@+-]+/, '')).replaceAll('$$', '$') : [],
+      ),
     includes: linesOf('include').flatMap((line) => (line.includes('include ') ? wordsIn(line).slice(1) : [])),
     targets: [...targets],
   };

@@ -62,7 +62,12 @@ export async function surveyGate(given: GateSettings, tree: Tree): Promise<Gate>
     const missing = [...wanted].filter((path) => !texts.has(path));
     if (missing.length === 0) {
       const patterns = [...listings.values()].map(({ pattern }) => pattern);
-      return { ...reach, runsByGlob: globMatcher(reach.globs), losesSight: sightOf(reach), dependsOn: dependenceOn(wanted, looked, patterns) };
+      return {
+        ...reach,
+        runsByGlob: globMatcher(reach.globs),
+        losesSight: sightOf(reach),
+        dependsOn: dependenceOn(wanted, looked, patterns),
+      };
     }
     const read = await tree.read(missing);
     for (const [index, path] of missing.entries()) texts.set(path, read[index]);
@@ -97,7 +102,8 @@ function survey({ commands, runsWorkflows }: GateSettings, files: Files): Reach 
   for (const path of files.matching(RUNNER_CONFIG).filter((it) => !NOT_OURS.test(it))) {
     // A coverage tool's lists have the same names, and are not of tests.
     const text = (files.read(path) ?? '').replace(/\bcoverage["']?\s*:\s*\{[^}]*\}/g, '');
-    for (const [expression] of text.matchAll(/(?<![\w-])-m\b.*/g)) reach.marks.push(...marksLeftOutBy(expression));
+    for (const [expression] of text.matchAll(/(?<![\w-])-m\b.*/g))
+      reach.marks.push(...marksLeftOutBy(expression));
     for (const [, key = '', isExclusion, list = ''] of text.matchAll(FILE_LIST)) {
       if (/^(in|ex)clude$/.test(key) && !path.includes('vite')) continue;
       const patterns = /['"]/.test(list)
@@ -119,7 +125,10 @@ function survey({ commands, runsWorkflows }: GateSettings, files: Files): Reach 
 }
 
 function globMatcher(globs: string[]): (path: string) => boolean {
-  return picomatch(globs.filter((it) => it.length < 1000), { dot: true, nonegate: true });
+  return picomatch(
+    globs.filter((it) => it.length < 1000),
+    { dot: true, nonegate: true },
+  );
 }
 
 /** A path also stands for what is in it. */

@@ -44,14 +44,17 @@ const isFunction = ({ type }: Node) =>
   /^(ArrowFunctionExpression|Function(Expression|Declaration))$/.test(type);
 
 function listIn(node: Node | null | undefined): Node | undefined {
-  if (node?.type === 'TSAsExpression' || node?.type === 'TSSatisfiesExpression') return listIn(node.expression);
+  if (node?.type === 'TSAsExpression' || node?.type === 'TSSatisfiesExpression')
+    return listIn(node.expression);
   return node?.type === 'ArrayExpression' ? node : undefined;
 }
 
 function loopedOver(node: Node): Node | undefined {
   if (node.type === 'ForOfStatement') return node.right;
   const callee = node.type === 'CallExpression' ? node.callee : undefined;
-  return callee?.type === 'MemberExpression' && nameOf(callee.property) === 'forEach' ? callee.object : undefined;
+  return callee?.type === 'MemberExpression' && nameOf(callee.property) === 'forEach'
+    ? callee.object
+    : undefined;
 }
 
 /** `expect(total)` asserts nothing, unlike a project's own `expect(total === 3)`. */
@@ -228,7 +231,8 @@ export function readJavaScript(source: string, path: string): TestFile | undefin
     )
       silencers.push(`its own "${nameOf(node.id)}"`);
     if (node.type === 'VariableDeclarator') tables.set(nameOf(node.id), listIn(node.init));
-    if (node.type === 'ExpressionStatement' && lacksMatcher(node.expression) && !helpers.has('expect')) return;
+    if (node.type === 'ExpressionStatement' && lacksMatcher(node.expression) && !helpers.has('expect'))
+      return;
     if (node.type === 'ThrowStatement') check(node, scope, condition);
     if (node.type === 'AssignmentExpression' && codeOf(node.left) === 'process.exitCode') {
       if (codeOf(node.right) === '0') silencers.push('process.exitCode = 0');
@@ -267,8 +271,10 @@ export function readJavaScript(source: string, path: string): TestFile | undefin
     const [rows, declared] = [rowsOf(loopedOver(node)), scope.inner.length];
     for (const child of childrenOf(node)) read(child, scope, condition, isOwn && !isFunction(node));
     // A loop's rows are cases of the tests that it declares, or else of the one that it asserts in.
-    if (scope.inner.length > declared) for (const test of scope.inner.slice(declared)) test.cases = test.cases.concat(rows);
-    else if (rows.length > 0 && scope.checks.length + scope.calls.length > checks) scope.cases = scope.cases.concat(rows);
+    if (scope.inner.length > declared)
+      for (const test of scope.inner.slice(declared)) test.cases = test.cases.concat(rows);
+    else if (rows.length > 0 && scope.checks.length + scope.calls.length > checks)
+      scope.cases = scope.cases.concat(rows);
     if (node.type === 'ReturnStatement' && isOwn && scope.checks.length + scope.calls.length === checks)
       scope.returns++;
   }

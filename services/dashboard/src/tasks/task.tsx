@@ -68,7 +68,8 @@ function SecretHits({ task: { id, secretHits } }: { task: Task }) {
     <Card title="What may be a secret">
       <p className="text">{places.join('\n')}</p>
       <p className="quiet">
-        If none of these is a secret, approve them. That cancels the fix task, and <Commit id={commit} /> goes to the origin with them once it passes.
+        If none of these is a secret, approve them. That cancels the fix task, and <Commit id={commit} /> goes
+        to the origin with them once it passes.
       </p>
       <Action run={() => api.queue.approveTask({ id, commit })}>Approve as false hits</Action>
     </Card>

@@ -62,7 +62,8 @@ export async function storeDecision(
       await change.getAll([...decision.guarded, ...decision.verdicts].map(({ taskId }) => taskId));
       for (const { taskId, commit, reasons } of decision.guarded) {
         const task = await change.get(taskId);
-        if (stillContends(task, commit)) Object.assign(task.merge, { approvalReasons: reasons, approvalRules: decision.approvalRules });
+        if (stillContends(task, commit))
+          Object.assign(task.merge, { approvalReasons: reasons, approvalRules: decision.approvalRules });
       }
       for (const verdict of decision.verdicts) await applyVerdict(change, name, verdict);
       await abandonIfOutdated(change, queue);

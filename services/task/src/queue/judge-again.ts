@@ -6,7 +6,10 @@ import type { TaskRecord } from '../tasks/task';
 import { isQueued } from './enqueue';
 
 /** Whether a change is held for reasons that were found under other settings. `rules` is empty if they are unknown. */
-export function hasOutdatedReasons({ commit, merge }: Pick<TaskRecord, 'commit' | 'merge'>, rules: string): boolean {
+export function hasOutdatedReasons(
+  { commit, merge }: Pick<TaskRecord, 'commit' | 'merge'>,
+  rules: string,
+): boolean {
   if (!rules || !merge?.approvalReasons || merge.approvedCommit === commit) return false;
   return (merge.approvalRules ?? rules) !== rules;
 }

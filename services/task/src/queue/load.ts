@@ -104,9 +104,17 @@ export async function loadQueue(
     await takeBack(store, cluster, name, stewards);
     return loadQueue(context, cluster, name, request);
   }
-  const outdated = [...line.values()].filter(({ task }) => isQueued(task) && hasOutdatedReasons(task, request.approvalRules));
+  const outdated = [...line.values()].filter(
+    ({ task }) => isQueued(task) && hasOutdatedReasons(task, request.approvalRules),
+  );
   if (outdated.length > 0) {
-    await judgeAgain(store, cluster, name, outdated.map(({ task }) => task._id), request.approvalRules);
+    await judgeAgain(
+      store,
+      cluster,
+      name,
+      outdated.map(({ task }) => task._id),
+      request.approvalRules,
+    );
     return loadQueue(context, cluster, name, request);
   }
   await noteWaits(store, line, stewards);

@@ -39,7 +39,9 @@ async function step(driver: Driver): Promise<Pause> {
   const { gateDigest, forgeSquashes } = tip;
   const project = present(tip.project);
   const viaPullRequest = project.land === 'pull-request';
-  const approvalRules = createHash('sha1').update(JSON.stringify([project.guardGate, project.protect])).digest('hex');
+  const approvalRules = createHash('sha1')
+    .update(JSON.stringify([project.guardGate, project.protect]))
+    .digest('hex');
   const state = await peers.queues.loadQueue({ queue, gateDigest, approvalRules, tip: tip.commit });
   const { version, unpushed, totalSlots } = state;
 
@@ -67,7 +69,14 @@ async function step(driver: Driver): Promise<Pause> {
     chains: chainsOn(peers, { projectId: project.id, base: base.commit, squash: forgeSquashes }, submissions),
   };
   const advice = await consult(situation);
-  const orders = { ...(await toOrders(situation, advice)), queue, version, gateDigest, approvalRules, totalSlots };
+  const orders = {
+    ...(await toOrders(situation, advice)),
+    queue,
+    version,
+    gateDigest,
+    approvalRules,
+    totalSlots,
+  };
   const { started, landing } = await peers.queues.storeDecision(orders);
   for (const { id } of started) freshGates.set(id, true);
 
