@@ -10,7 +10,7 @@ import { run } from '../harness/programs';
 const DOMAINS = ['anthropic.com', 'claude.com', 'openai.com', 'opencode.ai', 'services.ai.azure.com'];
 const NAMES = ['chatgpt.com', 'opencode.ai', ...DOMAINS.map((domain) => `*.${domain}`)];
 
-export const jwt = (claims: object) =>
+const jwt = (claims: object) =>
   [{ alg: 'none' }, claims, 'unsigned']
     .map((part) => Buffer.from(JSON.stringify(part)).toString('base64url'))
     .join('.');

@@ -358,7 +358,7 @@ test.concurrent(
   'a program that takes MCP servers only on stdio calls our tools through `steward mcp`',
   async () => {
     const project = await stack.project();
-    const { command } = agentScript(project.dir, [{ do: [write, release('w')] }], ['http']);
+    const { command } = agentScript(project.scratch, [{ do: [write, release('w')] }], ['http']);
     await project.steward.registerWorker({ name: 'w', provider: 'acp', command });
 
     await project.waitFor(await project.steward.createTask({ title: 'Add a' }), {

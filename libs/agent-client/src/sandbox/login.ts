@@ -17,12 +17,7 @@ const copies = new Map<string, { users: number; sync(isStart?: boolean): void; t
  * `own` with the tokens that have been refreshed in `copy`, which was made from `base`. Undefined if there are none.
  * No entry and no other field is ever taken over, as some name a program or a server with settings.
  */
-export function withRefreshedTokens(
-  login: Login,
-  own: string,
-  base: string,
-  copy: string,
-): string | undefined {
+function withRefreshedTokens(login: Login, own: string, base: string, copy: string): string | undefined {
   const [result, before, after] = [own, base, copy].map((text) => objectAt(parseSettings(text)));
   if (!result || !before || !after) return undefined;
   const { tokens, time } = login;
