@@ -148,7 +148,10 @@ export function isRegistryFile(path: string): boolean {
 /** The hosts of the package registries that a file names. */
 export function registriesInFile(path: string, content: Uint8Array): string[] {
   const values: string[] = [];
-  rewrite(path, content, ({ registries }, key, value) => void (registries?.test(key) && values.push(value)));
+  rewrite(path, content, ({ registries }, key, value) => {
+    if (registries?.test(key)) values.push(value);
+    return undefined;
+  });
   return hostsIn(values);
 }
 
