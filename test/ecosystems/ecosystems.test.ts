@@ -21,12 +21,12 @@ const toolchains = {
 };
 
 // The runner makes each connection of a sandbox through this proxy, which can cut the registries off.
-let isOnline = true;
+let isReachable: (host: string) => boolean = () => true;
 const asked: string[] = [];
 const proxy = createServer().on('connect', ({ url = '' }, client) => {
   asked.push(url);
   client.on('error', () => undefined);
-  if (!isOnline) return client.end('HTTP/1.1 503 Offline\r\n\r\n');
+  if (!isReachable(url)) return client.end('HTTP/1.1 503 Offline\r\n\r\n');
   const server = connect(443, url.split(':')[0], () => client.write('HTTP/1.1 200 OK\r\n\r\n'));
   client.pipe(server.on('error', () => client.destroy())).pipe(client);
   client.on('close', () => server.destroy());
@@ -93,9 +93,9 @@ test.concurrent.each(all)(
   },
 );
 
-test.each(all)('%s: a second change lands with the registries cut off', async (name) => {
+test.each(all)('%s: a second change lands with no package to be had', async (name, { index }) => {
   expect(asked).not.toEqual([]);
-  isOnline = false;
+  isReachable = (host) => host === index;
 
   expect(await projects.get(name)!.land('Second')).toHaveLength(1);
 });

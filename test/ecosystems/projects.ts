@@ -9,6 +9,8 @@ export interface Ecosystem {
   edit: string;
   /** Where in a sandbox's home the dependency is kept. */
   cache: string;
+  /** A host with no packages, whose lists the tool checks again whatever it has. */
+  index?: string;
 }
 
 const node = {
@@ -59,6 +61,7 @@ export const ecosystems: Record<string, Ecosystem> = {
     test: 'poetry run pytest',
     edit: 'echo >> pyproject.toml',
     cache: '.cache/pypoetry/artifacts',
+    index: 'pypi.org:443',
   },
   go: {
     files: {
