@@ -134,7 +134,7 @@ const hasSandbox = (await findSandbox()).outcome === 'found';
     const seen = [];
     const server = createServer((request, response) => response.end(`outside ${request.headers.host}`));
     const get = (url) =>
-      `node -e "fetch('${url}').then((it) => it.text()).then(console.log, (error) => { console.log(error.cause.message); process.exit(1) })"`;
+      `node -e "http.get('${url}', async (it) => console.log((await it.toArray()).join(''))).on('error', (error) => { console.log(error.message); process.exit(1) })"`;
     const within = (...hosts) => ({ sandbox: { ...sandbox, hosts }, onHindrance: (it) => seen.push(it) });
     let port;
     beforeAll(async () => {

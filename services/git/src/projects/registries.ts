@@ -6,6 +6,7 @@ import type { Mirror } from '../mirror/mirror';
 
 const MOST_HOSTS = 50;
 const FILES_AT_ONCE = 50;
+const GO_STORAGE = 'storage.googleapis.com:443';
 // The files of these folders belong to other projects, or to made-up ones.
 const NOT_OURS = /(^|\/)(node_modules|vendor|third[_-]party|testdata|_*fixtures?_*)\//;
 
@@ -43,6 +44,10 @@ export async function detectRegistries(mirror: Mirror, commit: string, origin: s
     allowHost.push(host);
     return `The sandbox may reach ${host}, a package registry that ${path} names.`;
   });
+  if (/\t(.*\/)?go\.sum$/m.test(stdout.replaceAll('\0', '\n'))) {
+    allowHost.push(GO_STORAGE);
+    notes.push(`The sandbox may reach ${GO_STORAGE}, from which Go's module proxy serves large modules.`);
+  }
   return { allowHost, notes };
 }
 
