@@ -87,7 +87,7 @@ test.concurrent.each(all)(
     expect(await project.steward.getProject()).toMatchObject({
       sandbox: true,
       test: ecosystem.test,
-      allowHost: [],
+      allowHost: ecosystem.test.startsWith('go ') ? ['storage.googleapis.com:443'] : [],
     });
     expect(await project.land('First')).toEqual([ecosystem.edit.split(' ').at(-1)]);
   },

@@ -126,7 +126,7 @@ test("a registry on the origin's host is not allowed", async () => {
     });
 });
 
-test("a Go project may reach the storage behind its module proxy", async () => {
+test('a Go project may reach the storage behind its module proxy', async () => {
   const { dir } = await newRepository({ 'api/go.sum': '' });
 
   expect((await surveyOf(dir)).allowHost).toEqual(['storage.googleapis.com:443']);
