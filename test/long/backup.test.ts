@@ -221,7 +221,11 @@ test.each(releases)(
     await steward('restore', join(stored, name, 'backup.tar.gz'));
     await steward('up', '--detach', '--port', '0');
 
-    const { answers, unlanded } = JSON.parse(await readFile(join(stored, name, 'answers.json'), 'utf8'));
+    // The one answer that is meant to differ: a project that never chose has today's default, a sandbox.
+    const { answers, unlanded } = JSON.parse(
+      await readFile(join(stored, name, 'answers.json'), 'utf8'),
+      (key, value) => (key === 'sandbox' ? true : value),
+    );
     for (const { command, answer } of answers)
       expect({ command, answer: await steward(...command) }).toMatchObject({ command, answer });
     await expect(steward('restore', join(stored, name, 'backup.tar.gz'))).rejects.toThrow('steward down');
