@@ -5,8 +5,6 @@ import { decode, encode, RECURSION_AVAILABLE, RECURSION_DESIRED, type Packet } f
 import type { Firewall } from './firewall';
 import { destinationOf, isLoopback } from './hosts';
 
-export type Resolver = ReturnType<typeof createResolver>;
-
 const NO_SUCH_NAME = 3;
 const MOST_NAMES = 0xffff;
 const written = new Set<string>();
