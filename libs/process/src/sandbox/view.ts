@@ -42,7 +42,7 @@ export type Mount =
 const PRIVATE = ['/tmp', '/var/tmp', '/run'];
 
 export function isWithin(path: string, folder: string): boolean {
-  return path === folder || path.startsWith(folder.replace(/\/?$/, '/'));
+  return path === folder || (path.startsWith(folder) && (path[folder.length] === '/' || folder.endsWith('/')));
 }
 
 export function realHome(homePath: string): string {
@@ -129,7 +129,8 @@ function isNeeded(kind: Mount['kind'], around: Mount['kind'] | undefined): boole
 
 function real(path: string): string[] {
   try {
-    return [realpathSync.native(path)];
+    // Most do not exist, and an error for each would take longer than all the rest.
+    return existsSync(path) ? [realpathSync.native(path)] : [];
   } catch {
     // What this user cannot reach, the sandbox cannot either.
     return [];
