@@ -229,7 +229,7 @@ const hasSandbox = (await findSandbox()).outcome === 'found';
   });
 
   test('a program talks through pipes, and is ended from its record after its parent is gone', async () => {
-    const { child } = await start('read line; env -i setsid sleep 600 & echo "got $line"; wait');
+    const { child, endAll } = await start('read line; env -i setsid sleep 600 & echo "got $line"; wait');
     child.stdin!.write('hello\n');
     expect(String(await once(child.stdout!, 'data'))).toBe('got hello\n');
     child.kill('SIGKILL');
@@ -241,5 +241,6 @@ const hasSandbox = (await findSandbox()).outcome === 'found';
 
     await closed;
     expect(survivors()).toEqual([]);
+    await endAll();
   });
 });
