@@ -42,7 +42,7 @@ export async function startInternet(dir: string) {
     refreshes: 0,
   };
   const [key, cert] = ['key.pem', 'cert.pem'].map((name) => readFileSync(join(dir, name)));
-  const server = createServer({ key, cert }, async (request, response) => {
+  async function respond(request, response) {
     const body = await text(request).catch(() => '');
     const answer = (status, json) =>
       response.writeHead(status, { 'content-type': 'application/json' }).end(JSON.stringify(json));
@@ -59,7 +59,8 @@ export async function startInternet(dir: string) {
       return answer(400, { error: 'invalid_grant' });
     const tokens = { id_token: fresh, access_token: fresh, refresh_token: 'refresh-second' };
     return answer(200, { ...tokens, expires_in: 86_400, scope: 'user:inference user:profile' });
-  });
+  }
+  const server = createServer({ key, cert }, (request, response) => void respond(request, response));
   const proxy = createProxy().on('connect', (request, socket) => {
     state.hosts.add(request.url!.replace(/:443$/, ''));
     socket.on('error', () => undefined).write('HTTP/1.1 200 OK\r\n\r\n');

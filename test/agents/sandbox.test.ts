@@ -63,7 +63,7 @@ function agentProcess(task = 'task') {
   };
 }
 
-async function open(program, { task = undefined, ...options } = {}) {
+async function open(program, { task, ...options } = {}) {
   const opening = await openConversation({
     ...{ program, process: agentProcess(task), writableDirs: [], systemPrompt: '', secrets: [] },
     signal: new AbortController().signal,
@@ -130,7 +130,7 @@ const layouts = {
 /** Leaves the programs with no settings and no key, so that they turn to their makers' own servers. */
 function forgetScriptedModel(provider) {
   for (const name of ['ANTHROPIC_BASE_URL', 'ANTHROPIC_API_KEY', 'OPENAI_API_KEY', 'OPENCODE_CONFIG'])
-    delete env[name];
+    Reflect.deleteProperty(env, name);
   rmSync(join(home, '.codex'), { recursive: true });
   return { provider, model: provider === 'opencode' ? 'openai/gpt-5.5' : undefined };
 }

@@ -6,7 +6,8 @@ const stack = useStack({ split: true });
 const EVENTS = 1000;
 
 test('1,000 events across two runners, one of them killed midway, make exactly 1,000 runs', async () => {
-  const project = await stack.project();
+  // A thousand sandboxes would add minutes, and nothing to what this shows.
+  const project = await stack.project({ sandbox: false });
   const { steward } = project;
   const step = command('echo "$STEWARD_EVENT_N $PWD" >> "$SCRATCH/ran"');
   await customSteward(project, 'c', [step], { triggers: [on('custom.tick')], maxConcurrentTasks: 8 });

@@ -60,10 +60,10 @@ export async function inSandbox(
   const firewall = createFirewall(hosts, tell, sandbox.unreported);
   const limits = sandbox.limits && applyLimits(sandbox.limits);
   const stdio = typeof launch.stdio === 'string' ? [launch.stdio, launch.stdio, launch.stdio] : launch.stdio;
-  const env = { ...launch.env };
   // The firewall uses this process's proxy on the command's behalf, and its URL may hold a password.
-  for (const name of isOpen ? [] : Object.keys(env))
-    if (/^(https?|all|no)_proxy$/i.test(name) && env[name] === process.env[name]) delete env[name];
+  const isOwnProxy = ([name, value]: [string, unknown]) =>
+    /^(https?|all|no)_proxy$/i.test(name) && value === process.env[name];
+  const env = Object.fromEntries(Object.entries(launch.env).filter((it) => isOpen || !isOwnProxy(it)));
 
   const network =
     isOpen || program === SEATBELT ? undefined : namespaceNetwork(firewall, env, stdio.length, publish);

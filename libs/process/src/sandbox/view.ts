@@ -42,7 +42,9 @@ export type Mount =
 const PRIVATE = ['/tmp', '/var/tmp', '/run'];
 
 export function isWithin(path: string, folder: string): boolean {
-  return path === folder || (path.startsWith(folder) && (path[folder.length] === '/' || folder.endsWith('/')));
+  return (
+    path === folder || (path.startsWith(folder) && (path[folder.length] === '/' || folder.endsWith('/')))
+  );
 }
 
 export function realHome(homePath: string): string {

@@ -5,6 +5,7 @@ import { projectSettingsOf, providers } from '@steward/agent-client';
 import type { GetRunSettingsResponse } from '@steward/api/internal/git/v1/mirror';
 import { defaultHome } from '@steward/local-access';
 import {
+  ANY_HOST,
   findSandbox,
   installationOf,
   isWithin,
@@ -52,7 +53,9 @@ export async function sandboxFor(
   };
   const { program, hidden } = common;
   // A gate's git folder is thrown away unread. A session's is read, and may point anywhere.
-  if (gitDir) confine(checkout, { ...own, program, hidden, writable: [...own.writable, privateDir] });
+  // That git may use no protocol, so it is spared the cost of a network of its own.
+  const forGit = { ...own, program, hidden, writable: [...own.writable, privateDir], hosts: [ANY_HOST] };
+  if (gitDir) confine(checkout, forGit);
   return widen(common, {
     writable: [...own.writable, ...writable],
     readable: [...own.readable, ...(gitDir ? [join(dirname(path), 'prompt.md')] : [])],

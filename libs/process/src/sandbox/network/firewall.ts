@@ -62,7 +62,10 @@ export function createFirewall(
     /** Undefined if the host is refused. Throws if it cannot be reached. */
     async connect(name: string, port: number): Promise<Socket | undefined> {
       const host = destinationOf(hosts, name, port);
-      if (host === undefined) return void refuse({ name, port });
+      if (host === undefined) {
+        refuse({ name, port });
+        return undefined;
+      }
       const giveUp = new AbortController();
       const abort = () => giveUp.abort();
       onClose(abort);
@@ -90,7 +93,11 @@ export function createFirewall(
 
 /** Passes bytes both ways. Each direction ends by itself, and a fault ends both. */
 export function splice(one: Duplex, other: Duplex): void {
-  if (one.destroyed || other.destroyed) return void [one.destroy(), other.destroy()];
+  if (one.destroyed || other.destroyed) {
+    one.destroy();
+    other.destroy();
+    return;
+  }
   one.on('error', () => other.destroy()).pipe(other);
   other.on('error', () => one.destroy()).pipe(one);
 }

@@ -70,7 +70,9 @@ export function namespaceNetwork(
     return createServer({ allowHalfOpen: true, noDelay: true }, (client) => {
       const address = firewall.track(client).localAddress?.replace(/^::ffff:/, '') ?? '';
       const name = resolver.names.get(address);
-      const reset = () => void (client.destroyed || client.resetAndDestroy());
+      const reset = () => {
+        if (!client.destroyed) client.resetAndDestroy();
+      };
       // The rest of loopback is the command's own.
       if (!name && !destinationOf(firewall.hosts, address, port)) return reset();
       firewall
@@ -136,13 +138,12 @@ function tunnel(firewall: Firewall, port: number): Server {
   async function join(client: Socket): Promise<void> {
     // A spare is replaced only once it has been written to.
     await once(client, 'readable');
+    if (client.readableLength === 0) throw new Error('the client said nothing');
     while (spares.length === 0) await once(offers, 'spare');
     const [spare] = spares.splice(0, 1);
-    if (spare && client.readableLength > 0) return splice(client, spare);
-    if (spare) spares.push(spare);
-    client.destroy();
+    if (spare) splice(client, spare);
   }
-  const outside = createServer((client) => void join(firewall.track(client)).catch(() => undefined));
+  const outside = createServer((client) => void join(firewall.track(client)).catch(() => client.destroy()));
   outside.on('error', () => undefined).listen(port, '127.0.0.1');
   firewall.onClose(() => outside.close());
   return createServer((spare) => {

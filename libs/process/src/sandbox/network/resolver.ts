@@ -26,7 +26,7 @@ export function createResolver(firewall: Firewall) {
   }
 
   function answer({ id, questions = [] }: Packet): Buffer {
-    const [{ name = '', type = '' } = {}] = questions;
+    const { name, type } = questions[0] ?? { name: '', type: 'TXT' };
     const data = addressOf(name.toLowerCase());
     // Tests look up such a name to see it fail, as it does everywhere.
     if (!data && (type === 'A' || type === 'AAAA') && !/\.invalid$/i.test(name))

@@ -24,7 +24,10 @@ export async function tryGate(context: Context, { projectId, commit }: TrialInpu
   };
   const { setup, gate } = await testCommit(context, job).catch((error: unknown) => {
     if (error instanceof SandboxError)
-      return { setup: { failure: error.message, output: '', durationMs: 0 } as StepResult, gate: undefined };
+      return {
+        setup: { failure: error.message, output: '', durationMs: 0, refusedHosts: [] },
+        gate: undefined,
+      };
     throw error;
   });
   const refused = [...new Set([setup, gate].flatMap((step) => step?.refusedHosts ?? []))];
