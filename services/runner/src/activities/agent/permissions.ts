@@ -14,7 +14,7 @@ export async function decide(
   request: PermissionRequest,
   signal: AbortSignal,
 ): Promise<boolean> {
-  const { kind, answer } = judge(request, session.permissions, folders, shell.sandbox !== undefined);
+  const { kind, answer } = judge(request, session.permissions, folders);
   if (answer === 'allow') return true;
   const text = masked(
     [...new Set([request.title, request.command ?? request.title, ...request.paths])].join('\n'),

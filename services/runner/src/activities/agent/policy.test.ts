@@ -37,10 +37,6 @@ test.each([
   expect(`${kind}: ${answer}`).toBe(expected);
 });
 
-test('in a sandbox, other files need no asking unless the policy says so', () => {
-  const read = { kind: 'read', paths: [join(dir, 'key')] };
-
-  expect(judge(read, {}, [work], true).answer).toBe('allow');
-  expect(judge(read, { outside: 'ask' }, [work], true).answer).toBe('ask');
+test('in a sandbox, an agent works unasked only if its policy adds no question', () => {
   expect([mayWorkUnasked({}, true), mayWorkUnasked({ other: 'ask' }, true)]).toEqual([true, false]);
 });

@@ -3,8 +3,6 @@ import { realPath, type PermissionRequest } from '@steward/agent-client';
 import type { Permissions } from '@steward/api/agent_registry/v1/agent';
 
 const defaults = { edit: 'allow', run: 'allow', fetch: 'allow', outside: 'ask', other: 'ask' };
-// All that a sandbox shows is open to the agent's commands too, so a question would only hold up the work.
-const sandboxedDefaults = { ...defaults, outside: 'allow' };
 
 type Kind = keyof typeof defaults;
 
@@ -25,12 +23,11 @@ export function judge(
   request: PermissionRequest,
   policy: Permissions | undefined,
   folders: string[],
-  isSandboxed = false,
 ): { kind: string; answer: string } {
   const kind = request.isStewardTool ? 'free' : (kinds[request.kind] ?? 'other');
   const answerTo = (it: Kind | 'free') => ({
     kind: it,
-    answer: it === 'free' ? 'allow' : (policy?.[it] ?? (isSandboxed ? sandboxedDefaults : defaults)[it]),
+    answer: it === 'free' ? 'allow' : (policy?.[it] ?? defaults[it]),
   });
   const own = answerTo(kind);
   // What a command touches cannot be known from its text. Only the sandbox confines it.
