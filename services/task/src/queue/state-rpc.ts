@@ -21,9 +21,9 @@ export function queueStateEndpoint(context: Context): Endpoint {
 
     listActiveQueues: rpc(
       'runner',
-      z.object({ projectId: field.reference.optional(), withHeld: z.boolean() }),
-      async ({ projectId, withHeld }, { cluster }) => ({
-        queues: await listActiveQueues(store, cluster, projectId, withHeld),
+      z.object({ projectId: field.reference.optional() }),
+      async ({ projectId }, { cluster }) => ({
+        queues: await listActiveQueues(store, cluster, projectId, projectId !== undefined),
       }),
     ),
 

@@ -51,12 +51,6 @@ export const mergeFeature: Feature = (context) => {
     await Promise.all(queues.map(signal));
   });
 
-  /** New settings may release a change that awaits approval. */
-  async function wakeHeld(projectId: string): Promise<void> {
-    const { queues } = await peers.queues.listActiveQueues({ projectId, withHeld: true });
-    await Promise.all(queues.map(signal));
-  }
-
   async function runGate(queue: QueueName, run: GateRun): Promise<void> {
     const {
       id: gateId,
@@ -91,7 +85,7 @@ export const mergeFeature: Feature = (context) => {
       const key = idOf(cluster, { projectId, target: target ?? '' });
       // A queue knows of its own landings.
       if (!WAKING.has(type) || (type === 'main_branch_updated' && ownTips.delete(`${key}/${commit}`))) return;
-      return type === 'project_changed' ? wakeHeld(projectId) : wake(projectId, target);
+      return wake(projectId, target);
     },
 
     // No event tells of a workflow that somebody has terminated. The queue's next step starts a gate's again.
