@@ -64,8 +64,9 @@ export function quirks({ options, block }: QuirkContext): Quirks {
         method === '_claude/sdkMessage' ? rawMessage.safeParse(params).data?.message : undefined;
       if (message?.type === 'rate_limit_event') {
         const limit = message.rate_limit_info;
-        resetsAt =
-          limit.status === 'rejected' && limit.resetsAt ? new Date(limit.resetsAt * 1000) : undefined;
+        // A side request, such as for a title, may be allowed just after the turn's was rejected.
+        if (limit.status === 'rejected')
+          resetsAt = limit.resetsAt ? new Date(limit.resetsAt * 1000) : undefined;
       } else if (message?.type === 'system') {
         if (message.error_status === null && message.attempt >= MOST_CONNECTION_TRIES)
           block({ outcome: 'unreachable', said: `${message.attempt} requests got no answer` });
@@ -81,7 +82,11 @@ export function quirks({ options, block }: QuirkContext): Quirks {
     afterLoad: (agent, sessionId) =>
       agent.request('session/prompt', { sessionId, prompt: [{ type: 'text', text: '/cost' }] }),
     totals: () => totals,
-    review: (trouble) => (trouble?.outcome === 'usage-limit' ? { ...trouble, resetsAt } : trouble),
+    review(trouble) {
+      const reviewed = trouble?.outcome === 'usage-limit' ? { ...trouble, resetsAt } : trouble;
+      resetsAt = undefined;
+      return reviewed;
+    },
     describe: ({ rawInput }) => ({ beyondSandbox: leavingSandbox.safeParse(rawInput).success }),
   };
 }
