@@ -46,14 +46,14 @@ export async function startInternet(dir: string) {
     const body = await text(request).catch(() => '');
     const answer = (status, json) =>
       response.writeHead(status, { 'content-type': 'application/json' }).end(JSON.stringify(json));
-    if (request.headers.authorization === `Bearer ${fresh}`) state.authorized.add(request.headers.host!);
+    if (request.headers.authorization === `Bearer ${fresh}`) state.authorized.add(request.headers.host);
     const workspace = {
       workspace_backend_origin: 'https://chatgpt.com',
       account_routing_override: 'NO_CONSTRAINT',
     };
-    if (request.url!.endsWith('/accounts/check'))
+    if (request.url.endsWith('/accounts/check'))
       return answer(200, { accounts: [{ id: 'account', ...workspace }] });
-    if (!request.url!.endsWith('/oauth/token'))
+    if (!request.url.endsWith('/oauth/token'))
       return answer(400, { error: { type: 'invalid_request_error', message: 'The request is malformed' } });
     if (!body.includes('refresh-first') || state.refreshes++ > 0)
       return answer(400, { error: 'invalid_grant' });
