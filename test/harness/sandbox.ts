@@ -1,3 +1,4 @@
+import { delimiter, dirname } from 'node:path';
 import { findSandbox } from '@steward/process';
 
 const search = await findSandbox();
@@ -13,3 +14,8 @@ export const sandboxFallbackFlags = sandboxProgram ? [] : ['--no-sandbox'];
 /** For `test.each`: the settings of a project with the default sandbox, and of one that has opted out. */
 export const sandboxModes: [string, { sandbox?: boolean }][] = [['without a sandbox', { sandbox: false }]];
 if (sandboxProgram) sandboxModes.unshift(['in the sandbox', {}]);
+
+/** The sandbox's program may be in this user's cache, which a runner with another home does not find. */
+export const pathWithSandbox = [process.env.PATH, sandboxProgram && dirname(sandboxProgram)]
+  .filter(Boolean)
+  .join(delimiter);

@@ -5,6 +5,7 @@ import { mkdtemp, readdir, readFile, realpath, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { cleanEnv } from './programs';
+import { pathWithSandbox } from './sandbox';
 
 /** A temporary folder with programs running in it, all of which `clear` removes. */
 export async function sandpit() {
@@ -23,7 +24,7 @@ export async function sandpit() {
       const log = openSync(join(dir, `${name}.log`), 'a');
       const child = spawn(program, args, {
         cwd: dir,
-        env: { ...cleanEnv(dir), ...env },
+        env: { ...cleanEnv(dir), PATH: pathWithSandbox, ...env },
         stdio: ['ignore', log, log],
       });
       closeSync(log);

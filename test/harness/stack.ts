@@ -1,12 +1,12 @@
 import { randomBytes } from 'node:crypto';
 import { mkdir, mkdtemp, readFile, realpath, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
-import { delimiter, dirname, join } from 'node:path';
+import { join } from 'node:path';
 import { reservePort } from '@steward/local-stack';
 import { clientsOf } from './clients';
 import { serviceProcess } from './processes';
 import { cleanEnv } from './programs';
-import { sandboxProgram } from './sandbox';
+import { pathWithSandbox } from './sandbox';
 import { startServers } from './servers';
 import { until } from './until';
 
@@ -75,8 +75,7 @@ export async function startStack({ split = false, env = {}, dist, serversHome }:
   const [address, token] = [await freeAddress(), secret()];
   const shared = {
     ...cleanEnv(home),
-    // The sandbox's program may be in this user's cache, which a stack with another home does not find.
-    PATH: [process.env.PATH, sandboxProgram && dirname(sandboxProgram)].filter(Boolean).join(delimiter),
+    PATH: pathWithSandbox,
     ...servers.env,
     STEWARD_ADMIN_TOKEN: token,
     STEWARD_SERVICE_TOKEN: secret(),
