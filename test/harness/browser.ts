@@ -1,3 +1,4 @@
+import { join } from 'node:path';
 import { onPath } from '@steward/process';
 import axe from 'axe-core';
 import { chromium, type Browser, type BrowserContextOptions, type Page } from 'playwright-core';
@@ -47,6 +48,24 @@ export async function openDashboard(
     click: (name: string) => page.getByRole('button', { name, exact: true }).click(),
     sees: (text: string | RegExp) =>
       page.getByRole('main').getByText(text).filter({ visible: true }).first().waitFor(),
+    /** The error that is shown at a field, once the focus has gone there. */
+    problemAt: async (label: string) => {
+      const field = page.getByLabel(label, { exact: true }).and(page.locator('[aria-invalid=true]:focus'));
+      return page.locator('.field', { has: field }).getByRole('alert').innerText();
+    },
+    /** Adds to `faults` what is wrong with the view as it is, at its own width and a phone's. Saves both as `name`. */
+    inspect: async (name: string) => {
+      const own = page.viewportSize()!;
+      for (const size of [{ width: 390, height: 844 }, own]) {
+        await page.setViewportSize(size);
+        const shots = process.env.STEWARD_TEST_SHOTS;
+        const fullPage = (await page.locator('dialog[open]').count()) === 0;
+        if (shots) await page.screenshot({ path: join(shots, `${name}-${size.width}.png`), fullPage });
+        if (await page.evaluate('document.documentElement.scrollWidth > innerWidth'))
+          faults.push(`${name} scrolls sideways at ${size.width} pixels`);
+      }
+      faults.push(...(await seriousAxeFindings(page)).map((it) => `${name}: ${it}`));
+    },
     visit: async (path: string) => {
       await page.goto(`${origin}/projects/${project}/${path}`);
       await page.getByRole('heading', { level: 1 }).waitFor();

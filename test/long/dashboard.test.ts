@@ -1,11 +1,15 @@
+import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { afterAll, afterEach, beforeAll, expect, test } from '@jest/globals';
-import { until, useStack } from '../harness';
+import { expect, jest, test } from '@jest/globals';
+import { until } from '../harness';
 import { scripted } from '../harness/agents';
-import { openDashboard, seriousAxeFindings, startBrowser } from '../harness/browser';
+import { seriousAxeFindings } from '../harness/browser';
 import { busyProject } from '../harness/busy-project';
+import { open, stack } from './dashboard/setup';
 
-const stack = useStack({ split: true, env: { STEWARD_TEMPORAL_UI_URL: 'http://127.0.0.1:8233' } });
+for (const name of readdirSync(join(__dirname, 'dashboard')).sort())
+  if (name.endsWith('.scenarios.ts')) jest.requireActual(`./dashboard/${name}`);
+
 const views = [
   'overview',
   'tasks',
@@ -20,25 +24,6 @@ const views = [
   'knowledge/errors',
   'knowledge/channels',
 ];
-let browser;
-let opened = [];
-
-beforeAll(async () => {
-  browser = await startBrowser();
-});
-afterAll(() => browser.close());
-afterEach(async () => {
-  const faults = opened.flatMap((it) => it.faults);
-  await Promise.all(opened.map(({ page }) => page.close()));
-  opened = [];
-  expect(faults).toEqual([]);
-});
-
-async function open({ name }, options?) {
-  const dashboard = await openDashboard(browser, stack, name, options);
-  opened.push(dashboard);
-  return dashboard;
-}
 
 test('a task is created by keyboard, edited, and seen to land, with its diff, transcript and gate log', async () => {
   const project = await stack.project({ test: 'echo all is well' });

@@ -3,15 +3,19 @@ import { createRoot } from 'react-dom/client';
 import { BrowserRouter } from 'react-router';
 import { queries } from './api/queries';
 import { reloadWithOtherTabs } from './api/transport';
+import { watchButtons } from './parts/steady';
 import { App } from './shell/app';
 import { applyTheme } from './shell/theme';
 import './styles/theme.css';
 import './styles/layout.css';
 import './styles/parts.css';
+import './styles/forms.css';
+import './styles/tables.css';
 import './styles/views.css';
 
 applyTheme();
 reloadWithOtherTabs();
+watchButtons();
 createRoot(document.getElementById('root') ?? document.body).render(
   <QueryClientProvider client={queries}>
     <BrowserRouter>

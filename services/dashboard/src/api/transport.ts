@@ -1,18 +1,42 @@
 import type { Init, MethodDefinition, RequestOf, ResponseOf, ServiceDefinition } from '@steward/api';
+import { ErrorInfo, Status } from '@steward/api/internal/status/v1/status';
 
 const PASS = 'steward.pass';
 const TIMEOUT_MS = 15_000;
 const [DEADLINE_EXCEEDED, UNAVAILABLE, UNAUTHENTICATED] = [4, 14, 16];
 
-class CallError extends Error {
+/** An error that a form shows at the field of this name. */
+export class FieldError extends Error {
   constructor(
+    readonly field: string,
     message: string,
-    /** As in gRPC. */
-    readonly code: number,
   ) {
     super(message.charAt(0).toUpperCase() + message.slice(1));
   }
 }
+
+class CallError extends FieldError {
+  readonly reason: string | undefined;
+
+  constructor(
+    message: string,
+    /** As in gRPC. */
+    readonly code: number,
+    info?: ErrorInfo,
+  ) {
+    super(info?.metadata.field ?? '', message);
+    this.reason = info?.reason;
+  }
+}
+
+function errorInfoOf(base64: string): ErrorInfo | undefined {
+  const { details } = Status.decode(Uint8Array.from(atob(base64), (it) => it.charCodeAt(0)));
+  const info = details.find(({ typeUrl }) => typeUrl.endsWith('/google.rpc.ErrorInfo'));
+  return info && ErrorInfo.decode(info.value);
+}
+
+// randomUUID is missing on a page that is served without TLS.
+export const newRequestId = (): string => crypto.getRandomValues(new Uint32Array(4)).join('-');
 
 export const isUnreachable = (error: unknown): error is CallError =>
   error instanceof CallError && (error.code === UNAVAILABLE || error.code === DEADLINE_EXCEEDED);
@@ -71,8 +95,7 @@ async function call(
   signal?: AbortSignal,
 ): Promise<object[]> {
   const request = method.requestType.fromPartial(init);
-  // randomUUID is missing on a page that is served without TLS.
-  if ('requestId' in request) request.requestId ||= crypto.getRandomValues(new Uint32Array(4)).join('-');
+  if ('requestId' in request) request.requestId ||= newRequestId();
   const message = method.requestType.encode(request).finish();
   const body = new Uint8Array(message.length + 5);
   new DataView(body.buffer).setUint32(1, message.length);
@@ -93,7 +116,11 @@ async function call(
       const trailer = (name: string) =>
         new RegExp(`^grpc-${name}: (.*)`, 'm').exec(new TextDecoder().decode(frame))?.[1] ?? '';
       if (trailer('status') === '0') return responses;
-      throw new CallError(decodeURIComponent(trailer('message')), Number(trailer('status')));
+      throw new CallError(
+        decodeURIComponent(trailer('message')),
+        Number(trailer('status')),
+        errorInfoOf(trailer('status-details-bin')),
+      );
     }
   }
   throw new CallError('the answer was cut short', UNAVAILABLE);

@@ -17,7 +17,8 @@ export function useChoice(name: string, byDefault = ''): [string, (value: string
   const [search, setSearch] = useSearchParams();
   const choose = (value: string) => {
     const next = new URLSearchParams(location.search);
-    next.delete('page');
+    if (!name.endsWith('page'))
+      for (const key of [...next.keys()]) if (key.endsWith('page')) next.delete(key);
     if (value === byDefault) next.delete(name);
     else next.set(name, value);
     setSearch(next, { replace: name === 'q' });

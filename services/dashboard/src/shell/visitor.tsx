@@ -1,8 +1,8 @@
 import { useMutation, useQuery } from '@tanstack/react-query';
 import { createContext, use, type ReactNode } from 'react';
+import { forgetDrafts } from '../api/drafts';
 import { LIVE_MS, queries, VISITOR } from '../api/queries';
 import { isUnreachable, isSignedOut, post, storedPass, storePass } from '../api/transport';
-import { valuesOf } from '../parts/form';
 import { Logo } from './icons';
 
 interface Visitor {
@@ -14,8 +14,10 @@ interface Visitor {
 const VisitorContext = createContext<Visitor>({ name: '', role: 'reader', cluster: '' });
 export const useVisitor = (): Visitor => use(VisitorContext);
 
+export type Role = 'operator' | 'admin';
+
 /** Only for what to show. The services decide what a token may do. */
-export const useMayAct = (): boolean => ['operator', 'admin'].includes(useVisitor().role);
+export const useMayAct = (needs: Role = 'operator'): boolean => [needs, 'admin'].includes(useVisitor().role);
 
 async function signIn(secret: string): Promise<Visitor> {
   const { pass, ...visitor } = JSON.parse(
@@ -35,6 +37,7 @@ async function resume(): Promise<Visitor | null> {
 }
 
 export function signOut(): void {
+  forgetDrafts();
   storePass(undefined);
   location.assign('/');
 }
@@ -60,7 +63,13 @@ export function SignedIn({ children }: { children: ReactNode }) {
   return (
     <main className="gate">
       <title>Sign in · Steward</title>
-      <form className="card stack" onSubmit={(event) => attempt.mutate(valuesOf(event).token?.trim() ?? '')}>
+      <form
+        className="card stack"
+        onSubmit={(event) => {
+          event.preventDefault();
+          attempt.mutate((new FormData(event.currentTarget).get('token') as string).trim());
+        }}
+      >
         <h1 className="brand">
           <Logo /> Steward
         </h1>

@@ -1,6 +1,7 @@
 import type { Task } from '@steward/api/task/v1/task';
 import { api } from '../api/api';
 import { Action, Opener } from '../parts/action';
+import { Field } from '../parts/field';
 import { FormDialog } from '../parts/form';
 import { Approve } from '../queue/controls';
 import { TaskForm } from './form';
@@ -34,13 +35,12 @@ export function TaskActions({ task }: { task: Task }) {
               <FormDialog
                 title={`${label} ${id}?`}
                 verb={`${label} the task`}
-                run={({ reason }, requestId) => call({ id, reason, requestId })}
+                draft={`task/${id}/${label}`}
+                run={({ reason }, { requestId }) => call({ id, reason, requestId })}
                 onClose={close}
               >
                 <p>{effect}</p>
-                <label>
-                  Reason <input name="reason" />
-                </label>
+                <Field name="reason" label="Reason" />
               </FormDialog>
             )}
           </Opener>

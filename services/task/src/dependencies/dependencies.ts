@@ -32,6 +32,7 @@ export async function addDependency(change: Change, task: TaskRecord, blockerId:
       `${task._id} is ${task.status}; only an open or deferred task can be made to wait`,
       {
         reason: 'work_under_way',
+        field: 'after',
       },
     );
   }
@@ -47,6 +48,7 @@ export async function addDependency(change: Change, task: TaskRecord, blockerId:
   if (cycle) {
     throw new RefusedError(`that would make a cycle: ${[task._id, ...cycle].join(' after ')}`, {
       reason: 'dependency_cycle',
+      field: 'after',
     });
   }
   await blockBy(change, task, [blockerId]);

@@ -1,4 +1,4 @@
-import { limits } from '@steward/api';
+import { limits, PermissionDeniedError } from '@steward/api';
 import { TaskServiceDefinition } from '@steward/api/task/v1/task';
 import { asAgentIn, endpoint, field, hasRole, inReplies, rpc, type Endpoint } from '@steward/service';
 import { z } from 'zod';
@@ -189,17 +189,23 @@ export function taskEndpoint(context: Context): Endpoint {
         tags: replaced(taskFields.tags),
         files: replaced(taskFields.files),
         commitMessage: taskFields.description.optional(),
+        addAfter: taskFields.after,
+        removeAfter: taskFields.after,
         target: z.preprocess((target) => (target === '' ? null : target), field.branchName.nullish()),
       }),
-      async ({ id, requestId, agent, fence, target, ...edits }, call) => {
+      async ({ id, requestId, agent, fence, target, addAfter, removeAfter, ...edits }, call) => {
+        if (addAfter.length + removeAfter.length > 0 && !hasRole(call, 'operator'))
+          throw new PermissionDeniedError("changing a task's dependencies needs the operator role");
         if (target)
           await requireTarget(call.cluster, (await getTask(store, call.cluster, id)).projectId, target);
         const actor = actorOf(await asAgentOn(context, call, { id, agent }), 'update', requestId);
-        const updated = await changeTask(store, actor, id, (task, change) => {
+        const updated = await changeTask(store, actor, id, async (task, change) => {
           const asHolder = agent !== undefined || fence !== undefined || !hasRole(call, 'operator');
           if (asHolder) holdClaim(change, task, call, { agent, fence });
           refuseOwnCriteria(task, call, edits);
-          return updateTask(change, task, { ...edits, target: target === null ? '' : target });
+          await updateTask(change, task, { ...edits, target: target === null ? '' : target });
+          for (const it of removeAfter) if (task.after.includes(it)) removeDependency(change, task, it);
+          for (const it of addAfter) await addDependency(change, task, it);
         });
         return { task: toTask(updated) };
       },

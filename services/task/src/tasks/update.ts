@@ -21,6 +21,7 @@ export async function updateTask(change: Change, task: TaskRecord, edits: Edits)
   ) {
     throw new RefusedError(`${task._id} has work under way for its present target. Defer it first.`, {
       reason: 'work_under_way',
+      field: 'target',
     });
   }
   Object.assign(task, Object.fromEntries(given));
@@ -43,6 +44,7 @@ async function reword(change: Change, root: TaskRecord, current: TaskRecord, mes
   if (root.resolution === 'merged')
     throw new RefusedError(`${root._id} has landed, so its commit message cannot change`, {
       reason: 'closed',
+      field: 'commitMessage',
     });
   for (const task of [root, current]) task.commitMessage = message || undefined;
   // A gate may check messages.
