@@ -15,7 +15,7 @@ export type {
 export { memoryAudit, memorySynthesis } from './memory/upkeep';
 export type { MemoryActivities, UpkeepTimers } from './memory/upkeep';
 export { cleanupRun } from './stewards/cleanup';
-export type { CleanupActivities, LedgerActivities } from './stewards/cleanup';
+export type { CleanupActivities, DecisionActivities, LedgerActivities } from './stewards/cleanup';
 export { docsRun } from './stewards/docs';
 export type { DocsActivities, ProseCheck, Submission } from './stewards/docs';
 export { playbookRun } from './stewards/playbook';

@@ -228,6 +228,8 @@ describe("given another cluster's ids", () => {
         role: 'worker',
         verdict: 'approve',
         answer: 'yes',
+        decision: 'later',
+        schedule: '@daily',
         kind: service === 'MemoryService' ? 'bug' : undefined,
         costUsd: 1,
         sequence: 1,
@@ -260,6 +262,9 @@ describe("given another cluster's ids", () => {
       listProjects: { projects: [] },
       listTokens: { tokens: [expect.objectContaining({ role: 'admin' })] },
       listPools: { pools: [] },
+      explainSchedule: { nextTimes: expect.any(Array) },
+      checkPlaybook: expect.objectContaining({ steps: [] }),
+      getBuiltInPlaybooks: { playbooks: expect.any(Array) },
       listPausedAccounts: { accounts: [] },
       resumeAccounts: {},
     });

@@ -68,3 +68,73 @@ test('a worker that edited only a dead file is told, and its reviewer too unless
   await project.waitFor(submitted, { resolution: 'merged' });
   expect(await review(submitted)).toMatch(warning);
 });
+
+test("a person's decisions land through the gate, and nobody else's", async () => {
+  const project = await stack.project({
+    autoMerge: false,
+    files: {
+      ...files,
+      'package.json': JSON.stringify({ private: true, scripts: { test: 'sh check.sh' } }),
+      'check.sh': 'cd lib; ls | grep -q ^nee && touch ../report.txt',
+      'lib/needed.js': 'export const needed = 1;\n',
+      'lib/price-older.js': 'export const older = -1;\n',
+    },
+  });
+  const { steward } = project;
+  const land = async ({ taskId: id }: { taskId?: string }) => {
+    await project.waitFor({ id }, { mergeStatus: 'awaiting_approval' });
+    await steward.approveTask(id!);
+    await project.waitFor({ id }, { resolution: 'merged' });
+  };
+  await expect(steward.decideCleanup('remove', ['c-1'])).rejects.toThrow('has no cleanup steward');
+  const triggers = [{ type: 'event', event: 'custom.decide' }];
+  await steward.registerSteward({ name: 'c', stewardFocus: 'cleanup', triggers });
+  await land(await runNow(project, 'c'));
+  const [needed, old, older] = (await steward.listCleanupRows()).map(({ id }) => id) as [
+    string,
+    string,
+    string,
+  ];
+
+  const agent = stack.connect({
+    project: project.id,
+    token: (await steward.createToken({ role: 'agent' })).token,
+  });
+  await expect(agent.decideCleanup('remove', [old])).rejects.toThrow('needs the operator role');
+  await agent.emitEvent({ type: 'custom.decide', data: { decision: 'remove', ids: older } });
+  await endedRuns(project, 'c', 2);
+  expect((await steward.listRuns({ agent: 'c' }))[0]).toMatchObject({ taskId: undefined });
+  await expect(steward.decideCleanup('keep', [older])).rejects.toMatchObject({ field: 'reason' });
+  await expect(steward.decideCleanup('later', ['c-1'])).rejects.toThrow('has no row c-1');
+
+  const { stdout } = await stack.cli([
+    'cleanup',
+    'decide',
+    'remove',
+    old,
+    '--wait',
+    '--json',
+    '--project',
+    project.name,
+  ]);
+  const reason = "--it's | $(read) by cron";
+  const kept = await steward.waitForRun((await steward.decideCleanup('keep', [older], { reason })).id);
+  const failed = await steward.waitForRun((await steward.decideCleanup('remove', [needed])).id);
+  expect(failed).toMatchObject({
+    status: 'failed',
+    summary: expect.stringContaining('fails without the code'),
+  });
+  await expect(steward.decideCleanup('later', [old])).rejects.toMatchObject({ reason: 'already_decided' });
+  expect(await steward.getPendingCleanup()).toHaveLength(3);
+  for (const run of [JSON.parse(stdout), kept, failed]) await land(run);
+
+  expect(await steward.listCleanupRows()).toMatchObject([
+    { path: 'lib/needed.js', state: 'wont-fix' },
+    { path: 'lib/price-old.js', state: 'done' },
+    { path: 'lib/price-older.js', state: 'wont-fix', reason },
+  ]);
+  expect(await project.read('lib/needed.js')).toContain('needed');
+  for (const gone of ['lib/price-old.js', 'report.txt']) await expect(project.read(gone)).rejects.toThrow();
+  expect([await steward.getPendingCleanup(), await project.untestedTips()]).toEqual([[], []]);
+  await expect(steward.decideCleanup('remove', [older])).rejects.toMatchObject({ reason: 'row_closed' });
+});

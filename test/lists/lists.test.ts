@@ -161,7 +161,7 @@ test.each(methods)('$name answers as its model does, on pages of any size', asyn
   });
 });
 
-const inSdk = methods.filter(({ service, method }) => !isInternal(service) && method !== 'listCleanupRows');
+const inSdk = methods.filter(({ service }) => !isInternal(service));
 
 test.each(inSdk)('the SDK passes on the filters of $name', async (method) => {
   const call = calls[method.name]!;

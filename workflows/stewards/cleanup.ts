@@ -3,9 +3,29 @@ import type { Submission } from './docs';
 import { longRunningActivity, reported, type RunInput, type RunResult } from './run';
 import { withWorkspace } from './workspace';
 
+/** What a person has decided about rows of the ledger. */
+export interface CleanupDecision {
+  decision: string;
+  ids: string[];
+  reason?: string;
+  by: string;
+}
+
+export interface DecisionActivities {
+  /** Changes the workspace. Gives the problem if a removal failed its checks, and the ledger now says so. */
+  applyDecision: (run: RunInput, decision: CleanupDecision) => Promise<{ problem?: string }>;
+  submitDecision: (
+    run: RunInput,
+    decision: CleanupDecision,
+    applied: { problem?: string },
+  ) => Promise<RunResult>;
+}
+
 export interface CleanupActivities {
-  /** A change that is up for review, or the target, or why there is nothing to do. */
-  chooseScan: (run: RunInput) => Promise<{ change?: { taskId: string; commit: string }; skip?: string }>;
+  /** A person's decision, a change that is up for review, or the target, or why there is nothing to do. */
+  chooseScan: (
+    run: RunInput,
+  ) => Promise<{ decision?: CleanupDecision; change?: { taskId: string; commit: string }; skip?: string }>;
 }
 
 export interface LedgerActivities {
@@ -17,11 +37,15 @@ export interface LedgerActivities {
 
 const { chooseScan } = proxyActivities<CleanupActivities>(longRunningActivity);
 
-/** Checks a task that is up for review, or else brings the ledger of dead code up to date. */
+/** Carries out a person's decision, checks a task that is up for review, or else brings the ledger of dead code up to date. */
 export function cleanupRun(run: RunInput): Promise<RunResult> {
   return reported(run, async () => {
-    const { change, skip } = await chooseScan(run);
+    const { decision, change, skip } = await chooseScan(run);
     if (skip) return { status: 'completed', summary: skip };
+    if (decision)
+      return withWorkspace(run, async ({ applyDecision, submitDecision }: DecisionActivities) =>
+        submitDecision(run, decision, await applyDecision(run, decision)),
+      );
     if (change)
       return withWorkspace(run, ({ checkChange }: LedgerActivities) => checkChange(run, change), change);
 

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import type { Command } from '@commander-js/extra-typings';
 import { addAgentCommands } from './agents/commands';
 import { addTokenCommands } from './agents/tokens';
-import { addCleanupOutline } from './cleanup/define';
+import { addCleanupOutline } from './cleanup/outline';
 import { withExamples } from './define';
 import { frame } from './frame';
 import type { Invocation } from './invocation';

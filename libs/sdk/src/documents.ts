@@ -9,6 +9,9 @@ import type { Connection } from './connection/connection';
 import { readPages } from './connection/pages';
 import type { Input } from './input';
 
+/** In one answer. */
+const MOST_HITS = 100;
+
 /** A `document` is an id, or a title in any letter case. */
 export interface DocumentCalls {
   /** Fails with `AlreadyExistsError` if the project has one of that title. The category defaults to `general`. */
@@ -31,7 +34,7 @@ export interface DocumentCalls {
   }): Promise<Document[]>;
   /** Oldest first, without their content. */
   listDocumentVersions(document: string): Promise<Document[]>;
-  /** The best 10, or `limit` up to 100. The query is words, with no operators. */
+  /** The best 10, or as many as `limit`. The query is words, with no operators. */
   searchDocuments(query: string, options?: { limit?: number }): Promise<DocumentHit[]>;
 }
 
@@ -51,7 +54,12 @@ export function documentCalls(api: Connection, project: string): DocumentCalls {
       ),
     listDocumentVersions: async (document) =>
       (await api.documents.listDocumentVersions({ project, document })).versions,
-    searchDocuments: async (query, options) =>
-      (await api.documents.searchDocuments({ project, ...options, query })).hits,
+    searchDocuments: (query, { limit = 10 } = {}) =>
+      readPages(
+        ({ pageToken }) =>
+          api.documents.searchDocuments({ project, query, limit: Math.min(limit, MOST_HITS), pageToken }),
+        (page) => page.hits,
+        limit,
+      ),
   };
 }

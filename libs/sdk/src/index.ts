@@ -17,7 +17,7 @@ export type { AgentPrompt, Behaviors, RoleDefinition, RolePrompt } from '@stewar
 export type { Playbook, PlaybookStep } from '@steward/api/agent_registry/v1/playbook';
 export type { Finding, Run, RunStep } from '@steward/api/agent_registry/v1/run';
 export type { TokenInfo } from '@steward/api/agent_registry/v1/token';
-export type { Branch, Project, ProjectSettings, Secret } from '@steward/api/git/v1/project';
+export type { Branch, CleanupRow, Project, ProjectSettings, Secret } from '@steward/api/git/v1/project';
 export type { Lock } from '@steward/api/lock/v1/lock';
 export type { Document, DocumentHit } from '@steward/api/memory/v1/document';
 export type { ErrorGroup } from '@steward/api/memory/v1/error';

@@ -25,7 +25,7 @@ export interface MemoryCalls {
   updateMemory(id: string, changes: Input<UpdateMemoryRequest>): Promise<Memory>;
   /** Newest first, and all of them unless `limit` is given. */
   listMemories(filter?: MemoryFilter): Promise<Memory[]>;
-  /** The best 10 proposed and approved memories unless told otherwise, with the mode that answered. */
+  /** The best 10 proposed and approved memories unless told otherwise, with the mode that answered. Pass `nextPageToken` as `pageToken` for more. */
   searchMemories(
     query: string,
     options?: Input<SearchMemoriesRequest, never, 'query'>,

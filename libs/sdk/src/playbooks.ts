@@ -1,5 +1,9 @@
 import { present } from '@steward/api';
-import type { CreatePlaybookRequest, Playbook } from '@steward/api/agent_registry/v1/playbook';
+import type {
+  CheckPlaybookResponse,
+  CreatePlaybookRequest,
+  Playbook,
+} from '@steward/api/agent_registry/v1/playbook';
 import type { Connection } from './connection/connection';
 import type { Input } from './input';
 
@@ -11,11 +15,15 @@ export interface PlaybookCalls {
   getPlaybook(playbook: string, options?: { version?: number }): Promise<Playbook>;
   /** The newest versions, by title. */
   listPlaybooks(): Promise<Playbook[]>;
-  /** Stores a new version for later runs, unless nothing differs. Fails if one of its stewards could not run it. */
+  /** Stores a new version for later runs, unless nothing differs. Fails if one of its stewards could not run it, or with `version_changed` if `baseVersion` is not the newest. */
   updatePlaybook(
     playbook: string,
-    changes: Partial<Pick<Playbook, 'title' | 'content' | 'tags'>>,
+    changes: Partial<Pick<Playbook, 'title' | 'content' | 'tags'>> & { baseVersion?: number },
   ): Promise<Playbook>;
+  /** The steps of this Markdown, and its faults by line. Nothing is stored or run. */
+  checkPlaybook(content: string): Promise<CheckPlaybookResponse>;
+  /** Those that ship with Steward. `createPlaybook` takes the `content` of one. */
+  getBuiltInPlaybooks(): Promise<Playbook[]>;
   /** Refused with `in_use` while a steward has it. */
   removePlaybook(playbook: string): Promise<Playbook>;
 }
@@ -31,6 +39,8 @@ export function playbookCalls(api: Connection, project: string): PlaybookCalls {
       const request = { ...changes, project, playbook, tags: tags && { values: tags } };
       return present((await api.playbooks.updatePlaybook(request)).playbook);
     },
+    checkPlaybook: (content) => api.playbooks.checkPlaybook({ content }),
+    getBuiltInPlaybooks: async () => (await api.playbooks.getBuiltInPlaybooks({})).playbooks,
     removePlaybook: async (playbook) =>
       present((await api.playbooks.removePlaybook({ project, playbook })).playbook),
   };

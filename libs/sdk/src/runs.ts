@@ -5,6 +5,7 @@ import type {
   Run,
   RunStewardRequest,
 } from '@steward/api/agent_registry/v1/run';
+import type { CleanupRow } from '@steward/api/git/v1/project';
 import type { Connection } from './connection/connection';
 import { follow } from './connection/follow';
 import { readPages } from './connection/pages';
@@ -40,6 +41,21 @@ export interface RunCalls {
   cancelRun(id: string): Promise<Run>;
   /** Why an agent of any role is working or is not, and when a steward runs next. */
   explainAgent(agent: string): Promise<ExplainAgentResponse>;
+  /** The next five times of a schedule, as a trigger takes it. */
+  explainSchedule(schedule: string, options?: { timezone?: string }): Promise<Date[]>;
+  /** The rows of the target's ledger of dead code. Complete unless there is a `limit`. */
+  listCleanupRows(filter?: { states?: string[]; limit?: number }): Promise<CleanupRow[]>;
+  /**
+   * Has a cleanup steward carry out a person's decision on rows of that ledger. The run's `taskId` takes it through
+   * the merge queue. `keep` needs a `reason`. Refused with `cannot_run`, `row_closed` or `already_decided`.
+   */
+  decideCleanup(
+    decision: 'remove' | 'keep' | 'later',
+    ids: string[],
+    options?: { reason?: string; requestId?: string },
+  ): Promise<Run>;
+  /** The runs of the decisions that have not reached the target yet, oldest first. */
+  getPendingCleanup(): Promise<Run[]>;
   /** Fires an event whose `type` starts with `custom.`. Calls that share a `requestId` fire one. */
   emitEvent(event: Input<EmitEventRequest, 'type'>): Promise<{ id: string }>;
 }
@@ -68,6 +84,17 @@ export function runCalls(api: Connection, project: string): RunCalls {
       present((await api.runs.answerRun({ ...options, id, answer })).run),
     cancelRun: async (id) => present((await api.runs.cancelRun({ id })).run),
     explainAgent: (agent) => api.runs.explainAgent({ project, agent }),
+    explainSchedule: async (schedule, options) =>
+      (await api.runs.explainSchedule({ ...options, schedule })).nextTimes,
+    listCleanupRows: ({ limit, ...filter } = {}) =>
+      readPages(
+        (position) => api.projects.listCleanupRows({ project, ...filter, ...position }),
+        (page) => page.rows,
+        limit,
+      ),
+    decideCleanup: async (decision, ids, options) =>
+      present((await api.runs.decideCleanup({ ...options, project, decision, ids })).run),
+    getPendingCleanup: async () => (await api.runs.getPendingCleanup({ project })).runs,
     emitEvent: (event) => api.runs.emitEvent({ ...event, project }),
   };
 }

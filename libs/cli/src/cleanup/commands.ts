@@ -11,6 +11,7 @@ import {
   STATES,
   type Problem,
 } from '@steward/dead-code';
+import { runBundle } from '../bundle';
 import type { Output } from '../output/output';
 import { note } from '../output/text';
 import { scanCache } from '../scans/cache';
@@ -60,6 +61,9 @@ export function addCleanupCommands(program: Command, output: Output): void {
     if (applied.outcome !== 'applied') output.answerNo();
     output.print(applied, renderApplied);
   });
+
+  // Reached only when a flag comes before its name.
+  commands.decide.action(() => runBundle('cli-program'));
 
   commands.checkpoint.action(async () => output.print((await rows()).filter(isOpen), renderCheckpoint));
   commands.install.action(async () =>

@@ -1,5 +1,4 @@
-import type { Command } from '@commander-js/extra-typings';
-import { runBundle } from '../bundle';
+import { Argument, type Command } from '@commander-js/extra-typings';
 import { define } from '../define';
 import { repeated, repeatedOrListed } from '../input/values';
 
@@ -7,7 +6,7 @@ export function defineCleanup(program: Command) {
   const cleanup = define(
     program,
     'cleanup',
-    'Find dead code, and remove what a person picks. It needs no stack.',
+    'Find dead code, and remove what a person picks. Only `decide` needs a stack.',
   );
   const commands = {
     scan: define(
@@ -53,6 +52,18 @@ export function defineCleanup(program: Command) {
       .argument('<id...>')
       .option('--verify <command>', "run this in place of the project's own checks (repeatable)", repeated),
 
+    decide: define(
+      cleanup,
+      'decide',
+      "Decide on rows of the target's ledger, without a clone. A cleanup steward does what apply, keep or defer would, and sends the result through the merge queue.",
+      'steward cleanup decide remove c-4f2a09d1 c-77b0e3aa --wait',
+      'steward cleanup decide keep c-0c51d2e4 --reason "Loaded by the billing cron job"',
+    )
+      .addArgument(new Argument('<decision>').choices(['remove', 'keep', 'later'] as const))
+      .argument('<id...>')
+      .option('--reason <text>', 'why it stays: required for keep, and allowed for later')
+      .option('--wait', "wait for the steward's run and print its report; exit with 1 unless it completed"),
+
     checkpoint: define(
       cleanup,
       'checkpoint',
@@ -70,10 +81,4 @@ export function defineCleanup(program: Command) {
     remove: define(hook, 'remove', 'Take the checkpoint out of the pre-commit hook.'),
     claudeCode: define(hook, 'claude-code', 'Answer the hook event on standard input. The plugin runs this.'),
   };
-}
-
-/** For the help of the whole program. */
-export function addCleanupOutline(program: Command): void {
-  for (const command of Object.values(defineCleanup(program)))
-    command.action(() => runBundle('cleanup-program'));
 }

@@ -4,7 +4,7 @@ import { define } from '../define';
 import { readText } from '../input/files';
 import { integer } from '../input/values';
 import type { Invocation } from '../invocation';
-import { plain } from '../output/text';
+import { note, plain } from '../output/text';
 import { addDocsCommands } from './docs';
 import { documentLine, renderDocument, renderDocuments, renderHits } from './render';
 
@@ -94,8 +94,11 @@ export function addDocumentCommands(program: Command, cli: Invocation): void {
   )
     .argument('<query...>', 'words to look for')
     .option('--limit <n>', 'at most this many (default: 10)', integer)
-    .action(async (words, flags) => {
-      cli.print(await (await cli.project()).searchDocuments(words.join(' '), flags), renderHits);
+    .action(async (words, { limit = 10 }) => {
+      if (limit < 1) throw new InvalidInputError('--limit must be 1 or more');
+      const hits = await (await cli.project()).searchDocuments(words.join(' '), { limit: limit + 1 });
+      cli.print(hits.slice(0, limit), renderHits);
+      if (hits.length > limit && !cli.json) note('More documents match. Raise --limit to see them.');
     });
 
   define(document, 'archive', 'Take a document out of lists and searches. Its versions stay.')

@@ -28,12 +28,13 @@ export function addReadingCommands(memory: Command, cli: Invocation): void {
     .action(async (words, { scope: scopePath, kind: kinds, status: statuses, limit }) => {
       const steward = await cli.project();
       const found = await steward.searchMemories(words.join(' '), { scopePath, kinds, statuses, limit });
-      const { hits, mode, notice } = found;
+      const { hits, mode, notice, nextPageToken } = found;
       cli.print(
         hits.map(({ memory, score }) => ({ ...present(memory), score, mode })),
         (all) => paragraphs(renderMemories(all, 'No memory matches.'), paint('dim', `Mode: ${mode}`)),
       );
       if (notice) note(notice);
+      if (nextPageToken && !cli.json) note('More memories match. Raise --limit to see them.');
     });
 
   define(

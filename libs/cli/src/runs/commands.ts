@@ -78,7 +78,7 @@ export function addRunCommands(program: Command, cli: Invocation): void {
     .action(async (id) => cli.print(await cli.cluster().cancelRun(id), (it) => `Cancelled ${it.id}.`));
 }
 
-async function showRun(
+export async function showRun(
   cli: Invocation,
   queued: Run,
   { wait, timeout }: { wait?: boolean; timeout?: number },

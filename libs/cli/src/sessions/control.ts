@@ -22,7 +22,13 @@ export function addAgentSessionCommands(agent: Command, cli: Invocation): void {
     .option('--directory <path>', 'work in this folder of the runner, instead of a worktree')
     .action(async (name, { prompt, headless, directory }) => {
       const steward = await cli.project();
-      const { workerMode, stewardFocus, stopped, provider } = await steward.getAgent(name);
+      const { workerMode, stewardFocus, stopped, provider, maxConcurrentTasks } =
+        await steward.getAgent(name);
+      if (maxConcurrentTasks === 0)
+        throw new RefusedError(
+          `${name} cannot start, as its --max-concurrent is 0. Run \`steward agent set ${name} --max-concurrent 1\`.`,
+          { reason: 'agent_held' },
+        );
       if (
         (workerMode === 'ephemeral' ||
           stewardFocus === 'merge' ||

@@ -17,5 +17,5 @@ export async function readPages<Page extends { nextPageToken: string }, Item>(
     pageToken = page.nextPageToken;
     if (!pageToken) break;
   }
-  return items;
+  return items.slice(0, limit);
 }

@@ -43,6 +43,11 @@ export const requestId = text(200).transform((id) => id || undefined);
 export const pageSize = integer(0, 2 ** 31).transform((size) =>
   Math.min(size || limits.pageSize, limits.pageSize),
 );
+/** The page token of a list that has no stored order: how many items came before. */
+export const offset = z
+  .string()
+  .regex(/^\d{0,9}$/, 'is not one that a page gave')
+  .transform(Number);
 export const commitId = z.string().regex(/^([0-9a-f]{40}|[0-9a-f]{64})$/, 'must be a full commit id');
 
 /** Safe as one part of a branch name, a path and a workflow id. */

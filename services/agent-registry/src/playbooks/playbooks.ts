@@ -81,10 +81,19 @@ export async function updatePlaybook(
   store: Store,
   { cluster, projectId, playbookId }: PlaybookRecord,
   change: Partial<Draft> & Pick<Draft, 'createdBy'>,
+  baseVersion?: number,
 ): Promise<PlaybookRecord> {
   const scope = { cluster, projectId };
   for (;;) {
     const last = await findPlaybook(store, playbookId, searchIn(scope));
+    if (baseVersion !== undefined && baseVersion !== last.version) {
+      const repeated = change.request && (await store.playbooks.findOne({ request: change.request }));
+      if (repeated) return repeated;
+      throw new RefusedError(
+        `${playbookId} is at version ${last.version}, by ${last.createdBy}, and not ${baseVersion}. Read it again and redo the edit.`,
+        { reason: 'version_changed' },
+      );
+    }
     const { title = last.given.title, tags = last.given.tags, content = last.content } = change;
     const next = await toVersion(scope, playbookId, last.version + 1, { ...change, title, tags, content });
     if (next.content === last.content && next.title === last.title && String(next.tags) === String(last.tags))

@@ -1,8 +1,10 @@
 import { PlaybookServiceDefinition } from '@steward/api/agent_registry/v1/playbook';
+import { readPlaybook } from '@steward/playbook';
 import { endpoint, field, requestKey, rpc, scopeOf, type Call, type Endpoint } from '@steward/service';
 import { z } from 'zod';
-import { inProject, searchFor } from '../calls';
+import { inProject, nothing, searchFor } from '../calls';
 import type { Context } from '../context';
+import { builtInPlaybooks } from './built-in';
 import {
   createPlaybook,
   findPlaybook,
@@ -57,6 +59,7 @@ export function playbookEndpoint(context: Context): Endpoint {
         title: title.optional(),
         content: content.optional(),
         tags: z.object({ values: tags }).optional(),
+        baseVersion: field.integer(1, 2 ** 31).optional(),
         requestId: field.requestId,
       }),
       async (input, call) => {
@@ -68,9 +71,13 @@ export function playbookEndpoint(context: Context): Endpoint {
           createdBy: call.name,
           request: requestKey(call, `update/${playbook.playbookId}`, input.requestId),
         };
-        return reply(updatePlaybook(store, playbook, change));
+        return reply(updatePlaybook(store, playbook, change, input.baseVersion));
       },
     ),
+
+    checkPlaybook: rpc('operator', z.object({ content }), (input) => readPlaybook(input.content)),
+
+    getBuiltInPlaybooks: rpc('reader', nothing, async () => ({ playbooks: await builtInPlaybooks() })),
 
     removePlaybook: rpc('operator', one, async (input, call) => {
       const playbook = await named(input, call);

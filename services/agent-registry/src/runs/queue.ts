@@ -63,7 +63,7 @@ export async function queueRun(
   }
 }
 
-function requireRunnable(agent: AgentRecord): void {
+export function requireRunnable(agent: AgentRecord): void {
   const why = whyNoRuns(agent);
   if (why) throw new RefusedError(`${agent.name} cannot run: ${why}`, { reason: 'cannot_run' });
 }

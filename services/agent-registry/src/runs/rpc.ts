@@ -15,6 +15,9 @@ import { namedAgent, oneAgent } from '../agents/rpc';
 import { byId, done, inProject } from '../calls';
 import type { Context } from '../context';
 import { customEvent, emitEvent } from '../triggers/emit';
+import { nextTimes } from '../triggers/schedule';
+import { timing } from '../triggers/trigger';
+import { cleanupDecision, decideCleanup, pendingDecisions } from './cleanup';
 import { cancelRun } from './end';
 import { explainAgent } from './explain';
 import { reportOutcome } from './progress';
@@ -107,6 +110,20 @@ export function runEndpoint(context: Context): Endpoint {
     explainAgent: rpc('reader', oneAgent, async (input, call) =>
       explainAgent(context, await namedAgent(context, input, call)),
     ),
+
+    explainSchedule: rpc('reader', z.object(timing), ({ schedule, timezone }) =>
+      Promise.resolve({ nextTimes: nextTimes(schedule, timezone, 5) }),
+    ),
+
+    // No agent's token is an operator's, so only a person picks what is removed.
+    decideCleanup: rpc('operator', cleanupDecision, async (input, call) =>
+      reply(await decideCleanup(context, await scopeOf(context, call, input.project), input, call)),
+    ),
+
+    getPendingCleanup: rpc('reader', inProject, async ({ project }, call) => {
+      const runs = await pendingDecisions(context, await scopeOf(context, call, project));
+      return { runs: runs.map((run) => toRun(runtime.config, run)) };
+    }),
 
     emitEvent: rpc(
       'agent',

@@ -92,6 +92,11 @@ export function nextTime(schedule: string, timezone = 'UTC', now = new Date()): 
   return new Date(time);
 }
 
+export function nextTimes(schedule: string, timezone: string | undefined, count: number): Date[] {
+  let last = new Date();
+  return Array.from({ length: count }, () => (last = nextTime(schedule, timezone, last)));
+}
+
 function faultIn(schedule: string): string | undefined {
   try {
     nextTime(schedule);

@@ -23,13 +23,14 @@ const eventName = checked((name) => {
 
 const onlyFor = (type: string) => z.undefined(`is only for a trigger of the type "${type}"`).optional();
 
+export const timing = { schedule: checked(scheduleProblem), timezone: checked(timezoneProblem).optional() };
+
 export const trigger = z.discriminatedUnion(
   'type',
   [
     z.object({
       type: z.literal('cron'),
-      schedule: checked(scheduleProblem),
-      timezone: checked(timezoneProblem).optional(),
+      ...timing,
       condition: onlyFor('event'),
     }),
     z

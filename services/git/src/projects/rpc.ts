@@ -87,7 +87,7 @@ export function projectEndpoint(context: Context): Endpoint {
       inProject.extend({
         states: z.array(field.oneOf(STATES)),
         pageSize: field.pageSize,
-        pageToken: z.string().regex(/^\d*$/, 'is not one that a page gave'),
+        pageToken: field.offset,
       }),
       async (input, call) => listCleanupRows(context, await find(input, call), input),
     ),

@@ -9,7 +9,7 @@ const LONGEST_CELL = 1000;
 export async function listCleanupRows(
   { repositories }: Context,
   project: ProjectRecord,
-  { states, pageSize, pageToken }: { states: string[]; pageSize: number; pageToken: string },
+  { states, pageSize, pageToken: start }: { states: string[]; pageSize: number; pageToken: number },
 ): Promise<ListCleanupRowsResponse> {
   const repository = await repositories.open(project);
   const { commit } = await repository.resolve(project.settings.target);
@@ -18,7 +18,7 @@ export async function listCleanupRows(
   });
   const { rows, problems } = new Table(stdout);
   const wanted = rows.filter(({ state }) => states.length === 0 || states.includes(state));
-  const [start, end] = [Number(pageToken), Number(pageToken) + pageSize];
+  const end = start + pageSize;
   return {
     rows: wanted.slice(start, end).map((row) => ({
       ...row,

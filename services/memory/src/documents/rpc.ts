@@ -104,15 +104,15 @@ export function documentEndpoint(context: Context): Endpoint {
 
     searchDocuments: rpc(
       'reader',
-      inProject.extend({ query: field.requiredText(1000), limit: field.integer(1, 100).default(10) }),
-      async ({ project, query, limit }, call) => ({
-        hits: await searchDocuments(
-          db,
-          (await scopeOf(context, call, project)).projectId,
-          query.trim(),
-          limit,
-        ),
+      inProject.extend({
+        query: field.requiredText(1000),
+        limit: field.integer(1, 100).default(10),
+        pageToken: field.offset,
       }),
+      async ({ project, query, limit, pageToken: skip }, call) => {
+        const { projectId } = await scopeOf(context, call, project);
+        return searchDocuments(db, projectId, query.trim(), { limit, skip });
+      },
     ),
   });
 }

@@ -1,4 +1,4 @@
-import type { DocumentHit } from '@steward/api/memory/v1/document';
+import type { SearchDocumentsResponse } from '@steward/api/memory/v1/document';
 import { allOf } from '@steward/service';
 import type { Db } from 'mongodb';
 import { excerptOf } from './excerpt';
@@ -10,31 +10,36 @@ export async function searchDocuments(
   db: Db,
   projectId: string,
   query: string,
-  limit: number,
-): Promise<DocumentHit[]> {
+  { limit, skip }: { limit: number; skip: number },
+): Promise<SearchDocumentsResponse> {
   const scope = { projectId, archived: false };
-  const toHit = (record: DocumentRecord, score: number, words: string[]) => ({
-    document: { ...toDocument(record), content: undefined },
-    excerpt: excerptOf(record.content, words),
-    score,
+  const window = { skip, limit: limit + 1 };
+  const toPage = (records: (DocumentRecord & { score?: number })[], words: string[]) => ({
+    hits: records.slice(0, limit).map((record) => ({
+      document: { ...toDocument(record), content: undefined },
+      excerpt: excerptOf(record.content, words),
+      score: record.score ?? 0,
+    })),
+    nextPageToken: records.length > limit ? String(skip + limit) : '',
   });
 
   // Only words are passed on, since MongoDB reads quotes and hyphens as operators.
   const words = (query.match(/[\p{L}\p{M}\p{N}_]+/gu) ?? []).slice(0, MOST_WORDS);
   const score = { $meta: 'textScore' } as const;
+  const byWords = { ...scope, $text: { $search: words.join(' ') } };
   const ranked = await documentsOf(db)
-    .find<DocumentRecord & { score: number }>(
-      { ...scope, $text: { $search: words.join(' ') } },
-      { projection: { score }, sort: { score, rank: 1 }, limit },
-    )
-    .map((record) => toHit(record, record.score, words))
+    .find(byWords, { projection: { score }, sort: { score, rank: 1 }, ...window })
     .toArray();
-  if (ranked.length > 0) return ranked;
+  if (ranked.length > 0 || (skip > 0 && (await documentsOf(db).findOne(byWords))))
+    return toPage(ranked, words);
 
   // The index knows nothing of symbols, parts of words, the commonest words, or scripts without spaces.
   const asTyped = { $regex: query.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'), $options: 'i' };
-  return documentsOf(db)
-    .find(allOf(scope, { $or: [{ title: asTyped }, { content: asTyped }] }), { sort: { rank: 1 }, limit })
-    .map((record) => toHit(record, 0, [query]))
-    .toArray();
+  const filter = allOf<DocumentRecord>(scope, { $or: [{ title: asTyped }, { content: asTyped }] });
+  return toPage(
+    await documentsOf(db)
+      .find(filter, { sort: { rank: 1 }, ...window })
+      .toArray(),
+    [query],
+  );
 }

@@ -59,6 +59,7 @@ const searching = filtered
     query: field.text(limits.note).transform((query) => tidy(query).trim()),
     scopePath: memoryFields.scopePath.optional(),
     limit: field.integer(1, limits.pageSize).default(10),
+    pageToken: field.offset,
   })
   .refine(({ query, scopePath }) => query !== '' || scopePath !== undefined, {
     path: ['query'],
@@ -122,10 +123,11 @@ export function memoryEndpoint(parts: Parts): Endpoint {
       },
     ),
 
-    searchMemories: rpc('reader', searching, async ({ project, statuses, ...rest }, call) => {
+    searchMemories: rpc('reader', searching, async ({ project, statuses, pageToken, ...rest }, call) => {
       const index = await openIndex(await scopeOf(parts, call, project));
       return search(store, index, embeddings, {
         ...rest,
+        offset: pageToken,
         statuses: statuses.length > 0 ? statuses : inUse,
         withSecrets: hasRole(call, 'operator') && !call.sessionId,
       });

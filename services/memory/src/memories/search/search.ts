@@ -13,6 +13,8 @@ export interface Search {
   kinds: Kind[];
   statuses: Status[];
   limit: number;
+  /** It has no part in the ranking, so that pages fit together. */
+  offset: number;
   withSecrets: boolean;
 }
 
@@ -23,7 +25,7 @@ export async function search(
   store: Store,
   index: ProjectIndex,
   embeddings: Embeddings | undefined,
-  { query, scopePath, kinds, statuses, limit, withSecrets }: Search,
+  { query, scopePath, kinds, statuses, limit, offset, withSecrets }: Search,
 ): Promise<SearchMemoriesResponse> {
   const passes = (memory: Pick<Entry, 'kind' | 'status' | 'holdsSecret'>) =>
     statuses.includes(memory.status) &&
@@ -44,14 +46,14 @@ export async function search(
   const relevance = fuse(matches, new Set(terms).size, neighbours ?? []);
   if (!query) for (const key of closeness.keys()) if (accept(key)) relevance.set(key, 1);
 
-  const top = [...relevance]
+  const ranked = [...relevance]
     .flatMap(([key, value]) => {
       const entry = index.entries[key];
       return entry ? { entry, score: value * (1 + (closeness.get(key) ?? 0)) * standingOf(entry) } : [];
     })
-    .sort((a, b) => b.score - a.score || (a.entry.id < b.entry.id ? -1 : 1))
-    .slice(0, limit);
-  const scores = new Map(top.map(({ entry, score }) => [entry.id, score]));
+    .sort((a, b) => b.score - a.score || (a.entry.id < b.entry.id ? -1 : 1));
+  const end = offset + limit;
+  const scores = new Map(ranked.slice(offset, end).map(({ entry, score }) => [entry.id, score]));
   const records = await store.read(index.project, [...scores.keys()]);
   return {
     hits: records
@@ -59,6 +61,7 @@ export async function search(
       .map((it) => ({ memory: toMemory(it), score: scores.get(it._id) ?? 0 })),
     mode: neighbours ? 'hybrid' : 'keyword',
     notice,
+    nextPageToken: end < ranked.length ? String(end) : '',
   };
 }
 

@@ -6,16 +6,21 @@ import type { Shell } from '../../workspace';
 
 const TIMEOUT_MS = 30 * 60_000;
 
-/** The scan is a process of its own, so that it is sandboxed, and no file can stall the runner. `shell` has `steward` on its PATH. */
-export async function scanForDeadCode(
+export function scanForDeadCode(shell: Shell, flags: string[]) {
+  return runCleanup<CleanupReport>(shell, 'scan', ['--no-cache', ...flags]);
+}
+
+/** It is a process of its own, so that it is sandboxed, and no file can stall the runner. `shell` has `steward` on its PATH. */
+export async function runCleanup<Report>(
   shell: Shell,
+  command: 'scan' | 'apply' | 'keep' | 'defer',
   flags: string[],
-): Promise<CleanupReport | { problem: string }> {
+): Promise<Report | { problem: string }> {
   const report = join(shell.env.TMPDIR ?? '', 'cleanup.json');
   const words = flags.map((flag) => `'${flag.replaceAll("'", String.raw`'\''`)}'`).join(' ');
   const result = await runCommand({
     ...shell,
-    command: `steward cleanup scan --json --no-cache ${words} > "$REPORT" || [ -s "$REPORT" ]`,
+    command: `steward cleanup ${command} --json ${words} > "$REPORT" || [ -s "$REPORT" ]`,
     env: { ...shell.env, REPORT: report },
     timeoutMs: TIMEOUT_MS,
   });
@@ -23,5 +28,5 @@ export async function scanForDeadCode(
   if (result.outcome !== 'exited') return { problem: 'It timed out.' };
   const file = result.exitCode === 0 ? await readPlainFile(report) : undefined;
   if (!file) return { problem: usefulPart(result.output, 2000).trim() };
-  return JSON.parse(file.content.toString(), (_, value: unknown) => value ?? undefined) as CleanupReport;
+  return JSON.parse(file.content.toString(), (_, value: unknown) => value ?? undefined) as Report;
 }

@@ -9,7 +9,7 @@ import { describeSubmission, dropEdits, submit } from './submit';
 import type { InWorkspace, RunContext } from './workspace';
 
 /** All that a run may change. The project's own tools may have touched more. */
-const LEDGER_FILES = ['.steward/backlog.md', '.steward/.gitattributes'];
+export const LEDGER_FILES = ['.steward/backlog.md', '.steward/.gitattributes'];
 /** About half a minute. */
 const TRIES_WHILE_LANDING = 10;
 
@@ -37,7 +37,12 @@ export function cleanupActivities(context: Context): CleanupActivities {
     async chooseScan(run) {
       const { projectId, agent } = run;
       const { run: report, checkedCommit } = await peers.runState.loadRun({ run });
-      const { type, event, data } = present(report?.trigger);
+      const { type, event, data, by = '' } = present(report?.trigger);
+      // An agent can fire an event with any data, so only a request counts.
+      if (type === 'manual' && data.decision)
+        return {
+          decision: { decision: data.decision, ids: present(data.ids).split(' '), reason: data.reason, by },
+        };
       if (event === 'task_review_ready') return changeToCheck(projectId, data.taskId ?? '');
 
       // Two updates from one base would conflict. One that is landing is waited for, since its event came first.

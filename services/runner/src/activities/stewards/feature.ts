@@ -4,6 +4,7 @@ import type { Feature } from '../../host';
 import { wakeQueue } from '../merge/feature';
 import { asActivities } from './activity';
 import { cleanupActivities, ledgerSteps } from './cleanup';
+import { decisionSteps } from './decision';
 import { docsSteps } from './docs/steps';
 import { playbookActivities } from './playbook/control';
 import { playbookSteps } from './playbook/steps';
@@ -43,7 +44,13 @@ export const stewardFeature: Feature = (context) => {
     }),
     ownActivities: asActivities({
       ...own,
-      ...workspaces.serve({ ...playbookSteps, ...docsSteps, ...ledgerSteps, ...diagnosisSteps }),
+      ...workspaces.serve({
+        ...playbookSteps,
+        ...docsSteps,
+        ...ledgerSteps,
+        ...decisionSteps,
+        ...diagnosisSteps,
+      }),
     }),
   };
 };
