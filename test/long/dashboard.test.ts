@@ -1,14 +1,14 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, jest, test } from '@jest/globals';
+import { expect, test } from '@jest/globals';
 import { until } from '../harness';
 import { scripted } from '../harness/agents';
 import { seriousAxeFindings } from '../harness/browser';
 import { busyProject } from '../harness/busy-project';
 import { open, stack } from './dashboard/setup';
 
-for (const name of readdirSync(join(__dirname, 'dashboard')).sort())
-  if (name.endsWith('.scenarios.ts')) jest.requireActual(`./dashboard/${name}`);
+for (const name of readdirSync(new URL('dashboard', import.meta.url)).sort())
+  if (name.endsWith('.scenarios.ts')) await import(`./dashboard/${name}`);
 
 const views = [
   'overview',
