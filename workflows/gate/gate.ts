@@ -10,6 +10,8 @@ export interface GateInput {
   target: string;
   gateDigest: string;
   attempt: number;
+  /** Makes it a probe, which runs only the failed tests of this gate. */
+  probeOf?: string;
   taskId?: string;
   traceparent?: string;
 }

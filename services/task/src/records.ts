@@ -1,11 +1,15 @@
 // What the task service stores, apart from tasks themselves.
 import type { Proposal } from '@steward/api/internal/git/v1/forge';
 import type { LandingChange, NewGate } from '@steward/api/internal/task/v1/queue';
+import type { FailedTest, Suspect } from '@steward/api/task/v1/evidence';
 import type { HasOutbox } from '@steward/service';
 
 export const gateEndings = ['passed', 'failed', 'cancelled'] as const;
 
-export interface GateRecord extends Omit<NewGate, 'startedAt'>, HasOutbox {
+/** Leaves probes out of a query for gates. A probe's result says nothing about the whole gate. */
+export const wholeGates = { probeOf: { $exists: false } } as const;
+
+export interface GateRecord extends Omit<NewGate, 'startedAt' | 'linkCommits'>, HasOutbox {
   cluster: string;
   projectId: string;
   target: string;
@@ -17,6 +21,11 @@ export interface GateRecord extends Omit<NewGate, 'startedAt'>, HasOutbox {
   failure?: string;
   excerpt?: string;
   refusedHosts?: string[];
+  linkCommits?: string[];
+  failedTests?: FailedTest[];
+  suspects?: Suspect[];
+  retestable?: boolean;
+  flakeRetries?: number;
   flaky?: boolean;
   /** Its result no longer counts for its tree. */
   forgotten?: boolean;

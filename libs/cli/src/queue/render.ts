@@ -74,6 +74,7 @@ export function renderGate(gate: Gate): string {
   return fields({
     id: gate.id,
     status: statusOf(gate),
+    'probe of': gate.probeOf,
     failure: gate.failure,
     target: gate.target,
     tasks: gate.taskIds.join(', ') || 'none: the target alone',
@@ -86,7 +87,8 @@ export function renderGate(gate: Gate): string {
   });
 }
 
-function statusOf({ status, flaky }: Gate): string {
+function statusOf({ status, flaky, probeOf }: Gate): string {
+  if (probeOf) return `${paintState(status)} (probe)`;
   return paintState(status) + (flaky ? ' (flaky)' : '');
 }
 

@@ -45,7 +45,7 @@ export async function recordFailedChecks(
   result: { failure: string; excerpt: string },
 ): Promise<string> {
   const taskIds = changes.map(({ taskId }) => taskId);
-  const wanted = { tree, commit, baseCommit, taskIds, attempt: 1, startedAt: Date.now() };
+  const wanted = { tree, commit, baseCommit, taskIds, linkCommits: [], attempt: 1, startedAt: Date.now() };
   const { _id } = present((await startGates(store, queue, 'forge', [wanted], session))[0]);
   await store.gates.updateOne(
     { _id },
@@ -80,7 +80,7 @@ export async function finishGate(
 ): Promise<void> {
   const running = { cluster, _id: id, status: 'running' } as const;
   const gate = await store.gates.findOne(running, {
-    projection: { cluster: 1, projectId: 1, target: 1, startedAt: 1 },
+    projection: { cluster: 1, projectId: 1, target: 1, startedAt: 1, probeOf: 1 },
   });
   if (!gate) return;
   const forAll = await isSlotAwaited(store, gate.projectId);
@@ -89,16 +89,19 @@ export async function finishGate(
     $push: { outbox: newEvent('queue_changed', gate, forAll ? {} : { target: gate.target }) },
   });
   store.announce();
-  if (modifiedCount > 0 && result.status !== 'cancelled')
+  if (modifiedCount > 0 && result.status !== 'cancelled' && !gate.probeOf)
     store.metrics.record(gateDuration, gate, secondsSince(gate.startedAt), { result: result.status });
 }
 
 export function toGate(gate: GateRecord): Gate {
-  return { ...gate, id: gate._id, flaky: gate.flaky ?? false, finishedAt: gate.finishedAt };
+  return { flaky: false, failedTests: [], suspects: [], ...gate, id: gate._id, finishedAt: gate.finishedAt };
 }
 
 export function toGateRun(gate: GateRecord): GateRun {
   return {
+    suspects: [],
+    retestable: false,
+    flakeRetries: 0,
     ...gate,
     id: gate._id,
     startedAt: gate.startedAt.getTime(),

@@ -1,6 +1,6 @@
 import { NotFoundError } from '@steward/api';
 import { whenChanged } from '@steward/service';
-import type { GateLogPiece, GateRecord } from '../records';
+import { wholeGates, type GateLogPiece, type GateRecord } from '../records';
 import type { Store } from '../store';
 import { noSuchTask } from '../tasks/task';
 
@@ -39,7 +39,12 @@ async function gateIdFor(store: Store, cluster: string, id: string): Promise<str
   if (!task) throw noSuchTask(id);
   const gateId =
     task.merge?.gateId ??
-    (await store.gates.findOne({ projectId: task.projectId, taskIds: id }, { sort: { rank: -1 } }))?._id;
+    (
+      await store.gates.findOne(
+        { projectId: task.projectId, taskIds: id, ...wholeGates },
+        { sort: { rank: -1 } },
+      )
+    )?._id;
   if (!gateId) throw new NotFoundError(`no gate has run for ${id}`, { field: 'id' });
   return gateId;
 }

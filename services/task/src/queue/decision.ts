@@ -5,7 +5,7 @@ import type { Filter } from 'mongodb';
 import { steward, type Context } from '../context';
 import { cancelGates, startGates } from '../gates/gate';
 import { abandonIfOutdated } from '../pull-requests/proposal';
-import type { GateRecord, QueueName, QueueRecord } from '../records';
+import { wholeGates, type GateRecord, type QueueName, type QueueRecord } from '../records';
 import { reviewAgain } from '../reviews/verdict';
 import { summariseReasons } from '../tasks/approval-reasons';
 import { changeTasks, type Change } from '../tasks/change';
@@ -45,7 +45,7 @@ export async function storeDecision(
       if (started.length > 0 && running.length > decision.totalSlots) throw queueChanged();
       if (decision.flaky.length > 0)
         await store.gates.updateMany(
-          { _id: { $in: decision.flaky } },
+          { _id: { $in: decision.flaky }, ...wholeGates },
           { $set: { flaky: true } },
           { session },
         );
@@ -137,6 +137,7 @@ async function applyVerdict(change: Change, { target }: QueueName, verdict: Verd
     const gate = gateId
       ? await change.store.gates.findOne({ _id: gateId }, { session: change.session })
       : undefined;
+    if (gate?.probeOf) throw new Error(`${gate._id} is a probe, and only a whole gate can blame a change`);
     if (gate && (await deferIfRefused(change, task, gate))) return;
     await eject(change, task, {
       status: 'test_failed',

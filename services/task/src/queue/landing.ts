@@ -3,7 +3,7 @@ import type { NewLanding } from '@steward/api/internal/task/v1/queue';
 import { newId } from '@steward/service';
 import { steward } from '../context';
 import { abandon, propose } from '../pull-requests/proposal';
-import type { Chain, QueueName, QueueRecord } from '../records';
+import { wholeGates, type Chain, type QueueName, type QueueRecord } from '../records';
 import type { Store } from '../store';
 import { changeTasks, type Change } from '../tasks/change';
 import { asUpdate } from '../tasks/life';
@@ -27,7 +27,11 @@ export async function beginLanding(
   const { base, tip, tree, gateId } = landing;
   if (tip !== (queue.unpushed?.tip ?? base)) {
     const passed =
-      gateId && (await store.gates.findOne({ _id: gateId, tree, gateDigest, status: 'passed' }, { session }));
+      gateId &&
+      (await store.gates.findOne(
+        { _id: gateId, tree, gateDigest, status: 'passed', ...wholeGates },
+        { session },
+      ));
     if (!passed) throw new Error(`no gate has passed the tree ${tree}`);
   }
 

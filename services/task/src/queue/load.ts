@@ -80,7 +80,9 @@ export async function loadQueue(
   const { gateDigest, tip } = request;
   // The record is read first, so that whatever changes after it refuses the decision by its version.
   const queue = await readQueue(store, cluster, name);
-  const gateFields = { projection: { taskIds: 0, excerpt: 0, outbox: 0 } };
+  const gateFields = {
+    projection: { taskIds: 0, linkCommits: 0, excerpt: 0, failedTests: 0, evidence: 0, outbox: 0 },
+  };
   // Running gates are read before finished ones, so that one which ends meanwhile is in at least one list.
   const running = await store.gates.find({ cluster, projectId, status: 'running' }, gateFields).toArray();
   const [stewards, finished, line, project, siblings] = await Promise.all([

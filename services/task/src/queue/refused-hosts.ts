@@ -1,7 +1,7 @@
 import { isRefusal } from '@steward/api';
 import { allowsHost, describeRefusal } from '@steward/process';
 import { steward, type Context } from '../context';
-import type { GateRecord } from '../records';
+import { wholeGates, type GateRecord } from '../records';
 import { changeTasks, type Change } from '../tasks/change';
 import { reopenTask } from '../tasks/reopen';
 import type { TaskRecord } from '../tasks/task';
@@ -19,7 +19,10 @@ export async function deferIfRefused(change: Change, task: TaskRecord, gate: Gat
   if (!refusedHosts || task.refusedHosts) return false;
   const { store, session } = change;
   const passes = await store.gates
-    .find({ projectId, gateDigest, status: 'passed' }, { session, projection: { refusedHosts: 1 } })
+    .find(
+      { projectId, gateDigest, status: 'passed', ...wholeGates },
+      { session, projection: { refusedHosts: 1 } },
+    )
     .sort({ rank: -1 })
     .limit(RECENT_PASSES)
     .toArray();

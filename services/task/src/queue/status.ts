@@ -5,7 +5,7 @@ import { estimate, type PolicyMemory } from '@steward/queue-policy';
 import type { Context } from '../context';
 import { toGate } from '../gates/gate';
 import { tasksOf } from '../pull-requests/proposal';
-import type { GateRecord, QueueRecord } from '../records';
+import { wholeGates, type GateRecord, type QueueRecord } from '../records';
 import { mergeDetailOf, type TaskRecord } from '../tasks/task';
 import { lineOf, needsReview, readSubmitted, type Line, type Stewards } from './line';
 import { explainWaits } from './waits';
@@ -33,7 +33,10 @@ export async function describeQueue(
     store.gates.find({ cluster, projectId, status: 'running' }).sort({ rank: 1 }).toArray(),
     store.gates.find({ projectId, flaky: true }, newest).toArray(),
     store.gates
-      .find({ projectId, status: 'passed' }, { ...newest, projection: { startedAt: 1, finishedAt: 1 } })
+      .find(
+        { projectId, status: 'passed', ...wholeGates },
+        { ...newest, projection: { startedAt: 1, finishedAt: 1 } },
+      )
       .toArray(),
   ]);
   const tasks = submitted.filter(({ status, merge }) => status === 'review' && merge?.status);

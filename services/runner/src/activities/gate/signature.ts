@@ -18,8 +18,9 @@ export function isGenuine(context: Context, input: SignedGate): boolean {
 }
 
 function signatureOf({ runtime, cluster }: Context, input: GateInput): string {
-  const { gateId, projectId, commit, baseCommit, target, gateDigest } = input;
+  const { gateId, projectId, commit, baseCommit, target, gateDigest, probeOf } = input;
+  const order = ['gate', cluster, gateId, projectId, commit, baseCommit, target, gateDigest];
   return createHmac('sha256', runtime.tokens.runner)
-    .update(JSON.stringify(['gate', cluster, gateId, projectId, commit, baseCommit, target, gateDigest]))
+    .update(JSON.stringify(probeOf === undefined ? order : [...order, probeOf]))
     .digest('hex');
 }

@@ -61,10 +61,14 @@ export const mergeFeature: Feature = (context) => {
       gateDigest,
       attempt,
       traceparent,
+      probeOf,
     } = run;
     if (started.has(gateId)) return;
     const input = { ...queue, gateId, taskId, commit, tree, baseCommit, gateDigest, attempt, traceparent };
-    started.set(gateId, { gate: await startGate(context, input), queue: idOf(cluster, queue) });
+    started.set(gateId, {
+      gate: await startGate(context, { ...input, probeOf }),
+      queue: idOf(cluster, queue),
+    });
   }
 
   const activities: QueueActivities = {

@@ -37,10 +37,18 @@ async function newGate(
   { chains, submissions, base }: Situation,
   { lineup, ...gate }: Decision['start'][number],
 ) {
-  const { commit, tree } = (await chains.recall(lineup)).at(-1) ?? base;
+  const links = await chains.recall(lineup);
+  const { commit, tree } = links.at(-1) ?? base;
   if (tree !== gate.tree) throw new Error(`a lineup built to ${tree}, not ${gate.tree}`);
   const traceparent = submissions.get(lineup.at(-1) ?? '')?.traceparent;
-  return { ...gate, commit, baseCommit: base.commit, taskIds: lineup, traceparent };
+  return {
+    ...gate,
+    commit,
+    baseCommit: base.commit,
+    taskIds: lineup,
+    linkCommits: links.map((link) => link.commit),
+    traceparent,
+  };
 }
 
 function gateId({ gates }: Situation, { tree, attempt }: GateRef, status: string): string | undefined {
