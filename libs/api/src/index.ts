@@ -12,7 +12,7 @@ export {
   UnauthenticatedError,
   UnavailableError,
 } from './errors';
-export { isCustomEvent, isPublicEvent, publicEvents, type PublicEvent } from './events';
+export { eventNameProblem, isCustomEvent, isPublicEvent, publicEvents, type PublicEvent } from './events';
 export { limits } from './limits';
 export { statusOf } from './status';
 export { nearest, suggest } from '@steward/suggest';

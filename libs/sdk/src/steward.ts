@@ -6,6 +6,7 @@ import { presenceCalls, type PresenceCalls } from './presence';
 import { memoryCalls, type MemoryCalls } from './memories';
 import { documentCalls, type DocumentCalls } from './documents';
 import { errorCalls, type ErrorCalls } from './errors';
+import { eventCalls, type EventCalls } from './events';
 import { messageCalls, type MessageCalls } from './messages';
 import { roleCalls, type RoleCalls } from './roles';
 import { playbookCalls, type PlaybookCalls } from './playbooks';
@@ -39,6 +40,7 @@ export interface Steward
     MemoryCalls,
     DocumentCalls,
     ErrorCalls,
+    EventCalls,
     MessageCalls,
     RoleCalls,
     SessionCalls,
@@ -73,6 +75,7 @@ function scope(api: Connection, project: string): Steward {
     ...memoryCalls(api, project),
     ...documentCalls(api, project),
     ...errorCalls(api, project),
+    ...eventCalls(api, project),
     ...messageCalls(api, project),
     ...roleCalls(api, project),
     ...sessionCalls(api, project),

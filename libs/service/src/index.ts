@@ -8,6 +8,7 @@ export { readConfig, type Config, type SettingName } from './config';
 export { cachedByProject, cachedUntil, TTL_MS } from './events/cache';
 export { natsOptions } from './events/connection';
 export { newEvent, type Event, type EventType } from './events/event';
+export type { EventLog, LogExtent } from './events/log';
 export { outboxIndex, startRelay, type HasOutbox, type Relay } from './events/outbox';
 export { newId, runWorkflowId } from './ids';
 export { coalesce, coalesceByKey } from './lifecycle/coalesce';

@@ -1,5 +1,6 @@
 import type { Service } from '@steward/service';
 import { serveDashboard } from './dashboard';
+import { eventEndpoint } from './events/rpc';
 import { openFrontDoor } from './front-door';
 import { createGrpcProxy } from './grpc-proxy';
 import { healthOf } from './health';
@@ -27,12 +28,12 @@ export const gateway: Service = {
     const { config } = runtime;
     const reflection = await loadReflection();
     return {
-      endpoints: [projectReadEndpoint(runtime)],
+      endpoints: [projectReadEndpoint(runtime), eventEndpoint(runtime)],
       extend: (server) => reflection.addToServer(server),
 
       async start(ownAddress) {
         const services = behind.map((service) => ({ ...service, address: config.get(service.setting) }));
-        const own = ['/grpc.', ...projectReadPaths].map((prefix) => ({
+        const own = ['/grpc.', '/steward.events.', ...projectReadPaths].map((prefix) => ({
           name: 'gateway',
           prefix,
           address: ownAddress,

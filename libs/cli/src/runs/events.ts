@@ -4,9 +4,15 @@ import { define } from '../define';
 import { pairs } from '../input/values';
 import type { Invocation } from '../invocation';
 import { table } from '../output/layout';
+import { addWatchCommand } from './watch';
 
 export function addEventCommands(program: Command, cli: Invocation): void {
-  const event = define(program, 'event', 'List the events that trigger stewards, and fire your own.');
+  const event = define(
+    program,
+    'event',
+    'List and follow the events that trigger stewards, and fire your own.',
+  );
+  addWatchCommand(event, cli);
 
   define(event, 'list', "List Steward's events, and the fields of their data.").action(() =>
     cli.print(

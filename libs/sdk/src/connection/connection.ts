@@ -5,6 +5,7 @@ import { LimitServiceDefinition } from '@steward/api/agent_registry/v1/limit';
 import { PlaybookServiceDefinition } from '@steward/api/agent_registry/v1/playbook';
 import { RunServiceDefinition } from '@steward/api/agent_registry/v1/run';
 import { TokenServiceDefinition } from '@steward/api/agent_registry/v1/token';
+import { EventServiceDefinition } from '@steward/api/events/v1/watch';
 import { ProjectServiceDefinition } from '@steward/api/git/v1/project';
 import { LockServiceDefinition } from '@steward/api/lock/v1/lock';
 import { PresenceServiceDefinition } from '@steward/api/agent_registry/v1/presence';
@@ -32,6 +33,7 @@ export interface Connection {
   readonly plans: Client<typeof PlanServiceDefinition>;
   readonly queue: Client<typeof QueueServiceDefinition>;
   readonly tasks: Client<typeof TaskServiceDefinition>;
+  readonly events: Client<typeof EventServiceDefinition>;
   readonly locks: Client<typeof LockServiceDefinition>;
   readonly presence: Client<typeof PresenceServiceDefinition>;
   readonly memories: Client<typeof MemoryServiceDefinition>;
@@ -86,6 +88,7 @@ function dial(access: Access) {
     sessions: client(SessionServiceDefinition),
     roles: client(RoleServiceDefinition),
     messages: client(MessageServiceDefinition),
+    events: client(EventServiceDefinition),
     errors: client(ErrorServiceDefinition),
     documents: client(DocumentServiceDefinition),
     memories: client(MemoryServiceDefinition),

@@ -1,4 +1,5 @@
 import { once } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import {
   Server,
@@ -11,10 +12,17 @@ import {
   type StatusObject,
 } from '@grpc/grpc-js';
 import { SpanKind } from '@opentelemetry/api';
-import { limits, statusOf, UnavailableError, type MethodDefinition } from '@steward/api';
+import {
+  limits,
+  statusOf,
+  UnauthenticatedError,
+  UnavailableError,
+  type MethodDefinition,
+} from '@steward/api';
 import type { NoteActivity } from '../access/activity';
 import type { Authenticate } from '../access/authenticate';
 import { AGENT_HEADER, agentNamedBy } from '../access/names';
+import { coalesce } from '../lifecycle/coalesce';
 import type { Logger } from '../log';
 import { buckets, histogram } from '../telemetry/metrics';
 import { inSpan } from '../telemetry/tracing';
@@ -34,6 +42,9 @@ const HEARTBEATS = ['RenewClaim', 'SetPresence'];
 type GrpcCall = ServerUnaryCall<object, object> | ServerWritableStream<object, object>;
 
 const DRAIN_MS = 3000;
+const RECHECK_TOKEN_MS = 2000;
+/** While the registry is down nothing can be revoked, so a stream waits no longer for it. */
+const RECHECK_WAIT_MS = 250;
 const callDuration = histogram('steward_rpc_seconds', 'gRPC calls with one response', buckets.calls);
 
 /** A server on which every call is authenticated, authorised, traced and answered with a typed error. */
@@ -75,13 +86,20 @@ function register(
     Buffer.from(method.responseType.encode(method.responseType.fromPartial(message)).finish());
   const decode = (bytes: Buffer) => method.requestType.decode(bytes);
 
-  function handle<T>(grpc: GrpcCall, respond: (result: unknown, call: Call) => Promise<T>): Promise<T> {
+  function holderOf({ metadata }: GrpcCall) {
+    const token = /^Bearer (.+)$/i.exec(header(metadata, 'authorization') ?? '')?.[1];
+    return authenticate(token, header(metadata, 'steward-cluster'));
+  }
+
+  function handle<T>(
+    grpc: GrpcCall,
+    respond: (result: unknown, call: Call) => Promise<T>,
+    revoked?: AbortSignal,
+  ): Promise<T> {
     const parent = header(grpc.metadata, 'traceparent');
     const attributes = { 'rpc.system': 'grpc', 'rpc.method': name };
     const work = async () => {
-      const token = /^Bearer (.+)$/i.exec(header(grpc.metadata, 'authorization') ?? '')?.[1];
-      const holder = await authenticate(token, header(grpc.metadata, 'steward-cluster'));
-      const caller = admit(holder, handler, method.name);
+      const caller = admit(await holderOf(grpc), handler, method.name);
       const named = header(grpc.metadata, AGENT_HEADER);
       const agent = agentNamedBy(caller, named);
       noteActivity(caller, named, handler.allow !== 'reader' && !HEARTBEATS.includes(method.name));
@@ -91,7 +109,7 @@ function register(
         ...caller,
         agent,
         get signal() {
-          return (signal ??= signalOf(grpc, stopping));
+          return (signal ??= signalOf(grpc, stopping, revoked));
         },
       };
       return respond(handler.run(grpc.request, call), call);
@@ -126,16 +144,26 @@ function register(
     );
   }
 
+  /** A stream lasts only as long as its token does. */
   function stream(grpc: ServerWritableStream<object, object>): void {
-    handle(grpc, async (responses, { signal }) => {
+    const revoked = new AbortController();
+    const recheck = coalesce(() =>
+      holderOf(grpc).catch((error: unknown) => error instanceof UnauthenticatedError && revoked.abort(error)),
+    );
+    const timer = setInterval(() => void recheck(), RECHECK_TOKEN_MS);
+    async function send(responses: unknown, { signal }: Call): Promise<void> {
       for await (const response of responses as AsyncIterable<object>) {
+        await Promise.race([recheck(), sleep(RECHECK_WAIT_MS, undefined, { ref: false })]);
         signal.throwIfAborted();
         if (!grpc.write(response)) await once(grpc, 'drain', { signal });
       }
-    }).then(
-      () => grpc.end(),
-      (error: unknown) => grpc.emit('error', failure(error, grpc)),
-    );
+    }
+    handle(grpc, send, revoked.signal)
+      .finally(() => clearInterval(timer))
+      .then(
+        () => grpc.end(),
+        (error: unknown) => grpc.emit('error', failure(revoked.signal.reason ?? error, grpc)),
+      );
   }
 
   if (method.responseStream) server.register(`/${name}`, stream, encode, decode, 'serverStream');
@@ -146,12 +174,13 @@ function header(metadata: Metadata, key: string): string | undefined {
   return metadata.get(key)[0]?.toString();
 }
 
-function signalOf(grpc: GrpcCall, stopping: AbortSignal): AbortSignal {
+function signalOf(grpc: GrpcCall, stopping: AbortSignal, revoked?: AbortSignal): AbortSignal {
   const controller = new AbortController();
   const abort = () => controller.abort();
   if (grpc.cancelled || stopping.aborted) abort();
   // grpc-js emits `cancelled` when a call ends for any reason.
   grpc.once('cancelled', abort);
   stopping.addEventListener('abort', abort, { signal: controller.signal });
+  revoked?.addEventListener('abort', abort);
   return controller.signal;
 }

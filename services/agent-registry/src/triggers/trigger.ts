@@ -1,4 +1,4 @@
-import { isCustomEvent, isPublicEvent, publicEvents, suggest } from '@steward/api';
+import { eventNameProblem } from '@steward/api';
 import { field } from '@steward/service';
 import { z } from 'zod';
 import { conditionProblem } from './condition';
@@ -12,14 +12,6 @@ const checked = (problemOf: (text: string) => string | undefined) =>
       const problem = problemOf(text);
       if (problem) context.addIssue(problem);
     });
-
-const eventName = checked((name) => {
-  if (isPublicEvent(name) || isCustomEvent(name)) return undefined;
-  const hint = name.startsWith('custom')
-    ? 'Your own are "custom." and then letters, digits, "-", "_" and single inner ".".'
-    : suggest(name, Object.keys(publicEvents));
-  return `is not known: no event is called "${name}". ${hint}`;
-});
 
 const onlyFor = (type: string) => z.undefined(`is only for a trigger of the type "${type}"`).optional();
 
@@ -36,7 +28,7 @@ export const trigger = z.discriminatedUnion(
     z
       .object({
         type: z.literal('event'),
-        event: eventName,
+        event: checked(eventNameProblem),
         condition: field.requiredText(2000).optional(),
         timezone: onlyFor('cron'),
       })
