@@ -366,7 +366,7 @@ test('a task that waits for its files is overtaken three times, and then they ar
     files.map((file) => JSON.stringify({ title: file, files: [file] })).join('\n'),
   );
   expect((await stack.cli(['task', 'ready', '--limit', '1', '--project', project.name])).stderr).toBe(
-    `note: ${tasks[0].id} is not dispatched while ${held.id} (outsider) is changing src/a.\n`,
+    `note: ${tasks[0].id}  files_in_use: It waits for ${held.id}, which is changing src/a. Next: steward task history ${held.id}\n`,
   );
   await project.worker('w', 'echo "$STEWARD_TASK_TITLE" >> "$SCRATCH/order"');
 

@@ -3,11 +3,13 @@ import type { Invocation } from './invocation';
 import { isTerminal, paint } from './output/colour';
 import { sanitize, plain } from './output/text';
 import { duration } from './output/time';
-import { obstaclesIn } from './queue/render';
 import { progressLine, renderTasks } from './tasks/render';
+import { whyLine } from './tasks/why';
 
 const MOST_LINES_AT_ONCE = 20;
-const QUEUE_CHECK_MS = 3000;
+const MOST_EXPLAINED = 1000;
+const EXPLAIN_SOON_MS = 300;
+const EXPLAIN_EVERY_MS = 3000;
 
 /** Runs a wait with its progress on standard error, and then prints the tasks and what went wrong. */
 export async function showWait(
@@ -29,8 +31,10 @@ function startProgress(cli: Invocation) {
   const { stderr } = process;
   const started = Date.now();
   const shown = new Map<string, string>();
-  const inReview = new Map<string, string>();
-  let obstacles: string[] = [];
+  const explained = new Map<string, string>();
+  let awaited: string[] = [];
+  let isAsking = false;
+  let soon: NodeJS.Timeout | undefined;
   let tally = '';
   let stopped = false;
 
@@ -44,46 +48,51 @@ function startProgress(cli: Invocation) {
   }
 
   function newsOf(task: Task): string[] {
-    if (task.status === 'review') inReview.set(task.id, task.projectId);
-    else inReview.delete(task.id);
     const line = progressLine(sanitize(task));
     if (shown.get(task.id) === line) return [];
     shown.set(task.id, line);
     return [line];
   }
 
-  /** A held queue changes no task, so the wait alone would be silent about it. */
-  async function checkQueues(): Promise<void> {
-    const projects = [...new Set(inReview.values())];
+  /** What a task waits for can change while the task does not, so it is asked again and again. */
+  async function explain(): Promise<void> {
+    if (isAsking) return;
+    isAsking = true;
     try {
-      const queues = await Promise.all(projects.map((id) => cli.cluster().forProject(id).getQueue()));
-      // A fix waits in its task's place, and the task itself says only how it failed.
-      const waiting = queues
-        .flatMap(({ entries }) => entries)
-        .filter(({ mergeStatus, fixes = '' }) => mergeStatus === 'awaiting_approval' && inReview.has(fixes));
-      const current = [
-        ...sanitize(queues).flatMap(obstaclesIn),
-        ...sanitize(waiting).map(
-          (it) => `${it.taskId}, the fix of ${it.fixes ?? ''}, waits for approval: ${it.detail ?? ''}`,
-        ),
-      ];
-      say(...current.filter((line) => !obstacles.includes(line)));
-      obstacles = current;
+      const news = new Map<string, string[]>();
+      for (const why of sanitize(await cli.cluster().explainTasks(awaited.slice(0, MOST_EXPLAINED)))) {
+        const line = whyLine(why);
+        if (explained.get(why.taskId) !== line && why.reason !== 'closed')
+          news.set(line, [...(news.get(line) ?? []), why.taskId]);
+        explained.set(why.taskId, line);
+      }
+      const lines = [...news].map(
+        ([line, [id = '', ...others]]) =>
+          `${id}${others.length > 0 ? ` and ${others.length} more` : ''}  ${line}`,
+      );
+      const rest = lines.splice(MOST_LINES_AT_ONCE).length;
+      say(...lines, ...(rest > 0 ? [`There are ${rest} more answers: see \`steward task why <id>\`.`] : []));
     } catch (error) {
       // The wait reports an outage itself.
       if (!stopped && !(error instanceof StewardError)) throw error;
+    } finally {
+      isAsking = false;
     }
   }
 
-  const timers = [setInterval(say, 1000), setInterval(() => void checkQueues(), QUEUE_CHECK_MS)];
+  const timers = [setInterval(say, 1000), setInterval(() => void explain(), EXPLAIN_EVERY_MS)];
   return {
-    update: ({ changed, finished, total, connected }: WaitProgress) => {
+    update: ({ changed, unfinished, finished, total, connected }: WaitProgress) => {
+      awaited = unfinished;
+      clearTimeout(soon);
+      soon = setTimeout(() => void explain(), EXPLAIN_SOON_MS);
       tally = `${finished} of ${total} finished`;
       const news = connected ? changed.flatMap(newsOf) : ['The stack cannot be reached. Still waiting…'];
       say(...(news.length > MOST_LINES_AT_ONCE ? [tally] : news));
     },
     stop: () => {
       timers.forEach(clearInterval);
+      clearTimeout(soon);
       tally = '';
       say();
       stopped = true;

@@ -32,6 +32,7 @@ export type {
   SimilarTask,
   Task,
 } from '@steward/api/task/v1/task';
+export type { Why } from '@steward/api/task/v1/why';
 export type { AgentSettings, NewAgent } from './agents';
 export type { ConnectOptions } from './connection/access';
 export type { InitProjectInput, InitProjectResult } from './projects';

@@ -22,6 +22,7 @@ import { completion } from './waits/completion';
 import type { WaitCalls } from './waits/contract';
 import { firstVerdicts } from './waits/verdicts';
 import { wait } from './waits/wait';
+import { whyCalls, type WhyCalls } from './why';
 
 /**
  * A connection to a stack, for one project. Every failure is a `StewardError`: `InvalidInputError` for bad
@@ -34,6 +35,7 @@ export interface Steward
     AgentCalls,
     TaskCalls,
     PlanCalls,
+    WhyCalls,
     QueueCalls,
     LockCalls,
     PresenceCalls,
@@ -69,6 +71,7 @@ function scope(api: Connection, project: string): Steward {
     ...agentCalls(api, project),
     ...taskCalls(api, project),
     ...planCalls(api, project),
+    ...whyCalls(api),
     ...queueCalls(api, project),
     ...lockCalls(api, project),
     ...presenceCalls(api, project),

@@ -15,6 +15,7 @@ import { cancelRunsOf, cancelUnwanted } from './runs/end';
 import { runEndpoint } from './runs/rpc';
 import { runStateEndpoint } from './runs/state-rpc';
 import { sessionEndpoint } from './sessions/rpc';
+import { staffingEndpoint } from './sessions/staffing';
 import { openStore } from './store';
 import { tokenEndpoint } from './tokens/rpc';
 import { createMint } from './tokens/secret';
@@ -60,6 +61,7 @@ export const agentRegistry: Service = {
         presenceEndpoint(context),
         nameEndpoint(context),
         sessionEndpoint(context),
+        staffingEndpoint(context),
         limitEndpoint(context),
         tokenEndpoint(context),
         messageEndpoint(context),

@@ -6,6 +6,7 @@ import {
   type Logger,
   type NoteActivity,
   type Peers,
+  type Projects,
   type UseName,
 } from '@steward/service';
 import type { Store } from './store';
@@ -15,6 +16,7 @@ export interface Context {
   store: Store;
   peers: (cluster: string) => Peers;
   findProject: FindProject;
+  listProjects: Projects['list'];
   /** May be a moment old, so a landing asks for a `fresh` answer. */
   findStewards: (cluster: string, projectId: string, fresh?: 'fresh') => Promise<GetCapacityResponse>;
   useName: UseName;

@@ -16,6 +16,7 @@ import { queueStateEndpoint } from './queue/state-rpc';
 import { recoveryEndpoint } from './recovery/rpc';
 import { openStore, relayedCollections } from './store';
 import { taskEndpoint } from './tasks/rpc';
+import { whyEndpoint } from './why/rpc';
 
 const IMPORT_SWEEP_MS = 10_000;
 const HOSTS_SWEEP_MS = 3000;
@@ -39,6 +40,7 @@ export const taskService: Service = {
       peers,
       log,
       findProject,
+      listProjects: runtime.projects.list,
       findStewards: (cluster, projectId, fresh) =>
         stewards(`${cluster}/${projectId}`, () => peers(cluster).registry.getCapacity({ projectId }), fresh),
       useName: nameUser(runtime),
@@ -46,6 +48,7 @@ export const taskService: Service = {
     };
     const endpoints = [
       taskEndpoint,
+      whyEndpoint,
       planEndpoint,
       queueEndpoint,
       workEndpoint,

@@ -3,7 +3,7 @@ import type { Command } from '@commander-js/extra-typings';
 import { define } from '../define';
 import { duration, integer } from '../input/values';
 import type { Invocation } from '../invocation';
-import { plainOutput, shortCommit } from '../output/text';
+import { plainOutput, sanitize, shortCommit } from '../output/text';
 import { showWait } from '../waiting';
 import { renderGates, renderQueue } from './render';
 
@@ -15,7 +15,10 @@ export function addQueueCommands(program: Command, cli: Invocation): void {
     'status',
     'Show what waits, what is stacked on what, what is being tested, and what needs a person.',
   ).action(async () => {
-    cli.print(await (await cli.project()).getQueue(), renderQueue);
+    const steward = await cli.project();
+    const state = await steward.getQueue();
+    const answers = cli.json ? [] : await steward.explainTasks(state.entries.map(({ taskId }) => taskId));
+    cli.print(state, (shown) => renderQueue(shown, sanitize(answers)));
   });
 
   define(queue, 'pause', 'Stop new gates and landings. Running gates finish.').action(async () => {

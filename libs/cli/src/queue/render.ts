@@ -1,8 +1,9 @@
-import type { Gate, PullRequest, Queue } from '@steward/sdk';
+import type { Gate, PullRequest, Queue, Why } from '@steward/sdk';
 import { paintState } from '../output/colour';
 import { fields, lines, paragraphs, section, table } from '../output/layout';
 import { count, shortCommit } from '../output/text';
 import { duration, timestamp } from '../output/time';
+import { whyLine } from '../tasks/why';
 
 const MOST_IDS = 4;
 
@@ -22,9 +23,9 @@ function describeReviewers({ reviewers }: Queue): string {
   return 'No review runs, as no merge steward has a provider. The gate alone decides.';
 }
 
-export function renderQueue(queue: Queue): string {
+export function renderQueue(queue: Queue, answers: Why[]): string {
   const hasManyTargets = new Set(queue.entries.map(({ target }) => target)).size > 1;
-  const details = queue.entries.filter(({ detail }) => detail).map((it) => [it.taskId, it.detail] as const);
+  const waiting = answers.filter(({ reason }) => !['testing', 'landing', 'closed'].includes(reason));
   return paragraphs(
     lines(
       `${queue.gates.length} of ${count(queue.slots, 'gate slot')} in use.`,
@@ -46,7 +47,7 @@ export function renderQueue(queue: Queue): string {
       },
       'The queue is empty.',
     ),
-    section('Why they wait', fields(Object.fromEntries(details))),
+    section('Why they wait', fields(Object.fromEntries(waiting.map((it) => [it.taskId, whyLine(it)])))),
     section('Being tested', renderGates(queue.gates, '')),
     section('Recent flakes', renderGates(queue.flakes, '')),
   );

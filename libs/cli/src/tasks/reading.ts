@@ -6,8 +6,8 @@ import type { Invocation } from '../invocation';
 import { note } from '../output/text';
 import { showWait } from '../waiting';
 import { checkOut } from './checkout';
-import { waitsForFiles } from './crowding';
 import { renderHistory, renderTask, renderTasks } from './render';
+import { addWhyCommand, whyLine } from './why';
 
 export function addReadingCommands(task: Command, cli: Invocation): void {
   define(task, 'list', 'List tasks by priority, then age.', 'steward task list --status open,in_progress')
@@ -30,7 +30,9 @@ export function addReadingCommands(task: Command, cli: Invocation): void {
       const steward = await cli.project();
       const tasks = await steward.listTasks({ ready: true, limit });
       cli.print(tasks, (ready) => renderTasks(ready, 'No task is ready.'));
-      for (const line of await waitsForFiles(steward, tasks)) note(`note: ${line}`);
+      const withFiles = tasks.flatMap(({ id, files }) => (files.length > 0 ? id : []));
+      for (const why of await steward.explainTasks(withFiles))
+        if (why.reason === 'files_in_use') note(`note: ${why.taskId}  ${whyLine(why)}`);
     });
 
   define(task, 'show', 'Show a task.')
@@ -38,6 +40,8 @@ export function addReadingCommands(task: Command, cli: Invocation): void {
     .action(async (id) => {
       cli.print(await cli.cluster().getTask(id), renderTask);
     });
+
+  addWhyCommand(task, cli);
 
   define(task, 'history', 'Show what happened to a task, oldest first.')
     .argument('<id>', 'the task')

@@ -22,8 +22,7 @@ export function taskLine(task: Task): string {
 
 /** One of many lines on standard error, which line up. */
 export function progressLine(task: Task): string {
-  const why = task.mergeStatus === 'awaiting_approval' ? ` (${oneLine(task.mergeDetail ?? '')})` : '';
-  return `${task.id}  ${pad(stateOf(task, process.stderr), 'review (test_failed)'.length)}  ${oneLine(task.title)}${why}`;
+  return `${task.id}  ${pad(stateOf(task, process.stderr), 'review (test_failed)'.length)}  ${oneLine(task.title)}`;
 }
 
 export function renderTasks(tasks: Task[], whenEmpty = 'No tasks.'): string {

@@ -17,6 +17,7 @@ import { RoleServiceDefinition } from '@steward/api/agent_registry/v1/role';
 import { PlanServiceDefinition } from '@steward/api/task/v1/plan';
 import { QueueServiceDefinition } from '@steward/api/task/v1/queue';
 import { TaskServiceDefinition } from '@steward/api/task/v1/task';
+import { WhyServiceDefinition } from '@steward/api/task/v1/why';
 import { locator, type Access, type ConnectOptions } from './access';
 import { strict } from './strict';
 
@@ -30,6 +31,7 @@ export interface Connection {
   readonly agents: Client<typeof AgentServiceDefinition>;
   readonly tokens: Client<typeof TokenServiceDefinition>;
   readonly projects: Client<typeof ProjectServiceDefinition>;
+  readonly why: Client<typeof WhyServiceDefinition>;
   readonly plans: Client<typeof PlanServiceDefinition>;
   readonly queue: Client<typeof QueueServiceDefinition>;
   readonly tasks: Client<typeof TaskServiceDefinition>;
@@ -81,6 +83,7 @@ function dial(access: Access) {
     agents: client(AgentServiceDefinition),
     tokens: client(TokenServiceDefinition),
     projects: client(ProjectServiceDefinition),
+    why: client(WhyServiceDefinition),
     plans: client(PlanServiceDefinition),
     queue: client(QueueServiceDefinition),
     tasks: client(TaskServiceDefinition),

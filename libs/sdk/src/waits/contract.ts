@@ -12,6 +12,8 @@ export interface WaitOptions {
 export interface WaitProgress {
   /** The awaited tasks, fix tasks and blockers that were just read or changed. */
   changed: Task[];
+  /** The ids of the awaited tasks that have not finished, for `explainTasks`. */
+  unfinished: string[];
   finished: number;
   total: number;
   /** False while the wait is trying to reach the stack again. */

@@ -14,7 +14,7 @@ export interface Judgement {
 /** Reads the watched tasks as they are at one moment. */
 export type Judge = (known: ReadonlyMap<string, Task>) => Judgement;
 
-/** Completes a sentence that begins with the task. */
+/** How a task had ended when the wait did. Completes a sentence that begins with the task. */
 function describeState(task: Task): string {
   const because = (reason: string | undefined) => (reason ? `: ${reason}` : '');
   if (task.status === 'deferred') return `is deferred${because(task.deferredReason)}`;
@@ -22,8 +22,7 @@ function describeState(task: Task): string {
   if (task.status === 'closed') return `is closed as ${task.resolution ?? 'done'}`;
   if (task.status === 'review')
     return `is in review (${task.mergeStatus ?? 'pending'})${because(task.mergeDetail)}`;
-  if (task.blockedBy.length > 0) return `is waiting for ${task.blockedBy.join(', ')}`;
-  return task.status === 'in_progress' ? 'is in progress' : `is ${task.status}`;
+  return 'has not finished';
 }
 
 export function problemWith(task: Task, cause = task): WaitProblem {

@@ -1,11 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { StewardError, UnavailableError } from '@steward/api';
+import { limits, StewardError, UnavailableError } from '@steward/api';
 import type { Task } from '@steward/api/task/v1/task';
 import type { Connection } from '../connection/connection';
-import type { WaitOptions, WaitResult } from './contract';
+import type { WaitOptions, WaitProblem, WaitResult } from './contract';
 import { problemWith, type Judge, type Judgement } from './judge';
 
 const FIRST_READING_MS = 30_000;
+const EXPLAIN_MS = 2000;
 const RECONNECT_MS = 250;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
@@ -26,7 +27,13 @@ export async function wait(
   let connected = true;
 
   function report({ tasks, unfinished }: Judgement, changed: Task[]): void {
-    onProgress?.({ changed, finished: tasks.length - unfinished.length, total: tasks.length, connected });
+    onProgress?.({
+      changed,
+      unfinished: unfinished.map(({ id }) => id),
+      finished: tasks.length - unfinished.length,
+      total: tasks.length,
+      connected,
+    });
   }
 
   /** Returns nothing if the tasks have to be watched afresh. */
@@ -76,14 +83,26 @@ export async function wait(
     if (!expiry.signal.aborted) throw error;
     if (!latest) throw new UnavailableError(`${api.access.address} did not answer in time`);
     const { tasks, problems, unfinished } = latest;
-    return {
-      outcome: 'timed_out',
-      tasks,
-      problems: [...problems, ...unfinished.map((task) => problemWith(task))],
-    };
+    return { outcome: 'timed_out', tasks, problems: [...problems, ...(await stillWaiting(api, unfinished))] };
   } finally {
     clearTimeout(timer);
   }
+}
+
+async function stillWaiting(api: Connection, tasks: Task[]): Promise<WaitProblem[]> {
+  const ids = tasks.slice(0, limits.pageSize).map(({ id }) => id);
+  const { answers } = await api.why
+    .explainTasks({ ids }, { timeoutMs: EXPLAIN_MS })
+    .catch((error: unknown) => {
+      if (!(error instanceof StewardError)) throw error;
+      return { answers: [] };
+    });
+  return tasks.map((task, index) => {
+    const [problem, why] = [problemWith(task), answers.at(index)];
+    const message =
+      why && `${task.id} (${JSON.stringify(task.title)}) has not finished. ${why.message} Next: ${why.next}`;
+    return { ...problem, message: message ?? problem.message };
+  });
 }
 
 /** A stream that is cut short can end with any of gRPC's transport statuses, which carry a cause. */

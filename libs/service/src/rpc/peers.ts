@@ -7,6 +7,7 @@ import { ProjectServiceDefinition } from '@steward/api/git/v1/project';
 import { NameServiceDefinition } from '@steward/api/internal/agent_registry/v1/name';
 import { RunStateServiceDefinition } from '@steward/api/internal/agent_registry/v1/run';
 import { RegistryServiceDefinition } from '@steward/api/internal/agent_registry/v1/session';
+import { StaffingServiceDefinition } from '@steward/api/internal/agent_registry/v1/staffing';
 import { ForgeServiceDefinition } from '@steward/api/internal/git/v1/forge';
 import { MirrorServiceDefinition } from '@steward/api/internal/git/v1/mirror';
 import { TreeServiceDefinition } from '@steward/api/internal/git/v1/tree';
@@ -38,6 +39,7 @@ const directory = {
   runs: [RunServiceDefinition, 'STEWARD_AGENT_REGISTRY_ADDRESS'],
   runState: [RunStateServiceDefinition, 'STEWARD_AGENT_REGISTRY_ADDRESS'],
   registry: [RegistryServiceDefinition, 'STEWARD_AGENT_REGISTRY_ADDRESS'],
+  staffing: [StaffingServiceDefinition, 'STEWARD_AGENT_REGISTRY_ADDRESS'],
   names: [NameServiceDefinition, 'STEWARD_AGENT_REGISTRY_ADDRESS'],
   agents: [AgentServiceDefinition, 'STEWARD_AGENT_REGISTRY_ADDRESS'],
   roles: [RoleServiceDefinition, 'STEWARD_AGENT_REGISTRY_ADDRESS'],

@@ -5,7 +5,7 @@ import type { BudgetRecord } from '../records';
 import type { Scope } from '../scope';
 import { tellPeople } from '../sessions/inbox';
 import type { Store } from '../store';
-import { startOf, totalId } from './totals';
+import { NO_USAGE, startOf, totalId } from './totals';
 import { rounded } from './usage';
 
 type Terms = Pick<BudgetRecord, 'agent' | 'period' | 'costUsd' | 'tokens'>;
@@ -37,12 +37,28 @@ export function exhaustedFor<T extends Budget>(agent: string, budgets: T[]): T |
   return budgets.find((budget) => budget.exhausted && (budget.agent ?? agent) === agent);
 }
 
-export function explain({ agent, period, costUsd, tokens }: Budget): string {
+export function describeSpent({ agent, period, costUsd, tokens }: Budget): string {
   const limit = [costUsd !== undefined && `$${costUsd}`, tokens !== undefined && `${tokens} tokens`]
     .filter(Boolean)
     .join(' or ');
   const span = period === 'total' ? 'in all' : `a ${period}`;
-  return `${agent ?? 'the project'} has spent its budget of ${limit} ${span}. Raise it with "steward budget set".`;
+  return `${agent ?? 'the project'} has spent its budget of ${limit} ${span}`;
+}
+
+export const explain = (budget: Budget) => `${describeSpent(budget)}. Raise it with "steward budget set".`;
+
+/** Doubles each limit that is reached, and names the rest again, since a budget is replaced whole. */
+export function commandToRaise({ agent, period, costUsd, tokens, spent = NO_USAGE }: Budget): string {
+  const raised = (limit: number, used: number) => (used < limit ? limit : Math.max(1, Math.ceil(2 * used)));
+  return [
+    'steward budget set',
+    agent && `--agent ${agent}`,
+    costUsd !== undefined && `--cost ${raised(costUsd, spent.costUsd)}`,
+    tokens !== undefined && `--tokens ${raised(tokens, spent.inputTokens + spent.outputTokens)}`,
+    `--period ${period}`,
+  ]
+    .filter(Boolean)
+    .join(' ');
 }
 
 /** Tells people, once for each period and limit, that an agent has used up a budget. */

@@ -8,15 +8,7 @@ import { tasksOf } from '../pull-requests/proposal';
 import { wholeGates, type GateRecord, type QueueRecord } from '../records';
 import { mergeDetailOf, type TaskRecord } from '../tasks/task';
 import { lineOf, needsReview, readSubmitted, type Line, type Stewards } from './line';
-import { explainWaits } from './waits';
-
-const waits: Record<string, string> = {
-  conflicts_ahead: 'it conflicts with a change ahead of it, and waits for that one',
-  stacked: 'it waits for a change that it is stacked on',
-  retrying: 'it failed once, and is being tried again',
-  target_red: 'the target fails its own tests',
-  no_slots: 'it waits for a gate slot',
-};
+import { explainWaits, policyWaits } from './waits';
 
 export async function describeQueue(
   { store, findStewards }: Context,
@@ -140,12 +132,12 @@ function entriesOf(
         ...entry,
         position: index + 1,
         estimateMs: timeTo(index + 1),
-        detail: waits[queue?.waiting[task._id] ?? ''] ?? detail,
+        detail: policyWaits[queue?.waiting[task._id] ?? ''] ?? detail,
       };
     });
 }
 
-function holdsOf(
+export function holdsOf(
   target: string,
   queue: QueueRecord | undefined,
   tasks: TaskRecord[],

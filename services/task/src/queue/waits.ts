@@ -12,6 +12,15 @@ const setbacks: Record<string, string> = {
   failed: 'is to be offered to the origin again',
 };
 
+/** The policy's reasons, for a change that is in line. */
+export const policyWaits: Partial<Record<string, string>> = {
+  conflicts_ahead: 'it conflicts with a change ahead of it, and waits for that one',
+  stacked: 'it waits for a change that it is stacked on',
+  retrying: 'it failed once, and is being tried again',
+  target_red: 'the target fails its own tests',
+  no_slots: 'it waits for a gate slot',
+};
+
 /** For each change that waits for a steward, a person or another change, for whom. */
 export function explainWaits(line: Line, stewards: Stewards): Map<string, Wait | undefined> {
   const known = new Map<string, Wait | undefined>();
@@ -36,10 +45,10 @@ export function explainWaits(line: Line, stewards: Stewards): Map<string, Wait |
     if (task.merge.status === 'merging' || task.merge.status === 'awaiting_approval') return undefined;
     if (replaced) {
       const detail = `it is stacked on ${replaced.commit.slice(0, 12)}, which ${replaced.of} has replaced. Rebase it, and submit it again`;
-      return { detail, heldBy: replaced.of };
+      return { detail, heldBy: replaced.of, on: 'rebase' };
     }
     if (needsReview(entry, stewards))
-      return { detail: `it waits for a review by ${reviewerNames.join(' or ')}` };
+      return { detail: `it waits for a review by ${reviewerNames.join(' or ')}`, on: 'review' };
     return waitBeneath(entry) ?? (gateHold ? { detail: gateHold } : undefined);
   }
 
@@ -47,7 +56,7 @@ export function explainWaits(line: Line, stewards: Stewards): Map<string, Wait |
 }
 
 function heldBy({ _id, fixes: root = _id }: TaskRecord, state: string): Wait {
-  return { detail: `it is stacked on ${root}, which ${state}`, heldBy: root };
+  return { detail: `it is stacked on ${root}, which ${state}`, heldBy: root, base: _id };
 }
 
 function waitFor(base: TaskRecord, entry: Entry | undefined, stewards: Stewards): Wait | undefined {
@@ -57,7 +66,9 @@ function waitFor(base: TaskRecord, entry: Entry | undefined, stewards: Stewards)
   const setback = setbacks[merge.status];
   if (setback) return heldBy(base, setback);
   if (!entry) return heldBy(base, `is now meant for ${merge.target}`);
-  return needsReview(entry, stewards) ? { detail: heldBy(base, 'waits for its review').detail } : undefined;
+  return needsReview(entry, stewards)
+    ? { detail: heldBy(base, 'waits for its review').detail, base: base._id }
+    : undefined;
 }
 
 /** Writes on each task what it waits for, and which of its commits are shown as those of other changes. */

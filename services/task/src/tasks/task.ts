@@ -303,6 +303,10 @@ export interface Wait {
   detail: string;
   /** The change beneath it that needs a person or a fix. */
   heldBy?: string;
+  /** The task beneath it that is not on its way, whatever it needs. */
+  base?: string;
+  /** What it needs itself. */
+  on?: 'review' | 'rebase';
 }
 
 export type Queued = TaskRecord & { merge: Merge };
