@@ -43,6 +43,26 @@ const is = (wanted: unknown, value: unknown) => wanted === undefined || wanted =
 const nameOf = ({ name }: Row) => name;
 const named = { ofRecord: nameOf, ofItem: nameOf };
 
+const taskOrders: Record<string, ((task: Row) => unknown)[]> = {
+  id: [],
+  title: [({ title }) => title.toLowerCase()],
+  status: [
+    ({ status }) => ['open', 'in_progress', 'review', 'deferred', 'closed'].indexOf(status),
+    (task) => task.resolution ?? task.merge?.status ?? '',
+    ({ status, blockedBy }) => status === 'open' && blockedBy.length > 0,
+  ],
+  priority: [({ priority }) => priority, ({ arrival }) => arrival],
+  assignee: [({ assignee = '' }) => assignee],
+  created: [({ createdAt }) => createdAt],
+  updated: [({ updatedAt }) => updatedAt],
+};
+
+function sortTasks(tasks: Row[], sort: string): Row[] {
+  tasks.sort(by(...taskOrders[sort.replace('-', '')]!, ({ _id }) => _id));
+  if (sort.startsWith('-')) tasks.reverse();
+  return tasks.sort(by(({ assignee }) => sort.endsWith('assignee') && !assignee));
+}
+
 /** Calls whose names suggest a list of records, and why each has no model here. */
 export const notLists = {
   'ClaimService.findClaim': 'It reads one claim.',
@@ -98,35 +118,47 @@ export function listCalls({ ours, sibling, projects, collection }: World): Recor
         planId: [...ours.plans, sibling.plans[0]],
         tag: ['api', 'ui'],
         ready: [true],
-        search: ['cart', 'CAFÉ task', 'a.c', ours.held[0], sibling.held[0]],
+        search: [
+          'cart',
+          'CAFÉ task',
+          'a.c',
+          ours.held[0],
+          sibling.held[0],
+          ours.held[1]!.slice(4, 9).toUpperCase(),
+        ],
+        runId: [ours.run, sibling.run],
+        sort: Object.keys(taskOrders).flatMap((key) => [`-${key}`, key]),
         lastClosed: [true],
         brief: [true],
       },
-      keeps: (task, { statuses, assignee, planId, tag, ready, search = '', lastClosed }) =>
+      keeps: (task, { statuses, assignee, planId, tag, runId, ready, search = '', lastClosed }) =>
         !task.staged &&
         among(statuses, task.status) &&
         (is(assignee, task.assignee) || assignee === task.reviewer) &&
         is(planId, task.planId) &&
+        is(runId, task.runId) &&
         (!tag || task.tags.includes(tag)) &&
         (!ready ||
           (task.status === 'open' && task.blockedBy.length === 0 && task.planId !== ours.plans[1])) &&
-        (search === task._id ||
+        (task._id.includes(search.toLowerCase()) ||
           search
             .toLowerCase()
             .split(' ')
             .every((word) => task.title.toLowerCase().includes(word))) &&
         (!lastClosed || task.status === 'closed'),
-      reorder: (all, { lastClosed }) =>
-        lastClosed
-          ? all
-              .sort(
-                by(
-                  (it) => it.closedAt,
-                  (it) => it._id,
-                ),
-              )
-              .reverse()
-          : all,
+      reorder: (all, { lastClosed, sort }) =>
+        sort
+          ? sortTasks(all, sort)
+          : lastClosed
+            ? all
+                .sort(
+                  by(
+                    (it) => it.closedAt,
+                    (it) => it._id,
+                  ),
+                )
+                .reverse()
+            : all,
       ofRecord: ({ _id, description }, { brief }) => [_id, brief ? '' : description],
       ofItem: ({ id, description }) => [id, description],
       cli: {
@@ -136,6 +168,9 @@ export function listCalls({ ours, sibling, projects, collection }: World): Recor
           assignee: '--assignee',
           planId: '--plan',
           tag: '--tag',
+          runId: '--run',
+          search: '--search',
+          sort: '--sort',
           limit: '--limit',
         },
       },

@@ -35,6 +35,7 @@ export async function buildWorld(stack: Stack, collection: Collections) {
     await project.steward.removeAgent('r-steward-1');
     const [work, run] = await Promise.all([addWork(project), addRuns(project), addKnowledge(project, size)]);
     const backlog = await addTasks(project, collection, size);
+    await collection('task', 'tasks').updateOne({ _id: backlog.twins[1] }, { $set: { runId: run } });
     await addSettings(project, stack);
     await addReports(project, collection, work.session, [backlog.held[0]!, work.landed]);
     return { ...project, ...work, ...backlog, run };

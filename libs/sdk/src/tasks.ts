@@ -21,6 +21,12 @@ export interface TaskFilter {
   assignee?: string;
   planId?: string;
   tag?: string;
+  /** Only the tasks that this steward's run made, and their fixes. */
+  runId?: string;
+  /** Only tasks with this in their id, or with each of these words in their title, in any letter case. */
+  search?: string;
+  /** `id`, `title`, `status`, `priority`, `assignee`, `created` or `updated`. A leading `-` reverses it. */
+  sort?: string;
   /** Only tasks that can be claimed now. */
   ready?: boolean;
   /** Defaults to none: the list is complete. */
@@ -50,11 +56,11 @@ export interface TaskCalls {
   getTask(id: string): Promise<Task>;
   /** Oldest first. */
   getTaskHistory(id: string): Promise<HistoryEntry[]>;
-  /** By priority, then age. */
+  /** By priority, then age, unless `sort` is given. */
   listTasks(filter?: TaskFilter): Promise<Task[]>;
   /** Up to five tasks that are not closed and have a similar title or share files, best first. */
   findSimilarTasks(subject: Input<FindSimilarTasksRequest, 'title'>): Promise<SimilarTask[]>;
-  /** Changes the fields that are given. An agent may update only a task that it holds. */
+  /** Changes the fields that are given, all of them or none. An agent may update only a task that it holds. */
   updateTask(id: string, changes: TaskChanges): Promise<Task>;
   /** Makes `id` wait for `after`. Refused with `dependency_cycle`. */
   addDependency(id: string, after: string): Promise<Task>;

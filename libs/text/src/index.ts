@@ -11,12 +11,15 @@ export function decode(bytes: Uint8Array, charset?: string): string {
   return legacyHookDecode(bytes, charset);
 }
 
-/** `text` in the encoding of `original`, and with its byte order mark. */
-function encodeAs(original: Uint8Array, text: string): Buffer {
+/** `text` in the encoding of `original`, and with its byte order mark. A browser runs this too, so it needs no `Buffer`. */
+function encodeAs(original: Uint8Array, text: string): Uint8Array {
   const encoding = getBOMEncoding(original);
-  if (!encoding) return Buffer.from(text);
-  const bytes = Buffer.from(`\uFEFF${text}`, encoding === 'utf-8' ? 'utf8' : 'utf16le');
-  return encoding === 'utf-16be' ? bytes.swap16() : bytes;
+  const marked = encoding ? `\uFEFF${text}` : text;
+  if (!encoding || encoding === 'utf-8') return new TextEncoder().encode(marked);
+  const view = new DataView(new ArrayBuffer(marked.length * 2));
+  for (let at = 0; at < marked.length; at++)
+    view.setUint16(at * 2, marked.charCodeAt(at), encoding === 'utf-16le');
+  return new Uint8Array(view.buffer);
 }
 
 /** The first line, from 1, with bytes that `decode` cannot read or with a NUL, which UTF-16 without its mark has. */
@@ -24,8 +27,8 @@ export function firstInvalidLine(bytes: Uint8Array, text = decode(bytes)): numbe
   if (!text.includes('\0') && !text.includes('\uFFFD')) return undefined;
   // A U+FFFD that the file really has is encoded as it was.
   const again = encodeAs(bytes, text.replaceAll('\0', '?'));
-  if (again.equals(bytes)) return undefined;
   const at = again.findIndex((byte, index) => byte !== bytes[index]);
+  if (at === -1 && again.length === bytes.length) return undefined;
   return decode(bytes.subarray(0, at)).split('\n').length;
 }
 
@@ -35,7 +38,8 @@ export function firstInvalidLine(bytes: Uint8Array, text = decode(bytes)): numbe
  */
 export function encodeEdited(original: Uint8Array, edited: string): Buffer {
   const text = decode(original);
-  if (encodeAs(original, text).equals(original)) return encodeAs(original, edited);
+  if (Buffer.compare(encodeAs(original, text), original) === 0)
+    return Buffer.from(encodeAs(original, edited));
 
   const encoding = getBOMEncoding(original) ?? 'utf-8';
   if (encoding !== 'utf-8' || String(text.match(NOT_ASCII)) !== String(edited.match(NOT_ASCII)))

@@ -61,7 +61,7 @@ export function addEditingCommands(task: Command, cli: Invocation): void {
     define(
       task,
       'update',
-      'Change a task. An agent may change only a task that it holds.',
+      'Change a task, in all that is given or in nothing. An agent may change only a task that it holds.',
       'steward task update t-4f2a --priority 1',
     ),
   )
@@ -73,6 +73,8 @@ export function addEditingCommands(task: Command, cli: Invocation): void {
     .option('--clear-files', 'remove its files')
     .option('--tag <tag>', 'replaces its tags (repeatable)', repeated)
     .option('--clear-tags', 'remove its tags')
+    .option('--add-after <id>', 'a task that must finish first (repeatable)', repeated)
+    .option('--remove-after <id>', 'a task that it no longer waits for (repeatable)', repeated)
     .option('--target <branch>', 'the branch to land on; "" for the project\'s')
     .option('--commit-message <text>', 'the message that it lands with; "" for those of its commits')
     .action(async (id, flags) => {

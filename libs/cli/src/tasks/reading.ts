@@ -10,7 +10,13 @@ import { renderHistory, renderTask, renderTasks } from './render';
 import { addWhyCommand, whyLine } from './why';
 
 export function addReadingCommands(task: Command, cli: Invocation): void {
-  define(task, 'list', 'List tasks by priority, then age.', 'steward task list --status open,in_progress')
+  define(
+    task,
+    'list',
+    'List tasks by priority, then age.',
+    'steward task list --status open,in_progress',
+    'steward task list --search 4f2a --sort -updated',
+  )
     .option(
       '--status <status>',
       'open, in_progress, review, closed or deferred (repeatable)',
@@ -19,9 +25,12 @@ export function addReadingCommands(task: Command, cli: Invocation): void {
     .option('--assignee <name>', "only this agent's")
     .option('--plan <id>', "only this plan's")
     .option('--tag <tag>', 'only those with this tag')
+    .option('--run <id>', "only those that this steward's run made")
+    .option('--search <text>', 'only those with this in their id, or with each of these words in their title')
+    .option('--sort <key>', 'id, title, status, priority, assignee, created or updated; -updated reverses it')
     .option('--limit <n>', 'at most this many (default: all)', integer)
-    .action(async ({ status: statuses, plan: planId, ...filter }) => {
-      cli.print(await (await cli.project()).listTasks({ ...filter, statuses, planId }), renderTasks);
+    .action(async ({ status: statuses, plan: planId, run: runId, ...filter }) => {
+      cli.print(await (await cli.project()).listTasks({ ...filter, statuses, planId, runId }), renderTasks);
     });
 
   define(task, 'ready', 'List the tasks that can be claimed now, in the order of dispatch.')

@@ -59,6 +59,7 @@ export function renderTask(task: Task): string {
       resumed: task.resumeCount > 0 && task.resumeCount,
       key: task.key,
       fixes: task.fixes,
+      fix: task.fixId,
       plan: task.planId,
       after: after.join(', '),
       tags: task.tags.join(', '),

@@ -1,10 +1,13 @@
-import { BSON, type FindCursor } from 'mongodb';
+import { BSON, type AggregationCursor, type FindCursor } from 'mongodb';
 
 /** Keeps a reply under the 4 MiB that gRPC clients accept by default. */
 const REPLY_BYTES = 2 * 2 ** 20;
 
 /** Reads one page from a cursor that is sorted by `rank`, which is also the next page's token. */
-export async function readPage<T extends { rank: string }>(cursor: FindCursor<T>, size: number) {
+export async function readPage<T extends { rank: string }>(
+  cursor: FindCursor<T> | AggregationCursor<T>,
+  size: number,
+) {
   const records: T[] = [];
   let bytes = 0;
   for await (const record of cursor.limit(size + 1).batchSize(size + 2)) {

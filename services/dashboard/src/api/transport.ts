@@ -2,7 +2,8 @@ import type { Init, MethodDefinition, RequestOf, ResponseOf, ServiceDefinition }
 import { ErrorInfo, Status } from '@steward/api/internal/status/v1/status';
 
 const PASS = 'steward.pass';
-const TIMEOUT_MS = 15_000;
+/** A change may have to fetch from the origin first. */
+const [READ_MS, CHANGE_MS] = [15_000, 130_000];
 const [DEADLINE_EXCEEDED, UNAVAILABLE, UNAUTHENTICATED] = [4, 14, 16];
 
 /** An error that a form shows at the field of this name. */
@@ -66,7 +67,9 @@ export async function post(
       method: 'POST',
       headers: { ...headers, authorization: `Bearer ${secret}` },
       body,
-      signal: AbortSignal.any([AbortSignal.timeout(TIMEOUT_MS), ...(signal ? [signal] : [])]),
+      signal: signal
+        ? AbortSignal.any([AbortSignal.timeout(READ_MS), signal])
+        : AbortSignal.timeout(CHANGE_MS),
     });
     if (response.ok) return new Uint8Array(await response.arrayBuffer());
     const code =

@@ -55,7 +55,7 @@ export function Action({ run, confirm, done, children, ...button }: ActionProps)
             done={done}
             onClose={close}
           >
-            <p>{confirm}</p>
+            <p className="text">{confirm}</p>
           </FormDialog>
         )}
       </Opener>

@@ -1,5 +1,6 @@
 import { createContext, use, useId, type ComponentProps, type ReactNode } from 'react';
 import type { Draft } from '../api/drafts';
+import { FileLoader } from './file';
 
 export type Values = Partial<Record<string, string>>;
 
@@ -33,10 +34,12 @@ interface Props extends Omit<ComponentProps<'input'>, 'value' | 'defaultValue' |
   code?: boolean;
   /** Its draft is never stored. A password's is not either. */
   secret?: boolean;
+  /** Offers to fill it from a text file. */
+  file?: boolean;
 }
 
 /** A labelled control of a `Form`. Every value is text, and a checkbox's is `'true'` or `''`. */
-export function Field({ label, hint, faults, rows, options, code, secret, ...input }: Props) {
+export function Field({ label, hint, faults, rows, options, code, secret, file, ...input }: Props) {
   const [{ initial, edits, problems, edit }, id] = [use(FormContext), useId()];
   const { name, type, required, disabled, placeholder, autoFocus } = input;
   const choices =
@@ -90,6 +93,7 @@ export function Field({ label, hint, faults, rows, options, code, secret, ...inp
       ) : (
         <input autoComplete="off" {...input} {...text} />
       )}
+      {file && <FileLoader onLoad={set} />}
       <div id={`${id}notes`} className="notes">
         {problem && (
           <p role="alert" className="problem text">
@@ -104,7 +108,7 @@ export function Field({ label, hint, faults, rows, options, code, secret, ...inp
             </button>
           </p>
         )}
-        {hint && <p className="quiet">{hint}</p>}
+        {hint && <div className="quiet">{hint}</div>}
       </div>
     </div>
   );

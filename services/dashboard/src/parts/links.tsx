@@ -40,6 +40,19 @@ export function TaskLinks({ ids, most = 8 }: { ids: string[]; most?: number }) {
   );
 }
 
+/** Steward's own words, in which each id of a task or a gate is a link. */
+export function Linked({ text = '' }: { text?: string }) {
+  return text.split(/(?<![\w/-])([gt]-[\da-z]{8})(?![\w/-])/).map((part, index) =>
+    index % 2 === 0 ? (
+      part
+    ) : (
+      <To key={index} path={[part.startsWith('t') ? 'tasks' : 'queue', part]} className="id">
+        {part}
+      </To>
+    ),
+  );
+}
+
 export const Commit = ({ id }: { id: string }) => <code title={id}>{id.slice(0, 10)}</code>;
 
 /** The address is the forge's word, so it is a link only if it is one of the web. */

@@ -1,16 +1,17 @@
 import type { Gate } from '@steward/api/task/v1/queue';
-import type { Task } from '@steward/api/task/v1/task';
 import { useParams } from 'react-router';
 import { api } from '../api/api';
 import { useRead } from '../api/queries';
 import { Badge } from '../parts/badge';
 import { Commit, TaskLinks, To } from '../parts/links';
 import { Empty, Facts, Loaded, Page } from '../parts/page';
-import { Table } from '../parts/table';
+import { PagedTable, Table } from '../parts/table';
 import { Time, took } from '../parts/time';
+import { useProject } from '../shell/project';
+import { QueueFrame } from './frame';
 import { GateLog } from './log';
 
-const GateBadge = ({ gate }: { gate: Gate }) => <Badge state={gate.flaky ? 'flaky' : gate.status} />;
+export const GateBadge = ({ gate }: { gate: Gate }) => <Badge state={gate.flaky ? 'flaky' : gate.status} />;
 const Changes = ({ gate, most }: { gate: Gate; most: number }) =>
   gate.taskIds.length > 0 ? (
     <TaskLinks ids={gate.taskIds} most={most} />
@@ -18,43 +19,45 @@ const Changes = ({ gate, most }: { gate: Gate; most: number }) =>
     <span className="quiet">{gate.target} alone</span>
   );
 
-export function GateTable({ gates }: { gates: Gate[] }) {
-  return (
-    <Table
-      rows={gates}
-      keyOf={({ id }) => id}
-      columns={{
-        Gate: ({ id }) => (
-          <To path={['queue', id]} className="id">
-            {id}
-          </To>
-        ),
-        Result: (gate) => <GateBadge gate={gate} />,
-        Changes: (gate) => <Changes gate={gate} most={4} />,
-        Failure: ({ failure }) => <span className="clamp quiet">{failure}</span>,
-        Took: (gate) => took(gate, gate.finishedAt),
-        Started: ({ startedAt }) => <Time at={startedAt} />,
-      }}
-      empty={<Empty title="No gate has run">The project’s tests run on each change before it lands.</Empty>}
-    />
-  );
-}
+const gateTable = {
+  keyOf: ({ id }: Gate) => id,
+  columns: {
+    Gate: ({ id }: Gate) => (
+      <To path={['queue', id]} className="id">
+        {id}
+      </To>
+    ),
+    Result: (gate: Gate) => <GateBadge gate={gate} />,
+    Changes: (gate: Gate) => <Changes gate={gate} most={4} />,
+    Failure: ({ failure }: Gate) => <span className="clamp quiet">{failure}</span>,
+    Took: (gate: Gate) => took(gate, gate.finishedAt),
+    Started: ({ startedAt }: Gate) => <Time at={startedAt} />,
+  },
+  empty: <Empty title="No gate has run">The project’s tests run on each change before it lands.</Empty>,
+};
 
-/** The gate that decided a task, and the others that held it. */
-export function TaskGates({ task: { id, projectId } }: { task: Task }) {
-  const query = useRead(api.queue.listGates, { project: projectId, taskId: id, pageSize: 10 });
-  const decisive = useRead(api.queue.getGateLogLines, query.data?.gates.length ? { id } : undefined, 5000)
-    .data?.gateId;
-  const gate = useRead(api.queue.getGate, decisive ? { id: decisive } : undefined).data?.gate;
+export const GateTable = ({ gates }: { gates: Gate[] }) => <Table {...gateTable} rows={gates} />;
+
+export function Gates() {
   return (
-    <Loaded query={query}>
-      {({ gates }) => (
-        <div className="stack">
-          {gate && <GateLog key={gate.id} gate={gate} />}
-          <GateTable gates={gates} />
-        </div>
-      )}
-    </Loaded>
+    <QueueFrame>
+      <div className="card">
+        <PagedTable
+          {...gateTable}
+          method={api.queue.listGates}
+          request={{ project: useProject() }}
+          rowsOf={({ gates }) => gates}
+          sorts={{
+            Gate: ({ id }) => id,
+            Result: ({ flaky, status }) => (flaky ? 'flaky' : status),
+            Changes: ({ taskIds }) => taskIds.length,
+            Failure: ({ failure }) => failure,
+            Took: ({ startedAt = 0, finishedAt }) => finishedAt && +finishedAt - +startedAt,
+            Started: ({ startedAt }) => startedAt,
+          }}
+        />
+      </div>
+    </QueueFrame>
   );
 }
 

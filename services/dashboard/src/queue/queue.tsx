@@ -1,13 +1,14 @@
 import type { Queue, QueueEntry } from '@steward/api/task/v1/queue';
+import { useState } from 'react';
 import { api } from '../api/api';
 import { useRead } from '../api/queries';
-import { Action } from '../parts/action';
 import { Badge, labelOf } from '../parts/badge';
-import { TaskLink, To } from '../parts/links';
-import { Card, Empty, Loaded, Page } from '../parts/page';
+import { Linked, TaskLink, To } from '../parts/links';
+import { Card, Empty, Loaded } from '../parts/page';
 import { useProject } from '../shell/project';
 import { Chain, Legend } from './chain';
 import { Approve, HoldText, PullRequestText, StackedOn } from './controls';
+import { QueueFrame } from './frame';
 import { GateTable } from './gates';
 
 const RECENT_GATES = 15;
@@ -16,20 +17,24 @@ const isEjected = ({ mergeStatus }: QueueEntry) =>
   ['conflict', 'test_failed', 'rejected', 'failed'].includes(mergeStatus);
 
 function Entries({ title, entries }: { title: string; entries: QueueEntry[] }) {
+  const [most, setMost] = useState(MOST_LISTED);
   if (entries.length === 0) return null;
   return (
-    <Card
-      title={title}
-      aside={entries.length > MOST_LISTED && `The first ${MOST_LISTED} of ${entries.length}`}
-    >
+    <Card title={title}>
       <ul className="items">
-        {entries.slice(0, MOST_LISTED).map((entry) => (
+        {entries.slice(0, most).map((entry) => (
           <li key={entry.taskId}>
             <div className="grow">
               <TaskLink id={entry.taskId} title={entry.title} />
-              <p className="quiet clamp">
-                <span className="id">{entry.taskId}</span> {entry.detail && `· ${entry.detail}`}
+              <p className="quiet">
+                <span className="id">{entry.taskId}</span> {entry.detail && '· '}
+                <Linked text={entry.detail} />
               </p>
+              {entry.fixId && (
+                <p className="quiet">
+                  Its fix is <TaskLink id={entry.fixId} />
+                </p>
+              )}
               <StackedOn ids={entry.stackedOn} />
             </div>
             <Badge state={entry.mergeStatus} />
@@ -46,40 +51,20 @@ function Entries({ title, entries }: { title: string; entries: QueueEntry[] }) {
           </li>
         ))}
       </ul>
+      {entries.length > most && (
+        <button onClick={() => setMost(most + MOST_LISTED)}>Show more of {entries.length}</button>
+      )}
     </Card>
   );
 }
 
-function QueueView({ queue: { paused, slots, entries, gates, holds, pullRequests } }: { queue: Queue }) {
+function QueueView({ queue: { entries, gates, holds, pullRequests } }: { queue: Queue }) {
   const project = useProject();
   const recent = useRead(api.queue.listGates, { project, pageSize: RECENT_GATES });
   const inLine = entries.filter(({ position }) => position !== undefined);
   const targets = [...new Set(inLine.map(({ target }) => target))];
   return (
-    <Page
-      title="Merge queue"
-      lead={
-        <>
-          {paused && <Badge state="paused" />} {inLine.length} in line, {gates.length} of {slots} gate slots
-          busy
-        </>
-      }
-      actions={
-        <>
-          {entries.some(({ mergeStatus }) => mergeStatus === 'awaiting_push') && (
-            <Action primary run={() => api.queue.pushQueue({ project })}>
-              Push
-            </Action>
-          )}
-          {(paused || holds.some(({ kind }) => kind === 'rejected')) && (
-            <Action primary run={() => api.queue.resumeQueue({ project })}>
-              Resume
-            </Action>
-          )}
-          {!paused && <Action run={() => api.queue.pauseQueue({ project })}>Pause</Action>}
-        </>
-      }
-    >
+    <QueueFrame>
       {holds.map((hold) => (
         <p key={hold.target + hold.kind} className="banner" data-tone="bad">
           <strong>{labelOf(hold.kind)}.</strong> <HoldText hold={hold} />
@@ -119,10 +104,10 @@ function QueueView({ queue: { paused, slots, entries, gates, holds, pullRequests
         )}
       </Card>
       <Entries title="Ejected" entries={entries.filter(isEjected)} />
-      <Card title="Recent gates">
+      <Card title="Recent gates" aside={<To path={['queue', 'gates']}>See all</To>}>
         <Loaded query={recent}>{(data) => <GateTable gates={data.gates} />}</Loaded>
       </Card>
-    </Page>
+    </QueueFrame>
   );
 }
 

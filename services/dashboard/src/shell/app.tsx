@@ -10,7 +10,8 @@ import { Ledger } from '../knowledge/ledger';
 import { Memories } from '../knowledge/memories';
 import { Overview } from '../overview/overview';
 import { Empty, Loaded, Page } from '../parts/page';
-import { GatePage } from '../queue/gates';
+import { Branches } from '../queue/branches';
+import { GatePage, Gates } from '../queue/gates';
 import { QueuePage } from '../queue/queue';
 import { RunPage } from '../stewards/run';
 import { StewardPage, Stewards } from '../stewards/stewards';
@@ -31,6 +32,8 @@ const views = {
   'tasks/plans/:id': <PlanPage />,
   'tasks/:id': <TaskPage />,
   queue: <QueuePage />,
+  'queue/gates': <Gates />,
+  'queue/branches': <Branches />,
   'queue/:id': <GatePage />,
   agents: <Agents />,
   'agents/:name': <AgentPage />,

@@ -6,12 +6,13 @@ import { api } from '../api/api';
 import { useRead } from '../api/queries';
 import { Action } from '../parts/action';
 import { Badge, labelOf, toneOf } from '../parts/badge';
-import { TaskLink, To } from '../parts/links';
+import { Linked, TaskLink, To } from '../parts/links';
 import { Outside, withoutColours } from '../parts/markdown';
 import { Card, Loaded, Page } from '../parts/page';
 import { Table } from '../parts/table';
 import { duration, Time, took } from '../parts/time';
 import { useMayAct } from '../shell/visitor';
+import { RunTasks } from '../tasks/of-run';
 import { causeOf } from './runs';
 
 function Question({ id, step, question }: { id: string; step: number; question: string }) {
@@ -40,7 +41,7 @@ function Question({ id, step, question }: { id: string; step: number; question: 
 }
 
 function RunView({ run }: { run: Run }) {
-  const { id, agent, status, summary, steps, findings, taskId, sessionId, temporalUrl } = run;
+  const { id, agent, status, summary, steps, findings, sessionId, temporalUrl } = run;
   const session = useRead(api.sessions.getSession, sessionId ? { id: sessionId } : undefined).data?.session;
   return (
     <Page
@@ -67,9 +68,9 @@ function RunView({ run }: { run: Run }) {
       }
     >
       <p className="banner text" data-tone={toneOf(status)}>
-        {summary ?? `It is ${status}. Its report appears here when it ends.`}{' '}
-        {taskId && <TaskLink id={taskId} />}
+        <Linked text={summary ?? `It is ${status}. Its report appears here when it ends.`} />
       </p>
+      <RunTasks run={run} />
       {steps.length > 0 && (
         <Card title="Steps">
           <ol className="steps">
@@ -105,15 +106,18 @@ function RunView({ run }: { run: Run }) {
             columns={{
               Kind: ({ kind }) => <span className="nowrap">{labelOf(kind)}</span>,
               Where: (it) =>
-                it.file ? (
-                  <code>{[it.file, it.line].filter(Boolean).join(':')}</code>
-                ) : it.taskId ? (
-                  <TaskLink id={it.taskId} />
-                ) : (
-                  it.runner
-                ),
-              Detail: ({ detail }) => detail,
-              Action: ({ action }) => action,
+                it.file ? <code>{[it.file, it.line].filter(Boolean).join(':')}</code> : it.runner,
+              Task: ({ taskId }) => taskId && <TaskLink id={taskId} />,
+              Detail: ({ detail }) => (
+                <span>
+                  <Linked text={detail} />
+                </span>
+              ),
+              Action: ({ action }) => (
+                <span>
+                  <Linked text={action} />
+                </span>
+              ),
             }}
             empty={null}
           />

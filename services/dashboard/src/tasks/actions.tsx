@@ -4,6 +4,7 @@ import { Action, Opener } from '../parts/action';
 import { Field } from '../parts/field';
 import { FormDialog } from '../parts/form';
 import { Approve } from '../queue/controls';
+import { Assign } from './claim';
 import { TaskForm } from './form';
 
 const withdrawals = [
@@ -27,6 +28,7 @@ export function TaskActions({ task }: { task: Task }) {
       <Opener label="Edit" hidden={status === 'closed'}>
         {(close) => <TaskForm task={task} onClose={close} />}
       </Opener>
+      <Assign task={task} />
       {withdrawals
         .filter(({ label }) => status !== 'closed' && !(status === 'deferred' && label === 'Defer'))
         .map(({ label, call, effect }) => (

@@ -5,6 +5,9 @@ import { useRead } from '../api/queries';
 import { Field, listOf, type Values } from '../parts/field';
 import { FormDialog, type Submission } from '../parts/form';
 import { useAddress, useProject } from '../shell/project';
+import { Similar } from './similar';
+
+export const priorities = { 1: '1, first', 2: '2', 3: '3', 4: '4', 5: '5, last' };
 
 function valuesFor(task: Task | undefined): Values {
   const { title, description, acceptance, priority = 3, tags = [], files = [], after = [] } = task ?? {};
@@ -16,6 +19,8 @@ function valuesFor(task: Task | undefined): Values {
     tags: tags.join(', '),
     files: files.join('\n'),
     after: after.join(' '),
+    target: task?.target,
+    commitMessage: task?.commitMessage,
   };
 }
 
@@ -43,7 +48,10 @@ export function TaskForm({ task, planId, onClose }: { task?: Task; planId?: stri
     false,
   ).data?.plans.filter(({ status }) => status !== 'completed');
 
-  async function create({ priority, tags, files, after, ...texts }: Values, { requestId }: Submission) {
+  async function create(
+    { priority, tags, files, after, target, key, notBefore, ...texts }: Values,
+    { requestId }: Submission,
+  ) {
     const lists = { tags: listOf(tags, /,/), files: listOf(files, /\n/), after: listOf(after, /[\s,]/) };
     const made = await api.tasks.createTask({
       ...texts,
@@ -51,6 +59,9 @@ export function TaskForm({ task, planId, onClose }: { task?: Task; planId?: stri
       project,
       requestId,
       priority: Number(priority),
+      target: target || undefined,
+      key: key || undefined,
+      notBefore: notBefore ? new Date(notBefore) : undefined,
       planId: planId ?? (texts.planId || undefined),
     });
     if (!planId) await navigate(address('tasks', made.task?.id ?? ''));
@@ -65,26 +76,71 @@ export function TaskForm({ task, planId, onClose }: { task?: Task; planId?: stri
       run={task ? (_, submission) => update(task.id, submission) : create}
       onClose={onClose}
     >
-      <Field name="title" label="Title" required />
-      <Field name="description" label="Description" rows={5} />
-      <Field name="acceptance" label="Acceptance criteria" rows={2} />
-      <div className="pair">
-        <Field
-          name="priority"
-          label="Priority"
-          options={{ 1: '1, first', 2: '2', 3: '3', 4: '4', 5: '5, last' }}
-        />
-        <Field name="tags" label="Tags" placeholder="api, urgent" />
-        <Field name="after" label="Comes after" faults="addAfter removeAfter" placeholder="Tasks’ ids" />
-        {plans && plans.length > 0 && (
+      {(values) => (
+        <>
           <Field
-            name="planId"
-            label="Plan"
-            options={{ '': 'None', ...Object.fromEntries(plans.map(({ id, title }) => [id, title])) }}
+            name="title"
+            label="Title"
+            required
+            hint={!task && <Similar title={values.title} files={values.files} />}
           />
-        )}
-      </div>
-      <Field name="files" label="Files" hint="One on each line." rows={2} code />
+          <Field
+            name="description"
+            label="Description"
+            rows={5}
+            placeholder="What the worker needs to know, in Markdown"
+          />
+          <Field
+            name="acceptance"
+            label="Acceptance criteria"
+            rows={2}
+            placeholder="How to tell that it is done"
+          />
+          <div className="pair">
+            <Field name="priority" label="Priority" options={priorities} />
+            <Field name="tags" label="Tags" placeholder="api, urgent" />
+            <Field name="after" label="Comes after" faults="addAfter removeAfter" placeholder="Tasks’ ids" />
+            {plans && plans.length > 0 && (
+              <Field
+                name="planId"
+                label="Plan"
+                options={{ '': 'None', ...Object.fromEntries(plans.map(({ id, title }) => [id, title])) }}
+              />
+            )}
+          </div>
+          <Field
+            name="files"
+            label="Files"
+            placeholder="Files, folders or globs that it will change, one on each line"
+            rows={2}
+            code
+          />
+          <details>
+            <summary>More</summary>
+            <div className="stack">
+              <Field name="target" label="Target branch" placeholder="The project’s" />
+              {task ? (
+                <Field
+                  name="commitMessage"
+                  label="Commit message"
+                  rows={3}
+                  code
+                  hint="It lands with this in place of the messages of its commits."
+                />
+              ) : (
+                <div className="pair">
+                  <Field name="notBefore" label="Not before" type="datetime-local" />
+                  <Field
+                    name="key"
+                    label="Key"
+                    hint="While a task with this key is unfinished, no other is made."
+                  />
+                </div>
+              )}
+            </div>
+          </details>
+        </>
+      )}
     </FormDialog>
   );
 }

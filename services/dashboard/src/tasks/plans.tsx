@@ -27,15 +27,13 @@ function Progress({ plan: { progress } }: { plan: Plan }) {
 
 export function Plans() {
   const query = useRead(api.plans.listPlans, { project: useProject(), brief: true }, 5000);
-  const { pageSize, pageToken } = usePage();
-  const [start, end] = [Number(pageToken) || 0, (Number(pageToken) || 0) + pageSize];
   return (
     <TasksPage>
       <Loaded query={query}>
         {({ plans }) => (
           <div className="card">
             <Table
-              rows={plans.toReversed().slice(start, end)}
+              rows={plans.toReversed()}
               keyOf={({ id }) => id}
               columns={{
                 Plan: ({ id, title }) => (
@@ -48,13 +46,19 @@ export function Plans() {
                 Author: ({ createdBy }) => createdBy,
                 Created: ({ createdAt }) => <Time at={createdAt} />,
               }}
+              sorts={{
+                Plan: ({ title }) => title,
+                State: ({ status }) => status,
+                Progress: ({ progress }) => (progress?.closed ?? 0) / (progress?.total || 1),
+                Author: ({ createdBy }) => createdBy,
+                Created: ({ createdAt }) => createdAt,
+              }}
               empty={
                 <Empty title="No plans yet" command='steward goal "Add a login page"'>
                   A director makes a plan of each goal that you give it.
                 </Empty>
               }
             />
-            <Pager next={plans.length > end ? String(end) : ''} />
           </div>
         )}
       </Loaded>
@@ -97,7 +101,14 @@ export function PlanPage() {
             }
           >
             {plan.description && <Markdown text={plan.description} />}
-            <Card title="Order of work">
+            <Card
+              title="Order of work"
+              aside={
+                <To path={['tasks', 'list']} query={`?plan=${id}`}>
+                  As a list
+                </To>
+              }
+            >
               <Loaded query={members}>
                 {({ tasks, nextPageToken }) => (
                   <>

@@ -3,17 +3,19 @@ import { useParams } from 'react-router';
 import { Sessions } from '../agents/sessions';
 import { api } from '../api/api';
 import { useRead } from '../api/queries';
-import { Action } from '../parts/action';
 import { Badge, labelOf, toneOf } from '../parts/badge';
 import { Segments } from '../parts/filters';
-import { Commit, PullRequestLink, TaskLink, TaskLinks, To } from '../parts/links';
+import { Commit, Linked, PullRequestLink, TaskLink, To } from '../parts/links';
 import { Markdown } from '../parts/markdown';
 import { Card, Empty, Facts, Loaded, Page } from '../parts/page';
 import { Time } from '../parts/time';
-import { TaskGates } from '../queue/gates';
+import { TaskGates } from '../queue/runs';
 import { useChoice } from '../shell/project';
 import { TaskActions } from './actions';
+import { Claim } from './claim';
+import { Dependencies } from './dependencies';
 import { Diff } from './diff';
+import { ApprovalReasons, Fix, SecretHits } from './holds';
 import { stateOf } from './tasks';
 
 function History({ task: { id } }: { task: Task }) {
@@ -30,7 +32,9 @@ function History({ task: { id } }: { task: Task }) {
                 </span>
               </p>
               {detail && (
-                <p className="quiet text">{detail.replace(/\b([\da-f]{10})[\da-f]{30}\b/g, '$1')}</p>
+                <p className="quiet text">
+                  <Linked text={detail.replace(/\b([\da-f]{10})[\da-f]{30}\b/g, '$1')} />
+                </p>
               )}
             </li>
           ))}
@@ -61,21 +65,6 @@ function Handoffs({ task: { notes } }: { task: Task }) {
   );
 }
 
-function SecretHits({ task: { id, secretHits } }: { task: Task }) {
-  if (!secretHits) return null;
-  const { commit, places } = secretHits;
-  return (
-    <Card title="What may be a secret">
-      <p className="text">{places.join('\n')}</p>
-      <p className="quiet">
-        If none of these is a secret, approve them. That cancels the fix task, and <Commit id={commit} /> goes
-        to the origin with them once it passes.
-      </p>
-      <Action run={() => api.queue.approveTask({ id, commit })}>Approve as false hits</Action>
-    </Card>
-  );
-}
-
 const parts = {
   history: History,
   handoffs: Handoffs,
@@ -85,7 +74,7 @@ const parts = {
 };
 
 function Details({ task }: { task: Task }) {
-  const { assignee, planId, runId, fixes, after, commit, mergeCommit, traceId } = task;
+  const { assignee, planId, runId, fixes, commit, mergeCommit, traceId } = task;
   return (
     <Facts
       values={{
@@ -103,7 +92,9 @@ function Details({ task }: { task: Task }) {
           </To>
         ),
         Fixes: fixes && <TaskLink id={fixes} />,
-        'Comes after': after.length > 0 && <TaskLinks ids={after} most={50} />,
+        'Last fix': task.fixId && <TaskLink id={task.fixId} />,
+        'Not before': task.notBefore?.toLocaleString(),
+        Key: task.key,
         Tags: task.tags.join(', '),
         Files: task.files.length > 0 && <code className="text">{task.files.join('\n')}</code>,
         Branch: task.branch && <code>{task.branch}</code>,
@@ -153,16 +144,13 @@ export function TaskPage() {
           >
             {why && (
               <p className="banner text" data-tone={toneOf(stateOf(task))}>
-                {why}
+                <Linked text={why} />
               </p>
             )}
             <div className="split">
               <div className="stack">
-                {task.approvalReasons.length > 0 && (
-                  <Card title="Why it needs approval">
-                    <p className="text">{task.approvalReasons.map(({ message }) => message).join('\n')}</p>
-                  </Card>
-                )}
+                <Fix task={task} />
+                <ApprovalReasons task={task} />
                 <SecretHits task={task} />
                 {texts.map(
                   ([title, text]) =>
@@ -172,14 +160,23 @@ export function TaskPage() {
                       </Card>
                     ),
                 )}
+                {task.commitMessage && (
+                  <Card title="Commit message">
+                    <pre>{task.commitMessage}</pre>
+                  </Card>
+                )}
                 <Segments name="show" label="Part of the task" options={Object.keys(parts)} />
                 <div className="card">
                   <Part task={task} />
                 </div>
               </div>
-              <Card title="Details">
-                <Details task={task} />
-              </Card>
+              <div className="stack">
+                <Claim task={task} />
+                <Card title="Details">
+                  <Details task={task} />
+                </Card>
+                <Dependencies task={task} />
+              </div>
             </div>
           </Page>
         );

@@ -21,7 +21,7 @@ export async function describeQueue(
     findStewards(cluster, projectId, 'fresh'),
     store.projects.findOne({ _id: projectId }),
     store.queues.find({ projectId }).toArray(),
-    readSubmitted(store, projectId, { fields: ['title', 'merge.detail', 'merge.redTip'] }),
+    readSubmitted(store, projectId, { fields: ['title', 'fixId', 'merge.detail', 'merge.redTip'] }),
     store.gates.find({ cluster, projectId, status: 'running' }).sort({ rank: 1 }).toArray(),
     store.gates.find({ projectId, flaky: true }, newest).toArray(),
     store.gates
@@ -125,6 +125,7 @@ function entriesOf(
         submittedAt: new Date(arrival / 1000),
         detail,
         fixes: task.fixes,
+        fixId: task.fixId,
         stackedOn: line.get(task._id)?.on ?? [],
       };
       if (!isPlaced(task)) return entry;

@@ -3,6 +3,7 @@ import type { Filter } from 'mongodb';
 import { visibleTasks } from '../imports/visible';
 import type { Store } from '../store';
 import { statuses } from './life';
+import { listInOrder, type Order } from './order';
 import { noSuchTask, summaryProjection, type TaskRecord } from './task';
 
 export async function getTask(store: Store, cluster: string, id: string): Promise<TaskRecord> {
@@ -16,6 +17,8 @@ export interface Listing {
   assignee?: string;
   planId?: string;
   tag?: string;
+  runId?: string;
+  sort?: Order;
   ready: boolean;
   search: string;
   lastClosed: boolean;
@@ -24,19 +27,22 @@ export interface Listing {
 }
 
 export async function listTasks(store: Store, projectId: string, listing: Listing) {
-  const { assignee, planId, tag, ready, search, lastClosed, pageSize, pageToken } = listing;
+  const { assignee, planId, tag, runId, sort, ready, search, lastClosed, pageSize, pageToken } = listing;
   const filter = allOf<TaskRecord>(
     // Naming every status lets MongoDB merge the index's ranges instead of sorting.
     {
       projectId,
       status: { $in: listing.statuses.length > 0 ? listing.statuses : statuses },
       planId,
+      runId,
       tags: tag,
     },
     assignee !== undefined && { $or: [{ assignee }, { reviewer: assignee }] },
     matching(search),
+    lastClosed && { closedAt: { $exists: true } },
     ready ? { ready } : await visibleTasks(store, projectId),
   );
+  if (sort) return listInOrder(store, filter, sort, pageSize, pageToken);
   if (lastClosed) return listClosed(store, filter, pageSize, pageToken);
   const hint = ready ? 'ready' : planId ? undefined : 'listing';
   return readPage(
@@ -51,20 +57,18 @@ export async function listTasks(store: Store, projectId: string, listing: Listin
 
 function matching(search: string): Filter<TaskRecord> | undefined {
   const words = search.split(/\s+/).filter(Boolean);
-  const inTitle = words.map((word) => ({
-    title: { $regex: word.replace(/[^\p{L}\p{N}]/gu, '\\$&'), $options: 'i' },
-  }));
-  return words.length > 0 ? { $or: [{ _id: search.trim() }, { $and: inTitle }] } : undefined;
+  const holding = (text: string) => ({ $regex: text.replace(/[^\p{L}\p{N}]/gu, '\\$&'), $options: 'i' });
+  const inTitle = words.map((word) => ({ title: holding(word) }));
+  return words.length > 0 ? { $or: [{ _id: holding(search.trim()) }, { $and: inTitle }] } : undefined;
 }
 
 async function listClosed(store: Store, filter: Filter<TaskRecord>, pageSize: number, pageToken: string) {
   const [, time, id] = /^(\d{1,15})\/(.+)$/.exec(pageToken) ?? [];
-  const closedAt = time === undefined ? { $exists: true } : { $lte: new Date(Number(time)) };
+  const closedAt = new Date(Number(time));
   const cursor = store.tasks.find(
     allOf<TaskRecord>(
       filter,
-      { closedAt },
-      id !== undefined && { $nor: [{ closedAt: new Date(Number(time)), _id: { $gte: id } }] },
+      id !== undefined && { closedAt: { $lte: closedAt }, $nor: [{ closedAt, _id: { $gte: id } }] },
     ),
     { projection: summaryProjection, sort: { closedAt: -1, _id: -1 }, hint: 'closed' },
   );

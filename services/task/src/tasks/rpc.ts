@@ -15,6 +15,7 @@ import { changeTask, type Change } from './change';
 import { createTask } from './create';
 import { taskFields } from './fields';
 import { statuses } from './life';
+import { orders } from './order';
 import { getTask, listTasks } from './read';
 import { reopenTask } from './reopen';
 import { taskStats } from './stats';
@@ -137,12 +138,14 @@ export function taskEndpoint(context: Context): Endpoint {
         assignee: field.reference.optional(),
         planId: field.reference.optional(),
         tag: field.reference.optional(),
+        runId: field.reference.optional(),
+        sort: field.oneOf(orders).optional(),
         ready: z.boolean(),
         search: field.text(200),
         lastClosed: z.boolean(),
         brief: z.boolean(),
         pageSize: field.pageSize,
-        pageToken: field.text(200),
+        pageToken: field.text(300),
       }),
       async ({ project, brief, ...listing }, { cluster }) => {
         const { records, nextPageToken } = await listTasks(
