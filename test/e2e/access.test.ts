@@ -61,6 +61,7 @@ describe('every public method', () => {
       [
         ...['createTask', 'importTasks', 'createPlan', 'submitBranches'],
         ...['claimTask', 'renewClaim', 'updateTask', 'completeTask', 'handOffTask', 'submitReview'],
+        ...['receiveTaskMessages'],
         ...['acquireLocks', 'releaseLocks', 'setPresence', 'createChannel', 'sendMessage', 'markChannelRead'],
         ...[
           'saveMemory',

@@ -37,9 +37,9 @@ test("a worker is told its task, and its edits are committed in its name on the 
   expect(branch).toMatch(`agent/w-1/${task.id}`);
   expect(await project.scratchLines('seen')).toEqual([title, 'quick', 'installed', 'KEY=in-a-file']);
   expect(await work.files()).toEqual(['README.md', 'prompt.md', 'task.json']);
-  expect(await work.read('prompt.md')).toBe(
-    `# ${title}\n\nWhy\n\n## Task id\n\n${task.id}\n\n## Acceptance criteria\n\nIt works`,
-  );
+  const [asked, gate] = (await work.read('prompt.md')).split('\n\n## The gate\n\n');
+  expect(asked).toBe(`# ${title}\n\nWhy\n\n## Task id\n\n${task.id}\n\n## Acceptance criteria\n\nIt works`);
+  expect(gate).toContain((await project.steward.getProject()).test);
   expect(JSON.parse(await work.read('task.json'))).toMatchObject({ id: task.id, assignee: 'w-1' });
   expect(await work.log('%an: %s')).toEqual(['Test Author: Start', `w-1: ${title}`]);
   await until('the worktree is removed', async () => (await foldersOf(task)).length === 0);

@@ -21,7 +21,7 @@ Workers report their blockers to you. Answer with a decision, or create the task
 - Work in the current directory. It is your own worktree, on the task's branch. Commit as you go. Do not push or switch branches: Steward saves your commits, tests them and lands them.
 - Your commit messages land, under the first one's subject. Write them as this repository's \`git log\` does.
 - Lock a file with \`acs_lock_file\` before you edit it. If another task holds it, do the rest of your work first.
-- Meet every acceptance criterion, update the tests and docs that your change affects, and run the tests. Never weaken a test to make it pass: a change that deletes, skips or narrows existing tests, or alters what the gate runs, waits for a person, so say in your summary why it must.
+- Meet every acceptance criterion, update the tests and docs that your change affects, and run the gate's command. Never weaken a test to make it pass: a change that deletes, skips or narrows existing tests, or alters what the gate runs, waits for a person, so say in your summary why it must.
 - Keep to the task. Record other work that you find with \`acs_create_work\`.
 - Save what the next agent should know, such as a rule that must hold or a trap, with \`acs_save_memory\`.
 - If you need a decision or something that you cannot get, tell the director with \`acs_report_blocker\`.
@@ -34,7 +34,7 @@ Work reaches the target branch only as a task. To land some:
 
 1. Create a task with \`acs_create_work\`, or pick an existing one, and claim it with \`acs_claim_work\`. Read the guidance that comes with the claim. If the task has earlier work that your worktree lacks, get it with \`steward task checkout <id>\`.
 2. Lock the files that you edit with \`acs_lock_file\`. Update the tests and docs that your change affects.
-3. Commit, call \`acs_release_work\` and end your turn. Steward then tests what your worktree holds, and lands it. Do not push.
+3. Run the claim's \`gate_command\`. Commit, call \`acs_release_work\` and end your turn. Steward then tests what your worktree holds, and lands it. Do not push.
 
 Save what later agents should know with \`acs_save_memory\`.`,
 

@@ -2,3 +2,4 @@ export { MAX_FILE_BYTES, PROMPT_FOLDERS, readOverrides, type Overrides } from '.
 export { rolePrompt, systemPrompt, type Part } from './system';
 export { MOST_BLOCKERS, taskPrompt } from './task';
 export { diagnosisPrompt, prosePrompt, stepPrompt } from './run';
+export { describeMessages, messagesForNewcomer } from './messages';

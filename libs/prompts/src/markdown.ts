@@ -18,6 +18,13 @@ export function quoted(text: string): string {
   return text.trim().replace(/^/gm, '> ');
 }
 
+/** Sets a text apart as it is. Nothing in it can close the fence. */
+export function fenced(text: string): string {
+  const longest = (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
+  const fence = '`'.repeat(longest + 1);
+  return `${fence}\n${text.trimEnd()}\n${fence}`;
+}
+
 export function shortened(text: string, most: number): string {
   return text.length > most ? `${text.slice(0, most).replace(/\p{Surrogate}$/u, '')}…` : text;
 }

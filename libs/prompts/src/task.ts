@@ -1,4 +1,4 @@
-import { fitting, oneLine, paragraphs, quoted, section, shortened } from './markdown';
+import { fenced, fitting, oneLine, paragraphs, quoted, section, shortened } from './markdown';
 
 interface Related {
   id: string;
@@ -21,14 +21,17 @@ export interface Brief {
   /** For a fix task, the task whose change it mends. */
   root?: Related;
   guidance: string;
+  /** The command that the work must pass. */
+  gate?: string;
 }
 
 export const MOST_BLOCKERS = 20;
 // In characters. The title, the description and the criteria are never cut: their own limits bound them.
 const BUDGETS = { files: 8000, summary: 1500, report: 8000, notes: 24_000, guidance: 12_000 };
+const GATE = "Your work lands only if this command passes, from the repository's root. Run it before you finish.";
 
 /** The task as Markdown. Scripts read it too, so its headings stay as they are. */
-export function taskPrompt({ task, blockers, root, guidance }: Brief): string {
+export function taskPrompt({ task, blockers, root, guidance, gate }: Brief): string {
   const report = task.status === 'review' && task.summary && quoted(shortened(task.summary, BUDGETS.report));
   return `${paragraphs(
     `# ${oneLine(task.title)}`,
@@ -36,6 +39,7 @@ export function taskPrompt({ task, blockers, root, guidance }: Brief): string {
     section('Task id', task.id),
     section('Acceptance criteria', task.acceptance),
     section('Files', describeFiles(task.files)),
+    section('The gate', gate && task.status !== 'review' && `${GATE}\n\n${fenced(gate)}`),
     section('The task that this fixes', root && describeRoot(root, task)),
     section('Comes after', paragraphs(...blockers.map(describeBlocker), more(task.after, blockers, 'tasks'))),
     section('Notes from earlier sessions', describeNotes(task.notes)),

@@ -23,6 +23,7 @@ export type { Lock } from '@steward/api/lock/v1/lock';
 export type { Document, DocumentHit } from '@steward/api/memory/v1/document';
 export type { ErrorGroup } from '@steward/api/memory/v1/error';
 export type { Guidance, Memory, MemoryHit } from '@steward/api/memory/v1/memory';
+export type { TaskMessage } from '@steward/api/task/v1/message';
 export type { Plan } from '@steward/api/task/v1/plan';
 export type { Gate, PullRequest, Queue } from '@steward/api/task/v1/queue';
 export type {

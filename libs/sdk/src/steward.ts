@@ -17,6 +17,7 @@ import { queueCalls, type QueueCalls } from './queue';
 import { sessionCalls, type SessionCalls } from './sessions';
 import { limitCalls, type LimitCalls } from './limits';
 import { taskCalls, type TaskCalls } from './tasks';
+import { taskMessageCalls, type TaskMessageCalls } from './task-messages';
 import { tokenCalls, type TokenCalls } from './tokens';
 import { completion } from './waits/completion';
 import type { WaitCalls } from './waits/contract';
@@ -34,6 +35,7 @@ export interface Steward
     TokenCalls,
     AgentCalls,
     TaskCalls,
+    TaskMessageCalls,
     PlanCalls,
     WhyCalls,
     QueueCalls,
@@ -70,6 +72,7 @@ function scope(api: Connection, project: string): Steward {
     ...tokenCalls(api),
     ...agentCalls(api, project),
     ...taskCalls(api, project),
+    ...taskMessageCalls(api, project),
     ...planCalls(api, project),
     ...whyCalls(api),
     ...queueCalls(api, project),

@@ -14,6 +14,7 @@ import type {
 import { SLOW, type Connection } from './connection/connection';
 import { readPages } from './connection/pages';
 import type { Input } from './input';
+import { withUnread } from './task-messages';
 
 export interface TaskFilter {
   /** Any of `open`, `in_progress`, `review`, `closed` and `deferred`. Defaults to all. */
@@ -60,7 +61,10 @@ export interface TaskCalls {
   listTasks(filter?: TaskFilter): Promise<Task[]>;
   /** Up to five tasks that are not closed and have a similar title or share files, best first. */
   findSimilarTasks(subject: Input<FindSimilarTasksRequest, 'title'>): Promise<SimilarTask[]>;
-  /** Changes the fields that are given, all of them or none. An agent may update only a task that it holds. */
+  /**
+   * Changes the fields that are given, all of them or none. An agent may update only a task that it holds. A new
+   * title, description or criteria reach a worker that is under way as a message, and with `now` at once.
+   */
   updateTask(id: string, changes: TaskChanges): Promise<Task>;
   /** Makes `id` wait for `after`. Refused with `dependency_cycle`. */
   addDependency(id: string, after: string): Promise<Task>;
@@ -74,7 +78,8 @@ export interface TaskCalls {
   renewClaim(id: string, claim?: Input<RenewClaimRequest>): Promise<Task>;
   /**
    * Sends the work to the merge queue. With none, the task closes as `done` if its agent made it or
-   * `noChanges` is set. Otherwise that is refused with `no_work`.
+   * `noChanges` is set. Otherwise that is refused with `no_work`. If messages are queued, it is refused with
+   * `unread_messages`: the error has their text, and they then count as delivered.
    */
   completeTask(id: string, input?: Input<CompleteTaskRequest>): Promise<Task>;
   /** Returns a task to the pool with its work and a note. */
@@ -117,7 +122,7 @@ export function taskCalls(api: Connection, project: string): TaskCalls {
     removeDependency: (id, after) => taskOf(api.tasks.removeDependency({ id, after })),
     claimTask: (input) => taskOf(api.tasks.claimTask({ project, ...input })),
     renewClaim: (id, claim) => taskOf(api.tasks.renewClaim({ ...claim, id })),
-    completeTask: (id, input) => taskOf(api.tasks.completeTask({ ...input, id }, SLOW)),
+    completeTask: (id, input) => withUnread(api, { ...input, id }, taskOf(api.tasks.completeTask({ ...input, id }, SLOW))),
     handOffTask: (id, input) => taskOf(api.tasks.handOffTask({ ...input, id }, SLOW)),
     closeTask: (id, options) => taskOf(api.tasks.closeTask({ ...options, id })),
     cancelTask: (id, options) => taskOf(api.tasks.cancelTask({ ...options, id })),

@@ -77,3 +77,8 @@ export async function scopeOf(
 ): Promise<{ cluster: string; projectId: string }> {
   return { cluster, projectId: (await findProject(cluster, project)).id };
 }
+
+/** The command that a project's changes must pass, unless its forge's checks are the only gate. */
+export function gateCommand({ test, forgeGate }: Project): string | undefined {
+  return forgeGate || test === '' ? undefined : test;
+}

@@ -115,6 +115,9 @@ export interface MessageRecord extends Scope, HasOutbox {
   content: string;
   taskId?: string;
   ofState?: boolean;
+  forwardedTo?: string[];
+  /** It is for a worker that dispatch starts, and no task has it yet. */
+  awaitsTask?: true;
   expired?: true;
   createdAt: Date;
   request?: string;

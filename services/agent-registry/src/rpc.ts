@@ -12,6 +12,7 @@ import type { Context } from './context';
 import { noteAccountWorks, obstacles, pauseAccount } from './limits/accounts';
 import { exhaustedFor, explain, listBudgets } from './limits/budgets';
 import { getById, searchIn } from './queries';
+import { forwardWaiting } from './messages/forward';
 import { buildAgentPrompt } from './roles/agent-prompt';
 import { scopeIn } from './scope';
 import { capacityOf } from './sessions/capacity';
@@ -59,7 +60,8 @@ export function registryEndpoint(context: Context): Endpoint {
           : takeOverSession(store, cluster, sessionId));
         const agent = wanted.task && (await findAgent(store, session.agent, searchIn(scopeIn(session))));
         const prompt = agent && (await buildAgentPrompt(context, agent, wanted));
-        return { ...rest, session: forRunner(session), token: mint.reveal(session), prompt };
+        const hasForwarded = session.kind === 'task' && (await forwardWaiting(context, session));
+        return { ...rest, session: forRunner(session), token: mint.reveal(session), prompt, hasForwarded };
       },
     ),
 

@@ -32,7 +32,7 @@ tools:
     handler: { type: internal, name: send_message }
 
   - name: acs_read_messages
-    description: Read your unread messages, or the latest of another channel.
+    description: Read your unread messages and those of your tasks, or the latest of another channel.
     role: agent
     annotations: *writes
     input:

@@ -56,7 +56,7 @@ tools:
 
   - name: acs_claim_work
     description: >-
-      Take a task so that no other agent does. Returns it with guidance to follow.
+      Take a task so that no other agent does. Returns it with guidance to follow and the gate_command to pass.
       The claim ends at auto_release_at unless you make another call before then.
     role: agent
     annotations: *writes

@@ -21,7 +21,7 @@ export function addMessageCommands(program: Command, cli: Invocation): void {
   define(
     message,
     'send',
-    'Send a message.',
+    'Send a message. One for a worker reaches it as with `task tell`: on the tasks that it holds, or else on its next.',
     'steward message send @director "Leave the billing code alone this week"',
     'steward message send inbox "I need a staging key" --kind blocker --task t-4f2a',
   )
@@ -29,10 +29,13 @@ export function addMessageCommands(program: Command, cli: Invocation): void {
     .argument('<content>', 'the text, or - for standard input')
     .option('--kind <kind>', 'message, blocker or report; for operators also goal (default: message)')
     .option('--task <id>', 'the task that it is about')
-    .action(async (channel, text, { kind, task: taskId }) => {
+    .option('--now', 'interrupt the turn of a worker that holds a task')
+    .action(async (channel, text, { kind, task: taskId, now }) => {
       const content = text === '-' ? await readText(text) : text;
-      const sent = await (await cli.project()).sendMessage({ channel, content, kind, taskId });
+      const sent = await (await cli.project()).sendMessage({ channel, content, kind, taskId, now });
       cli.print(sent, (it) => `Sent ${it.id} to ${it.channel}, as #${it.sequence}.`);
+      for (const id of sent.forwardedTo) note(`note: it is queued on ${id}. "steward task show ${id}" says when it is delivered.`);
+      if (now && sent.forwardedTo.length === 0) note('note: no turn was interrupted, as no worker has a task that this is for.');
     });
 
   define(

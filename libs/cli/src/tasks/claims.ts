@@ -7,6 +7,7 @@ import type { Invocation } from '../invocation';
 import { paragraphs, section } from '../output/layout';
 import { note } from '../output/text';
 import { timestamp } from '../output/time';
+import { receiveAll } from './messages';
 import { renderTask, taskLine } from './render';
 
 const GUIDANCE_MS = 5000;
@@ -23,7 +24,7 @@ export function addClaimCommands(task: Command, cli: Invocation): void {
   define(
     task,
     'claim',
-    'Take a task, to work on it yourself. Prints it with the fence of the claim and the guidance for it. Exits with 1 if it is taken or nothing is ready.',
+    'Take a task, to work on it yourself. Prints it with the fence of the claim, the command of its gate and the guidance for it. Exits with 1 if it is taken or nothing is ready.',
     'steward task claim --agent my-agent --json',
   )
     .argument('[id]', 'default: the next ready task')
@@ -34,9 +35,10 @@ export function addClaimCommands(task: Command, cli: Invocation): void {
           ? await cli.project()
           : cli.cluster().forProject((await cli.cluster().getTask(id)).projectId);
       const claimed = await steward.claimTask({ id, agent });
-      const guidance = await guidanceFor(steward, claimed);
-      cli.print({ ...claimed, guidance }, (it) =>
-        paragraphs(renderTask(it), section('Guidance', it.guidance?.text)),
+      const messages = await receiveAll(steward, claimed);
+      const [guidance, gateCommand] = await Promise.all([guidanceFor(steward, claimed), gateOf(steward)]);
+      cli.print({ ...claimed, messages, gateCommand, guidance }, (it) =>
+        paragraphs(renderTask(it), section('Gate', it.gateCommand), section('Guidance', it.guidance?.text)),
       );
       if (!guidance) leave();
     });
@@ -87,6 +89,11 @@ async function guidanceFor(steward: Steward, { id }: Task): Promise<Guidance | u
     note(`note: there is no guidance: ${error instanceof Error ? error.message : String(error)}`);
     return undefined;
   }
+}
+
+async function gateOf(steward: Steward): Promise<string | undefined> {
+  const project = await within(GUIDANCE_MS, steward.getProject()).catch(() => undefined);
+  return project?.forgeGate ? undefined : project?.test;
 }
 
 function renderRelease(task: Task): string {

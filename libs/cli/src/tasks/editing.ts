@@ -8,6 +8,7 @@ import { fromRoot } from '../locks/paths';
 import { paragraphs, table } from '../output/layout';
 import { count, note, oneLine } from '../output/text';
 import { withClaim } from './claims';
+import { noteEdit } from './messages';
 import { taskLine } from './render';
 
 export function addEditingCommands(task: Command, cli: Invocation): void {
@@ -61,7 +62,7 @@ export function addEditingCommands(task: Command, cli: Invocation): void {
     define(
       task,
       'update',
-      'Change a task, in all that is given or in nothing. An agent may change only a task that it holds.',
+      'Change a task, in all that is given or in nothing. A new title, description or criteria reach a worker that is under way as a message. An agent may change only a task that it holds.',
       'steward task update t-4f2a --priority 1',
     ),
   )
@@ -77,14 +78,17 @@ export function addEditingCommands(task: Command, cli: Invocation): void {
     .option('--remove-after <id>', 'a task that it no longer waits for (repeatable)', repeated)
     .option('--target <branch>', 'the branch to land on; "" for the project\'s')
     .option('--commit-message <text>', 'the message that it lands with; "" for those of its commits')
+    .option('--now', "interrupt the worker's turn with the new text")
     .action(async (id, flags) => {
-      if (Object.keys(flags).every((flag) => ['agent', 'fence'].includes(flag))) {
+      if (Object.keys(flags).every((flag) => ['agent', 'fence', 'now'].includes(flag))) {
         throw new InvalidInputError('give something to change. See `steward task update --help`.');
       }
       const { file, clearFiles, tag, clearTags, ...changes } = flags;
       const files = file ? await fromRoot(file, cli.cluster(), id) : clearFiles && [];
       const tags = tag ?? (clearTags && []);
-      cli.print(await cli.cluster().updateTask(id, { ...changes, files, tags }), taskLine);
+      const updated = await cli.cluster().updateTask(id, { ...changes, files, tags });
+      cli.print(updated, taskLine);
+      if ((flags.title ?? flags.description ?? flags.acceptance) !== undefined) noteEdit(updated);
     });
 }
 

@@ -1,4 +1,4 @@
-import type { HistoryEntry, Task } from '@steward/sdk';
+import type { HistoryEntry, Task, TaskMessage } from '@steward/sdk';
 import { paint, paintState } from '../output/colour';
 import { fields, lines, pad, paragraphs, section, table } from '../output/layout';
 import { oneLine, shortCommit } from '../output/text';
@@ -77,7 +77,24 @@ export function renderTask(task: Task): string {
     section('Acceptance', task.acceptance),
     section('Summary', task.summary),
     section('Commit message', task.commitMessage),
+    section('Messages', renderTaskMessages(task.messages)),
     section('Notes', lines(...task.notes.map((it) => `${timestamp(it.at) ?? ''} ${it.by}: ${it.message}`))),
+  );
+}
+
+/** Where a message is, as a phrase. */
+export function deliveryOf({ state, recipient, deliveredAt, now }: TaskMessage): string {
+  if (state === 'delivered') return `delivered to ${recipient ?? 'its worker'} at ${timestamp(deliveredAt) ?? ''}`;
+  if (state !== 'queued') return state;
+  if (!recipient) return "queued for the task's next worker";
+  return now ? `queued for ${recipient}, to be given at once` : `queued for ${recipient}'s next turn`;
+}
+
+export function renderTaskMessages(messages: TaskMessage[]): string {
+  return lines(
+    ...messages.map(
+      (it) => `${timestamp(it.createdAt) ?? ''} ${it.sender} (${deliveryOf(it)}):\n${it.content.trimEnd().replace(/^/gm, '  ')}`,
+    ),
   );
 }
 

@@ -29,6 +29,7 @@ export type EventType =
   | 'session_requested'
   | 'stop_requested'
   | 'task_deferred'
+  | 'task_told'
   | 'token_revoked';
 
 /** An event to store in a record's `outbox`, in the same write as the change that it tells of. */

@@ -13,11 +13,13 @@ import {
   type Endpoint,
 } from '@steward/service';
 import { z } from 'zod';
+import { isDispatched } from '../agents/agent';
 import { byId, inProject, withId } from '../calls';
 import type { Context } from '../context';
 import { getById } from '../queries';
 import type { ChannelRecord } from '../records';
 import { createChannel, findChannel, listChannels, toChannel } from './channels';
+import { forward, workerOf } from './forward';
 import { markRead, messageWatcher, pageAfter } from './read';
 import { messageSender } from './send';
 import { webhookHandlers } from './webhooks/rpc';
@@ -68,10 +70,12 @@ export function messageEndpoint(context: Context): Endpoint {
         taskId: field.reference.optional(),
         sender: field.reference.optional(),
         ofState: z.boolean(),
+        now: z.boolean(),
         requestId: field.requestId,
       }),
       async (input, call) => {
-        const { content, kind, taskId, requestId } = input;
+        const { content, kind, taskId, now, requestId } = input;
+        if (now) requireRole(call, 'operator', 'interrupting a worker');
         if (!agentsKinds.some((it) => it === kind))
           requireRole(call, 'operator', `sending the kind "${kind}"`);
         const channel = await findChannel(context, call, input);
@@ -85,7 +89,11 @@ export function messageEndpoint(context: Context): Endpoint {
         }
         const request = requestKey(call, channel._id, requestId);
         const ofState = input.ofState && call.role === 'service';
-        return { message: withId(await send(channel, { content, kind, taskId, sender, request, ofState })) };
+        const worker = kind === 'report' ? undefined : await workerOf(store, channel, sender);
+        const awaitsTask = (worker && !taskId && isDispatched(worker)) || undefined;
+        const sent = await send(channel, { content, kind, taskId, sender, request, ofState, awaitsTask });
+        if (worker) sent.forwardedTo = await forward(context, sent, { agent: worker.name, taskId, now });
+        return { message: withId(sent) };
       },
     ),
 

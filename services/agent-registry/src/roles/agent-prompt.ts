@@ -2,22 +2,23 @@ import { InvalidInputError, present, StewardError } from '@steward/api';
 import type { AgentPrompt } from '@steward/api/agent_registry/v1/role';
 import type { Task } from '@steward/api/task/v1/task';
 import { MOST_BLOCKERS, rolePrompt, systemPrompt, taskPrompt } from '@steward/prompts';
-import type { Peers } from '@steward/service';
+import { gateCommand, type Peers } from '@steward/service';
 import type { AgentRecord } from '../agents/agent';
 import type { Context } from '../context';
 
 const GUIDANCE_TIMEOUT_MS = 3000;
 
 export async function buildAgentPrompt(
-  { store, runtime, findOverrides }: Context,
+  { store, runtime, findOverrides, findProject }: Context,
   agent: AgentRecord,
   wanted: { task?: Task; additionalInstructions?: string; promptsVersion?: string },
 ): Promise<AgentPrompt> {
   const { cluster, name, roleDefinitionRef } = agent;
+  const gate = wanted.task && gateCommand(await findProject(cluster, agent.projectId));
   const [overrides, definition, task] = await Promise.all([
     findOverrides(agent, wanted.promptsVersion),
     roleDefinitionRef ? store.roleDefinitions.findOne({ cluster, _id: roleDefinitionRef }) : undefined,
-    wanted.task && describeTask(runtime.peers(cluster), agent, wanted.task),
+    wanted.task && describeTask(runtime.peers(cluster), agent, wanted.task, gate),
   ]);
   const { prompt, parts } = rolePrompt(agent, overrides);
   // A definition can be removed at the very moment at which an agent is given it.
@@ -37,7 +38,7 @@ export async function buildAgentPrompt(
   };
 }
 
-async function describeTask(peers: Peers, agent: AgentRecord, task: Task) {
+async function describeTask(peers: Peers, agent: AgentRecord, task: Task, gate?: string) {
   const read = async (id: string) => present((await peers.tasks.getTask({ id })).task);
   if (task.projectId !== agent.projectId) {
     const message = `taskId names ${task.id}, which belongs to another project than ${agent.name}`;
@@ -48,7 +49,7 @@ async function describeTask(peers: Peers, agent: AgentRecord, task: Task) {
     task.fixes ? read(task.fixes) : undefined,
     askForGuidance(peers, task),
   ]);
-  return { prompt: taskPrompt({ task, blockers, root, guidance }), warnings };
+  return { prompt: taskPrompt({ task, blockers, root, guidance, gate }), warnings };
 }
 
 /** Work goes on without the memory service. */

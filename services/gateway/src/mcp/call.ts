@@ -17,6 +17,7 @@ import { connectApi } from './api';
 import { exchange } from './bridge/exchange';
 import { buildRequest } from './bridge/request';
 import { handlers } from './handlers';
+import { messageCarrier } from './carry';
 import { Refusal, refusalOf, toResult } from './results';
 import { limitPerTool } from './concurrency';
 
@@ -36,6 +37,7 @@ const commonArguments = z.object({
 export function toolCaller(runtime: Runtime): CallTool {
   const apiFor = connectApi(runtime);
   const limited = limitPerTool();
+  const withMessages = messageCarrier(runtime);
 
   async function run(tool: Tool, args: Arguments, visitor: Visitor, signal: AbortSignal): Promise<object> {
     const { caller, token } = visitor;
@@ -61,7 +63,7 @@ export function toolCaller(runtime: Runtime): CallTool {
     }
     const context = { api, projects: runtime.projects, caller, agent, project, requestId, signal };
     const handler = present(handlers[tool.handler.name]);
-    return limited(tool.name, signal, () => handler(args as never, context));
+    return withMessages(await limited(tool.name, signal, () => handler(args as never, context)), context);
   }
 
   return async (tool, given, visitor, signal) => {

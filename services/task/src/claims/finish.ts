@@ -1,6 +1,7 @@
 import { RefusedError } from '@steward/api';
 import type { Caller } from '@steward/service';
 import type { Actor, Context } from '../context';
+import { refuseUnread } from '../messages/receive';
 import { changeTask, hasHad, onTask, type Change } from '../tasks/change';
 import { getTask } from '../tasks/read';
 import type { Claim, TaskRecord } from '../tasks/task';
@@ -48,6 +49,7 @@ export function completeTask(
   request: Request & { summary?: string; noChanges: boolean },
 ) {
   return withDelivery(context, caller, actor, request, async (change, task, claim, delivery) => {
+    refuseUnread(task);
     task.summary = request.summary ?? task.summary;
     if (!delivery) {
       claim.completed = true;

@@ -50,13 +50,14 @@ export async function renewSessionClaims(
   return store.tasks
     .find(
       { $or: [{ cluster, 'claim.tokenId': sessionId }, ended] },
-      { projection: { title: 1, fence: 1, commit: 1, claim: 1 } },
+      { projection: { title: 1, fence: 1, commit: 1, claim: 1, 'messages.sequence': 1 } },
     )
-    .map(({ _id, title, fence, commit, claim }) => ({
+    .map(({ _id, title, fence, commit, claim, messages }) => ({
       taskId: _id,
       title,
       fence,
       commit,
+      lastMessage: messages?.at(-1)?.sequence ?? 0,
       state: !claim ? 'ended' : claim.completed ? 'completed' : 'held',
     }))
     .toArray();

@@ -5,6 +5,7 @@ import { z } from 'zod';
 import { actorOf, type Context } from '../context';
 import { taskStarter } from '../dispatch/start';
 import { startableTasks } from '../dispatch/startable';
+import { deliveryHandlers } from '../messages/rpc';
 import { peekReviews } from '../reviews/claim';
 import { getTask } from '../tasks/read';
 import { noSuchTask, toTask } from '../tasks/task';
@@ -107,6 +108,8 @@ export function workEndpoint(context: Context): Endpoint {
   const fenced = z.object({ taskId: field.reference, fence });
 
   return endpoint(WorkServiceDefinition, {
+    ...deliveryHandlers(context),
+
     peekReady: rpc(
       'runner',
       inProject.extend({ limit: field.integer(1, 2 ** 31), review: z.boolean() }),
@@ -153,10 +156,7 @@ export function workEndpoint(context: Context): Endpoint {
         outcome: field.oneOf(sessionOutcomes),
         note: z.string().transform((note) => note.slice(0, limits.note)),
       }),
-      async (input, { cluster }) => {
-        await finishSession(context, cluster, input);
-        return {};
-      },
+      async (input, { cluster }) => ({ hasUnread: await finishSession(context, cluster, input) }),
     ),
 
     checkClaim: rpc(

@@ -1,6 +1,7 @@
 import { isRefusal, NotFoundError } from '@steward/api';
 import { steward, type Context } from '../context';
 import type { StartTask } from '../dispatch/start';
+import { unread } from '../messages/message';
 import { spendFixRound } from '../queue/fixes';
 import { claimReview } from '../reviews/claim';
 import { settleReview } from '../reviews/verdict';
@@ -94,9 +95,12 @@ export async function recordWork(
 
 type Report = Fenced & { outcome: (typeof sessionOutcomes)[number]; note: string };
 
-export async function finishSession(context: Context, cluster: string, report: Report): Promise<void> {
+const CAME_LATE = 'A message came as the session ended, so the work goes on.';
+
+/** Returns whether finished work was held back for a message that its worker has not had. */
+export async function finishSession(context: Context, cluster: string, report: Report): Promise<boolean> {
   const seen = await getTask(context.store, cluster, report.taskId);
-  if (seen.fence !== report.fence) return;
+  if (seen.fence !== report.fence) return false;
   const { delivery, obstacle } = await findDelivery(context, seen).then(
     (found) => ({ delivery: found, obstacle: undefined }),
     async (error: unknown) => {
@@ -109,15 +113,24 @@ export async function finishSession(context: Context, cluster: string, report: R
     },
   );
 
+  let hasUnread = false;
   const finished = await changeTask(context.store, steward(cluster), report.taskId, async (task, change) => {
+    hasUnread = false;
     if (task.fence !== report.fence) return;
     if (task.claim && obstacle) await deferTask(change, task, 'blocked', obstacle);
     if (task.claim?.review) return settleReview(change, task, delivery, report);
-    if (task.claim) return settle(change, task, task.claim.agent, delivery, report);
+    if (task.claim) {
+      const { agent } = task.claim;
+      hasUnread = ['completed', 'unchanged'].includes(report.outcome) && unread(task).length > 0;
+      if (!hasUnread) return settle(change, task, agent, delivery, report);
+      task.preferredAgent = agent;
+      return settle(change, task, agent, delivery, { ...report, outcome: 'postponed', note: CAME_LATE });
+    }
     if (delivery.work?.differs && takesWork(task, report.fence)) keepWork(task, delivery.work.commit);
     sessionStopped(task);
   });
   await syncBranch(context, finished);
+  return hasUnread;
 }
 
 async function settle(

@@ -75,6 +75,7 @@ async function nextRound(
     createdBy: 'steward',
     branch: last.branch,
     originCommit: last.originCommit,
+    messages: root.messages,
     fixes: root._id,
     fixFrom: commit,
     preferredAgent: root.assignee,

@@ -4,6 +4,7 @@ import { hasRole, type Caller } from '@steward/service';
 import { endClaim } from '../claims/holding';
 import { refuseTargetAsBranch } from '../claims/work';
 import type { Actor, Context } from '../context';
+import { refuseUnread } from '../messages/receive';
 import { changeTasks, remember, type Change } from '../tasks/change';
 import { newTask, type TaskRecord } from '../tasks/task';
 import { cancelFix, liveFix } from '../tasks/withdraw';
@@ -130,6 +131,7 @@ async function takeOver(change: Change, task: TaskRecord, caller: Caller): Promi
       },
     );
   }
+  if (current.status === 'in_progress' && !isOthers) refuseUnread(current);
   endClaim(change, task);
   if (task.merge?.status === 'merging') await leaveQueue(change, task);
   await cancelFix(change, task, `${task._id} was submitted again`);

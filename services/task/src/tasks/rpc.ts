@@ -9,6 +9,8 @@ import { actorOf, type Context } from '../context';
 import { addDependency, removeDependency } from '../dependencies/dependencies';
 import { parseImport } from '../imports/parse';
 import { importTasks } from '../imports/staging';
+import { messageHandlers } from '../messages/rpc';
+import { tellOfEdit } from '../messages/tell';
 import { findSimilarTasks } from '../similar/find';
 import { commitsBeneath } from '../reviews/scope';
 import { changeTask, type Change } from './change';
@@ -61,6 +63,7 @@ export function taskEndpoint(context: Context): Endpoint {
 
   return endpoint(TaskServiceDefinition, {
     ...claimHandlers(context),
+    ...messageHandlers(context),
 
     createTask: rpc(
       'agent',
@@ -153,7 +156,7 @@ export function taskEndpoint(context: Context): Endpoint {
           (await findProject(cluster, project)).id,
           listing,
         );
-        const left = brief && { description: '', acceptance: '', summary: undefined, notes: [] };
+        const left = brief && { description: '', acceptance: '', summary: undefined, notes: [], messages: [] };
         return { tasks: records.map((task) => toTask({ ...task, ...left })), nextPageToken };
       },
     ),
@@ -195,8 +198,9 @@ export function taskEndpoint(context: Context): Endpoint {
         addAfter: taskFields.after,
         removeAfter: taskFields.after,
         target: z.preprocess((target) => (target === '' ? null : target), field.branchName.nullish()),
+        now: z.boolean(),
       }),
-      async ({ id, requestId, agent, fence, target, addAfter, removeAfter, ...edits }, call) => {
+      async ({ id, requestId, agent, fence, target, addAfter, removeAfter, now, ...edits }, call) => {
         if (addAfter.length + removeAfter.length > 0 && !hasRole(call, 'operator'))
           throw new PermissionDeniedError("changing a task's dependencies needs the operator role");
         if (target)
@@ -206,6 +210,7 @@ export function taskEndpoint(context: Context): Endpoint {
           const asHolder = agent !== undefined || fence !== undefined || !hasRole(call, 'operator');
           if (asHolder) holdClaim(change, task, call, { agent, fence });
           refuseOwnCriteria(task, call, edits);
+          if (!asHolder) await tellOfEdit(change, task, edits, now);
           await updateTask(change, task, { ...edits, target: target === null ? '' : target });
           for (const it of removeAfter) if (task.after.includes(it)) removeDependency(change, task, it);
           for (const it of addAfter) await addDependency(change, task, it);

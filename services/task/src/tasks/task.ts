@@ -3,6 +3,7 @@ import { NotFoundError } from '@steward/api';
 import type { Task } from '@steward/api/task/v1/task';
 import { currentTraceparent, newId, type HasOutbox } from '@steward/service';
 import { nextArrival } from '../arrival';
+import { toMessages, type MessageRecord } from '../messages/message';
 import type { Submitted } from '../queue/stacks';
 import { searchKeysOf } from '../similar/keys';
 import { toApprovalReason } from './approval-reasons';
@@ -185,6 +186,8 @@ export interface TaskRecord extends HasOutbox {
   fixRounds?: number;
 
   notes: { at: Date; by: string; message: string }[];
+  /** A fix task and its root have the same. */
+  messages?: MessageRecord[];
   history: { at: Date; by: string; action: string; detail: string }[];
   requests?: string[];
   revision: number;
@@ -296,6 +299,7 @@ export function toTask(task: TaskRecord): Task {
     notBefore: task.notBefore,
     traceId: task.traceparent?.split('-')[1],
     leaseExpiresAt: task.claim?.expiresAt,
+    messages: toMessages(task),
   };
 }
 

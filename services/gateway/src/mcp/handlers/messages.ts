@@ -1,5 +1,7 @@
 import { present } from '@steward/api';
-import type { Context, Handlers } from './context';
+import { compact } from '../results';
+import { extra, type Context, type Handlers } from './context';
+import { taskMessage } from './work';
 
 interface Outgoing {
   channel: string;
@@ -27,7 +29,7 @@ export const messageHandlers: Handlers = {
   },
 
   async read_messages({ channel: named = '', after_sequence, limit }: Reading, context) {
-    const { api, project } = context;
+    const { api, project, agent } = context;
     const own = `@${await appear(context)}`;
     const where = { project, channel: named || own };
     const { name, readSequence, lastSequence } = present((await api.messages.getChannel(where)).channel);
@@ -37,6 +39,11 @@ export const messageHandlers: Handlers = {
     const last = page.messages.at(-1);
     if (last && name === own && afterSequence <= readSequence)
       await api.messages.markChannelRead({ ...where, sequence: last.sequence });
+    const { value: told, notice } =
+      name === own
+        ? await extra("Your tasks' messages", (options) => api.tasks.receiveTaskMessages({ project, agent }, options))
+        : {};
+    const others = told?.messages.filter(({ id }) => !page.messages.some((it) => it.id === id));
     return {
       channel: name,
       messages: page.messages.map(({ sequence, sender, kind, content, taskId, createdAt }) => ({
@@ -47,6 +54,7 @@ export const messageHandlers: Handlers = {
         task_id: taskId,
         at: createdAt,
       })),
+      ...compact({ task_messages: others?.map(taskMessage), notice }),
       ...(page.nextPageToken && { more: true }),
     };
   },

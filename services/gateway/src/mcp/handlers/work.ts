@@ -1,3 +1,4 @@
+import type { TaskMessage } from '@steward/api/task/v1/message';
 import type { Task } from '@steward/api/task/v1/task';
 import { compact } from '../results';
 
@@ -29,6 +30,10 @@ export function workSummary(task: Task) {
   });
 }
 
+export function taskMessage({ taskId, kind, sender, content, createdAt }: TaskMessage) {
+  return { task_id: taskId, kind, sender, content, at: createdAt };
+}
+
 export function workInFull(task: Task) {
   return compact({
     ...workSummary(task),
@@ -46,5 +51,6 @@ export function workInFull(task: Task) {
     merge_detail: task.mergeDetail,
     deferred_reason: task.deferredReason,
     notes: task.notes,
+    messages: task.messages.map((message) => ({ ...taskMessage(message), state: message.state })),
   });
 }

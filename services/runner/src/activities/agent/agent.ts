@@ -1,6 +1,7 @@
 import { openConversation, projectSettingsOf, type Obstacle } from '@steward/agent-client';
 import { present } from '@steward/api';
 import { ANY_HOST } from '@steward/process';
+import { describeMessages } from '@steward/prompts';
 import { retryWhileUnavailable, type Context } from '../../host';
 import { agentProgram, type AgentContext } from './context';
 import { decide } from './permissions';
@@ -14,7 +15,10 @@ export interface AgentConversation {
   conversationId: string;
   resumed: boolean;
   isAlive(): boolean;
-  /** Sends the parts that are not empty as one message. A failed turn is tried once more, with `onError`. */
+  /**
+   * Sends the parts that are not empty as one message, with what its inbox holds. An urgent message ends the turn as
+   * `redirected`. A failed turn is tried once more, with `onError`.
+   */
   turn(...parts: (string | false | undefined)[]): Promise<Turn>;
   /** Counts something that it did outside the protocol, such as an edit. */
   progress: () => void;
@@ -23,7 +27,7 @@ export interface AgentConversation {
 
 const ON_STUCK =
   'You have made no progress for a long time, so your last step was interrupted. Try another way, or say what blocks you and stop.';
-const NOT_THE_ACCOUNT: Turn['outcome'][] = ['failed', 'stuck', 'over-budget', 'interrupted'];
+const NOT_THE_ACCOUNT: Turn['outcome'][] = ['failed', 'stuck', 'over-budget', 'interrupted', 'redirected'];
 const ON_ERROR = 'Carry on from where you were.';
 const IN_SANDBOX =
   "You work in a sandbox that shows little but your working directory, and reaches only the project's package registries and the hosts that a person has allowed. If a host that you need is refused, do not look for a way around: report it as a blocker, with the command `steward project set --allow-host <host>` for a person to run.";
@@ -46,7 +50,7 @@ export async function openAgent(
   resume?: string,
 ): Promise<AgentConversation | Obstacle> {
   const { peers, runtime } = context;
-  const { session, token, prompt, reporter, shell, signal } = agent;
+  const { session, token, prompt, reporter, shell, signal, inbox } = agent;
   const { onStuck = ON_STUCK, onError = ON_ERROR } = prompt.behaviors ?? {};
   const watchdog = createWatchdog(session.stuckAfterMs);
   let accountWorks = false;
@@ -112,8 +116,14 @@ export async function openAgent(
     async send(text: string): Promise<Turn> {
       const refusal = await watchdog.pauseDuring(checkBudget(context, agent));
       if (refusal) return refusal;
-      reporter.write('prompt', text);
-      return conversation.send(text);
+      const told = describeMessages((await inbox?.take()) ?? []);
+      const whole = [text, told && `## Messages about your task\n\n${told}`].filter(Boolean).join('\n\n');
+      reporter.write('prompt', whole);
+      let interruption: Promise<void> | undefined;
+      const interrupt = () => void (interruption ??= conversation.interrupt());
+      inbox?.events.on('urgent', interrupt);
+      const end = await conversation.send(whole).finally(() => inbox?.events.off('urgent', interrupt));
+      return interruption && end.outcome === 'interrupted' ? { outcome: 'redirected' } : end;
     },
   };
   const attempt = async (text: string) => report(await watchdog.turn(transcribed, text, onStuck));

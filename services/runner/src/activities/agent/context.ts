@@ -4,6 +4,7 @@ import type { AgentPrompt } from '@steward/api/agent_registry/v1/role';
 import type { Program, Session } from '@steward/api/internal/agent_registry/v1/session';
 import type { Context } from '../../host';
 import { stewardSecrets, widen, type Shell, type Workspace } from '../../workspace';
+import type { Inbox } from './inbox';
 import type { Reporter } from './reporter';
 
 /** All that an agent's program is started with. */
@@ -13,6 +14,8 @@ export interface AgentContext {
   prompt: AgentPrompt;
   reporter: Reporter;
   signal: AbortSignal;
+  /** Set for a session that may work on a task. */
+  inbox?: Inbox;
   /** Runs commands as the agent does. It has no signal. */
   shell: Shell;
   /** Its working directory, and the other folders that are its own. */
@@ -30,7 +33,7 @@ export function agentContext(
     target,
     start,
   }: { shell: Shell } & Partial<Pick<Workspace, 'worktree' | 'target' | 'start'>>,
-  { session, token, prompt, reporter, signal }: Omit<AgentContext, 'shell' | 'folders' | 'changedAmong'>,
+  { session, token, prompt, reporter, signal, inbox }: Omit<AgentContext, 'shell' | 'folders' | 'changedAmong'>,
   env: Record<string, string> = {},
 ): AgentContext {
   const sandbox =
@@ -41,7 +44,7 @@ export function agentContext(
         )
       : shell.sandbox;
   return {
-    ...{ session, token, prompt, reporter, signal },
+    ...{ session, token, prompt, reporter, signal, inbox },
     shell: {
       ...shell,
       sandbox,

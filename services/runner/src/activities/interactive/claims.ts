@@ -11,7 +11,9 @@ export async function settleClaims(
   agent: AgentContext,
   workspace: Workspace | undefined,
 ): Promise<{ held?: string; problem?: string }> {
-  const [claim] = await claimsOf(context, agent.session.id, context.runtime.stopping);
+  const claims = await claimsOf(context, agent.session.id, context.runtime.stopping);
+  await agent.inbox?.catchUp(claims);
+  const [claim] = claims;
   if (!claim || claim.state === 'held') return { held: claim?.taskId };
   if (claim.state === 'completed') return { problem: await submit(context, agent, workspace, claim) };
   const commit = (await workspace?.snapshot())?.commit;
@@ -46,8 +48,9 @@ async function submit(
     : "Steward takes no work from a folder that is not a session's worktree. Claim it again, and release it with a branch of the origin";
   const problem = isOffered ? result.problem : `${claim.taskId} was not submitted: ${why}.`;
   if (problem) agent.reporter.write('notice', problem);
-  await finish(context, claim, !isOffered ? 'failed' : problem ? 'held' : 'completed', problem ?? '');
-  return problem;
+  const outcome = !isOffered ? 'failed' : problem ? 'held' : 'completed';
+  const { hasUnread } = await finish(context, claim, outcome, problem ?? '');
+  return hasUnread ? `${claim.taskId} was not submitted, as a message about it has just come. Claim it again.` : problem;
 }
 
 /** Pushes a commit as the claim's work, unless it would replace work that it does not contain. */

@@ -5,7 +5,7 @@ import type { SessionResult, Workspace } from '../../workspace';
 import { checkBudget, openAgent, type AgentConversation } from '../agent/agent';
 import type { AgentContext } from '../agent/context';
 import type { Turn } from '../agent/watchdog';
-import { describeWorkspace, RESUMED } from '../session/prompt';
+import { describeWorkspace, reminders, RESUMED } from '../session/prompt';
 import { resultOfTurn } from '../session/results';
 import { settleClaims } from './claims';
 import { nextMessages, reply } from './mailbox';
@@ -56,7 +56,7 @@ export async function converse(
     let taskId: string | undefined;
 
     for (let turns = 0; ; turns++) {
-      const mail = first === undefined ? await nextMessages(context, session, signal) : undefined;
+      const mail = first === undefined ? await nextMessages(context, agent) : undefined;
       if (!conversation.isAlive())
         return resultFor({ outcome: 'failed', message: "The agent's program has exited." }, turns > 0);
       if (workspace) await followTarget(context, agent, workspace);
@@ -67,15 +67,18 @@ export async function converse(
       signal.throwIfAborted();
       const { held, problem } = await settleClaims(context, agent, workspace);
       if (end.outcome === 'over-budget') await reply(context, session, end.message, turns);
-      if (end.outcome !== 'ended') return resultFor(end, turns > 0);
+      const isRedirected = end.outcome === 'redirected' && conversation.isAlive();
+      if (end.outcome !== 'ended' && !isRedirected) return resultFor(end, turns > 0);
+      const said = end.outcome === 'ended' ? end.text : '';
 
-      preface = [problem, held && held !== taskId ? onTaskAssigned : undefined];
+      preface = [isRedirected ? reminders.redirected : problem, held && held !== taskId ? onTaskAssigned : undefined];
       [first, taskId, bookmark.answered] = [undefined, held, true];
       reporter.note({ bookmark, taskId });
       await reporter.flush();
-      await reply(context, session, [end.text, problem].filter(Boolean).join('\n\n'), turns);
+      await reply(context, session, [said, problem].filter(Boolean).join('\n\n'), turns);
       await mail?.markRead();
-      if (session.kind === 'headless') return { outcome: 'completed', note: end.text };
+      if (session.kind === 'headless' && !isRedirected && agent.inbox?.isEmpty !== false)
+        return { outcome: 'completed', note: said };
       const refusal = await checkBudget(context, agent);
       if (!refusal) continue;
       reporter.write('notice', refusal.message);
@@ -89,6 +92,6 @@ function resultFor(
   answered: boolean,
 ): ConversationResult {
   const passes = end.outcome === 'usage-limit' || end.outcome === 'unreachable';
-  const retry = passes ? 'account' : end.outcome === 'failed' ? 'crash' : undefined;
+  const retry = passes ? 'account' : ['failed', 'redirected'].includes(end.outcome) ? 'crash' : undefined;
   return { ...resultOfTurn(end), retry, answered };
 }

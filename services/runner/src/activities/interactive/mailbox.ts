@@ -2,13 +2,23 @@ import { limits, UnavailableError } from '@steward/api';
 import type { Message } from '@steward/api/agent_registry/v1/message';
 import type { Session } from '@steward/api/internal/agent_registry/v1/session';
 import { retryWhileUnavailable, type Context } from '../../host';
+import type { AgentContext } from '../agent/context';
 
 const labels: Record<string, string | undefined> = { message: 'Message', goal: 'Goal', blocker: 'Blocker' };
 /** In characters. What does not fit waits for the next turn. */
 const TURN_LENGTH = 100_000;
 
-/** Waits for what an agent has not yet answered in its channel. */
-export function nextMessages(
+/** Waits for what an agent has not yet answered in its channel. Undefined if a message for its task comes first. */
+export async function nextMessages(context: Context, { session, signal, inbox }: AgentContext) {
+  const over = new AbortController();
+  const waiting = AbortSignal.any([signal, over.signal]);
+  const told = inbox ? [inbox.filled(waiting).then(() => undefined)] : [];
+  const mail = await Promise.race([nextInChannel(context, session, waiting), ...told]).finally(() => over.abort());
+  if (mail) await inbox?.noteGiven(mail.ids);
+  return mail;
+}
+
+function nextInChannel(
   { peers, runtime }: Context,
   { projectId: project, agent }: Session,
   signal: AbortSignal,
@@ -21,15 +31,17 @@ export function nextMessages(
       { signal },
     )) {
       let [text, sequence] = ['', 0];
+      const ids: string[] = [];
       for (const message of messages.filter(({ sender, kind }) => sender !== agent && labels[kind])) {
         if (text.length > TURN_LENGTH) break;
         [text, sequence] = [`${text}\n\n${describe(message)}`.trimStart(), message.sequence];
+        ids.push(message.id);
       }
       const markRead = () =>
         retryWhileUnavailable(runtime.stopping, () =>
           peers.messages.markChannelRead({ project, channel, sequence }),
         );
-      if (text) return { text, markRead };
+      if (text) return { text, ids, markRead };
     }
     throw new UnavailableError('the watch of a channel ended');
   });

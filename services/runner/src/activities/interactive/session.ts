@@ -13,6 +13,7 @@ import {
   type Workspace,
 } from '../../workspace';
 import { agentContext } from '../agent/context';
+import { Inbox } from '../agent/inbox';
 import { claimsOf, endSession, keepClaims, startSession, type StartedSession } from '../session/lifecycle';
 import { resultOfFault } from '../session/results';
 import { giveBack } from './claims';
@@ -37,13 +38,13 @@ export async function runInteractiveSession(
   const { sessionId, projectId, agent } = input;
   let workspace: Workspace | undefined;
 
-  async function work(started: StartedSession): Promise<ConversationResult> {
+  async function work(started: StartedSession, inbox: Inbox): Promise<ConversationResult> {
     const { session, settings, token, resume, signal } = started;
     const { workingDirectory, generation: fence, commit, role } = session;
     const { prompt } = await retryWhileUnavailable(signal, () =>
       peers.roles.buildAgentPrompt({ project: projectId, agent }),
     );
-    const parts = { ...started, prompt: present(prompt) };
+    const parts = { ...started, prompt: present(prompt), inbox };
     if (!workingDirectory) {
       const names = { branch: `agent/${agent}/${sessionId}`, folder: sessionId, taskId: sessionId, fence };
       // A director reads the code and runs none of it.
@@ -99,9 +100,10 @@ export async function runInteractiveSession(
     if (!started) return;
     const { signal } = started;
     const left = new AbortController();
-    void keepClaims(context, sessionId, LEASE_MS, left.signal);
+    const inbox = new Inbox(context, sessionId, left.signal, true);
+    void keepClaims(context, sessionId, LEASE_MS, left.signal, (claims) => void inbox.catchUp(claims));
     try {
-      const result = await work(started).catch((err: unknown): ConversationResult =>
+      const result = await work(started, inbox).catch((err: unknown): ConversationResult =>
         signal.aborted ? STOPPED : resultOfFault(context, sessionId, err),
       );
       const commit = await snapshot(started);

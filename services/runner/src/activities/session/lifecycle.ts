@@ -15,6 +15,8 @@ const SESSION_OUTCOMES: Partial<Record<SessionResult['outcome'], string>> = {
   lost: 'interrupted',
   held: 'failed',
 };
+/** The next session resumes the conversation of one that ends so. */
+const CAME_LATE: SessionResult = { outcome: 'postponed', note: 'A message came as it ended.' };
 
 /**
  * Starts a session on this runner. The registry's orders abort `stop`, with `stop` or `lost` as the reason. The caller
@@ -78,6 +80,7 @@ export async function endSession(
 /** Ends a task's claim, and then its session. Safe to repeat. */
 export async function settle(context: Context, input: SessionInput, result: SessionResult): Promise<void> {
   const { taskId, fence } = input;
-  await context.peers.work.finishSession({ taskId, fence, outcome: result.outcome, note: result.note });
-  await endSession(context, input, result);
+  const { outcome, note } = result;
+  const { hasUnread } = await context.peers.work.finishSession({ taskId, fence, outcome, note });
+  await endSession(context, input, hasUnread ? CAME_LATE : result);
 }

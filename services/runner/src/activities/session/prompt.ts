@@ -1,3 +1,5 @@
+import type { Task } from '@steward/api/task/v1/task';
+import { describeMessages, messagesForNewcomer } from '@steward/prompts';
 import type { Workspace } from '../../workspace';
 
 /** What an agent must know of its worktree, as Markdown that follows its task. */
@@ -24,7 +26,16 @@ export function reviewBrief(target: string, isStacked: boolean): string {
   return `## Your review\n\nReview the change that was made for this task. \`git diff origin/${target}\` shows it.${stack}`;
 }
 
+/** A reviewer must know what else was asked of the work. */
+export function toldBrief(task: Task): string {
+  const told = describeMessages(messagesForNewcomer(task));
+  return told && `## What its worker was told\n\n${told}`;
+}
+
 export const reminders = {
+  redirected: 'Your turn was interrupted for a message. A command that was running has been stopped.',
+  messages:
+    'Act on what follows, and carry on with the task. When it is done, commit and call `acs_release_work`, even if you have called it before.',
   task: 'You have not completed the task. If it is done, commit and call `acs_release_work`. If not, carry on (`acs_read_messages` has any answer to a blocker), or call `acs_handoff_work` to say what is left. Otherwise it is handed off.',
   deadEdits:
     'If the task was meant to change what the program does, make the change in the code that is in use, and undo it here. If these files are the right ones, leave them. Then end your turn: the task is already completed.',

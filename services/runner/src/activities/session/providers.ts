@@ -4,13 +4,14 @@ import { present } from '@steward/api';
 import type { Task } from '@steward/api/task/v1/task';
 import { runCommand, usefulPart } from '@steward/process';
 import { retryWhileUnavailable, type Context } from '../../host';
-import type { SessionResult } from '../../workspace';
+import { widen, type SessionResult } from '../../workspace';
 import { openAgent } from '../agent/agent';
 import type { AgentContext } from '../agent/context';
 import { pauseIfCutOff } from '../agent/refusal';
-import { createWatchdog, graceOf } from '../agent/watchdog';
+import { createWatchdog, graceOf, type Watchdog } from '../agent/watchdog';
 import { flagTask } from '../dead-code/dead-edits';
 import { claimsOf, type StartedSession } from './lifecycle';
+import { openMessagesFile } from './messages-file';
 import { reminders, RESUMED } from './prompt';
 import { failed, NOTE_BYTES, resultOfTurn } from './results';
 
@@ -30,27 +31,46 @@ export interface Job {
 /** Has the agent do its job. Undefined if it says that it has. Throws if it is stopped. */
 type Provider = (context: Context, agent: AgentContext, job: Job) => Promise<SessionResult | undefined>;
 
-export const runScript: Provider = async (context, agent, job) => {
+/** Runs the agent's command, and again for as long as it exits with a message unread. */
+async function runUntilRead(agent: AgentContext, job: Job, watchdog: Watchdog) {
   const { session, shell, signal, reporter } = agent;
+  const [promptFile, messagesFile] = [join(job.folder, 'prompt.md'), join(job.folder, 'messages.md')];
+  const messages = openMessagesFile(messagesFile, agent.inbox);
+  const stuck = new AbortController();
+  try {
+    for (;;) {
+      const told = await messages.forPrompt();
+      const parts = [...firstMessage(agent, job), told && `## Messages about your task\n\n${told}`];
+      await writeFile(promptFile, `${parts.filter(Boolean).join('\n\n')}\n`);
+      const running = runCommand({
+        ...shell,
+        // A read through a read-only mount would leave no access time.
+        sandbox: shell.sandbox && widen(shell.sandbox, { writable: [messagesFile] }),
+        command: present(session.program?.command),
+        env: { ...shell.env, STEWARD_PROMPT_FILE: promptFile, STEWARD_MESSAGES_FILE: messagesFile },
+        signal: AbortSignal.any([signal, stuck.signal]),
+        onOutput(text) {
+          watchdog.progress();
+          reporter.write('output', text);
+        },
+      });
+      const result = await watchdog.guard(running, () => stuck.abort());
+      signal.throwIfAborted();
+      if (result.outcome !== 'exited' || !(await messages.hasUnread())) return result;
+      reporter.write('notice', 'The command exited with a message unread, so it runs again.');
+    }
+  } finally {
+    await messages.close();
+  }
+}
+
+export const runScript: Provider = async (context, agent, job) => {
+  const { session, signal } = agent;
   const { task, isReview } = job;
-  const promptFile = join(job.folder, 'prompt.md');
-  await writeFile(promptFile, `${firstMessage(agent, job).join('\n\n')}\n`);
   // It cannot be nudged, so it gets the time that a nudge would give it too.
   const watchdog = createWatchdog(session.stuckAfterMs + graceOf(session.stuckAfterMs));
   job.onEdit = watchdog.progress;
-  const stuck = new AbortController();
-  const running = runCommand({
-    ...shell,
-    command: present(session.program?.command),
-    env: { ...shell.env, STEWARD_PROMPT_FILE: promptFile },
-    signal: AbortSignal.any([signal, stuck.signal]),
-    onOutput(text) {
-      watchdog.progress();
-      reporter.write('output', text);
-    },
-  });
-  const result = await watchdog.guard(running, () => stuck.abort());
-  signal.throwIfAborted();
+  const result = await runUntilRead(agent, job, watchdog);
   if (result.outcome !== 'exited') return failed(watchdog.verdict, result.output);
   const { exitCode, output } = result;
   const isDone = exitCode === 0 || (await claimState(context, agent, task)) === 'completed';
@@ -90,8 +110,10 @@ async function checkWork(
   await flagTask(context, task, session.agent, warning, signal);
 }
 
-async function claimState(context: Context, { session, signal }: AgentContext, { id }: Task) {
-  return (await claimsOf(context, session.id, signal)).find(({ taskId }) => taskId === id)?.state;
+async function claimState(context: Context, { session, signal, inbox }: AgentContext, { id }: Task) {
+  const claims = await claimsOf(context, session.id, signal);
+  await inbox?.catchUp(claims);
+  return claims.find(({ taskId }) => taskId === id)?.state;
 }
 
 export const converse: Provider = async (context, agent, job) => {
@@ -112,7 +134,8 @@ export const converse: Provider = async (context, agent, job) => {
       },
     });
     let said = '';
-    for (const message of [first, [reminders[job.isReview ? 'review' : 'task']]]) {
+    const reminder = [reminders[job.isReview ? 'review' : 'task']];
+    for (let message = first; ; ) {
       const end = await conversation.turn(...message);
       signal.throwIfAborted();
       const state = await claimState(context, agent, job.task);
@@ -122,8 +145,15 @@ export const converse: Provider = async (context, agent, job) => {
       }
       // It handed the task off, and the event that stops the session is on its way.
       if (state !== 'held') return { outcome: 'interrupted', note: 'The task was taken from the session.' };
+      if (end.outcome === 'redirected' && conversation.isAlive()) {
+        message = [reminders.redirected, reminders.messages];
+        continue;
+      }
       if (end.outcome !== 'ended') return resultOfTurn(end);
       said = end.text || said;
+      if (agent.inbox?.isEmpty === false) message = [reminders.messages];
+      else if (message === reminder) break;
+      else message = reminder;
     }
     return failed(
       `The ${session.role} ended its turn twice without ${job.isReview ? 'a verdict' : 'completing the task'}.`,

@@ -16,6 +16,8 @@ export function failed(summary: string, output: string): SessionResult {
 }
 
 export function resultOfTurn(end: Exclude<Turn, { outcome: 'ended' }>): SessionResult {
+  if (end.outcome === 'redirected')
+    return { outcome: 'interrupted', note: 'Its program would not stop for a message, and was ended.' };
   if (end.outcome === 'interrupted') return { outcome: 'failed', note: 'The agent cancelled its own turn.' };
   return {
     outcome: end.outcome === 'failed' || end.outcome === 'stuck' ? 'failed' : 'postponed',

@@ -2,6 +2,7 @@ import { isRefusal, present } from '@steward/api';
 import type { SessionInput } from '@steward/workflows';
 import { graceAfter, messageOf, retryWhileUnavailable, type Context } from '../../host';
 import { SandboxError, type Saved, type SessionResult, type Workspace } from '../../workspace';
+import { Inbox } from '../agent/inbox';
 import { keepClaims, settle, startSession, type StartedSession } from './lifecycle';
 import { resultOfFault } from './results';
 import { doWork, openTaskWorkspace } from './work';
@@ -23,10 +24,14 @@ export async function runSession(context: Context, input: SessionInput, stop: Ab
         (await retryWhileUnavailable(stop.signal, () =>
           peers.work.claimForSession({ projectId, sessionId, agent, taskId }),
         ));
+      const inbox = new Inbox(context, sessionId, ended.signal);
+      inbox.start(present(claim.task));
       void keepClaims(context, sessionId, claim.leaseMs, ended.signal, (claims) => {
         if (!claims.some((it) => it.taskId === taskId && it.state !== 'ended')) stop.abort();
+        void inbox.catchUp(claims);
       });
       started = await startSession(context, input, stop, claim);
+      if (started.hasForwarded) await inbox.fetch(taskId);
       const assignment = await openTaskWorkspace(context, input, claim, started);
       workspace = assignment.workspace;
       // A broken setup may be the very thing that a fix task is there to repair, or come from saved work.
@@ -34,7 +39,7 @@ export async function runSession(context: Context, input: SessionInput, stop: Ab
         saved = { keep: false };
         return { outcome: 'failed', note: workspace.setupProblem };
       }
-      return await doWork(context, assignment);
+      return await doWork(context, assignment, inbox);
     } catch (err) {
       if (stop.signal.aborted || isRefusal(err, 'claim_lost', 'session_ended')) {
         const note = runtime.stopping.aborted ? 'The runner was stopped.' : 'The session was stopped.';

@@ -5,10 +5,11 @@ import type { SessionInput } from '@steward/workflows';
 import { retryWhileUnavailable, type Context } from '../../host';
 import { openWorkspace, runConfiguredFilters, type SessionResult } from '../../workspace';
 import { agentContext, agentProgram } from '../agent/context';
+import type { Inbox } from '../agent/inbox';
 import { deadEditsSoFar, flagTask, isFlagged } from '../dead-code/dead-edits';
 import { conclude, type Finished } from './conclude';
 import type { StartedSession } from './lifecycle';
-import { describeWorkspace, reviewBrief } from './prompt';
+import { describeWorkspace, reviewBrief, toldBrief } from './prompt';
 import { converse, runScript, type Job } from './providers';
 
 type Assignment = Awaited<ReturnType<typeof openTaskWorkspace>>;
@@ -54,7 +55,7 @@ export async function openTaskWorkspace(
 }
 
 /** Has the agent work in its workspace, and judges the result. Throws if it is stopped. */
-export async function doWork(context: Context, assignment: Assignment): Promise<SessionResult> {
+export async function doWork(context: Context, assignment: Assignment, inbox: Inbox): Promise<SessionResult> {
   const { peers } = context;
   const { workspace, task, kind, targetName, base, started, prompt } = assignment;
   const { id: taskId, fence, title } = task;
@@ -62,15 +63,16 @@ export async function doWork(context: Context, assignment: Assignment): Promise<
   const submitted = assignment.submitted ?? workspace.target;
   await workspace.fetch([submitted], signal);
   const env = { STEWARD_TASK_ID: taskId, STEWARD_TASK_TITLE: title };
-  const agent = agentContext(context, workspace, { ...started, prompt }, env);
-  const shell = { ...agent.shell, signal };
   const isReview = kind === 'review';
+  const agent = agentContext(context, workspace, { ...started, prompt, inbox: isReview ? undefined : inbox }, env);
+  const shell = { ...agent.shell, signal };
   const deadEdits = () => deadEditsSoFar(context, workspace, shell, base ?? workspace.target);
   // The task's notes, and so its prompt, have an earlier warning.
   const warning = isReview && !(await isFlagged(context, task, signal)) ? await deadEdits() : undefined;
   if (warning) await flagTask(context, task, task.assignee, warning, signal);
   const brief = [
     isReview && reviewBrief(targetName, base !== undefined),
+    isReview && toldBrief(task),
     warning,
     describeWorkspace(workspace, targetName),
   ];
