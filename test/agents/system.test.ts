@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
-import { until } from '../harness';
+import { until, waitFor } from '../harness';
 import { agentScript } from '../harness/agent-script';
 import { release, transcriptOf } from '../harness/agents';
 import { claudeSubscription, dummyKey, realProviders, tokensPerReply } from './index';
@@ -107,6 +107,34 @@ eachProgram(
     expect(await processesOf(project)).toEqual([]);
   },
 );
+
+eachProgram('%s is interrupted by an urgent message, and gets another at its next turn', async (provider) => {
+  const name = `told-${provider}`;
+  const project = await stack.project({ test: 'test -e b.txt' });
+  const { steward } = project;
+  const waits = { run: `export SCRATCH='${project.scratch}'; ${waitFor('go')}` };
+  const model = script(name, [
+    { when: 'Add b too', do: [{ edit: 'b.txt', text: 'b\n' }, ...finish] },
+    { when: 'Stop sleeping', do: [write, ...finish, waits] },
+    { when: '# Add a', do: [{ say: 'Remember the heron.' }, nap, { hang: true }] },
+  ]);
+  await steward.registerWorker({ name, provider });
+  const task = await steward.createTask({ title: 'Add a' });
+  await napping(project);
+
+  await steward.tellTask(task.id, 'Stop sleeping', { now: true });
+  await project.reached('go');
+  expect((await processesOf(project)).filter((line) => line.startsWith('sleep 600'))).toEqual([]);
+  await steward.tellTask(task.id, 'Add b too');
+  await project.release('go');
+
+  const { messages } = await project.waitFor(task, { resolution: 'merged', attempts: 0, fence: 1 });
+  expect(messages).toMatchObject([{ state: 'delivered' }, { state: 'delivered' }]);
+  expect(await project.files()).toEqual(['README.md', 'a.txt', 'b.txt']);
+  expect(model.requests().at(-1)!.text).toMatch(
+    /test -e b\.txt.*Remember the heron.*Stop sleeping.*Add b too/s,
+  );
+});
 
 async function stopsAndResumes(project, name, model) {
   const cli = cliOf(project);

@@ -1,5 +1,6 @@
 import { expect, test } from '@jest/globals';
 import { useCluster } from '../harness';
+import { redirectScenarios } from './redirect-scenarios';
 
 const stack = useCluster();
 
@@ -94,3 +95,5 @@ test('gate slots are the sum over the merge stewards that serve the queue', asyn
 
   expect((await steward.getQueue()).slots).toBe(5);
 });
+
+redirectScenarios(stack);

@@ -135,7 +135,9 @@ test("an agent's prompt has its role, definition, name, task, blockers, notes an
   const [own, guidance] = built.taskPrompt.split('\n\n## Guidance\n');
   expect(own!.split('\n\n')).toEqual([
     ...['# Add a cart', 'It sums.', '## Task id', id, '## Acceptance criteria', 'Empty is 0.'],
-    ...['## Files', '- src/cart.js', '## Comes after', `${first.id} (done): Add prices`, '> See price.js'],
+    ...['## Files', '- src/cart.js', '## The gate', expect.stringContaining('Run it before you finish')],
+    `\`\`\`\n${(await steward.getProject()).test}\n\`\`\``,
+    ...['## Comes after', `${first.id} (done): Add prices`, '> See price.js'],
     ...['## Notes from earlier sessions', 'From w-1:', 'Half done'],
   ]);
   expect(guidance).toContain('Prices are cents');

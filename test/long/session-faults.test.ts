@@ -102,3 +102,25 @@ test('slots that a dying dispatcher reserved or claimed are used or freed', asyn
   expect(await project.steward.getTask(task.id)).toMatchObject({ resolution: 'done', fence: 1 });
   for (const channel of channels) channel.close();
 });
+
+test('work is not submitted if a message comes after its agent has ended', async () => {
+  const { id: projectId, steward } = await stack.project();
+  const { id: taskId } = await steward.createTask({ title: 'Nearly done' });
+  const { env } = stack.processes.task!;
+  const channel = openChannel(env.STEWARD_TASK_ADDRESS!);
+  const work = createClient(WorkServiceDefinition, channel, {
+    token: env.STEWARD_SERVICE_TOKEN!,
+    cluster: 'default',
+  });
+  await work.claimForSession({ projectId, agent: 'w-1', sessionId: 's-ending' });
+  await steward.tellTask(taskId, 'One more thing');
+
+  expect(await work.finishSession({ taskId, fence: 1, outcome: 'completed' })).toEqual({ hasUnread: true });
+
+  expect(await steward.getTask(taskId)).toMatchObject({
+    ready: true,
+    attempts: 0,
+    messages: [{ state: 'queued' }],
+  });
+  channel.close();
+});

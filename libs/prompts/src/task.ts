@@ -28,7 +28,8 @@ export interface Brief {
 export const MOST_BLOCKERS = 20;
 // In characters. The title, the description and the criteria are never cut: their own limits bound them.
 const BUDGETS = { files: 8000, summary: 1500, report: 8000, notes: 24_000, guidance: 12_000 };
-const GATE = "Your work lands only if this command passes, from the repository's root. Run it before you finish.";
+const GATE =
+  "Your work lands only if this command passes, from the repository's root. Run it before you finish.";
 
 /** The task as Markdown. Scripts read it too, so its headings stay as they are. */
 export function taskPrompt({ task, blockers, root, guidance, gate }: Brief): string {

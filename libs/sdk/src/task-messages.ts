@@ -8,7 +8,11 @@ export interface TaskMessageCalls {
    * Queues a message for whoever works on a task or its fix, now or next. With `now`, an agent that Steward runs is
    * interrupted for it. Refused with `in_queue`, `closed` or `too_many_messages`.
    */
-  tellTask(id: string, content: string, options?: { now?: boolean; requestId?: string }): Promise<TaskMessage>;
+  tellTask(
+    id: string,
+    content: string,
+    options?: { now?: boolean; requestId?: string },
+  ): Promise<TaskMessage>;
   /** Resolves once a message is no longer `queued`. It goes on through outages, until `signal` aborts. */
   waitForDelivery(
     message: Pick<TaskMessage, 'id' | 'taskId'>,
@@ -25,7 +29,9 @@ export function taskMessageCalls(api: Connection, project: string): TaskMessageC
     async waitForDelivery({ id, taskId }, { signal: given } = {}) {
       // A fix task may end before its worker has the message, and the root's next one then gets it.
       const root = present((await api.tasks.getTask({ id: taskId })).task).fixes ?? taskId;
-      for await (const { tasks } of follow(api, given, (signal) => api.tasks.watchTasks({ ids: [root] }, { signal }))) {
+      for await (const { tasks } of follow(api, given, (signal) =>
+        api.tasks.watchTasks({ ids: [root] }, { signal }),
+      )) {
         const task = tasks.find((it) => it.id === root);
         const message = task?.messages.find((it) => it.id === id);
         if (task && !message) break;
@@ -33,7 +39,8 @@ export function taskMessageCalls(api: Connection, project: string): TaskMessageC
       }
       throw new NotFoundError(`${taskId} has no message with the id "${id}"`, { field: 'id' });
     },
-    receiveTaskMessages: async (claim) => (await api.tasks.receiveTaskMessages({ project, ...claim })).messages,
+    receiveTaskMessages: async (claim) =>
+      (await api.tasks.receiveTaskMessages({ project, ...claim })).messages,
   };
 }
 

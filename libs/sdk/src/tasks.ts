@@ -122,7 +122,8 @@ export function taskCalls(api: Connection, project: string): TaskCalls {
     removeDependency: (id, after) => taskOf(api.tasks.removeDependency({ id, after })),
     claimTask: (input) => taskOf(api.tasks.claimTask({ project, ...input })),
     renewClaim: (id, claim) => taskOf(api.tasks.renewClaim({ ...claim, id })),
-    completeTask: (id, input) => withUnread(api, { ...input, id }, taskOf(api.tasks.completeTask({ ...input, id }, SLOW))),
+    completeTask: (id, input) =>
+      withUnread(api, { ...input, id }, taskOf(api.tasks.completeTask({ ...input, id }, SLOW))),
     handOffTask: (id, input) => taskOf(api.tasks.handOffTask({ ...input, id }, SLOW)),
     closeTask: (id, options) => taskOf(api.tasks.closeTask({ ...options, id })),
     cancelTask: (id, options) => taskOf(api.tasks.cancelTask({ ...options, id })),

@@ -14,7 +14,7 @@ export function addAgentCommands(program: Command, cli: Invocation): void {
     define(
       agent,
       'register',
-      "Register an agent. Ready tasks are dispatched to ephemeral workers that have a provider. That of `command` runs through the shell in the task's worktree, with STEWARD_TASK_ID, STEWARD_TASK_TITLE and STEWARD_PROMPT_FILE set.",
+      "Register an agent. Ready tasks are dispatched to ephemeral workers that have a provider. That of `command` runs through the shell in the task's worktree, with STEWARD_TASK_ID, STEWARD_TASK_TITLE, STEWARD_GATE_COMMAND, STEWARD_PROMPT_FILE and STEWARD_MESSAGES_FILE set.",
       'steward agent register e-worker-1 --role worker --provider claude-code --max-concurrent 3',
       'steward agent register e-worker-2 --role worker --command "node /path/to/worker.js"',
       'steward agent register m-steward-2 --role steward --focus merge --max-concurrent 3',

@@ -34,8 +34,10 @@ export function addMessageCommands(program: Command, cli: Invocation): void {
       const content = text === '-' ? await readText(text) : text;
       const sent = await (await cli.project()).sendMessage({ channel, content, kind, taskId, now });
       cli.print(sent, (it) => `Sent ${it.id} to ${it.channel}, as #${it.sequence}.`);
-      for (const id of sent.forwardedTo) note(`note: it is queued on ${id}. "steward task show ${id}" says when it is delivered.`);
-      if (now && sent.forwardedTo.length === 0) note('note: no turn was interrupted, as no worker has a task that this is for.');
+      for (const id of sent.forwardedTo)
+        note(`note: it is queued on ${id}. "steward task show ${id}" says when it is delivered.`);
+      if (now && sent.forwardedTo.length === 0)
+        note('note: no turn was interrupted, as no worker has a task that this is for.');
     });
 
   define(

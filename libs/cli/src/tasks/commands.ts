@@ -9,6 +9,12 @@ import { addStatusCommands } from './status';
 
 export function addTaskCommands(program: Command, cli: Invocation): void {
   const task = define(program, 'task', 'Create, follow and work on tasks.');
-  for (const add of [addEditingCommands, addReadingCommands, addClaimCommands, addStatusCommands, addMessageCommands])
+  for (const add of [
+    addEditingCommands,
+    addReadingCommands,
+    addClaimCommands,
+    addStatusCommands,
+    addMessageCommands,
+  ])
     add(task, cli);
 }

@@ -63,6 +63,11 @@ export async function receiveAll(steward: Steward, { id, fence, messages }: Task
 export function noteEdit({ id, status, mergeStatus, messages }: Task): void {
   const edit = messages.findLast(({ kind, state }) => kind === 'edit' && state === 'queued');
   if (edit) note(`note: the change is ${deliveryOf(edit)}.`);
-  else if (status === 'review' && ['pending', 'testing', 'awaiting_approval', 'failed'].includes(mergeStatus ?? ''))
-    note(`note: the work is in the merge queue, so no worker gets this. "steward queue reject ${id}" sends it back.`);
+  else if (
+    status === 'review' &&
+    ['pending', 'testing', 'awaiting_approval', 'failed'].includes(mergeStatus ?? '')
+  )
+    note(
+      `note: the work is in the merge queue, so no worker gets this. "steward queue reject ${id}" sends it back.`,
+    );
 }

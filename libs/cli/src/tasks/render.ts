@@ -84,7 +84,8 @@ export function renderTask(task: Task): string {
 
 /** Where a message is, as a phrase. */
 export function deliveryOf({ state, recipient, deliveredAt, now }: TaskMessage): string {
-  if (state === 'delivered') return `delivered to ${recipient ?? 'its worker'} at ${timestamp(deliveredAt) ?? ''}`;
+  if (state === 'delivered')
+    return `delivered to ${recipient ?? 'its worker'} at ${timestamp(deliveredAt) ?? ''}`;
   if (state !== 'queued') return state;
   if (!recipient) return "queued for the task's next worker";
   return now ? `queued for ${recipient}, to be given at once` : `queued for ${recipient}'s next turn`;
@@ -93,7 +94,8 @@ export function deliveryOf({ state, recipient, deliveredAt, now }: TaskMessage):
 export function renderTaskMessages(messages: TaskMessage[]): string {
   return lines(
     ...messages.map(
-      (it) => `${timestamp(it.createdAt) ?? ''} ${it.sender} (${deliveryOf(it)}):\n${it.content.trimEnd().replace(/^/gm, '  ')}`,
+      (it) =>
+        `${timestamp(it.createdAt) ?? ''} ${it.sender} (${deliveryOf(it)}):\n${it.content.trimEnd().replace(/^/gm, '  ')}`,
     ),
   );
 }

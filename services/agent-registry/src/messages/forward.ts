@@ -5,7 +5,11 @@ import type { SessionRecord } from '../sessions/session';
 import type { Store } from '../store';
 
 /** The worker whose channel this is, unless it is the sender itself. */
-export async function workerOf({ agents }: Store, { cluster, projectId, kind, name }: ChannelRecord, sender: string) {
+export async function workerOf(
+  { agents }: Store,
+  { cluster, projectId, kind, name }: ChannelRecord,
+  sender: string,
+) {
   if (kind !== 'agent' || name === `@${sender}`) return null;
   return agents.findOne({ cluster, projectId, name: name.slice(1), role: 'worker' });
 }
@@ -19,7 +23,9 @@ export async function forward(
   { _id: id, cluster, projectId, sender, content }: MessageRecord,
   to: { agent: string; taskId?: string; now?: boolean },
 ): Promise<string[]> {
-  const { messages } = await runtime.peers(cluster).work.forwardMessage({ projectId, id, sender, content, ...to });
+  const { messages } = await runtime
+    .peers(cluster)
+    .work.forwardMessage({ projectId, id, sender, content, ...to });
   const taskIds = messages.map(({ taskId }) => taskId);
   if (taskIds.length > 0)
     await store.messages.updateOne(

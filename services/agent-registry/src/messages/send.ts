@@ -3,7 +3,10 @@ import type { ChannelRecord, MessageRecord } from '../records';
 import type { Store } from '../store';
 import { lastSequence } from './channels';
 
-type Draft = Pick<MessageRecord, 'sender' | 'kind' | 'content' | 'taskId' | 'request' | 'ofState' | 'awaitsTask'>;
+type Draft = Pick<
+  MessageRecord,
+  'sender' | 'kind' | 'content' | 'taskId' | 'request' | 'ofState' | 'awaitsTask'
+>;
 
 /** Returns what appends a message to a channel, once for each request. */
 export function messageSender({ messages, relay }: Store) {

@@ -9,7 +9,9 @@ import { Refusal } from './results';
  * cost nothing more. One that is missed only delays a message until the agent asks, or tries to finish.
  */
 export function messageCarrier({ bus }: Runtime) {
-  const told = new LRUCache<string, { taskId: string; cluster: string; agent: string; holder: string }>({ max: 1000 });
+  const told = new LRUCache<string, { taskId: string; cluster: string; agent: string; holder: string }>({
+    max: 1000,
+  });
   bus.listen(['task_told'], ({ cluster, data: { taskId = '', agent = '', holder = '' } }) =>
     told.set(taskId, { taskId, cluster, agent, holder }),
   );
@@ -23,7 +25,9 @@ export function messageCarrier({ bus }: Runtime) {
     const messages = [];
     for (const { taskId: id } of mine) {
       told.delete(id);
-      const { value } = await extra('Messages', (options) => api.tasks.receiveTaskMessages({ id, agent }, options));
+      const { value } = await extra('Messages', (options) =>
+        api.tasks.receiveTaskMessages({ id, agent }, options),
+      );
       messages.push(...(value?.messages.map(taskMessage) ?? []));
     }
     if (messages.length === 0) return answer;

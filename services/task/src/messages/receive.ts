@@ -25,7 +25,8 @@ export async function receive(
   const { request } = change.actor;
   const repeated = task.messages?.filter(({ receivedBy }) => request && receivedBy === request) ?? [];
   const fresh = unread(task).filter(({ id }) => ids?.includes(id) ?? true);
-  for (const message of fresh) Object.assign(message, { recipient, deliveredAt: new Date(), receivedBy: request });
+  for (const message of fresh)
+    Object.assign(message, { recipient, deliveredAt: new Date(), receivedBy: request });
   if (task.fixes && fresh.length > 0) (await change.get(task.fixes)).messages = task.messages;
   return [...repeated, ...fresh].map((message) => toMessage(task, message));
 }

@@ -21,7 +21,9 @@ export function messageHandlers(context: Context) {
         const actor = actorOf(call, 'tell', requestId);
         const draft = { ...fields, kind: 'tell', sender: actor.name, sentBy: actor.request } as const;
         return {
-          message: await changeTasks(store, actor, async (change) => tell(change, await change.get(id), draft)),
+          message: await changeTasks(store, actor, async (change) =>
+            tell(change, await change.get(id), draft),
+          ),
         };
       },
     ),

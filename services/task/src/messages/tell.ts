@@ -25,7 +25,10 @@ function obstacleTo(root: TaskRecord, current: TaskRecord): RefusedError | undef
     new RefusedError(`no worker would get this, as ${id} ${why}`, { reason });
   const state = stateOf(current);
   if (state === 'merged')
-    return refuse('closed', `has landed. Create a task for what is left, or run "steward task revert ${id}".`);
+    return refuse(
+      'closed',
+      `has landed. Create a task for what is left, or run "steward task revert ${id}".`,
+    );
   if (current.status === 'closed')
     return refuse('closed', `is closed, as ${state}. Run "steward task reopen ${id}" first.`);
   if (state === 'merging' || state === 'awaiting_push')
@@ -55,9 +58,12 @@ export async function tell(change: Change, task: TaskRecord, draft: Draft): Prom
   };
   const kept = fit([...messages, message]);
   if (!kept) {
-    throw new RefusedError(`${current._id} has as many unread messages as it can hold. Wait for its worker.`, {
-      reason: 'too_many_messages',
-    });
+    throw new RefusedError(
+      `${current._id} has as many unread messages as it can hold. Wait for its worker.`,
+      {
+        reason: 'too_many_messages',
+      },
+    );
   }
   root.messages = current.messages = kept;
   // An agent that has said that it is done must say so again, knowing this.
@@ -75,12 +81,17 @@ export async function tellOfEdit(change: Change, task: TaskRecord, edits: Edits,
   if (changed.length === 0) return;
   const { root, current } = await lineOf(change, task);
   const isHeld = (current.claim ?? current.lapsedClaim) !== undefined;
-  const hasEarlierEdit = current.messages?.some(({ kind, taskId }) => kind === 'edit' && taskId === current._id);
+  const hasEarlierEdit = current.messages?.some(
+    ({ kind, taskId }) => kind === 'edit' && taskId === current._id,
+  );
   // A fix task has its own copy of the root's text.
   const isOutdated = task === current ? isHeld || hasEarlierEdit : task === root;
   if (!isOutdated || obstacleTo(root, current)) return;
   const content = changed
-    .map((name) => `The new ${EDITED[name]} of ${task._id}:\n${edits[name] === '' ? '(none)' : (edits[name] ?? '')}`)
+    .map(
+      (name) =>
+        `The new ${EDITED[name]} of ${task._id}:\n${edits[name] === '' ? '(none)' : (edits[name] ?? '')}`,
+    )
     .join('\n\n');
   await tell(change, task, { kind: 'edit', sender: change.actor.name, content, now });
 }
@@ -91,7 +102,12 @@ export async function tellOfEdit(change: Change, task: TaskRecord, edits: Edits,
  */
 export async function forward(
   change: Change,
-  { projectId, agent, taskId, ...draft }: Omit<Draft, 'kind'> & { projectId: string; agent: string; taskId?: string },
+  {
+    projectId,
+    agent,
+    taskId,
+    ...draft
+  }: Omit<Draft, 'kind'> & { projectId: string; agent: string; taskId?: string },
 ): Promise<TaskMessage[]> {
   const about = taskId === undefined ? undefined : await lineOf(change, await change.get(taskId));
   const holder = about?.current.status === 'in_progress' ? about.current.claim?.agent : undefined;

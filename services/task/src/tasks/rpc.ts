@@ -156,7 +156,13 @@ export function taskEndpoint(context: Context): Endpoint {
           (await findProject(cluster, project)).id,
           listing,
         );
-        const left = brief && { description: '', acceptance: '', summary: undefined, notes: [], messages: [] };
+        const left = brief && {
+          description: '',
+          acceptance: '',
+          summary: undefined,
+          notes: [],
+          messages: [],
+        };
         return { tasks: records.map((task) => toTask({ ...task, ...left })), nextPageToken };
       },
     ),

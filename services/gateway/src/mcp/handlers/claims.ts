@@ -40,7 +40,12 @@ export const claimHandlers: Handlers = {
       ...(omitted && { omitted }),
     };
     const forWorker = compact({ gate_command: gate.value, task_messages: messages.map(taskMessage) });
-    return { ...workInFull({ ...task, messages: [] }), ...forWorker, guidance, notice: notice ?? gate.notice };
+    return {
+      ...workInFull({ ...task, messages: [] }),
+      ...forWorker,
+      guidance,
+      notice: notice ?? gate.notice,
+    };
   },
 
   async release_work(args: Ending & { summary?: string; no_changes?: boolean }, context) {

@@ -41,7 +41,9 @@ export const messageHandlers: Handlers = {
       await api.messages.markChannelRead({ ...where, sequence: last.sequence });
     const { value: told, notice } =
       name === own
-        ? await extra("Your tasks' messages", (options) => api.tasks.receiveTaskMessages({ project, agent }, options))
+        ? await extra("Your tasks' messages", (options) =>
+            api.tasks.receiveTaskMessages({ project, agent }, options),
+          )
         : {};
     const others = told?.messages.filter(({ id }) => !page.messages.some((it) => it.id === id));
     return {

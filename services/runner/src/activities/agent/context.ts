@@ -33,7 +33,14 @@ export function agentContext(
     target,
     start,
   }: { shell: Shell } & Partial<Pick<Workspace, 'worktree' | 'target' | 'start'>>,
-  { session, token, prompt, reporter, signal, inbox }: Omit<AgentContext, 'shell' | 'folders' | 'changedAmong'>,
+  {
+    session,
+    token,
+    prompt,
+    reporter,
+    signal,
+    inbox,
+  }: Omit<AgentContext, 'shell' | 'folders' | 'changedAmong'>,
   env: Record<string, string> = {},
 ): AgentContext {
   const sandbox =

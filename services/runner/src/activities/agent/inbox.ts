@@ -53,7 +53,8 @@ export class Inbox {
       else if (message.state === 'queued') this.waiting.push(message);
     }
     if (!this.isEmpty) this.events.emit('message');
-    if (fresh.some(({ id, now, state }) => now && state === 'queued' && !given.has(id))) this.events.emit('urgent');
+    if (fresh.some(({ id, now, state }) => now && state === 'queued' && !given.has(id)))
+      this.events.emit('urgent');
   }
 
   /** A failure is only logged: the task cannot be completed past a message, whatever is missed here. */

@@ -1,6 +1,7 @@
 import type { Conversation, TurnEnd } from '@steward/agent-client';
 
-export type Turn = TurnEnd | { outcome: 'redirected' } | { outcome: 'stuck' | 'over-budget'; message: string };
+export type Turn =
+  TurnEnd | { outcome: 'redirected' } | { outcome: 'stuck' | 'over-budget'; message: string };
 
 interface WatchedConversation extends Pick<Conversation, 'alive' | 'interrupt'> {
   send(text: string): Promise<Turn>;

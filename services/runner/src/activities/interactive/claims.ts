@@ -50,7 +50,9 @@ async function submit(
   if (problem) agent.reporter.write('notice', problem);
   const outcome = !isOffered ? 'failed' : problem ? 'held' : 'completed';
   const { hasUnread } = await finish(context, claim, outcome, problem ?? '');
-  return hasUnread ? `${claim.taskId} was not submitted, as a message about it has just come. Claim it again.` : problem;
+  return hasUnread
+    ? `${claim.taskId} was not submitted, as a message about it has just come. Claim it again.`
+    : problem;
 }
 
 /** Pushes a commit as the claim's work, unless it would replace work that it does not contain. */

@@ -71,7 +71,10 @@ export async function converse(
       if (end.outcome !== 'ended' && !isRedirected) return resultFor(end, turns > 0);
       const said = end.outcome === 'ended' ? end.text : '';
 
-      preface = [isRedirected ? reminders.redirected : problem, held && held !== taskId ? onTaskAssigned : undefined];
+      preface = [
+        isRedirected ? reminders.redirected : problem,
+        held && held !== taskId ? onTaskAssigned : undefined,
+      ];
       [first, taskId, bookmark.answered] = [undefined, held, true];
       reporter.note({ bookmark, taskId });
       await reporter.flush();

@@ -13,7 +13,9 @@ export async function nextMessages(context: Context, { session, signal, inbox }:
   const over = new AbortController();
   const waiting = AbortSignal.any([signal, over.signal]);
   const told = inbox ? [inbox.filled(waiting).then(() => undefined)] : [];
-  const mail = await Promise.race([nextInChannel(context, session, waiting), ...told]).finally(() => over.abort());
+  const mail = await Promise.race([nextInChannel(context, session, waiting), ...told]).finally(() =>
+    over.abort(),
+  );
   if (mail) await inbox?.noteGiven(mail.ids);
   return mail;
 }

@@ -135,7 +135,7 @@ export const converse: Provider = async (context, agent, job) => {
     });
     let said = '';
     const reminder = [reminders[job.isReview ? 'review' : 'task']];
-    for (let message = first; ; ) {
+    for (let message = first; ;) {
       const end = await conversation.turn(...message);
       signal.throwIfAborted();
       const state = await claimState(context, agent, job.task);

@@ -1,6 +1,7 @@
 import { present } from '@steward/api';
 import type { ClaimForSessionResponse } from '@steward/api/internal/task/v1/work';
 import type { Task } from '@steward/api/task/v1/task';
+import { gateCommand } from '@steward/service';
 import type { SessionInput } from '@steward/workflows';
 import { retryWhileUnavailable, type Context } from '../../host';
 import { openWorkspace, runConfiguredFilters, type SessionResult } from '../../workspace';
@@ -62,9 +63,16 @@ export async function doWork(context: Context, assignment: Assignment, inbox: In
   const { session, signal } = started;
   const submitted = assignment.submitted ?? workspace.target;
   await workspace.fetch([submitted], signal);
-  const env = { STEWARD_TASK_ID: taskId, STEWARD_TASK_TITLE: title };
+  const gate =
+    gateCommand(await retryWhileUnavailable(signal, () => context.getProject(task.projectId))) ?? '';
+  const env = { STEWARD_TASK_ID: taskId, STEWARD_TASK_TITLE: title, STEWARD_GATE_COMMAND: gate };
   const isReview = kind === 'review';
-  const agent = agentContext(context, workspace, { ...started, prompt, inbox: isReview ? undefined : inbox }, env);
+  const agent = agentContext(
+    context,
+    workspace,
+    { ...started, prompt, inbox: isReview ? undefined : inbox },
+    env,
+  );
   const shell = { ...agent.shell, signal };
   const deadEdits = () => deadEditsSoFar(context, workspace, shell, base ?? workspace.target);
   // The task's notes, and so its prompt, have an earlier warning.
