@@ -91,14 +91,34 @@ test('tasks are searched as text, counted, and listed by when they closed', asyn
     (await tasks.listTasks({ project, ...filter })).tasks.map(({ title }) => title);
   for (const index of [1, 0, 2]) await steward.closeTask(made[index].id);
 
-  expect(await Promise.all(['(A.*', 'äpfel FIX', made[2].id].map((search) => titles({ search })))).toEqual([
-    ['Fix (a.*)'],
-    ['fix the Äpfel'],
-    ['Other'],
-  ]);
+  expect(
+    await Promise.all(['(A.*', 'äpfel FIX', made[2].id.slice(3, 9)].map((search) => titles({ search }))),
+  ).toEqual([['Fix (a.*)'], ['fix the Äpfel'], ['Other']]);
   const { nextPageToken: pageToken } = await tasks.listTasks({ project, lastClosed: true, pageSize: 1 });
   expect(await titles({ lastClosed: true, pageToken })).toEqual(['Fix (a.*)', 'fix the Äpfel']);
   expect((await tasks.getTaskStats({ project })).counts).toMatchObject({ open: 0, closed: 3 });
+});
+
+test("a task's edit is saved whole or not at all, and only an operator's may change dependencies", async () => {
+  const { steward, name: project } = await stack.project();
+  const first = await steward.createTask({ title: 'First' });
+  const other = await steward.createTask({ title: 'Other' });
+  const { id } = await steward.createTask({ title: 'Second', after: [first.id] });
+  const third = await steward.createTask({ title: 'Third', after: [id] });
+  const edit = { title: 'Renamed', removeAfter: [first.id], addAfter: [other.id] };
+  const agent = stack.connect({ project, token: (await steward.createToken({ role: 'agent' })).token });
+  await agent.claimTask({ id: other.id, agent: 'outsider' });
+
+  await expect(steward.updateTask(id, { ...edit, addAfter: [other.id, third.id] })).rejects.toMatchObject({
+    reason: 'dependency_cycle',
+    field: 'after',
+  });
+  await expect(agent.updateTask(other.id, { removeAfter: [id] })).rejects.toMatchObject({
+    reason: 'permission_denied',
+  });
+
+  expect(await steward.getTask(id)).toMatchObject({ title: 'Second', after: [first.id] });
+  expect(await steward.updateTask(id, edit)).toMatchObject({ title: 'Renamed', blockedBy: [other.id] });
 });
 
 test("a stacked task's diff leaves out the change beneath it, before and after that lands", async () => {

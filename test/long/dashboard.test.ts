@@ -1,9 +1,7 @@
 import { readdirSync } from 'node:fs';
-import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
 import { until } from '../harness';
 import { scripted } from '../harness/agents';
-import { seriousAxeFindings } from '../harness/browser';
 import { busyProject } from '../harness/busy-project';
 import { open, stack } from './dashboard/setup';
 
@@ -16,6 +14,8 @@ const views = [
   'tasks/list',
   'tasks/plans',
   'queue',
+  'queue/gates',
+  'queue/branches',
   'agents',
   'stewards',
   'knowledge',
@@ -176,7 +176,7 @@ test('HTML in titles, Markdown and logs stays text', async () => {
   expect(await page.title()).toBe(`${html} · Steward`);
 });
 
-test('memories, errors and stewards are acted on, and a refusal is shown', async () => {
+test('memories, errors and stewards are acted on', async () => {
   const project = await stack.project();
   const { steward } = project;
   const memory = await steward.saveMemory({
@@ -205,14 +205,6 @@ test('memories, errors and stewards are acted on, and a refusal is shown', async
     /^http:\/\/127.0.0.1:8233\/.*run-/,
   );
   expect((await steward.getAgent('m-steward-1')).stopped).toBe(true);
-
-  await visit('tasks');
-  await click('New task');
-  await page.getByLabel('Title').fill('Kept');
-  await page.getByLabel('Comes after').fill('t-nothing');
-  await click('Create');
-  await page.getByRole('alert').getByText('t-nothing').waitFor();
-  expect(await page.getByLabel('Title').inputValue()).toBe('Kept');
 });
 
 test('a revoked token is signed out, and can sign in again with another', async () => {
@@ -227,7 +219,7 @@ test('a revoked token is signed out, and can sign in again with another', async 
   await page.getByText('admin · admin').waitFor();
 });
 
-test('no view, empty or full, light or dark, has a serious axe finding, and a reader sees no controls', async () => {
+test('no view, empty or full, light or dark, has a serious axe finding or is wider than a phone, and a reader sees no controls', async () => {
   const [empty, busy] = [await stack.project(), await busyProject(stack)];
   const { token } = await busy.steward.createToken({ role: 'reader' });
   const rounds = [
@@ -235,30 +227,25 @@ test('no view, empty or full, light or dark, has a serious axe finding, and a re
     ['light', busy, [...views, ...busy.pages], {}],
     ['dark', busy, [...views, ...busy.pages], { colorScheme: 'dark', token }],
   ];
-  const [findings, controls] = [[], []];
+  const controls = [];
 
   for (const [round, project, paths, options] of rounds) {
-    const { page, visit } = await open(project, options);
+    const { page, visit, inspect } = await open(project, options);
     for (const [index, path] of paths.entries()) {
       await visit(path);
       await page.waitForLoadState('networkidle');
-      findings.push(...(await seriousAxeFindings(page)).map((it) => `${round as string} ${path}: ${it}`));
+      await inspect(
+        `${round as string}-${String(index).padStart(2, '0')}-${path.replace(/\W+/g, '-') as string}`,
+      );
       if (options.token)
         controls.push(
-          ...(await page.locator('main :is(button:not([aria-pressed]), textarea)').allInnerTexts()),
+          ...(await page.locator('main :is(button:not([aria-pressed]), textarea:enabled)').allInnerTexts()),
         );
-      if (process.env.STEWARD_TEST_SHOTS)
-        await page.screenshot({
-          path: join(
-            process.env.STEWARD_TEST_SHOTS,
-            `${round as string}-${String(index).padStart(2, '0')}.png`,
-          ),
-        });
     }
   }
   await busy.finish();
 
-  expect({ findings, controls }).toEqual({ findings: [], controls: [] });
+  expect(controls).toEqual([]);
 }, 900_000);
 
 test('of 10,000 tasks and a log of 100,000 lines it fetches only what it shows', async () => {

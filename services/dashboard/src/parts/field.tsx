@@ -93,7 +93,7 @@ export function Field({ label, hint, faults, rows, options, code, secret, file, 
       ) : (
         <input autoComplete="off" {...input} {...text} />
       )}
-      {file && <FileLoader onLoad={set} />}
+      {file && <FileLoader value={value} onLoad={set} />}
       <div id={`${id}notes`} className="notes">
         {problem && (
           <p role="alert" className="problem text">

@@ -14,10 +14,11 @@ async function textOf(file: File): Promise<string> {
   return text.replace(/\r\n?/g, '\n');
 }
 
-/** Reads a text file as the command line does. */
-export function FileLoader({ onLoad }: { onLoad: (text: string) => void }) {
+/** Reads a text file as the command line does. A refusal shows until the field's `value` changes. */
+export function FileLoader({ value, onLoad }: { value: string; onLoad: (text: string) => void }) {
   const input = useRef<HTMLInputElement>(null);
-  const [problem, setProblem] = useState('');
+  const [refusal, setRefusal] = useState<{ message: string; value: string }>();
+  const problem = refusal?.value === value && refusal.message;
   return (
     <div className="row">
       <button type="button" onClick={() => input.current?.click()}>
@@ -29,8 +30,11 @@ export function FileLoader({ onLoad }: { onLoad: (text: string) => void }) {
         hidden
         onChange={({ target }) => {
           const file = target.files?.[0];
-          setProblem('');
-          if (file) textOf(file).then(onLoad, (error: unknown) => setProblem((error as Error).message));
+          setRefusal(undefined);
+          if (file)
+            textOf(file).then(onLoad, (error: unknown) =>
+              setRefusal({ message: (error as Error).message, value }),
+            );
           target.value = '';
         }}
       />

@@ -1,5 +1,5 @@
 import type { Project } from '@steward/api/git/v1/project';
-import { useEffect, useRef } from 'react';
+import { useEffect, useRef, useState } from 'react';
 import { NavLink, Outlet, useLocation, useNavigate } from 'react-router';
 import { useOutage } from '../api/queries';
 import { Boundary } from '../parts/boundary';
@@ -17,6 +17,7 @@ export function Frame({ projects }: { projects: Project[] }) {
   const main = useRef<HTMLElement>(null);
   const { pathname } = useLocation();
   const shown = useRef(pathname);
+  const [isMenuOpen, setMenuOpen] = useState(false);
 
   useEffect(() => {
     // As after loading a page, so that the next Tab starts in the new view.
@@ -52,6 +53,9 @@ export function Frame({ projects }: { projects: Project[] }) {
             </NavLink>
           ))}
         </nav>
+        <button className="menu" aria-expanded={isMenuOpen} onClick={() => setMenuOpen(!isMenuOpen)}>
+          Menu
+        </button>
         <div className="side-foot">
           <p role="status" className="pulse" data-tone={outage ? 'bad' : 'good'}>
             {outage ? 'Reconnecting' : 'Live'}

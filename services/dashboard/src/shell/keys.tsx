@@ -16,7 +16,9 @@ export const sections: { title: string; icon: IconName; path: string; key: strin
 const shortcuts = [
   ...sections.map(({ key, title }) => [`g ${key}`, title]),
   ['/', 'Search'],
-  ['n', 'New task, among the tasks'],
+  ['n', 'New task, or whatever else the view makes'],
+  ['Ctrl Enter', 'Submit a form'],
+  ['Esc', 'Close a form, and keep its draft'],
   ['?', 'This list'],
 ];
 
