@@ -312,7 +312,7 @@ describe('limits', () => {
     expect(await steward.getChannelMessages('inbox')).toHaveLength(1);
     expect(await steward.getTask(second.id)).toMatchObject({ status: 'open', fence: 0 });
     expect((await stack.cli(['status', '--project', project.name])).stdout).toMatch(
-      /1 unread message.*has spent its budget/s,
+      /has spent its budget.*Next: steward budget set/,
     );
     await steward.setBudget({ costUsd: 5, period: 'total' });
     await project.waitFor(second, { resolution: 'done' });

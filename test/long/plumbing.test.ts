@@ -1,3 +1,4 @@
+import { json } from 'node:stream/consumers';
 import { once } from 'node:events';
 import { rm } from 'node:fs/promises';
 import { createServer } from 'node:net';
@@ -12,10 +13,12 @@ import { Project } from '@steward/api/git/v1/project';
 import { freePort } from '@steward/process';
 import { createLogger, hostService, newEvent, readConfig, watchWrites, type Runtime } from '@steward/service';
 import { service as healthService } from 'grpc-health-check';
+import type { Digest } from '@steward/sdk';
 import { MongoClient } from 'mongodb';
 import { root, until, useStack } from '../harness';
 import { forwardTo } from '../harness/containers';
 import { connectNats } from '../harness/nats';
+import { webServer } from '../harness/web';
 
 const STEWARD_RUNNER_TOKEN = 'r'.repeat(32);
 const stack = useStack({ env: { STEWARD_RUNNER_TOKEN } });
@@ -117,6 +120,46 @@ test('an event that could not be published before a crash is published after it'
   await until('it is published', async () =>
     (await storedEvents(project.id)).some(({ type, data }) => type === 'task_created' && data.taskId === id),
   );
+});
+
+test('a watch of events and a scheduled digest go on through kills of the services and of NATS', async () => {
+  const { steward, ...project } = await stack.project();
+  const digests: Digest[] = [];
+  const hook = await webServer(async (request, response) => {
+    const { sequence, digest } = (await json(request)) as { sequence: number; digest: Digest };
+    digests[sequence - 1] = digest;
+    response.end();
+  });
+  const webhook = await steward.addWebhook({ url: hook.url, digest: '@every 1s' });
+  const task = await project.waitFor(await project.submit({ a: '' }), { resolution: 'merged' });
+  const [seen, cursors]: string[][] = [[], []];
+  const watching = (async () => {
+    const onCursor = (cursor: string) => void cursors.push(cursor);
+    for await (const { data } of steward.watchEvents({ types: ['custom.n'], onCursor }))
+      if (seen.push(data.n!) === 4) return;
+  })();
+  const emit = (n: string) => steward.emitEvent({ type: 'custom.n', data: { n } });
+
+  await until('the watch has begun', () => cursors.length > 0);
+  await stack.processes.all.kill();
+  await stack.start();
+  await emit('1');
+  await until('it is seen', () => seen.length === 1);
+  process.kill(stack.servers.pids.nats!, 'SIGKILL');
+  await emit('2');
+  await until('it is seen', () => seen.length === 2);
+  await emit('3');
+  await until('it is seen', () => seen.length === 3);
+  await emit('4');
+  await watching;
+
+  expect(seen).toEqual(['1', '2', '3', '4']);
+  const now = Date.now();
+  await until('a digest has covered all this', () => Date.parse(String(digests.at(-1)?.until)) > now);
+  await steward.removeWebhook(webhook.id);
+  hook.close();
+  expect(digests.slice(1).map(({ since }) => since)).toEqual(digests.slice(0, -1).map(({ until }) => until));
+  expect(digests.flatMap(({ landed }) => landed).map(({ id }) => id)).toEqual([task.id]);
 });
 
 test('health says so while the database does not answer', async () => {

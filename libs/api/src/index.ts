@@ -1,6 +1,7 @@
 export { openChannel } from './channel';
 export { createClient, type CallOptions, type Client, type ClientOptions } from './client';
 export type { Init, MethodDefinition, RequestOf, ResponseOf, ServiceDefinition } from './definition';
+export { describeAmount, describeWaiting, digestText } from './digest';
 export {
   AlreadyExistsError,
   InvalidInputError,

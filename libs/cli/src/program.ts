@@ -4,6 +4,7 @@ import { addAgentCommands } from './agents/commands';
 import { addTokenCommands } from './agents/tokens';
 import { addCleanupOutline } from './cleanup/outline';
 import { withExamples } from './define';
+import { addDigestCommand } from './digest';
 import { frame } from './frame';
 import type { Invocation } from './invocation';
 import { addLockCommands } from './locks/commands';
@@ -41,6 +42,7 @@ const sections = {
     addTaskCommands,
     addSubmitCommand,
     addQueueCommands,
+    addDigestCommand,
     addShowCommand,
     addPlanCommands,
     addDependencyCommands,

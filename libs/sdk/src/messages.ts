@@ -37,7 +37,10 @@ export interface MessageCalls {
   ): AsyncIterable<Message>;
   /** Moves the read mark forward to `sequence`. An agent's token may mark only its own channel. */
   markChannelRead(channel: string, sequence: number): Promise<Channel>;
-  /** Posts each later message of `channels` (by default the inbox) to `url`, at least once and in order. */
+  /**
+   * Posts each later message of `channels` to `url`, at least once and in order, and a digest on the cron schedule
+   * `digest`. With neither, it follows the inbox.
+   */
   addWebhook(input: Input<AddWebhookRequest, 'url'>): Promise<Webhook>;
   /** Oldest first. Of a URL, only the origin is ever shown. */
   listWebhooks(): Promise<Webhook[]>;

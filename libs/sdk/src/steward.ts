@@ -6,6 +6,7 @@ import { presenceCalls, type PresenceCalls } from './presence';
 import { memoryCalls, type MemoryCalls } from './memories';
 import { documentCalls, type DocumentCalls } from './documents';
 import { errorCalls, type ErrorCalls } from './errors';
+import { digestCalls, type DigestCalls } from './digest';
 import { eventCalls, type EventCalls } from './events';
 import { messageCalls, type MessageCalls } from './messages';
 import { roleCalls, type RoleCalls } from './roles';
@@ -45,6 +46,7 @@ export interface Steward
     DocumentCalls,
     ErrorCalls,
     EventCalls,
+    DigestCalls,
     MessageCalls,
     RoleCalls,
     SessionCalls,
@@ -81,6 +83,7 @@ function scope(api: Connection, project: string): Steward {
     ...memoryCalls(api, project),
     ...documentCalls(api, project),
     ...errorCalls(api, project),
+    ...digestCalls(api, project),
     ...eventCalls(api, project),
     ...messageCalls(api, project),
     ...roleCalls(api, project),

@@ -16,6 +16,8 @@ export type FindProject = (cluster: string, reference: string) => Promise<Projec
 export interface Projects {
   find: FindProject;
   list: (cluster: string) => Promise<Project[]>;
+  /** What a command needs at its end to reach this project from any folder. */
+  flagFor: (cluster: string, project: Project) => Promise<string>;
 }
 
 /** The git service writes each copy again this often, even if nothing has changed. */
@@ -58,6 +60,7 @@ export function keepProjects(bus: Bus, peers: (cluster: string) => Peers): Proje
 
   return {
     list,
+    flagFor: async (cluster, { name }) => ((await list(cluster)).length > 1 ? ` --project ${name}` : ''),
     async find(cluster, project) {
       const known = await list(cluster).catch(() => []);
       const found = project

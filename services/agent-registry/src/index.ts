@@ -1,6 +1,7 @@
 import { createCipher, projectMetrics, type Service } from '@steward/service';
 import { agentEndpoint } from './agents/rpc';
 import type { Context } from './context';
+import { digests } from './digest';
 import { limitEndpoint } from './limits/rpc';
 import { messageEndpoint } from './messages/rpc';
 import { startDeliveries } from './messages/webhooks/deliver';
@@ -54,8 +55,10 @@ export const agentRegistry: Service = {
         await cancelUnwanted(store, { cluster: steward.cluster, projectId: steward.projectId });
       },
     };
+    const digest = digests(context);
     return {
       endpoints: [
+        digest.endpoint,
         agentEndpoint(context),
         roleEndpoint(context),
         presenceEndpoint(context),
@@ -73,6 +76,7 @@ export const agentRegistry: Service = {
       start() {
         startRetention(context);
         startDeliveries(context);
+        digest.start();
         // Counts what a killed replica left, and what an older release's replica stores during an upgrade.
         runtime.every('the counting of usage', COUNT_SWEEP_MS, store.countUsage);
       },

@@ -1,4 +1,5 @@
 // What the registry stores. Agents, sessions, runs and playbooks have their records in their own folders.
+import type { Digest } from '@steward/api/agent_registry/v1/digest';
 import type { PausedAccount, Usage } from '@steward/api/agent_registry/v1/limit';
 import type { Behaviors } from '@steward/api/agent_registry/v1/role';
 import type { PermissionRequest, TranscriptEntry } from '@steward/api/agent_registry/v1/session';
@@ -111,6 +112,8 @@ export interface MessageRecord extends Scope, HasOutbox {
   channel: string;
   sequence: number;
   sender: string;
+  /** Of a message that is a webhook's digest. */
+  digest?: Digest;
   kind: string;
   content: string;
   taskId?: string;
@@ -130,6 +133,8 @@ export interface WebhookRecord extends Scope {
   format: 'json' | 'slack';
   /** The channels are the queue: a webhook only keeps its position in each. */
   follows: { channelId: string; channel: string; delivered: number }[];
+  /** `since` is where the last digest ended. */
+  digest?: { schedule: string; timezone: string; nextAt: Date; since: Date };
   /** The end of a replica's lease to deliver, or of the wait after a failure. */
   notBefore: Date;
   /** Names the latest lease, whose replica alone may write. */

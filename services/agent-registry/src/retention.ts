@@ -70,6 +70,6 @@ export function startRetention({ runtime, store }: Context): void {
     'STEWARD_KEEP_RECORDS',
     messages,
     { began: 'createdAt', ended: 'createdAt', among: { kind: 'report' }, isNeeded: hasOpenTask },
-    ({ filter, notice }) => messages.updateMany(filter, { $set: { content: notice } }),
+    ({ filter, notice }) => messages.updateMany(filter, { $set: { content: notice }, $unset: { digest: '' } }),
   );
 }

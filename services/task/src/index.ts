@@ -4,6 +4,7 @@ import { SWEEP_MS, sweepClaims } from './claims/leases';
 import { workEndpoint } from './claims/rpc';
 import { claimStateEndpoint } from './claims/state-rpc';
 import type { Context } from './context';
+import { outcomeEndpoint } from './digest/rpc';
 import { expireGateLogs } from './gates/retention';
 import { gateEndpoint } from './gates/rpc';
 import { sweepImports } from './imports/staging';
@@ -40,7 +41,7 @@ export const taskService: Service = {
       peers,
       log,
       findProject,
-      listProjects: runtime.projects.list,
+      projectFlag: runtime.projects.flagFor,
       findStewards: (cluster, projectId, fresh) =>
         stewards(`${cluster}/${projectId}`, () => peers(cluster).registry.getCapacity({ projectId }), fresh),
       useName: nameUser(runtime),
@@ -49,6 +50,7 @@ export const taskService: Service = {
     const endpoints = [
       taskEndpoint,
       whyEndpoint,
+      outcomeEndpoint,
       planEndpoint,
       queueEndpoint,
       workEndpoint,

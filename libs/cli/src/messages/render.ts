@@ -31,6 +31,8 @@ export function renderWebhooks(webhooks: Webhook[]): string {
       ORIGIN: (it) => it.origin,
       FORMAT: (it) => it.format,
       CHANNELS: (it) => it.channels.join(', '),
+      DIGEST: (it) => it.digest && `${it.digest} (${it.timezone ?? 'UTC'})`,
+      'NEXT DIGEST': (it) => timestamp(it.nextDigestAt),
       PENDING: (it) => it.pending,
       'LAST ERROR': (it) => it.lastError,
     },

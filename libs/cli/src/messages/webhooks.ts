@@ -7,7 +7,7 @@ import type { Invocation } from '../invocation';
 import { renderWebhooks } from './render';
 
 export function addWebhookCommands(program: Command, cli: Invocation): void {
-  const webhook = define(program, 'webhook', 'Post messages to Slack or to any URL.');
+  const webhook = define(program, 'webhook', 'Post messages and digests to Slack or to any URL.');
 
   define(
     webhook,
@@ -15,15 +15,18 @@ export function addWebhookCommands(program: Command, cli: Invocation): void {
     'Post each later message to a URL. The URL is stored encrypted, and only its origin is ever shown.',
     'steward webhook add --format slack < slack-url.txt',
     'steward webhook add https://ci.example.com/steward --channel inbox --channel @m-steward-1',
+    'steward webhook add --format slack --digest "0 8 * * 1-5" --timezone Europe/Berlin < slack-url.txt',
   )
     .argument('[url]', 'where to post (default: standard input, which keeps it out of the shell history)')
     .option('--format <format>', 'json or slack (default: json)')
-    .option('--channel <channel>', 'a channel to follow (repeatable; default: inbox)', repeatedOrListed)
-    .action(async (given, { format, channel: channels }) => {
+    .option('--channel <channel>', 'a channel to follow (repeatable; default: inbox, or none with --digest)', repeatedOrListed)
+    .option('--digest <schedule>', 'post the digest on this cron schedule')
+    .option('--timezone <zone>', 'of that schedule, such as Europe/Berlin (default: UTC)')
+    .action(async (given, { channel: channels, ...flags }) => {
       const steward = await cli.project();
       const url =
         given ?? (await (process.stdin.isTTY ? ask('URL (hidden): ', { hidden: true }) : readText('-')));
-      cli.print(await steward.addWebhook({ url: url.trim(), format, channels }), (it) =>
+      cli.print(await steward.addWebhook({ url: url.trim(), channels, ...flags }), (it) =>
         renderWebhooks([it]),
       );
     });

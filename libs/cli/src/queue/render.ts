@@ -8,7 +8,7 @@ import { whyLine } from '../tasks/why';
 const MOST_IDS = 4;
 
 /** Why the queue is standing still. */
-export function obstaclesIn({ paused, holds, pullRequests }: Queue): string[] {
+function obstaclesIn({ paused, holds, pullRequests }: Queue): string[] {
   return [
     ...(paused ? ['The queue is paused. `steward queue resume` restarts it.'] : []),
     ...holds.map(({ target, kind, detail }) => `The queue for ${target} is held (${kind}): ${detail}`),

@@ -1,6 +1,7 @@
 import { createClient, openChannel, type Client, type ServiceDefinition } from '@steward/api';
 import { AgentServiceDefinition } from '@steward/api/agent_registry/v1/agent';
 import { SessionServiceDefinition } from '@steward/api/agent_registry/v1/session';
+import { DigestServiceDefinition } from '@steward/api/agent_registry/v1/digest';
 import { LimitServiceDefinition } from '@steward/api/agent_registry/v1/limit';
 import { PlaybookServiceDefinition } from '@steward/api/agent_registry/v1/playbook';
 import { RunServiceDefinition } from '@steward/api/agent_registry/v1/run';
@@ -35,6 +36,7 @@ export interface Connection {
   readonly plans: Client<typeof PlanServiceDefinition>;
   readonly queue: Client<typeof QueueServiceDefinition>;
   readonly tasks: Client<typeof TaskServiceDefinition>;
+  readonly digests: Client<typeof DigestServiceDefinition>;
   readonly events: Client<typeof EventServiceDefinition>;
   readonly locks: Client<typeof LockServiceDefinition>;
   readonly presence: Client<typeof PresenceServiceDefinition>;
@@ -91,6 +93,7 @@ function dial(access: Access) {
     sessions: client(SessionServiceDefinition),
     roles: client(RoleServiceDefinition),
     messages: client(MessageServiceDefinition),
+    digests: client(DigestServiceDefinition),
     events: client(EventServiceDefinition),
     errors: client(ErrorServiceDefinition),
     documents: client(DocumentServiceDefinition),

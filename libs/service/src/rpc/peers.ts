@@ -15,6 +15,7 @@ import { GuidanceServiceDefinition } from '@steward/api/internal/memory/v1/guida
 import { RunnerServiceDefinition } from '@steward/api/internal/runner/v1/runner';
 import { ClaimServiceDefinition } from '@steward/api/internal/task/v1/claim';
 import { GateServiceDefinition } from '@steward/api/internal/task/v1/gate';
+import { OutcomeServiceDefinition } from '@steward/api/internal/task/v1/outcome';
 import { QueueStateServiceDefinition } from '@steward/api/internal/task/v1/queue';
 import { RecoveryServiceDefinition } from '@steward/api/internal/task/v1/recovery';
 import { WorkServiceDefinition } from '@steward/api/internal/task/v1/work';
@@ -35,6 +36,7 @@ const directory = {
   work: [WorkServiceDefinition, 'STEWARD_TASK_ADDRESS'],
   gates: [GateServiceDefinition, 'STEWARD_TASK_ADDRESS'],
   queues: [QueueStateServiceDefinition, 'STEWARD_TASK_ADDRESS'],
+  outcomes: [OutcomeServiceDefinition, 'STEWARD_TASK_ADDRESS'],
   recovery: [RecoveryServiceDefinition, 'STEWARD_TASK_ADDRESS'],
   runs: [RunServiceDefinition, 'STEWARD_AGENT_REGISTRY_ADDRESS'],
   runState: [RunStateServiceDefinition, 'STEWARD_AGENT_REGISTRY_ADDRESS'],

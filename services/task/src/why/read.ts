@@ -1,4 +1,4 @@
-import { present, UnavailableError } from '@steward/api';
+import { UnavailableError } from '@steward/api';
 import type { Project } from '@steward/api/git/v1/project';
 import type { Context } from '../context';
 import { filesInUse, startableTasks } from '../dispatch/startable';
@@ -32,20 +32,20 @@ export const whyProjection = Object.fromEntries(
 
 /** Reads what `explain` needs for these tasks of one project. */
 export async function readFacts(
-  { store, peers, listProjects }: Context,
+  { store, peers, projectFlag }: Context,
   cluster: string,
   project: Project,
   asked: TaskRecord[],
 ): Promise<Facts> {
   const scope = { cluster, projectId: project.id };
-  const [staffing, projects, record, runningGates] = await Promise.all([
+  const [staffing, flag, record, runningGates] = await Promise.all([
     peers(cluster)
       .staffing.getStaffing({ projectId: project.id }, { timeoutMs: REGISTRY_TIMEOUT_MS })
       .catch((error: unknown) => {
         if (!(error instanceof UnavailableError)) throw error;
         return undefined;
       }),
-    listProjects(cluster),
+    projectFlag(cluster, project),
     store.projects.findOne({ _id: project.id }),
     store.gates
       .find({ ...scope, status: 'running' }, { projection: { taskIds: 1 }, sort: { rank: 1 } })
@@ -54,7 +54,7 @@ export async function readFacts(
   const facts: Facts = {
     paused: project.paused,
     queuePaused: record?.queuePaused ?? false,
-    projectFlag: projects.length > 1 ? ` --project ${project.name}` : '',
+    projectFlag: flag,
     staffing,
     runningGates,
     tasks: new Map(),
@@ -109,7 +109,7 @@ export async function readFacts(
   return facts;
 }
 
-export async function readQueues(store: Store, projectId: string, reviewerNames: string[] = []) {
+async function readQueues(store: Store, projectId: string, reviewerNames: string[] = []) {
   const [records, submitted] = await Promise.all([
     store.queues.find({ projectId }).toArray(),
     readSubmitted(store, projectId, { fields: ['merge.detail', 'merge.redTip'] }),
@@ -118,7 +118,7 @@ export async function readQueues(store: Store, projectId: string, reviewerNames:
   const queues = new Map<string, QueueFacts>();
   for (const target of new Set([...records, ...queued.map(({ merge }) => merge)].map((it) => it.target))) {
     const record = records.find((it) => it.target === target);
-    const own = queued.filter(({ merge }) => present(merge).target === target);
+    const own = queued.filter(({ merge }) => merge.target === target);
     const line = await lineOf(store, { projectId, target }, submitted);
     queues.set(target, {
       record,

@@ -6,7 +6,7 @@ const SLACK_LENGTH = 30_000;
 type Format = (message: MessageRecord, project: string) => object;
 
 export const formats: Record<WebhookRecord['format'], Format> = {
-  json: ({ _id, projectId, channel, sequence, sender, kind, content, taskId, createdAt }, project) => ({
+  json: ({ _id, projectId, channel, sequence, sender, kind, content, taskId, createdAt, digest }, project) => ({
     id: _id,
     project,
     projectId,
@@ -17,6 +17,7 @@ export const formats: Record<WebhookRecord['format'], Format> = {
     content,
     taskId: taskId ?? null,
     createdAt,
+    ...(digest && { digest }),
   }),
 
   slack({ _id, channel, sender, kind, content }, project) {

@@ -3,8 +3,10 @@ import type { Webhook } from '@steward/api/agent_registry/v1/message';
 import { field, newId, requestKey, rpc, scopeOf } from '@steward/service';
 import { byId, inProject, withId } from '../../calls';
 import type { Context } from '../../context';
+import { beginSchedule, digestChannel } from '../../digest/schedule';
 import { insertOnce, unknownId } from '../../queries';
 import type { WebhookRecord } from '../../records';
+import { timing } from '../../triggers/trigger';
 import { findChannel, INBOX, lastSequence } from '../channels';
 import { urlLabel } from './deliver';
 
@@ -17,8 +19,10 @@ const newWebhook = inProject.extend({
     ),
   format: field.oneOf(['json', 'slack']).default('json'),
   channels: field.list(field.reference, 100),
+  digest: timing.schedule.optional(),
+  timezone: timing.timezone,
   requestId: field.requestId,
-});
+}).refine(({ digest, timezone }) => digest ?? !timezone, { path: ['timezone'], error: "is only for a digest's schedule" });
 
 export function webhookHandlers(context: Context) {
   const { webhooks, settledMessages } = context.store;
@@ -28,14 +32,18 @@ export function webhookHandlers(context: Context) {
     let pending = 0;
     for (const { channelId, delivered } of follows)
       pending += (await lastSequence(settledMessages, channelId)) - delivered;
-    return { ...withId(webhook), channels: follows.map(({ channel }) => channel), pending };
+    const own = digestChannel(webhook._id).channelId;
+    const channels = follows.flatMap(({ channelId, channel }) => (channelId === own ? [] : channel));
+    const { schedule: digest, timezone, nextAt: nextDigestAt } = webhook.digest ?? {};
+    return { ...withId(webhook), channels, pending, digest, timezone, nextDigestAt };
   }
 
   return {
-    addWebhook: rpc('operator', newWebhook, async ({ project, url, format, channels, requestId }, call) => {
+    addWebhook: rpc('operator', newWebhook, async (input, call) => {
+      const { project, url, format, channels, digest, timezone, requestId } = input;
       const scope = await scopeOf(context, call, project);
       const follows = new Map<string, WebhookRecord['follows'][number]>();
-      for (const channel of channels.length > 0 ? channels : [INBOX]) {
+      for (const channel of channels.length > 0 || digest ? channels : [INBOX]) {
         const { _id: channelId, name, projectId } = await findChannel(context, call, { project, channel });
         if (projectId !== scope.projectId)
           throw new NotFoundError(`${channel} is a channel of another project`, { field: 'channels' });
@@ -49,7 +57,8 @@ export function webhookHandlers(context: Context) {
         sealedUrl: context.cipher.seal(url, urlLabel(_id)),
         origin: new URL(url).origin,
         format,
-        follows: [...follows.values()],
+        follows: [...follows.values(), ...(digest ? [{ ...digestChannel(_id), delivered: 0 }] : [])],
+        digest: digest ? beginSchedule(digest, timezone) : undefined,
         notBefore: new Date(0),
         failures: 0,
         createdAt: new Date(),
@@ -67,7 +76,9 @@ export function webhookHandlers(context: Context) {
 
     removeWebhook: rpc('operator', byId, async ({ id }, { cluster }) => {
       const removed = await webhooks.findOneAndDelete({ cluster, _id: id });
-      return { webhook: await toWebhook(removed ?? unknownId('webhook', id)) };
+      const webhook = await toWebhook(removed ?? unknownId('webhook', id));
+      await settledMessages.deleteMany({ channelId: digestChannel(id).channelId });
+      return { webhook };
     }),
   };
 }
