@@ -2,7 +2,7 @@ import { json } from 'node:stream/consumers';
 import { describe, expect, test } from '@jest/globals';
 import type { EventWatch, Steward } from '@steward/sdk';
 import { until, useCluster, waitFor, type TestProject } from '../harness';
-import { scripted } from '../harness/agents';
+import { release, scripted } from '../harness/agents';
 import { webServer } from '../harness/web';
 
 const stack = useCluster();
@@ -51,7 +51,9 @@ describe('task why', () => {
     await help(project, first, 'paused');
 
     const waited = await stack.cli(['task', 'wait', first.id, '--timeout', '0']);
-    expect(waited.stderr).toContain('It waits for a gate, and m-steward-1 is stopped. Next: steward agent start');
+    expect(waited.stderr).toContain(
+      'It waits for a gate, and m-steward-1 is stopped. Next: steward agent start',
+    );
     await help(project, first, 'no_merge_steward');
     await help(project, first, 'testing');
     await project.release('gate');
@@ -69,9 +71,12 @@ test('a digest tells what landed, what failed, what waits and what it cost, also
   const lost = await project.submit({ bad: 'still' });
   await project.waitFor(lost, { mergeStatus: 'test_failed' });
   await steward.deferTask(lost.id, { reason: 'not\ntoday' });
-  await scripted(project, { name: 'w' }, SCRIPT);
+  await scripted(project, { name: 'w' }, [
+    { do: [{ run: 'rm bad' }, { usage: { inputTokens: 10, costUsd: 0.5 } }, release('w')] },
+  ]);
   await project.waitFor(fixed, { resolution: 'merged' });
-  for (const content of ['One', 'Two']) await steward.sendMessage({ channel: 'inbox', kind: 'blocker', content });
+  for (const content of ['One', 'Two'])
+    await steward.sendMessage({ channel: 'inbox', kind: 'blocker', content });
   await steward.pauseQueue();
 
   const digest = JSON.parse((await cliIn(project, 'digest', '--json')).stdout);
@@ -99,7 +104,8 @@ test('a digest tells what landed, what failed, what waits and what it cost, also
     texts.push(((await json(request)) as { text: string }).text);
     response.end();
   });
-  const add = (...flags: string[]) => cliIn(project, 'webhook', 'add', slack.url, '--format', 'slack', ...flags);
+  const add = (...flags: string[]) =>
+    cliIn(project, 'webhook', 'add', slack.url, '--format', 'slack', ...flags);
   expect(await add('--digest', '@daily', '--timezone', 'Berlin')).toMatchObject({
     status: 2,
     stderr: expect.stringContaining('Europe/Berlin'),
@@ -141,7 +147,9 @@ describe('a watch of events', () => {
       status: 2,
       stderr: expect.stringContaining('Did you mean "task_merged"?'),
     });
-    await expect(stored(steward, { after: after.slice(1) })).rejects.toMatchObject({ reason: 'cursor_malformed' });
+    await expect(stored(steward, { after: after.slice(1) })).rejects.toMatchObject({
+      reason: 'cursor_malformed',
+    });
     const stranger = stack.connect({ cluster: `${stack.cluster}-other` });
     await expect(stored(stranger, { after })).rejects.toMatchObject({ reason: 'cursor_foreign' });
     expect(await stored(stranger, { since })).toEqual([]);
@@ -154,6 +162,8 @@ describe('a watch of events', () => {
 
     const events = stack.connect({ token }).watchEvents({ types: ['custom.none'], onCursor: revoke });
 
-    await expect(events[Symbol.asyncIterator]().next()).rejects.toMatchObject({ name: 'UnauthenticatedError' });
+    await expect(events[Symbol.asyncIterator]().next()).rejects.toMatchObject({
+      name: 'UnauthenticatedError',
+    });
   });
 });

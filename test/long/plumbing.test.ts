@@ -65,6 +65,7 @@ test('reflection lists the public services and no internal one', async () => {
   expect(listServicesResponse.service.map(({ name }) => name).sort()).toEqual([
     'grpc.health.v1.Health',
     'steward.agent_registry.v1.AgentService',
+    'steward.agent_registry.v1.DigestService',
     'steward.agent_registry.v1.LimitService',
     'steward.agent_registry.v1.MessageService',
     'steward.agent_registry.v1.PlaybookService',
@@ -73,6 +74,7 @@ test('reflection lists the public services and no internal one', async () => {
     'steward.agent_registry.v1.RunService',
     'steward.agent_registry.v1.SessionService',
     'steward.agent_registry.v1.TokenService',
+    'steward.events.v1.EventService',
     'steward.git.v1.ProjectService',
     'steward.lock.v1.LockService',
     'steward.memory.v1.DocumentService',
@@ -81,6 +83,7 @@ test('reflection lists the public services and no internal one', async () => {
     'steward.task.v1.PlanService',
     'steward.task.v1.QueueService',
     'steward.task.v1.TaskService',
+    'steward.task.v1.WhyService',
   ]);
 });
 
@@ -324,6 +327,8 @@ describe('with each service in its own process', () => {
     expect((await steward.listLocks()).map(({ path }) => path)).toEqual(['a.txt']);
     expect((await steward.listMemories()).map(({ title }) => title)).toEqual(['Kept']);
     expect((await stack.cli(['task', 'list'])).stdout).toContain('Without git');
+    expect(await steward.explainTask(id)).toMatchObject({ reason: 'working' });
+    expect((await steward.getDigest()).omitted).toMatchObject([{ kind: 'dead_code', count: undefined }]);
     expect((await steward.getProject()).name).toBe(name);
     await expect(steward.createTask({ title: 'Aimed', target: 'next' })).rejects.toThrow(
       'cannot reach the git service',
@@ -400,6 +405,7 @@ test('a watch is woken by the writes of any process to its collections', async (
 test('work lands after NATS has come back without its data', async () => {
   const project = await stack.project();
   await project.worker('w', 'echo a > a.txt');
+  const after = await project.steward.getEventCursor();
   const pid = stack.servers.pids.nats!;
   process.kill(pid, 'SIGSTOP');
   await rm(join(stack.dir, 'servers/servers/nats'), { recursive: true });
@@ -413,4 +419,7 @@ test('work lands after NATS has come back without its data', async () => {
     (await jetstreamManager(nats)).consumers.info('STEWARD_EVENTS', 'runner-dispatch_default');
   await until('events are handled again', async () => (await dispatch()).ack_floor.consumer_seq > 0);
   await nats.close();
+  await expect(project.steward.watchEvents({ after })[Symbol.asyncIterator]().next()).rejects.toMatchObject({
+    reason: 'cursor_foreign',
+  });
 });

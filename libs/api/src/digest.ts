@@ -33,7 +33,9 @@ export function digestText(digest: Digest, most = Infinity): string {
     return [
       `${heading} (${total})`,
       ...shown,
-      ...(total > shown.length ? [`${total - shown.length} more: see "steward digest --limit ${Math.min(total, 10_000)}".`] : []),
+      ...(total > shown.length
+        ? [`${total - shown.length} more: see "steward digest --limit ${Math.min(total, 10_000)}".`]
+        : []),
       ...gaps.flatMap(({ count, message }) => (count === undefined ? message : [])),
     ]
       .map(flat)
@@ -42,11 +44,16 @@ export function digestText(digest: Digest, most = Infinity): string {
 
   return [
     flat(`${project}, from ${time(since)} to ${time(until)} UTC`),
-    section('Waiting for you', waiting.map(describeWaiting), (kind) => kind !== 'landed' && kind !== 'failed'),
+    section(
+      'Waiting for you',
+      waiting.map(describeWaiting),
+      (kind) => kind !== 'landed' && kind !== 'failed',
+    ),
     section(
       'Failed',
       failed.map(
-        (it) => `${it.id} (${JSON.stringify(it.title)}), now ${it.status}: ${it.kind}: ${it.detail} Next: ${it.next}`,
+        (it) =>
+          `${it.id} (${JSON.stringify(it.title)}), now ${it.status}: ${it.kind}: ${it.detail} Next: ${it.next}`,
       ),
       (kind) => kind === 'failed',
     ),
@@ -58,6 +65,10 @@ export function digestText(digest: Digest, most = Infinity): string {
       }),
       (kind) => kind === 'landed',
     ),
-    cost && [`Cost: ${describeCost(cost)}`, ...cost.agents.map((it) => flat(`${it.agent}: ${describeCost(it)}`))].join('\n  '),
+    cost &&
+      [
+        `Cost: ${describeCost(cost)}`,
+        ...cost.agents.map((it) => flat(`${it.agent}: ${describeCost(it)}`)),
+      ].join('\n  '),
   ].join('\n\n');
 }

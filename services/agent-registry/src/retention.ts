@@ -70,6 +70,7 @@ export function startRetention({ runtime, store }: Context): void {
     'STEWARD_KEEP_RECORDS',
     messages,
     { began: 'createdAt', ended: 'createdAt', among: { kind: 'report' }, isNeeded: hasOpenTask },
-    ({ filter, notice }) => messages.updateMany(filter, { $set: { content: notice }, $unset: { digest: '' } }),
+    ({ filter, notice }) =>
+      messages.updateMany(filter, { $set: { content: notice }, $unset: { digest: '' } }),
   );
 }

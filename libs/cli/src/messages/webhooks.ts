@@ -19,7 +19,11 @@ export function addWebhookCommands(program: Command, cli: Invocation): void {
   )
     .argument('[url]', 'where to post (default: standard input, which keeps it out of the shell history)')
     .option('--format <format>', 'json or slack (default: json)')
-    .option('--channel <channel>', 'a channel to follow (repeatable; default: inbox, or none with --digest)', repeatedOrListed)
+    .option(
+      '--channel <channel>',
+      'a channel to follow (repeatable; default: inbox, or none with --digest)',
+      repeatedOrListed,
+    )
     .option('--digest <schedule>', 'post the digest on this cron schedule')
     .option('--timezone <zone>', 'of that schedule, such as Europe/Berlin (default: UTC)')
     .action(async (given, { channel: channels, ...flags }) => {

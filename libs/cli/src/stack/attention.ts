@@ -11,8 +11,12 @@ export async function whatNeedsAttention(cli: Invocation): Promise<string[]> {
       : await cli.cluster().listProjects();
     const found = projects.map(async ({ id, name }) => {
       const { waiting, omitted } = await cli.cluster().forProject(id).getWaiting({ limit: MOST_OF_A_KIND });
-      const gaps = omitted.map(({ message, count }) => (count ? `${message} See \`steward digest\`.` : message));
-      return [...waiting.map(describeWaiting), ...gaps].map((line) => (projects.length > 1 ? `${name}: ${line}` : line));
+      const gaps = omitted.map(({ message, count }) =>
+        count ? `${message} See \`steward digest\`.` : message,
+      );
+      return [...waiting.map(describeWaiting), ...gaps].map((line) =>
+        projects.length > 1 ? `${name}: ${line}` : line,
+      );
     });
     return (await Promise.all(found)).flat();
   } catch (error) {

@@ -5,7 +5,12 @@ import { costing, type Stint } from './cost';
 
 const landed = (id: string, agent: string, fields: Partial<Outcome> = {}) =>
   Outcome.fromPartial({ id, agent, status: 'merged', stints: 1, landedAt: new Date(0), ...fields });
-const spent = (agent: string, taskId: string | undefined, usd: number, { period = 0, isReview = false } = {}): Stint => ({
+const spent = (
+  agent: string,
+  taskId: string | undefined,
+  usd: number,
+  { period = 0, isReview = false } = {},
+): Stint => ({
   agent,
   taskId,
   isReview,

@@ -26,7 +26,9 @@ const inDigest: Wanted = (period) => period >= 0;
 function spentBy(stints: Stint[], wanted: Wanted): Amount {
   return sum(
     stints.flatMap(({ isPriced, shares }) =>
-      shares.filter(({ period }) => wanted(period)).map(({ usd }) => (isPriced ? { usd, partial: false } : UNKNOWN)),
+      shares
+        .filter(({ period }) => wanted(period))
+        .map(({ usd }) => (isPriced ? { usd, partial: false } : UNKNOWN)),
     ),
   );
 }
@@ -63,7 +65,8 @@ export function costing(outcomes: Outcome[], stints: Stint[]) {
       landed: changes.length,
       spent: spentBy(spending, wanted),
       unlanded,
-      perLanded: changes.length > 0 ? { usd: usd && Number((usd / changes.length).toFixed(9)), partial } : undefined,
+      perLanded:
+        changes.length > 0 ? { usd: usd && Number((usd / changes.length).toFixed(9)), partial } : undefined,
       tokens: shares.reduce((total, { tokens }) => total + tokens, 0),
     };
   }
@@ -78,7 +81,10 @@ export function costing(outcomes: Outcome[], stints: Stint[]) {
       const names = [...new Set([...landed, ...active].map(({ agent }) => agent))].sort();
       return {
         ...figures(landed, active, lost),
-        agents: names.map((agent) => ({ agent, ...figures(landedBy(agent), activeBy(agent), lostBy(agent)) })),
+        agents: names.map((agent) => ({
+          agent,
+          ...figures(landedBy(agent), activeBy(agent), lostBy(agent)),
+        })),
       };
     },
 

@@ -23,7 +23,8 @@ interface Wanted {
 export type ReadDigest = (cluster: string, project: Project, wanted: Wanted) => Promise<Digest>;
 
 const timeOf = ({ at }: { at: Date | undefined }) => present(at).getTime();
-const newestFirst = <T extends { at: Date | undefined }>(items: T[]) => items.sort((a, b) => timeOf(b) - timeOf(a));
+const newestFirst = <T extends { at: Date | undefined }>(items: T[]) =>
+  items.sort((a, b) => timeOf(b) - timeOf(a));
 
 export function digestReader({ store, runtime }: Context, readWaiting: ReadWaiting): ReadDigest {
   return async (cluster, project, { since, until, limit, periodMs }) => {
@@ -35,20 +36,28 @@ export function digestReader({ store, runtime }: Context, readWaiting: ReadWaiti
       failedRuns(store, scope, span),
       readWaiting(cluster, project, limit),
     ]);
-    const attempts = failedAttempts(sessions.filter(({ endedAt }) => endedAt && periodOf(span, endedAt) >= 0));
+    const attempts = failedAttempts(
+      sessions.filter(({ endedAt }) => endedAt && periodOf(span, endedAt) >= 0),
+    );
     const { outcomes } = await runtime
       .peers(cluster)
       .outcomes.getOutcomes({ projectId: project.id, since, until, taskIds: [...attempts.keys()] });
     const tasksOf = ({ id, fixIds }: Outcome) => [id, ...fixIds];
-    for (const change of outcomes) change.setbacks.push(...tasksOf(change).flatMap((id) => attempts.get(id) ?? []));
-    const costs = costing(outcomes, await readStints(store, scope, span, sessions, outcomes.flatMap(tasksOf)));
+    for (const change of outcomes)
+      change.setbacks.push(...tasksOf(change).flatMap((id) => attempts.get(id) ?? []));
+    const costs = costing(
+      outcomes,
+      await readStints(store, scope, span, sessions, outcomes.flatMap(tasksOf)),
+    );
 
     const landed = outcomes.flatMap((change) => {
       const { id, title, agent, commit, landedAt: at, fixIds } = change;
       return at ? { id, title, agent, commit, at, fixes: fixIds.length, cost: costs.ofChange(change) } : [];
     });
     const failed = [...outcomes.flatMap(asFailure), ...runs];
-    const failures = [...outcomes.flatMap(({ setbacks }) => setbacks), ...runs].map(({ at }) => periodOf(span, present(at)));
+    const failures = [...outcomes.flatMap(({ setbacks }) => setbacks), ...runs].map(({ at }) =>
+      periodOf(span, present(at)),
+    );
     return {
       project: project.name,
       since,
@@ -57,7 +66,11 @@ export function digestReader({ store, runtime }: Context, readWaiting: ReadWaiti
       failed: newestFirst(failed).slice(0, limit),
       waiting,
       cost: costs.total(),
-      omitted: [...omission('landed', landed.length - limit), ...omission('failed', failed.length - limit), ...omitted],
+      omitted: [
+        ...omission('landed', landed.length - limit),
+        ...omission('failed', failed.length - limit),
+        ...omitted,
+      ],
       periods: Array.from({ length: periodMs ? Math.ceil(spanMs / periodMs) : 0 }, (_, period) => ({
         start: new Date(since.getTime() + period * span.periodMs),
         failures: failures.filter((it) => it === period).length,
@@ -83,7 +96,11 @@ function asFailure({ id, title, agent, status, landedAt, setbacks }: Outcome): F
   return [{ id, title, agent, ...last, failures: setbacks.length, status, next }];
 }
 
-function failedRuns(store: Store, scope: Scope, { since, until }: Omit<Wanted, 'limit'>): Promise<FailedWork[]> {
+function failedRuns(
+  store: Store,
+  scope: Scope,
+  { since, until }: Omit<Wanted, 'limit'>,
+): Promise<FailedWork[]> {
   return store.runs
     .find(
       { ...scope, status: 'failed', endedAt: { $gte: since, $lt: until } },
@@ -91,7 +108,17 @@ function failedRuns(store: Store, scope: Scope, { since, until }: Omit<Wanted, '
     )
     .map(({ _id: id, focus, agent = focus, status, summary: detail = '', endedAt: at }) => {
       const next = `steward run show ${id}`;
-      return { id, title: `A run of ${agent}`, agent, kind: 'run_failed', detail, at, failures: 1, status, next };
+      return {
+        id,
+        title: `A run of ${agent}`,
+        agent,
+        kind: 'run_failed',
+        detail,
+        at,
+        failures: 1,
+        status,
+        next,
+      };
     })
     .toArray();
 }

@@ -29,8 +29,17 @@ export function digests(context: Context) {
         const since = given ?? new Date(until.getTime() - DEFAULT_SPAN_MS);
         if (since > until) throw new InvalidInputError('since must not be in the future', { field: 'since' });
         if (periodMs && until.getTime() - since.getTime() > MOST_PERIODS * periodMs)
-          throw new InvalidInputError(`periodMs makes more than ${MOST_PERIODS} periods`, { field: 'periodMs' });
-        return { digest: await readDigest(cluster, await findProject(cluster, project), { since, until, limit, periodMs }) };
+          throw new InvalidInputError(`periodMs makes more than ${MOST_PERIODS} periods`, {
+            field: 'periodMs',
+          });
+        return {
+          digest: await readDigest(cluster, await findProject(cluster, project), {
+            since,
+            until,
+            limit,
+            periodMs,
+          }),
+        };
       }),
 
       getWaiting: rpc('reader', limited, async ({ project, limit }, { cluster }) =>

@@ -16,7 +16,12 @@ export const digestChannel = (webhookId: string) => ({ channelId: `${webhookId}/
 
 export function beginSchedule(schedule: string, timezone = 'UTC'): WebhookRecord['digest'] {
   const nextAt = nextTime(schedule, timezone);
-  return { schedule, timezone, nextAt, since: new Date(Math.min(Date.now(), nextAt.getTime() - DEFAULT_SPAN_MS)) };
+  return {
+    schedule,
+    timezone,
+    nextAt,
+    since: new Date(Math.min(Date.now(), nextAt.getTime() - DEFAULT_SPAN_MS)),
+  };
 }
 
 /** Each digest begins where the last one ended, so one digest makes up for all the ticks of an outage. */
@@ -26,16 +31,34 @@ export function startDigests({ runtime, store, findProject }: Context, readDiges
   async function queueDigest({ _id, cluster, projectId, digest: plan }: WebhookRecord): Promise<void> {
     const { schedule, timezone, nextAt, since } = present(plan);
     const until = new Date(Math.max(since.getTime(), Date.now() - SETTLE_MS));
-    const digest = await readDigest(cluster, await findProject(cluster, projectId), { since, until, limit: DEFAULT_LIMIT });
+    const digest = await readDigest(cluster, await findProject(cluster, projectId), {
+      since,
+      until,
+      limit: DEFAULT_LIMIT,
+    });
     const { channelId, channel: name } = digestChannel(_id);
     // The request is unique, so of all replicas and tries the first one's digest counts for the tick.
     const request = `${channelId}/${nextAt.getTime()}`;
-    const draft = { sender: 'steward', kind: 'report', content: digestText(digest, MOST_LINES), digest, request };
-    const sent = await send({ _id: channelId, cluster, projectId, name, kind: 'named', readSequence: 0 }, draft);
+    const draft = {
+      sender: 'steward',
+      kind: 'report',
+      content: digestText(digest, MOST_LINES),
+      digest,
+      request,
+    };
+    const sent = await send(
+      { _id: channelId, cluster, projectId, name, kind: 'named', readSequence: 0 },
+      draft,
+    );
     const after = new Date(Math.max(sent.createdAt.getTime(), nextAt.getTime()));
     await store.webhooks.updateOne(
       { _id, 'digest.nextAt': nextAt },
-      { $set: { 'digest.since': sent.digest?.until ?? until, 'digest.nextAt': nextTime(schedule, timezone, after) } },
+      {
+        $set: {
+          'digest.since': sent.digest?.until ?? until,
+          'digest.nextAt': nextTime(schedule, timezone, after),
+        },
+      },
     );
   }
 

@@ -19,9 +19,15 @@ const projection = { agent: 1, kind: 1, taskId: 1, outcome: 1, note: 1, reserved
 /** A slot that found no task, and a run that has only commands, started no agent. */
 const ofAgents = { generation: { $gt: 0 }, 'program.provider': { $ne: 'none' } };
 
-export async function sessionsDuring(store: Store, scope: Scope, { since, until }: Span): Promise<SessionRecord[]> {
+export async function sessionsDuring(
+  store: Store,
+  scope: Scope,
+  { since, until }: Span,
+): Promise<SessionRecord[]> {
   const find = (filter: Filter<SessionRecord>) =>
-    store.sessions.find({ ...scope, ...ofAgents, ...filter, reservedAt: { $lt: until } }, { projection }).toArray();
+    store.sessions
+      .find({ ...scope, ...ofAgents, ...filter, reservedAt: { $lt: until } }, { projection })
+      .toArray();
   // In this order, so that a session which ends meanwhile is seen in one of the two.
   const running = await find({ running: true });
   const ended = await find({ expired: { $in: [null, true] } as object, endedAt: { $gte: since } });
@@ -45,12 +51,21 @@ export async function readStints(
   const { since, until, periodMs } = span;
   const taskId = { $in: taskIds };
   const isInSpan = { $and: [{ $gte: ['$at', since] }, { $lt: ['$at', until] }] };
-  const period = { $cond: [isInSpan, { $floor: { $divide: [{ $subtract: ['$at', since] }, periodMs] } }, -1] };
+  const period = {
+    $cond: [isInSpan, { $floor: { $divide: [{ $subtract: ['$at', since] }, periodMs] } }, -1],
+  };
   const [earlier, groups] = await Promise.all([
     store.sessions.find({ ...scope, ...ofAgents, taskId }, { projection }).toArray(),
     store.usage
       .aggregate<Group>([
-        { $match: { $or: [{ ...scope, at: { $gte: since } }, { ...scope, taskId }] } },
+        {
+          $match: {
+            $or: [
+              { ...scope, at: { $gte: since } },
+              { ...scope, taskId },
+            ],
+          },
+        },
         {
           $group: {
             _id: { sessionId: '$sessionId', agent: '$agent', taskId: '$taskId', period },
@@ -75,7 +90,15 @@ export async function readStints(
   groups.forEach(add);
 
   const reported = new Set(groups.map(({ _id }) => _id.sessionId));
-  for (const { _id: sessionId, agent, taskId: id, kind, outcome, reservedAt, endedAt = until } of sessions.values()) {
+  for (const {
+    _id: sessionId,
+    agent,
+    taskId: id,
+    kind,
+    outcome,
+    reservedAt,
+    endedAt = until,
+  } of sessions.values()) {
     // One that a person started may only have waited for a message.
     if (reported.has(sessionId) || kind === 'interactive') continue;
     // One that was put off before its program had used anything did cost nothing.

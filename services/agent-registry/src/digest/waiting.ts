@@ -19,7 +19,9 @@ const LEDGER_TTL_MS = 10_000;
 const promptly = { timeoutMs: 5000 };
 
 export const omission = (kind: string, count: number): Omission[] =>
-  count > 0 ? [{ kind, count, message: `${count} more (${kind}) ${count === 1 ? 'is' : 'are'} not listed.` }] : [];
+  count > 0
+    ? [{ kind, count, message: `${count} more (${kind}) ${count === 1 ? 'is' : 'are'} not listed.` }]
+    : [];
 
 /** Returns what reads all that waits for a person. What another service cannot tell now is named as missing. */
 export function waitingReader(context: Context): ReadWaiting {
@@ -30,7 +32,9 @@ export function waitingReader(context: Context): ReadWaiting {
     const ids: string[] = [];
     let pageToken = '';
     do {
-      const page = await runtime.peers(cluster).projects.listCleanupRows({ project, states: ['proposed'], pageToken }, promptly);
+      const page = await runtime
+        .peers(cluster)
+        .projects.listCleanupRows({ project, states: ['proposed'], pageToken }, promptly);
       ids.push(...page.rows.map(({ id }) => id));
       pageToken = page.nextPageToken;
     } while (pageToken);
@@ -44,7 +48,9 @@ export function waitingReader(context: Context): ReadWaiting {
     const decided = new Set(decisions.flatMap(({ trigger }) => trigger.data.ids?.split(' ') ?? []));
     const { length } = proposed.filter((id) => !decided.has(id));
     const message = `${length} ${length === 1 ? 'row of dead code waits' : 'rows of dead code wait'} for a decision.`;
-    return length > 0 ? [{ kind: 'dead_code', id: scope.projectId, message, next: 'steward cleanup list --state proposed' }] : [];
+    return length > 0
+      ? [{ kind: 'dead_code', id: scope.projectId, message, next: 'steward cleanup list --state proposed' }]
+      : [];
   }
 
   return async (cluster, project, limit) => {
@@ -69,7 +75,13 @@ export function waitingReader(context: Context): ReadWaiting {
 
     const more = new Map(Object.entries({ ...needs?.omitted, message: inbox.rest }));
     const listed = new Map<string, number>();
-    const waiting = [...questions, ...stops, ...(needs?.waiting ?? []), ...(dead ?? []), ...inbox.items].filter(({ kind }) => {
+    const waiting = [
+      ...questions,
+      ...stops,
+      ...(needs?.waiting ?? []),
+      ...(dead ?? []),
+      ...inbox.items,
+    ].filter(({ kind }) => {
       listed.set(kind, (listed.get(kind) ?? 0) + 1);
       const fits = (listed.get(kind) ?? 0) <= limit;
       if (!fits) more.set(kind, (more.get(kind) ?? 0) + 1);
@@ -116,7 +128,12 @@ async function stopsIn(store: Store, scope: Scope, flag: string): Promise<Waitin
     currentPauses(store, scope.cluster),
     listBudgets(store, scope),
   ]);
-  const noRunner = { kind: 'no_runner', id: scope.cluster, message: 'No runner is alive.', next: 'steward status' };
+  const noRunner = {
+    kind: 'no_runner',
+    id: scope.cluster,
+    message: 'No runner is alive.',
+    next: 'steward status',
+  };
   return [
     ...(runners.length === 0 ? [noRunner] : []),
     ...pauses

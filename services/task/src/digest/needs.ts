@@ -40,7 +40,9 @@ export async function readNeeds(
     ...Object.entries(ofTasks).map(([kind, filter]) =>
       first(
         kind,
-        store.tasks.find({ ...filter, projectId }, { projection: whyProjection, sort: { rank: 1 }, limit }).toArray(),
+        store.tasks
+          .find({ ...filter, projectId }, { projection: whyProjection, sort: { rank: 1 }, limit })
+          .toArray(),
         () => store.tasks.countDocuments({ ...filter, projectId }),
       ),
     ),
@@ -48,7 +50,12 @@ export async function readNeeds(
   const tasks = groups.flat();
   const facts = await readFacts(context, cluster, project, tasks);
   const flag = facts.projectFlag;
-  const paused = (kind: string, message: string, next: string) => ({ kind, id: projectId, message, next: next + flag });
+  const paused = (kind: string, message: string, next: string) => ({
+    kind,
+    id: projectId,
+    message,
+    next: next + flag,
+  });
 
   const waiting: WaitingItem[] = [
     ...queue.holds.map(({ kind, target, detail, gateId }) => ({

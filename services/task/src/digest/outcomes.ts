@@ -21,7 +21,10 @@ interface Wanted {
   taskIds: string[];
 }
 
-export async function readOutcomes(store: Store, { projectId, since, until, taskIds }: Wanted): Promise<Outcome[]> {
+export async function readOutcomes(
+  store: Store,
+  { projectId, since, until, taskIds }: Wanted,
+): Promise<Outcome[]> {
   const known = new Map<string, TaskRecord>();
   async function load(filter: Filter<TaskRecord>, hint?: string): Promise<void> {
     for await (const task of store.tasks.find({ ...filter, projectId }, { projection, hint }))
@@ -45,7 +48,10 @@ export async function readOutcomes(store: Store, { projectId, since, until, task
     const fixIds = fixIdsOf(root);
     const fixes = fixIds.flatMap((id) => known.get(id) ?? []);
     // A fix's other setbacks are in its root's history too.
-    const entries = [...inPeriod(root), ...fixes.flatMap(inPeriod).filter((it) => it.action === 'push_rejected')];
+    const entries = [
+      ...inPeriod(root),
+      ...fixes.flatMap(inPeriod).filter((it) => it.action === 'push_rejected'),
+    ];
     return {
       id: root._id,
       title: root.title.length > LONGEST_TITLE ? `${root.title.slice(0, LONGEST_TITLE)}…` : root.title,
@@ -55,7 +61,9 @@ export async function readOutcomes(store: Store, { projectId, since, until, task
       stints: [root, ...fixes].reduce((sum, { fence }) => sum + fence, root.originCommit ? 1 : 0),
       landedAt: entries.findLast(({ action }) => action === 'merged')?.at,
       commit: root.mergeCommit,
-      setbacks: entries.flatMap(({ action: kind, detail, at }) => (setbacks.includes(kind) ? { kind, detail, at } : [])),
+      setbacks: entries.flatMap(({ action: kind, detail, at }) =>
+        setbacks.includes(kind) ? { kind, detail, at } : [],
+      ),
     };
   });
 }

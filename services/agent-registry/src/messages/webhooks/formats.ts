@@ -6,7 +6,10 @@ const SLACK_LENGTH = 30_000;
 type Format = (message: MessageRecord, project: string) => object;
 
 export const formats: Record<WebhookRecord['format'], Format> = {
-  json: ({ _id, projectId, channel, sequence, sender, kind, content, taskId, createdAt, digest }, project) => ({
+  json: (
+    { _id, projectId, channel, sequence, sender, kind, content, taskId, createdAt, digest },
+    project,
+  ) => ({
     id: _id,
     project,
     projectId,

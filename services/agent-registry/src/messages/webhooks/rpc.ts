@@ -10,19 +10,24 @@ import { timing } from '../../triggers/trigger';
 import { findChannel, INBOX, lastSequence } from '../channels';
 import { urlLabel } from './deliver';
 
-const newWebhook = inProject.extend({
-  url: field
-    .requiredText(4000)
-    .refine(
-      (url) => /^https?:$/.test(URL.parse(url)?.protocol ?? ''),
-      'must be a URL that starts with http:// or https://',
-    ),
-  format: field.oneOf(['json', 'slack']).default('json'),
-  channels: field.list(field.reference, 100),
-  digest: timing.schedule.optional(),
-  timezone: timing.timezone,
-  requestId: field.requestId,
-}).refine(({ digest, timezone }) => digest ?? !timezone, { path: ['timezone'], error: "is only for a digest's schedule" });
+const newWebhook = inProject
+  .extend({
+    url: field
+      .requiredText(4000)
+      .refine(
+        (url) => /^https?:$/.test(URL.parse(url)?.protocol ?? ''),
+        'must be a URL that starts with http:// or https://',
+      ),
+    format: field.oneOf(['json', 'slack']).default('json'),
+    channels: field.list(field.reference, 100),
+    digest: timing.schedule.optional(),
+    timezone: timing.timezone,
+    requestId: field.requestId,
+  })
+  .refine(({ digest, timezone }) => digest ?? !timezone, {
+    path: ['timezone'],
+    error: "is only for a digest's schedule",
+  });
 
 export function webhookHandlers(context: Context) {
   const { webhooks, settledMessages } = context.store;
