@@ -75,6 +75,42 @@ describe('forms and buttons', () => {
     });
   });
 
+  test('the keyboard alone reaches every control, sees where it is, stays in a dialog, and acts once', async () => {
+    const project = await stack.project();
+    const { page, visit } = await open(project);
+    const focus = () =>
+      page.evaluate(() => {
+        const it = document.activeElement!;
+        return { name: (it.ariaLabel ?? it.textContent).trim(), outline: getComputedStyle(it).outlineStyle };
+      });
+    const tabTo = async (wanted: string) => {
+      const stops = [];
+      while (stops.at(-1)?.name !== wanted && stops.length < 40)
+        stops.push(await page.keyboard.press('Tab').then(focus));
+      expect(stops.at(-1)?.name).toBe(wanted);
+      expect(stops.filter(({ outline }) => outline === 'none')).toEqual([]);
+      return stops.map(({ name }) => name);
+    };
+    await visit('queue');
+    await page.getByRole('button', { name: 'Pause' }).waitFor();
+
+    expect(await tabTo('Skip to the view')).toHaveLength(1);
+    await page.keyboard.press('Enter');
+    expect(await tabTo('Pause')).toHaveLength(1);
+    await page.keyboard.down('Enter');
+    await page.locator('button:focus:not([aria-disabled=true])', { hasText: 'Resume' }).waitFor();
+    await page.keyboard.down('Enter');
+    await page.keyboard.up('Enter');
+    await tabTo('Submit a branch');
+    await page.keyboard.press('Enter');
+    await page.locator('dialog [name=branches]:focus').waitFor();
+    expect((await tabTo('Close')).slice(-3)).toEqual(['Back', 'Submit', 'Close']);
+    await page.keyboard.press('Enter');
+
+    await page.locator('button:focus', { hasText: 'Submit a branch' }).waitFor();
+    expect((await project.steward.getQueue()).paused).toBe(true);
+  });
+
   test('a double click approves one change and pauses once, even if the view changes between its clicks', async () => {
     const project = await stack.project({ autoMerge: false });
     const tasks = await project.submitFiles(['a', 'b']);

@@ -59,4 +59,10 @@ export function watchDrafts(listener: () => void) {
   return () => void listeners.delete(listener);
 }
 
+// Another tab has edited or sent a draft.
+addEventListener('storage', ({ key }) => {
+  if (!key?.startsWith(PREFIX) || unstored.has(key.slice(PREFIX.length))) return;
+  drafts.delete(key.slice(PREFIX.length));
+  for (const listener of listeners) listener();
+});
 addEventListener('beforeunload', (event) => unstored.size > 0 && event.preventDefault());

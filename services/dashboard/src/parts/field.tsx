@@ -59,6 +59,7 @@ export function Field({ label, hint, faults, rows, options, code, secret, file, 
     className: code ? 'code' : undefined,
     'data-label': label,
     'data-faults': faults,
+    'data-edited': edits[name] && '',
     'aria-invalid': problem !== undefined,
     'aria-describedby': `${id}notes`,
   };

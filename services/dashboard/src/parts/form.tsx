@@ -61,6 +61,11 @@ interface Props {
 const valueOf = (control: Control) =>
   'checked' in control && control.type === 'checkbox' ? (control.checked ? 'true' : '') : control.value;
 
+function unfold(element: Element): void {
+  for (let fold = element.closest('details'); fold; fold = fold.parentElement?.closest('details') ?? null)
+    fold.open = true;
+}
+
 /**
  * Shows an error at its field and moves the focus there. What is typed is a draft until the change has been made.
  *
@@ -80,10 +85,11 @@ export function Form({ draft: name, initial = {}, verb, run, done, needs, onClos
   const each = (part: 'value' | 'before', names = Object.keys(edits)): Values =>
     Object.fromEntries(names.flatMap((it) => (edits[it] ? [[it, edits[it][part]]] : [])));
 
+  // A draft must not be sent with a part of it unseen.
+  useEffect(() => form.current?.querySelectorAll('[data-edited]').forEach(unfold), []);
   useEffect(() => {
     const first = form.current?.querySelector<HTMLElement>('[aria-invalid=true], .problem[tabindex]');
-    for (let fold = first?.closest('details'); fold; fold = fold.parentElement?.closest('details'))
-      fold.open = true;
+    if (first) unfold(first);
     first?.focus();
     first?.parentElement?.scrollIntoView({ block: 'nearest' });
   }, [problems]);

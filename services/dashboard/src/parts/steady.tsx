@@ -10,7 +10,7 @@ const buttonAt = (target: unknown) =>
 const meaningOf = (button: HTMLElement | null) =>
   button ? [button.dataset.steady, button.ariaLabel, button.textContent].join() : '';
 
-function hold(id = ''): void {
+function hold(id: string): void {
   const release = () => {
     holds.delete(id);
     for (const listener of listeners) listener();
@@ -36,8 +36,8 @@ export function watchButtons(): void {
 
   new MutationObserver(() => {
     const [under, active] = [buttonAt(document.elementFromPoint(x, y)), buttonAt(document.activeElement)];
-    if (under && meaningOf(under) !== pointed) hold(under.dataset.steady);
-    if (active && meaningOf(active) !== focused) hold(active.dataset.steady);
+    if (under && meaningOf(under) !== pointed) hold(`pointer ${under.dataset.steady ?? ''}`);
+    if (active && meaningOf(active) !== focused) hold(`focus ${active.dataset.steady ?? ''}`);
     [pointed, focused] = [meaningOf(under), meaningOf(active)];
   }).observe(document.body, {
     subtree: true,
@@ -55,7 +55,10 @@ function subscribe(listener: () => void) {
 /** A button that takes only a click that was meant for it: not the second of a double click, and none while held. */
 export function SteadyButton({ busy, onClick, ...props }: ComponentProps<'button'> & { busy?: boolean }) {
   const id = useId();
-  const isHeld = useSyncExternalStore(subscribe, () => holds.has(id));
+  const isHeld = useSyncExternalStore(
+    subscribe,
+    () => holds.has(`pointer ${id}`) || holds.has(`focus ${id}`),
+  );
   return (
     <button
       {...props}
@@ -63,9 +66,9 @@ export function SteadyButton({ busy, onClick, ...props }: ComponentProps<'button
       data-busy={busy || undefined}
       aria-disabled={busy || isHeld}
       onClick={(event) => {
-        // Enter in a field clicks its form's button too, wherever the pointer rests.
-        const isAimed = event.detail > 0 || event.currentTarget === document.activeElement;
-        if (busy || event.detail > 1 || (isAimed && holds.has(id))) event.preventDefault();
+        // A key's click has no count, and has nothing to do with where the pointer rests.
+        const by = event.detail > 0 ? 'pointer' : 'focus';
+        if (busy || event.detail > 1 || holds.has(`${by} ${id}`)) event.preventDefault();
         else onClick?.(event);
       }}
     />

@@ -1,10 +1,11 @@
 import type { Queue, QueueEntry } from '@steward/api/task/v1/queue';
-import { useState } from 'react';
 import { api } from '../api/api';
 import { useRead } from '../api/queries';
 import { Badge, labelOf } from '../parts/badge';
 import { Linked, TaskLink, To } from '../parts/links';
 import { Card, Empty, Loaded } from '../parts/page';
+import { Table } from '../parts/table';
+import { Time } from '../parts/time';
 import { useProject } from '../shell/project';
 import { Chain, Legend } from './chain';
 import { Approve, HoldText, PullRequestText, StackedOn } from './controls';
@@ -12,21 +13,22 @@ import { QueueFrame } from './frame';
 import { GateTable } from './gates';
 
 const RECENT_GATES = 15;
-const MOST_LISTED = 50;
 const isEjected = ({ mergeStatus }: QueueEntry) =>
   ['conflict', 'test_failed', 'rejected', 'failed'].includes(mergeStatus);
 
 function Entries({ title, entries }: { title: string; entries: QueueEntry[] }) {
-  const [most, setMost] = useState(MOST_LISTED);
   if (entries.length === 0) return null;
   return (
     <Card title={title}>
-      <ul className="items">
-        {entries.slice(0, most).map((entry) => (
-          <li key={entry.taskId}>
-            <div className="grow">
+      <Table
+        name={title.toLowerCase()}
+        rows={entries}
+        keyOf={({ taskId }) => taskId}
+        columns={{
+          Change: (entry) => (
+            <>
               <TaskLink id={entry.taskId} title={entry.title} />
-              <p className="quiet">
+              <p className="quiet text">
                 <span className="id">{entry.taskId}</span> {entry.detail && '· '}
                 <Linked text={entry.detail} />
               </p>
@@ -36,24 +38,32 @@ function Entries({ title, entries }: { title: string; entries: QueueEntry[] }) {
                 </p>
               )}
               <StackedOn ids={entry.stackedOn} />
+            </>
+          ),
+          State: ({ mergeStatus }) => <Badge state={mergeStatus} />,
+          Submitted: ({ submittedAt }) => <Time at={submittedAt} />,
+          _Actions: (entry) => (
+            <div className="row end nowrap">
+              {entry.mergeStatus === 'test_failed' ? (
+                <To path={['tasks', entry.taskId]} query="?show=gate_log">
+                  Log
+                </To>
+              ) : (
+                <To path={['tasks', entry.taskId]} query="?show=diff">
+                  Diff
+                </To>
+              )}
+              {entry.mergeStatus === 'awaiting_approval' && <Approve entry={entry} />}
             </div>
-            <Badge state={entry.mergeStatus} />
-            {entry.mergeStatus === 'test_failed' ? (
-              <To path={['tasks', entry.taskId]} query="?show=gate_log">
-                Log
-              </To>
-            ) : (
-              <To path={['tasks', entry.taskId]} query="?show=diff">
-                Diff
-              </To>
-            )}
-            {entry.mergeStatus === 'awaiting_approval' && <Approve entry={entry} />}
-          </li>
-        ))}
-      </ul>
-      {entries.length > most && (
-        <button onClick={() => setMost(most + MOST_LISTED)}>Show more of {entries.length}</button>
-      )}
+          ),
+        }}
+        sorts={{
+          Change: (entry) => entry.title,
+          State: ({ mergeStatus }) => mergeStatus,
+          Submitted: ({ submittedAt }) => submittedAt,
+        }}
+        empty={null}
+      />
     </Card>
   );
 }

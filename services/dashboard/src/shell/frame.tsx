@@ -46,40 +46,42 @@ export function Frame({ projects }: { projects: Project[] }) {
             <option key={it.id}>{it.name}</option>
           ))}
         </select>
-        <nav aria-label="Sections">
-          {sections.map(({ title, icon, path }) => (
-            <NavLink key={path} to={addressOf(name, path)}>
-              <Icon name={icon} /> {title}
-            </NavLink>
-          ))}
-        </nav>
-        <button className="menu" aria-expanded={isMenuOpen} onClick={() => setMenuOpen(!isMenuOpen)}>
-          Menu
-        </button>
-        <div className="side-foot">
-          <p role="status" className="pulse" data-tone={outage ? 'bad' : 'good'}>
-            {outage ? 'Reconnecting' : 'Live'}
-          </p>
-          <p className="quiet">
-            {visitor.name} · {visitor.role}
-            {visitor.cluster !== 'default' && ` · ${visitor.cluster}`}
-          </p>
-          <select
-            aria-label="Theme"
-            defaultValue={chosenTheme()}
-            onChange={({ target }) => applyTheme(target.value)}
-          >
-            {themes.map((theme) => (
-              <option key={theme} value={theme}>
-                Theme: {theme}
-              </option>
+        <div className="drawer" data-open={isMenuOpen || undefined}>
+          <nav aria-label="Sections" onClick={() => setMenuOpen(false)}>
+            {sections.map(({ title, icon, path }) => (
+              <NavLink key={path} to={addressOf(name, path)}>
+                <Icon name={icon} /> {title}
+              </NavLink>
             ))}
-          </select>
-          <div className="row">
-            <Keys />
-            <button className="plain" onClick={signOut}>
-              Sign out
-            </button>
+          </nav>
+          <button className="menu" aria-expanded={isMenuOpen} onClick={() => setMenuOpen(!isMenuOpen)}>
+            <Icon name="more" /> {isMenuOpen ? 'Less' : 'More'}
+          </button>
+          <div className="side-foot">
+            <p role="status" className="pulse" data-tone={outage ? 'bad' : 'good'}>
+              {outage ? 'Reconnecting' : 'Live'}
+            </p>
+            <p className="quiet">
+              {visitor.name} · {visitor.role}
+              {visitor.cluster !== 'default' && ` · ${visitor.cluster}`}
+            </p>
+            <select
+              aria-label="Theme"
+              defaultValue={chosenTheme()}
+              onChange={({ target }) => applyTheme(target.value)}
+            >
+              {themes.map((theme) => (
+                <option key={theme} value={theme}>
+                  Theme: {theme}
+                </option>
+              ))}
+            </select>
+            <div className="row">
+              <Keys />
+              <button className="plain" onClick={signOut}>
+                Sign out
+              </button>
+            </div>
           </div>
         </div>
       </header>

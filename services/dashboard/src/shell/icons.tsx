@@ -1,4 +1,5 @@
 const shapes = {
+  more: 'M4 7h16M4 12h16M4 17h16',
   overview: 'M4 19V11M10 19V5M16 19v-6M21 19H3',
   tasks: 'M4 6l2 2 3-4M4 16l2 2 3-4M13 7h7M13 17h7',
   queue: 'M7 4v16M7 15c0-5 10-2 10-10M5 4h4M15 5h4',
