@@ -1,5 +1,6 @@
 import { cp, mkdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { basename, join } from 'node:path';
+import { pathToFileURL } from 'node:url';
 import { setFlagsFromString } from 'node:v8';
 import { Script } from 'node:vm';
 import { bundleWorkflowCode, DefaultLogger } from '@temporalio/worker';
@@ -131,6 +132,21 @@ async function bundleWorkflows() {
   await writeFile(join(dist, 'workflows.js'), code);
 }
 
+/** Writes the JSON Schema of a project's file, from the schemas that the two services validate it with. */
+async function describeProjectFile() {
+  const contents = `
+    export { sectionSchema } from './services/agent-registry/src/project-file/sections';
+    export { fileSchema } from './services/git/src/project-file/settings';`;
+  const outfile = join(dist, 'project-schema.js');
+  const program = { stdin: { contents, resolveDir: root }, outdir: undefined, outfile, sourcemap: false };
+  await build({ ...forNode, ...program, format: 'esm', packages: 'external' });
+  const { fileSchema, sectionSchema } = await import(pathToFileURL(outfile).href).finally(() => rm(outfile));
+  await writeFile(
+    join(dist, 'project.schema.json'),
+    `${JSON.stringify(fileSchema(sectionSchema()), null, 2)}\n`,
+  );
+}
+
 /** Writes what the gateway's reflection service describes. Descriptor sets are joined by concatenation. */
 async function describeApi() {
   const describe = (folder, ...args) =>
@@ -159,6 +175,7 @@ await Promise.all([
   bundleSdkTypes(),
   bundleWorkflows(),
   bundleDashboard(),
+  describeProjectFile(),
 ]);
 // It comes last: prepare.js takes it for a finished build.
 await describeApi();

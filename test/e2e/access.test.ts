@@ -91,7 +91,9 @@ describe("a runner's token", () => {
     const admitted: string[] = [];
     for (const service of await allServices()) {
       const owner = service.fullName.split('.').at(-3)!.replace('_', '-');
-      const channel = openChannel(addresses.get({ status: 'task', events: 'gateway' }[owner] ?? owner));
+      const channel = openChannel(
+        addresses.get({ status: 'task', removal: 'task', events: 'gateway' }[owner] ?? owner),
+      );
       const client = createClient(service, channel, { token: RUNNER_TOKEN, cluster: 'empty' });
       for (const name of Object.keys(service.methods)) {
         const result = client[name]({ project: 'no-such-project' });

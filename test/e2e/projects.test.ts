@@ -6,9 +6,23 @@ import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { dirname, join } from 'node:path';
 import { afterAll, expect, test } from '@jest/globals';
+import { Client, Connection } from '@temporalio/client';
+import { Ajv } from 'ajv';
 import { MongoClient } from 'mongodb';
-import { repository, sandboxFallback, until, useStack, type TestProject } from '../harness';
+import { parse } from 'yaml';
+import {
+  isAlive,
+  noteProcess,
+  repository,
+  sandboxFallback,
+  until,
+  useStack,
+  waitFor,
+  type TestProject,
+} from '../harness';
 
+let client: MongoClient | undefined;
+afterAll(() => client?.close());
 const stack = useStack();
 const FORGE_TOKEN = 'forge-token-0123456789';
 
@@ -260,6 +274,15 @@ test("a clone's own login is used, and a stored token does not follow the origin
       originToken: FORGE_TOKEN,
     }),
   ).toMatchObject({ created: false, project: { id: project.id, origin: at('localhost') } });
+
+  const back = ['project', 'set', '--origin', at('deploy@127.0.0.1'), '--origin-token-file', '-'];
+  const options = { input: `${FORGE_TOKEN}\n`, env: { STEWARD_CLUSTER: 'login' } };
+  expect(
+    await stack.cli([...back, '--signing-key', join(clone.dir, 'none'), '--signing-format', 'ssh'], options),
+  ).not.toMatchObject({ status: 0 });
+  expect(await steward.getProject()).toMatchObject({ origin: at('localhost') });
+  expect(await stack.cli(back, options)).toMatchObject({ status: 0 });
+  expect(await steward.getProject()).toMatchObject({ origin: at('127.0.0.1') });
 });
 
 test('work goes on landing after a crash has emptied objects of the mirror, and the check names what is lost', async () => {
@@ -284,4 +307,194 @@ test('work goes on landing after a crash has emptied objects of the mirror, and 
     false,
     [{ name: 'mirror', detail: expect.stringContaining(task.commit!) }],
   ]);
+});
+
+test('one file sets up another project, with no secret, and a faulty one changes nothing', async () => {
+  const [{ steward, name, dir }, other] = await Promise.all([
+    stack.project({ env: { DB_PASSWORD: 'hidden-value-1' }, protect: ['db/**'], batch: 3 }),
+    stack.project(),
+  ]);
+  const cli = (project: string, ...args: string[]) => stack.cli(['project', ...args, '--project', project]);
+  await steward.createRoleDefinition({
+    name: 'Careful',
+    role: 'worker',
+    systemPrompt: 'Test first.\nAlways.',
+  });
+  await steward.registerWorker({ name: 'coder', command: 'true', roleDefinitionRef: 'Careful' });
+  for (const step of ['true', 'false'])
+    await steward.createPlaybook({ title: 'Lint', content: `1. Run: \`${step}\`\r\n` });
+  const playbookId = (await steward.listPlaybooks())[1]!.id;
+  const triggers = [{ type: 'cron', schedule: '0 3 1 1 *' }];
+  await steward.registerSteward({ name: 'linter', stewardFocus: 'custom', playbookId, triggers });
+  await steward.setBudget({ agent: 'coder', costUsd: 5 });
+  const file = join(dir, 'steward.yaml');
+
+  const exported = await cli(name, 'export', file);
+  const yaml = await readFile(file, 'utf8');
+
+  expect(exported.stderr).toContain('leaves out these variables: DB_PASSWORD');
+  expect(yaml).not.toMatch(/hidden-value|origin|^ {2}name:/m);
+  const validate = new Ajv().compile(JSON.parse((await stack.cli(['project', 'schema'])).stdout));
+  expect([validate(parse(yaml)), validate.errors]).toEqual([true, null]);
+  expect(validate({ agents: { a: { modle: 'x' } } })).toBe(false);
+  expect(await steward.applyProject(yaml, { prune: true })).toMatchObject({
+    changes: [],
+    kept: [],
+    applied: false,
+  });
+
+  const before = await other.steward.exportProject();
+  await writeFile(file, yaml.replace('0 3 1 1 *', '0 3 1 13 *'));
+  const refused = await cli(other.name, 'apply', file);
+  const line = yaml.split('\n').findIndex((it) => it.includes('0 3 1 1 *')) + 1;
+  expect(refused).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining(`line ${line}: agents.linter.triggers.0.schedule`),
+  });
+  const { digest } = await other.steward.applyProject(yaml, { dryRun: true });
+  expect(await other.steward.exportProject()).toEqual(before);
+
+  await other.steward.updateAgent('m-steward-1', { maxConcurrentTasks: 4 });
+  await expect(other.steward.applyProject(yaml, { digest })).rejects.toMatchObject({
+    reason: 'project_changed',
+  });
+  await writeFile(file, Buffer.from(`\uFEFF${yaml.replaceAll('\n', '\r\n')}`, 'utf16le'));
+  const done = await cli(other.name, 'apply', file);
+  expect(done).toMatchObject({
+    status: 0,
+    stdout: expect.stringMatching(/change settings\.batch\n {2}- adaptive\n {2}\+ 3[^]*add agents\.coder/),
+  });
+  expect((await other.steward.exportProject()).yaml).toBe(yaml);
+  expect(await other.steward.getProject()).toMatchObject({ name: other.name, origin: other.origin.dir });
+
+  const fewer = 'agents: { m-steward-1: { stewardFocus: merge } }';
+  expect((await other.steward.applyProject(fewer)).kept).toContain('agents.coder');
+  await other.steward.applyProject(fewer, { prune: true });
+  expect((await other.steward.listAgents()).map((it) => it.name)).toEqual(['m-steward-1']);
+});
+
+const database = () => (client ??= new MongoClient(stack.servers.env.STEWARD_MONGODB_URL));
+
+/** The collections, of any service, in which a record holds one of these. */
+async function recordsWith(texts: string[]) {
+  const mongo = database();
+  const found: string[] = [];
+  for (const name of ['git', 'task', 'agent_registry', 'lock', 'memory']) {
+    for (const collection of await mongo.db(`steward_${name}`).collections()) {
+      const all = JSON.stringify(await collection.find().toArray());
+      if (texts.some((text) => all.includes(text))) found.push(`${name}.${collection.collectionName}`);
+    }
+  }
+  return found;
+}
+
+test('a project with unlanded work is removed only by force, and then nothing of it is left', async () => {
+  const project = await stack.project({ push: false, test: 'echo doomed gate' });
+  const { steward, id, name, origin } = project;
+  const refs = await origin.git('for-each-ref', 'refs/heads/main');
+  const held = await project.submit({ a: '' });
+  await project.waitFor(held, { mergeStatus: 'awaiting_push' });
+  await project.worker('w', `echo doomed session; ${noteProcess('worker')}; ${waitFor('never')}`);
+  const running = await steward.createTask({ title: 'doomed task', files: ['b'] });
+  await project.reached('never');
+  const pid = (await project.scratchLines('worker'))[0];
+  expect(isAlive(pid)).toBe(true);
+  await steward.createDocument({ title: 'doomed document', content: 'doomed' });
+  await steward.saveMemory({ kind: 'bug', title: 'doomed memory', content: 'doomed' });
+  await steward.setSecret({ name: 'DOOMED', value: 'doomed value', purposes: ['gate'] });
+  const connection = Connection.lazy({ address: stack.servers.env.STEWARD_TEMPORAL_ADDRESS });
+  const temporal = new Client({ connection });
+  async function inTemporal() {
+    const ids: string[] = [];
+    for await (const it of temporal.schedule.list()) if (it.scheduleId.includes(id)) ids.push(it.scheduleId);
+    const query = `StewardProject = '${id}' AND ExecutionStatus = 'Running'`;
+    for await (const it of temporal.workflow.list({ query })) ids.push(it.workflowId);
+    return ids.join();
+  }
+  await until('it has a schedule and a session', async () => /schedule.*session/.test(await inTemporal()));
+
+  const refused = await stack.cli(['project', 'remove', name]);
+  expect(refused.status).toBe(1);
+  expect(refused.stderr).toMatch(
+    new RegExp(`${held.id} .* only in the mirror[^]*${running.id} .* being worked on[^]*--force`),
+  );
+  const forced = await stack.cli(['project', 'remove', name, '--force', '--json']);
+  expect(JSON.parse(forced.stdout)).toMatchObject({ removed: true, waitingFor: [], unlanded: { length: 2 } });
+
+  await until('its worker has ended', () => !isAlive(pid));
+  await until('Temporal has nothing of it', async () => (await inTemporal()) === '');
+  await connection.close();
+  await until('no file of it is left', async () => {
+    const paths = await readdir(stack.dataDir('all'), { recursive: true }).catch(() => [id]);
+    return !paths.some((path) => path.includes(id) || path.includes(running.id));
+  });
+  expect(await recordsWith([id, 'doomed'])).toEqual(['git.removals']);
+  expect(await origin.git('for-each-ref', 'refs/heads/main')).toBe(refs);
+
+  await init(steward, { source: origin.dir, name, test: 'true' });
+  expect([await steward.listTasks(), await steward.listSecrets()]).toEqual([[], []]);
+  await steward.createTask({ title: 'not begun' });
+  expect(await steward.removeProject(name)).toMatchObject({ removed: true, unlanded: [] });
+});
+
+test('after a kill halfway an apply is whole or absent, and a removal is finished', async () => {
+  const [early, late, removed] = await Promise.all([stack.project(), stack.project(), stack.project()]);
+  await removed.steward.createDocument({ title: 'halfway', content: 'x' });
+  const mongo = database();
+  const records = (service, name) => mongo.db(`steward_${service}`).collection<{ _id: string }>(name);
+  /** Holds up whoever writes a record, until the result is called. */
+  async function hold(service, name, filter) {
+    const session = mongo.startSession();
+    session.startTransaction();
+    await records(service, name).updateOne(filter, { $set: { held: true } }, { session });
+    return () => session.endSession();
+  }
+  const [releaseEarly, releaseLate] = await Promise.all(
+    [early, late].map(({ id }) => hold('agent_registry', 'agents', { projectId: id, name: 'm-steward-1' })),
+  );
+  const releaseRemoved = await hold('memory', 'documents', { projectId: removed.id });
+  const file = 'settings: { batch: 7 }\nagents: { m-steward-1: { maxConcurrentTasks: 7 } }';
+  const calls = Promise.allSettled([early, late].map(({ steward }) => steward.applyProject(file)));
+  await until(
+    'both have begun',
+    async () => (await records('git', 'projects').countDocuments({ applying: { $exists: true } })) === 2,
+  );
+  await expect(early.steward.updateProject({ batch: 2 })).rejects.toThrow('a file is being applied');
+  const removal = removed.steward.removeProject(removed.name).catch(() => undefined);
+  const blockedIn = async (ns: string) =>
+    (await mongo.db('admin').command({ currentOp: 1, ns, active: true, writeConflicts: { $gt: 0 } }))
+      .inprog[0];
+  const deletion = await until('the removal waits', () => blockedIn('steward_memory.documents'));
+  await until('the outbox is empty', () => records('git', 'projects').findOne({ _id: late.id, outbox: [] }));
+  const releaseSettings = await hold('git', 'projects', { _id: late.id });
+  await releaseLate!();
+  const update = await until('only the settings are still to be written', () =>
+    blockedIn('steward_git.projects'),
+  );
+
+  await stack.processes.all!.kill();
+  for (const { opid } of [deletion, update]) await mongo.db('admin').command({ killOp: 1, op: opid });
+  await until(
+    'its writes have ended',
+    async () => !((await blockedIn('steward_git.projects')) ?? (await blockedIn('steward_memory.documents'))),
+  );
+  await Promise.all([releaseEarly!(), releaseRemoved(), releaseSettings(), calls, removal]);
+  expect(await records('git', 'projects').countDocuments({ 'settings.batch': 7 })).toBe(0);
+  expect(await recordsWith([removed.id])).toContain('memory.documents');
+  await stack.start();
+
+  await until(
+    'both are settled',
+    async () => !(await records('git', 'projects').findOne({ applying: { $exists: true } })),
+  );
+  const valuesOf = async ({ name }) => {
+    const steward = stack.connect({ project: name });
+    return [(await steward.getProject()).batch, (await steward.getAgent('m-steward-1')).maxConcurrentTasks];
+  };
+  expect(await until('it answers', () => valuesOf(early))).toEqual([undefined, 1]);
+  expect(await valuesOf(late)).toEqual([7, 7]);
+  await until(
+    'the removal is finished',
+    async () => String(await recordsWith([removed.id])) === 'git.removals',
+  );
 });

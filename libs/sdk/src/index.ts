@@ -18,8 +18,16 @@ export type { AgentPrompt, Behaviors, RoleDefinition, RolePrompt } from '@stewar
 export type { Playbook, PlaybookStep } from '@steward/api/agent_registry/v1/playbook';
 export type { Finding, Run, RunStep } from '@steward/api/agent_registry/v1/run';
 export type { TokenInfo } from '@steward/api/agent_registry/v1/token';
-export type { Branch, CleanupRow, Project, ProjectSettings, Secret } from '@steward/api/git/v1/project';
+export type {
+  Branch,
+  CleanupRow,
+  Project,
+  ProjectSettings,
+  Secret,
+  UnlandedWork,
+} from '@steward/api/git/v1/project';
 export type { WatchedEvent } from '@steward/api/events/v1/watch';
+export type { ProjectChange } from '@steward/api/git/v1/project_file';
 export type { Lock } from '@steward/api/lock/v1/lock';
 export type { Document, DocumentHit } from '@steward/api/memory/v1/document';
 export type { ErrorGroup } from '@steward/api/memory/v1/error';
@@ -37,8 +45,8 @@ export type {
 export type { Why } from '@steward/api/task/v1/why';
 export type { AgentSettings, NewAgent } from './agents';
 export type { ConnectOptions } from './connection/access';
-export type { InitProjectInput, InitProjectResult } from './projects';
 export type { EventWatch } from './events';
+export type { ApplyProjectOptions, InitProjectInput, InitProjectResult } from './projects';
 export type { UsageReport } from './limits';
 export type { RunFilter } from './runs';
 export type { SessionFilter } from './sessions';

@@ -4,8 +4,10 @@ import type {
   CheckProjectResponse,
   Project,
   ProjectSettings,
+  RemoveProjectResponse,
   Secret,
 } from '@steward/api/git/v1/project';
+import type { ApplyProjectResponse, ExportProjectResponse } from '@steward/api/git/v1/project_file';
 import { SLOW, type Connection } from './connection/connection';
 
 export interface InitProjectInput extends Partial<ProjectSettings> {
@@ -19,12 +21,23 @@ export interface InitProjectInput extends Partial<ProjectSettings> {
   caller?: { name: string; email: string };
 }
 
+type SettingsUpdate = Omit<InitProjectInput, 'source' | 'caller'>;
+
 export interface InitProjectResult {
   project: Project;
   /** False if the repository was a project already. */
   created: boolean;
   /** What was chosen for the caller and why, as sentences. */
   notes: string[];
+}
+
+export interface ApplyProjectOptions {
+  /** Only works out the difference. */
+  dryRun?: boolean;
+  /** Removes what the file's `agents`, `roles`, `playbooks` and `budgets` leave out, if it has that section. */
+  prune?: boolean;
+  /** From a dry run. Refused with `project_changed` unless the difference is still the one that it showed. */
+  digest?: string;
 }
 
 export interface ProjectCalls {
@@ -37,8 +50,20 @@ export interface ProjectCalls {
   getProject(): Promise<Project>;
   /** The cluster's projects, by name. */
   listProjects(): Promise<Project[]>;
-  /** Changes the settings that are given. */
-  updateProject(settings: Partial<ProjectSettings>): Promise<Project>;
+  /** Changes the settings that are given. With `origin`, for a repository that has moved, it takes a login there. */
+  updateProject(settings: SettingsUpdate): Promise<Project>;
+  /** The settings, agents, roles, playbooks and budgets as YAML, with no name, origin or secret. */
+  exportProject(): Promise<ExportProjectResponse>;
+  /** Makes all the changes of such a file, or none. What it leaves out stays, and is listed as `kept`. */
+  applyProject(yaml: string, options?: ApplyProjectOptions): Promise<ApplyProjectResponse>;
+  /**
+   * Removes the project of this name or id with all its records, and leaves its origin as it is. Refused with
+   * `unlanded_work` if work would be lost, unless `force` is set. `dryRun` only lists that work.
+   */
+  removeProject(
+    name: string,
+    options?: { force?: boolean; dryRun?: boolean },
+  ): Promise<RemoveProjectResponse>;
   /** Tries the origin, the setup and the gate on the target. Takes as long as they do. */
   checkProject(): Promise<CheckProjectResponse>;
   /** Stops dispatch. Running sessions and the merge queue go on. */
@@ -60,8 +85,10 @@ const firstStewards = { 'm-steward-1': 'merge', 'r-steward-1': 'recovery' };
 
 export function projectCalls(api: Connection, project: string): ProjectCalls {
   const getProject = async () => present((await api.projects.getProject({ project })).project);
-  const updateProject = async (settings: Partial<ProjectSettings>) =>
-    present((await api.projects.updateProject({ project, settings }, SLOW)).project);
+  const updateProject = async ({ originToken, originSshKey, ...settings }: SettingsUpdate) =>
+    present(
+      (await api.projects.updateProject({ project, settings, originToken, originSshKey }, SLOW)).project,
+    );
 
   return {
     async initProject({ source, originToken, originSshKey, caller, ...settings }) {
@@ -82,6 +109,9 @@ export function projectCalls(api: Connection, project: string): ProjectCalls {
     getProject,
     listProjects: async () => (await api.projects.listProjects({})).projects,
     updateProject,
+    exportProject: () => api.projectFiles.exportProject({ project }),
+    applyProject: (yaml, options) => api.projectFiles.applyProject({ ...options, project, yaml }, SLOW),
+    removeProject: (name, options) => api.projects.removeProject({ ...options, project: name }, SLOW),
     // The service bounds this by the project's own timeouts.
     checkProject: () => api.projects.checkProject({ project }, { timeoutMs: Infinity }),
     pauseProject: () => updateProject({ paused: true }),

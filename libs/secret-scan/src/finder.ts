@@ -17,8 +17,8 @@ export interface Match {
 export interface Finder {
   /** Each secret once, where it first is. */
   find(content: Buffer): Promise<Match[]>;
-  /** Puts `***` in the place of the secrets with these ids, or of all. */
-  mask(text: string, ids?: ReadonlySet<string>): string;
+  /** Puts `mark`, or `***`, in the place of the secrets with these ids, or of all. */
+  mask(text: string, ids?: ReadonlySet<string>, mark?: string): string;
 }
 
 const MiB = 1024 * 1024;
@@ -100,12 +100,12 @@ export async function createFinder(stored: Stored[], key: string): Promise<Finde
       return [...matches.values()];
     },
 
-    mask(text, ids) {
+    mask(text, ids, mark = '***') {
       const bytes = Buffer.from(text).toString('latin1');
       const found = [...findPlain(bytes), ...findEncoded(bytes), ...findCopy(Buffer.from(text))];
       let [masked, at] = ['', 0];
       for (const { start, end } of withoutOverlaps(found.filter((it) => ids?.has(idOf(it)) ?? true))) {
-        masked += `${bytes.slice(at, start)}***`;
+        masked += `${bytes.slice(at, start)}${mark}`;
         at = end;
       }
       return Buffer.from(masked + bytes.slice(at), 'latin1').toString();

@@ -24,6 +24,7 @@ export {
 export { serialByKey } from './lifecycle/serial';
 export { createLogger, type Logger } from './log';
 export { COPY_PROJECTS_MS, gateCommand, scopeOf, type FindProject, type Projects } from './projects';
+export { purgeProject, removalEndpoint } from './removal';
 export { listenOn, splitAddress } from './rpc/address';
 export { channelPool, connectionPool } from './rpc/connections';
 export { endpoint, rpc, type Call, type Endpoint } from './rpc/endpoint';

@@ -33,7 +33,8 @@ export function keepProjects(bus: Bus, peers: (cluster: string) => Peers): Proje
   let [natsFailedAt, gitFailedAt] = [0, 0];
 
   function keep(cluster: string, copy: ProjectCopy | undefined): ProjectCopy | undefined {
-    if (copy?.projects.length && copy.writtenAt >= (newest.get(cluster)?.writtenAt ?? 0))
+    const known = newest.get(cluster);
+    if (copy && (known ? copy.writtenAt >= known.writtenAt : copy.projects.length > 0))
       newest.set(cluster, copy);
     return newest.get(cluster);
   }

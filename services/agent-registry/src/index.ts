@@ -8,6 +8,8 @@ import { startDeliveries } from './messages/webhooks/deliver';
 import { migrations } from './migrations';
 import { playbookEndpoint } from './playbooks/rpc';
 import { nameEndpoint, presenceEndpoint } from './presence/rpc';
+import { fileSectionEndpoint } from './project-file/rpc';
+import { registryRemoval } from './removal';
 import { startRetention } from './retention';
 import { overrideFinder } from './roles/overrides';
 import { roleEndpoint } from './roles/rpc';
@@ -72,6 +74,8 @@ export const agentRegistry: Service = {
         playbookEndpoint(context),
         runEndpoint(context),
         runStateEndpoint(context),
+        fileSectionEndpoint(context),
+        registryRemoval(context),
       ],
       start() {
         startRetention(context);

@@ -12,6 +12,7 @@ import './styles/parts.css';
 import './styles/forms.css';
 import './styles/tables.css';
 import './styles/views.css';
+import './styles/settings.css';
 
 applyTheme();
 reloadWithOtherTabs();

@@ -3,6 +3,7 @@ import { namingGitFaults } from './faults';
 import { forgeConnections } from './forge/connections';
 import { forgeEndpoint } from './forge/rpc';
 import { serveGit } from './http/server';
+import { projectFileEndpoint } from './project-file/rpc';
 import { projectCopier } from './projects/copies';
 import { openRepositories } from './projects/repositories';
 import { projectEndpoint } from './projects/rpc';
@@ -21,6 +22,8 @@ export const gitService: Service = {
     'STEWARD_HTTP_LISTEN',
     'STEWARD_AGENT_REGISTRY_ADDRESS',
     'STEWARD_TASK_ADDRESS',
+    'STEWARD_LOCK_ADDRESS',
+    'STEWARD_MEMORY_ADDRESS',
     'STEWARD_RUNNER_ADDRESS',
   ],
   migrations,
@@ -29,7 +32,7 @@ export const gitService: Service = {
     const { config } = runtime;
     const db = await runtime.database();
     const copier = projectCopier(runtime, (cluster) => store.inCluster(cluster));
-    const store: Store = openStore(db, startRelay(db, ['projects'], copier, runtime));
+    const store: Store = openStore(db, startRelay(db, ['projects', 'removals'], copier, runtime));
     const copyAll = async () => copier.copyAll(await store.clusters());
     await runtime.waitFor('JetStream', copyAll);
     runtime.every('the copying of projects', COPY_PROJECTS_MS, copyAll);
@@ -48,6 +51,7 @@ export const gitService: Service = {
     return {
       endpoints: [
         projectEndpoint(context),
+        projectFileEndpoint(context),
         mirrorEndpoint(context),
         treeEndpoint(context),
         forgeEndpoint(context),

@@ -77,6 +77,13 @@ export function mirrorEndpoint({ cleanup, runtime, store, cipher, repositories }
   return endpoint(MirrorServiceDefinition, {
     listClusters: rpc('runner', z.object({}), async () => ({ clusters: await store.clusters() })),
 
+    listRemovedProjects: rpc('runner', z.object({}), async (_, { cluster }) => ({
+      projects: await store.removals
+        .find({ cluster })
+        .map(({ _id: id, force }) => ({ id, force }))
+        .toArray(),
+    })),
+
     getRunSettings: rpc(
       'runner',
       inProject.extend({

@@ -1,12 +1,25 @@
 import { NotFoundError, InvalidInputError, suggest } from '@steward/api';
-import { outboxIndex, TTL_MS, type Migration, type Relay } from '@steward/service';
+import { outboxIndex, TTL_MS, type HasOutbox, type Migration, type Relay } from '@steward/service';
 import type { Collection, Db } from 'mongodb';
 import { createMutex, type Mutex } from './mirror/mutex';
 import type { ProjectRecord } from './projects/project';
 
+/** All that stays of a removed project, for a runner that comes back with its files. */
+export interface RemovalRecord extends HasOutbox {
+  cluster: string;
+  force: boolean;
+  removedAt: Date;
+  /** When the services are next told to remove their part. Unset once that is done. */
+  purgeAt?: Date;
+}
+
 /** The git service is one replica, so it can answer from memory until its own next write. */
 export interface Store {
   all(): Promise<ProjectRecord[]>;
+  /** Those that `all` leaves out, while their removal is decided. */
+  hidden(): Promise<ProjectRecord[]>;
+  removals: Collection<RemovalRecord>;
+  /** Those that have or had a project. */
   clusters(): Promise<string[]>;
   inCluster(cluster: string): Promise<ProjectRecord[]>;
   /** By id or name, or the cluster's only project if `reference` is empty. */
@@ -21,11 +34,15 @@ export interface Store {
 
 export function openStore(db: Db, relay: Relay): Store {
   const projects = db.collection<ProjectRecord>('projects');
+  const removals = db.collection<RemovalRecord>('removals');
   let known: Promise<ProjectRecord[]> | undefined;
 
   function all(): Promise<ProjectRecord[]> {
     if (!known) {
-      known = projects.find().sort({ 'settings.name': 1 }).toArray();
+      known = projects
+        .find({ hidden: { $ne: true } })
+        .sort({ 'settings.name': 1 })
+        .toArray();
       known.catch(() => (known = undefined));
     }
     return known;
@@ -34,7 +51,12 @@ export function openStore(db: Db, relay: Relay): Store {
 
   return {
     all,
-    clusters: async () => [...new Set((await all()).map(({ cluster }) => cluster))].sort(),
+    hidden: () => projects.find({ hidden: true }).toArray(),
+    removals,
+    clusters: async () =>
+      [
+        ...new Set([...(await all()).map(({ cluster }) => cluster), ...(await removals.distinct('cluster'))]),
+      ].sort(),
     inCluster,
     find: async (cluster, reference) => pick(await inCluster(cluster), reference),
     write: (work) => work(projects).finally(() => (known = undefined)),
@@ -74,5 +96,9 @@ export const migrations: Migration[] = [
           { key: { cluster: 1, origin: 1 }, unique: true },
           outboxIndex,
         ]),
+  },
+  {
+    description: 'index removals',
+    up: (db) => db.collection('removals').createIndexes([{ key: { cluster: 1 } }, outboxIndex]),
   },
 ];

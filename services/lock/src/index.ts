@@ -1,4 +1,4 @@
-import { serialByKey, type Service } from '@steward/service';
+import { purgeProject, removalEndpoint, serialByKey, type Service } from '@steward/service';
 import { sweepLocks } from './holders';
 import { lockEndpoint } from './rpc';
 import { migrations, openStore } from './store';
@@ -20,7 +20,12 @@ export const lockService: Service = {
     const store = openStore(await runtime.database());
     const context = { store, bus, peers, serially: serialByKey() };
     return {
-      endpoints: [lockEndpoint(context, runtime.projects.find)],
+      endpoints: [
+        lockEndpoint(context, runtime.projects.find),
+        removalEndpoint({
+          purge: ({ projectId }) => purgeProject(store.db, projectId, [], ['locks.projectId']),
+        }),
+      ],
       start() {
         bus.listen(['claim_ended'], ({ cluster, data: { taskId = '', fence, term = 0 } }) => {
           store.locks

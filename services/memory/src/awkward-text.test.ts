@@ -6,7 +6,7 @@ import { identify } from './errors/fingerprint';
 import { lessonsOf } from './memories/feedback';
 import { tidy } from './memories/fields';
 import { termsOf } from './memories/search/terms';
-import { findSecret } from './memories/secrets';
+import { findSecret } from '@steward/secret-scan';
 
 const separators = ['\n', '\r', '\r\n', '\v', '\f', '\x85', '\u2028', '\u2029'];
 const starts = [

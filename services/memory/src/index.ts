@@ -1,9 +1,22 @@
-import { beginRetention, joinParts, nameUser, startRelay, type Service } from '@steward/service';
+import {
+  beginRetention,
+  joinParts,
+  nameUser,
+  purgeProject,
+  removalEndpoint,
+  startRelay,
+  type Service,
+} from '@steward/service';
 import { documentIndexes, documentParts } from './documents';
 import { errorIndexes, errorParts, resolvedIndex } from './errors';
 import { memoryIndexes, memoryParts } from './memories';
 
 const migrations = [memoryIndexes, documentIndexes, errorIndexes, resolvedIndex, beginRetention];
+
+const dependents = [
+  { from: 'documents', to: 'documentVersions', by: 'documentId' },
+  { from: 'memoryImports', to: 'memoryImportBatches', by: 'importId', key: 'importId' },
+];
 
 export const memoryService: Service = {
   name: 'memory',
@@ -19,6 +32,12 @@ export const memoryService: Service = {
     const db = await runtime.database();
     const relay = startRelay(db, ['memories', 'errors'], runtime.bus, runtime);
     const context = { runtime, db, relay, findProject: runtime.projects.find, useName: nameUser(runtime) };
-    return joinParts([memoryParts(context), documentParts(context), errorParts(context)]);
+    const removal = removalEndpoint({ purge: ({ projectId }) => purgeProject(db, projectId, dependents) });
+    return joinParts([
+      memoryParts(context),
+      documentParts(context),
+      errorParts(context),
+      { endpoints: [removal] },
+    ]);
   },
 };

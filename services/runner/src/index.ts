@@ -10,6 +10,7 @@ import { memoryFeature } from './activities/memory';
 import { mergeFeature } from './activities/merge/feature';
 import { stewardFeature } from './activities/stewards/feature';
 import { reportFeature } from './control/notices/feature';
+import { removalFeature, runnerRemoval } from './control/removal';
 import { runFeature } from './control/runs';
 import { sessionFeature } from './activities/session/feature';
 import { triggerFeature } from './control/triggers';
@@ -26,6 +27,7 @@ const features: Record<string, Feature> = {
   triggers: triggerFeature,
   runs: runFeature,
   stewards: stewardFeature,
+  removal: removalFeature,
 };
 
 export const runner: Service = {
@@ -52,6 +54,7 @@ export const runner: Service = {
           ...trialHandlers(temporal.client),
           ...checkHandlers(runtime, machine),
         }),
+        runnerRemoval(temporal.client),
       ],
       start: clusterHost(runtime, temporal, machine, features),
       drain() {

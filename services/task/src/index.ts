@@ -15,6 +15,7 @@ import { reopenAllowed } from './queue/refused-hosts';
 import { queueEndpoint } from './queue/rpc';
 import { queueStateEndpoint } from './queue/state-rpc';
 import { recoveryEndpoint } from './recovery/rpc';
+import { taskRemoval } from './removal';
 import { openStore, relayedCollections } from './store';
 import { taskEndpoint } from './tasks/rpc';
 import { whyEndpoint } from './why/rpc';
@@ -58,6 +59,7 @@ export const taskService: Service = {
       gateEndpoint,
       queueStateEndpoint,
       recoveryEndpoint,
+      taskRemoval,
     ];
 
     return {

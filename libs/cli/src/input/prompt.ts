@@ -18,3 +18,8 @@ export async function ask(question: string, { hidden = false } = {}): Promise<st
   if (hidden) process.stderr.write('\n');
   return answer;
 }
+
+/** Anything but a yes is a no. */
+export async function confirm(question: string): Promise<boolean> {
+  return /^y(es)?$/i.test((await ask(`${question} [y/N] `)).trim());
+}

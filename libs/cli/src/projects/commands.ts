@@ -6,6 +6,8 @@ import { paintState } from '../output/colour';
 import { fields, paragraphs, table } from '../output/layout';
 import { note } from '../output/text';
 import { duration } from '../output/time';
+import { addFileCommands } from './file';
+import { addRemoveCommand } from './remove';
 import { renderProject } from './render';
 import { settingsFrom, withSettings } from './settings';
 
@@ -18,6 +20,7 @@ export function addProjectCommands(program: Command, cli: Invocation): void {
       'set',
       'Change the settings that you give.',
       'steward project set --test "npm run check" --test-timeout 15m',
+      'steward project set --origin https://example.org/shop.git --origin-token-file token.txt',
       'steward project set --no-auto-merge --protect "migrations/**"',
     ),
   ).action(async (flags) => {
@@ -68,6 +71,9 @@ export function addProjectCommands(program: Command, cli: Invocation): void {
   define(project, 'resume', 'Restart dispatch.').action(async () => {
     cli.print(await (await cli.project()).resumeProject(), ({ name }) => `Dispatch is running for ${name}.`);
   });
+
+  addFileCommands(project, cli);
+  addRemoveCommand(project, cli);
 }
 
 function renderChecks({ checks, suggestedTimeoutMs }: Awaited<ReturnType<Steward['checkProject']>>): string {

@@ -5,7 +5,6 @@ import { workingTreeOf } from '@steward/folder';
 import { InvalidInputError, type InitProjectInput, type InitProjectResult } from '@steward/sdk';
 import { offerReviewer } from '../agents/offer';
 import { define } from '../define';
-import { readText } from '../input/files';
 import { ask, canAsk } from '../input/prompt';
 import type { Invocation } from '../invocation';
 import { fields, lines, paragraphs } from '../output/layout';
@@ -23,17 +22,13 @@ export function addInitCommand(program: Command, cli: Invocation): void {
   );
   withSettings(command)
     .argument('[repository]', 'a path or a URL (default: the current repository)')
-    .option('--origin-token-file <file>', 'holds a token for an HTTP origin; - for standard input')
-    .option('--origin-ssh-key-file <file>', 'holds a private key for an SSH origin; - for standard input')
-    .action(async (repository, { originTokenFile, originSshKeyFile, ...flags }) => {
+    .action(async (repository, flags) => {
       const source = sourceOf(repository);
       const { committerIn } = await import('@steward/git');
       const result = await initAskingForGate(cli, {
         ...(await settingsFrom(flags, isUrl(source) ? undefined : source)),
         source,
         caller: await committerIn(existsSync(source) ? source : process.cwd()),
-        originToken: originTokenFile && (await readText(originTokenFile)).trim(),
-        originSshKey: originSshKeyFile && (await readText(originSshKeyFile)),
       });
       if (cli.json) for (const sentence of result.notes) note(sentence);
       cli.print(result.project, () => renderResult(sanitize(result)));

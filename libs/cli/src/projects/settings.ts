@@ -3,8 +3,8 @@ import { homedir } from 'node:os';
 import { basename, dirname, isAbsolute, join, normalize, relative, resolve } from 'node:path';
 import type { Command } from '@commander-js/extra-typings';
 import { workingTreeOf } from '@steward/folder';
-import { InvalidInputError, type ProjectSettings } from '@steward/sdk';
-import { readBytes } from '../input/files';
+import { InvalidInputError, type InitProjectInput } from '@steward/sdk';
+import { readBytes, readText } from '../input/files';
 import { batchSize, duration, repeated } from '../input/values';
 import { sourceAt } from './clone';
 
@@ -25,6 +25,8 @@ export function withSettings(command: Command) {
       'where work lands: for a repository that has moved, or to choose a remote (default: detected)',
       sourceAt,
     )
+    .option('--origin-token-file <file>', 'holds a token for an HTTP origin; - for standard input')
+    .option('--origin-ssh-key-file <file>', 'holds a private key for an SSH origin; - for standard input')
     .option('--target <branch>', 'the branch that work lands on (default: detected)')
     .option('--test <command>', 'the gate: what must pass before a change lands (default: detected)')
     .option('--test-timeout <duration>', 'how long the gate may take (default: 5m)', duration)
@@ -117,11 +119,23 @@ type SettingFlags = ReturnType<ReturnType<typeof withSettings>['opts']>;
 
 /** `repository` is the project's folder on this machine, if it has one. */
 export async function settingsFrom(
-  { testTimeout, lease, stuckAfter, stuckMergeAfter, env, copy, ...sameName }: SettingFlags,
+  {
+    testTimeout,
+    lease,
+    stuckAfter,
+    stuckMergeAfter,
+    env,
+    copy,
+    originTokenFile,
+    originSshKeyFile,
+    ...sameName
+  }: SettingFlags,
   repository: string | undefined,
-): Promise<Partial<ProjectSettings>> {
+): Promise<Omit<InitProjectInput, 'source'>> {
   return {
     ...sameName,
+    originToken: originTokenFile && (await readText(originTokenFile)).trim(),
+    originSshKey: originSshKeyFile && (await readText(originSshKeyFile)),
     testTimeoutMs: testTimeout,
     leaseMs: lease,
     stuckAfterMs: stuckAfter,

@@ -8,6 +8,7 @@ import { RunServiceDefinition } from '@steward/api/agent_registry/v1/run';
 import { TokenServiceDefinition } from '@steward/api/agent_registry/v1/token';
 import { EventServiceDefinition } from '@steward/api/events/v1/watch';
 import { ProjectServiceDefinition } from '@steward/api/git/v1/project';
+import { ProjectFileServiceDefinition } from '@steward/api/git/v1/project_file';
 import { LockServiceDefinition } from '@steward/api/lock/v1/lock';
 import { PresenceServiceDefinition } from '@steward/api/agent_registry/v1/presence';
 import { MemoryServiceDefinition } from '@steward/api/memory/v1/memory';
@@ -33,6 +34,7 @@ export interface Connection {
   readonly tokens: Client<typeof TokenServiceDefinition>;
   readonly projects: Client<typeof ProjectServiceDefinition>;
   readonly why: Client<typeof WhyServiceDefinition>;
+  readonly projectFiles: Client<typeof ProjectFileServiceDefinition>;
   readonly plans: Client<typeof PlanServiceDefinition>;
   readonly queue: Client<typeof QueueServiceDefinition>;
   readonly tasks: Client<typeof TaskServiceDefinition>;
@@ -86,6 +88,7 @@ function dial(access: Access) {
     tokens: client(TokenServiceDefinition),
     projects: client(ProjectServiceDefinition),
     why: client(WhyServiceDefinition),
+    projectFiles: client(ProjectFileServiceDefinition),
     plans: client(PlanServiceDefinition),
     queue: client(QueueServiceDefinition),
     tasks: client(TaskServiceDefinition),

@@ -17,6 +17,7 @@ export type EventType =
   | 'memory_changed'
   | 'message_sent'
   | 'project_changed'
+  | 'project_removed'
   | 'push_rejected'
   | 'queue_changed'
   | 'queue_held'

@@ -4,6 +4,7 @@ import { MessageServiceDefinition } from '@steward/api/agent_registry/v1/message
 import { RoleServiceDefinition } from '@steward/api/agent_registry/v1/role';
 import { RunServiceDefinition } from '@steward/api/agent_registry/v1/run';
 import { ProjectServiceDefinition } from '@steward/api/git/v1/project';
+import { FileSectionServiceDefinition } from '@steward/api/internal/agent_registry/v1/project_file';
 import { NameServiceDefinition } from '@steward/api/internal/agent_registry/v1/name';
 import { RunStateServiceDefinition } from '@steward/api/internal/agent_registry/v1/run';
 import { RegistryServiceDefinition } from '@steward/api/internal/agent_registry/v1/session';
@@ -12,6 +13,7 @@ import { ForgeServiceDefinition } from '@steward/api/internal/git/v1/forge';
 import { MirrorServiceDefinition } from '@steward/api/internal/git/v1/mirror';
 import { TreeServiceDefinition } from '@steward/api/internal/git/v1/tree';
 import { GuidanceServiceDefinition } from '@steward/api/internal/memory/v1/guidance';
+import { RemovalServiceDefinition } from '@steward/api/internal/removal/v1/removal';
 import { RunnerServiceDefinition } from '@steward/api/internal/runner/v1/runner';
 import { ClaimServiceDefinition } from '@steward/api/internal/task/v1/claim';
 import { GateServiceDefinition } from '@steward/api/internal/task/v1/gate';
@@ -43,6 +45,7 @@ const directory = {
   registry: [RegistryServiceDefinition, 'STEWARD_AGENT_REGISTRY_ADDRESS'],
   staffing: [StaffingServiceDefinition, 'STEWARD_AGENT_REGISTRY_ADDRESS'],
   names: [NameServiceDefinition, 'STEWARD_AGENT_REGISTRY_ADDRESS'],
+  fileSections: [FileSectionServiceDefinition, 'STEWARD_AGENT_REGISTRY_ADDRESS'],
   agents: [AgentServiceDefinition, 'STEWARD_AGENT_REGISTRY_ADDRESS'],
   roles: [RoleServiceDefinition, 'STEWARD_AGENT_REGISTRY_ADDRESS'],
   messages: [MessageServiceDefinition, 'STEWARD_AGENT_REGISTRY_ADDRESS'],
@@ -54,6 +57,11 @@ const directory = {
   forge: [ForgeServiceDefinition, 'STEWARD_GIT_ADDRESS'],
   tree: [TreeServiceDefinition, 'STEWARD_GIT_ADDRESS'],
   runner: [RunnerServiceDefinition, 'STEWARD_RUNNER_ADDRESS'],
+  registryRemoval: [RemovalServiceDefinition, 'STEWARD_AGENT_REGISTRY_ADDRESS'],
+  taskRemoval: [RemovalServiceDefinition, 'STEWARD_TASK_ADDRESS'],
+  lockRemoval: [RemovalServiceDefinition, 'STEWARD_LOCK_ADDRESS'],
+  memoryRemoval: [RemovalServiceDefinition, 'STEWARD_MEMORY_ADDRESS'],
+  runnerRemoval: [RemovalServiceDefinition, 'STEWARD_RUNNER_ADDRESS'],
 } as const;
 
 /** The other services, as seen from one cluster. */

@@ -18,7 +18,11 @@ import { applySettings, settingNames, type AgentSettings, type Role, type Settin
 
 type Identity = Pick<AgentRecord, 'name' | 'role' | 'createdBy' | 'requestId'>;
 
-function newAgent(scope: Scope, identity: Identity, settings: ReturnType<typeof applySettings>): AgentRecord {
+export function newAgent(
+  scope: Scope,
+  identity: Identity,
+  settings: ReturnType<typeof applySettings>,
+): AgentRecord {
   const _id = newId('a');
   return { _id, ...scope, ...identity, ...settings, outside: false, createdAt: new Date(), outbox: [] };
 }
@@ -125,12 +129,16 @@ export async function updateAgent(
   return updated;
 }
 
-export async function removeAgent({ store, runtime, cancelRuns }: Context, agent: AgentRecord) {
-  // Such a session never ends by itself, and nobody could name it any more.
+/** For an agent that is removed. Such a session never ends by itself, and nobody could name it any more. */
+export async function stopInteractive(store: Store, agent: AgentRecord): Promise<void> {
   await store.sessions.updateMany(
     { ...runningFor(agent), kind: 'interactive' },
     { $set: { stopRequested: true } },
   );
+}
+
+export async function removeAgent({ store, runtime, cancelRuns }: Context, agent: AgentRecord) {
+  await stopInteractive(store, agent);
   await store.agents.deleteOne({ _id: agent._id });
   if (agent.role !== 'steward') return;
   await cancelRuns(agent, 'removal');

@@ -47,7 +47,7 @@ export type AgentSettings = { [Name in keyof SettingsChange]: NonNullable<Settin
 
 export const settingNames = Object.keys(settingsChange.unwrap().shape) as (keyof AgentSettings)[];
 const ofProgram = ['command', 'model', 'executable', 'fallbackExecutables'];
-const needModel = [
+export const needModel = [
   'model',
   'executable',
   'fallbackExecutables',

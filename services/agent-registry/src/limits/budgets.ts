@@ -1,14 +1,26 @@
 import type { Budget } from '@steward/api/agent_registry/v1/limit';
-import { newEvent } from '@steward/service';
+import { field, newEvent } from '@steward/service';
+import { z } from 'zod';
 import type { Context } from '../context';
 import type { BudgetRecord } from '../records';
 import type { Scope } from '../scope';
 import { tellPeople } from '../sessions/inbox';
 import type { Store } from '../store';
-import { NO_USAGE, startOf, totalId } from './totals';
+import { NO_USAGE, periods, startOf, totalId } from './totals';
 import { rounded } from './usage';
 
 type Terms = Pick<BudgetRecord, 'agent' | 'period' | 'costUsd' | 'tokens'>;
+
+export const budgetTerms = z
+  .object({
+    period: field.oneOf(periods).default('month'),
+    costUsd: z.number().min(0, 'must not be negative').optional(),
+    tokens: field.integer(0, Number.MAX_SAFE_INTEGER).optional(),
+  })
+  .refine(({ costUsd, tokens }) => (costUsd ?? tokens) !== undefined, {
+    path: ['costUsd'],
+    error: 'or tokens must be given',
+  });
 
 export const budgetId = ({ projectId }: Scope, agent = '') => `${projectId}/${agent}`;
 

@@ -6,9 +6,8 @@ import { namedAgent } from '../agents/rpc';
 import { done, inProject, nothing } from '../calls';
 import type { Context } from '../context';
 import { currentPauses, resume } from './accounts';
-import { budgetId, listBudgets, setBudget } from './budgets';
+import { budgetId, budgetTerms, listBudgets, setBudget } from './budgets';
 import { listPools, removePool, setPool } from './pools';
-import { periods } from './totals';
 import { rounded, usageBy } from './usage';
 
 const forAgent = inProject.extend({ agent: field.reference.optional() });
@@ -50,16 +49,7 @@ export function limitEndpoint(context: Context): Endpoint {
 
     setBudget: rpc(
       'operator',
-      forAgent
-        .extend({
-          period: field.oneOf(periods).default('month'),
-          costUsd: z.number().min(0, 'must not be negative').optional(),
-          tokens: field.integer(0, Number.MAX_SAFE_INTEGER).optional(),
-        })
-        .refine(({ costUsd, tokens }) => (costUsd ?? tokens) !== undefined, {
-          path: ['costUsd'],
-          error: 'or tokens must be given',
-        }),
+      budgetTerms.safeExtend(forAgent.shape),
       async ({ project, agent, ...terms }, call) => {
         const scope = await scopeOf(context, call, project);
         const named = agent ? await namedAgent(context, { project, agent }, call) : undefined;

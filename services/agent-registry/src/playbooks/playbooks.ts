@@ -29,7 +29,7 @@ export function toPlaybook(record: PlaybookRecord): Playbook {
   return { ...record, id: record.playbookId };
 }
 
-async function toVersion(
+export async function toVersion(
   scope: Scope,
   playbookId: string,
   version: number,

@@ -10,18 +10,11 @@ import type { Context } from '../context';
 import type { RoleDefinitionRecord } from '../records';
 import { buildAgentPrompt } from './agent-prompt';
 import { createDefinition, findRoleDefinition, removeDefinition, updateDefinition } from './definitions';
+import { roleFields } from './fields';
 
 const oneDefinition = inProject.extend({ definition: field.reference });
 
-const name = field.reference
-  .refine((text) => !/\p{Cc}/u.test(text), 'must be one line, without control characters')
-  .transform((text) => text.trim());
-const systemPrompt = field.text(limits.description);
-const tags = field.list(field.requiredText(limits.name), limits.tags).transform((all) => [...new Set(all)]);
-const behavior = field.text(limits.note).optional();
-const behaviors = z
-  .object({ onStartup: behavior, onTaskAssigned: behavior, onStuck: behavior, onError: behavior })
-  .default({});
+const { name, systemPrompt, tags, behaviors } = roleFields;
 
 export function roleEndpoint(context: Context): Endpoint {
   const { store, runtime, findOverrides } = context;

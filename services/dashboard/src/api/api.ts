@@ -6,6 +6,7 @@ import { PresenceServiceDefinition } from '@steward/api/agent_registry/v1/presen
 import { RunServiceDefinition } from '@steward/api/agent_registry/v1/run';
 import { SessionServiceDefinition } from '@steward/api/agent_registry/v1/session';
 import { ProjectServiceDefinition } from '@steward/api/git/v1/project';
+import { ProjectFileServiceDefinition } from '@steward/api/git/v1/project_file';
 import { LockServiceDefinition } from '@steward/api/lock/v1/lock';
 import { DocumentServiceDefinition } from '@steward/api/memory/v1/document';
 import { ErrorServiceDefinition } from '@steward/api/memory/v1/error';
@@ -26,6 +27,7 @@ export const api = {
   plans: clientOf(PlanServiceDefinition),
   playbooks: clientOf(PlaybookServiceDefinition),
   presence: clientOf(PresenceServiceDefinition),
+  projectFiles: clientOf(ProjectFileServiceDefinition),
   projects: clientOf(ProjectServiceDefinition),
   queue: clientOf(QueueServiceDefinition),
   runs: clientOf(RunServiceDefinition),

@@ -50,6 +50,8 @@ interface Props {
   run: (values: Values, submission: Submission) => Promise<unknown>;
   /** A notice for when it has worked, if the view would not show that. */
   done?: string;
+  /** For a form that only works something out, after which what was typed is still needed. */
+  keepsDraft?: boolean;
   /** The least role that may submit it. Others see its fields disabled. Defaults to `operator`. */
   needs?: Role;
   /** Called once the change is made, and by a Back button that it adds. */
@@ -73,7 +75,17 @@ function unfold(element: Element): void {
  *       <Field name="model" label="Model" required />
  *     </Form>
  */
-export function Form({ draft: name, initial = {}, verb, run, done, needs, onClose, children }: Props) {
+export function Form({
+  draft: name,
+  initial = {},
+  verb,
+  run,
+  done,
+  keepsDraft,
+  needs,
+  onClose,
+  children,
+}: Props) {
   const [{ draft, edit, discard }, mayAct] = [useDraft(name), useMayAct(needs)];
   const form = useRef<HTMLFormElement>(null);
   const [problems, setProblems] = useState<Values>({});
@@ -128,7 +140,7 @@ export function Form({ draft: name, initial = {}, verb, run, done, needs, onClos
       // A form that stays would show the old values until the new ones are read.
       const reading = queries.invalidateQueries();
       if (!onClose) await reading;
-      discard();
+      if (!keepsDraft) discard();
       setFirstId(newRequestId());
       if (done) notify(done);
       if (form.current) onClose?.();

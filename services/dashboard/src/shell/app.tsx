@@ -13,6 +13,10 @@ import { Empty, Loaded, Page } from '../parts/page';
 import { Branches } from '../queue/branches';
 import { GatePage, Gates } from '../queue/gates';
 import { QueuePage } from '../queue/queue';
+import { FileSettings } from '../settings/file';
+import { GeneralSettings } from '../settings/general';
+import { ProjectSettings } from '../settings/project';
+import { SecretSettings } from '../settings/secrets';
 import { RunPage } from '../stewards/run';
 import { StewardPage, Stewards } from '../stewards/stewards';
 import { Board } from '../tasks/board';
@@ -47,6 +51,10 @@ const views = {
   'knowledge/errors': <Errors />,
   'knowledge/errors/:id': <ErrorPage />,
   'knowledge/channels/:name?': <ChannelPage />,
+  settings: <GeneralSettings />,
+  'settings/secrets': <SecretSettings />,
+  'settings/file': <FileSettings />,
+  'settings/project': <ProjectSettings />,
   '*': (
     <Page title="No such view">
       <Empty title="Nothing is at this address">Choose a section from the menu.</Empty>

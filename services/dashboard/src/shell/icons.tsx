@@ -6,6 +6,7 @@ const shapes = {
   agents: 'M6 8h12v10H6zM12 4v4M10 13h.01M14 13h.01M3 12v3M21 12v3',
   stewards: 'M12 3l7 3v6c0 4-3 7-7 9-4-2-7-5-7-9V6zM9 12l2 2 4-4',
   knowledge: 'M12 7c-2-2-5-2-8-2v13c3 0 6 0 8 2 2-2 5-2 8-2V5c-3 0-6 0-8 2zM12 7v13',
+  settings: 'M4 7h9M17 7h3M15 4v6M4 17h3M11 17h9M9 14v6',
 };
 
 export type IconName = keyof typeof shapes;

@@ -13,7 +13,7 @@ export function projectCopier({ bus }: Runtime, inCluster: Store['inCluster']) {
   return {
     /** For the outbox, which tries until it works. Whoever hears of a change finds the new copy. */
     async publish(event: Event): Promise<void> {
-      if (event.type === 'project_changed') await copy(event.cluster);
+      if (['project_changed', 'project_removed'].includes(event.type)) await copy(event.cluster);
       await bus.publish(event);
     },
     /** After an upgrade or a restore, NATS has no copies or another database's. */

@@ -42,7 +42,7 @@ export async function createProject(
   request: Request,
   signal: AbortSignal,
 ): Promise<Creation> {
-  const { store, cipher } = context;
+  const { store } = context;
   const located = await locateSource(request.source, request.settings);
   const source = {
     ...located,
@@ -55,9 +55,10 @@ export async function createProject(
   if ('created' in creation) return creation;
 
   const updated = await updateProject(context, creation, request.settings, source);
-  const project = await changeProject(store, updated, (current) =>
-    withLogin(cipher, { ...current, path: source.path ?? current.path }, source),
-  );
+  const project = await changeProject(store, updated, (current) => ({
+    ...current,
+    path: source.path ?? current.path,
+  }));
   await (await context.repositories.open(project)).readClone();
   return { project, created: false, notes: [] };
 }

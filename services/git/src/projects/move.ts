@@ -14,7 +14,7 @@ import type { Context, Repository } from './repositories';
 export type Login = Address & { sshKey?: string };
 
 const NEEDS_TOKEN =
-  '\nA stored token is not sent to another host. Give a new one with "steward init <old origin> --origin <URL> --origin-token-file <file>".';
+  '\nA stored token is not sent to another host. Give a new one with the address, as in "steward project set --origin <URL> --origin-token-file <file>".';
 
 export async function findByOrigin(
   store: Store,

@@ -58,6 +58,10 @@ export interface ProjectRecord extends HasOutbox, Vault {
   targetCommit: string;
   /** The other branches that tasks have been aimed at. */
   targets?: string[];
+  /** The settings of a file, until the registry has said whether its own part was committed. */
+  applying?: { id: string; settings: Settings; targetCommit: string };
+  /** Set while its removal is decided. */
+  hidden?: true;
   createdAt: Date;
 }
 

@@ -1,6 +1,8 @@
 import { existsSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { NotFoundError } from '@steward/api';
 import { newEvent, type Cipher, type Runtime } from '@steward/service';
 import { chainBuilder, type BuildChain } from '../chain/chain';
 import type { Forges } from '../forge/connections';
@@ -26,6 +28,8 @@ export interface Repositories {
   staging: string;
   directoryOf(projectId: string): string;
   open(project: ProjectRecord): Promise<Repository>;
+  /** Deletes a removed project's mirror. */
+  remove(projectId: string): Promise<void>;
 }
 
 /** Deletes landed branches of the origin. That takes round trips which no task should wait for. */
@@ -46,6 +50,9 @@ export interface Context {
   forges: Forges;
 }
 
+/** How long a removal waits for a fetch or a landing that is under way. */
+const BUSY_MS = 10_000;
+
 export async function openRepositories(
   runtime: Runtime,
   store: Store,
@@ -56,8 +63,11 @@ export async function openRepositories(
   await rm(staging, { recursive: true, force: true, maxRetries: 3 });
   const directoryOf = (projectId: string) => join(root, `${projectId}.git`);
   const opened = new Map<string, Promise<Repository>>();
+  const removed = new Set<string>();
 
   async function open({ _id, cluster, origin: url }: ProjectRecord): Promise<Repository> {
+    // A call that began before the removal would take the mirror for lost, and make it again.
+    if (removed.has(_id)) throw new NotFoundError('the project has been removed', { field: 'project' });
     const directory = directoryOf(_id);
     const isLost = !existsSync(directory);
     if (isLost)
@@ -103,6 +113,13 @@ export async function openRepositories(
         repository.catch(() => opened.delete(project._id));
       }
       return repository;
+    },
+    async remove(projectId) {
+      const idle = opened.get(projectId)?.then((it) => it.exclusively(() => Promise.resolve()));
+      removed.add(projectId);
+      opened.delete(projectId);
+      await Promise.race([idle?.catch(() => undefined), sleep(BUSY_MS, undefined, { ref: false })]);
+      await rm(directoryOf(projectId), { recursive: true, force: true, maxRetries: 3 });
     },
   };
 }

@@ -2,6 +2,7 @@ import { ProjectServiceDefinition } from '@steward/api/git/v1/project';
 import { STATES } from '@steward/dead-code';
 import { endpoint, field, rpc, type Call, type Endpoint } from '@steward/service';
 import { z } from 'zod';
+import { locateOrigin } from '../origin/source';
 import {
   findValue,
   ofKind,
@@ -16,6 +17,7 @@ import { deleteBranch, listBranches } from '../work/listing';
 import { checkProject } from './check';
 import { createProject } from './create';
 import { toProject } from './project';
+import { removeProject } from './remove';
 import type { Context } from './repositories';
 import { identity, settingsChange } from './settings';
 import { changeProject, updateProject } from './update';
@@ -30,6 +32,14 @@ const creation = z.object({
   // Git allows names that a committer's setting does not, and the caller did not ask for this one.
   caller: z.object({ name: identity, email: identity }).optional().catch(undefined),
 });
+
+const update = inProject
+  .extend(creation.pick({ settings: true, originToken: true, originSshKey: true }).shape)
+  .refine(({ settings, originToken, originSshKey }) => settings.origin ?? !(originToken ?? originSshKey), {
+    path: ['origin'],
+    error:
+      'must be given with a login for it. To change only the login, set the secret FORGE_TOKEN or FORGE_SSH_KEY',
+  });
 
 const newSecret = inProject.extend({
   name: variableName,
@@ -55,9 +65,22 @@ export function projectEndpoint(context: Context): Endpoint {
       projects: (await store.inCluster(cluster)).map(toProject),
     })),
 
-    updateProject: rpc('operator', inProject.extend({ settings: settingsChange }), async (input, call) => ({
-      project: toProject(await updateProject(context, await find(input, call), input.settings)),
-    })),
+    updateProject: rpc(
+      'operator',
+      update,
+      async ({ settings, originToken, originSshKey, ...input }, call) => {
+        const project = await find(input, call);
+        const to = settings.origin === undefined ? undefined : await locateOrigin(settings.origin);
+        const login = to && { ...to, token: originToken?.trim() ?? to.token, sshKey: originSshKey };
+        return { project: toProject(await updateProject(context, project, settings, login)) };
+      },
+    ),
+
+    removeProject: rpc(
+      'operator',
+      z.object({ project: field.reference, force: z.boolean(), dryRun: z.boolean() }),
+      async (input, call) => removeProject(context, await find(input, call), input),
+    ),
 
     checkProject: rpc('operator', inProject, async (input, call) =>
       checkProject(context, await find(input, call), call.signal),

@@ -1,13 +1,14 @@
-import { AlreadyExistsError, InvalidInputError } from '@steward/api';
+import { isDeepStrictEqual } from 'node:util';
+import { AlreadyExistsError, InvalidInputError, UnavailableError } from '@steward/api';
 import { newEvent } from '@steward/service';
 import { commitTree } from '../chain/commit-tree';
 import type { ChainSettings } from '../chain/chain';
 import { throwaway } from '../chain/drafts';
 import { STEWARD_BRANCH } from '../origin/access';
 import type { Origin } from '../origin/origin';
-import { locateOrigin } from '../origin/source';
+import { describeSettings } from '../project-file/settings';
 import type { Store } from '../store';
-import { moveOrigin, type Login } from './move';
+import { moveOrigin, withLogin, type Login } from './move';
 import type { ProjectRecord, Settings } from './project';
 import type { Context } from './repositories';
 import { applySettings, type SettingsChange } from './settings';
@@ -22,6 +23,10 @@ export async function changeProject(
     const before = await store.find(cluster, _id);
     const after = change(before);
     const { settings, sealed, originUser, path, targetCommit } = after;
+    if (before.applying && !isDeepStrictEqual(describeSettings(before), describeSettings(after)))
+      throw new UnavailableError(
+        'a file is being applied to the project, which waits for the agent registry. Try again.',
+      );
     await requireFreeName(store, after);
     await store.write((projects) =>
       projects.updateOne(
@@ -55,30 +60,43 @@ export async function requireFreeName(
   });
 }
 
-/** `login` is the change's origin, if that has been read already. */
+/** `login` has the change's origin, as it has been read, and is stored too. */
 export async function updateProject(
   context: Context,
   project: ProjectRecord,
   change: SettingsChange,
   login?: Login,
 ): Promise<ProjectRecord> {
-  const { store, cipher, repositories } = context;
-  if (change.origin !== undefined) {
-    const to = login ?? (await locateOrigin(change.origin));
-    const wanted = applySettings(cipher, { ...project, origin: to.origin }, change);
+  const { store, cipher } = context;
+  const to = change.origin === undefined ? undefined : login;
+  const moved = { ...project, origin: to?.origin ?? project.origin };
+  if (to) {
+    // Nothing moves for a change that will be refused. A new target is looked for at the new address.
+    const wanted = applySettings(cipher, moved, change);
     await requireFreeName(store, wanted);
+    await checkChange(context, moved, { ...change, target: undefined });
     await moveOrigin(context, project, to, wanted.settings.target);
   }
+  const tip = await checkChange(context, moved, change);
+  return changeProject(store, project, (current) => ({
+    ...applySettings(cipher, login ? withLogin(cipher, current, login) : current, change),
+    ...(tip && { targetCommit: tip.commit }),
+  }));
+}
+
+/** Checks a change against the repository, and gives the tip of its target if it names one. */
+export async function checkChange(
+  { cipher, repositories }: Context,
+  project: ProjectRecord,
+  change: SettingsChange,
+) {
   const origin = await repositories.open(project);
   const tip = change.target === undefined ? undefined : await origin.resolve(change.target);
   await requireUntracked(origin, change.target ?? project.settings.target, change);
   requireRoomForPullRequests(origin, change);
   if (change.signingKey ?? change.signingFormat)
-    await trySigning(origin, applySettings(cipher, { ...project, origin: origin.url }, change).settings);
-  return changeProject(store, project, (current) => ({
-    ...applySettings(cipher, current, change),
-    ...(tip && { targetCommit: tip.commit }),
-  }));
+    await trySigning(origin, applySettings(cipher, project, change).settings);
+  return tip;
 }
 
 /** A branch that work was ever aimed at is long-lived. */

@@ -2,11 +2,14 @@ import { removeUnused } from '@steward/lfs';
 import { expireLfsCopies } from '@steward/service';
 import { storeOf } from '../lfs/store';
 import { maintain } from '../mirror/maintenance';
+import { settleApply } from '../project-file/commit';
 import { findTask } from '../work/listing';
 import type { ProjectRecord } from './project';
+import { finishRemovals } from './remove';
 import type { Context } from './repositories';
 
 const FETCH_EVERY_MS = 30_000;
+const FINISH_EVERY_MS = 3000;
 const MAINTAIN_EVERY_MS = 15 * 60_000;
 
 /** Fetches each origin, now and at an interval, and keeps each mirror packed. */
@@ -35,6 +38,11 @@ export function startUpkeep(context: Context): void {
     await origin.fetch();
     await context.cleanup.run(project);
   }).wake();
+
+  void forEachProject('the settling of applies', FINISH_EVERY_MS, async (project) => {
+    await settleApply(context, project);
+  }).wake();
+  void runtime.every('the removal of projects', FINISH_EVERY_MS, () => finishRemovals(context)).wake();
 
   expireLfsCopies(runtime, runtime.config.get('STEWARD_DATA_DIR'), async (period) => {
     for (const project of await store.all())

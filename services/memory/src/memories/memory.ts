@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import type { Memory } from '@steward/api/memory/v1/memory';
 import type { HasOutbox } from '@steward/service';
 import type { Binary } from 'mongodb';
-import { findSecret } from './secrets';
+import { findSecret } from '@steward/secret-scan';
 
 export const kinds = [
   'pattern',

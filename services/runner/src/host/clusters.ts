@@ -1,7 +1,8 @@
-import { DEFAULT_CLUSTER, type Runtime } from '@steward/service';
+import { NotFoundError } from '@steward/api';
+import { DEFAULT_CLUSTER, type Event, type Runtime } from '@steward/service';
 import type { Machine } from './machine';
 import { createAnnouncer } from './announce';
-import type { Context, Feature } from './context';
+import type { Context, Feature, FeatureParts } from './context';
 import type { Temporal } from './temporal';
 import { startWorkers } from './worker';
 
@@ -33,7 +34,9 @@ export function clusterHost(
     };
     const parts = Object.entries(features).map(([name, feature]) => ({ name, ...feature(context) }));
     await startWorkers(context, temporal.connection, parts);
-    const handlers = parts.flatMap(({ name, onEvent }) => (onEvent ? [[name, onEvent] as const] : []));
+    const handlers = parts.flatMap(({ name, onEvent }) =>
+      onEvent ? [[name, unlessRemoved(context, onEvent)] as const] : [],
+    );
     await runtime.bus.consume('runner', cluster, Object.fromEntries(handlers));
     void runtime.every(`the report to ${cluster}`, SWEEP_MS, announcer.report).wake();
     for (const part of parts) {
@@ -58,5 +61,18 @@ export function clusterHost(
         clusters.forEach(serveInBackground);
       })
       .wake();
+  };
+}
+
+/** An event of a project that has been removed would fail, and come again, for as long as it is kept. */
+function unlessRemoved({ peers }: Context, handle: NonNullable<FeatureParts['onEvent']>) {
+  return async (event: Event): Promise<void> => {
+    try {
+      await handle(event);
+    } catch (error) {
+      const removed =
+        error instanceof NotFoundError ? (await peers.mirror.listRemovedProjects({})).projects : [];
+      if (!removed.some(({ id }) => id === event.projectId)) throw error;
+    }
   };
 }

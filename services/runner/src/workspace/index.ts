@@ -1,5 +1,6 @@
 export { prefetchForGate, withGateWorkspace, trimGateWorkspaces, type GateRequest } from './gate';
 export type { SessionResult, WorkspaceRecord } from './record';
+export { projectsOnDisk, removeFromDisk } from './removal';
 export { SandboxError } from '@steward/process';
 export { sandboxIn, sandboxProblem, stewardSecrets, widen, withDirectory, withGateway } from './sandbox';
 export type { StepResult } from './setup/run';

@@ -1,7 +1,7 @@
 import { LRUCache } from 'lru-cache';
 import { z } from 'zod';
 import { within } from '../pace';
-import { findSecret } from '../secrets';
+import { findSecret } from '@steward/secret-scan';
 import type { Failure, ModelEndpoint } from './endpoint';
 
 export const EMBED_TIMEOUT_MS = 60_000;

@@ -1,4 +1,5 @@
 import type { Usage } from '@steward/agent-client';
+import { NotFoundError } from '@steward/api';
 import type { TranscriptEntry } from '@steward/api/agent_registry/v1/session';
 import type { ReportSessionRequest, Session } from '@steward/api/internal/agent_registry/v1/session';
 import { createMasker } from '@steward/process';
@@ -62,7 +63,9 @@ export function createReporter(
       );
       if (order) onOrder(order);
     } catch (err) {
-      runtime.log.warn({ err, sessionId }, 'a piece of a transcript was lost');
+      // Its project has been removed.
+      if (err instanceof NotFoundError) onOrder('lost');
+      else runtime.log.warn({ err, sessionId }, 'a piece of a transcript was lost');
     }
   });
   const send = () => void (sent = sendReport());
