@@ -42,9 +42,25 @@ export async function openDashboard(
   await page.goto(JSON.parse(stdout).url);
   await page.getByRole('heading', { name: 'Overview' }).waitFor();
 
+  /** Fills the fields of the open dialog, by their labels. */
+  async function fill(values: Record<string, string>) {
+    for (const [label, value] of Object.entries(values)) {
+      const field = page.getByRole('dialog').getByLabel(label, { exact: true });
+      if (await field.evaluate((it) => it.tagName === 'SELECT')) await field.selectOption(value);
+      else await field.fill(value);
+    }
+  }
+
   return {
     page,
     faults,
+    fill,
+    /** Fills the open dialog, presses its button and waits until it has closed. */
+    submit: async (name: string, values: Record<string, string> = {}) => {
+      await fill(values);
+      await page.getByRole('dialog').getByRole('button', { name, exact: true }).click();
+      await page.getByRole('dialog').waitFor({ state: 'detached' });
+    },
     click: (name: string) => page.getByRole('button', { name, exact: true }).click(),
     sees: (text: string | RegExp) =>
       page.getByRole('main').getByText(text).filter({ visible: true }).first().waitFor(),

@@ -17,7 +17,12 @@ const views = [
   'queue/gates',
   'queue/branches',
   'agents',
+  'agents/-/roles',
+  'agents/-/budgets',
+  'agents/-/pools',
   'stewards',
+  'stewards/-/playbooks',
+  'integrations',
   'knowledge',
   'knowledge/documents',
   'knowledge/ledger',
@@ -239,7 +244,7 @@ test('no view, empty or full, light or dark, has a serious axe finding or is wid
       );
       if (options.token)
         controls.push(
-          ...(await page.locator('main :is(button:not([aria-pressed]), textarea:enabled)').allInnerTexts()),
+          ...(await page.locator('main :is(button:not([aria-pressed], [data-reads]), textarea:enabled)').allInnerTexts()),
         );
     }
   }

@@ -13,6 +13,7 @@ import './styles/forms.css';
 import './styles/tables.css';
 import './styles/views.css';
 import './styles/settings.css';
+import './styles/admin.css';
 
 applyTheme();
 reloadWithOtherTabs();

@@ -4,7 +4,7 @@ import type { Context } from '../context';
 import { readLimits } from '../limits/admission';
 import { commonShortage, liveRunners } from '../runners/runners';
 import { nextTime } from '../triggers/schedule';
-import { laneOf, makesWork, triggersOf, whyNoRuns } from '../triggers/stewards';
+import { defaultTriggers, laneOf, makesWork, triggersOf, whyNoRuns } from '../triggers/stewards';
 import type { Trigger } from '../triggers/trigger';
 import { summaryProjection, toRun } from './run';
 
@@ -45,6 +45,7 @@ export async function explainAgent(context: Context, agent: AgentRecord): Promis
       ]),
     ],
     nextRunAt: times.length > 0 ? new Date(Math.min(...times)) : undefined,
+    defaultTriggers: defaultTriggers[agent.stewardFocus ?? ''] ?? [],
     lastRun: last ? toRun(runtime.config, last) : undefined,
   };
 }

@@ -5,7 +5,8 @@ import { docsOptions } from '../agents/docs-options';
 import { findTimezone, timingOf } from './schedule';
 import { isQueueTrigger, type Trigger } from './trigger';
 
-const defaultTriggers: Record<string, Trigger[]> = {
+export const defaultTriggers: Record<string, Trigger[]> = {
+  merge: [{ type: 'event', event: 'task_review_ready' }],
   docs: [{ type: 'cron', schedule: '0 2 * * *' }],
   cleanup: [
     { type: 'event', event: 'main_branch_updated' },
@@ -35,8 +36,8 @@ export function makesWork({ stewardFocus }: AgentRecord): boolean {
 
 /** What makes it run. The merge queue is woken by its own events, which make no runs. */
 export function triggersOf({ triggers = [], stewardFocus = 'custom' }: AgentRecord): Trigger[] {
-  if (triggers.length === 0) return defaultTriggers[stewardFocus] ?? [];
-  return stewardFocus === 'merge' ? triggers.filter((it) => !isQueueTrigger(it)) : triggers;
+  const all = triggers.length > 0 ? triggers : (defaultTriggers[stewardFocus] ?? []);
+  return stewardFocus === 'merge' ? all.filter((it) => !isQueueTrigger(it)) : all;
 }
 
 /** Why an agent can have no runs, as the end of a sentence. */

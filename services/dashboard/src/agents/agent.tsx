@@ -9,6 +9,7 @@ import { TaskLinks, To } from '../parts/links';
 import { Card, Facts, Loaded, Page } from '../parts/page';
 import { Time } from '../parts/time';
 import { useProject } from '../shell/project';
+import { AgentSettings, ManageAgent } from './manage';
 import { Sessions } from './sessions';
 import { isInteractive, kindOf, StartOrStop, stateOfAgent } from './switch';
 
@@ -41,7 +42,7 @@ function AgentView({ agent }: { agent: Agent }) {
           <Badge state={stateOfAgent(agent, isRunning || taskIds.length > 0)} /> {kindOf(agent)}
         </>
       }
-      actions={<StartOrStop agent={agent} isRunning={isRunning} />}
+      actions={<><StartOrStop agent={agent} isRunning={isRunning} /><ManageAgent agent={agent} /></>}
     >
       {questions.length > 0 && (
         <ul className="card items needs">
@@ -76,6 +77,7 @@ function AgentView({ agent }: { agent: Agent }) {
           />
         </Card>
       </div>
+      <AgentSettings agent={agent} />
     </Page>
   );
 }

@@ -2,10 +2,13 @@ import { api } from '../api/api';
 import { useRead } from '../api/queries';
 import { Badge } from '../parts/badge';
 import { TaskLink, TaskLinks, To } from '../parts/links';
-import { Card, Empty, Loaded, Page } from '../parts/page';
-import { Pager, Table, usePage } from '../parts/table';
+import { Card, Empty, Loaded } from '../parts/page';
+import { PagedTable, Table } from '../parts/table';
 import { Time } from '../parts/time';
 import { useProject } from '../shell/project';
+import { AddAgent } from './form';
+import { EditAgent } from './manage';
+import { AgentsPage } from './section';
 import { kindOf, StartOrStop, stateOfAgent } from './switch';
 
 export function Agents() {
@@ -13,7 +16,6 @@ export function Agents() {
   const query = useRead(api.agents.listAgents, { project });
   const presence = useRead(api.presence.listPresence, { project }).data?.agents ?? [];
   const sessions = useRead(api.sessions.listSessions, { project, running: true }).data?.sessions ?? [];
-  const locks = useRead(api.locks.listLocks, { project, ...usePage() });
   const rows = (query.data?.agents ?? [])
     .filter(({ role, provider }) => role !== 'steward' || provider)
     .map((agent) => {
@@ -23,7 +25,7 @@ export function Agents() {
     });
 
   return (
-    <Page title="Agents" lead={query.data && `Sessions running: ${sessions.length}`}>
+    <AgentsPage lead={query.data && `Sessions running: ${sessions.length}`} actions={<><AddAgent role="director" /><AddAgent role="worker" primary /></>}>
       <div className="card">
         <Loaded query={query}>
           {() => (
@@ -51,14 +53,17 @@ export function Agents() {
                   </>
                 ),
                 Seen: ({ seen }) => <Time at={seen?.lastActivityAt} />,
-                _Actions: ({ agent, isRunning }) => <StartOrStop agent={agent} isRunning={isRunning} />,
+                _Actions: ({ agent, isRunning }) => <div className="row end"><StartOrStop agent={agent} isRunning={isRunning} /><EditAgent agent={agent} /></div>,
+              }}
+              name="agents"
+              sorts={{
+                Agent: ({ agent }) => agent.name,
+                State: ({ agent, isRunning, taskIds }) => stateOfAgent(agent, isRunning || taskIds.length > 0),
+                Seen: ({ seen }) => seen?.lastActivityAt,
               }}
               empty={
-                <Empty
-                  title="No agents yet"
-                  command="steward agent register w1 --role worker --provider claude-code"
-                >
-                  Register a worker, or let your own agent join over MCP.
+                <Empty title="No agents yet">
+Add a worker, or let your own agent join over MCP.
                 </Empty>
               }
             />
@@ -66,11 +71,8 @@ export function Agents() {
         </Loaded>
       </div>
       <Card title="Locks held">
-        <Loaded query={locks}>
-          {(data) => (
-            <>
-              <Table
-                rows={data.locks}
+<PagedTable name="locks" method={api.locks.listLocks} request={{ project }} rowsOf={({ locks }) => locks}
+sorts={{ Path: ({ path }) => path, Agent: ({ agent }) => agent, Since: (it) => it.acquiredAt }}
                 keyOf={({ path, taskId }) => path + taskId}
                 columns={{
                   Path: ({ path }) => <code>{path}</code>,
@@ -84,11 +86,7 @@ export function Agents() {
                   </Empty>
                 }
               />
-              <Pager next={data.nextPageToken} />
-            </>
-          )}
-        </Loaded>
       </Card>
-    </Page>
+    </AgentsPage>
   );
 }

@@ -18,16 +18,19 @@ export const kindOf = ({ role, workerMode, stewardFocus, outside }: Agent): stri
 export function StartOrStop({ agent, isRunning }: { agent: Agent; isRunning: boolean }) {
   const named = { project: agent.projectId, agent: agent.name };
   if (agent.outside) return null;
-  if (isInteractive(agent) ? isRunning : !agent.stopped)
+  const isDisabled = agent.maxConcurrentTasks === 0;
+  if (isInteractive(agent) ? isRunning : !agent.stopped && (isRunning || !isDisabled))
     return (
       <Action about={agent.name} run={() => api.sessions.stopAgent(named)}>
         Stop
       </Action>
     );
-  const start = () =>
-    isInteractive(agent)
-      ? api.sessions.startSession(named)
-      : api.agents.updateAgent({ ...named, settings: { stopped: false } });
+  async function start() {
+    if (isDisabled) throw new Error(`${agent.name} cannot start, as its “Most at once” is 0. Edit it to raise that.`);
+    if (isInteractive(agent)) return api.sessions.startSession(named);
+    const { agent: started } = await api.agents.updateAgent({ ...named, settings: { stopped: false } });
+    if (started?.hold) throw new Error(`${agent.name} is not stopped, but ${started.hold}`);
+  }
   return (
     <Action about={agent.name} run={start}>
       Start

@@ -3,8 +3,10 @@ import { LimitServiceDefinition } from '@steward/api/agent_registry/v1/limit';
 import { MessageServiceDefinition } from '@steward/api/agent_registry/v1/message';
 import { PlaybookServiceDefinition } from '@steward/api/agent_registry/v1/playbook';
 import { PresenceServiceDefinition } from '@steward/api/agent_registry/v1/presence';
+import { RoleServiceDefinition } from '@steward/api/agent_registry/v1/role';
 import { RunServiceDefinition } from '@steward/api/agent_registry/v1/run';
 import { SessionServiceDefinition } from '@steward/api/agent_registry/v1/session';
+import { TokenServiceDefinition } from '@steward/api/agent_registry/v1/token';
 import { ProjectServiceDefinition } from '@steward/api/git/v1/project';
 import { ProjectFileServiceDefinition } from '@steward/api/git/v1/project_file';
 import { LockServiceDefinition } from '@steward/api/lock/v1/lock';
@@ -30,7 +32,9 @@ export const api = {
   projectFiles: clientOf(ProjectFileServiceDefinition),
   projects: clientOf(ProjectServiceDefinition),
   queue: clientOf(QueueServiceDefinition),
+  roles: clientOf(RoleServiceDefinition),
   runs: clientOf(RunServiceDefinition),
   sessions: clientOf(SessionServiceDefinition),
   tasks: clientOf(TaskServiceDefinition),
+  tokens: clientOf(TokenServiceDefinition),
 };

@@ -8,10 +8,11 @@ import { Segments } from '../parts/filters';
 import { TaskLink, To } from '../parts/links';
 import { withoutColours } from '../parts/markdown';
 import { Card, Empty, Loaded, Page } from '../parts/page';
-import { Pager, Table, usePage } from '../parts/table';
+import { PagedTable } from '../parts/table';
 import { Time } from '../parts/time';
 import { useChoice, useProject } from '../shell/project';
 import { KnowledgePage } from './knowledge';
+import { ReportError } from './report-error';
 
 const State = ({ error: { status } }: { error: ErrorGroup }) => (
   <Badge state={status} tone={status === 'open' ? 'bad' : undefined} />
@@ -32,7 +33,7 @@ function ErrorActions({ error: { id, status, investigationTaskId } }: { error: E
         </Action>
       )}
       {status !== 'resolved' && (
-        <Action about={`for ${id}`} run={() => api.errors.investigateError({ id })}>
+        <Action about={`for ${id}`} needs="agent" run={() => api.errors.investigateError({ id })}>
           Make a task
         </Action>
       )}
@@ -42,20 +43,12 @@ function ErrorActions({ error: { id, status, investigationTaskId } }: { error: E
 
 export function Errors() {
   const [status] = useChoice('status');
-  const query = useRead(api.errors.listErrors, {
-    project: useProject(),
-    statuses: status ? [status] : ['open', 'acknowledged'],
-    ...usePage(),
-  });
+  const request = { project: useProject(), statuses: status ? [status] : ['open', 'acknowledged'] };
   return (
-    <KnowledgePage>
+    <KnowledgePage actions={<ReportError />}>
       <Segments name="status" label="State" options={['unresolved', 'open', 'acknowledged', 'resolved']} />
       <div className="card">
-        <Loaded query={query}>
-          {({ errors, nextPageToken }) => (
-            <>
-              <Table
-                rows={errors}
+<PagedTable method={api.errors.listErrors} request={request} rowsOf={({ errors }) => errors}
                 keyOf={({ id }) => id}
                 columns={{
                   Error: ({ id, message, culprit, source }) => (
@@ -73,17 +66,14 @@ export function Errors() {
                   Last: ({ lastSeenAt }) => <Time at={lastSeenAt} />,
                   _Actions: (error) => <ErrorActions error={error} />,
                 }}
-                empty={
+sorts={{ Error: ({ message }) => message, State: (it) => it.status, Times: ({ count }) => count, Last: (it) => it.lastSeenAt }}
+empty={
                   <Empty title="No errors here">
                     Failures of agents, gates and workflows are grouped here, to acknowledge, resolve or turn
                     into tasks.
                   </Empty>
                 }
               />
-              <Pager next={nextPageToken} />
-            </>
-          )}
-        </Loaded>
       </div>
     </KnowledgePage>
   );

@@ -2,7 +2,7 @@ import type { ReactNode } from 'react';
 import { Page, Tabs } from '../parts/page';
 import { useAddress } from '../shell/project';
 
-export function KnowledgePage({ children }: { children: ReactNode }) {
+export function KnowledgePage({ actions, children }: { actions?: ReactNode; children: ReactNode }) {
   const address = useAddress();
   const tabs = {
     Memories: address('knowledge'),
@@ -12,7 +12,7 @@ export function KnowledgePage({ children }: { children: ReactNode }) {
     Channels: address('knowledge', 'channels'),
   };
   return (
-    <Page title="Knowledge">
+    <Page title="Knowledge" actions={actions}>
       <Tabs label="Kinds of knowledge" tabs={tabs} />
       {children}
     </Page>

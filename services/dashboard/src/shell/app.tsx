@@ -1,16 +1,23 @@
 import { Navigate, Route, Routes } from 'react-router';
 import { AgentPage } from '../agents/agent';
 import { Agents } from '../agents/agents';
+import { Roles } from '../agents/roles';
 import { api } from '../api/api';
 import { useRead } from '../api/queries';
+import { Integrations } from '../integrations/integrations';
 import { ChannelPage } from '../knowledge/channels';
-import { DocumentPage, Documents } from '../knowledge/documents';
+import { DocumentPage } from '../knowledge/document';
+import { Documents } from '../knowledge/documents';
 import { ErrorPage, Errors } from '../knowledge/errors';
 import { Ledger } from '../knowledge/ledger';
 import { Memories } from '../knowledge/memories';
+import { Budgets } from '../limits/budgets';
+import { Pools } from '../limits/pools';
 import { Overview } from '../overview/overview';
 import { Empty, Loaded, Page } from '../parts/page';
 import { Branches } from '../queue/branches';
+import { PlaybookPage } from '../playbooks/playbook';
+import { Playbooks } from '../playbooks/playbooks';
 import { GatePage, Gates } from '../queue/gates';
 import { QueuePage } from '../queue/queue';
 import { FileSettings } from '../settings/file';
@@ -40,8 +47,13 @@ const views = {
   'queue/branches': <Branches />,
   'queue/:id': <GatePage />,
   agents: <Agents />,
+  'agents/-/roles': <Roles />,
+  'agents/-/budgets': <Budgets />,
+  'agents/-/pools': <Pools />,
   'agents/:name': <AgentPage />,
   stewards: <Stewards />,
+  'stewards/-/playbooks': <Playbooks />,
+  'stewards/-/playbooks/:id': <PlaybookPage />,
   'stewards/runs/:id': <RunPage />,
   'stewards/:name': <StewardPage />,
   knowledge: <Memories />,
@@ -51,6 +63,7 @@ const views = {
   'knowledge/errors': <Errors />,
   'knowledge/errors/:id': <ErrorPage />,
   'knowledge/channels/:name?': <ChannelPage />,
+  integrations: <Integrations />,
   settings: <GeneralSettings />,
   'settings/secrets': <SecretSettings />,
   'settings/file': <FileSettings />,

@@ -11,6 +11,7 @@ export const sections: { title: string; icon: IconName; path: string; key: strin
   { title: 'Agents', icon: 'agents', path: 'agents', key: 'a' },
   { title: 'Stewards', icon: 'stewards', path: 'stewards', key: 's' },
   { title: 'Knowledge', icon: 'knowledge', path: 'knowledge', key: 'k' },
+  { title: 'Integrations', icon: 'integrations', path: 'integrations', key: 'w' },
   { title: 'Settings', icon: 'settings', path: 'settings', key: ',' },
 ];
 

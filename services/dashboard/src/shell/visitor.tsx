@@ -14,10 +14,11 @@ interface Visitor {
 const VisitorContext = createContext<Visitor>({ name: '', role: 'reader', cluster: '' });
 export const useVisitor = (): Visitor => use(VisitorContext);
 
-export type Role = 'operator' | 'admin';
+const roles = ['agent', 'operator', 'admin'] as const;
+export type Role = (typeof roles)[number];
 
 /** Only for what to show. The services decide what a token may do. */
-export const useMayAct = (needs: Role = 'operator'): boolean => [needs, 'admin'].includes(useVisitor().role);
+export const useMayAct = (needs: Role = 'operator'): boolean => roles.indexOf(useVisitor().role as Role) >= roles.indexOf(needs);
 
 async function signIn(secret: string): Promise<Visitor> {
   const { pass, ...visitor } = JSON.parse(

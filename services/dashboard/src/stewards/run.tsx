@@ -1,11 +1,11 @@
 import type { Run } from '@steward/api/agent_registry/v1/run';
-import { useState } from 'react';
 import { useParams } from 'react-router';
 import { Transcript } from '../agents/transcript';
 import { api } from '../api/api';
 import { useRead } from '../api/queries';
 import { Action } from '../parts/action';
 import { Badge, labelOf, toneOf } from '../parts/badge';
+import { useDraftText } from '../parts/draft';
 import { Linked, TaskLink, To } from '../parts/links';
 import { Outside, withoutColours } from '../parts/markdown';
 import { Card, Loaded, Page } from '../parts/page';
@@ -16,8 +16,8 @@ import { RunTasks } from '../tasks/of-run';
 import { causeOf } from './runs';
 
 function Question({ id, step, question }: { id: string; step: number; question: string }) {
-  const [note, setNote] = useState('');
-  const answer = (word: string) => () => api.runs.answerRun({ id, step, answer: word, note });
+  const [note, setNote] = useDraftText(`run/${id}/${step}`);
+  const answer = (word: string) => () => api.runs.answerRun({ id, step, answer: word, note }).then(() => setNote(''));
   return (
     <>
       <p className="text">{question}</p>

@@ -1,26 +1,26 @@
 import type { Run } from '@steward/api/agent_registry/v1/run';
 import { api } from '../api/api';
-import { useRead } from '../api/queries';
-import { Badge } from '../parts/badge';
+import { Badge, labelOf } from '../parts/badge';
+import { Choice } from '../parts/choice';
 import { To } from '../parts/links';
 import { Outside } from '../parts/markdown';
-import { Card, Empty, Loaded } from '../parts/page';
-import { Pager, Table, usePage } from '../parts/table';
+import { Card, Empty } from '../parts/page';
+import { PagedTable } from '../parts/table';
 import { Time } from '../parts/time';
-import { useProject } from '../shell/project';
+import { useChoice, useProject } from '../shell/project';
+
+const states = [['', 'All states'], ...['queued', 'running', 'waiting', 'completed', 'failed', 'cancelled'].map((it) => [it, labelOf(it)])];
 
 export const causeOf = ({ trigger }: Run): string =>
   trigger?.event ?? trigger?.schedule ?? `asked by ${trigger?.by ?? 'someone'}`;
 
 export function Runs({ agent }: { agent?: string }) {
-  const query = useRead(api.runs.listRuns, { project: useProject(), agent, ...usePage(), pageSize: 20 });
+  const [status] = useChoice('status');
+  const request = { project: useProject(), agent, statuses: status ? [status] : [] };
   return (
-    <Card title="Runs">
-      <Loaded query={query}>
-        {({ runs, nextPageToken }) => (
-          <>
-            <Table
-              rows={runs}
+    <Card title="Runs" aside={<Choice name="status" label="State of the runs" options={states} />}>
+      <PagedTable method={api.runs.listRuns} request={request} rowsOf={({ runs }) => runs} main="Report"
+      sorts={{ Steward: (run) => run.agent ?? run.focus, State: (run) => run.status, Queued: (run) => run.createdAt }}
               keyOf={({ id }) => id}
               columns={{
                 Run: ({ id }) => (
@@ -41,10 +41,6 @@ export function Runs({ agent }: { agent?: string }) {
               }}
               empty={<Empty title="No runs yet">A trigger starts one, and so does “Run now”.</Empty>}
             />
-            <Pager next={nextPageToken} />
-          </>
-        )}
-      </Loaded>
     </Card>
   );
 }
