@@ -244,7 +244,9 @@ test('no view, empty or full, light or dark, has a serious axe finding or is wid
       );
       if (options.token)
         controls.push(
-          ...(await page.locator('main :is(button:not([aria-pressed], [data-reads]), textarea:enabled)').allInnerTexts()),
+          ...(await page
+            .locator('main :is(button:not([aria-pressed], [data-reads]), textarea:enabled)')
+            .allInnerTexts()),
         );
     }
   }

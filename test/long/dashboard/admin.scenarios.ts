@@ -14,7 +14,9 @@ describe('agents and stewards', () => {
     await visit('agents');
     await page.getByRole('button', { name: 'Add a worker' }).press('Enter');
     await page.getByLabel('Name').waitFor();
-    await page.keyboard.type('my worker\t\tAnother\t\t');
+    await page.keyboard.type('my worker');
+    for (const key of ['Tab', 'Tab', 'End', 'ArrowUp', 'Tab', 'Tab']) await page.keyboard.press(key);
+    expect(await page.getByLabel('Provider').inputValue()).toBe('acp');
     await page.keyboard.insertText(agentScript(project.scratch, []).command);
     await page.keyboard.press('Control+Enter');
     expect(await problemAt('Name')).toMatch(/^Name must start with a letter/);
@@ -43,7 +45,12 @@ describe('agents and stewards', () => {
     expect((await steward.getAgent('w')).model).toBeUndefined();
     await steward.updateAgent('w', { stuckAfterMs: 1234 });
     await submit('Save', { Provider: 'command', Command: 'true', 'Most at once': '0' });
-    expect(await steward.getAgent('w')).toMatchObject({ provider: 'command', command: 'true', model: undefined, stuckAfterMs: 1234 });
+    expect(await steward.getAgent('w')).toMatchObject({
+      provider: 'command',
+      command: 'true',
+      model: undefined,
+      stuckAfterMs: 1234,
+    });
 
     await click('Start w');
     await page.getByRole('alert').getByText('W cannot start, as its “Most at once” is 0').waitFor();
@@ -72,8 +79,17 @@ describe('agents and stewards', () => {
     await page.keyboard.insertText('1. Run: `echo "hello $WHO"`');
     await submit('Create');
     await click('Give it to a new steward');
-    await fill({ Name: 'greeter', 'Trigger 1': 'cron', 'Schedule 1': '0 9 1 1 *', 'Time zone 1': 'Asia/Tokyo' });
-    await page.getByRole('list', { name: 'Next times' }).getByText(/^Jan 1, \d+, 9:00:00.AM GMT\+9/).first().waitFor();
+    await fill({
+      Name: 'greeter',
+      'Trigger 1': 'cron',
+      'Schedule 1': '0 9 1 1 *',
+      'Time zone 1': 'Asia/Tokyo',
+    });
+    await page
+      .getByRole('list', { name: 'Next times' })
+      .getByText(/^Jan 1, \d+, 9:00:00.AM GMT\+9/)
+      .first()
+      .waitFor();
     await inspect('admin-steward-form');
     await click('Add');
     expect(await problemAt('Variable WHO')).toBe('Variable WHO is required.');
@@ -82,7 +98,10 @@ describe('agents and stewards', () => {
     await click('Run now greeter');
     await sees('hello world');
     await click('Yes');
-    await until('it completes', async () => (await steward.listRuns({ agent: 'greeter' }))[0]?.status === 'completed');
+    await until(
+      'it completes',
+      async () => (await steward.listRuns({ agent: 'greeter' }))[0]?.status === 'completed',
+    );
 
     await visit('stewards');
     await click('Triggers of r-steward-1');
@@ -90,7 +109,10 @@ describe('agents and stewards', () => {
     await click('Save');
     expect(await problemAt('Schedule 3')).toMatch(/^Schedule 3 cannot be "every hour".*Did you mean/);
     await submit('Save', { 'Schedule 3': '@hourly' });
-    expect((await steward.getAgent('r-steward-1')).triggers).toMatchObject([on('task_orphaned'), cron('@hourly')]);
+    expect((await steward.getAgent('r-steward-1')).triggers).toMatchObject([
+      on('task_orphaned'),
+      cron('@hourly'),
+    ]);
     await inspect('admin-stewards');
 
     await visit('stewards/-/playbooks');
@@ -100,7 +122,9 @@ describe('agents and stewards', () => {
     await submit('Save', { Title: 'Ours' });
     await sees('version 2');
     await inspect('admin-playbook');
-    await expect(steward.updatePlaybook('Ours', { title: 'Late', baseVersion: 1 })).rejects.toMatchObject({ reason: 'version_changed' });
+    await expect(steward.updatePlaybook('Ours', { title: 'Late', baseVersion: 1 })).rejects.toMatchObject({
+      reason: 'version_changed',
+    });
     await click('Remove Ours');
     await submit('Yes, remove');
     expect(await steward.listPlaybooks()).toMatchObject([{ title: 'Greet' }]);

@@ -10,7 +10,9 @@ describe('knowledge', () => {
     const project = await stack.project();
     const { steward } = project;
     const { token } = await steward.createToken({ role: 'agent', name: 'bot' });
-    await Promise.all(numbers.map((it) => steward.createDocument({ title: `Heron ${it}`, content: 'A heron.' })));
+    await Promise.all(
+      numbers.map((it) => steward.createDocument({ title: `Heron ${it}`, content: 'A heron.' })),
+    );
     await steward.saveMemory({ kind: 'bug', title: 'Somebody else’s' });
     const { page, click, sees, visit, fill, problemAt, inspect, submit } = await open(project, { token });
     async function everyPage() {
@@ -38,8 +40,14 @@ describe('knowledge', () => {
     await submit('Save', { Scope: 'src/auth' });
     await click('Edit Tokens expire');
     await submit('Save', { Importance: '5' });
-    expect((await steward.listMemories())[0]).toMatchObject({ scopePath: 'src/auth', importance: 5, createdBy: 'bot' });
-    const offered = await page.locator('tbody button').evaluateAll((buttons) => buttons.map((it) => it.ariaLabel));
+    expect((await steward.listMemories())[0]).toMatchObject({
+      scopePath: 'src/auth',
+      importance: 5,
+      createdBy: 'bot',
+    });
+    const offered = await page
+      .locator('tbody button')
+      .evaluateAll((buttons) => buttons.map((it) => it.ariaLabel));
     expect(offered).toEqual(['Edit Tokens expire', 'Archive Tokens expire']);
     await click('Give feedback');
     await fill({ Task: 't-none', 'What the next agent should know': 'Warning: the tests need TZ=UTC.' });
@@ -54,7 +62,13 @@ describe('knowledge', () => {
     await click('Import all');
     expect(await problemAt('YAML')).toMatch(/line 3/i);
     const yaml = numbers.map((it) => `- kind: bug\r\n  title: Heron ${it}\r\n`).join('');
-    await page.locator('input[type=file]').setInputFiles({ name: 'm.yaml', mimeType: 'text/yaml', buffer: Buffer.from(`\uFEFF${yaml}`, 'utf16le') });
+    await page
+      .locator('input[type=file]')
+      .setInputFiles({
+        name: 'm.yaml',
+        mimeType: 'text/yaml',
+        buffer: Buffer.from(`\uFEFF${yaml}`, 'utf16le'),
+      });
     await until('it is loaded', async () => (await page.getByLabel('YAML').inputValue()).includes('Heron'));
     await submit('Import all');
     const [file] = await Promise.all([page.waitForEvent('download'), click('Export')]);
@@ -77,7 +91,10 @@ describe('knowledge', () => {
     await submit('Create', { Title: 'Releasing', Markdown: 'Tag it.' });
     await click('Edit');
     await fill({ Markdown: 'Tag it, and push the tag.' });
-    await steward.updateDocument('Releasing', { content: 'Pause the queue.\r\nTag it.', category: 'runbook' });
+    await steward.updateDocument('Releasing', {
+      content: 'Pause the queue.\r\nTag it.',
+      category: 'runbook',
+    });
     await page.getByRole('group', { name: 'The saved content' }).getByText('Pause the queue.').waitFor();
     await click('Save');
     expect(await problemAt('Replace version 2 with mine')).toMatch(/^Nothing was saved/);
@@ -101,8 +118,14 @@ describe('knowledge', () => {
   });
 
   test('dead code is removed and kept from the ledger', async () => {
-    const dead = { 'lib/a.js': "import './b.js';\n", 'lib/b.js': 'console.log(1);\n', 'lib/c.js': 'console.log(2);\n' };
-    const project = await stack.project({ files: { 'package.json': '{"private": true}', 'index.js': '', ...dead } });
+    const dead = {
+      'lib/a.js': "import './b.js';\n",
+      'lib/b.js': 'console.log(1);\n',
+      'lib/c.js': 'console.log(2);\n',
+    };
+    const project = await stack.project({
+      files: { 'package.json': '{"private": true}', 'index.js': '', ...dead },
+    });
     const { page, click, sees, visit, problemAt, inspect, submit } = await open(project);
 
     await visit('knowledge/ledger');

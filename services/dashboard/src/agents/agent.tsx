@@ -42,7 +42,12 @@ function AgentView({ agent }: { agent: Agent }) {
           <Badge state={stateOfAgent(agent, isRunning || taskIds.length > 0)} /> {kindOf(agent)}
         </>
       }
-      actions={<><StartOrStop agent={agent} isRunning={isRunning} /><ManageAgent agent={agent} /></>}
+      actions={
+        <>
+          <StartOrStop agent={agent} isRunning={isRunning} />
+          <ManageAgent agent={agent} />
+        </>
+      }
     >
       {questions.length > 0 && (
         <ul className="card items needs">

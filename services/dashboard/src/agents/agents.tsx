@@ -25,7 +25,15 @@ export function Agents() {
     });
 
   return (
-    <AgentsPage lead={query.data && `Sessions running: ${sessions.length}`} actions={<><AddAgent role="director" /><AddAgent role="worker" primary /></>}>
+    <AgentsPage
+      lead={query.data && `Sessions running: ${sessions.length}`}
+      actions={
+        <>
+          <AddAgent role="director" />
+          <AddAgent role="worker" primary />
+        </>
+      }
+    >
       <div className="card">
         <Loaded query={query}>
           {() => (
@@ -53,39 +61,45 @@ export function Agents() {
                   </>
                 ),
                 Seen: ({ seen }) => <Time at={seen?.lastActivityAt} />,
-                _Actions: ({ agent, isRunning }) => <div className="row end"><StartOrStop agent={agent} isRunning={isRunning} /><EditAgent agent={agent} /></div>,
+                _Actions: ({ agent, isRunning }) => (
+                  <div className="row end">
+                    <StartOrStop agent={agent} isRunning={isRunning} />
+                    <EditAgent agent={agent} />
+                  </div>
+                ),
               }}
               name="agents"
               sorts={{
                 Agent: ({ agent }) => agent.name,
-                State: ({ agent, isRunning, taskIds }) => stateOfAgent(agent, isRunning || taskIds.length > 0),
+                State: ({ agent, isRunning, taskIds }) =>
+                  stateOfAgent(agent, isRunning || taskIds.length > 0),
                 Seen: ({ seen }) => seen?.lastActivityAt,
               }}
-              empty={
-                <Empty title="No agents yet">
-Add a worker, or let your own agent join over MCP.
-                </Empty>
-              }
+              empty={<Empty title="No agents yet">Add a worker, or let your own agent join over MCP.</Empty>}
             />
           )}
         </Loaded>
       </div>
       <Card title="Locks held">
-<PagedTable name="locks" method={api.locks.listLocks} request={{ project }} rowsOf={({ locks }) => locks}
-sorts={{ Path: ({ path }) => path, Agent: ({ agent }) => agent, Since: (it) => it.acquiredAt }}
-                keyOf={({ path, taskId }) => path + taskId}
-                columns={{
-                  Path: ({ path }) => <code>{path}</code>,
-                  Agent: ({ agent }) => <To path={['agents', agent]}>{agent}</To>,
-                  Task: ({ taskId, taskTitle }) => <TaskLink id={taskId} title={taskTitle} />,
-                  Since: ({ acquiredAt }) => <Time at={acquiredAt} />,
-                }}
-                empty={
-                  <Empty title="No file is locked">
-                    Agents lock what they are about to edit, until their task ends.
-                  </Empty>
-                }
-              />
+        <PagedTable
+          name="locks"
+          method={api.locks.listLocks}
+          request={{ project }}
+          rowsOf={({ locks }) => locks}
+          sorts={{ Path: ({ path }) => path, Agent: ({ agent }) => agent, Since: (it) => it.acquiredAt }}
+          keyOf={({ path, taskId }) => path + taskId}
+          columns={{
+            Path: ({ path }) => <code>{path}</code>,
+            Agent: ({ agent }) => <To path={['agents', agent]}>{agent}</To>,
+            Task: ({ taskId, taskTitle }) => <TaskLink id={taskId} title={taskTitle} />,
+            Since: ({ acquiredAt }) => <Time at={acquiredAt} />,
+          }}
+          empty={
+            <Empty title="No file is locked">
+              Agents lock what they are about to edit, until their task ends.
+            </Empty>
+          }
+        />
       </Card>
     </AgentsPage>
   );

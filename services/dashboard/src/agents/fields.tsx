@@ -4,7 +4,10 @@ import { SLOW_MS, useRead } from '../api/queries';
 import { Field, type Values } from '../parts/field';
 import { useProject } from '../shell/project';
 
-export const modes = { ephemeral: 'Ephemeral: is given ready tasks', persistent: 'Persistent: you start it and talk to it' };
+export const modes = {
+  ephemeral: 'Ephemeral: is given ready tasks',
+  persistent: 'Persistent: you start it and talk to it',
+};
 const focuses = {
   custom: 'Custom: runs a playbook',
   merge: 'Merge: gates, reviews and lands changes',
@@ -46,18 +49,26 @@ const hasModel = ({ provider }: Values) => Boolean(provider) && provider !== 'co
 export function FocusFields({ values, agent }: { values: Values; agent?: Agent }) {
   const { stewardFocus, playbookId } = values;
   const playbooks = useRead(api.playbooks.listPlaybooks, { project: useProject() }, SLOW_MS).data?.playbooks;
-  const variables = new Map(playbooks?.find(({ id }) => id === playbookId)?.variables.map((it) => [it.name, it]));
+  const variables = new Map(
+    playbooks?.find(({ id }) => id === playbookId)?.variables.map((it) => [it.name, it]),
+  );
   // An option that a newer version of the playbook has dropped is shown, so that it can be removed.
   const own = agent?.playbookId === playbookId ? Object.keys(agent?.options ?? {}) : [];
   return (
     <>
       <Field name="stewardFocus" label="Focus" options={focuses} />
       {stewardFocus === 'custom' && (
-        <Field name="playbookId" label="Playbook" options={orNone(playbooks?.map((it) => [it.id, it.title]))} />
+        <Field
+          name="playbookId"
+          label="Playbook"
+          options={orNone(playbooks?.map((it) => [it.id, it.title]))}
+        />
       )}
       <div className="pair">
         {stewardFocus === 'docs' &&
-          Object.entries(docsOptions).map(([name, field]) => <Field key={name} name={`options.${name}`} {...field} />)}
+          Object.entries(docsOptions).map(([name, field]) => (
+            <Field key={name} name={`options.${name}`} {...field} />
+          ))}
         {stewardFocus === 'custom' &&
           playbookId &&
           [...new Set([...variables.keys(), ...own])].map((name) => (
@@ -109,11 +120,20 @@ export function ProgramFields({ values }: { values: Values }) {
 
 export function LimitFields({ role, values }: { role: string; values: Values }) {
   const pools = useRead(api.limits.listPools, {}, SLOW_MS).data?.pools;
-  const definitions = useRead(api.roles.listRoleDefinitions, { project: useProject() }, SLOW_MS).data?.definitions;
+  const definitions = useRead(api.roles.listRoleDefinitions, { project: useProject() }, SLOW_MS).data
+    ?.definitions;
   return (
     <>
       <div className="pair">
-        <Field name="maxConcurrentTasks" label="Most at once" hint="Tasks, runs or gates. 0 disables it." type="number" min={0} max={1000} required />
+        <Field
+          name="maxConcurrentTasks"
+          label="Most at once"
+          hint="Tasks, runs or gates. 0 disables it."
+          type="number"
+          min={0}
+          max={1000}
+          required
+        />
         <Field
           name="roleDefinitionRef"
           label="Role definition"
@@ -130,8 +150,19 @@ export function LimitFields({ role, values }: { role: string; values: Values }) 
               <Field key={kind} name={`permissions.${kind}`} label={label} options={answers} />
             ))}
             <Field name="permissionTimeoutMs" label="Deny a question after" />
-            <Field name="executable" label="Executable" hint="The provider’s binary, or a wrapper that picks an account." code />
-            <Field name="fallbackExecutables" label="Fallbacks" hint="One on each line, for when those before it are paused." rows={2} code />
+            <Field
+              name="executable"
+              label="Executable"
+              hint="The provider’s binary, or a wrapper that picks an account."
+              code
+            />
+            <Field
+              name="fallbackExecutables"
+              label="Fallbacks"
+              hint="One on each line, for when those before it are paused."
+              rows={2}
+              code
+            />
           </div>
         </details>
       )}

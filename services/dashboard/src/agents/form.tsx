@@ -37,7 +37,11 @@ interface Props {
 export function AgentForm({ role, agent, preset, onlyTriggers, onClose }: Props) {
   const [project, address, navigate] = [useProject(), useAddress(), useNavigate()];
   const isSteward = role === 'steward';
-  const why = useRead(api.runs.explainAgent, agent && isSteward ? { project, agent: agent.name } : undefined, SLOW_MS);
+  const why = useRead(
+    api.runs.explainAgent,
+    agent && isSteward ? { project, agent: agent.name } : undefined,
+    SLOW_MS,
+  );
   // Its defaults are shown as its own, so that changing one of them does not drop the others.
   const triggers = agent?.triggers.length ? agent.triggers : (why.data?.defaultTriggers ?? []);
 
@@ -86,7 +90,11 @@ export function AgentForm({ role, agent, preset, onlyTriggers, onClose }: Props)
   );
 }
 
-export function AddAgent({ label, primary, ...form }: Pick<Props, 'role' | 'preset'> & { label?: string; primary?: boolean }) {
+export function AddAgent({
+  label,
+  primary,
+  ...form
+}: Pick<Props, 'role' | 'preset'> & { label?: string; primary?: boolean }) {
   return (
     <Opener label={label ?? `Add a ${form.role}`} primary={primary}>
       {(close) => <AgentForm {...form} onClose={close} />}

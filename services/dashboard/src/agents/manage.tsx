@@ -41,7 +41,12 @@ function StartWithPrompt({ agent: { id, name, projectId: project } }: { agent: A
         >
           <Field name="initialPrompt" label="First message" rows={4} />
           <Field name="headless" label="End once it has answered" type="checkbox" />
-          <Field name="workingDirectory" label="Folder on the runner" placeholder="A worktree of its own" code />
+          <Field
+            name="workingDirectory"
+            label="Folder on the runner"
+            placeholder="A worktree of its own"
+            code
+          />
         </FormDialog>
       )}
     </Opener>
@@ -60,7 +65,11 @@ export function ManageAgent({ agent }: { agent: Agent }) {
     <>
       {hasProgram(agent) && agent.workerMode !== 'ephemeral' && <StartWithPrompt agent={agent} />}
       {hasProgram(agent) && (
-        <Action about={name} done={`The program of ${name} starts, and reports no missing login.`} run={() => checkProgram(agent)}>
+        <Action
+          about={name}
+          done={`The program of ${name} starts, and reports no missing login.`}
+          run={() => checkProgram(agent)}
+        >
           Check
         </Action>
       )}

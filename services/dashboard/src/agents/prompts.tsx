@@ -38,16 +38,27 @@ function Prompt({ prompt, parts, warnings }: RolePrompt) {
 function Built({ agent }: { agent: Agent }) {
   const [typed, type] = useState('');
   const taskId = useSettled(typed).trim() || undefined;
-  const query = useRead(api.roles.buildAgentPrompt, { project: agent.projectId, agent: agent.id, taskId }, false);
+  const query = useRead(
+    api.roles.buildAgentPrompt,
+    { project: agent.projectId, agent: agent.id, taskId },
+    false,
+  );
   return (
     <>
-      <input aria-label="With the task" placeholder="A task’s id, to see it with that task" value={typed} onChange={({ target }) => type(target.value)} />
+      <input
+        aria-label="With the task"
+        placeholder="A task’s id, to see it with that task"
+        value={typed}
+        onChange={({ target }) => type(target.value)}
+      />
       <Loaded query={query}>
         {({ prompt }) =>
           prompt && (
             <Prompt
               {...prompt}
-              prompt={[prompt.systemPrompt, prompt.taskPrompt, ...describeBehaviours(prompt.behaviors)].filter(Boolean).join('\n\n')}
+              prompt={[prompt.systemPrompt, prompt.taskPrompt, ...describeBehaviours(prompt.behaviors)]
+                .filter(Boolean)
+                .join('\n\n')}
             />
           )
         }

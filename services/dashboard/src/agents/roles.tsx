@@ -16,14 +16,31 @@ import { under } from './settings';
 function RoleForm({ definition, onClose }: { definition?: RoleDefinition; onClose: () => void }) {
   const project = useProject();
   const { id, role = 'worker', systemPrompt, workerMode, tags = [], behaviors = {} } = definition ?? {};
-  const texts = Object.entries(behaviors as Values).map(([name, text]) => [`behaviors.${name}`, text] as const);
+  const texts = Object.entries(behaviors as Values).map(
+    ([name, text]) => [`behaviors.${name}`, text] as const,
+  );
 
   function save(values: Values, { edited, requestId }: Submission) {
-    const change = { project, systemPrompt: edited.systemPrompt, workerMode: edited.workerMode, behaviors: under('behaviors.', edited) };
+    const change = {
+      project,
+      systemPrompt: edited.systemPrompt,
+      workerMode: edited.workerMode,
+      behaviors: under('behaviors.', edited),
+    };
     const list = listOf(values.tags, /,/);
     return id
-      ? api.roles.updateRoleDefinition({ ...change, definition: id, tags: 'tags' in edited ? { values: list } : undefined })
-      : api.roles.createRoleDefinition({ ...change, name: values.name?.trim(), role: values.role, tags: list, requestId });
+      ? api.roles.updateRoleDefinition({
+          ...change,
+          definition: id,
+          tags: 'tags' in edited ? { values: list } : undefined,
+        })
+      : api.roles.createRoleDefinition({
+          ...change,
+          name: values.name?.trim(),
+          role: values.role,
+          tags: list,
+          requestId,
+        });
   }
 
   return (
@@ -43,7 +60,13 @@ function RoleForm({ definition, onClose }: { definition?: RoleDefinition; onClos
               <Field name="role" label="Role" options={['worker', 'director', 'steward']} />
             </div>
           )}
-          <Field name="systemPrompt" file label="Prompt" hint="It is added to the role’s own, in sessions that start afterwards." rows={6} />
+          <Field
+            name="systemPrompt"
+            file
+            label="Prompt"
+            hint="It is added to the role’s own, in sessions that start afterwards."
+            rows={6}
+          />
           <div className="pair">
             {values.role === 'worker' && <Field name="workerMode" label="Default mode" options={modes} />}
             <Field name="tags" label="Tags" placeholder="ui, css" hint="Tasks with one prefer its workers." />
@@ -62,11 +85,16 @@ function RoleForm({ definition, onClose }: { definition?: RoleDefinition; onClos
 export function Roles() {
   const project = useProject();
   const agents = useRead(api.agents.listAgents, { project }).data?.agents ?? [];
-  const usersOf = ({ id }: RoleDefinition) => agents.flatMap((it) => (it.roleDefinitionRef === id ? it.name : [])).join(', ');
+  const usersOf = ({ id }: RoleDefinition) =>
+    agents.flatMap((it) => (it.roleDefinitionRef === id ? it.name : [])).join(', ');
   return (
     <AgentsPage
       lead="A role definition is a prompt, tags and behaviours that agents share."
-      actions={<Opener label="New role definition" primary>{(close) => <RoleForm onClose={close} />}</Opener>}
+      actions={
+        <Opener label="New role definition" primary>
+          {(close) => <RoleForm onClose={close} />}
+        </Opener>
+      }
     >
       <div className="card">
         <Loaded query={useRead(api.roles.listRoleDefinitions, { project })}>
@@ -78,7 +106,9 @@ export function Roles() {
                 Definition: ({ name, systemPrompt, behaviors }) => (
                   <details>
                     <summary className="title">{name}</summary>
-                    <p className="quiet text">{[systemPrompt, ...describeBehaviours(behaviors)].join('\n')}</p>
+                    <p className="quiet text">
+                      {[systemPrompt, ...describeBehaviours(behaviors)].join('\n')}
+                    </p>
                   </details>
                 ),
                 Role: ({ role, workerMode = '' }) => `${workerMode} ${role}`,
@@ -86,15 +116,26 @@ export function Roles() {
                 Agents: usersOf,
                 _Actions: (it) => (
                   <div className="row end">
-                    <Opener label="Edit" about={it.name}>{(close) => <RoleForm definition={it} onClose={close} />}</Opener>
-                    <Action about={it.name} danger confirm="Its prompt and behaviours are lost." run={() => api.roles.removeRoleDefinition({ project, definition: it.id })}>
+                    <Opener label="Edit" about={it.name}>
+                      {(close) => <RoleForm definition={it} onClose={close} />}
+                    </Opener>
+                    <Action
+                      about={it.name}
+                      danger
+                      confirm="Its prompt and behaviours are lost."
+                      run={() => api.roles.removeRoleDefinition({ project, definition: it.id })}
+                    >
                       Remove
                     </Action>
                   </div>
                 ),
               }}
               sorts={{ Definition: ({ name }) => name, Role: ({ role }) => role, Agents: usersOf }}
-              empty={<Empty title="No role definitions">Agents have their role’s own prompt until you give them one.</Empty>}
+              empty={
+                <Empty title="No role definitions">
+                  Agents have their role’s own prompt until you give them one.
+                </Empty>
+              }
             />
           )}
         </Loaded>

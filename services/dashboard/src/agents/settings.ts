@@ -64,7 +64,8 @@ function durationIn(values: Values, name: 'stuckAfterMs' | 'permissionTimeoutMs'
 /** The change that leaves an agent as the form shows it: what was edited, and what such an edit would reset. */
 export function changeOf(shown: Values, edited: Values, agent?: Agent): Init<AgentSettings> {
   const change = { ...edited };
-  const resend = (names: string[]) => Object.assign(change, ...names.map((it) => shown[it] && { [it]: shown[it] })) as Values;
+  const resend = (names: string[]) =>
+    Object.assign(change, ...names.map((it) => shown[it] && { [it]: shown[it] })) as Values;
   if (!agent) resend(['workerMode', 'stewardFocus', 'provider', 'playbookId']);
   if ('provider' in change) resend(ofProgram);
   if ('stewardFocus' in change || 'playbookId' in change) {
@@ -76,7 +77,8 @@ export function changeOf(shown: Values, edited: Values, agent?: Agent): Init<Age
   const { fallbackExecutables, maxConcurrentTasks } = change;
   return {
     ...Object.fromEntries(texts.map((name) => [name, change[name]?.trim()])),
-    fallbackExecutables: fallbackExecutables === undefined ? undefined : { values: listOf(fallbackExecutables) },
+    fallbackExecutables:
+      fallbackExecutables === undefined ? undefined : { values: listOf(fallbackExecutables) },
     maxConcurrentTasks: maxConcurrentTasks === undefined ? undefined : Number(maxConcurrentTasks),
     stuckAfterMs: durationIn(change, 'stuckAfterMs'),
     permissionTimeoutMs: durationIn(change, 'permissionTimeoutMs'),

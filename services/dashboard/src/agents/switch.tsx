@@ -26,7 +26,8 @@ export function StartOrStop({ agent, isRunning }: { agent: Agent; isRunning: boo
       </Action>
     );
   async function start() {
-    if (isDisabled) throw new Error(`${agent.name} cannot start, as its “Most at once” is 0. Edit it to raise that.`);
+    if (isDisabled)
+      throw new Error(`${agent.name} cannot start, as its “Most at once” is 0. Edit it to raise that.`);
     if (isInteractive(agent)) return api.sessions.startSession(named);
     const { agent: started } = await api.agents.updateAgent({ ...named, settings: { stopped: false } });
     if (started?.hold) throw new Error(`${agent.name} is not stopped, but ${started.hold}`);

@@ -22,7 +22,12 @@ function TokenForm({ onClose }: { onClose: () => void }) {
     return (
       <Dialog title="Copy the token now" onClose={onClose}>
         <div className="stack">
-          <input aria-label="The new token" readOnly value={token} onFocus={({ target }) => target.select()} />
+          <input
+            aria-label="The new token"
+            readOnly
+            value={token}
+            onFocus={({ target }) => target.select()}
+          />
           <p className="quiet">It is not shown again.</p>
           <div className="row end">
             <button onClick={onClose}>Done</button>
@@ -38,7 +43,9 @@ function TokenForm({ onClose }: { onClose: () => void }) {
       draft="token/new"
       needs="admin"
       run={async ({ name, role }, { requestId }) => {
-        made.current = (await api.tokens.createToken({ name: name?.trim() || undefined, role, requestId })).token;
+        made.current = (
+          await api.tokens.createToken({ name: name?.trim() || undefined, role, requestId })
+        ).token;
       }}
       onClose={() => (made.current ? setToken(made.current) : onClose())}
     >
@@ -50,7 +57,14 @@ function TokenForm({ onClose }: { onClose: () => void }) {
 
 export function Tokens() {
   return (
-    <Card title="Tokens" aside={<Opener label="New token" needs="admin">{(close) => <TokenForm onClose={close} />}</Opener>}>
+    <Card
+      title="Tokens"
+      aside={
+        <Opener label="New token" needs="admin">
+          {(close) => <TokenForm onClose={close} />}
+        </Opener>
+      }
+    >
       <Loaded query={useRead(api.tokens.listTokens, {})}>
         {({ tokens }) => (
           <Table
@@ -63,7 +77,13 @@ export function Tokens() {
               Role: ({ role }) => role,
               Made: ({ createdAt }) => <Time at={createdAt} />,
               _Actions: ({ id, name }) => (
-                <Action about={name} needs="admin" danger confirm={`Whoever uses ${id} is signed out, in every project.`} run={() => api.tokens.revokeToken({ id })}>
+                <Action
+                  about={name}
+                  needs="admin"
+                  danger
+                  confirm={`Whoever uses ${id} is signed out, in every project.`}
+                  run={() => api.tokens.revokeToken({ id })}
+                >
                   Revoke
                 </Action>
               ),

@@ -17,14 +17,27 @@ function WebhookForm({ onClose }: { onClose: () => void }) {
       draft="webhook/new"
       initial={{ channels: 'inbox' }}
       run={({ url, format, channels }, { requestId }) =>
-        api.messages.addWebhook({ project, url: url?.trim(), format, channels: listOf(channels, /[\s,]/), requestId })
+        api.messages.addWebhook({
+          project,
+          url: url?.trim(),
+          format,
+          channels: listOf(channels, /[\s,]/),
+          requestId,
+        })
       }
       onClose={onClose}
     >
-      <Field name="url" label="URL" hint="It is stored encrypted, and only its origin is ever shown." required secret code />
+      <Field
+        name="url"
+        label="URL"
+        hint="It is stored encrypted, and only its origin is ever shown."
+        required
+        secret
+        code
+      />
       <div className="pair">
         <Field name="format" label="Format" options={{ json: 'JSON', slack: 'Slack' }} />
-        <Field name="channels" label="Channels" faults="channel" hint="Such as inbox, @m-steward-1" />
+        <Field name="channels" label="Channels" faults="channel agent" hint="Such as inbox, @m-steward-1" />
       </div>
     </FormDialog>
   );
@@ -32,7 +45,10 @@ function WebhookForm({ onClose }: { onClose: () => void }) {
 
 export function Webhooks() {
   return (
-    <Card title="Webhooks" aside={<Opener label="Add a webhook">{(close) => <WebhookForm onClose={close} />}</Opener>}>
+    <Card
+      title="Webhooks"
+      aside={<Opener label="Add a webhook">{(close) => <WebhookForm onClose={close} />}</Opener>}
+    >
       <Loaded query={useRead(api.messages.listWebhooks, { project: useProject() })}>
         {({ webhooks }) => (
           <Table
@@ -53,13 +69,26 @@ export function Webhooks() {
               Waiting: ({ pending }) => pending,
               Added: ({ createdAt }) => <Time at={createdAt} />,
               _Actions: ({ id }) => (
-                <Action about={id} danger confirm="What it has not delivered is dropped." run={() => api.messages.removeWebhook({ id })}>
+                <Action
+                  about={id}
+                  danger
+                  confirm="What it has not delivered is dropped."
+                  run={() => api.messages.removeWebhook({ id })}
+                >
                   Remove
                 </Action>
               ),
             }}
-            sorts={{ Address: ({ origin }) => origin, Waiting: ({ pending }) => pending, Added: (it) => it.createdAt }}
-            empty={<Empty title="No webhooks">One posts each later message of some channels to Slack, or to any URL.</Empty>}
+            sorts={{
+              Address: ({ origin }) => origin,
+              Waiting: ({ pending }) => pending,
+              Added: (it) => it.createdAt,
+            }}
+            empty={
+              <Empty title="No webhooks">
+                One posts each later message of some channels to Slack, or to any URL.
+              </Empty>
+            }
           />
         )}
       </Loaded>

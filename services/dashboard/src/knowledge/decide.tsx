@@ -9,7 +9,8 @@ const decisions = {
   remove: {
     label: 'Remove',
     verb: 'Remove it',
-    effect: 'The cleanup steward scans again, removes it and runs the project’s checks. The change then goes through the merge queue.',
+    effect:
+      'The cleanup steward scans again, removes it and runs the project’s checks. The change then goes through the merge queue.',
     from: ['proposed', 'deferred'],
   },
   keep: {
@@ -29,7 +30,15 @@ const decisions = {
 export const codeOf = ({ path, symbol }: CleanupRow): string => (symbol ? `${symbol} in ${path}` : path);
 
 /** A button for each decision that suits all of the rows. */
-export function Decide({ rows, about, onDecided }: { rows: CleanupRow[]; about: string; onDecided?: () => void }) {
+export function Decide({
+  rows,
+  about,
+  onDecided,
+}: {
+  rows: CleanupRow[];
+  about: string;
+  onDecided?: () => void;
+}) {
   const [project, ids] = [useProject(), rows.map(({ id }) => id)];
   return Object.entries(decisions).map(([decision, { label, verb, effect, from }]) => (
     <Opener

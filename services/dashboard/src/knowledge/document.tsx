@@ -19,7 +19,10 @@ import { useAddress, useChoice, useProject } from '../shell/project';
 export function DocumentForm({ document, onClose }: { document?: Document; onClose: () => void }) {
   const [project, address, navigate] = [useProject(), useAddress(), useNavigate()];
   const { id, title, category, content, version = 0, updatedBy: by = '' } = document ?? {};
-  const [initial, newest] = [{ title, category, content }, { version, by }];
+  const [initial, newest] = [
+    { title, category, content },
+    { version, by },
+  ];
   async function save(_: Values, submission: Submission) {
     const fields = { ...editsOn(newest, initial, submission), project, requestId: submission.requestId };
     const saved = await (id
@@ -73,8 +76,8 @@ function DocumentView({ newest, versions }: { newest: Document; versions: Docume
       lead={
         shown && (
           <span>
-            {archived && <Badge state="archived" />} {shown.category} · version {shown.version} of {baseVersion} ·{' '}
-            {shown.updatedBy} · <Time at={shown.updatedAt} />
+            {archived && <Badge state="archived" />} {shown.category} · version {shown.version} of{' '}
+            {baseVersion} · {shown.updatedBy} · <Time at={shown.updatedAt} />
           </span>
         )
       }
@@ -98,7 +101,9 @@ function DocumentView({ newest, versions }: { newest: Document; versions: Docume
       }
     >
       <div className="card">
-        <Loaded query={{ data: shown, error: earlier.error }}>{({ content = '' }) => <Markdown text={content} />}</Loaded>
+        <Loaded query={{ data: shown, error: earlier.error }}>
+          {({ content = '' }) => <Markdown text={content} />}
+        </Loaded>
       </div>
       <Card title="History">
         <Table
@@ -106,7 +111,10 @@ function DocumentView({ newest, versions }: { newest: Document; versions: Docume
           keyOf={(it) => it.version}
           columns={{
             Version: (it) => (
-              <To path={['knowledge', 'documents', id]} query={it.version === baseVersion ? '' : `?version=${it.version}`}>
+              <To
+                path={['knowledge', 'documents', id]}
+                query={it.version === baseVersion ? '' : `?version=${it.version}`}
+              >
                 Version {it.version}
               </To>
             ),

@@ -47,7 +47,11 @@ export function Documents() {
   const [project, query, [show]] = [useProject(), useChoice('q')[0].trim(), useChoice('show')];
   return (
     <KnowledgePage
-      actions={<Opener label="New document" needs="agent" primary>{(close) => <DocumentForm onClose={close} />}</Opener>}
+      actions={
+        <Opener label="New document" needs="agent" primary>
+          {(close) => <DocumentForm onClose={close} />}
+        </Opener>
+      }
     >
       <div className="row">
         <Search label="Search documents" />
@@ -60,9 +64,13 @@ export function Documents() {
             key="found"
             method={api.documents.searchDocuments}
             request={{ project, query, limit: HITS }}
-            rowsOf={({ hits }) => hits.flatMap(({ document, excerpt }): Row[] => (document ? [{ ...document, excerpt }] : []))}
+            rowsOf={({ hits }) =>
+              hits.flatMap(({ document, excerpt }): Row[] => (document ? [{ ...document, excerpt }] : []))
+            }
             everyMs={SLOW_MS}
-            empty={<Empty title="No document matches">Try other words. Archived documents are not searched.</Empty>}
+            empty={
+              <Empty title="No document matches">Try other words. Archived documents are not searched.</Empty>
+            }
           />
         ) : (
           <PagedTable

@@ -48,32 +48,40 @@ export function Errors() {
     <KnowledgePage actions={<ReportError />}>
       <Segments name="status" label="State" options={['unresolved', 'open', 'acknowledged', 'resolved']} />
       <div className="card">
-<PagedTable method={api.errors.listErrors} request={request} rowsOf={({ errors }) => errors}
-                keyOf={({ id }) => id}
-                columns={{
-                  Error: ({ id, message, culprit, source }) => (
-                    <>
-                      <To path={['knowledge', 'errors', id]} className="title clamp">
-                        {message}
-                      </To>
-                      <p className="quiet clamp">
-                        {source} {culprit && `· ${culprit}`}
-                      </p>
-                    </>
-                  ),
-                  State: (error) => <State error={error} />,
-                  Times: ({ count }) => count,
-                  Last: ({ lastSeenAt }) => <Time at={lastSeenAt} />,
-                  _Actions: (error) => <ErrorActions error={error} />,
-                }}
-sorts={{ Error: ({ message }) => message, State: (it) => it.status, Times: ({ count }) => count, Last: (it) => it.lastSeenAt }}
-empty={
-                  <Empty title="No errors here">
-                    Failures of agents, gates and workflows are grouped here, to acknowledge, resolve or turn
-                    into tasks.
-                  </Empty>
-                }
-              />
+        <PagedTable
+          method={api.errors.listErrors}
+          request={request}
+          rowsOf={({ errors }) => errors}
+          keyOf={({ id }) => id}
+          columns={{
+            Error: ({ id, message, culprit, source }) => (
+              <>
+                <To path={['knowledge', 'errors', id]} className="title clamp">
+                  {message}
+                </To>
+                <p className="quiet clamp">
+                  {source} {culprit && `· ${culprit}`}
+                </p>
+              </>
+            ),
+            State: (error) => <State error={error} />,
+            Times: ({ count }) => count,
+            Last: ({ lastSeenAt }) => <Time at={lastSeenAt} />,
+            _Actions: (error) => <ErrorActions error={error} />,
+          }}
+          sorts={{
+            Error: ({ message }) => message,
+            State: (it) => it.status,
+            Times: ({ count }) => count,
+            Last: (it) => it.lastSeenAt,
+          }}
+          empty={
+            <Empty title="No errors here">
+              Failures of agents, gates and workflows are grouped here, to acknowledge, resolve or turn into
+              tasks.
+            </Empty>
+          }
+        />
       </div>
     </KnowledgePage>
   );

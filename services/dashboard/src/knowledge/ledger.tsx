@@ -25,7 +25,16 @@ function Decision({ run: { id, trigger, taskId, status, summary } }: { run: Run 
       <To path={['stewards', 'runs', id]}>
         {trigger?.by} decided “{trigger?.data.decision}”
       </To>
-      . {status === 'failed' ? summary : taskId ? <>It waits to land as <TaskLink id={taskId} />.</> : `The run is ${status}.`}
+      .{' '}
+      {status === 'failed' ? (
+        summary
+      ) : taskId ? (
+        <>
+          It waits to land as <TaskLink id={taskId} />.
+        </>
+      ) : (
+        `The run is ${status}.`
+      )}
     </p>
   );
 }
@@ -35,11 +44,16 @@ export function Ledger() {
   const stewards = useRead(api.agents.listAgents, { project, role: 'steward' }, SLOW_MS).data?.agents;
   const steward = stewards?.find(({ stewardFocus }) => stewardFocus === 'cleanup');
   const pending = useRead(api.runs.getPendingCleanup, { project }).data?.runs;
-  const failed = useRead(api.runs.listRuns, steward && { project, agent: steward.name, statuses: ['failed'], pageSize: 50 }, SLOW_MS).data?.runs;
+  const failed = useRead(
+    api.runs.listRuns,
+    steward && { project, agent: steward.name, statuses: ['failed'], pageSize: 50 },
+    SLOW_MS,
+  ).data?.runs;
   const problems = useRead(api.projects.listCleanupRows, { project, pageSize: 1 }, SLOW_MS).data?.problems;
   const [ticked, setTicked] = useState<CleanupRow[]>([]);
   const picked = ticked.filter((row) => !about(pending, row));
-  const isFree = (row: CleanupRow) => mayAct && steward !== undefined && row.state !== 'done' && !about(pending, row);
+  const isFree = (row: CleanupRow) =>
+    mayAct && steward !== undefined && row.state !== 'done' && !about(pending, row);
 
   // A decision that is no longer pending has changed the ledger, or has failed.
   const waiting = pending?.map(({ id }) => id).join();
@@ -54,14 +68,23 @@ export function Ledger() {
         steward ? (
           <RunNow agent={steward} label="Scan now" />
         ) : (
-          stewards && <AddAgent role="steward" preset={{ stewardFocus: 'cleanup' }} label="Add a cleanup steward" primary />
+          stewards && (
+            <AddAgent
+              role="steward"
+              preset={{ stewardFocus: 'cleanup' }}
+              label="Add a cleanup steward"
+              primary
+            />
+          )
         )
       }
     >
       <div className="row">
         <Segments name="state" label="State" options={['all', 'proposed', 'deferred', 'done', 'wont-fix']} />
         <p className="quiet grow ledger-hint">
-          {stewards && !steward ? 'It takes a cleanup steward to carry out a decision that is made here.' : 'Nothing is removed until a person picks it.'}
+          {stewards && !steward
+            ? 'It takes a cleanup steward to carry out a decision that is made here.'
+            : 'Nothing is removed until a person picks it.'}
         </p>
         <Decide rows={picked} about={`the ${picked.length} ticked`} onDecided={() => setTicked([])} />
       </div>
@@ -80,7 +103,9 @@ export function Ledger() {
           columns={{
             Code: (row) => {
               const isTicked = picked.some(({ id }) => id === row.id);
-              const run = about(pending, row) ?? (row.state === 'proposed' || row.state === 'deferred' ? about(failed, row) : undefined);
+              const run =
+                about(pending, row) ??
+                (row.state === 'proposed' || row.state === 'deferred' ? about(failed, row) : undefined);
               return (
                 <>
                   <label className="title tick">
@@ -88,7 +113,9 @@ export function Ledger() {
                       <input
                         type="checkbox"
                         checked={isTicked}
-                        onChange={() => setTicked(isTicked ? picked.filter(({ id }) => id !== row.id) : [...picked, row])}
+                        onChange={() =>
+                          setTicked(isTicked ? picked.filter(({ id }) => id !== row.id) : [...picked, row])
+                        }
                       />
                     )}
                     {codeOf(row)}
@@ -108,8 +135,16 @@ export function Ledger() {
               </div>
             ),
           }}
-          sorts={{ Code: ({ path }) => path, Confidence: (it) => confidences.indexOf(it.confidence), State: (it) => it.state }}
-          empty={<Empty title="No dead code on record">A cleanup steward scans after each merge, and keeps the ledger.</Empty>}
+          sorts={{
+            Code: ({ path }) => path,
+            Confidence: (it) => confidences.indexOf(it.confidence),
+            State: (it) => it.state,
+          }}
+          empty={
+            <Empty title="No dead code on record">
+              A cleanup steward scans after each merge, and keeps the ledger.
+            </Empty>
+          }
         />
       </div>
     </KnowledgePage>

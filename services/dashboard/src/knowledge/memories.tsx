@@ -58,7 +58,8 @@ const look = {
           </p>
         ))}
         <p className="quiet">
-          {id} · {scopePath === '.' ? 'the whole project' : <code>{scopePath}</code>} · {createdBy} {taskId && <TaskLink id={taskId} />}
+          {id} · {scopePath === '.' ? 'the whole project' : <code>{scopePath}</code>} · {createdBy}{' '}
+          {taskId && <TaskLink id={taskId} />}
         </p>
       </div>
     ),
@@ -70,7 +71,13 @@ const look = {
   },
 };
 
-function Hits(filter: { project: string; query: string; scopePath?: string; statuses: string[]; kinds: string[] }) {
+function Hits(filter: {
+  project: string;
+  query: string;
+  scopePath?: string;
+  statuses: string[];
+  kinds: string[];
+}) {
   const request = { ...filter, limit: HITS, pageToken: usePage().pageToken };
   // A search may cost a call to a model, so it is not repeated by itself.
   const query = useQuery({
@@ -101,7 +108,12 @@ function Guidance() {
   const query = useRead(api.memories.getGuidance, taskId ? { taskId } : undefined, false);
   return (
     <>
-      <input aria-label="Task" placeholder="A task’s id" value={typed} onChange={({ target }) => type(target.value)} />
+      <input
+        aria-label="Task"
+        placeholder="A task’s id"
+        value={typed}
+        onChange={({ target }) => type(target.value)}
+      />
       {taskId && (
         <Loaded query={query}>
           {({ guidance }) => (
@@ -117,7 +129,12 @@ function Guidance() {
 }
 
 export function Memories() {
-  const [project, [words], [status], [kind]] = [useProject(), useChoice('q'), useChoice('status'), useChoice('kind')];
+  const [project, [words], [status], [kind]] = [
+    useProject(),
+    useChoice('q'),
+    useChoice('status'),
+    useChoice('kind'),
+  ];
   const flagged = status === 'flagged';
   const filter = { project, statuses: status && !flagged ? [status] : states, kinds: kind ? [kind] : [] };
   const scope = /(?:^|\s)in:(\S+)/;
@@ -125,8 +142,16 @@ export function Memories() {
     <KnowledgePage actions={<MemoryTools />}>
       <div className="row">
         <Search label="Search memories" />
-        <Segments name="status" label="State" options={['all', ...states, ...(words.trim() ? [] : ['flagged'])]} />
-        <Choice name="kind" label="Kind" options={[['', 'All kinds'], ...kinds.map((it) => [it, labelOf(it)])]} />
+        <Segments
+          name="status"
+          label="State"
+          options={['all', ...states, ...(words.trim() ? [] : ['flagged'])]}
+        />
+        <Choice
+          name="kind"
+          label="Kind"
+          options={[['', 'All kinds'], ...kinds.map((it) => [it, labelOf(it)])]}
+        />
         <p className="quiet">
           Add <code>in:src/auth</code> to rank a path’s memories higher.
         </p>

@@ -46,9 +46,21 @@ export function MemoryForm({ memory, onClose }: Closing & { memory?: Memory }) {
       <Field name="content" label="Content" hint="What to do, and why." rows={5} />
       <div className="pair">
         <Field name="kind" label="Kind" options={kinds} />
-        <Field name="importance" label="Importance" options={{ 1: '1, least', 2: '2', 3: '3', 4: '4', 5: '5, most' }} />
-        <Field name="scopePath" label="Scope" placeholder="The whole project" hint="A file, folder or glob." code />
-        {!id && <Field name="taskId" label="Learnt on the task" faults="id" placeholder="A task’s id, if any" />}
+        <Field
+          name="importance"
+          label="Importance"
+          options={{ 1: '1, least', 2: '2', 3: '3', 4: '4', 5: '5, most' }}
+        />
+        <Field
+          name="scopePath"
+          label="Scope"
+          placeholder="The whole project"
+          hint="A file, folder or glob."
+          code
+        />
+        {!id && (
+          <Field name="taskId" label="Learnt on the task" faults="id" placeholder="A task’s id, if any" />
+        )}
         {id && mayJudge && <Field name="status" label="State" options={states} />}
       </div>
     </FormDialog>
@@ -57,11 +69,22 @@ export function MemoryForm({ memory, onClose }: Closing & { memory?: Memory }) {
 
 function FeedbackForm({ onClose }: Closing) {
   async function send({ taskId, learnedForAgents }: Values, { requestId }: Submission) {
-    const { memories } = await api.memories.submitFeedback({ taskId: taskId?.trim(), learnedForAgents, requestId });
+    const { memories } = await api.memories.submitFeedback({
+      taskId: taskId?.trim(),
+      learnedForAgents,
+      requestId,
+    });
     tell(`Memories proposed: ${memories.length}.`, memories);
   }
   return (
-    <FormDialog title="Feedback on a task" verb="Send" draft="memory/feedback" needs="agent" run={send} onClose={onClose}>
+    <FormDialog
+      title="Feedback on a task"
+      verb="Send"
+      draft="memory/feedback"
+      needs="agent"
+      run={send}
+      onClose={onClose}
+    >
       <Field name="taskId" label="Task" faults="id" placeholder="Its id" required />
       <Field
         name="learnedForAgents"
@@ -81,9 +104,18 @@ function ImportForm({ onClose }: Closing) {
     notify(`${created} created, ${updated} updated, ${unchanged} unchanged.`);
   }
   return (
-    <FormDialog wide title="Import memories" verb="Import all" draft="memory/import" needs="agent" run={send} onClose={onClose}>
+    <FormDialog
+      wide
+      title="Import memories"
+      verb="Import all"
+      draft="memory/import"
+      needs="agent"
+      run={send}
+      onClose={onClose}
+    >
       <Field
-        name="yaml" file
+        name="yaml"
+        file
         label="YAML"
         placeholder={'- kind: warning\n  title: Tokens expire early\n  scope: src/auth'}
         hint="All of them are stored, or none."
@@ -111,10 +143,19 @@ export function MemoryTools() {
   }
   return (
     <>
-      <Opener label="New memory" needs="agent" primary>{(close) => <MemoryForm onClose={close} />}</Opener>
-      <Opener label="Give feedback" needs="agent">{(close) => <FeedbackForm onClose={close} />}</Opener>
-      <Opener label="Import" needs="agent">{(close) => <ImportForm onClose={close} />}</Opener>
-      <button data-reads onClick={() => exporting.mutate(undefined, { onError: ({ message }) => notify(message, 'bad') })}>
+      <Opener label="New memory" needs="agent" primary>
+        {(close) => <MemoryForm onClose={close} />}
+      </Opener>
+      <Opener label="Give feedback" needs="agent">
+        {(close) => <FeedbackForm onClose={close} />}
+      </Opener>
+      <Opener label="Import" needs="agent">
+        {(close) => <ImportForm onClose={close} />}
+      </Opener>
+      <button
+        data-reads
+        onClick={() => exporting.mutate(undefined, { onError: ({ message }) => notify(message, 'bad') })}
+      >
         Export
       </button>
       <Action run={audit}>Audit</Action>

@@ -17,31 +17,65 @@ const whose = ({ agent }: Pick<Budget, 'agent'>) => agent || 'the project';
 
 /** The larger of the shares of its limits that are spent. */
 const shareOf = ({ costUsd, tokens, spent, exhausted }: Budget) =>
-  exhausted ? 1 : Math.max(costUsd ? (spent?.costUsd ?? 0) / costUsd : 0, tokens ? tokensOf(spent) / tokens : 0);
+  exhausted
+    ? 1
+    : Math.max(costUsd ? (spent?.costUsd ?? 0) / costUsd : 0, tokens ? tokensOf(spent) / tokens : 0);
 
-function BudgetForm({ budget, free = [], onClose }: { budget?: Budget; free?: string[]; onClose: () => void }) {
+function BudgetForm({
+  budget,
+  free = [],
+  onClose,
+}: {
+  budget?: Budget;
+  free?: string[];
+  onClose: () => void;
+}) {
   const project = useProject();
   function save({ agent = budget?.agent, period, costUsd, tokens }: Values) {
     if (!costUsd && !tokens) throw new FieldError('costUsd', 'Give a cost, a number of tokens, or both.');
     const amount = (text?: string) => (text ? Number(text) : undefined);
-    return api.limits.setBudget({ project, agent: agent || undefined, period, costUsd: amount(costUsd), tokens: amount(tokens) });
+    return api.limits.setBudget({
+      project,
+      agent: agent || undefined,
+      period,
+      costUsd: amount(costUsd),
+      tokens: amount(tokens),
+    });
   }
   return (
     <FormDialog
       title={budget ? `The budget of ${whose(budget)}` : 'New budget'}
       verb="Save"
       draft={budget ? `budget/of/${budget.agent ?? ''}` : 'budget/new'}
-      initial={{ agent: free[0], period: budget?.period, costUsd: budget?.costUsd?.toString(), tokens: budget?.tokens?.toString() }}
+      initial={{
+        agent: free[0],
+        period: budget?.period,
+        costUsd: budget?.costUsd?.toString(),
+        tokens: budget?.tokens?.toString(),
+      }}
       run={save}
       onClose={onClose}
     >
       <div className="pair">
-        {!budget && <Field name="agent" label="For" options={Object.fromEntries(free.map((agent) => [agent, whose({ agent })]))} />}
+        {!budget && (
+          <Field
+            name="agent"
+            label="For"
+            options={Object.fromEntries(free.map((agent) => [agent, whose({ agent })]))}
+          />
+        )}
         <Field name="period" label="Period" hint="Days and months are UTC’s." options={periods} />
       </div>
       <div className="pair">
         <Field name="costUsd" label="Cost" hint="In US dollars." type="number" min={0} step="any" />
-        <Field name="tokens" label="Tokens" hint="Codex reports no cost, so limit it by tokens." type="number" min={0} max={Number.MAX_SAFE_INTEGER} />
+        <Field
+          name="tokens"
+          label="Tokens"
+          hint="Codex reports no cost, so limit it by tokens."
+          type="number"
+          min={0}
+          max={Number.MAX_SAFE_INTEGER}
+        />
       </div>
     </FormDialog>
   );
@@ -71,21 +105,38 @@ export function Budgets() {
               columns={{
                 For: (it) => <span className="title">{it.agent ?? 'The project'}</span>,
                 Period: ({ period }) => periods[period] ?? period,
-                Cost: ({ costUsd, spent }) => costUsd !== undefined && `${dollars(spent?.costUsd)} of ${dollars(costUsd)}`,
+                Cost: ({ costUsd, spent }) =>
+                  costUsd !== undefined && `${dollars(spent?.costUsd)} of ${dollars(costUsd)}`,
                 Tokens: ({ tokens, spent }) =>
                   tokens !== undefined && `${tokensOf(spent).toLocaleString()} of ${tokens.toLocaleString()}`,
                 Used: (it) =>
-                  it.exhausted ? <Badge state="spent" tone="bad" /> : <meter aria-label={`Used by ${whose(it)}`} value={shareOf(it)} />,
+                  it.exhausted ? (
+                    <Badge state="spent" tone="bad" />
+                  ) : (
+                    <meter aria-label={`Used by ${whose(it)}`} value={shareOf(it)} />
+                  ),
                 _Actions: (it) => (
                   <div className="row end">
-                    <Opener label="Edit" about={`the budget of ${whose(it)}`}>{(close) => <BudgetForm budget={it} onClose={close} />}</Opener>
-                    <Action about={`the budget of ${whose(it)}`} danger confirm="It will limit nothing any more." run={() => api.limits.removeBudget({ project, agent: it.agent })}>
+                    <Opener label="Edit" about={`the budget of ${whose(it)}`}>
+                      {(close) => <BudgetForm budget={it} onClose={close} />}
+                    </Opener>
+                    <Action
+                      about={`the budget of ${whose(it)}`}
+                      danger
+                      confirm="It will limit nothing any more."
+                      run={() => api.limits.removeBudget({ project, agent: it.agent })}
+                    >
                       Remove
                     </Action>
                   </div>
                 ),
               }}
-              sorts={{ For: ({ agent }) => agent, Cost: ({ costUsd }) => costUsd, Tokens: ({ tokens }) => tokens, Used: shareOf }}
+              sorts={{
+                For: ({ agent }) => agent,
+                Cost: ({ costUsd }) => costUsd,
+                Tokens: ({ tokens }) => tokens,
+                Used: shareOf,
+              }}
               empty={<Empty title="No budgets">Nothing limits what agents spend.</Empty>}
             />
           )}

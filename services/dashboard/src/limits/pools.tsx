@@ -16,7 +16,8 @@ function PoolForm({ pool, onClose }: { pool?: Pool; onClose: () => void }) {
     const [name, maxSessions] = [pool?.name ?? values.name?.trim(), Number(values.maxSessions)];
     const other = !pool && (await api.limits.listPools({})).pools.find((it) => it.name === name);
     // Setting it would change the limit of other projects' agents.
-    if (other && other.maxSessions !== maxSessions) throw new FieldError('name', 'There is a pool of this name already.');
+    if (other && other.maxSessions !== maxSessions)
+      throw new FieldError('name', 'There is a pool of this name already.');
     await api.limits.setPool({ name, maxSessions });
   }
   return (
@@ -29,7 +30,15 @@ function PoolForm({ pool, onClose }: { pool?: Pool; onClose: () => void }) {
       onClose={onClose}
     >
       {!pool && <Field name="name" label="Name" required />}
-      <Field name="maxSessions" label="Most sessions" hint="0 starts none." type="number" min={0} max={1000} required />
+      <Field
+        name="maxSessions"
+        label="Most sessions"
+        hint="0 starts none."
+        type="number"
+        min={0}
+        max={1000}
+        required
+      />
     </FormDialog>
   );
 }
@@ -39,7 +48,11 @@ export function Pools() {
   return (
     <AgentsPage
       lead="A pool caps the sessions of its agents. All projects of the cluster share it."
-      actions={<Opener label="New pool" primary>{(close) => <PoolForm onClose={close} />}</Opener>}
+      actions={
+        <Opener label="New pool" primary>
+          {(close) => <PoolForm onClose={close} />}
+        </Opener>
+      }
     >
       <Card title="Pools">
         <Loaded query={useRead(api.limits.listPools, {})}>
@@ -54,22 +67,41 @@ export function Pools() {
                 Most: ({ maxSessions }) => maxSessions,
                 _Actions: (pool) => (
                   <div className="row end">
-                    <Opener label="Edit" about={pool.name}>{(close) => <PoolForm pool={pool} onClose={close} />}</Opener>
-                    <Action about={pool.name} danger confirm="It must have no agents." run={() => api.limits.removePool({ name: pool.name })}>
+                    <Opener label="Edit" about={pool.name}>
+                      {(close) => <PoolForm pool={pool} onClose={close} />}
+                    </Opener>
+                    <Action
+                      about={pool.name}
+                      danger
+                      confirm="It must have no agents."
+                      run={() => api.limits.removePool({ name: pool.name })}
+                    >
                       Remove
                     </Action>
                   </div>
                 ),
               }}
-              sorts={{ Pool: ({ name }) => name, Running: (it) => it.runningSessions, Most: (it) => it.maxSessions }}
-              empty={<Empty title="No pools">Make one for the agents that share an account, and choose it in their settings.</Empty>}
+              sorts={{
+                Pool: ({ name }) => name,
+                Running: (it) => it.runningSessions,
+                Most: (it) => it.maxSessions,
+              }}
+              empty={
+                <Empty title="No pools">
+                  Make one for the agents that share an account, and choose it in their settings.
+                </Empty>
+              }
             />
           )}
         </Loaded>
       </Card>
       <Card
         title="Paused accounts"
-        aside={Boolean(paused.data?.accounts.length) && <Action run={() => api.limits.resumeAccounts({})}>Try all again now</Action>}
+        aside={
+          Boolean(paused.data?.accounts.length) && (
+            <Action run={() => api.limits.resumeAccounts({})}>Try all again now</Action>
+          )
+        }
       >
         <Loaded query={paused}>
           {({ accounts }) => (
@@ -88,7 +120,11 @@ export function Pools() {
                 'Next try': ({ until }) => <Time at={until} />,
               }}
               sorts={{ Account: ({ provider }) => provider, 'Next try': ({ until }) => until }}
-              empty={<Empty title="No account is paused">A usage limit or a missing login pauses one for a while.</Empty>}
+              empty={
+                <Empty title="No account is paused">
+                  A usage limit or a missing login pauses one for a while.
+                </Empty>
+              }
             />
           )}
         </Loaded>

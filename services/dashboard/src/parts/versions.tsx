@@ -18,7 +18,9 @@ const consentTo = ({ version }: Newest) => `replace-${version}`;
 /** Shows what someone else has saved in the fields that are being edited, and asks whether to replace it. */
 export function Conflict({ newest }: { newest: Newest }) {
   const { initial, edits } = use(FormContext);
-  const names = Object.keys(initial).filter((it) => clashes(edits[it]?.value, edits[it]?.before, initial[it]));
+  const names = Object.keys(initial).filter((it) =>
+    clashes(edits[it]?.value, edits[it]?.before, initial[it]),
+  );
   if (names.length === 0) return null;
   return (
     <div className="stack conflict">
@@ -39,8 +41,12 @@ export function Conflict({ newest }: { newest: Newest }) {
 export function editsOn(newest: Newest, initial: Values, { edited, before }: Submission): Values {
   const names = Object.keys(initial).filter((it) => it in edited);
   if (names.some((it) => clashes(edited[it], before[it], initial[it])) && !edited[consentTo(newest)])
-    throw new FieldError(consentTo(newest), `Nothing was saved. Tick this once you have read version ${newest.version}.`);
+    throw new FieldError(
+      consentTo(newest),
+      `Nothing was saved. Tick this once you have read version ${newest.version}.`,
+    );
   // A text area gives LF, whatever the text had.
-  const restore = (name: string, text = '') => (initial[name]?.includes('\r\n') ? text.replaceAll('\n', '\r\n') : text);
+  const restore = (name: string, text = '') =>
+    initial[name]?.includes('\r\n') ? text.replaceAll('\n', '\r\n') : text;
   return Object.fromEntries(names.map((it) => [it, restore(it, edited[it])]));
 }

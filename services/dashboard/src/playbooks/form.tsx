@@ -9,7 +9,8 @@ import { FormDialog, type Submission } from '../parts/form';
 import { Conflict, editsOn } from '../parts/versions';
 import { useAddress, useProject } from '../shell/project';
 
-const EXAMPLE = '# Weekly audit\n\n1. Run: `npm audit`\n2. Ask: Go on?\n3. Update the packages that it names.';
+const EXAMPLE =
+  '# Weekly audit\n\n1. Run: `npm audit`\n2. Ask: Go on?\n3. Update the packages that it names.';
 
 function selectLine(form: HTMLFormElement | null, line: number): void {
   const box = form?.elements.namedItem('content') as HTMLTextAreaElement;
@@ -23,7 +24,11 @@ function selectLine(form: HTMLFormElement | null, line: number): void {
 function Remarks({ remarks, tone }: { remarks: PlaybookRemark[]; tone: string }) {
   return remarks.map(({ line, message }, index) => (
     <p key={index} className="banner remark" data-tone={tone}>
-      <button type="button" className="plain" onClick={({ currentTarget }) => selectLine(currentTarget.form, line)}>
+      <button
+        type="button"
+        className="plain"
+        onClick={({ currentTarget }) => selectLine(currentTarget.form, line)}
+      >
         Line {line}
       </button>{' '}
       {message}
@@ -69,7 +74,8 @@ export function PlaybookForm({ playbook, onClose }: { playbook?: Playbook; onClo
     const { title, tags, content } = editsOn(newest, initial, submission);
     const { problems } = await api.playbooks.checkPlaybook({ content: values.content });
     const lines = [...new Set(problems.map(({ line }) => line))];
-    if (lines.length > 0) throw new FieldError('content', `Mend line${lines.length > 1 ? 's' : ''} ${lines.join(', ')} first.`);
+    if (lines.length > 0)
+      throw new FieldError('content', `Mend line${lines.length > 1 ? 's' : ''} ${lines.join(', ')} first.`);
     const common = { project, content, title: title?.trim() || undefined, requestId: submission.requestId };
     const list = listOf(tags, /,/);
     if (playbook) {

@@ -34,10 +34,24 @@ function PlaybookView({ newest }: { newest: Playbook }) {
       }
       actions={
         <>
-          <Choice name="version" label="Version" options={[['', 'The newest version'], ...versions.map((it) => [it, `Version ${it}`])]} />
-          <AddAgent role="steward" preset={{ playbookId: newest.id }} label="Give it to a new steward" primary={stewards?.length === 0} />
+          <Choice
+            name="version"
+            label="Version"
+            options={[['', 'The newest version'], ...versions.map((it) => [it, `Version ${it}`])]}
+          />
+          <AddAgent
+            role="steward"
+            preset={{ playbookId: newest.id }}
+            label="Give it to a new steward"
+            primary={stewards?.length === 0}
+          />
           <Opener label="Edit">{(close) => <PlaybookForm playbook={newest} onClose={close} />}</Opener>
-          <Action about={newest.title} danger confirm="Its runs keep their reports. No steward may have it." run={remove}>
+          <Action
+            about={newest.title}
+            danger
+            confirm="Its runs keep their reports. No steward may have it."
+            run={remove}
+          >
             Remove
           </Action>
         </>
@@ -57,7 +71,9 @@ function PlaybookView({ newest }: { newest: Playbook }) {
           )
         }
       </Loaded>
-      {stewards?.length === 0 && <Empty title="No steward has it">It runs only as a steward’s playbook.</Empty>}
+      {stewards?.length === 0 && (
+        <Empty title="No steward has it">It runs only as a steward’s playbook.</Empty>
+      )}
       <div className="cards">
         {stewards?.map((agent) => (
           <Steward key={agent.id} agent={agent} />

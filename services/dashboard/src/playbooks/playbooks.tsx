@@ -57,9 +57,16 @@ export function Playbooks() {
   const project = useProject();
   const query = useRead(api.playbooks.listPlaybooks, { project }, 5000);
   const stewards = useRead(api.agents.listAgents, { project, role: 'steward' }).data?.agents ?? [];
-  const usersOf = ({ id }: Playbook) => stewards.flatMap((it) => (it.playbookId === id ? it.name : [])).join(', ');
+  const usersOf = ({ id }: Playbook) =>
+    stewards.flatMap((it) => (it.playbookId === id ? it.name : [])).join(', ');
   return (
-    <StewardsPage actions={<Opener label="New playbook" primary>{(close) => <PlaybookForm onClose={close} />}</Opener>}>
+    <StewardsPage
+      actions={
+        <Opener label="New playbook" primary>
+          {(close) => <PlaybookForm onClose={close} />}
+        </Opener>
+      }
+    >
       <div className="card">
         <Loaded query={query}>
           {({ playbooks }) => (
@@ -80,8 +87,17 @@ export function Playbooks() {
                 Version: ({ version }) => version,
                 Changed: ({ createdAt }) => <Time at={createdAt} />,
               }}
-              sorts={{ Playbook: ({ title }) => title, Stewards: usersOf, Version: (it) => it.version, Changed: (it) => it.createdAt }}
-              empty={<Empty title="No playbooks">A playbook is a list of steps in Markdown, which a custom steward carries out.</Empty>}
+              sorts={{
+                Playbook: ({ title }) => title,
+                Stewards: usersOf,
+                Version: (it) => it.version,
+                Changed: (it) => it.createdAt,
+              }}
+              empty={
+                <Empty title="No playbooks">
+                  A playbook is a list of steps in Markdown, which a custom steward carries out.
+                </Empty>
+              }
             />
           )}
         </Loaded>

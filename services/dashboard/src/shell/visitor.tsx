@@ -18,7 +18,8 @@ const roles = ['agent', 'operator', 'admin'] as const;
 export type Role = (typeof roles)[number];
 
 /** Only for what to show. The services decide what a token may do. */
-export const useMayAct = (needs: Role = 'operator'): boolean => roles.indexOf(useVisitor().role as Role) >= roles.indexOf(needs);
+export const useMayAct = (needs: Role = 'operator'): boolean =>
+  roles.indexOf(useVisitor().role as Role) >= roles.indexOf(needs);
 
 async function signIn(secret: string): Promise<Visitor> {
   const { pass, ...visitor } = JSON.parse(

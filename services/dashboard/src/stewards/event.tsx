@@ -18,9 +18,31 @@ export function FireEvent() {
   return (
     <Opener label="Fire an event" needs="agent">
       {(close) => (
-        <FormDialog title="Fire an event" verb="Fire" draft="event" needs="agent" done="The event was fired." run={fire} onClose={close}>
-          <Field name="type" label="Event" placeholder="custom.deployed" hint="Its name starts with “custom.”." required code />
-          <Field name="data" label="Data" placeholder="env=staging" hint="One key=value on each line." rows={3} code />
+        <FormDialog
+          title="Fire an event"
+          verb="Fire"
+          draft="event"
+          needs="agent"
+          done="The event was fired."
+          run={fire}
+          onClose={close}
+        >
+          <Field
+            name="type"
+            label="Event"
+            placeholder="custom.deployed"
+            hint="Its name starts with “custom.”."
+            required
+            code
+          />
+          <Field
+            name="data"
+            label="Data"
+            placeholder="env=staging"
+            hint="One key=value on each line."
+            rows={3}
+            code
+          />
         </FormDialog>
       )}
     </Opener>

@@ -17,7 +17,8 @@ import { causeOf } from './runs';
 
 function Question({ id, step, question }: { id: string; step: number; question: string }) {
   const [note, setNote] = useDraftText(`run/${id}/${step}`);
-  const answer = (word: string) => () => api.runs.answerRun({ id, step, answer: word, note }).then(() => setNote(''));
+  const answer = (word: string) => () =>
+    api.runs.answerRun({ id, step, answer: word, note }).then(() => setNote(''));
   return (
     <>
       <p className="text">{question}</p>

@@ -6,7 +6,11 @@ export function StewardsPage({ actions, children }: { actions: ReactNode; childr
   const address = useAddress();
   const tabs = { Stewards: address('stewards'), Playbooks: address('stewards', '-', 'playbooks') };
   return (
-    <Page title="Stewards" lead="They keep the repository healthy, on a schedule or an event." actions={actions}>
+    <Page
+      title="Stewards"
+      lead="They keep the repository healthy, on a schedule or an event."
+      actions={actions}
+    >
       <Tabs label="Stewards and their playbooks" tabs={tabs} />
       {children}
     </Page>

@@ -10,7 +10,15 @@ import { Facts } from '../parts/page';
 import { Time } from '../parts/time';
 import { useAddress } from '../shell/project';
 
-export function RunNow({ agent, label = 'Run now', dryRun }: { agent: Agent; label?: string; dryRun?: boolean }) {
+export function RunNow({
+  agent,
+  label = 'Run now',
+  dryRun,
+}: {
+  agent: Agent;
+  label?: string;
+  dryRun?: boolean;
+}) {
   const [navigate, address] = [useNavigate(), useAddress()];
   async function runNow() {
     const { run } = await api.runs.runSteward({ project: agent.projectId, agent: agent.id, dryRun });
@@ -81,4 +89,3 @@ export function Steward({ agent }: { agent: Agent }) {
     </section>
   );
 }
-

@@ -15,7 +15,14 @@ import { Steward } from './steward';
 export function Stewards() {
   const query = useRead(api.agents.listAgents, { project: useProject(), role: 'steward' });
   return (
-    <StewardsPage actions={<><FireEvent /><AddAgent role="steward" primary /></>}>
+    <StewardsPage
+      actions={
+        <>
+          <FireEvent />
+          <AddAgent role="steward" primary />
+        </>
+      }
+    >
       <Loaded query={query}>
         {({ agents }) =>
           agents.length > 0 ? (
@@ -53,8 +60,11 @@ export function StewardPage() {
     <Page title={name} actions={steward && <ManageAgent agent={steward} />}>
       <Loaded query={query}>{({ agent }) => agent && <Steward agent={agent} />}</Loaded>
       {playbook && (
-        <Card title={`Playbook: ${playbook.title}`} aside={<To path={['stewards', '-', 'playbooks', playbook.id]}>Version {playbook.version}</To>}>
-<Steps playbook={playbook} />
+        <Card
+          title={`Playbook: ${playbook.title}`}
+          aside={<To path={['stewards', '-', 'playbooks', playbook.id]}>Version {playbook.version}</To>}
+        >
+          <Steps playbook={playbook} />
         </Card>
       )}
       <Runs agent={name} />

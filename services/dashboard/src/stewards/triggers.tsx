@@ -44,7 +44,11 @@ export async function withTriggers<Result>(
 function NextTimes(typed: { schedule?: string; timezone?: string }) {
   const schedule = useSettled(typed.schedule ?? '').trim();
   const timezone = useSettled(typed.timezone ?? '').trim() || undefined;
-  const { data, error } = useRead(api.runs.explainSchedule, schedule ? { schedule, timezone } : undefined, 30_000);
+  const { data, error } = useRead(
+    api.runs.explainSchedule,
+    schedule ? { schedule, timezone } : undefined,
+    30_000,
+  );
   const format = { timeZone: timezone ?? 'UTC', dateStyle: 'medium', timeStyle: 'long' } as const;
   return (
     <div className="quiet next-times" aria-live="polite">
@@ -85,8 +89,19 @@ export function TriggerFields({ values, saved }: { values: Values; saved: number
             {type === 'cron' && (
               <>
                 <div className="pair">
-                  <Field name={`${prefix}schedule`} label={`Schedule ${number}`} placeholder="0 2 * * *" required code />
-                  <Field name={`${prefix}timezone`} label={`Time zone ${number}`} placeholder="UTC" list={`${id}zones`} />
+                  <Field
+                    name={`${prefix}schedule`}
+                    label={`Schedule ${number}`}
+                    placeholder="0 2 * * *"
+                    required
+                    code
+                  />
+                  <Field
+                    name={`${prefix}timezone`}
+                    label={`Time zone ${number}`}
+                    placeholder="UTC"
+                    list={`${id}zones`}
+                  />
                 </div>
                 <NextTimes schedule={schedule} timezone={timezone} />
               </>
@@ -101,19 +116,27 @@ export function TriggerFields({ values, saved }: { values: Values; saved: number
                   required
                   code
                 />
-                <Field name={`${prefix}condition`} label={`Condition ${number}`} placeholder="task.priority <= 2" hint="In CEL, if you like." code />
+                <Field
+                  name={`${prefix}condition`}
+                  label={`Condition ${number}`}
+                  placeholder="task.priority <= 2"
+                  hint="In CEL, if you like."
+                  code
+                />
               </div>
             )}
           </div>
         );
       })}
-      {Object.entries({ events: Object.keys(publicEvents), zones: Intl.supportedValuesOf('timeZone') }).map(([name, all]) => (
-        <datalist key={name} id={id + name}>
-          {all.map((it) => (
-            <option key={it} value={it} />
-          ))}
-        </datalist>
-      ))}
+      {Object.entries({ events: Object.keys(publicEvents), zones: Intl.supportedValuesOf('timeZone') }).map(
+        ([name, all]) => (
+          <datalist key={name} id={id + name}>
+            {all.map((it) => (
+              <option key={it} value={it} />
+            ))}
+          </datalist>
+        ),
+      )}
     </>
   );
 }

@@ -28,7 +28,7 @@ export class YamlList {
   }
 
   fault(offset: number, problem: string): InvalidInputError {
-    return new InvalidInputError(`line ${this.lineOf(offset)}: ${problem}`);
+    return new InvalidInputError(`line ${this.lineOf(offset)}: ${problem}`, { field: 'yaml' });
   }
 
   /** The list's items. Every scalar is text, so `title: 1.10` and `content: no` are read as written. */

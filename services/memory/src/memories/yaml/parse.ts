@@ -115,6 +115,6 @@ async function parseYaml(text: string): Promise<Written[]> {
     if (memories.push(read(item)) > MOST_MEMORIES)
       throw yaml.fault(item.range[0], `a file may have ${MOST_MEMORIES} memories at most. Split it.`);
   }
-  if (text.trim() === '') throw new InvalidInputError('the file is empty');
+  if (text.trim() === '') throw new InvalidInputError('the file is empty', { field: 'yaml' });
   return memories;
 }

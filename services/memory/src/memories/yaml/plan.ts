@@ -42,7 +42,7 @@ export async function planImport(
     const record = existing.get(_id);
     const changes = record ? differences(record, draft) : draft;
     const objection = objectionTo(author, record, changes);
-    if (objection) throw new PermissionDeniedError(`line ${line}: ${objection}`);
+    if (objection) throw new PermissionDeniedError(`line ${line}: ${objection}`, { field: 'yaml' });
     plan.counts[!record ? 'created' : changes ? 'updated' : 'unchanged']++;
     if (changes) plan.drafts.push(draft);
   }
@@ -64,7 +64,10 @@ async function identify({ projectId }: ProjectKey, existing: Map<string, MemoryR
     const earlier = lines.get(id);
     if (earlier !== undefined) {
       const shared = entry.id === undefined ? 'title and scope' : 'id';
-      throw new InvalidInputError(`line ${entry.line}: the memory on line ${earlier} has the same ${shared}`);
+      throw new InvalidInputError(
+        `line ${entry.line}: the memory on line ${earlier} has the same ${shared}`,
+        { field: 'yaml' },
+      );
     }
     lines.set(id, entry.line);
     idOf.set(entry, id);
