@@ -50,9 +50,9 @@ describe('forms and buttons', () => {
     await click('Edit');
     await page.getByLabel('Comes after').fill(other.id);
     await page.getByLabel('Title').fill('Renamed');
-    await page.getByText('More').click();
+    await page.locator('summary').click();
     await page.getByLabel('Target branch').fill('no such');
-    await page.getByText('More').click();
+    await page.locator('summary').click();
 
     await click('Save');
     expect(await problemAt('Target branch')).toMatch(/^Target branch /);

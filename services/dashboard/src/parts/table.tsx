@@ -1,5 +1,5 @@
 import { keepPreviousData, useQuery } from '@tanstack/react-query';
-import { useState, type ReactNode } from 'react';
+import { useRef, useState, type ReactNode } from 'react';
 import { LIVE_MS, SLOW_MS } from '../api/queries';
 import type { Method } from '../api/transport';
 import { useChoice } from '../shell/project';
@@ -159,13 +159,18 @@ export function usePage(name?: string) {
 }
 
 export function Pager({ next, name }: { next: string; name?: string }) {
-  const [page, choose] = usePageChoice(name);
+  const [[page, setPage], pager] = [usePageChoice(name), useRef<HTMLElement>(null)];
   // A token leads only forward, so the way back is known only for pages that were reached from here.
   const [before, setBefore] = useState<Partial<Record<string, string>>>({});
   if (!page && !next) return null;
+  function choose(token: string) {
+    const list = pager.current?.parentElement;
+    if (list && list.getBoundingClientRect().top < 0) list.scrollIntoView();
+    setPage(token);
+  }
   const previous = page ? before[page] : undefined;
   return (
-    <nav className="row pager" aria-label={name ? `Pages of ${name}` : 'Pages'}>
+    <nav ref={pager} className="row pager" aria-label={name ? `Pages of ${name}` : 'Pages'}>
       <button aria-disabled={!page} onClick={() => page && choose('')}>
         First page
       </button>
