@@ -4,25 +4,29 @@ import { existsSync, rmSync, writeFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { cacheDir, run } from './run.js';
 
-const fromNpm = ['pnpm@10.34.10'];
+const fromNpm = ['pnpm@10.34.10', 'yarn@1.22.22'];
+// Its command has the same name as Yarn 1's, which runs it for a project whose `yarnPath` names it.
+const berry = '@yarnpkg/cli-dist@4.19.0';
 const fromPypi = ['uv==0.14.0', 'poetry==2.5.4'];
 
-const version = createHash('sha1').update([fromNpm, fromPypi].join()).digest('hex').slice(0, 12);
+const version = createHash('sha1').update([fromNpm, berry, fromPypi].join()).digest('hex').slice(0, 12);
 const dir = join(cacheDir(), 'ecosystems', version);
 // A virtualenv cannot be moved into place, so a file tells that it is complete.
 const done = join(dir, 'installed');
 if (!existsSync(done)) {
-  console.error(`Installing ${[...fromNpm, ...fromPypi].join(', ')} into ${dir}`);
+  console.error(`Installing ${[...fromNpm, berry, ...fromPypi].join(', ')} into ${dir}`);
   rmSync(dir, { recursive: true, force: true });
   run('python3', ['-m', 'venv', dir]);
   run(join(dir, 'bin/pip'), ['install', '--quiet', '--disable-pip-version-check', ...fromPypi]);
   const flags = ['--global', '--ignore-scripts', '--no-audit', '--no-fund', '--loglevel=error'];
   run('npm', ['install', '--prefix', dir, ...flags, ...fromNpm]);
+  run('npm', ['install', '--prefix', join(dir, 'berry'), ...flags, berry]);
   writeFileSync(done, '');
 }
 if (process.argv.includes('--install-only')) process.exit(0);
 
 process.env.PATH = [join(dir, 'bin'), process.env.PATH].join(delimiter);
+process.env.STEWARD_TEST_BERRY = join(dir, 'berry/bin/yarn');
 run('npm', [
   'run',
   '--silent',

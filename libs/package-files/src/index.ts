@@ -1,0 +1,3 @@
+export { acceptLockfile, isLockfile, planLockfile } from './lockfiles/regenerate';
+export { isManifest, mergeManifest } from './manifests/merge';
+export type { Sides } from './three-way';

@@ -1,0 +1,52 @@
+import { mapSides } from '../three-way';
+import { unite, viaCorepack, type Format } from './format';
+
+const METADATA = '__metadata';
+const isBerry = (text: string) => text.includes(`\n${METADATA}:\n`) || text.startsWith(METADATA);
+
+/** The indented lines of each entry, by each of the ranges that it serves. Yarn 1 and Berry share this outline. */
+function parse(text: string): Map<string, string> {
+  const entries = new Map<string, string>();
+  const rest = text.replace(/^(?:\? )?([^\s#].*?)\n?:\n((?: .*\n?)+)/gm, (_, ranges: string, body: string) => {
+    for (const range of ranges.replaceAll('"', '').split(/, */)) entries.set(range, `${body.trimEnd()}\n`);
+    return '';
+  });
+  if (/^[^#\n]/m.test(rest)) throw new Error('it has a line that belongs to no entry');
+  return entries;
+}
+
+const field = (body: string, name: string) => new RegExp(`^  ${name}:? "?(.*?)"?$`, 'm').exec(body)?.[1] ?? '';
+
+export const yarn: Format = {
+  read(text) {
+    const entries = parse(text);
+    const found = [...entries]
+      .filter(([range, body]) => range !== METADATA && field(body, 'linkType') !== 'soft')
+      .map(([range, body]) => ({
+        by: range,
+        name: /^@?[^@]*/.exec(range)?.[0] ?? range,
+        version: field(body, 'version'),
+        source: field(body, 'resolved') || field(body, 'resolution'),
+        hashes: (field(body, 'integrity') || field(body, 'checksum')).split(' ').filter(Boolean),
+      }));
+    return { format: field(entries.get(METADATA) ?? '', 'version') || '1', pins: found, choices: found };
+  },
+
+  seed(texts) {
+    const berry = isBerry(texts.ours);
+    const ranges = new Map<string, string[]>();
+    for (const [range, body] of unite(mapSides(texts, parse)))
+      ranges.set(body, [...(ranges.get(body) ?? []), range]);
+    const entries = [...ranges].map(([body, all]) => {
+      const key = all[0] === METADATA ? METADATA : `"${all.join(berry ? ', ' : '", "')}"`;
+      return `${key}:\n${body}`;
+    });
+    return [/^(#.*\n)*/.exec(texts.ours)?.[0], ...entries].join('\n');
+  },
+
+  // Yarn 1 cannot lock without installing, and without `--force` it leaves a complete lockfile as it finds it.
+  command: (ours) =>
+    isBerry(ours)
+      ? `YARN_ENABLE_IMMUTABLE_INSTALLS=0 YARN_ENABLE_SCRIPTS=0 YARN_ENABLE_TELEMETRY=0 ${viaCorepack('yarn')} install --mode=update-lockfile`
+      : `YARN_DISABLE_SELF_UPDATE_CHECK=true ${viaCorepack('yarn')} install --force --ignore-scripts --ignore-engines --non-interactive --no-progress --production=false`,
+};
