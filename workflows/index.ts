@@ -1,5 +1,7 @@
 export { gate, gateTrial } from './gate/gate';
 export type { GateActivities, GateInput, GateTimers, TrialCheck, TrialInput } from './gate/gate';
+export { lockfileConflicts } from './merge/lockfiles';
+export type { LockfileActivities, LockfilesInput, Regenerated } from './merge/lockfiles';
 export { mergeQueue } from './merge/queue';
 export type { QueueActivities, QueueInput } from './merge/queue';
 export { interactiveSession } from './session/interactive';

@@ -7,6 +7,7 @@ import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { cleanEnv, repository, useStack } from '../harness';
 import { succeed } from '../harness/programs';
+import { lockfileScenarios } from './lockfiles';
 import { ecosystems, type Ecosystem } from './projects';
 
 // The stack has a home of its own, so it is told where this user's toolchains and certificates are.
@@ -38,6 +39,8 @@ beforeAll(async () => {
 });
 const stack = useStack({ env });
 afterAll(() => proxy.close());
+
+lockfileScenarios(stack, toolchains);
 
 const all = Object.entries(ecosystems);
 const projects = new Map<string, Awaited<ReturnType<typeof init>>>();

@@ -1,4 +1,5 @@
 import { COPY_PROJECTS_MS, createCipher, startRelay, type Service } from '@steward/service';
+import { conflictEndpoint } from './conflicts/rpc';
 import { namingGitFaults } from './faults';
 import { forgeConnections } from './forge/connections';
 import { forgeEndpoint } from './forge/rpc';
@@ -55,6 +56,7 @@ export const gitService: Service = {
         mirrorEndpoint(context),
         treeEndpoint(context),
         forgeEndpoint(context),
+        conflictEndpoint(context),
       ].map((endpoint) => namingGitFaults(endpoint, runtime.log)),
       start: () => startUpkeep(context),
     };

@@ -6,6 +6,7 @@ import { dispatchFeature } from './control/dispatch/feature';
 import { gateFeature } from './activities/gate/feature';
 import { trialHandlers } from './activities/gate/rpc';
 import { clusterHost, connectTemporal, openMachine, type Feature } from './host';
+import { lockfileFeature } from './activities/lockfiles/feature';
 import { memoryFeature } from './activities/memory';
 import { mergeFeature } from './activities/merge/feature';
 import { stewardFeature } from './activities/stewards/feature';
@@ -22,6 +23,7 @@ const features: Record<string, Feature> = {
   interactive: interactiveFeature,
   gate: gateFeature,
   merge: mergeFeature,
+  lockfiles: lockfileFeature,
   memory: memoryFeature,
   notices: reportFeature,
   triggers: triggerFeature,

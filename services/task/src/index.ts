@@ -3,6 +3,7 @@ import { cachedUntil, nameUser, projectMetrics, startRelay, type Service } from 
 import { SWEEP_MS, sweepClaims } from './claims/leases';
 import { workEndpoint } from './claims/rpc';
 import { claimStateEndpoint } from './claims/state-rpc';
+import { regenerationEndpoint } from './conflicts/regeneration';
 import type { Context } from './context';
 import { outcomeEndpoint } from './digest/rpc';
 import { expireGateLogs } from './gates/retention';
@@ -60,6 +61,7 @@ export const taskService: Service = {
       queueStateEndpoint,
       recoveryEndpoint,
       taskRemoval,
+      regenerationEndpoint,
     ];
 
     return {

@@ -25,8 +25,8 @@ function unitePackages(sides: Sides<Table[]>, slotOf: (entry: Table) => string, 
   const isReplaced = (key: string, entry: Table) =>
     entries.base.has(key) &&
     (['ours', 'theirs'] as const).some((side) => !entries[side].has(key) && slots[side].has(slotOf(entry)));
-  return [...unite(entries, (both) => tableOf(onBoth(both)))].flatMap(([key, entry]) =>
-    isReplaced(key, entry) ? [] : entry,
+  return [...unite<Table>(entries, (both) => tableOf(onBoth(both)))].flatMap(([key, entry]) =>
+    isReplaced(key, entry) ? [] : [entry],
   );
 }
 

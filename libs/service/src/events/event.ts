@@ -22,6 +22,7 @@ export type EventType =
   | 'queue_changed'
   | 'queue_held'
   | 'queue_report'
+  | 'regeneration_wanted'
   | 'review_wanted'
   | 'run_changed'
   | 'run_ended'

@@ -9,6 +9,7 @@ import { NameServiceDefinition } from '@steward/api/internal/agent_registry/v1/n
 import { RunStateServiceDefinition } from '@steward/api/internal/agent_registry/v1/run';
 import { RegistryServiceDefinition } from '@steward/api/internal/agent_registry/v1/session';
 import { StaffingServiceDefinition } from '@steward/api/internal/agent_registry/v1/staffing';
+import { ConflictServiceDefinition } from '@steward/api/internal/git/v1/conflict';
 import { ForgeServiceDefinition } from '@steward/api/internal/git/v1/forge';
 import { MirrorServiceDefinition } from '@steward/api/internal/git/v1/mirror';
 import { TreeServiceDefinition } from '@steward/api/internal/git/v1/tree';
@@ -20,6 +21,7 @@ import { GateServiceDefinition } from '@steward/api/internal/task/v1/gate';
 import { OutcomeServiceDefinition } from '@steward/api/internal/task/v1/outcome';
 import { QueueStateServiceDefinition } from '@steward/api/internal/task/v1/queue';
 import { RecoveryServiceDefinition } from '@steward/api/internal/task/v1/recovery';
+import { RegenerationServiceDefinition } from '@steward/api/internal/task/v1/regeneration';
 import { WorkServiceDefinition } from '@steward/api/internal/task/v1/work';
 import { ErrorServiceDefinition } from '@steward/api/memory/v1/error';
 import { MemoryServiceDefinition } from '@steward/api/memory/v1/memory';
@@ -39,6 +41,7 @@ const directory = {
   gates: [GateServiceDefinition, 'STEWARD_TASK_ADDRESS'],
   queues: [QueueStateServiceDefinition, 'STEWARD_TASK_ADDRESS'],
   outcomes: [OutcomeServiceDefinition, 'STEWARD_TASK_ADDRESS'],
+  regenerations: [RegenerationServiceDefinition, 'STEWARD_TASK_ADDRESS'],
   recovery: [RecoveryServiceDefinition, 'STEWARD_TASK_ADDRESS'],
   runs: [RunServiceDefinition, 'STEWARD_AGENT_REGISTRY_ADDRESS'],
   runState: [RunStateServiceDefinition, 'STEWARD_AGENT_REGISTRY_ADDRESS'],
@@ -55,6 +58,7 @@ const directory = {
   projects: [ProjectServiceDefinition, 'STEWARD_GIT_ADDRESS'],
   mirror: [MirrorServiceDefinition, 'STEWARD_GIT_ADDRESS'],
   forge: [ForgeServiceDefinition, 'STEWARD_GIT_ADDRESS'],
+  conflicts: [ConflictServiceDefinition, 'STEWARD_GIT_ADDRESS'],
   tree: [TreeServiceDefinition, 'STEWARD_GIT_ADDRESS'],
   runner: [RunnerServiceDefinition, 'STEWARD_RUNNER_ADDRESS'],
   registryRemoval: [RemovalServiceDefinition, 'STEWARD_AGENT_REGISTRY_ADDRESS'],

@@ -13,6 +13,7 @@ import { readCommits } from './commits';
 import { nameOf, touchesFile } from './diffs';
 import type { Style } from './drafts';
 import { gateGuard } from './gate-guard';
+import { lockfilesVersion } from './package-files';
 import type { Step, Top } from './stack';
 import { tryAlone, type Outcome } from './trial';
 
@@ -130,7 +131,7 @@ export function chainBuilder(mirror: Mirror, scanners = scannersOf(mirror)): Bui
   return (settings, commit, changes) =>
     lock(async () => {
       scanner = await scanners();
-      const asked = JSON.stringify([settings, scanner.version]);
+      const asked = JSON.stringify([settings, scanner.version, lockfilesVersion(mirror)]);
       if (remembered.settings !== asked || remembered.until < Date.now()) {
         links.clear();
         alone.clear();

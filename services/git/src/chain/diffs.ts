@@ -22,7 +22,7 @@ export function blobOf(entry: Entry): string | undefined {
 }
 
 /** Its path as people read it. */
-export function nameOf({ path }: Edit): string {
+export function nameOf({ path }: Pick<Edit, 'path'>): string {
   return Buffer.from(path, 'latin1').toString();
 }
 

@@ -26,6 +26,7 @@ export interface Importer {
     accept: (edit: Edit, found: Entry) => boolean,
   ): Promise<Tip | undefined>;
   commitTree(draft: Draft, tree: string): Promise<Tip>;
+  writeBlob(content: Buffer): Promise<string>;
   flush(): Promise<void>;
   /** Flushes and ends the process. */
   close(): Promise<void>;
@@ -44,6 +45,15 @@ export async function applyPlainly(
   edits: Edit[],
 ): Promise<Tip | undefined> {
   return edits.length <= MOST_PLAIN_EDITS ? importer.commitEdits(draft, edits, appliesPlainly) : undefined;
+}
+
+export async function withImporter<T>(mirror: Mirror, work: (importer: Importer) => Promise<T>): Promise<T> {
+  const importer = startImporter(mirror);
+  try {
+    return await work(importer);
+  } finally {
+    await importer.close();
+  }
 }
 
 export function startImporter(mirror: Mirror): Importer {
@@ -112,6 +122,12 @@ export function startImporter(mirror: Mirror): Importer {
     },
 
     commitTree: (draft, tree) => finish(`${begin(draft)}M ${DIRECTORY} ${tree} ""\n`),
+
+    async writeBlob(content) {
+      child.stdin.write(`blob\nmark :${++lastMark}\ndata ${content.length}\n`);
+      child.stdin.write(content);
+      return present((await ask(`\nget-mark :${lastMark}\n`, 1))[0]);
+    },
 
     async flush() {
       if (marks.size === 0) return;

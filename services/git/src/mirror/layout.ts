@@ -7,6 +7,8 @@ export const HEADS = 'refs/heads/';
 export const WORK = 'refs/steward/work/';
 export const UNPUSHED = 'refs/steward/unpushed/';
 export const KEPT = 'refs/steward/kept';
+/** Regenerated lockfiles, each under a digest of the conflict that it settles. */
+export const LOCKFILES = 'refs/steward/lockfiles';
 export const KEEPER = 'Steward <steward@localhost>';
 
 /** The task that a branch named `agent/{worker}/{id}-{slug}` belongs to. */

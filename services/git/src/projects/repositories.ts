@@ -5,6 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { NotFoundError } from '@steward/api';
 import { newEvent, type Cipher, type Runtime } from '@steward/service';
 import { chainBuilder, type BuildChain } from '../chain/chain';
+import { conflictForecaster, type ForecastConflicts } from '../conflicts/forecast';
 import type { Forges } from '../forge/connections';
 import { createMirror, openMirror } from '../mirror/mirror';
 import type { Tip } from '../mirror/refs';
@@ -17,6 +18,7 @@ import type { ProjectRecord } from './project';
 
 export interface Repository extends Origin {
   buildChain: BuildChain;
+  forecastConflicts: ForecastConflicts;
   /** The targets into which the forge was last seen to merge only by a squash. */
   squashedTargets: Set<string>;
   /** Reads again how the project's local clone reaches the origin. */
@@ -98,6 +100,7 @@ export async function openRepositories(
     });
     return Object.assign(origin, {
       readClone,
+      forecastConflicts: conflictForecaster(mirror),
       buildChain: rebuildingAfterRepairs(origin),
       squashedTargets: new Set<string>(),
     });

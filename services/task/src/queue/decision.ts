@@ -2,11 +2,11 @@ import { present } from '@steward/api';
 import type { StoreDecisionRequest, Verdict } from '@steward/api/internal/task/v1/queue';
 import { newEvent } from '@steward/service';
 import type { Filter } from 'mongodb';
+import { onConflict } from '../conflicts/regeneration';
 import { steward, type Context } from '../context';
 import { cancelGates, startGates } from '../gates/gate';
 import { abandonIfOutdated } from '../pull-requests/proposal';
 import { wholeGates, type GateRecord, type QueueName, type QueueRecord } from '../records';
-import { reviewAgain } from '../reviews/verdict';
 import { summariseReasons } from '../tasks/approval-reasons';
 import { changeTasks, type Change } from '../tasks/change';
 import { asUpdate } from '../tasks/life';
@@ -131,8 +131,7 @@ async function applyVerdict(change: Change, { target }: QueueName, verdict: Verd
   } else if (status === 'rejected') {
     await eject(change, task, { status, target, reviewer: 'Steward', summary: verdict.refusal });
   } else if (status === 'conflict') {
-    if (!reviewAgain(change, task))
-      await eject(change, task, { status, target, base, files: verdict.conflictFiles });
+    await onConflict(change, task, { base, files: verdict.conflictFiles });
   } else {
     const gate = gateId
       ? await change.store.gates.findOne({ _id: gateId }, { session: change.session })

@@ -3,7 +3,7 @@ import type { Merge, TaskRecord } from '../tasks/task';
 const MAX_FILES = 100;
 
 export type Failure = { target: string } & (
-  | { status: 'conflict'; base: string; files: string[] }
+  | { status: 'conflict'; base: string; files: string[]; unregenerated?: string }
   | { status: 'conflict'; tip: string; replaced: { commit: string; of: string } }
   | {
       status: 'test_failed';
@@ -70,6 +70,13 @@ function explain(root: TaskRecord, failure: Failure): (string | undefined)[] {
       `The change for ${root._id} conflicts with ${where}. Merge the two so that both keep their purpose.`,
       '## Conflicting files',
       fenced(failure.files.slice(0, MAX_FILES).join('\n') || 'The two have no history in common.'),
+      ...(failure.unregenerated
+        ? [
+            '## Why Steward did not regenerate them',
+            fenced(failure.unregenerated),
+            "Regenerate each with the project's own tool, and keep the versions that either side chose.",
+          ]
+        : []),
     ];
   }
   return [

@@ -47,6 +47,7 @@ export function explainWaits(line: Line, stewards: Stewards): Map<string, Wait |
       const detail = `it is stacked on ${replaced.commit.slice(0, 12)}, which ${replaced.of} has replaced. Rebase it, and submit it again`;
       return { detail, heldBy: replaced.of, on: 'rebase' };
     }
+    if (task.merge.regenerating) return { detail: 'its lockfiles conflict, and are being regenerated' };
     if (needsReview(entry, stewards))
       return { detail: `it waits for a review by ${reviewerNames.join(' or ')}`, on: 'review' };
     return waitBeneath(entry) ?? (gateHold ? { detail: gateHold } : undefined);

@@ -75,6 +75,7 @@ async function approve(
     task.commit = work.commit;
     merge.commits = work.commits;
     delete merge.approvalReasons;
+    delete merge.regenerating;
     noteSubmitted(task.fixes ? await change.get(task.fixes) : task, task);
   }
   merge.reviewed = true;

@@ -56,6 +56,10 @@ export interface Merge {
   /** Reviews that ended without a verdict, and approvals that a later conflict undid. */
   failedReviews?: number;
   resyncs?: number;
+  /** It conflicts only in lockfiles, and keeps its place without contending until they are regenerated. */
+  regenerating?: true;
+  /** The last such conflict, and how often it has had one with that tip of the target. */
+  regeneration?: { base: string; files: string[]; times: number };
   /** Why it needs approval whatever `autoMerge` says. */
   approvalReasons?: ApprovalReason[];
   /** Stands for the settings under which those were found. */
