@@ -1,0 +1,81 @@
+import { expect, test } from '@jest/globals';
+import { acceptLockfile, planLockfile } from '.';
+
+/** From folders beneath `node_modules` to versions. The project needs every one at the top, and `p` needs `x`. */
+function npm(versions: Record<string, string>, more = {}) {
+  const entries = Object.entries(versions).map(([path, version]) => [
+    `node_modules/${path.replace('>', '/node_modules/')}`,
+    { version, resolved: `https://r/${version}`, integrity: `sha512-${version}`, ...(path === 'p' && { dependencies: { x: '*' } }), ...more },
+  ]);
+  const dependencies = Object.fromEntries(Object.keys(versions).map((name) => [name, '*']));
+  const packages = { '': { name: 'a', dependencies }, ...Object.fromEntries(entries) };
+  return Buffer.from(`${JSON.stringify({ lockfileVersion: 3, packages }, undefined, 2)}\n`);
+}
+
+const accept = (base, ours, theirs, result) =>
+  acceptLockfile('package-lock.json', { base: npm(base), ours: npm(ours), theirs: npm(theirs) }, result);
+
+test.each([
+  ['both additions and a bump', { x: '1' }, { x: '1', a: '1' }, { x: '2', b: '1' }, { x: '2', a: '1', b: '1' }],
+  ["a new package that follows the other side's bump", { x: '1' }, { x: '2' }, { x: '1', p: '1' }, { x: '2', p: '1' }],
+  ['a removal', { x: '1' }, {}, { x: '1', a: '1' }, { a: '1' }],
+])('%s: the result is accepted', (_, base, ours, theirs, result) => {
+  expect(accept(base, ours, theirs, npm(result))).toEqual({ bytes: npm(result) });
+});
+
+test.each([
+  ['b 2 would be locked, which neither side had locked', {}, { a: '1' }, { b: '1' }, { a: '1', b: '2' }],
+  ['the change locked x 2, which would be lost', { x: '1' }, { x: '1', a: '1' }, { x: '2' }, { x: '1', a: '1' }],
+  ['the target locked x 1, which would be lost', { x: '2' }, { x: '1' }, { x: '2', a: '1' }, { x: '2', a: '1' }],
+  [
+    'the change chose 2 of x for p 1, which would become 1',
+    { p: '1', x: '2', 'p>x': '1' },
+    { p: '1', x: '2', 'p>x': '1', a: '1' },
+    { p: '1', x: '2' },
+    { p: '1', x: '2', 'p>x': '1', a: '1' },
+  ],
+  [
+    'x for p 1 would move from 1 to 2, which neither side did',
+    { p: '1', x: '2', 'p>x': '1' },
+    { p: '1', x: '2', 'p>x': '1', a: '1' },
+    { p: '1', x: '2', 'p>x': '1', b: '1' },
+    { p: '1', x: '2', a: '1', b: '1' },
+  ],
+])('it is refused if %s', (problem, base, ours, theirs, result) => {
+  expect(accept(base, ours, theirs, npm(result))).toEqual({ problem: expect.stringContaining(problem) });
+});
+
+test.each([{ resolved: 'https://elsewhere/1' }, { integrity: 'sha512-other' }, { integrity: undefined }])(
+  'the same version with %j is refused',
+  (more) => {
+    expect(accept({}, { a: '1' }, { b: '1' }, npm({ a: '1', b: '1' }, more))).toEqual({
+      problem: expect.stringContaining('a 1 would have a source or a hash that neither side had locked'),
+    });
+  },
+);
+
+test('another version of the format is refused', () => {
+  const result = Buffer.from(npm({ a: '1' }).toString().replace(': 3', ': 2'));
+
+  expect(accept({}, { a: '1' }, {}, result)).toEqual({ problem: expect.stringContaining('version 2 of the format') });
+});
+
+test('the result has the line ends and the byte order mark of the sides', () => {
+  const saved = (versions) => Buffer.from(`\uFEFF${npm(versions).toString().replaceAll('\n', '\r\n')}`);
+  const sides = { base: saved({}), ours: saved({ a: '1' }), theirs: saved({ b: '1' }) };
+
+  expect(acceptLockfile('package-lock.json', sides, npm({ a: '1', b: '1' }))).toEqual({
+    bytes: saved({ a: '1', b: '1' }),
+  });
+});
+
+test.each(['package-lock.json', 'pnpm-lock.yaml', 'yarn.lock', 'uv.lock', 'poetry.lock', 'Cargo.lock', 'go.sum'])(
+  'a %s that is something else is refused with a reason',
+  (path) => {
+    const pointer = Buffer.from('version https://git-lfs.github.com/spec/v1\nsize 3\n');
+
+    expect(planLockfile(path, { base: pointer, ours: pointer, theirs: pointer })).toEqual({
+      problem: expect.stringMatching(/^it cannot be read \(.+\)$/),
+    });
+  },
+);
