@@ -11,10 +11,10 @@ const TICK_MS = 10;
 const BALLAST_MB = 30;
 const options = { env: { PATH: process.env.PATH } };
 
-const hasChildren = () => readFileSync(`/proc/self/task/${process.pid}/children`, 'utf8') !== '';
+export const hasChildren = () => readFileSync(`/proc/self/task/${process.pid}/children`, 'utf8') !== '';
 
 /** Of this process and of the children that have ended. Linux only. */
-function cpuMs() {
+export function cpuMs() {
   const fields = readFileSync('/proc/self/stat', 'utf8').split(') ')[1]!.split(' ');
   return fields.slice(11, 15).reduce((sum, ticks) => sum + Number(ticks) * TICK_MS, 0);
 }

@@ -1,6 +1,7 @@
 import { availableParallelism, cpus } from 'node:os';
 import { sandboxProgram } from '../harness/sandbox';
 import { cleanupSuite } from './cleanup';
+import { conflictsSuite } from './conflicts';
 import { dashboardSuite } from './dashboard';
 import { docsSuite } from './docs';
 import { gitSuite } from './git';
@@ -34,6 +35,7 @@ const suites: Record<string, Suite> = {
   dashboard: dashboardSuite,
   queue: sleepingGateSuite,
   'queue-cpu': busyGateSuite,
+  conflicts: conflictsSuite,
   agents: agentsSuite,
   workers: workersSuite,
   runners: runnersSuite,

@@ -1,5 +1,6 @@
 import { expect, test } from '@jest/globals';
 import { useCluster } from '../harness';
+import { conflictScenarios } from './conflict-scenarios';
 import { redirectScenarios } from './redirect-scenarios';
 
 const stack = useCluster();
@@ -97,3 +98,4 @@ test('gate slots are the sum over the merge stewards that serve the queue', asyn
 });
 
 redirectScenarios(stack);
+conflictScenarios(stack);

@@ -1,7 +1,7 @@
 import { mkdtemp, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { describe, expect, test } from '@jest/globals';
-import { cleanEnv, repository, type useStack } from '../harness';
+import { cleanEnv, repository, until, type useStack } from '../harness';
 import { succeed } from '../harness/programs';
 
 /** Names and versions. Each has a newer version, which a tool would choose if it were free to. */
@@ -26,7 +26,7 @@ const manifest = (packages: [string, string][], more = {}) =>
 // is-odd needs another version of is-number.
 const node = { base: { ms: '2.1.1' }, target: { 'is-number': '6.0.0' }, change: { 'is-odd': '2.0.0', ms: '2.1.2' } };
 const python = { base: { six: '1.15.0' }, target: { idna: '3.6' }, change: { iniconfig: '1.1.1', six: '1.16.0' } };
-const inManifest = /(?<="(?:ms|is-[a-z]+)": ")[\d.]+/;
+const inManifest = /(?<="(?!version)[a-z-]+": ")[\d.]+(?=")/;
 const either = (...patterns: RegExp[]) => new RegExp(patterns.map(({ source }) => source).join('|'), 'gm');
 
 const pyproject = (packages: [string, string][], more = '') => `[project]
@@ -107,7 +107,7 @@ const managers: Record<string, Manager> = {
   },
   Go: {
     files: (packages) => ({
-      'go.mod': `module example.com/tiny\n\ngo 1.19\n\n${packages.map((it) => `require ${it.join(' ')}\n`).join('')}`,
+      'go.mod': `module example.com/tiny\n\ngo 1.19\n\nrequire (\n${packages.map((it) => `\t${it.join(' ')}\n`).join('')})\n`,
       ...Object.fromEntries(
         packages.map(([name]) => [`${name.split('/').at(-1)}.go`, `package tiny\n\nimport _ "${name}"\n`]),
       ),
@@ -190,6 +190,27 @@ export function lockfileScenarios(stack: ReturnType<typeof useStack>, toolchains
       expect(await project.mergeStatuses(...tasks)).toEqual(tasks.map(() => 'merged'));
       expect(await project.subjects()).toEqual(['Start', ...Object.keys(all)]);
       for (const [path, text] of Object.entries(whole)) expect(`${await project.read(path)}\n`).toBe(text);
+      expect(await project.untestedTips()).toEqual([]);
+    });
+
+    test('a review and an approval still hold, and a stacked change follows', async () => {
+      const { Cargo } = managers;
+      const { base, target, change } = Cargo.versions;
+      const project = await stack.project({ files: await locked(Cargo, base), protect: ['Cargo.toml'] });
+      const { steward } = project;
+      await steward.updateAgent('m-steward-1', { command: `echo yes >> '${project.scratch}/reviews'` });
+      const lower = await project.submit(await locked(Cargo, { ...base, ...change }), { name: 'lower' });
+      const upper = await project.submit({ more: '' }, { from: 'origin/lower' });
+      await project.waitFor(lower, { mergeStatus: 'awaiting_approval' });
+      await until('both are reviewed', async () => (await steward.getTask(upper.id)).heldBy);
+      await project.pushToTarget(await locked(Cargo, { ...base, ...target }));
+
+      await steward.approveTask(lower.id);
+
+      await project.waitFor(upper, { resolution: 'merged' });
+      expect(await steward.getTask(lower.id)).toMatchObject({ resolution: 'merged', commit: lower.commit });
+      expect(await project.read('Cargo.lock')).toMatch(/"hex".*"itoa"/s);
+      expect(await project.scratchLines('reviews')).toHaveLength(2);
       expect(await project.untestedTips()).toEqual([]);
     });
 

@@ -41,6 +41,7 @@ export type {
   ImportedTask,
   SimilarTask,
   Task,
+  TaskConflict,
 } from '@steward/api/task/v1/task';
 export type { Why } from '@steward/api/task/v1/why';
 export type { AgentSettings, NewAgent } from './agents';

@@ -3,6 +3,7 @@ import { cachedUntil, nameUser, projectMetrics, startRelay, type Service } from 
 import { SWEEP_MS, sweepClaims } from './claims/leases';
 import { workEndpoint } from './claims/rpc';
 import { claimStateEndpoint } from './claims/state-rpc';
+import { conflictSweep, FORECAST_MS } from './conflicts/forecast';
 import { regenerationEndpoint } from './conflicts/regeneration';
 import type { Context } from './context';
 import { outcomeEndpoint } from './digest/rpc';
@@ -72,6 +73,7 @@ export const taskService: Service = {
         );
         runtime.every('the sweep of refused hosts', HOSTS_SWEEP_MS, () => reopenAllowed(context));
         runtime.every('the sweep of claims', SWEEP_MS, () => sweepClaims(store, new Date()));
+        runtime.every('the forecast of conflicts', FORECAST_MS, conflictSweep(context));
         runtime.every('the sweep of imports', IMPORT_SWEEP_MS, () => sweepImports(store, new Date()));
         expireGateLogs(runtime, store);
         observeBacklog(store, findProject);

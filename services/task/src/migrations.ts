@@ -139,4 +139,13 @@ export const migrations: Migration[] = [
     description: 'index the changes that wait for a host',
     up: (db) => db.collection('tasks').createIndexes([having('awaitedHosts', { status: 1 })]),
   },
+  {
+    description: 'index the tasks that have saved work, and those that yield to others',
+    up: (db) =>
+      db.collection('tasks').createIndexes([
+        { ...having('commit', { status: 1, projectId: 1 }), name: 'saved' },
+        having('claim.snapshot'),
+        { ...having('passedOver', { projectId: 1, passedOver: 1 }), name: 'yielding' },
+      ]),
+  },
 ];

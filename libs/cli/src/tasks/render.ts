@@ -31,7 +31,7 @@ export function renderTasks(tasks: Task[], whenEmpty = 'No tasks.'): string {
     {
       ID: (it) => it.id,
       PRIORITY: (it) => it.priority,
-      STATUS: (it) => stateOf(it),
+      STATUS: (it) => stateOf(it) + (it.conflictsWith.length > 0 ? ', will conflict' : ''),
       ASSIGNEE: (it) => it.assignee,
       TITLE: (it) => it.title,
     },
@@ -71,6 +71,7 @@ export function renderTask(task: Task): string {
       created: `${timestamp(task.createdAt) ?? ''} by ${task.createdBy}`,
       closed: timestamp(task.closedAt),
     }),
+    section('Will conflict with', lines(...task.conflictsWith.map(({ id, files }) => `${id}  ${oneLine(files.join(', '))}`))),
     section('Why it needs approval', lines(...task.approvalReasons.map((it) => it.message))),
     section('What may be a secret', lines(...(task.secretHits?.places ?? []))),
     section('Description', task.description),

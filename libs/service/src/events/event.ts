@@ -11,6 +11,7 @@ export type EventType =
   | 'agent_changed'
   | 'change_blamed'
   | 'claim_ended'
+  | 'conflict_foreseen'
   | 'files_freed'
   | 'gate_cancelled'
   | 'limits_changed'

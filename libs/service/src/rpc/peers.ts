@@ -23,6 +23,7 @@ import { QueueStateServiceDefinition } from '@steward/api/internal/task/v1/queue
 import { RecoveryServiceDefinition } from '@steward/api/internal/task/v1/recovery';
 import { RegenerationServiceDefinition } from '@steward/api/internal/task/v1/regeneration';
 import { WorkServiceDefinition } from '@steward/api/internal/task/v1/work';
+import { LockServiceDefinition } from '@steward/api/lock/v1/lock';
 import { ErrorServiceDefinition } from '@steward/api/memory/v1/error';
 import { MemoryServiceDefinition } from '@steward/api/memory/v1/memory';
 import { QueueServiceDefinition } from '@steward/api/task/v1/queue';
@@ -52,6 +53,7 @@ const directory = {
   agents: [AgentServiceDefinition, 'STEWARD_AGENT_REGISTRY_ADDRESS'],
   roles: [RoleServiceDefinition, 'STEWARD_AGENT_REGISTRY_ADDRESS'],
   messages: [MessageServiceDefinition, 'STEWARD_AGENT_REGISTRY_ADDRESS'],
+  locks: [LockServiceDefinition, 'STEWARD_LOCK_ADDRESS'],
   memories: [MemoryServiceDefinition, 'STEWARD_MEMORY_ADDRESS'],
   guidance: [GuidanceServiceDefinition, 'STEWARD_MEMORY_ADDRESS'],
   errors: [ErrorServiceDefinition, 'STEWARD_MEMORY_ADDRESS'],

@@ -4,6 +4,7 @@ import { Badge, labelOf } from '../parts/badge';
 import { TaskLink, To } from '../parts/links';
 import { Empty, Loaded } from '../parts/page';
 import { useProject } from '../shell/project';
+import { ConflictBadge } from './conflicts';
 import { stateOf, statuses, TasksPage } from './tasks';
 
 const CARDS = 15;
@@ -31,6 +32,7 @@ function Column({ status, count }: { status: string; count: number }) {
               {task.priority !== 3 && <span>P{task.priority}</span>}
               {task.assignee && <span>{task.assignee}</span>}
               {stateOf(task) !== status && <Badge state={stateOf(task)} />}
+<ConflictBadge task={task} />
             </p>
           </li>
         ))}

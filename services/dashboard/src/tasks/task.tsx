@@ -13,6 +13,7 @@ import { TaskGates } from '../queue/runs';
 import { useChoice } from '../shell/project';
 import { TaskActions } from './actions';
 import { Claim } from './claim';
+import { Conflicts } from './conflicts';
 import { Dependencies } from './dependencies';
 import { Diff } from './diff';
 import { ApprovalReasons, Fix, SecretHits } from './holds';
@@ -150,6 +151,7 @@ export function TaskPage() {
             <div className="split">
               <div className="stack">
                 <Fix task={task} />
+                <Conflicts task={task} />
                 <ApprovalReasons task={task} />
                 <SecretHits task={task} />
                 {texts.map(

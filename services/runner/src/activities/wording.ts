@@ -22,6 +22,10 @@ export function rejected(task: Named, detail: string): string {
   return `${named(task)} passed its gate but did not land: ${detail}\nSteward keeps trying. Once the origin allows it, \`steward queue resume\` tries at once; \`steward task cancel ${task.id}\` gives it up.`;
 }
 
+export function willConflict(work: string, rivals: string): string {
+  return `The work on ${work} will conflict with:\n${rivals}\nThe workers are being warned. Whichever lands second gets a fix task, unless you redirect one with \`steward task tell\`.`;
+}
+
 export function awaitsApproval({
   taskId: id,
   title,

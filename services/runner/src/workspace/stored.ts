@@ -18,7 +18,8 @@ import {
 import { describeUnfiltered, readNotes } from './worktree/filters';
 import { worktreeIn, type Worktree } from './worktree/layout';
 
-const SNAPSHOT_MS = 60_000;
+/** Conflicts are found in snapshots, and their workers are to hear of them within a minute. */
+const SNAPSHOT_MS = 30_000;
 
 /** Names `refs/steward/work/<taskId>/<fence>`. */
 type WorkRef = Pick<WorkspaceRecord, 'taskId' | 'fence'>;
@@ -79,7 +80,7 @@ export class StoredWorkspace {
     return { commit, aside, problem: unfiltered && describeUnfiltered(this.worktree, unfiltered) };
   }
 
-  /** Runs `work`, and meanwhile pushes a snapshot every minute in which something has changed. */
+  /** Runs `work`, and meanwhile pushes a snapshot every half minute in which something has changed. */
   async withSnapshots<T>(shell: Shell, onPushed: (commit: string) => unknown, work: () => Promise<T>) {
     const ended = new AbortController();
     const snapshots = this.keepSnapshots(shell, onPushed, ended.signal);

@@ -3,8 +3,8 @@ import { WorkServiceDefinition } from '@steward/api/internal/task/v1/work';
 import { endpoint, field, requestKey, rpc, type Endpoint } from '@steward/service';
 import { z } from 'zod';
 import { actorOf, type Context } from '../context';
+import { nextTasks } from '../dispatch/collisions';
 import { taskStarter } from '../dispatch/start';
-import { startableTasks } from '../dispatch/startable';
 import { deliveryHandlers } from '../messages/rpc';
 import { peekReviews } from '../reviews/claim';
 import { getTask } from '../tasks/read';
@@ -116,7 +116,7 @@ export function workEndpoint(context: Context): Endpoint {
       async ({ projectId, limit, review }, { cluster }) => ({
         tasks: review
           ? (await peekReviews(store, cluster, projectId, limit)).map((id) => ({ id }))
-          : (await startableTasks(store, { cluster, projectId }, limit)).map((task) => ({
+          : (await nextTasks(context, { cluster, projectId }, limit)).map((task) => ({
               ...task,
               id: task._id,
             })),
@@ -145,7 +145,7 @@ export function workEndpoint(context: Context): Endpoint {
       },
     ),
 
-    recordWork: rpc('runner', fenced.extend({ commit: field.commitId }), async (input, { cluster }) => {
+    recordWork: rpc('runner', fenced.extend({ commit: field.commitId, compareOnly: z.boolean() }), async (input, { cluster }) => {
       await recordWork(context, cluster, input);
       return {};
     }),

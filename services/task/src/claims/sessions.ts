@@ -1,7 +1,7 @@
 import { isRefusal, NotFoundError } from '@steward/api';
 import { steward, type Context } from '../context';
 import type { StartTask } from '../dispatch/start';
-import { unread } from '../messages/message';
+import { owed } from '../messages/message';
 import { spendFixRound } from '../queue/fixes';
 import { claimReview } from '../reviews/claim';
 import { settleReview } from '../reviews/verdict';
@@ -83,11 +83,12 @@ function keepWork(task: TaskRecord, commit: string): void {
 export async function recordWork(
   context: Context,
   cluster: string,
-  { taskId, fence, commit }: Fenced & { commit: string },
+  { taskId, fence, commit, compareOnly }: Fenced & { commit: string; compareOnly: boolean },
 ) {
   const recorded = await changeTask(context.store, steward(cluster), taskId, (task) => {
     if (!takesWork(task, fence)) throw claimLost(task);
-    keepWork(task, commit);
+    if (!compareOnly) keepWork(task, commit);
+    else if (task.claim) task.claim.snapshot = commit;
     if (task.claim) task.claim.progressAt = new Date();
   });
   await syncBranch(context, recorded);
@@ -121,7 +122,7 @@ export async function finishSession(context: Context, cluster: string, report: R
     if (task.claim?.review) return settleReview(change, task, delivery, report);
     if (task.claim) {
       const { agent } = task.claim;
-      hasUnread = ['completed', 'unchanged'].includes(report.outcome) && unread(task).length > 0;
+      hasUnread = ['completed', 'unchanged'].includes(report.outcome) && owed(task).length > 0;
       if (!hasUnread) return settle(change, task, agent, delivery, report);
       task.preferredAgent = agent;
       return settle(change, task, agent, delivery, { ...report, outcome: 'postponed', note: CAME_LATE });

@@ -2,13 +2,11 @@ import { inTransaction, isDuplicate, serialByKey } from '@steward/service';
 import { claimWrite, earlierClaim, noteClaim, tryClaim, type Claimant } from '../claims/claim';
 import type { Store } from '../store';
 import { summaryProjection, type TaskRecord } from '../tasks/task';
-import { filesInUse, startableTasks, type Startable } from './startable';
+import { notePassedOver } from './collisions';
+import { filesInUse, LOOK_AHEAD, startableTasks, type Startable } from './startable';
 
 /** Claims the preferred task for a session if it can start, and otherwise the first that can. Undefined if none can. */
 export type StartTask = (claimant: Claimant, preferred?: string) => Promise<TaskRecord | undefined>;
-
-/** As many as a runner starts at once, so that the task which it prefers is among them. */
-const LOOK_AHEAD = 32;
 
 const withoutFiles = { files: [] };
 
@@ -30,9 +28,13 @@ export function taskStarter(store: Store): StartTask {
     }
   }
 
-  return async (claimant, preferred) =>
-    (preferred ? await tryClaim(store, claimant, preferred, withoutFiles) : undefined) ??
-    serially(claimant.projectId, () => startAny(claimant, preferred));
+  return async (claimant, preferred) => {
+    const task =
+      (preferred ? await tryClaim(store, claimant, preferred, withoutFiles) : undefined) ??
+      (await serially(claimant.projectId, () => startAny(claimant, preferred)));
+    if (task) await notePassedOver(store, task);
+    return task;
+  };
 }
 
 /** Undefined if the task, or one of its files, has been taken since it was chosen. */

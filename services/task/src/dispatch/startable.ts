@@ -13,6 +13,8 @@ export interface Startable extends Pick<TaskRecord, '_id' | 'files' | 'tags' | '
   overtakes: string[];
 }
 
+/** As many as a runner starts at once, so that the task which it prefers is among them. */
+export const LOOK_AHEAD = 32;
 /** After this many have overtaken a waiting task, its files are kept for it. */
 const OVERTAKES_ALLOWED = 3;
 const MOST_OVERTAKEN = 100;

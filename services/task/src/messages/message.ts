@@ -2,7 +2,7 @@ import type { TaskMessage } from '@steward/api/task/v1/message';
 import { stateOf, type Standing, type State } from '../tasks/life';
 
 export interface MessageRecord extends Omit<TaskMessage, 'kind' | 'state' | 'deliveredAt'> {
-  kind: 'tell' | 'channel' | 'edit';
+  kind: 'tell' | 'channel' | 'edit' | 'warning';
   deliveredAt?: Date;
   /** The requests that sent it and that received it, so that a repeat of either has the same answer. */
   sentBy?: string;
@@ -21,6 +21,11 @@ const BEFORE_A_WORKER: State[] = ['open', 'in_progress', 'ejected', 'deferred'];
 
 export function unread({ messages = [] }: Pick<Told, 'messages'>): MessageRecord[] {
   return messages.filter(({ deliveredAt }) => !deliveredAt);
+}
+
+/** The unread messages that work cannot be finished past. A warning is not worth another turn. */
+export function owed(task: Pick<Told, 'messages'>): MessageRecord[] {
+  return unread(task).filter(({ kind }) => kind !== 'warning');
 }
 
 /** Drops the oldest delivered messages until the rest fit. Undefined if the unread ones alone do not. */

@@ -2,11 +2,11 @@ import { RefusedError } from '@steward/api';
 import type { TaskMessage } from '@steward/api/task/v1/message';
 import type { Change } from '../tasks/change';
 import type { TaskRecord } from '../tasks/task';
-import { toMessage, unread } from './message';
+import { owed, toMessage, unread } from './message';
 
 /** Call in the write that completes a task's work, which then conflicts with one that adds a message. */
 export function refuseUnread(task: TaskRecord): void {
-  const { length } = unread(task);
+  const { length } = owed(task);
   if (length === 0) return;
   throw new RefusedError(
     `${task._id} has ${length === 1 ? 'a message' : `${length} messages`} that its worker has not read. ` +

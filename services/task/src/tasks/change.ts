@@ -7,7 +7,7 @@ import type { QueueName, QueueRecord } from '../records';
 import { searchKeysOf } from '../similar/keys';
 import type { ProjectRecord, Store } from '../store';
 import { enter, moves, obstacleTo, stateOf, type Move, type Mover, type State } from './life';
-import { isReady, isSatisfied, noSuchTask, rankOf, type TaskRecord } from './task';
+import { isReady, isSatisfied, noSuchTask, rankOf, workUnderWay, type TaskRecord } from './task';
 
 const KEPT_HISTORY = 500;
 const KEPT_NOTES = 50;
@@ -148,6 +148,9 @@ export function derive(task: TaskRecord): void {
   task.searchKeys = task.status === 'closed' ? undefined : searchKeysOf(task);
   if (isSatisfied(task)) delete task.heldKey;
   if (task.status !== 'deferred') delete task.undiagnosedSince;
+  if (!ready) delete task.passedOver;
+  if (!workUnderWay(task)) delete task.conflictsWith;
+  if (task.status === 'closed') delete task.touched;
   task.revision++;
   if (task.commit)
     task.pastCommits = [...new Set([...(task.pastCommits ?? []), task.commit])].slice(-KEPT_COMMITS);

@@ -1,13 +1,13 @@
 import type { ApprovalReason } from '@steward/api/internal/git/v1/mirror';
 import { NotFoundError } from '@steward/api';
-import type { Task } from '@steward/api/task/v1/task';
+import type { Task, TaskConflict } from '@steward/api/task/v1/task';
 import { currentTraceparent, newId, type HasOutbox } from '@steward/service';
 import { nextArrival } from '../arrival';
 import { toMessages, type MessageRecord } from '../messages/message';
 import type { Submitted } from '../queue/stacks';
 import { searchKeysOf } from '../similar/keys';
 import { toApprovalReason } from './approval-reasons';
-import type { MergeStatus, Resolution, Status } from './life';
+import { stateOf, type MergeStatus, type Resolution, type Status } from './life';
 
 export interface Claim {
   agent: string;
@@ -19,6 +19,8 @@ export interface Claim {
   request?: string;
   /** Its last commit, edit or tool call. An update of the task is progress too. */
   progressAt?: Date;
+  /** The last snapshot of an interactive session that holds it. */
+  snapshot?: string;
   /** How often it has lapsed and been taken up again. A lock lasts for one term. */
   term?: number;
   /** The agent said that it is done. Its work is only whole once its session has ended. */
@@ -138,6 +140,8 @@ export interface TaskRecord extends HasOutbox {
   backOffUntil?: Date;
   /** How many later tasks have started on its files while it waited for them. */
   overtaken?: number;
+  /** How many later tasks have started since it first yielded, as likely to collide. */
+  passedOver?: number;
   importId?: string;
   /** Unlike `heldKey`, it stands for the task in later imports even once that has closed. */
   importKey?: string;
@@ -168,6 +172,11 @@ export interface TaskRecord extends HasOutbox {
   commit?: string;
   /** Every `commit` that it has had. */
   pastCommits?: string[];
+  /** As of the last forecast: files that `commit` changes, and the work that it would conflict with. */
+  touched?: string[];
+  conflictsWith?: TaskConflict[];
+  /** The root tasks of which its worker has been warned. */
+  warnedOf?: string[];
   /** Set when `branch` is the origin's: where it pointed when it was last read. */
   originCommit?: string;
   merge?: Merge;
@@ -208,6 +217,8 @@ export const summaryProjection = {
   requests: 0,
   outbox: 0,
   pastCommits: 0,
+  touched: 0,
+  warnedOf: 0,
   searchKeys: 0,
   submitted: 0,
   landed: 0,
@@ -262,6 +273,12 @@ export function isReady(task: TaskRecord): boolean {
   );
 }
 
+/** The newest of its work, if that may yet land and does not wait for a fix. */
+export function workUnderWay(task: TaskRecord): string | undefined {
+  const isOver = task.status === 'closed' || ['deferred', 'ejected'].includes(stateOf(task));
+  return isOver ? undefined : (task.claim?.snapshot ?? task.commit);
+}
+
 /** Whether the tasks that come after this one may start. */
 export function isSatisfied(task: TaskRecord): boolean {
   return task.status === 'closed' && task.resolution !== 'cancelled';
@@ -297,6 +314,7 @@ export function toTask(task: TaskRecord): Task {
     mergeDetail: mergeDetailOf(task),
     approvalReasons: unapproved(task).map(toApprovalReason),
     secretHits: task.status === 'review' || task.status === 'deferred' ? task.merge?.secretHits : undefined,
+    conflictsWith: task.conflictsWith ?? [],
     heldBy: waitOf(task)?.heldBy,
     pullRequestUrl: task.merge?.pullRequestUrl,
     closedAt: task.closedAt,

@@ -59,6 +59,7 @@ export type Reason =
   | 'push_rejected'
   | 'queue_fault'
   | 'queued'
+  | 'regenerating'
   | 'red_target'
   | 'scheduled'
   | 'stacked'

@@ -27,6 +27,7 @@ export function workSummary(task: Task) {
     auto_release_at: isHeld ? task.leaseExpiresAt : undefined,
     ready: task.status === 'open' ? task.ready : undefined,
     blocked_by: task.blockedBy,
+    conflicts_with: task.conflictsWith.map(({ id, files }) => ({ task_id: id, files })),
   });
 }
 

@@ -31,8 +31,9 @@ export class Inbox {
     ended.addEventListener('abort', stopListening);
   }
 
+  /** Whether it has nothing that is worth a turn. A warning only goes along with one. */
   get isEmpty(): boolean {
-    return this.waiting.length === 0;
+    return this.waiting.every(({ kind }) => kind === 'warning');
   }
 
   /** Takes in what a task had when it was claimed for the session. */
@@ -52,7 +53,7 @@ export class Inbox {
       else if (message.state === 'queued' && message.kind === 'channel') queued.add(message.id);
       else if (message.state === 'queued') this.waiting.push(message);
     }
-    if (!this.isEmpty) this.events.emit('message');
+    if (this.waiting.length > 0) this.events.emit('message');
     if (fresh.some(({ id, now, state }) => now && state === 'queued' && !given.has(id)))
       this.events.emit('urgent');
   }
@@ -80,7 +81,7 @@ export class Inbox {
   /** Empties it, and records the messages as delivered. The caller must give them to the agent. */
   async take(): Promise<TaskMessage[]> {
     const taken: TaskMessage[] = [];
-    while (!this.isEmpty) {
+    while (this.waiting.length > 0) {
       const messages = this.waiting.splice(0);
       taken.push(...messages);
       await this.markDelivered(messages.flatMap(({ id, state }) => (state === 'queued' ? id : [])));
@@ -97,7 +98,7 @@ export class Inbox {
 
   /** Resolves once there is something to take. */
   async filled(signal: AbortSignal): Promise<void> {
-    if (this.isEmpty) await once(this.events, 'message', { signal });
+    while (this.isEmpty) await once(this.events, 'message', { signal });
   }
 
   private async markDelivered(ids: string[]): Promise<void> {

@@ -5,6 +5,7 @@ import type { SessionResult, Workspace } from '../../workspace';
 import { checkBudget, openAgent, type AgentConversation } from '../agent/agent';
 import type { AgentContext } from '../agent/context';
 import type { Turn } from '../agent/watchdog';
+import { claimsOf } from '../session/lifecycle';
 import { describeWorkspace, reminders, RESUMED } from '../session/prompt';
 import { resultOfTurn } from '../session/results';
 import { settleClaims } from './claims';
@@ -37,9 +38,11 @@ export async function converse(
   const opened = await openAgent(context, agent, resume?.conversationId);
   signal.throwIfAborted();
   if (opened.outcome !== 'opened') return resultFor(opened, false);
-  const onSnapshot = (commit: string) => {
+  const onSnapshot = async (commit: string) => {
     opened.progress();
     reporter.note({ commit });
+    for (const { taskId, fence, state } of await claimsOf(context, session.id, signal))
+      if (state === 'held') await context.peers.work.recordWork({ taskId, fence, commit, compareOnly: true });
   };
   const run = () => takeTurns(opened).finally(() => opened.close());
   return workspace ? workspace.withSnapshots(agent.shell, onSnapshot, run) : run();

@@ -11,7 +11,7 @@ const { O_APPEND, O_CREAT, O_TRUNC, O_WRONLY, O_NOFOLLOW } = constants;
  */
 export function openMessagesFile(path: string, inbox: Inbox | undefined) {
   const file = openSync(path, O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_NOFOLLOW, 0o600);
-  let [text, inPrompt] = ['', 0];
+  let [text, isOwed] = ['', false];
   let fault: { error: unknown } | undefined;
 
   const append = coalesce(async () => {
@@ -20,6 +20,8 @@ export function openMessagesFile(path: string, inbox: Inbox | undefined) {
     const more = `${describeMessages(messages)}\n\n`;
     text += more;
     writeFileSync(file, more);
+    if (messages.every(({ kind }) => kind === 'warning')) return;
+    isOwed = true;
     // In this order, a read between the two costs a needless run. In the other, it would lose a message.
     futimesSync(file, 0, new Date());
   });
@@ -35,13 +37,13 @@ export function openMessagesFile(path: string, inbox: Inbox | undefined) {
     /** All the messages so far, for a run's prompt. */
     async forPrompt(): Promise<string> {
       await flush();
-      inPrompt = text.length;
+      isOwed = false;
       return text.trimEnd();
     },
-    /** Whether there is a message that the last run had neither in its prompt nor from the file. */
+    /** Whether there is a message, other than a warning, that the last run had neither in its prompt nor from the file. */
     async hasUnread(): Promise<boolean> {
       await flush();
-      return text.length > inPrompt && fstatSync(file).atimeMs === 0;
+      return isOwed && fstatSync(file).atimeMs === 0;
     },
     async close(): Promise<void> {
       inbox?.events.off('message', onMessage);

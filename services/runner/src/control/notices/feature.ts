@@ -3,7 +3,7 @@ import type { Event } from '@steward/service';
 import type { Feature } from '../../host';
 import { queueInspector } from './holds';
 import { reportRun } from './runs';
-import { queueReporter, recordBlame, reportDeferral, reportRejection } from './tasks';
+import { queueReporter, recordBlame, reportConflict, reportDeferral, reportRejection } from './tasks';
 
 /** Tells people what needs them, keeps the stewards' channels, and records gates' failures. */
 export const reportFeature: Feature = (context) => {
@@ -24,6 +24,7 @@ export const reportFeature: Feature = (context) => {
   const handlers: Partial<Record<string, (notifier: typeof context, event: Event) => Promise<void>>> = {
     task_deferred: reportDeferral,
     push_rejected: reportRejection,
+    conflict_foreseen: reportConflict,
     change_blamed: recordBlame,
     queue_report: (_, event) => reportQueue(event),
     queue_held: (_, { projectId }) => inspect(projectId),

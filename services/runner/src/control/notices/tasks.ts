@@ -1,7 +1,7 @@
 import { NotFoundError } from '@steward/api';
 import type { Agent } from '@steward/api/agent_registry/v1/agent';
 import { cachedUntil, type Event } from '@steward/service';
-import { deferred, queueReport, rejected, type Reported } from '../../activities/wording';
+import { deferred, queueReport, rejected, willConflict, type Reported } from '../../activities/wording';
 import { escalateState, post, recordError, type ErrorReport, type Notifier } from '../../host';
 
 const STEWARDS_TTL_MS = 30_000;
@@ -24,6 +24,11 @@ export function reportRejection(notifier: Notifier, { id: key, projectId, data }
     taskId,
     content: rejected({ id: taskId, title }, detail),
   });
+}
+
+export function reportConflict(notifier: Notifier, { projectId, data }: Event): Promise<void> {
+  const { taskId, pairs = '', work = '', rivals = '' } = data;
+  return escalateState(notifier, { projectId, key: `conflict/${pairs}`, taskId, content: willConflict(work, rivals) });
 }
 
 /** Returns what posts a landing, or the changes that were ejected, to the merge steward's channel. */
