@@ -38,7 +38,7 @@ export function conflictScenarios(stack: ReturnType<typeof useCluster>) {
       }
       expect(await readFile(join(project.scratch, 'runs'), 'utf8')).toBe('run\n');
       expect(agent.prompts()).toHaveLength(2);
-      const { messages } = await steward.getChannelMessages('inbox');
+      const messages = await steward.getChannelMessages('inbox');
       expect(messages.filter(({ content }) => content.includes('will conflict'))).toHaveLength(1);
     });
 

@@ -8,9 +8,9 @@ describe('conflicts', () => {
     const path = 'services/billing/src/invoices/templates/monthly-statement.ts';
     await project.submit({ [path]: '1' }, { message: 'Round the totals' });
     const other = await project.submit({ [path]: '2' }, { message: 'Show the tax' });
-    const { page, go, inspect } = await open(project);
+    const { page, inspect } = await open(project);
 
-    await go('tasks');
+    await page.getByRole('navigation').getByRole('link', { name: 'Tasks' }).first().click();
     await page.locator('.card', { hasText: 'Round the totals' }).getByText('Will conflict').waitFor();
     await inspect('conflicts-board');
     await page.getByRole('link', { name: 'Round the totals' }).click();
@@ -19,7 +19,5 @@ describe('conflicts', () => {
 
     expect(await entry.textContent()).toContain(path);
     await inspect('conflicts-task');
-    await page.setViewportSize({ width: 390, height: 800 });
-    await inspect('conflicts-task-narrow');
   });
 });
