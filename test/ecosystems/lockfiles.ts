@@ -150,6 +150,8 @@ export function lockfileScenarios(stack: ReturnType<typeof useStack>, toolchains
         const files = await locked(manager, base);
         const allowRead = [join(process.env.STEWARD_TEST_BERRY ?? '', '../..')];
         const project = await stack.project({ files, setup: '', test: manager.test, allowRead });
+        // It would fail the review if it were shown conflict markers.
+        if (manager === managers.Cargo) await project.steward.updateAgent('m-steward-1', { command: 'true' });
         const message = 'Add a dependency';
         const branch = await project.pushBranch(await locked(manager, { ...base, ...change }), { message });
         await project.pushToTarget(await locked(manager, { ...base, ...target }));

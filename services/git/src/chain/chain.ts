@@ -15,7 +15,7 @@ import type { Style } from './drafts';
 import { gateGuard } from './gate-guard';
 import { lockfilesVersion } from './package-files';
 import type { Step, Top } from './stack';
-import { tryAlone, type Outcome } from './trial';
+import { mergeAlone, type Trial } from './trial';
 
 export interface ChainSettings extends Style {
   protect: string[];
@@ -44,7 +44,7 @@ export function chainBuilder(mirror: Mirror, scanners = scannersOf(mirror)): Bui
   const lock = createMutex();
   const guard = gateGuard(mirror);
   const links = new LRUCache<string, Built>({ max: REMEMBERED });
-  const alone = new LRUCache<string, Outcome>({ max: REMEMBERED });
+  const alone = new LRUCache<string, Trial>({ max: REMEMBERED });
   const bases = new LRUCache<string, Top>({ max: 100 });
   let remembered = { settings: '', until: 0 };
   let scanner: Scanner;
@@ -104,28 +104,31 @@ export function chainBuilder(mirror: Mirror, scanners = scannersOf(mirror)): Bui
     const isAboveOthers = ({ outcome, top }: Built) => outcome !== 'built' && top.commit !== base.commit;
     const above = chain.filter(isAboveOthers);
     // A trial merge knows nothing of filters and secrets.
-    const builtAlone = new Map<Built, Outcome>();
+    const builtAlone = new Map<Built, Trial>();
     for (const link of above.filter(({ isFiltered }) => isFiltered))
-      builtAlone.set(link, present((await build(settings, base, [link.change]))[0]).outcome);
+      builtAlone.set(link, present((await build(settings, base, [link.change]))[0]));
     const untried = above.flatMap(({ change: { commit }, isFiltered }) =>
       isFiltered || alone.get(base.commit + commit) ? [] : commit,
     );
-    for (const [index, outcome] of (await tryAlone(mirror, base, untried)).entries()) {
-      alone.set(base.commit + present(untried[index]), outcome);
+    for (const [index, trial] of (await mergeAlone(mirror, base, untried)).entries()) {
+      alone.set(base.commit + present(untried[index]), trial);
     }
-    return chain.map((link) => ({
-      taskId: link.change.taskId,
-      outcome: link.outcome,
-      commit: link.top.commit,
-      tree: link.top.tree,
-      onTarget: isAboveOthers(link)
-        ? (builtAlone.get(link) ?? alone.get(base.commit + link.change.commit)) === link.outcome
-        : link.outcome !== 'built',
-      conflictFiles: link.conflicts,
-      approvalReasons: link.approvalReasons,
-      refusal: link.refusal,
-      secrets: link.secrets ?? [],
-    }));
+    return chain.map((link) => {
+      const trial = isAboveOthers(link) ? (builtAlone.get(link) ?? alone.get(base.commit + link.change.commit)) : link;
+      const onTarget = link.outcome !== 'built' && trial?.outcome === link.outcome;
+      return {
+        taskId: link.change.taskId,
+        outcome: link.outcome,
+        commit: link.top.commit,
+        tree: link.top.tree,
+        onTarget,
+        // What becomes of it must not depend on the files in which it also conflicts with changes ahead.
+        conflictFiles: onTarget ? trial.conflicts.slice(0, LISTED_CONFLICTS) : link.conflicts,
+        approvalReasons: link.approvalReasons,
+        refusal: link.refusal,
+        secrets: link.secrets ?? [],
+      };
+    });
   }
 
   return (settings, commit, changes) =>

@@ -8,7 +8,7 @@ import type { Mirror } from '../mirror/mirror';
 import { resolve } from '../mirror/refs';
 import type { Attributes } from './attributes';
 import { readBlobs } from './blobs';
-import type { ContentConflict } from './merge-tree';
+import type { ContentConflict, GitMerge } from './merge-tree';
 
 /** The values of the `merge` attribute with which a project leaves a file to an ordinary merge. */
 const ORDINARY = ['unspecified', 'set', 'text'];
@@ -53,6 +53,19 @@ export async function mergeManifests(
     if (content) merged.set(conflict, content);
   }
   return merged;
+}
+
+/** For each merge, the conflicting paths that are neither manifests which merge by key nor lockfiles. */
+export async function unsettledPaths(mirror: Mirror, attributes: Attributes, merges: GitMerge[]): Promise<string[][]> {
+  const byKey = await mergeManifests(
+    mirror,
+    attributes,
+    merges.flatMap(({ contents }) => contents),
+  );
+  return merges.map(({ paths, contents }) => {
+    const settled = new Set(contents.flatMap((it) => (byKey.has(it) || isLockfile(it.path) ? it.path : [])));
+    return paths.filter((path) => !settled.has(path));
+  });
 }
 
 /** As with `git rerere`, a result is known by what it was made from, so it outlasts moves of the target. */

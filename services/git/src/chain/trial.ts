@@ -7,8 +7,17 @@ import { mergeChanges } from './merge';
 
 export type Outcome = 'built' | 'empty' | 'conflict';
 
+export interface Trial {
+  outcome: Outcome;
+  conflicts: string[];
+}
+
 /** What would become of each change if it were the only one on `tip`. */
 export async function tryAlone(mirror: Mirror, tip: Tip, changes: string[]): Promise<Outcome[]> {
+  return (await mergeAlone(mirror, tip, changes)).map(({ outcome }) => outcome);
+}
+
+export async function mergeAlone(mirror: Mirror, tip: Tip, changes: string[]): Promise<Trial[]> {
   if (changes.length === 0) return [];
   const [lineage, attributes] = await Promise.all([
     readLineage(mirror, tip.commit, changes),
@@ -21,8 +30,8 @@ export async function tryAlone(mirror: Mirror, tip: Tip, changes: string[]): Pro
 
   return forks.map(({ change, bases }) => {
     const merge = merges.get(change);
-    if (!merge) return bases.length === 0 ? 'conflict' : 'empty';
-    if (merge.outcome === 'conflict') return 'conflict';
-    return merge.tree === tip.tree ? 'empty' : 'built';
+    if (!merge) return { outcome: bases.length === 0 ? 'conflict' : 'empty', conflicts: [] };
+    if (merge.outcome === 'conflict') return { outcome: 'conflict', conflicts: merge.files };
+    return { outcome: merge.tree === tip.tree ? 'empty' : 'built', conflicts: [] };
   });
 }

@@ -3,6 +3,7 @@ import { chainBuilder } from '../chain/chain';
 import { changeOf, newProject, squash } from '../repository.fixture';
 import { conflictForecaster } from './forecast';
 import { planLockfiles, storeLockfiles } from './lockfiles';
+import { forkIfSettled } from './review';
 
 const lines = (edits = {}) => Array.from({ length: 20 }, (_, at) => `${edits[at] ?? `line ${at}`}\n`).join('');
 const manifest = (dependencies, test = 'node --test') =>
@@ -39,6 +40,21 @@ describe('a chain', () => {
       { outcome: 'built' },
       { outcome: 'built', approvalReasons: [{ code: 'script_changed' }] },
       { outcome: 'conflict' },
+    ]);
+  });
+
+  test('names only the files that conflict with the target, and spares a reviewer those that it settles', async () => {
+    const { remote, origin, mirror, branch, chain, base } = await newProject({ 'go.sum': '', text: 'old' });
+    const tip = await remote.commit('main', [base], { 'go.sum': sums('a'), other: 'target' });
+    const [ahead, locks] = [await branch({ text: 'ahead' }), await branch({ text: 'mine', 'go.sum': sums('b') })];
+    const more = await branch({ other: 'mine' }, locks);
+
+    expect((await chain(tip, [ahead, locks]))[1]).toMatchObject({ onTarget: true, conflictFiles: ['go.sum'] });
+    const target = await origin.resolve('main');
+    expect(await Promise.all([ahead, locks, more].map((it) => forkIfSettled(mirror, target, it)))).toEqual([
+      undefined,
+      base,
+      undefined,
     ]);
   });
 

@@ -2,7 +2,6 @@ import { mkdir, mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { present } from '@steward/api';
 import type { GitOptions } from '@steward/git';
-import { isLockfile } from '@steward/package-files';
 import { attributesOf, type Attributes } from '../chain/attributes';
 import { nameOf } from '../chain/diffs';
 import { throwaway } from '../chain/drafts';
@@ -10,7 +9,7 @@ import { withImporter } from '../chain/importer';
 import { forkOf, readLineage } from '../chain/lineage';
 import { mergeChanges } from '../chain/merge';
 import { mergeTrees } from '../chain/merge-tree';
-import { mergeManifests } from '../chain/package-files';
+import { unsettledPaths } from '../chain/package-files';
 import type { Mirror } from '../mirror/mirror';
 import type { Tip } from '../mirror/refs';
 
@@ -37,14 +36,8 @@ export async function tryPairs(real: Mirror, tip: Tip, pairs: [Branch, Branch][]
       attributes,
       sides.map((pair) => pair.map(({ commit }) => commit).join(' ')),
     );
-    const byKey = await mergeManifests(
-      mirror,
-      attributes,
-      merges.flatMap(({ contents }) => contents),
-    );
-    return merges.map(({ paths, contents }, index) => {
-      const settled = contents.filter((it) => byKey.has(it) || isLockfile(it.path)).map(nameOf);
-      const ignored = new Set([...settled, ...present(sides[index]).flatMap(({ stale }) => stale)]);
+    return (await unsettledPaths(mirror, attributes, merges)).map((paths, index) => {
+      const ignored = new Set(present(sides[index]).flatMap(({ stale }) => stale));
       return paths.map((path) => nameOf({ path })).filter((name) => !ignored.has(name));
     });
   });

@@ -1,6 +1,7 @@
 import { TreeServiceDefinition } from '@steward/api/internal/git/v1/tree';
 import { endpoint, field, rpc, type Endpoint } from '@steward/service';
 import { z } from 'zod';
+import { forkIfSettled } from '../conflicts/review';
 import type { Context } from '../projects/repositories';
 import { findBase } from './base';
 import { diff } from './diff';
@@ -45,8 +46,9 @@ export function treeEndpoint({ store, repositories }: Context): Endpoint {
       }),
       async ({ projectId, commit, target, beneath }, { cluster }) => {
         const repository = await repositories.open(await store.find(cluster, projectId));
-        const tip = (await repository.resolve(target)).commit;
-        return { base: await findBase(repository.mirror, tip, commit, beneath) };
+        const tip = await repository.resolve(target);
+        const base = await findBase(repository.mirror, tip.commit, commit, beneath);
+        return { base: base ?? (await forkIfSettled(repository.mirror, tip, commit)), isStacked: base !== undefined };
       },
     ),
 

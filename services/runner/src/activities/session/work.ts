@@ -52,7 +52,7 @@ export async function openTaskWorkspace(
     },
     started,
   );
-  return { workspace, task, kind, targetName: target, base, submitted, started, prompt: present(prompt) };
+  return { workspace, task, kind, targetName: target, base, isStacked: stack?.isStacked ?? false, submitted, started, prompt: present(prompt) };
 }
 
 /** Has the agent work in its workspace, and judges the result. Throws if it is stopped. */
@@ -79,7 +79,7 @@ export async function doWork(context: Context, assignment: Assignment, inbox: In
   const warning = isReview && !(await isFlagged(context, task, signal)) ? await deadEdits() : undefined;
   if (warning) await flagTask(context, task, task.assignee, warning, signal);
   const brief = [
-    isReview && reviewBrief(targetName, base !== undefined),
+    isReview && reviewBrief(targetName, assignment.isStacked),
     isReview && toldBrief(task),
     warning,
     describeWorkspace(workspace, targetName),
