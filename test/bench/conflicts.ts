@@ -24,7 +24,8 @@ async function forecasts(pathsOf: (worker: number) => string[]) {
   const folder = await mkdtemp(join(tmpdir(), 'steward-bench-'));
   try {
     const mirror = await createMirror(folder);
-    const file = (path: string, content: string) => `M 644 inline ${path}\ndata ${content.length}\n${content}\n`;
+    const file = (path: string, content: string) =>
+      `M 644 inline ${path}\ndata ${content.length}\n${content}\n`;
     async function commit(edits: string[], from = '') {
       const input = edits.map(
         (files, n) =>

@@ -19,14 +19,25 @@ export function conflictScenarios(stack: ReturnType<typeof useCluster>) {
       const first = await steward.createTask({ title: 'First' });
       await project.waitFor(first, { status: 'in_progress' });
       const agent = await scripted(project, { name: 'model', stuckAfterMs: 20_000 }, [
-        { when: 'will conflict', do: [{ edit: 'README.md', text: 'Example\n' }, { edit: 'b', text: '' }, { waitFor: join(project.scratch, 'go') }, release('model')] },
+        {
+          when: 'will conflict',
+          do: [
+            { edit: 'README.md', text: 'Example\n' },
+            { edit: 'b', text: '' },
+            { waitFor: join(project.scratch, 'go') },
+            release('model'),
+          ],
+        },
         { do: [{ edit: 'README.md', text: 'theirs\n' }, { hang: 'until-cancelled' }] },
       ]);
       const second = await steward.createTask({ title: 'Second' });
       const conflictsOf = async ({ id }) => (await steward.getTask(id)).conflictsWith;
 
       await until('the agent is warned', () => agent.prompts().length === 2);
-      await until('the command is warned', async () => (await steward.getTask(first.id)).messages[0]?.deliveredAt);
+      await until(
+        'the command is warned',
+        async () => (await steward.getTask(first.id)).messages[0]?.deliveredAt,
+      );
       expect(await conflictsOf(first)).toEqual([{ id: second.id, files: ['README.md'] }]);
       expect(agent.prompts()[1]!.text).toContain(`${first.id} "First" (script), in "README.md"`);
 
@@ -51,15 +62,28 @@ export function conflictScenarios(stack: ReturnType<typeof useCluster>) {
       const held = await steward.createTask({ title: 'Held' });
       await steward.claimTask({ id: held.id, agent: 'outside' });
       await steward.acquireLocks(held.id, ['docs'], { agent: 'outside' });
-      await until('the two are compared', async () => (await steward.getTask(one.id)).conflictsWith.length > 0);
-      expect((await stack.cli(['task', 'show', one.id])).stdout).toMatch(/Will conflict with\s+t-\w+ +src\/a\.ts/);
-      for (const title of ['Edit src/a.ts', 'Edit docs/b.md', 'Edit src/c.ts']) await steward.createTask({ title });
+      await until(
+        'the two are compared',
+        async () => (await steward.getTask(one.id)).conflictsWith.length > 0,
+      );
+      expect((await stack.cli(['task', 'show', one.id])).stdout).toMatch(
+        /Will conflict with\s+t-\w+ +src\/a\.ts/,
+      );
+      for (const title of ['Edit src/a.ts', 'Edit docs/b.md', 'Edit src/c.ts'])
+        await steward.createTask({ title });
       await steward.createTask({ title: 'Mend src/a.ts', priority: 1 });
 
-      await project.worker('w', `echo "$STEWARD_TASK_TITLE" >> "$SCRATCH/started"; [ "$STEWARD_TASK_TITLE" != 'Edit src/a.ts' ] || { ${waitFor('last')}; }`);
+      await project.worker(
+        'w',
+        `echo "$STEWARD_TASK_TITLE" >> "$SCRATCH/started"; [ "$STEWARD_TASK_TITLE" != 'Edit src/a.ts' ] || { ${waitFor('last')}; }`,
+      );
       await project.reached('last');
 
-      expect(await project.scratchLines('started')).toEqual(['Mend src/a.ts', 'Edit src/c.ts', 'Edit src/a.ts']);
+      expect(await project.scratchLines('started')).toEqual([
+        'Mend src/a.ts',
+        'Edit src/c.ts',
+        'Edit src/a.ts',
+      ]);
       await project.release('last');
     });
   });

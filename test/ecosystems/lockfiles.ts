@@ -24,8 +24,16 @@ const manifest = (packages: [string, string][], more = {}) =>
   json({ name: 'tiny', version: '1.0.0', dependencies: Object.fromEntries(packages), ...more });
 
 // is-odd needs another version of is-number.
-const node = { base: { ms: '2.1.1' }, target: { 'is-number': '6.0.0' }, change: { 'is-odd': '2.0.0', ms: '2.1.2' } };
-const python = { base: { six: '1.15.0' }, target: { idna: '3.6' }, change: { iniconfig: '1.1.1', six: '1.16.0' } };
+const node = {
+  base: { ms: '2.1.1' },
+  target: { 'is-number': '6.0.0' },
+  change: { 'is-odd': '2.0.0', ms: '2.1.2' },
+};
+const python = {
+  base: { six: '1.15.0' },
+  target: { idna: '3.6' },
+  change: { iniconfig: '1.1.1', six: '1.16.0' },
+};
 const inManifest = /(?<="(?!version)[a-z-]+": ")[\d.]+(?=")/;
 const either = (...patterns: RegExp[]) => new RegExp(patterns.map(({ source }) => source).join('|'), 'gm');
 
@@ -88,7 +96,9 @@ const managers: Record<string, Manager> = {
     versions: python,
   },
   Poetry: {
-    files: (packages) => ({ 'pyproject.toml': pyproject(packages, '\n[tool.poetry]\npackage-mode = false\n') }),
+    files: (packages) => ({
+      'pyproject.toml': pyproject(packages, '\n[tool.poetry]\npackage-mode = false\n'),
+    }),
     lockfile: 'poetry.lock',
     lock: 'POETRY_VIRTUALENVS_CREATE=false poetry lock',
     loosen: [/(?<="(?:six|idna|iniconfig))==[\d.]+/g, '>=1'],
@@ -125,7 +135,10 @@ const managers: Record<string, Manager> = {
 const TEN = `isarray@2.0.4 inherits@2.0.3 ini@1.3.7 isexe@2.0.0 js-tokens@4.0.0 is-number@6.0.0 has-flag@3.0.0
   extend@3.0.1 color-name@1.1.3 balanced-match@1.0.0`.split(/\s+/);
 
-export function lockfileScenarios(stack: ReturnType<typeof useStack>, toolchains: Record<string, string | undefined>) {
+export function lockfileScenarios(
+  stack: ReturnType<typeof useStack>,
+  toolchains: Record<string, string | undefined>,
+) {
   let home: Promise<string> | undefined;
 
   /** The files that a person gets who locks these versions with the tool itself. */
@@ -170,7 +183,10 @@ export function lockfileScenarios(stack: ReturnType<typeof useStack>, toolchains
       },
     );
 
-    const npm = { ...managers['npm, in a workspace'], files: (packages) => ({ 'package.json': manifest(packages) }) };
+    const npm = {
+      ...managers['npm, in a workspace'],
+      files: (packages) => ({ 'package.json': manifest(packages) }),
+    };
 
     test('ten changes that each add a dependency all land, with no worker', async () => {
       const all = Object.fromEntries(TEN.map((it) => it.split('@')));
@@ -184,7 +200,8 @@ export function lockfileScenarios(stack: ReturnType<typeof useStack>, toolchains
       };
       const project = await stack.project({ files: only(), setup: '' });
       const branches = [];
-      for (const name of Object.keys(all)) branches.push(await project.pushBranch(only(name), { message: name }));
+      for (const name of Object.keys(all))
+        branches.push(await project.pushBranch(only(name), { message: name }));
 
       const tasks = await project.steward.submitBranches(branches);
       await project.settle();

@@ -18,7 +18,9 @@ export interface Regenerated {
 
 export interface LockfileActivities {
   /** The changes that wait, in the queue's order, and what the queue builds on. */
-  listLockfileConflicts(queue: LockfilesInput): Promise<{ base: string; changes: (Change & { alone: boolean })[] }>;
+  listLockfileConflicts(
+    queue: LockfilesInput,
+  ): Promise<{ base: string; changes: (Change & { alone: boolean })[] }>;
   regenerateLockfiles(job: LockfilesInput & { base: string; commit: string }): Promise<Regenerated>;
   finishRegeneration(result: Change & { problem?: string }): Promise<void>;
 }

@@ -5,7 +5,13 @@ import { acceptLockfile, planLockfile } from '.';
 function npm(versions: Record<string, string>, more = {}) {
   const entries = Object.entries(versions).map(([path, version]) => [
     `node_modules/${path.replace('>', '/node_modules/')}`,
-    { version, resolved: `https://r/${version}`, integrity: `sha512-${version}`, ...(path === 'p' && { dependencies: { x: '*' } }), ...more },
+    {
+      version,
+      resolved: `https://r/${version}`,
+      integrity: `sha512-${version}`,
+      ...(path === 'p' && { dependencies: { x: '*' } }),
+      ...more,
+    },
   ]);
   const dependencies = Object.fromEntries(Object.keys(versions).map((name) => [name, '*']));
   const packages = { '': { name: 'a', dependencies }, ...Object.fromEntries(entries) };
@@ -16,8 +22,20 @@ const accept = (base, ours, theirs, result) =>
   acceptLockfile('package-lock.json', { base: npm(base), ours: npm(ours), theirs: npm(theirs) }, result);
 
 test.each([
-  ['both additions and a bump', { x: '1' }, { x: '1', a: '1' }, { x: '2', b: '1' }, { x: '2', a: '1', b: '1' }],
-  ["a new package that follows the other side's bump", { x: '1' }, { x: '2' }, { x: '1', p: '1' }, { x: '2', p: '1' }],
+  [
+    'both additions and a bump',
+    { x: '1' },
+    { x: '1', a: '1' },
+    { x: '2', b: '1' },
+    { x: '2', a: '1', b: '1' },
+  ],
+  [
+    "a new package that follows the other side's bump",
+    { x: '1' },
+    { x: '2' },
+    { x: '1', p: '1' },
+    { x: '2', p: '1' },
+  ],
   ['a removal', { x: '1' }, {}, { x: '1', a: '1' }, { a: '1' }],
 ])('%s: the result is accepted', (_, base, ours, theirs, result) => {
   expect(accept(base, ours, theirs, npm(result))).toEqual({ bytes: npm(result) });
@@ -25,8 +43,20 @@ test.each([
 
 test.each([
   ['b 2 would be locked, which neither side had locked', {}, { a: '1' }, { b: '1' }, { a: '1', b: '2' }],
-  ['the change locked x 2, which would be lost', { x: '1' }, { x: '1', a: '1' }, { x: '2' }, { x: '1', a: '1' }],
-  ['the target locked x 1, which would be lost', { x: '2' }, { x: '1' }, { x: '2', a: '1' }, { x: '2', a: '1' }],
+  [
+    'the change locked x 2, which would be lost',
+    { x: '1' },
+    { x: '1', a: '1' },
+    { x: '2' },
+    { x: '1', a: '1' },
+  ],
+  [
+    'the target locked x 1, which would be lost',
+    { x: '2' },
+    { x: '1' },
+    { x: '2', a: '1' },
+    { x: '2', a: '1' },
+  ],
   [
     'the change chose 2 of x for p 1, which would become 1',
     { p: '1', x: '2', 'p>x': '1' },
@@ -57,7 +87,9 @@ test.each([{ resolved: 'https://elsewhere/1' }, { integrity: 'sha512-other' }, {
 test('another version of the format is refused', () => {
   const result = Buffer.from(npm({ a: '1' }).toString().replace(': 3', ': 2'));
 
-  expect(accept({}, { a: '1' }, {}, result)).toEqual({ problem: expect.stringContaining('version 2 of the format') });
+  expect(accept({}, { a: '1' }, {}, result)).toEqual({
+    problem: expect.stringContaining('version 2 of the format'),
+  });
 });
 
 test('the result has the line ends and the byte order mark of the sides', () => {
@@ -69,13 +101,18 @@ test('the result has the line ends and the byte order mark of the sides', () => 
   });
 });
 
-test.each(['package-lock.json', 'pnpm-lock.yaml', 'yarn.lock', 'uv.lock', 'poetry.lock', 'Cargo.lock', 'go.sum'])(
-  'a %s that is something else is refused with a reason',
-  (path) => {
-    const pointer = Buffer.from('version https://git-lfs.github.com/spec/v1\nsize 3\n');
+test.each([
+  'package-lock.json',
+  'pnpm-lock.yaml',
+  'yarn.lock',
+  'uv.lock',
+  'poetry.lock',
+  'Cargo.lock',
+  'go.sum',
+])('a %s that is something else is refused with a reason', (path) => {
+  const pointer = Buffer.from('version https://git-lfs.github.com/spec/v1\nsize 3\n');
 
-    expect(planLockfile(path, { base: pointer, ours: pointer, theirs: pointer })).toEqual({
-      problem: expect.stringMatching(/^it cannot be read \(.+\)$/),
-    });
-  },
-);
+  expect(planLockfile(path, { base: pointer, ours: pointer, theirs: pointer })).toEqual({
+    problem: expect.stringMatching(/^it cannot be read \(.+\)$/),
+  });
+});

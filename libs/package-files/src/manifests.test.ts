@@ -3,10 +3,15 @@ import fc from 'fast-check';
 import { mergeManifest } from '.';
 
 const merge = (path: string, base: string, ours: string, theirs: string) =>
-  mergeManifest(path, { base: Buffer.from(base), ours: Buffer.from(ours), theirs: Buffer.from(theirs) })?.toString();
+  mergeManifest(path, {
+    base: Buffer.from(base),
+    ours: Buffer.from(ours),
+    theirs: Buffer.from(theirs),
+  })?.toString();
 
 describe('package.json', () => {
-  const json = (value: unknown, indent: string | number = 2) => `${JSON.stringify(value, undefined, indent)}\n`;
+  const json = (value: unknown, indent: string | number = 2) =>
+    `${JSON.stringify(value, undefined, indent)}\n`;
   const mergeJson = (...sides: [unknown, unknown, unknown]) =>
     merge('app/package.json', ...(sides.map((side) => json(side)) as [string, string, string]));
 
@@ -20,7 +25,11 @@ describe('package.json', () => {
         { ...base, scripts: { test: 't', y: 'y' }, dependencies: { '@s/a': '1', c: '1' } },
       ),
     ).toBe(
-      json({ name: 'a', scripts: { test: 't', z: 'z', y: 'y' }, dependencies: { '@s/a': '1', b: '1', c: '1', d: '1' } }),
+      json({
+        name: 'a',
+        scripts: { test: 't', z: 'z', y: 'y' },
+        dependencies: { '@s/a': '1', b: '1', c: '1', d: '1' },
+      }),
     );
   });
 
@@ -29,19 +38,22 @@ describe('package.json', () => {
     ['a byte order mark and no last line end', (value) => Buffer.from(`\uFEFF${json(value, 4).trimEnd()}`)],
     ['UTF-16', (value) => Buffer.from(`\uFEFF${json(value)}`, 'utf16le')],
     ['one line', (value) => Buffer.from(JSON.stringify(value))],
-    ['blank lines, escapes and spaces', (value) => Buffer.from(json(value).replace('é",', '\\u00e9",\n').replaceAll(': ', ' : '))],
+    [
+      'blank lines, escapes and spaces',
+      (value) => Buffer.from(json(value).replace('é",', '\\u00e9",\n').replaceAll(': ', ' : ')),
+    ],
   ])('a file with %s keeps its form', (_, save) => {
     const file = (dependencies) => save({ author: 'é', dependencies });
 
-    expect(mergeManifest('package.json', { base: file({}), ours: file({ b: '1' }), theirs: file({ a: '1' }) })).toEqual(
-      file({ a: '1', b: '1' }),
-    );
+    expect(
+      mergeManifest('package.json', { base: file({}), ours: file({ b: '1' }), theirs: file({ a: '1' }) }),
+    ).toEqual(file({ a: '1', b: '1' }));
   });
 
   test("one side's new indentation and order hold for the other's keys", () => {
-    expect(merge('package.json', json({ z: 1, a: 1 }), json({ z: 1, a: 1, n: { m: 1 } }), json({ a: 1, z: 1 }, 4))).toBe(
-      json({ a: 1, n: { m: 1 }, z: 1 }, 4),
-    );
+    expect(
+      merge('package.json', json({ z: 1, a: 1 }), json({ z: 1, a: 1, n: { m: 1 } }), json({ a: 1, z: 1 }, 4)),
+    ).toBe(json({ a: 1, n: { m: 1 }, z: 1 }, 4));
   });
 
   test.each([
@@ -50,7 +62,12 @@ describe('package.json', () => {
     ['an edit against a removal', { a: '1' }, {}, { a: '2' }],
     ['an addition to what was removed', { d: { a: '1' } }, { d: { a: '1', b: '1' } }, {}],
     ['two additions to an array', { files: ['a'] }, { files: ['a', 'b'] }, { files: ['c', 'a'] }],
-    ['new conditions, whose order decides', { exports: { '.': {} } }, { exports: { '.': { node: 'n' } } }, { exports: { '.': { import: 'i' } } }],
+    [
+      'new conditions, whose order decides',
+      { exports: { '.': {} } },
+      { exports: { '.': { node: 'n' } } },
+      { exports: { '.': { import: 'i' } } },
+    ],
   ])('%s stays a conflict', (_, base, ours, theirs) => {
     expect(mergeJson(base, ours, theirs)).toBeUndefined();
     expect(mergeJson(base, theirs, ours)).toBeUndefined();
@@ -91,21 +108,47 @@ describe('TOML', () => {
   const tall = (...items: string[]) => python(`[\n${items.map((item) => `  ${item}\n`).join('')}]`);
 
   test('crates that were added on one line both arrive, with their comments', () => {
-    const [hex, itoa, ryu] = ['# for ids\nhex = "1"', 'itoa = { version = "1", features = ["x"] }', 'ryu = "1"'];
+    const [hex, itoa, ryu] = [
+      '# for ids\nhex = "1"',
+      'itoa = { version = "1", features = ["x"] }',
+      'ryu = "1"',
+    ];
 
-    expect(merge('Cargo.toml', cargo(ryu), cargo(itoa, ryu), cargo(hex, 'ryu = "2"'))).toBe(cargo(hex, itoa, 'ryu = "2"'));
+    expect(merge('Cargo.toml', cargo(ryu), cargo(itoa, ryu), cargo(hex, 'ryu = "2"'))).toBe(
+      cargo(hex, itoa, 'ryu = "2"'),
+    );
   });
 
   test('a table that both sides added has the keys of both', () => {
     const withDev = (...lines: string[]) => `${cargo()}\n[dev-dependencies]\n${lines.join('\n')}\n`;
 
-    expect(merge('Cargo.toml', cargo(), withDev('b = "1"'), withDev('a = "1"'))).toBe(withDev('a = "1"', 'b = "1"'));
+    expect(merge('Cargo.toml', cargo(), withDev('b = "1"'), withDev('a = "1"'))).toBe(
+      withDev('a = "1"', 'b = "1"'),
+    );
   });
 
   test.each([
-    ['on their own lines', tall('"z",'), tall('"b>=1", # why', '"z",'), tall('# first', '"A[x]",'), tall('# first', '"A[x]",', '"b>=1", # why')],
-    ['with no last comma', tall('"a"'), tall('"a",', '"b"'), tall('"a",', '"c"'), tall('"a",', '"b",', '"c"')],
-    ['on one line', python('["a"]'), python('["a", "c"]'), python('["a", \'b\']'), python('["a", \'b\', "c"]')],
+    [
+      'on their own lines',
+      tall('"z",'),
+      tall('"b>=1", # why', '"z",'),
+      tall('# first', '"A[x]",'),
+      tall('# first', '"A[x]",', '"b>=1", # why'),
+    ],
+    [
+      'with no last comma',
+      tall('"a"'),
+      tall('"a",', '"b"'),
+      tall('"a",', '"c"'),
+      tall('"a",', '"b",', '"c"'),
+    ],
+    [
+      'on one line',
+      python('["a"]'),
+      python('["a", "c"]'),
+      python('["a", \'b\']'),
+      python('["a", \'b\', "c"]'),
+    ],
     ['in an empty list', python('[]'), python('["b"]'), tall('"a",'), tall('"a",', '"b",')],
   ])('requirements %s are merged by name', (_, base, ours, theirs, merged) => {
     expect(merge('pyproject.toml', base, ours, theirs)).toBe(merged);

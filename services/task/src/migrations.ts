@@ -142,10 +142,12 @@ export const migrations: Migration[] = [
   {
     description: 'index the tasks that have saved work, and those that yield to others',
     up: (db) =>
-      db.collection('tasks').createIndexes([
-        { ...having('commit', { status: 1, projectId: 1 }), name: 'saved' },
-        having('claim.snapshot'),
-        { ...having('passedOver', { projectId: 1, passedOver: 1 }), name: 'yielding' },
-      ]),
+      db
+        .collection('tasks')
+        .createIndexes([
+          { ...having('commit', { status: 1, projectId: 1 }), name: 'saved' },
+          having('claim.snapshot'),
+          { ...having('passedOver', { projectId: 1, passedOver: 1 }), name: 'yielding' },
+        ]),
   },
 ];

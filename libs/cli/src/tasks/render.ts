@@ -71,7 +71,10 @@ export function renderTask(task: Task): string {
       created: `${timestamp(task.createdAt) ?? ''} by ${task.createdBy}`,
       closed: timestamp(task.closedAt),
     }),
-    section('Will conflict with', lines(...task.conflictsWith.map(({ id, files }) => `${id}  ${oneLine(files.join(', '))}`))),
+    section(
+      'Will conflict with',
+      lines(...task.conflictsWith.map(({ id, files }) => `${id}  ${oneLine(files.join(', '))}`)),
+    ),
     section('Why it needs approval', lines(...task.approvalReasons.map((it) => it.message))),
     section('What may be a secret', lines(...(task.secretHits?.places ?? []))),
     section('Description', task.description),

@@ -8,7 +8,8 @@ const sums: Omit<Format, 'command'> = {
   read(text) {
     const pins = linesOf(text).map((line) => {
       const [, name, version, hash] = /^(\S+) (v\S+) (h\d+:\S+)$/.exec(line) ?? [];
-      if (!name || !version || !hash) throw new Error('it has a line that is not a module, a version and a hash');
+      if (!name || !version || !hash)
+        throw new Error('it has a line that is not a module, a version and a hash');
       return { name, version, source: '', hashes: [hash] };
     });
     return { format: '', pins, choices: [] };

@@ -57,7 +57,8 @@ function mergePackages(sides: Sides<Packages>): Packages {
   for (const path of merged.keys()) {
     const isDropped = sides.base.has(path) && !(sides.ours.has(path) && sides.theirs.has(path));
     const isUntouched = isDeepStrictEqual(merged.get(path), sides.base.get(path));
-    if (isDropped && isUntouched && !(path.startsWith(MODULES) && path === MODULES + nameAt(path))) merged.delete(path);
+    if (isDropped && isUntouched && !(path.startsWith(MODULES) && path === MODULES + nameAt(path)))
+      merged.delete(path);
   }
   return merged;
 }

@@ -27,10 +27,18 @@ export const pnpm: Format = {
       .map(([key, { resolution }]) => {
         const [, name = key, version = ''] = /^\/?(@?[^@]+)@(.*)$/.exec(withoutPeers(key)) ?? [];
         const { integrity, ...source } = tableOf(resolution);
-        return { name, version, source: JSON.stringify(source), hashes: integrity ? [textOf(integrity)] : [] };
+        return {
+          name,
+          version,
+          source: JSON.stringify(source),
+          hashes: integrity ? [textOf(integrity)] : [],
+        };
       });
     const choices = documents
-      .flatMap((lock) => [['.', lock] as const, ...[lock.importers, lock.packages, lock.snapshots].flatMap(entriesOf)])
+      .flatMap((lock) => [
+        ['.', lock] as const,
+        ...[lock.importers, lock.packages, lock.snapshots].flatMap(entriesOf),
+      ])
       .flatMap(([key, entry]) =>
         NEEDS.flatMap((kind) => Object.entries(tableOf(entry[kind]))).map(([name, value]) => ({
           by: key === '.' ? 'the project' : withoutPeers(key),
@@ -50,7 +58,9 @@ export const pnpm: Format = {
       seed[part] = Object.fromEntries(unite(entries, mergeLoosely));
     }
     const first = mergeLoosely(mapSides(documents, (all) => all.at(-2)));
-    return (first ? `---\n${stringify(first)}\n---\n` : '') + stringify(seed, { aliasDuplicateObjects: false });
+    return (
+      (first ? `---\n${stringify(first)}\n---\n` : '') + stringify(seed, { aliasDuplicateObjects: false })
+    );
   },
 
   // Without `--resolution-only`, a lockfile that satisfies the manifests is neither pruned nor written.

@@ -31,12 +31,22 @@ interface Refused {
 export const isLockfile = (path: string) => formats.has(fileName(path));
 
 /** What to write in place of a conflicting lockfile, and the command that then completes it. A new file has an empty base. */
-export function planLockfile(path: string, sides: Sides<Uint8Array>): { seed: string; command: string } | Refused {
-  return reading(path, sides, (format, texts) => ({ seed: format.seed(texts), command: format.command(texts.ours) }));
+export function planLockfile(
+  path: string,
+  sides: Sides<Uint8Array>,
+): { seed: string; command: string } | Refused {
+  return reading(path, sides, (format, texts) => ({
+    seed: format.seed(texts),
+    command: format.command(texts.ours),
+  }));
 }
 
 /** The bytes to land, if the tool's result holds what the two sides had locked and nothing else. */
-export function acceptLockfile(path: string, sides: Sides<Uint8Array>, result: Uint8Array): { bytes: Buffer } | Refused {
+export function acceptLockfile(
+  path: string,
+  sides: Sides<Uint8Array>,
+  result: Uint8Array,
+): { bytes: Buffer } | Refused {
   return reading(path, sides, (format, texts, locks) => {
     const text = format.restore?.(readText(result), texts.ours) ?? readText(result);
     const moves = findMoves(locks, format.read(text), format.onlyHashes);

@@ -8,7 +8,12 @@ const hashesIn = (files: unknown[]) => files.flatMap((file) => textOf(tableOf(fi
 const headOf = (text: string) => /^(#.*\n)*/.exec(text)?.[0] ?? '';
 
 function pinOf(entry: Table, source: unknown, hashes: string[]): Pin {
-  return { name: textOf(entry.name), version: textOf(entry.version), source: JSON.stringify(source ?? ''), hashes };
+  return {
+    name: textOf(entry.name),
+    version: textOf(entry.version),
+    source: JSON.stringify(source ?? ''),
+    hashes,
+  };
 }
 
 /** A Python environment has one version of each package. */
@@ -18,7 +23,11 @@ const forProject = (pins: Pin[]): Choice[] => pins.map((pin) => ({ ...pin, by: '
  * Both sides' packages, less the versions that one of them replaced. Two versions are rivals if they have one `slotOf`,
  * and the tool would be free to choose the old one.
  */
-function unitePackages(sides: Sides<Table[]>, slotOf: (entry: Table) => string, onBoth = mergeLoosely): Table[] {
+function unitePackages(
+  sides: Sides<Table[]>,
+  slotOf: (entry: Table) => string,
+  onBoth = mergeLoosely,
+): Table[] {
   const keyOf = (entry: Table) => `${idOf(entry)} ${JSON.stringify(entry.source)}`;
   const entries = mapSides(sides, (all) => new Map(all.map((entry) => [keyOf(entry), entry])));
   const slots = mapSides(sides, (all) => new Set(all.map(slotOf)));
@@ -34,7 +43,9 @@ const byName = ({ name }: Table) => textOf(name);
 const rest = (locks: Sides<Table>) => tableOf(mergeLoosely(locks));
 
 const isLocal = ({ source }: Table) =>
-  ['editable', 'virtual', 'directory'].some((kind) => kind in tableOf(source) || tableOf(source).type === kind);
+  ['editable', 'virtual', 'directory'].some(
+    (kind) => kind in tableOf(source) || tableOf(source).type === kind,
+  );
 
 export const uv: Format = {
   read(text) {
@@ -105,10 +116,14 @@ export const cargo: Format = {
     const choices = crates.flatMap((crate) =>
       listOf(crate.dependencies).flatMap((need) => {
         const [name = '', version = ''] = textOf(need).split(' ');
-        return ids.has(`${name} ${version}`) ? { by: crate.source ? idOf(crate) : byName(crate), name, version } : [];
+        return ids.has(`${name} ${version}`)
+          ? { by: crate.source ? idOf(crate) : byName(crate), name, version }
+          : [];
       }),
     );
-    const pins = foreign.map((crate) => pinOf(crate, crate.source, crate.checksum ? [textOf(crate.checksum)] : []));
+    const pins = foreign.map((crate) =>
+      pinOf(crate, crate.source, crate.checksum ? [textOf(crate.checksum)] : []),
+    );
     return { format: JSON.stringify(lock.version ?? 2), pins, choices };
   },
 

@@ -22,7 +22,9 @@ function findForeign({ ours, theirs }: Sides<Lock>, result: Lock): string[] {
     const same = like.filter(({ source }) => source === pin.source);
     const hashes = new Set(same.flatMap((it) => it.hashes));
     const isSame =
-      pin.hashes.length > 0 ? pin.hashes.every((hash) => hashes.has(hash)) : same.some((it) => it.hashes.length === 0);
+      pin.hashes.length > 0
+        ? pin.hashes.every((hash) => hashes.has(hash))
+        : same.some((it) => it.hashes.length === 0);
     return isSame ? [] : `${idOf(pin)} would have a source or a hash that neither side had locked`;
   });
 }
@@ -56,7 +58,8 @@ function findRechosen(sides: Sides<Lock>, result: Lock): string[] {
         : chosen[side].get(what)?.some((choice) => !inBase.has(idOf(choice))),
     );
     const overruled = movers.find((side) => before[side] !== now);
-    if (overruled) return `${owners[overruled]} chose ${before[overruled]} of ${what}, which would become ${now}`;
+    if (overruled)
+      return `${owners[overruled]} chose ${before[overruled]} of ${what}, which would become ${now}`;
     return movers.length === 0 && before.base && now !== before.base
       ? `${what} would move from ${before.base} to ${now}, which neither side did`
       : [];

@@ -7,15 +7,19 @@ const isBerry = (text: string) => text.includes(`\n${METADATA}:\n`) || text.star
 /** The indented lines of each entry, by each of the ranges that it serves. Yarn 1 and Berry share this outline. */
 function parse(text: string): Map<string, string> {
   const entries = new Map<string, string>();
-  const rest = text.replace(/^(?:\? )?([^\s#].*?)\n?:\n((?: .*\n?)+)/gm, (_, ranges: string, body: string) => {
-    for (const range of ranges.replaceAll('"', '').split(/, */)) entries.set(range, `${body.trimEnd()}\n`);
-    return '';
-  });
+  const rest = text.replace(
+    /^(?:\? )?([^\s#].*?)\n?:\n((?: .*\n?)+)/gm,
+    (_, ranges: string, body: string) => {
+      for (const range of ranges.replaceAll('"', '').split(/, */)) entries.set(range, `${body.trimEnd()}\n`);
+      return '';
+    },
+  );
   if (/^[^#\n]/m.test(rest)) throw new Error('it has a line that belongs to no entry');
   return entries;
 }
 
-const field = (body: string, name: string) => new RegExp(`^  ${name}:? "?(.*?)"?$`, 'm').exec(body)?.[1] ?? '';
+const field = (body: string, name: string) =>
+  new RegExp(`^  ${name}:? "?(.*?)"?$`, 'm').exec(body)?.[1] ?? '';
 
 export const yarn: Format = {
   read(text) {

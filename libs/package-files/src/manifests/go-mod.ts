@@ -24,7 +24,9 @@ const isIndirect = ({ comment }: Requirement) => comment.startsWith(INDIRECT);
 export function mergeGoMod(texts: Sides<string>): string {
   const files = mapSides(texts, readLines);
   const rest = mapSides(files, (lines) =>
-    lines.flatMap(({ text, verb }) => (verb === 'require' && !/^\s*\/\//.test(text) ? [] : text.trim() || [])),
+    lines.flatMap(({ text, verb }) =>
+      verb === 'require' && !/^\s*\/\//.test(text) ? [] : text.trim() || [],
+    ),
   );
   const lines = pick(rest) === rest.ours ? files.ours : files.theirs;
   const wanted = mergeMaps(mapSides(files, requirementsIn), mergeRequirement);
@@ -40,7 +42,10 @@ export function mergeGoMod(texts: Sides<string>): string {
   });
   for (const requirement of wanted.values()) insert(kept, requirement);
   const text = `${kept.map((line) => line.text).join('\n')}\n`;
-  return text.replace(/^require \(\n\)\n/gm, '').replace(/\n{3,}/g, '\n\n').replace(/\n+$/, '\n');
+  return text
+    .replace(/^require \(\n\)\n/gm, '')
+    .replace(/\n{3,}/g, '\n\n')
+    .replace(/\n+$/, '\n');
 }
 
 function mergeRequirement(sides: Sides<Requirement | undefined>): Requirement | undefined {
@@ -110,7 +115,9 @@ function readLines(file: string): Line[] {
       }
       if (verb !== 'require' || words.length === 0) return { text, verb, inBlock };
       const [path, version, more] = words;
-      return path && version && !more ? { text, verb, inBlock, requirement: { path, version, comment } } : conflict();
+      return path && version && !more
+        ? { text, verb, inBlock, requirement: { path, version, comment } }
+        : conflict();
     });
   return block === undefined ? lines : conflict();
 }

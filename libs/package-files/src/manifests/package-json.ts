@@ -79,6 +79,7 @@ function readObject(text: string) {
     });
   }
   const [first, next = first] = [...members.values()].map(({ lead }) => lead.replace(/^\s*\n/, '\n'));
-  const layout = first === undefined ? undefined : { first, next: next ?? first, end: spaceBefore(text.length - 1) };
+  const layout =
+    first === undefined ? undefined : { first, next: next ?? first, end: spaceBefore(text.length - 1) };
   return { members, layout };
 }

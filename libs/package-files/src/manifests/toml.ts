@@ -27,7 +27,8 @@ export function mergeToml(texts: Sides<string>): string {
     mergeSection,
   );
   const statements = [...sections.values()].flatMap((it) => [it.header, ...it.statements.values()]);
-  const merged = statements.map(({ above, text }) => above + text).join('') + pick(mapSides(files, ({ end }) => end));
+  const merged =
+    statements.map(({ above, text }) => above + text).join('') + pick(mapSides(files, ({ end }) => end));
   if (!isDeepStrictEqual(valuesOf(merged), expected)) conflict();
   return texts.ours.endsWith('\n') ? merged : merged.replace(/\n$/, '');
 }
@@ -94,7 +95,8 @@ function valuesOf(text: string): unknown {
     if (isTable(value))
       return Object.fromEntries(Object.entries(value).map(([key, it]) => [key, convert(it, [...path, key])]));
     if (!Array.isArray(value) || !REQUIREMENT_LISTS.test(path.join('.'))) return value;
-    const nameOf = (item: unknown) => (typeof item === 'string' ? requirementName(item) : JSON.stringify(item));
+    const nameOf = (item: unknown) =>
+      typeof item === 'string' ? requirementName(item) : JSON.stringify(item);
     return Object.fromEntries(keyed<unknown>(value, nameOf));
   }
   return convert(tryParse(text) ?? conflict(), []);

@@ -32,7 +32,7 @@ function Column({ status, count }: { status: string; count: number }) {
               {task.priority !== 3 && <span>P{task.priority}</span>}
               {task.assignee && <span>{task.assignee}</span>}
               {stateOf(task) !== status && <Badge state={stateOf(task)} />}
-<ConflictBadge task={task} />
+              <ConflictBadge task={task} />
             </p>
           </li>
         ))}

@@ -114,7 +114,9 @@ export function chainBuilder(mirror: Mirror, scanners = scannersOf(mirror)): Bui
       alone.set(base.commit + present(untried[index]), trial);
     }
     return chain.map((link) => {
-      const trial = isAboveOthers(link) ? (builtAlone.get(link) ?? alone.get(base.commit + link.change.commit)) : link;
+      const trial = isAboveOthers(link)
+        ? (builtAlone.get(link) ?? alone.get(base.commit + link.change.commit))
+        : link;
       const onTarget = link.outcome !== 'built' && trial?.outcome === link.outcome;
       return {
         taskId: link.change.taskId,

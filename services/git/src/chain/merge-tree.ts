@@ -50,7 +50,8 @@ export async function mergeTrees(attributes: Attributes, pairs: string[]): Promi
     }
     // Some conflicts, such as a folder that was split, show only in a message: its paths, its kind and its text.
     let isAboutContents = true;
-    for (let count = next(); count !== ''; count = next()) {
+    // The field that ends them is empty, or has advice about submodules.
+    for (let count = next(); /^\d+$/.test(count); count = next()) {
       at += Number(count);
       const kind = next();
       next();
@@ -58,7 +59,12 @@ export async function mergeTrees(attributes: Attributes, pairs: string[]): Promi
     }
     const contents = [...stages].flatMap(([path, entries]) => contentConflict(path, entries) ?? []);
     const paths = [...stages.keys()];
-    return { isClean, tree, paths, contents: isAboutContents && contents.length === paths.length ? contents : [] };
+    return {
+      isClean,
+      tree,
+      paths,
+      contents: isAboutContents && contents.length === paths.length ? contents : [],
+    };
   });
 }
 

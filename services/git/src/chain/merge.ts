@@ -65,7 +65,9 @@ async function mergePairs(mirror: Mirror, attributes: Attributes, pairs: string[
   if (settled.size > 0) {
     await withImporter(mirror, async (importer) => {
       for (const [index, merge] of merges.entries()) {
-        const own = new Map(merge.contents.flatMap((it) => (settled.has(it) ? [[it, present(settled.get(it))]] : [])));
+        const own = new Map(
+          merge.contents.flatMap((it) => (settled.has(it) ? [[it, present(settled.get(it))]] : [])),
+        );
         if (own.size === 0) continue;
         const [ours = ''] = present(pairs[index]).split(' ');
         merge.tree = (await replaceContents(importer, ours, merge.tree, own)).tree;

@@ -24,7 +24,9 @@ export async function readSides(
   mirror: Mirror,
   conflicts: ContentConflict[],
 ): Promise<(conflict: ContentConflict) => Sides<Buffer>> {
-  const ids = [...new Set(conflicts.flatMap(({ blobs: { base, ours, theirs } }) => [base, ours, theirs]))].filter(Boolean);
+  const ids = [
+    ...new Set(conflicts.flatMap(({ blobs: { base, ours, theirs } }) => [base, ours, theirs])),
+  ].filter(Boolean);
   const contents = new Map((await readBlobs(mirror, ids)).map((bytes, index) => [ids[index], bytes]));
   const read = (id: string) => contents.get(id) ?? Buffer.alloc(0);
   return ({ blobs }) => ({ base: read(blobs.base), ours: read(blobs.ours), theirs: read(blobs.theirs) });
@@ -45,18 +47,26 @@ export async function mergeManifests(
     attributes.git(['check-attr', '-z', '--stdin', 'merge'], { input }),
   ]);
   const drivers = new Map(
-    [...bytes.toString('latin1').matchAll(/([^\0]+)\0merge\0([^\0]*)\0/g)].map(([, path, name]) => [path, name]),
+    [...bytes.toString('latin1').matchAll(/([^\0]+)\0merge\0([^\0]*)\0/g)].map(([, path, name]) => [
+      path,
+      name,
+    ]),
   );
   for (const [index, conflict] of manifests.entries()) {
     if (index % MERGES_AT_ONCE === MERGES_AT_ONCE - 1) await setImmediate();
-    const content = ORDINARY.includes(drivers.get(conflict.path) ?? '') && mergeManifest(conflict.path, sidesOf(conflict));
+    const content =
+      ORDINARY.includes(drivers.get(conflict.path) ?? '') && mergeManifest(conflict.path, sidesOf(conflict));
     if (content) merged.set(conflict, content);
   }
   return merged;
 }
 
 /** For each merge, the conflicting paths that are neither manifests which merge by key nor lockfiles. */
-export async function unsettledPaths(mirror: Mirror, attributes: Attributes, merges: GitMerge[]): Promise<string[][]> {
+export async function unsettledPaths(
+  mirror: Mirror,
+  attributes: Attributes,
+  merges: GitMerge[],
+): Promise<string[][]> {
   const byKey = await mergeManifests(
     mirror,
     attributes,

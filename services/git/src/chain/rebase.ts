@@ -30,7 +30,11 @@ export async function replay(
   async function pick(tip: Tip, { parents: [from], tree: to }: Commit, edits: Edit[]): Promise<Tip> {
     const applied = await applyPlainly(importer, throwaway(tip.commit), edits);
     if (applied) return applied;
-    const merge = await applyDifference(mirror, importer, attributes, { from: present(from), to, onto: tip.tree });
+    const merge = await applyDifference(mirror, importer, attributes, {
+      from: present(from),
+      to,
+      onto: tip.tree,
+    });
     const merged = await importer.commitTree(throwaway(tip.commit), merge.tree);
     if (merge.outcome === 'clean') return merged;
 

@@ -64,7 +64,11 @@ async function areUndone(mirror: Mirror, commits: Commit[], trees: string[]): Pr
   try {
     const results = [];
     for (const onto of trees) {
-      const merge = await applyDifference(mirror, importer, await attributesOf(mirror, onto), { from, to, onto });
+      const merge = await applyDifference(mirror, importer, await attributesOf(mirror, onto), {
+        from,
+        to,
+        onto,
+      });
       results.push(merge.outcome === 'clean' && merge.tree === onto);
     }
     return results;

@@ -5,7 +5,8 @@ import { conflictForecaster } from './forecast';
 import { planLockfiles, storeLockfiles } from './lockfiles';
 import { forkIfSettled } from './review';
 
-const lines = (edits = {}) => Array.from({ length: 20 }, (_, at) => `${edits[at] ?? `line ${at}`}\n`).join('');
+const lines = (edits = {}) =>
+  Array.from({ length: 20 }, (_, at) => `${edits[at] ?? `line ${at}`}\n`).join('');
 const manifest = (dependencies, test = 'node --test') =>
   `${JSON.stringify({ scripts: { test }, dependencies }, undefined, 2)}\n`;
 const sums = (...names: string[]) => names.map((name) => `${name} v1.0.0 h1:${name}=\n`).join('');
@@ -24,7 +25,9 @@ describe('a chain', () => {
     const links = await chain(base, changes, { ...squash, strategy });
 
     expect(links.map(({ conflictFiles }) => conflictFiles)).toEqual([[], [], [path], ['text']]);
-    expect(`${await inMirror.git('show', `${links[1].commit}:${path}`)}\n`).toBe(manifest({ a: '1', b: '1' }));
+    expect(`${await inMirror.git('show', `${links[1].commit}:${path}`)}\n`).toBe(
+      manifest({ a: '1', b: '1' }),
+    );
   });
 
   test('guards what it merged by key, and leaves alone a manifest with its own merge driver', async () => {
@@ -36,7 +39,9 @@ describe('a chain', () => {
       await branch({ 'own/package.json': manifest({ b: '1' }) }),
     ];
 
-    expect(await chain(base, changes, { ...squash, gate: { commands: ['npm test'], runsWorkflows: false } })).toMatchObject([
+    expect(
+      await chain(base, changes, { ...squash, gate: { commands: ['npm test'], runsWorkflows: false } }),
+    ).toMatchObject([
       { outcome: 'built' },
       { outcome: 'built', approvalReasons: [{ code: 'script_changed' }] },
       { outcome: 'conflict' },
@@ -46,10 +51,16 @@ describe('a chain', () => {
   test('names only the files that conflict with the target, and spares a reviewer those that it settles', async () => {
     const { remote, origin, mirror, branch, chain, base } = await newProject({ 'go.sum': '', text: 'old' });
     const tip = await remote.commit('main', [base], { 'go.sum': sums('a'), other: 'target' });
-    const [ahead, locks] = [await branch({ text: 'ahead' }), await branch({ text: 'mine', 'go.sum': sums('b') })];
+    const [ahead, locks] = [
+      await branch({ text: 'ahead' }),
+      await branch({ text: 'mine', 'go.sum': sums('b') }),
+    ];
     const more = await branch({ other: 'mine' }, locks);
 
-    expect((await chain(tip, [ahead, locks]))[1]).toMatchObject({ onTarget: true, conflictFiles: ['go.sum'] });
+    expect((await chain(tip, [ahead, locks]))[1]).toMatchObject({
+      onTarget: true,
+      conflictFiles: ['go.sum'],
+    });
     const target = await origin.resolve('main');
     expect(await Promise.all([ahead, locks, more].map((it) => forkIfSettled(mirror, target, it)))).toEqual([
       undefined,
@@ -69,11 +80,14 @@ describe('a chain', () => {
     await origin.fetch();
     const build = chainBuilder(mirror);
     const link = async () => (await build(squash, later, [changeOf(commit)]))[0];
-    const store = (...names) => storeLockfiles(mirror, { base: tip, commit }, { 'go.sum': Buffer.from(sums(...names)) });
+    const store = (...names) =>
+      storeLockfiles(mirror, { base: tip, commit }, { 'go.sum': Buffer.from(sums(...names)) });
 
     const { seeded } = await planLockfiles(mirror, { base: tip, commit });
     expect(`${await inMirror.git('show', `${seeded}:go.sum`)}\n`).toBe(sums('a', 'b', 'z'));
-    expect(await store('a', 'b', 'evil', 'z')).toEqual({ problem: expect.stringContaining('go.sum: evil v1.0.0') });
+    expect(await store('a', 'b', 'evil', 'z')).toEqual({
+      problem: expect.stringContaining('go.sum: evil v1.0.0'),
+    });
     expect(await link()).toMatchObject({ outcome: 'conflict', conflictFiles: ['go.sum'] });
 
     expect(await store('a', 'b', 'z')).toEqual({ merged: expect.any(String) });
@@ -82,7 +96,13 @@ describe('a chain', () => {
 });
 
 test('a forecast names real conflicts between pieces of work, and no others', async () => {
-  const start = { text: lines(), moved: lines({ 9: 'm' }), 'package.json': manifest({}), 'go.sum': '', old: lines() };
+  const start = {
+    text: lines(),
+    moved: lines({ 9: 'm' }),
+    'package.json': manifest({}),
+    'go.sum': '',
+    old: lines(),
+  };
   const { remote, origin, mirror, branch, inMirror, base } = await newProject(start);
   const tip = await remote.commit('main', [base], { old: lines({ 0: 'target' }) });
   const top = await branch({ text: lines({ 0: 'top' }) });

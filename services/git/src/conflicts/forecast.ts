@@ -41,7 +41,10 @@ export function conflictForecaster(mirror: Mirror): ForecastConflicts {
     maxSize: 500_000,
     sizeCalculation: ({ own, edits }) => 50 + own.size + edits.length,
   });
-  const results = new LRUCache<string, string[]>({ maxSize: 400_000, sizeCalculation: ({ length }) => 1 + length });
+  const results = new LRUCache<string, string[]>({
+    maxSize: 400_000,
+    sizeCalculation: ({ length }) => 1 + length,
+  });
 
   async function readFootprints(tip: Tip, commits: string[]): Promise<Map<string, Footprint | undefined>> {
     const found = new Map(commits.map((commit) => [commit, footprints.get(tip.commit + commit)]));
@@ -56,7 +59,12 @@ export function conflictForecaster(mirror: Mirror): ForecastConflicts {
       forks.map(({ commit, bases: [from = commit] }) => ({ from, to: commit })),
     );
     for (const [index, { commit, bases, own }] of forks.entries()) {
-      const footprint = { commit, bases, own: new Set(own.map(({ id }) => id)), edits: present(diffs[index]) };
+      const footprint = {
+        commit,
+        bases,
+        own: new Set(own.map(({ id }) => id)),
+        edits: present(diffs[index]),
+      };
       found.set(commit, footprint);
       footprints.set(tip.commit + commit, footprint);
     }
@@ -74,13 +82,17 @@ export function conflictForecaster(mirror: Mirror): ForecastConflicts {
         }),
       );
       for (const { edits, forecast } of works) {
-        const files = edits.filter((edit) => touchesFile(edit) && !isLockfile(edit.path) && !isManifest(edit.path));
+        const files = edits.filter(
+          (edit) => touchesFile(edit) && !isLockfile(edit.path) && !isManifest(edit.path),
+        );
         forecast.paths = files.slice(0, LISTED_PATHS).map(nameOf);
       }
 
       const pairs = findPairs(works).map((pair) => ({ ...pair, key: keyOf(pair) }));
       const files = new Map(pairs.map(({ key }) => [key, results.get(key)]));
-      const untried = [...new Map(pairs.flatMap(({ key, works: two }) => (files.get(key) ? [] : [[key, two]])))];
+      const untried = [
+        ...new Map(pairs.flatMap(({ key, works: two }) => (files.get(key) ? [] : [[key, two]]))),
+      ];
       const tried = await tryPairs(
         mirror,
         tip,
@@ -141,7 +153,8 @@ function findPairs(works: Work[]): Pair[] {
 
 function keyOf({ works: [a, b], shared }: Pair): string {
   // After a rename, or with commits in common, the result depends on more than the paths that they share.
-  const isPlain = shared.flat().every(({ after }) => blobOf(after)) && ![...a.own].some((id) => b.own.has(id));
+  const isPlain =
+    shared.flat().every(({ after }) => blobOf(after)) && ![...a.own].some((id) => b.own.has(id));
   return createHash('sha1')
     .update(JSON.stringify(isPlain ? shared : [a.commit, b.commit, shared]))
     .digest('base64');

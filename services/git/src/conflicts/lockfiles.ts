@@ -21,7 +21,10 @@ type Attempt = Init<StoreLockfilesResponse> | { tree: string; lockfiles: Content
 
 async function attempt(mirror: Mirror, { base, commit }: Sides): Promise<Attempt> {
   const { tree } = present((await readCommits(mirror, [base], ['--no-walk'])).get(base));
-  const [lineage, attributes] = await Promise.all([readLineage(mirror, base, [commit]), attributesOf(mirror, tree)]);
+  const [lineage, attributes] = await Promise.all([
+    readLineage(mirror, base, [commit]),
+    attributesOf(mirror, tree),
+  ]);
   const { bases } = forkOf(lineage, commit);
   if (bases.length === 0) return { problem: 'the two have no history in common' };
   if (bases[0] === commit) return { merged: base };
@@ -68,7 +71,9 @@ export async function storeLockfiles(
   for (const conflict of merge.lockfiles) {
     const path = nameOf(conflict);
     const content = contents[path];
-    const result = content ? acceptLockfile(path, sidesOf(conflict), content) : { problem: 'it was not written' };
+    const result = content
+      ? acceptLockfile(path, sidesOf(conflict), content)
+      : { problem: 'it was not written' };
     if ('problem' in result) return { problem: `${path}: ${result.problem}` };
     results.set(conflict, result.bytes);
   }

@@ -10,7 +10,8 @@ const sides = inProject.extend({ base: commitId, commit: commitId });
 const work = z.object({ taskId: field.reference, commit: commitId, earlier: z.array(commitId) });
 
 export function conflictEndpoint({ store, repositories }: Context): Endpoint {
-  const open = async (cluster: string, projectId: string) => repositories.open(await store.find(cluster, projectId));
+  const open = async (cluster: string, projectId: string) =>
+    repositories.open(await store.find(cluster, projectId));
 
   return endpoint(ConflictServiceDefinition, {
     planLockfiles: rpc('runner', sides, async (input, { cluster }) =>

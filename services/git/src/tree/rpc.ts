@@ -48,7 +48,10 @@ export function treeEndpoint({ store, repositories }: Context): Endpoint {
         const repository = await repositories.open(await store.find(cluster, projectId));
         const tip = await repository.resolve(target);
         const base = await findBase(repository.mirror, tip.commit, commit, beneath);
-        return { base: base ?? (await forkIfSettled(repository.mirror, tip, commit)), isStacked: base !== undefined };
+        return {
+          base: base ?? (await forkIfSettled(repository.mirror, tip, commit)),
+          isStacked: base !== undefined,
+        };
       },
     ),
 

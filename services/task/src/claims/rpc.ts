@@ -145,10 +145,14 @@ export function workEndpoint(context: Context): Endpoint {
       },
     ),
 
-    recordWork: rpc('runner', fenced.extend({ commit: field.commitId, compareOnly: z.boolean() }), async (input, { cluster }) => {
-      await recordWork(context, cluster, input);
-      return {};
-    }),
+    recordWork: rpc(
+      'runner',
+      fenced.extend({ commit: field.commitId, compareOnly: z.boolean() }),
+      async (input, { cluster }) => {
+        await recordWork(context, cluster, input);
+        return {};
+      },
+    ),
 
     finishSession: rpc(
       'runner',

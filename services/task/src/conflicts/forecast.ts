@@ -20,7 +20,17 @@ const LISTED_CONFLICTS = 100;
 const saved = { commit: { $exists: true } };
 const shown = { 'claim.snapshot': { $exists: true } };
 const active: Filter<TaskRecord> = { status: { $in: ['open', 'in_progress', 'review'] }, ...saved };
-const fields = ['cluster', 'projectId', 'title', 'status', 'commit', 'target', 'fixes', 'assignee', 'claim.snapshot'];
+const fields = [
+  'cluster',
+  'projectId',
+  'title',
+  'status',
+  'commit',
+  'target',
+  'fixes',
+  'assignee',
+  'claim.snapshot',
+];
 const projection = Object.fromEntries(
   [...fields, 'merge.status', 'merge.target', 'submitted.commit', 'conflictsWith', 'touched', 'warnedOf'].map(
     (name) => [name, 1],
@@ -42,7 +52,10 @@ export function conflictSweep(context: Context): () => Promise<void> {
     ];
     for (const state of states) {
       const [limit, hint] = [MOST_WORKS - works.length, state.status === 'open' ? 'saved' : 'listing'];
-      if (limit > 0) works.push(...(await store.tasks.find({ ...state, projectId }, { projection, limit, hint }).toArray()));
+      if (limit > 0)
+        works.push(
+          ...(await store.tasks.find({ ...state, projectId }, { projection, limit, hint }).toArray()),
+        );
     }
     if (works.length === MOST_WORKS) {
       const left = { ...active, projectId, _id: { $nin: works.map(({ _id }) => _id) } };
@@ -58,7 +71,9 @@ export function conflictSweep(context: Context): () => Promise<void> {
 
   async function sweepProject(projectId: string): Promise<void> {
     const works = await readWorks(projectId);
-    const state = JSON.stringify(works.map((task) => [task._id, task.status, task.target, workUnderWay(task)]));
+    const state = JSON.stringify(
+      works.map((task) => [task._id, task.status, task.target, workUnderWay(task)]),
+    );
     const [first] = works;
     if (!first || seen.get(projectId) === state) return;
     const { cluster } = first;

@@ -33,7 +33,12 @@ export async function onConflict(change: Change, task: Queued, conflict: Conflic
   change.emit(task, 'regeneration_wanted', { target: merge.target });
 }
 
-async function giveUp(change: Change, task: Queued, conflict: Conflict, unregenerated?: string): Promise<void> {
+async function giveUp(
+  change: Change,
+  task: Queued,
+  conflict: Conflict,
+  unregenerated?: string,
+): Promise<void> {
   if (reviewAgain(change, task)) return;
   await eject(change, task, { status: 'conflict', target: task.merge.target, ...conflict, unregenerated });
 }
@@ -87,7 +92,11 @@ export function regenerationEndpoint({ store }: Context): Endpoint {
           change.emit(task, 'queue_changed', { target: merge.target });
           // Under a review it may yet get another commit. If it does not, the queue finds the conflict again.
           if (task.claim) return;
-          change.record(task, problem ? 'lockfiles_not_regenerated' : 'lockfiles_regenerated', problem ?? files.join(', '));
+          change.record(
+            task,
+            problem ? 'lockfiles_not_regenerated' : 'lockfiles_regenerated',
+            problem ?? files.join(', '),
+          );
           if (problem) await giveUp(change, Object.assign(task, { merge }), { base, files }, problem);
         });
         return {};

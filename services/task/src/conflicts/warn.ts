@@ -51,11 +51,14 @@ export async function warn(change: Change, task: TaskRecord, rivals: Rival[]): P
   if (task.claim?.completed || unread(task).length >= MOST_UNREAD) return;
   const earlier = task.messages?.filter(({ kind }) => kind === 'warning').length ?? 0;
   const content = `Your work so far will conflict with other unfinished work:\n${listed(fresh)}\n${ADVICE}`;
-  await tell(change, task, { kind: 'warning', sender: 'steward', content, now: earlier < MOST_INTERRUPTIONS }).catch(
-    (error: unknown) => {
-      if (!isRefusal(error, 'too_many_messages')) throw error;
-    },
-  );
+  await tell(change, task, {
+    kind: 'warning',
+    sender: 'steward',
+    content,
+    now: earlier < MOST_INTERRUPTIONS,
+  }).catch((error: unknown) => {
+    if (!isRefusal(error, 'too_many_messages')) throw error;
+  });
 }
 
 function named({ _id, title, assignee }: TaskRecord): string {
@@ -63,7 +66,8 @@ function named({ _id, title, assignee }: TaskRecord): string {
 }
 
 function listed(rivals: Rival[]): string {
-  const rest = (items: unknown[], most: number) => (items.length > most ? [`${items.length - most} more`] : []);
+  const rest = (items: unknown[], most: number) =>
+    items.length > most ? [`${items.length - most} more`] : [];
   const lines = rivals.slice(0, NAMED_RIVALS).map(({ task, files }) => {
     const names = files.slice(0, NAMED_FILES).map((file) => JSON.stringify(file.slice(0, 200)));
     return `${named(task)}, in ${[...names, ...rest(files, NAMED_FILES)].join(', ')}`;

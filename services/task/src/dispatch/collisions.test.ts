@@ -1,7 +1,14 @@
 import { expect, test } from '@jest/globals';
 import { likelyPaths, yieldTo } from './collisions';
 
-const task = (_id: string, more = {}) => ({ _id, priority: 3, title: '', description: '', files: [], ...more });
+const task = (_id: string, more = {}) => ({
+  _id,
+  priority: 3,
+  title: '',
+  description: '',
+  files: [],
+  ...more,
+});
 
 test('a task is likely to change its files, its saved work and the paths that it names', () => {
   const description = 'See `src/a.ts:12`, (./lib/b/) and README.md. Not https://x.io/y, ../up or 1.2.';

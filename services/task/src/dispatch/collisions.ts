@@ -29,8 +29,12 @@ export function likelyPaths({ title, description, files, touched = [] }: Waiting
 
 /** Within each priority, those that would collide go behind those that would not. */
 export function yieldTo<T extends Waiting>(tasks: T[], collides: (task: T) => boolean): T[] {
-  const yielding = new Set(tasks.filter((task) => (task.passedOver ?? 0) < MOST_PASSED_OVER && collides(task)));
-  return tasks.toSorted((a, b) => a.priority - b.priority || Number(yielding.has(a)) - Number(yielding.has(b)));
+  const yielding = new Set(
+    tasks.filter((task) => (task.passedOver ?? 0) < MOST_PASSED_OVER && collides(task)),
+  );
+  return tasks.toSorted(
+    (a, b) => a.priority - b.priority || Number(yielding.has(a)) - Number(yielding.has(b)),
+  );
 }
 
 /** The ids of startable tasks, with those that keep clear of the work under way first. */
@@ -44,7 +48,9 @@ async function orderOf(context: Context, scope: Scope, ids: string[]): Promise<s
   const busy = await busyPaths(context, scope);
   const ordered = yieldTo(tasks, (task) => paths.get(task)?.some((path) => busy.has(path)) ?? false);
 
-  const uncounted = tasks.filter((task, index) => task.passedOver === undefined && ordered.indexOf(task) > index);
+  const uncounted = tasks.filter(
+    (task, index) => task.passedOver === undefined && ordered.indexOf(task) > index,
+  );
   if (uncounted.length > 0)
     await context.store.tasks.updateMany(
       { _id: { $in: uncounted.map(({ _id }) => _id) }, ready: true, passedOver: { $exists: false } },

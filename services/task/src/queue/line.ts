@@ -22,7 +22,9 @@ export interface Entry extends Stack {
 export type Line = Map<string, Entry>;
 
 const lineFields = ['commit', 'fixes', 'status', 'submitted', 'claim.agent', 'claim.review'].concat(
-  ['status', 'target', 'arrival', 'commits', 'reviewed', 'beneath', 'wait', 'regenerating'].map((name) => `merge.${name}`),
+  ['status', 'target', 'arrival', 'commits', 'reviewed', 'beneath', 'wait', 'regenerating'].map(
+    (name) => `merge.${name}`,
+  ),
 );
 
 interface Reading {
@@ -135,7 +137,9 @@ export function hasGrown({ task, own }: Entry): boolean {
 /** Whether nothing but its gate, its approval and the changes beneath it keep it from the target. */
 export function isCleared(entry: Entry, stewards: Stewards): boolean {
   const { claim, merge } = entry.task;
-  return !claim && !merge.regenerating && !entry.replaced && !needsReview(entry, stewards) && !hasGrown(entry);
+  return (
+    !claim && !merge.regenerating && !entry.replaced && !needsReview(entry, stewards) && !hasGrown(entry)
+  );
 }
 
 /** Whether these changes may land in this order. */

@@ -38,7 +38,12 @@ function beforeGate(task: Queued, facts: Facts, ask: Ask): Answer | undefined {
   const wait = facts.queues.get(merge.target)?.waits.get(_id);
   if (merge.regenerating)
     return (
-      noRunner(facts) ?? answer('regenerating', 'waits while its conflicting lockfiles are regenerated', `steward task history ${_id}`)
+      noRunner(facts) ??
+      answer(
+        'regenerating',
+        'waits while its conflicting lockfiles are regenerated',
+        `steward task history ${_id}`,
+      )
     );
   if (wait?.on === 'rebase')
     return answer('stacked', predicateOf(wait.detail), `steward task checkout ${_id}`);

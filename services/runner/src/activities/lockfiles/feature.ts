@@ -1,6 +1,15 @@
 import { NotFoundError } from '@steward/api';
 import type { LockfileActivities, lockfileConflicts, LockfilesInput } from '@steward/workflows';
-import { declineIfShort, heartbeating, messageOf, promptly, tries, workflowId, workflowOptions, type Feature } from '../../host';
+import {
+  declineIfShort,
+  heartbeating,
+  messageOf,
+  promptly,
+  tries,
+  workflowId,
+  workflowOptions,
+  type Feature,
+} from '../../host';
 import { regenerate } from './regenerate';
 
 /** After these, a fault of the runners no longer holds up the queue's other lockfiles. */
@@ -25,7 +34,10 @@ export const lockfileFeature: Feature = (context) => {
     async listLockfileConflicts(queue) {
       const { regenerations, unpushedTip } = await peers.regenerations.listRegenerations(queue);
       try {
-        return { base: unpushedTip ?? (await peers.mirror.resolveTarget(queue)).commit, changes: regenerations };
+        return {
+          base: unpushedTip ?? (await peers.mirror.resolveTarget(queue)).commit,
+          changes: regenerations,
+        };
       } catch (error) {
         // Changes wait for a deleted target to come back, and the sweep then starts this again.
         if (error instanceof NotFoundError) return { base: '', changes: [] };

@@ -21,27 +21,39 @@ export async function regenerate(
   const { conflicts, mirror } = context.peers;
   const { projectId, target, base } = job;
   const signal = Activity.current().cancellationSignal;
-  const { seeded, lockfiles, ...known } = await retryWhileUnavailable(signal, () => conflicts.planLockfiles(job, GIT));
+  const { seeded, lockfiles, ...known } = await retryWhileUnavailable(signal, () =>
+    conflicts.planLockfiles(job, GIT),
+  );
   if (!seeded) return known;
 
-  const forGate = await retryWhileUnavailable(signal, () => mirror.getRunSettings({ projectId, purpose: 'gate' }));
+  const forGate = await retryWhileUnavailable(signal, () =>
+    mirror.getRunSettings({ projectId, purpose: 'gate' }),
+  );
   // The setup would run install scripts, and would refuse a lockfile that is not finished.
   const settings = { ...forGate, setup: '', exclusiveGate: false };
   const request = { projectId, target, commit: seeded, baseCommit: base, settings, signal };
   const contents: Record<string, Buffer> = {};
-  const { setup, gate } = await withGateWorkspace(context, { ...request, tries: tries(), isTrial: false }, async (shell) => {
-    let room = MOST_BYTES;
-    for (const lockfile of lockfiles) {
-      const ran = await runTool(shell, lockfile);
-      signal.throwIfAborted();
-      if (ran.failure) return ran;
-      const content = await readWithin(shell.cwd, lockfile.path, room);
-      if (!content) return { ...ran, failure: `${lockfile.path}: the tool left no ordinary file, or one that is too large` };
-      contents[lockfile.path] = content;
-      room -= content.length;
-    }
-    return { output: '', durationMs: 0 };
-  });
+  const { setup, gate } = await withGateWorkspace(
+    context,
+    { ...request, tries: tries(), isTrial: false },
+    async (shell) => {
+      let room = MOST_BYTES;
+      for (const lockfile of lockfiles) {
+        const ran = await runTool(shell, lockfile);
+        signal.throwIfAborted();
+        if (ran.failure) return ran;
+        const content = await readWithin(shell.cwd, lockfile.path, room);
+        if (!content)
+          return {
+            ...ran,
+            failure: `${lockfile.path}: the tool left no ordinary file, or one that is too large`,
+          };
+        contents[lockfile.path] = content;
+        room -= content.length;
+      }
+      return { output: '', durationMs: 0 };
+    },
+  );
   const { failure, output } = gate ?? setup;
   if (failure) return { problem: `${failure}\n${usefulPart(output, EXCERPT_BYTES)}`.trim() };
   return retryWhileUnavailable(signal, () => conflicts.storeLockfiles({ ...job, contents }, GIT));
@@ -56,7 +68,8 @@ async function runTool(shell: Shell, { path, command }: LockfileCommand): Promis
     timeoutMs: TOOL_TIMEOUT_MS,
   });
   if (succeeded(result)) return result;
-  const ending = result.outcome === 'exited' ? `exited with status ${result.exitCode}` : 'did not finish in time';
+  const ending =
+    result.outcome === 'exited' ? `exited with status ${result.exitCode}` : 'did not finish in time';
   const refusal = result.refusedHosts?.length ? `. ${describeRefusal(result.refusedHosts)}` : '';
   return { ...result, failure: `${path}: its tool ${ending}${refusal}` };
 }

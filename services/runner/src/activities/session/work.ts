@@ -52,7 +52,17 @@ export async function openTaskWorkspace(
     },
     started,
   );
-  return { workspace, task, kind, targetName: target, base, isStacked: stack?.isStacked ?? false, submitted, started, prompt: present(prompt) };
+  return {
+    workspace,
+    task,
+    kind,
+    targetName: target,
+    base,
+    isStacked: stack?.isStacked ?? false,
+    submitted,
+    started,
+    prompt: present(prompt),
+  };
 }
 
 /** Has the agent work in its workspace, and judges the result. Throws if it is stopped. */

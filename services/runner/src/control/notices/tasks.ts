@@ -28,7 +28,12 @@ export function reportRejection(notifier: Notifier, { id: key, projectId, data }
 
 export function reportConflict(notifier: Notifier, { projectId, data }: Event): Promise<void> {
   const { taskId, pairs = '', work = '', rivals = '' } = data;
-  return escalateState(notifier, { projectId, key: `conflict/${pairs}`, taskId, content: willConflict(work, rivals) });
+  return escalateState(notifier, {
+    projectId,
+    key: `conflict/${pairs}`,
+    taskId,
+    content: willConflict(work, rivals),
+  });
 }
 
 /** Returns what posts a landing, or the changes that were ejected, to the merge steward's channel. */
