@@ -118,6 +118,7 @@ export interface MessageRecord extends Scope, HasOutbox {
   content: string;
   taskId?: string;
   ofState?: boolean;
+  permissionId?: string;
   forwardedTo?: string[];
   /** It is for a worker that dispatch starts, and no task has it yet. */
   awaitsTask?: true;

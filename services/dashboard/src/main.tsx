@@ -11,6 +11,7 @@ import './styles/layout.css';
 import './styles/parts.css';
 import './styles/forms.css';
 import './styles/tables.css';
+import './styles/messages.css';
 import './styles/views.css';
 import './styles/settings.css';
 import './styles/admin.css';

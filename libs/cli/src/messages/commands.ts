@@ -84,7 +84,8 @@ async function readInbox(cli: Invocation, all: boolean): Promise<void> {
   const steward = await cli.project();
   const afterSequence = all ? 0 : (await steward.getChannel('inbox')).readSequence;
   const messages = await steward.getChannelMessages('inbox', { afterSequence });
-  cli.print(messages, (shown) => renderMessages(shown, all ? 'No messages.' : 'No unread messages.'));
+  const open = messages.filter(({ permission }) => (permission?.status ?? 'pending') === 'pending');
+  cli.print(all ? messages : open, (shown) => renderMessages(shown, all ? 'No messages.' : 'No unread messages.'));
   const last = messages.at(-1);
   if (!last) return;
   await steward.markChannelRead('inbox', last.sequence).catch((error: unknown) => {

@@ -4,9 +4,12 @@ import { oneLine } from '../output/text';
 import { timestamp } from '../output/time';
 
 /** The content is indented, so that it cannot pass for another message's heading. */
-export function renderMessage({ sequence, createdAt, sender, kind, taskId, content }: Message): string {
+export function renderMessage(message: Message): string {
+  const { sequence, createdAt, sender, kind, taskId, content, permission } = message;
   const heading = [`#${sequence}`, timestamp(createdAt), oneLine(sender), kind !== 'message' && kind, taskId];
-  return section(heading.filter(Boolean).join('  '), content);
+  const isOver = permission && permission.status !== 'pending';
+  const text = isOver ? `${permission.agent} asked (${permission.status}): ${permission.description}` : content;
+  return section(heading.filter(Boolean).join('  '), text);
 }
 
 export function renderMessages(messages: Message[], whenEmpty: string): string {
@@ -19,7 +22,7 @@ export function renderChannels(channels: Channel[]): string {
     NAME: (it) => it.name,
     KIND: (it) => it.kind,
     MESSAGES: (it) => it.lastSequence,
-    UNREAD: (it) => it.kind !== 'named' && Math.max(0, it.lastSequence - it.readSequence),
+    UNREAD: (it) => it.kind !== 'named' && it.unread,
   });
 }
 

@@ -8,6 +8,7 @@ import { insertOnce, unknownName } from '../queries';
 import type { ChannelRecord } from '../records';
 import type { Scope } from '../scope';
 import type { Store } from '../store';
+import { countAnswered } from './permissions';
 
 export const INBOX = 'inbox';
 
@@ -76,6 +77,9 @@ export async function lastSequence(messages: Store['messages'], channelId: strin
   return last?.sequence ?? 0;
 }
 
-export async function toChannel({ settledMessages }: Store, channel: ChannelRecord): Promise<Channel> {
-  return { ...channel, id: channel._id, lastSequence: await lastSequence(settledMessages, channel._id) };
+export async function toChannel(store: Store, channel: ChannelRecord): Promise<Channel> {
+  const last = await lastSequence(store.settledMessages, channel._id);
+  const after = Math.max(0, last - channel.readSequence);
+  const unread = after > 0 && channel.kind === 'inbox' ? after - (await countAnswered(store, channel, last)) : after;
+  return { ...channel, id: channel._id, lastSequence: last, unread };
 }

@@ -6,13 +6,14 @@ import type { Context } from '../context';
 import type { ChannelRecord } from '../records';
 import type { Store } from '../store';
 import { lastSequence } from './channels';
+import { withPermissions } from './permissions';
 
-export async function pageAfter({ settledMessages }: Store, channelId: string, after: number, size: number) {
-  const found = settledMessages
+export async function pageAfter(store: Store, channelId: string, after: number, size: number) {
+  const found = store.settledMessages
     .find({ channelId, sequence: { $gt: after } }, { sort: { sequence: 1 } })
     .map((record) => ({ ...withId(record), rank: String(record.sequence) }));
   const { records, nextPageToken } = await readPage(found, size);
-  return { messages: records, nextPageToken };
+  return { messages: await withPermissions(store, records), nextPageToken };
 }
 
 /** Returns what yields a channel's messages after a number, and then each new one. */

@@ -20,6 +20,7 @@ import { getById } from '../queries';
 import type { ChannelRecord } from '../records';
 import { createChannel, findChannel, listChannels, toChannel } from './channels';
 import { forward, workerOf } from './forward';
+import { withPermissions } from './permissions';
 import { markRead, messageWatcher, pageAfter } from './read';
 import { messageSender } from './send';
 import { webhookHandlers } from './webhooks/rpc';
@@ -71,6 +72,7 @@ export function messageEndpoint(context: Context): Endpoint {
         sender: field.reference.optional(),
         ofState: z.boolean(),
         now: z.boolean(),
+        permissionId: field.reference.optional(),
         requestId: field.requestId,
       }),
       async (input, call) => {
@@ -89,17 +91,19 @@ export function messageEndpoint(context: Context): Endpoint {
         }
         const request = requestKey(call, channel._id, requestId);
         const ofState = input.ofState && call.role === 'service';
+        const permissionId = ofState ? input.permissionId : undefined;
         const worker = kind === 'report' ? undefined : await workerOf(store, channel, sender);
         const awaitsTask = (worker && !taskId && isDispatched(worker)) || undefined;
-        const sent = await send(channel, { content, kind, taskId, sender, request, ofState, awaitsTask });
+        const sent = await send(channel, { content, kind, taskId, sender, request, ofState, permissionId, awaitsTask });
         if (worker) sent.forwardedTo = await forward(context, sent, { agent: worker.name, taskId, now });
         return { message: withId(sent) };
       },
     ),
 
-    getMessage: rpc('reader', byId, async ({ id }, { cluster }) => ({
-      message: withId(await getById(store.settledMessages, 'message', cluster, id)),
-    })),
+    getMessage: rpc('reader', byId, async ({ id }, { cluster }) => {
+      const found = withId(await getById(store.settledMessages, 'message', cluster, id));
+      return { message: (await withPermissions(store, [found]))[0] };
+    }),
 
     listMessages: rpc(
       'reader',

@@ -5,7 +5,7 @@ import { lastSequence } from './channels';
 
 type Draft = Pick<
   MessageRecord,
-  'sender' | 'kind' | 'content' | 'taskId' | 'request' | 'ofState' | 'awaitsTask'
+  'sender' | 'kind' | 'content' | 'taskId' | 'request' | 'ofState' | 'awaitsTask' | 'permissionId'
 >;
 
 /** Returns what appends a message to a channel, once for each request. */

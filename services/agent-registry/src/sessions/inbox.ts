@@ -6,6 +6,7 @@ interface Notice {
   /** Notices of one key are sent once. */
   key: string;
   content: string;
+  permissionId?: string;
 }
 
 export async function tellPeople(

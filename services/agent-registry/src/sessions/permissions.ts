@@ -29,7 +29,7 @@ export async function askPermission(
   );
   if (!withdraw) {
     const content = `${agent} asks for permission (${kind}): ${description}\nAnswer with "steward permission allow ${id}" or "steward permission deny ${id}".`;
-    await tellPeople(context, session, { kind: 'permission_request', key: id, content });
+    await tellPeople(context, session, { kind: 'permission_request', key: id, content, permissionId: id });
   }
 
   const until = Date.now() + WAIT_MS;

@@ -69,5 +69,6 @@ export function toSession(session: SessionRecord): Session {
   const { _id, running, stopRequested, generation, program, reservedAt, endedAt } = session;
   const live = stopRequested ? 'stopping' : generation === 0 ? 'starting' : 'running';
   const status = running ? live : 'ended';
-  return { ...session, ...program, id: _id, status, startedAt: reservedAt, endedAt };
+  const givenSequence = session.bookmark?.givenSequence ?? 0;
+  return { ...session, ...program, id: _id, status, startedAt: reservedAt, endedAt, givenSequence };
 }

@@ -10,6 +10,7 @@ import { Card, Facts, Loaded, Page } from '../parts/page';
 import { Time } from '../parts/time';
 import { useProject } from '../shell/project';
 import { AgentSettings, ManageAgent } from './manage';
+import { Queued } from './queued';
 import { Sessions } from './sessions';
 import { isInteractive, kindOf, StartOrStop, stateOfAgent } from './switch';
 
@@ -59,6 +60,7 @@ function AgentView({ agent }: { agent: Agent }) {
       <div className="split">
         <Card title={isInteractive(agent) ? 'Chat' : 'Transcript'}>
           <Sessions agent={name} />
+          {isInteractive(agent) && <Queued agent={name} />}
           {isInteractive(agent) && <Composer channel={`@${name}`} before={isRunning ? undefined : start} />}
         </Card>
         <Card title="Details">

@@ -1,8 +1,9 @@
-import type { Channel } from '@steward/api/agent_registry/v1/message';
+import type { Channel, Message } from '@steward/api/agent_registry/v1/message';
 import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import { Link, useParams } from 'react-router';
 import { api } from '../api/api';
-import { useRead } from '../api/queries';
+import { LIVE_MS, useRead } from '../api/queries';
+import { Question } from '../overview/attention';
 import { Action } from '../parts/action';
 import { Badge } from '../parts/badge';
 import { Composer } from '../parts/composer';
@@ -16,8 +17,25 @@ import { KnowledgePage } from './knowledge';
 
 const AT_ONCE = 30;
 
+function Content({ message: { content, permission } }: { message: Message }) {
+  if (!permission) return <Markdown text={content} />;
+  const { status, agent, answeredBy, description } = permission;
+  if (status === 'pending')
+    return (
+      <ul className="items needs">
+        <Question request={permission} />
+      </ul>
+    );
+  return (
+    <p className="quiet">
+      <Badge state={status} /> {answeredBy && `by ${answeredBy}. `}
+      {agent} asked: <code className="text">{description}</code>
+    </p>
+  );
+}
+
 function Messages({
-  channel: { name: channel, projectId: project, lastSequence, readSequence, kind },
+  channel: { name: channel, projectId: project, lastSequence, unread, kind },
 }: {
   channel: Channel;
 }) {
@@ -26,19 +44,20 @@ function Messages({
   const afterSequence = /^\d+$/.test(chosen) ? Math.min(newest, Number(chosen)) : newest;
   const move = (by: number) =>
     choose(afterSequence + by < newest ? String(Math.max(0, afterSequence + by)) : '');
-  // Messages never change, so they are read again only when the channel has a new one.
+  // Only a request for permission changes, so the rest are read again only when the channel has a new one.
   const query = useQuery({
     queryKey: ['messages', project, channel, afterSequence, lastSequence],
     queryFn: ({ signal }) =>
       api.messages.listMessages({ project, channel, afterSequence, pageSize: AT_ONCE }, signal),
-    refetchInterval: ({ state }) => state.error !== null && 2000,
+    refetchInterval: ({ state }) =>
+      (state.error !== null || state.data?.messages.some((it) => it.permission?.status === 'pending') === true) && LIVE_MS,
     placeholderData: keepPreviousData,
   });
   const markRead = () => api.messages.markChannelRead({ project, channel, sequence: lastSequence });
   return (
     <Card
       title={channel}
-      aside={kind === 'inbox' && lastSequence > readSequence && <Action run={markRead}>Mark all read</Action>}
+      aside={kind === 'inbox' && unread > 0 && <Action run={markRead}>Mark all read</Action>}
     >
       <Loaded query={query}>
         {({ messages }) =>
@@ -55,10 +74,10 @@ function Messages({
                 <div key={it.id} className="message">
                   <p className="row quiet">
                     <span className="title">{it.sender}</span> <Time at={it.createdAt} />{' '}
-                    {it.kind !== 'message' && <Badge state={it.kind} />}{' '}
+                    {it.kind !== 'message' && !it.permission && <Badge state={it.kind} />}{' '}
                     {it.taskId && <TaskLink id={it.taskId} />}
                   </p>
-                  <Markdown text={it.content} />
+                  <Content message={it} />
                 </div>
               ))}
               {afterSequence < newest && <button onClick={() => move(AT_ONCE)}>Later</button>}
@@ -90,8 +109,8 @@ export function ChannelPage() {
                       aria-current={it === channel ? 'page' : undefined}
                     >
                       <span className="grow">{it.name}</span>
-                      {it.kind === 'inbox' && it.lastSequence > it.readSequence && (
-                        <Badge state={`${it.lastSequence - it.readSequence} unread`} tone="warn" />
+                      {it.kind === 'inbox' && it.unread > 0 && (
+                        <Badge state={`${it.unread} unread`} tone="warn" />
                       )}
                     </Link>
                   ))}

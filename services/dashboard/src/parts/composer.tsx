@@ -2,16 +2,19 @@ import { useState } from 'react';
 import { api } from '../api/api';
 import { useProject } from '../shell/project';
 import { useMayAct } from '../shell/visitor';
+import { useDraftText } from './draft';
 import { submitOnEnter, useChange, useRequestId } from './form';
 
 /** Sends messages to a channel. `before` is done first, such as starting the agent that is to read them. */
 export function Composer({ channel, before }: { channel: string; before?: () => Promise<unknown> }) {
   const [project, idFor] = [useProject(), useRequestId()];
-  const [{ content, sent }, setDraft] = useState({ content: '', sent: 0 });
+  const [content, setContent] = useDraftText(`channel/${channel}`);
+  const [sent, setSent] = useState(0);
   const send = useChange(async () => {
     await before?.();
     await api.messages.sendMessage({ project, channel, content, requestId: idFor([content, sent]) });
-    setDraft({ content: '', sent: sent + 1 });
+    setContent('');
+    setSent(sent + 1);
   });
   if (!useMayAct()) return null;
   return (
@@ -28,7 +31,7 @@ export function Composer({ channel, before }: { channel: string; before?: () => 
         rows={2}
         value={content}
         readOnly={send.isPending}
-        onChange={({ target }) => setDraft({ content: target.value, sent })}
+        onChange={({ target }) => setContent(target.value)}
         onKeyDown={submitOnEnter}
       />
       <button className="primary">Send</button>

@@ -17,6 +17,7 @@ import { Conflicts } from './conflicts';
 import { Dependencies } from './dependencies';
 import { Diff } from './diff';
 import { ApprovalReasons, Fix, SecretHits } from './holds';
+import { Messages } from './messages';
 import { stateOf } from './tasks';
 
 function History({ task: { id } }: { task: Task }) {
@@ -167,6 +168,7 @@ export function TaskPage() {
                     <pre>{task.commitMessage}</pre>
                   </Card>
                 )}
+                <Messages task={task} />
                 <Segments name="show" label="Part of the task" options={Object.keys(parts)} />
                 <div className="card">
                   <Part task={task} />

@@ -50,7 +50,7 @@ export async function converse(
   async function takeTurns(conversation: AgentConversation): Promise<ConversationResult> {
     const { onStartup, onTaskAssigned } = prompt.behaviors ?? {};
     const { conversationId, resumed } = conversation;
-    const bookmark = { conversationId, folder: session.id, answered: resume?.answered ?? false };
+    const bookmark = { conversationId, folder: session.id, answered: resume?.answered ?? false, givenSequence: 0 };
     let preface = resumed
       ? [RESUMED]
       : [onStartup, resume && FORGOTTEN, workspace && describeWorkspace(workspace)];
@@ -63,6 +63,7 @@ export async function converse(
       if (!conversation.isAlive())
         return resultFor({ outcome: 'failed', message: "The agent's program has exited." }, turns > 0);
       if (workspace) await followTarget(context, agent, workspace);
+      bookmark.givenSequence = mail?.sequence ?? bookmark.givenSequence;
       reporter.note({ bookmark });
       const end = await conversation.turn(...preface, first ?? mail?.text);
       // What a person stopped must not be taken up by the next session.

@@ -43,7 +43,7 @@ function nextInChannel(
         retryWhileUnavailable(runtime.stopping, () =>
           peers.messages.markChannelRead({ project, channel, sequence }),
         );
-      if (text) return { text, ids, markRead };
+      if (text) return { text, ids, sequence, markRead };
     }
     throw new UnavailableError('the watch of a channel ended');
   });

@@ -131,6 +131,7 @@ export const converse: Provider = async (context, agent, job) => {
         conversationId: conversation.conversationId,
         folder: basename(job.folder),
         answered: false,
+        givenSequence: 0,
       },
     });
     let said = '';
