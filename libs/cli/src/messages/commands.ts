@@ -6,6 +6,7 @@ import { integer } from '../input/values';
 import type { Invocation } from '../invocation';
 import { toJson } from '../output/json';
 import { sanitize, note } from '../output/text';
+import { noteForwarding } from '../tasks/messages';
 import { renderChannels, renderMessage, renderMessages } from './render';
 import { addWebhookCommands } from './webhooks';
 
@@ -32,12 +33,10 @@ export function addMessageCommands(program: Command, cli: Invocation): void {
     .option('--now', 'interrupt the turn of a worker that holds a task')
     .action(async (channel, text, { kind, task: taskId, now }) => {
       const content = text === '-' ? await readText(text) : text;
-      const sent = await (await cli.project()).sendMessage({ channel, content, kind, taskId, now });
+      const steward = await cli.project();
+      const sent = await steward.sendMessage({ channel, content, kind, taskId, now });
       cli.print(sent, (it) => `Sent ${it.id} to ${it.channel}, as #${it.sequence}.`);
-      for (const id of sent.forwardedTo)
-        note(`note: it is queued on ${id}. "steward task show ${id}" says when it is delivered.`);
-      if (now && sent.forwardedTo.length === 0)
-        note('note: no turn was interrupted, as no worker has a task that this is for.');
+      await noteForwarding(steward, sent, now);
     });
 
   define(

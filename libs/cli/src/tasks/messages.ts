@@ -1,5 +1,5 @@
 import type { Command } from '@commander-js/extra-typings';
-import { InvalidInputError, type Steward, type Task, type TaskMessage } from '@steward/sdk';
+import { InvalidInputError, type Message, type Steward, type Task, type TaskMessage } from '@steward/sdk';
 import { define } from '../define';
 import { readText } from '../input/files';
 import { duration, integer } from '../input/values';
@@ -70,4 +70,20 @@ export function noteEdit({ id, status, mergeStatus, messages }: Task): void {
     note(
       `note: the work is in the merge queue, so no worker gets this. "steward queue reject ${id}" sends it back.`,
     );
+}
+
+/** Says how a message to a channel reaches a worker, if it is for one. */
+export async function noteForwarding(steward: Steward, { channel, kind, taskId, forwardedTo }: Message, now = false) {
+  for (const id of forwardedTo) note(`note: it is queued on ${id}. "steward task show ${id}" says when it is delivered.`);
+  if (forwardedTo.length > 0) return;
+  if (now) note('note: no turn was interrupted, as no worker has a task that this is for.');
+  if (!channel.startsWith('@') || kind === 'report') return;
+  // The message is sent, so a failure here must not make a script send it again.
+  const agent = await steward.getAgent(channel.slice(1)).catch(() => undefined);
+  if (agent?.workerMode !== 'ephemeral' || !agent.provider) return;
+  note(
+    taskId
+      ? `note: ${agent.name} is not given it, as the work on ${taskId} is over. "steward task tell ${taskId}" says what would help.`
+      : `note: ${agent.name} holds no task, and gets it with its next one.`,
+  );
 }
