@@ -36,6 +36,7 @@ export function redirectScenarios(stack: ReturnType<typeof useCluster>) {
 
       await steward.updateTask(task.id, { acceptance: 'It is blue' });
       expect(await statesOf(project, task)).toEqual(['channel delivered w', 'edit queued w']);
+      await expect(steward.completeTask(task.id, { agent: 'w' })).rejects.toThrow("wait for w's next turn");
       const told = await cliOf(project)(['task', 'tell', task.id, 'Stop that', '--now', '--wait']);
       expect(told).toMatchObject({ status: 0, stdout: expect.stringContaining('is delivered to w') });
       await until('it has said that it is done', async () => {

@@ -20,7 +20,9 @@ export interface MessageCalls {
   /** The agents' channels, the inbox and the named channels, by name. */
   listChannels(): Promise<Channel[]>;
   /** An agent's token sends under its own name, and only the kinds `message`, `blocker` and `report`. */
-  sendMessage(input: Input<SendMessageRequest, 'channel' | 'content', 'ofState' | 'permissionId'>): Promise<Message>;
+  sendMessage(
+    input: Input<SendMessageRequest, 'channel' | 'content', 'ofState' | 'permissionId'>,
+  ): Promise<Message>;
   getMessage(id: string): Promise<Message>;
   /** Oldest first, and complete unless there is a `limit`. */
   getChannelMessages(

@@ -29,7 +29,10 @@ describe('redirect', () => {
     await inspect('task-tell');
     await box.press('Control+Enter');
 
-    await page.getByText(/Delivered to w/).nth(1).waitFor();
+    await page
+      .getByText(/Delivered to w/)
+      .nth(1)
+      .waitFor();
     expect(script.prompts()[1]!.text).toMatch(/Make it <b>blue<\/b>.*Stop now/s);
     await box.waitFor({ state: 'detached' });
   });
@@ -72,7 +75,10 @@ describe('redirect', () => {
   test('a transcript stays where its reader has scrolled to, however much is added', async () => {
     const project = await stack.project();
     const lines = (from, to) => `seq -f 'This is line %g of the output' ${from} ${to}`;
-    await project.worker('w', [lines(1, 700), waitFor('more'), lines(701, 1400), waitFor('flood'), lines(1401, 9000)].join('\n'));
+    await project.worker(
+      'w',
+      [lines(1, 700), waitFor('more'), lines(701, 1400), waitFor('flood'), lines(1401, 9000)].join('\n'),
+    );
     const task = await project.steward.createTask({ title: 'Talk' });
     const { page, click, sees, visit, inspect } = await open(project);
     await visit('agents/w');
@@ -102,6 +108,8 @@ describe('redirect', () => {
 
     await click('Go to the end');
     await sees('line 9000 of');
-    await until('it is at the end', () => log.evaluate((it) => it.scrollHeight - it.scrollTop - it.clientHeight < 2));
+    await until('it is at the end', () =>
+      log.evaluate((it) => it.scrollHeight - it.scrollTop - it.clientHeight < 2),
+    );
   });
 });

@@ -84,7 +84,9 @@ async function readInbox(cli: Invocation, all: boolean): Promise<void> {
   const afterSequence = all ? 0 : (await steward.getChannel('inbox')).readSequence;
   const messages = await steward.getChannelMessages('inbox', { afterSequence });
   const open = messages.filter(({ permission }) => (permission?.status ?? 'pending') === 'pending');
-  cli.print(all ? messages : open, (shown) => renderMessages(shown, all ? 'No messages.' : 'No unread messages.'));
+  cli.print(all ? messages : open, (shown) =>
+    renderMessages(shown, all ? 'No messages.' : 'No unread messages.'),
+  );
   const last = messages.at(-1);
   if (!last) return;
   await steward.markChannelRead('inbox', last.sequence).catch((error: unknown) => {

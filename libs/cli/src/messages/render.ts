@@ -8,7 +8,9 @@ export function renderMessage(message: Message): string {
   const { sequence, createdAt, sender, kind, taskId, content, permission } = message;
   const heading = [`#${sequence}`, timestamp(createdAt), oneLine(sender), kind !== 'message' && kind, taskId];
   const isOver = permission && permission.status !== 'pending';
-  const text = isOver ? `${permission.agent} asked (${permission.status}): ${permission.description}` : content;
+  const text = isOver
+    ? `${permission.agent} asked (${permission.status}): ${permission.description}`
+    : content;
   return section(heading.filter(Boolean).join('  '), text);
 }
 

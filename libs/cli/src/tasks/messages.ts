@@ -73,8 +73,13 @@ export function noteEdit({ id, status, mergeStatus, messages }: Task): void {
 }
 
 /** Says how a message to a channel reaches a worker, if it is for one. */
-export async function noteForwarding(steward: Steward, { channel, kind, taskId, forwardedTo }: Message, now = false) {
-  for (const id of forwardedTo) note(`note: it is queued on ${id}. "steward task show ${id}" says when it is delivered.`);
+export async function noteForwarding(
+  steward: Steward,
+  { channel, kind, taskId, forwardedTo }: Message,
+  now = false,
+) {
+  for (const id of forwardedTo)
+    note(`note: it is queued on ${id}. "steward task show ${id}" says when it is delivered.`);
   if (forwardedTo.length > 0) return;
   if (now) note('note: no turn was interrupted, as no worker has a task that this is for.');
   if (!channel.startsWith('@') || kind === 'report') return;

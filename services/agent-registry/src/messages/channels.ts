@@ -80,6 +80,7 @@ export async function lastSequence(messages: Store['messages'], channelId: strin
 export async function toChannel(store: Store, channel: ChannelRecord): Promise<Channel> {
   const last = await lastSequence(store.settledMessages, channel._id);
   const after = Math.max(0, last - channel.readSequence);
-  const unread = after > 0 && channel.kind === 'inbox' ? after - (await countAnswered(store, channel, last)) : after;
+  const unread =
+    after > 0 && channel.kind === 'inbox' ? after - (await countAnswered(store, channel, last)) : after;
   return { ...channel, id: channel._id, lastSequence: last, unread };
 }

@@ -11,7 +11,10 @@ export async function withPermissions<Message extends { permissionId?: string }>
   const ids = messages.flatMap(({ permissionId }) => permissionId ?? []);
   if (ids.length === 0) return messages;
   const asked = await questions.find({ _id: { $in: ids } }).toArray();
-  const running = await sessions.distinct('_id', { _id: { $in: asked.map((it) => it.sessionId) }, running: true });
+  const running = await sessions.distinct('_id', {
+    _id: { $in: asked.map((it) => it.sessionId) },
+    running: true,
+  });
   const byId = new Map(
     asked.map((question) => {
       // A runner that was lost has not withdrawn its question.
@@ -31,5 +34,6 @@ export async function countAnswered(store: Store, { _id, readSequence }: Channel
       { projection: { permissionId: 1 } },
     )
     .toArray();
-  return (await withPermissions(store, requests)).filter(({ permission }) => permission?.status !== 'pending').length;
+  return (await withPermissions(store, requests)).filter(({ permission }) => permission?.status !== 'pending')
+    .length;
 }

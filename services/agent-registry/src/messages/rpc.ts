@@ -94,7 +94,16 @@ export function messageEndpoint(context: Context): Endpoint {
         const permissionId = ofState ? input.permissionId : undefined;
         const worker = kind === 'report' ? undefined : await workerOf(store, channel, sender);
         const awaitsTask = (worker && !taskId && isDispatched(worker)) || undefined;
-        const sent = await send(channel, { content, kind, taskId, sender, request, ofState, permissionId, awaitsTask });
+        const sent = await send(channel, {
+          content,
+          kind,
+          taskId,
+          sender,
+          request,
+          ofState,
+          permissionId,
+          awaitsTask,
+        });
         if (worker) sent.forwardedTo = await forward(context, sent, { agent: worker.name, taskId, now });
         return { message: withId(sent) };
       },

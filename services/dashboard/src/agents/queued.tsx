@@ -9,8 +9,10 @@ const FOR_THE_AGENT = ['message', 'goal', 'blocker'];
 /** What has been sent to an interactive agent, and is not yet in its transcript. */
 export function Queued({ agent }: { agent: string }) {
   const [project, channel] = [useProject(), `@${agent}`];
-  const { lastSequence = 0, readSequence = 0 } = useRead(api.messages.getChannel, { project, channel }).data?.channel ?? {};
-  const running = useRead(api.sessions.listSessions, { project, agent, running: true, pageSize: 1 }).data?.sessions[0];
+  const { lastSequence = 0, readSequence = 0 } =
+    useRead(api.messages.getChannel, { project, channel }).data?.channel ?? {};
+  const running = useRead(api.sessions.listSessions, { project, agent, running: true, pageSize: 1 }).data
+    ?.sessions[0];
   const { data } = useQuery({
     queryKey: ['queued', project, channel, readSequence, lastSequence],
     queryFn: ({ signal }) =>

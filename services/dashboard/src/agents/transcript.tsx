@@ -101,7 +101,8 @@ export function Transcript({ session: { id, agent, status } }: { session: Sessio
   const queryKey = ['transcript', id];
   const query = useQuery({
     queryKey,
-    queryFn: ({ signal }) => readOn(id, wanted, queries.getQueryData(queryKey) ?? [], () => held.current, signal),
+    queryFn: ({ signal }) =>
+      readOn(id, wanted, queries.getQueryData(queryKey) ?? [], () => held.current, signal),
     refetchInterval: status === 'ended' ? 3 * EVERY_MS : EVERY_MS,
   });
   return (

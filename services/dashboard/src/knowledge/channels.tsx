@@ -50,7 +50,9 @@ function Messages({
     queryFn: ({ signal }) =>
       api.messages.listMessages({ project, channel, afterSequence, pageSize: AT_ONCE }, signal),
     refetchInterval: ({ state }) =>
-      (state.error !== null || state.data?.messages.some((it) => it.permission?.status === 'pending') === true) && LIVE_MS,
+      (state.error !== null ||
+        state.data?.messages.some((it) => it.permission?.status === 'pending') === true) &&
+      LIVE_MS,
     placeholderData: keepPreviousData,
   });
   const markRead = () => api.messages.markChannelRead({ project, channel, sequence: lastSequence });

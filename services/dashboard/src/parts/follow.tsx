@@ -30,7 +30,9 @@ export class Follow extends Component<Props, { isHeld: boolean }, Anchor> {
     const box = this.box.current;
     if (!box || !this.isHeld) return null;
     const edge = box.getBoundingClientRect().top;
-    const element = [...box.children].find((it) => it.tagName !== 'BUTTON' && it.getBoundingClientRect().bottom > edge);
+    const element = [...box.children].find(
+      (it) => it.tagName !== 'BUTTON' && it.getBoundingClientRect().bottom > edge,
+    );
     return element ? { element, top: element.getBoundingClientRect().top - edge } : null;
   }
 

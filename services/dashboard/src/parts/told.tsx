@@ -17,8 +17,8 @@ export function Told({ message: { sender, content, createdAt }, state, children 
     <li>
       <div className="grow">
         <p className="quiet">
-          <span className="title">{sender}</span> · <Time at={createdAt} /> <Badge state={state} tone={tones[state]} />{' '}
-          {children}
+          <span className="title">{sender}</span> · <Time at={createdAt} />{' '}
+          <Badge state={state} tone={tones[state]} /> {children}
         </p>
         <p className="text">{content}</p>
       </div>

@@ -107,6 +107,7 @@ function Endings({ task }: { task: Task }) {
 function Held({ task }: { task: Task }) {
   const { id: taskId, projectId: project, assignee = '', fence, leaseExpiresAt } = task;
   const locks = useRead(api.locks.listLocks, { project, taskId }).data?.locks ?? [];
+  const isOutside = useRead(api.agents.getAgent, { project, agent: assignee }, false).data?.agent?.outside;
   return (
     <Card title="Claim">
       <div className="stack">
@@ -152,6 +153,11 @@ function Held({ task }: { task: Task }) {
               </ClaimForm>
             )}
           </Opener>
+          {isOutside && task.messages.some(({ state }) => state === 'queued') && (
+            <Action run={() => api.tasks.receiveTaskMessages({ id: taskId, fence })}>
+              Mark messages as read
+            </Action>
+          )}
           <Endings task={task} />
         </div>
       </div>

@@ -26,12 +26,13 @@ function valuesFor(task: Task | undefined): Values {
 
 /** Sends only what was edited, so that it undoes nothing that an agent has changed meanwhile. */
 function update(id: string, { requestId, edited, before }: Submission) {
-  const { priority, tags, files, after, ...texts } = edited;
+  const { priority, tags, files, after, now, ...texts } = edited;
   const [old, wanted] = [listOf(before.after, /[\s,]/), listOf(after, /[\s,]/)];
   return api.tasks.updateTask({
     ...texts,
     id,
     requestId,
+    now: Boolean(now),
     priority: Number(priority) || undefined,
     tags: tags === undefined ? undefined : { values: listOf(tags, /,/) },
     files: files === undefined ? undefined : { values: listOf(files) },
@@ -96,6 +97,14 @@ export function TaskForm({ task, planId, onClose }: { task?: Task; planId?: stri
             rows={2}
             placeholder="How to tell that it is done"
           />
+          {task?.status === 'in_progress' && (
+            <Field
+              name="now"
+              label="Interrupt its worker"
+              type="checkbox"
+              hint="Otherwise a new title, description or criteria reach it at its next turn."
+            />
+          )}
           <div className="pair">
             <Field name="priority" label="Priority" options={priorities} />
             <Field name="tags" label="Tags" placeholder="api, urgent" />

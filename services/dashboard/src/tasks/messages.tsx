@@ -48,7 +48,9 @@ export function Messages({ task: { id, status, mergeStatus = '', messages } }: {
           <Form
             draft={name}
             verb="Tell"
-            run={({ content, now }, { requestId }) => api.tasks.tellTask({ id, content, now: Boolean(now), requestId })}
+            run={({ content, now }, { requestId }) =>
+              api.tasks.tellTask({ id, content, now: Boolean(now), requestId })
+            }
           >
             <Field name="content" label="Message" rows={2} required />
             <Field

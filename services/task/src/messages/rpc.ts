@@ -1,4 +1,4 @@
-import { limits } from '@steward/api';
+import { limits, RefusedError } from '@steward/api';
 import type { TaskMessage } from '@steward/api/task/v1/message';
 import { field, hasRole, rpc } from '@steward/service';
 import { z } from 'zod';
@@ -6,10 +6,21 @@ import { holdClaim } from '../claims/holding';
 import { asAgentOn } from '../claims/names';
 import { actorOf, steward, type Context } from '../context';
 import { changeTask, changeTasks } from '../tasks/change';
+import type { TaskRecord } from '../tasks/task';
+import { unread } from './message';
 import { receive } from './receive';
 import { forward, tell } from './tell';
 
 const said = { content: field.requiredText(limits.description), now: z.boolean() };
+
+function awaitsSession({ _id }: TaskRecord, agent: string): RefusedError {
+  return new RefusedError(
+    `${_id} has messages that wait for ${agent}'s next turn, and only its session can take them`,
+    {
+      reason: 'unread_messages',
+    },
+  );
+}
 
 export function messageHandlers(context: Context) {
   const { store, findProject } = context;
@@ -50,7 +61,10 @@ export function messageHandlers(context: Context) {
           const messages: TaskMessage[] = [];
           for (const task of held ? await change.find(held) : [await change.get(id ?? '')]) {
             const claim = holdClaim(change, task, caller, { agent, fence });
-            if (!claim.review) messages.push(...(await receive(change, task, claim.agent)));
+            // Whoever else reads them, a session's agent has not.
+            const isOthers = claim.bySession && claim.tokenId !== call.tokenId;
+            if (isOthers && !held && unread(task).length > 0) throw awaitsSession(task, claim.agent);
+            if (!claim.review && !isOthers) messages.push(...(await receive(change, task, claim.agent)));
           }
           return { messages };
         });

@@ -1,4 +1,5 @@
 import { instructions } from '@steward/mcp-tools';
+import { gateCommand } from '@steward/service';
 import type { Handlers } from './context';
 import { workSummary } from './work';
 
@@ -15,7 +16,8 @@ export const startHandlers: Handlers = {
         return { instructions, role: caller.role, projects: projects.map(({ name }) => name), notice };
       }
     }
-    const { id: project, name, target } = await known.find(caller.cluster, named);
+    const found = await known.find(caller.cluster, named);
+    const { id: project, name, target } = found;
     const [ready, held] = await Promise.all([
       api.tasks.listTasks({ project, ready: true, pageSize: READY_TASKS }),
       agent ? api.tasks.listTasks({ project, assignee: agent, statuses: ['in_progress'] }) : undefined,
@@ -26,6 +28,7 @@ export const startHandlers: Handlers = {
       agent_id: agent,
       project: name,
       target_branch: target,
+      gate_command: gateCommand(found),
       your_tasks: held?.tasks.map(workSummary),
       ready_tasks: ready.tasks.map(workSummary),
     };

@@ -50,7 +50,12 @@ export async function converse(
   async function takeTurns(conversation: AgentConversation): Promise<ConversationResult> {
     const { onStartup, onTaskAssigned } = prompt.behaviors ?? {};
     const { conversationId, resumed } = conversation;
-    const bookmark = { conversationId, folder: session.id, answered: resume?.answered ?? false, givenSequence: 0 };
+    const bookmark = {
+      conversationId,
+      folder: session.id,
+      answered: resume?.answered ?? false,
+      givenSequence: 0,
+    };
     let preface = resumed
       ? [RESUMED]
       : [onStartup, resume && FORGOTTEN, workspace && describeWorkspace(workspace)];
