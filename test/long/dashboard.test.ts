@@ -91,10 +91,10 @@ test('a newer commit takes a second click, and only what still needs a person st
   await click(`Approve ${task.id}`);
   await project.waitFor(task, { resolution: 'merged' });
 
-  await sees('The inbox has more unread messages');
+  await sees('1 more (message) is not listed');
   await page.getByRole('button', { name: /^Approve/ }).waitFor({ state: 'detached' });
   expect(await page.locator('.needs .clamp').allInnerTexts()).toEqual(
-    [1, 2, 3, 4, 5].map((it) => `Note ${it}`),
+    [1, 2, 3, 4, 5].map((it) => `Unread message from admin: Note ${it}`),
   );
 });
 

@@ -15,6 +15,7 @@ import './styles/messages.css';
 import './styles/views.css';
 import './styles/settings.css';
 import './styles/admin.css';
+import './styles/insight.css';
 
 applyTheme();
 reloadWithOtherTabs();

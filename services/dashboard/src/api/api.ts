@@ -1,4 +1,5 @@
 import { AgentServiceDefinition } from '@steward/api/agent_registry/v1/agent';
+import { DigestServiceDefinition } from '@steward/api/agent_registry/v1/digest';
 import { LimitServiceDefinition } from '@steward/api/agent_registry/v1/limit';
 import { MessageServiceDefinition } from '@steward/api/agent_registry/v1/message';
 import { PlaybookServiceDefinition } from '@steward/api/agent_registry/v1/playbook';
@@ -7,6 +8,7 @@ import { RoleServiceDefinition } from '@steward/api/agent_registry/v1/role';
 import { RunServiceDefinition } from '@steward/api/agent_registry/v1/run';
 import { SessionServiceDefinition } from '@steward/api/agent_registry/v1/session';
 import { TokenServiceDefinition } from '@steward/api/agent_registry/v1/token';
+import { EventServiceDefinition } from '@steward/api/events/v1/watch';
 import { ProjectServiceDefinition } from '@steward/api/git/v1/project';
 import { ProjectFileServiceDefinition } from '@steward/api/git/v1/project_file';
 import { LockServiceDefinition } from '@steward/api/lock/v1/lock';
@@ -16,12 +18,15 @@ import { MemoryServiceDefinition } from '@steward/api/memory/v1/memory';
 import { PlanServiceDefinition } from '@steward/api/task/v1/plan';
 import { QueueServiceDefinition } from '@steward/api/task/v1/queue';
 import { TaskServiceDefinition } from '@steward/api/task/v1/task';
+import { WhyServiceDefinition } from '@steward/api/task/v1/why';
 import { clientOf } from './transport';
 
 export const api = {
   agents: clientOf(AgentServiceDefinition),
+  digests: clientOf(DigestServiceDefinition),
   documents: clientOf(DocumentServiceDefinition),
   errors: clientOf(ErrorServiceDefinition),
+  events: clientOf(EventServiceDefinition),
   limits: clientOf(LimitServiceDefinition),
   locks: clientOf(LockServiceDefinition),
   memories: clientOf(MemoryServiceDefinition),
@@ -37,4 +42,5 @@ export const api = {
   sessions: clientOf(SessionServiceDefinition),
   tasks: clientOf(TaskServiceDefinition),
   tokens: clientOf(TokenServiceDefinition),
+  why: clientOf(WhyServiceDefinition),
 };

@@ -1,4 +1,4 @@
-import { QueryCache, QueryClient, useQuery } from '@tanstack/react-query';
+import { keepPreviousData, QueryCache, QueryClient, useQuery } from '@tanstack/react-query';
 import { useSyncExternalStore } from 'react';
 import { isUnreachable, isSignedOut, type Method } from './transport';
 
@@ -28,13 +28,24 @@ export function useRead<Request, Response>(
   method: Method<Request, Response>,
   request: NoInfer<Request> | undefined,
   everyMs: number | false = LIVE_MS,
+  keepsLast = false,
 ) {
   return useQuery({
     queryKey: [method.path, request],
     queryFn: ({ signal }) => method(request as Request, signal),
     enabled: request !== undefined,
     refetchInterval: ({ state }) => (isUnreachable(state.error) ? LIVE_MS : everyMs),
+    placeholderData: keepsLast ? keepPreviousData : undefined,
   });
+}
+
+/** As `useRead`, for a request that changes while the view stays. The last answer stands until the next has come. */
+export function useKept<Request, Response>(
+  method: Method<Request, Response>,
+  request: NoInfer<Request> | undefined,
+  everyMs = LIVE_MS,
+) {
+  return useRead(method, request, everyMs, true);
 }
 
 const subscribe = (listener: () => void) => queries.getQueryCache().subscribe(() => queueMicrotask(listener));

@@ -1,52 +1,44 @@
+import type { Omission, WaitingItem } from '@steward/api/agent_registry/v1/digest';
 import type { PermissionRequest } from '@steward/api/agent_registry/v1/session';
-import type { Project } from '@steward/api/git/v1/project';
-import type { ReactNode } from 'react';
+import { useState, type ReactNode } from 'react';
 import { api } from '../api/api';
-import { useRead } from '../api/queries';
+import { useKept } from '../api/queries';
 import { Action } from '../parts/action';
 import { Badge } from '../parts/badge';
-import { TaskLink, To } from '../parts/links';
+import { Linked, PullRequestLink, TaskLink, To } from '../parts/links';
 import { Card, Empty, Loaded } from '../parts/page';
 import { Time } from '../parts/time';
-import { Approve, HoldText, PullRequestText } from '../queue/controls';
-import { useUnread } from './unread';
+import { Approve } from '../queue/controls';
+import { useProject } from '../shell/project';
 
-const MOST = 5;
+const AT_FIRST = 5;
+const stopping = ['red_target', 'no_slots', 'no_reviewer', 'no_runner', 'fault', 'untested_landing', 'rejected'];
 
-function Need({
-  kind,
-  tone = 'warn',
-  actions,
-  children,
-}: {
-  kind: string;
-  tone?: string;
-  actions?: ReactNode;
-  children: ReactNode;
-}) {
+function Need({ kind, actions, children }: { kind: string; actions?: ReactNode; children: ReactNode }) {
   return (
     <li>
-      <Badge state={kind} tone={tone} />
+      <Badge state={kind} tone={stopping.includes(kind) ? 'bad' : 'warn'} />
       <div className="grow">{children}</div>
       <div className="row">{actions}</div>
     </li>
   );
 }
 
+function Either({ about, labels, run }: { about: string; labels: [string, string]; run: (yes: boolean) => Promise<unknown> }) {
+  return labels.map((label, index) => (
+    <Action key={label} primary={index === 0} about={about} run={() => run(index === 0)}>
+      {label}
+    </Action>
+  ));
+}
+
+const Permit = ({ id, about }: { id: string; about: string }) => (
+  <Either about={about} labels={['Allow', 'Deny']} run={(allow) => api.sessions.answerPermissionRequest({ id, allow })} />
+);
+
 export function Question({ request: { id, agent, description, expiresAt } }: { request: PermissionRequest }) {
-  const answer = (allow: boolean) => () => api.sessions.answerPermissionRequest({ id, allow });
-  const actions = (
-    <>
-      <Action primary about={`the request of ${agent}`} run={answer(true)}>
-        Allow
-      </Action>
-      <Action about={`the request of ${agent}`} run={answer(false)}>
-        Deny
-      </Action>
-    </>
-  );
   return (
-    <Need kind="permission" actions={actions}>
+    <Need kind="permission" actions={<Permit id={id} about={`the request of ${agent}`} />}>
       <To path={['agents', agent]} className="title">
         {agent}
       </To>{' '}
@@ -58,146 +50,111 @@ export function Question({ request: { id, agent, description, expiresAt } }: { r
   );
 }
 
-/** All that waits for a person. */
-export function Attention({ project: { id, name: project, paused } }: { project: Project }) {
-  const queue = useRead(api.queue.getQueue, { project });
-  const questions = useRead(api.sessions.listPermissionRequests, { project }).data?.requests ?? [];
-  const accounts = useRead(api.limits.listPausedAccounts, {}).data?.accounts ?? [];
-  const budgets = useRead(api.limits.listBudgets, { project }, 5000).data?.budgets ?? [];
-  const deferred = useRead(api.tasks.listTasks, {
-    project,
-    statuses: ['deferred'],
-    pageSize: MOST,
-    brief: true,
-  }).data;
-  const { notices, hasMore } = useUnread(project);
-
-  const { entries = [], holds = [], pullRequests = [] } = queue.data?.queue ?? {};
-  const approvals = entries.filter(({ mergeStatus }) => mergeStatus === 'awaiting_approval');
-  const reviews = pullRequests.filter(({ needsPerson }) => needsPerson);
-  const unpushed = entries.filter(({ mergeStatus }) => mergeStatus === 'awaiting_push').length;
-  const more = (key: string, path: string[], text: string, query?: string) => (
-    <li key={key}>
-      <To path={path} query={query}>
-        {text}
-      </To>
-    </li>
+/** What the page can do for each kind. The others show their command. */
+function actionsFor({ kind, id, commit = '', number, next }: WaitingItem, project: string): ReactNode {
+  const button = (label: string, run: () => Promise<unknown>, about?: string) => (
+    <Action about={about} run={run}>
+      {label}
+    </Action>
   );
+  switch (kind) {
+    case 'permission_request':
+      return <Permit id={id} about={`the request ${id}`} />;
+    case 'question':
+      return (
+        <>
+          <To path={['stewards', 'runs', id]}>See the run</To>
+          <Either about={`to ${id}`} labels={['Yes', 'No']} run={(yes) => api.runs.answerRun({ id, step: number, answer: yes ? 'yes' : 'no' })} />
+        </>
+      );
+    case 'awaiting_approval':
+      return <Approve entry={{ taskId: id, commit }} />;
+    case 'awaiting_push':
+      return <To path={['queue']}>See the queue</To>;
+    case 'deferred':
+      // Withheld work can make another task the one to reopen first.
+      return next.endsWith(id) ? button('Reopen', () => api.tasks.reopenTask({ id }), id) : undefined;
+    case 'draft_plan':
+      return button('Activate', () => api.plans.activatePlan({ id }), id);
+    case 'dispatch_paused':
+      return button('Resume dispatch', () => api.projects.updateProject({ project, settings: { paused: false } }));
+    case 'queue_paused':
+      return button('Resume the queue', () => api.queue.resumeQueue({ project }));
+    case 'account_paused':
+      return button('Resume accounts', () => api.limits.resumeAccounts({}));
+    case 'budget':
+      return <To path={['agents', '-', 'budgets']}>See the budgets</To>;
+    case 'dead_code':
+      return (
+        <To path={['knowledge', 'ledger']} query="?state=proposed">
+          Decide
+        </To>
+      );
+    case 'pull_request':
+      return <PullRequestLink url={id} />;
+    case 'message':
+      return (
+        <>
+          <To path={['knowledge', 'channels', 'inbox']}>Inbox</To>
+          {button('Read to here', () => api.messages.markChannelRead({ project, channel: 'inbox', sequence: number }), `(message ${number})`)}
+        </>
+      );
+    default:
+      return undefined;
+  }
+}
 
-  const needs = [
-    ...holds.map((hold) => (
-      <Need key={hold.target + hold.kind} kind={hold.kind} tone="bad">
-        <HoldText hold={hold} />
-      </Need>
-    )),
-    ...reviews.map((pull) => (
-      <Need key={pull.url} kind="pull_request">
-        <PullRequestText pull={pull} />
-      </Need>
-    )),
-    ...questions.map((request) => <Question key={request.id} request={request} />),
-    ...approvals.slice(0, MOST).map((entry) => (
-      <Need key={entry.taskId} kind="approval" actions={<Approve entry={entry} />}>
-        <TaskLink id={entry.taskId} title={entry.title} />
-        <p className="quiet">{entry.detail}</p>
-      </Need>
-    )),
-    approvals.length > MOST &&
-      more('approvals', ['queue'], `${approvals.length - MOST} more wait for approval`),
-    ...accounts
-      .filter(({ projectId = id }) => projectId === id)
-      .map(({ provider, executable, model, detail, until }) => (
-        <Need
-          key={[provider, executable, model].join()}
-          kind="paused_account"
-          actions={<Action run={() => api.limits.resumeAccounts({})}>Resume accounts</Action>}
-        >
-          <span className="title">{executable ?? provider}</span> {detail}
-          <p className="quiet">
-            It is tried again <Time at={until} />.
-          </p>
-        </Need>
-      )),
-    ...budgets
-      .filter(({ exhausted }) => exhausted)
-      .map(({ agent = 'The project' }) => (
-        <Need key={agent} kind="budget">
-          {agent} has spent its budget. <code>steward budget set</code> raises it.
-        </Need>
-      )),
-    paused && (
-      <Need
-        key="dispatch"
-        kind="paused"
-        actions={
-          <Action run={() => api.projects.updateProject({ project, settings: { paused: false } })}>
-            Resume dispatch
-          </Action>
-        }
-      >
-        Dispatch is paused, so no task is started.
-      </Need>
-    ),
-    queue.data?.queue?.paused && (
-      <Need
-        key="queue"
-        kind="paused"
-        actions={<Action run={() => api.queue.resumeQueue({ project })}>Resume the queue</Action>}
-      >
-        The merge queue is paused, so nothing lands.
-      </Need>
-    ),
-    unpushed > 0 && more('push', ['queue'], `Tested changes that wait for a push: ${unpushed}`),
-    ...notices.map(({ id: key, kind, content, sequence, taskId, createdAt }) => (
-      <Need
-        key={key}
-        kind={kind}
-        tone={kind === 'escalation' ? 'bad' : 'warn'}
-        actions={
-          <Action
-            about={`(message ${sequence})`}
-            run={() => api.messages.markChannelRead({ project, channel: 'inbox', sequence })}
-          >
-            Read to here
-          </Action>
-        }
-      >
-        <p className="clamp">{content}</p>
-        <p className="quiet">
-          <To path={['knowledge', 'channels', 'inbox']}>Inbox</To> · <Time at={createdAt} />{' '}
-          {taskId && <TaskLink id={taskId} />}
-        </p>
-      </Need>
-    )),
-    hasMore && more('inbox', ['knowledge', 'channels', 'inbox'], 'The inbox has more unread messages'),
-    ...(deferred?.tasks ?? []).map((task) => (
-      <Need
-        key={task.id}
-        kind="deferred"
-        actions={
-          <Action about={task.id} run={() => api.tasks.reopenTask({ id: task.id })}>
-            Reopen
-          </Action>
-        }
-      >
-        <TaskLink id={task.id} title={task.title} />
-        <p className="quiet clamp">{task.deferredReason}</p>
-      </Need>
-    )),
-    deferred?.nextPageToken &&
-      more('deferred', ['tasks', 'list'], 'More tasks are deferred', '?status=deferred'),
-  ].filter(Boolean);
+function Item({ item }: { item: WaitingItem }) {
+  const { kind, id, taskId, title, message, next } = item;
+  const actions = actionsFor(item, useProject());
+  const isOwn = id === taskId;
+  return (
+    <Need kind={kind} actions={actions}>
+      {isOwn ? <TaskLink id={id} title={title} /> : title && <span className="title">{title}</span>}
+      {/* A request is shown whole, since it is answered here. */}
+      <p className={['permission_request', 'question'].includes(kind) ? 'text' : 'clamp'}>
+        <Linked text={message} />
+      </p>
+      {taskId && !isOwn && <TaskLink id={taskId} />}
+      {!actions && <code className="next">{next}</code>}
+    </Need>
+  );
+}
 
+/** Says what a list lacks, and offers more of it. */
+export function Omitted({ omitted, onMore }: { omitted: Omission[]; onMore: () => void }) {
+  if (omitted.length === 0) return null;
+  return (
+    <p className="row quiet omitted">
+      <span className="grow">{omitted.map(({ message }) => message).join(' ')}</span>
+      {omitted.some(({ count }) => count) && <button onClick={onMore}>Show more</button>}
+    </p>
+  );
+}
+
+export function useLimit(atFirst: number): [number, () => void] {
+  const [limit, setLimit] = useState(atFirst);
+  return [limit, () => setLimit(Math.min(10_000, limit * 5))];
+}
+
+/** All that waits for a person. */
+export function Attention() {
+  const [limit, raise] = useLimit(AT_FIRST);
   return (
     <Card title="Needs a person">
-      <Loaded query={queue}>
-        {() =>
-          needs.length > 0 ? (
-            <ul className="items needs">{needs}</ul>
+      <Loaded query={useKept(api.digests.getWaiting, { project: useProject(), limit })}>
+        {({ waiting, omitted }) =>
+          waiting.length + omitted.length > 0 ? (
+            <>
+              <ul className="items needs">
+                {waiting.map((item) => (
+                  <Item key={[item.kind, item.id, item.number].join()} item={item} />
+                ))}
+              </ul>
+              <Omitted omitted={omitted} onMore={raise} />
+            </>
           ) : (
-            <Empty title="Nothing needs you">
-              Approvals, agents’ questions and anything that stops the work appear here.
-            </Empty>
+            <Empty title="Nothing needs you">Approvals, agents’ questions and anything that stops the work appear here.</Empty>
           )
         }
       </Loaded>

@@ -1,93 +1,61 @@
-import type { LandingPeriod } from '@steward/api/task/v1/task';
+import type { Amount, Digest } from '@steward/api/agent_registry/v1/digest';
+import { describeAmount } from '@steward/api/digest';
 import { api } from '../api/api';
-import { useRead } from '../api/queries';
-import { Segments } from '../parts/filters';
-import { Loaded } from '../parts/page';
-import { duration, useNow } from '../parts/time';
-import { useChoice, useProject } from '../shell/project';
+import { useKept } from '../api/queries';
+import { duration } from '../parts/time';
+import { useProject } from '../shell/project';
 import { Chart } from './chart';
 
-const DAY_MS = 86_400_000;
-const COST_DAYS = 14;
-const EVERY_MS = 5000;
-const byDay = {
-  periods: 14,
-  periodMs: DAY_MS,
-  labels: { month: 'short', day: 'numeric', timeZone: 'UTC' },
-} as const;
-const byTime = { hour: 'numeric', minute: '2-digit' } as const;
-const ranges: Record<string, { periods: number; periodMs: number; labels: Intl.DateTimeFormatOptions }> = {
-  '24_hours': { periods: 24, periodMs: DAY_MS / 24, labels: byTime },
-  '1_hour': { periods: 30, periodMs: 120_000, labels: byTime },
-  '14_days': byDay,
-};
+export const EVERY_MS = 5000;
 
-const dollars = (amount: number) => `$${amount.toFixed(2)}`;
+export interface Range {
+  /** Before the present one. */
+  periods: number;
+  periodMs: number;
+  labels: Intl.DateTimeFormatOptions;
+}
 
-export function Trends() {
-  const project = useProject();
-  const { labels, ...range } = ranges[useChoice('range', '24_hours')[0]] ?? byDay;
-  const stats = useRead(api.tasks.getTaskStats, { project, ...range }, EVERY_MS);
-  const today = useNow(DAY_MS);
-  const days = Array.from(
-    { length: COST_DAYS },
-    (_, index) => new Date(today - (COST_DAYS - 1 - index) * DAY_MS),
-  );
-  const usage = useRead(api.limits.getUsage, { project, groupBy: 'day', since: days[0] }, EVERY_MS);
-  const costOn = (day: Date) =>
-    usage.data?.groups.find(({ key }) => day.toISOString().startsWith(key))?.usage?.costUsd;
+const dollars = (usd: number) => describeAmount({ usd, partial: false });
+const priced = (amount?: Amount) => ({ value: amount?.usd, text: amount?.partial ? describeAmount(amount) : undefined });
 
+export function Trends({ digest: { periods, cost }, range }: { digest: Digest; range: Range }) {
+  const request = { project: useProject(), periods: range.periods + 1, periodMs: range.periodMs };
+  const queue = useKept(api.tasks.getTaskStats, request, EVERY_MS).data?.periods ?? [];
+  const points = <T extends { start?: Date }>(all: T[], pick: (period: T) => { value?: number; text?: string }) =>
+    all.map((period) => ({ label: period.start?.toLocaleString(undefined, range.labels) ?? '', ...pick(period) }));
+  const latest = queue.findLast(({ timeToLandMs }) => timeToLandMs !== undefined)?.timeToLandMs;
   return (
-    <>
-      <div className="card-head">
-        <h2>Trends</h2>
-        <Segments name="range" label="Period" options={Object.keys(ranges)} />
-      </div>
-      <Loaded query={stats}>
-        {({ periods }) => {
-          const points = (pick: (period: LandingPeriod) => number | undefined) =>
-            periods.map((period) => ({
-              label: period.start?.toLocaleString(undefined, labels) ?? '',
-              value: pick(period),
-            }));
-          const latest = periods.findLast(({ timeToLandMs }) => timeToLandMs !== undefined)?.timeToLandMs;
-          return (
-            <div className="charts">
-              <Chart
-                title="Throughput"
-                headline={String(periods.reduce((sum, it) => sum + it.landed, 0))}
-                caption="landed"
-                points={points((it) => it.landed)}
-                format={String}
-              />
-              <Chart
-                title="Time to land"
-                headline={latest === undefined ? '–' : duration(latest)}
-                caption="latest median"
-                points={points((it) => it.timeToLandMs)}
-                format={duration}
-              />
-              <Chart
-                title="Queue depth"
-                headline={String(Math.max(...periods.map((it) => it.queueDepth)))}
-                caption="at most"
-                points={points((it) => it.queueDepth)}
-                format={String}
-              />
-              <Chart
-                title="Cost"
-                headline={dollars(usage.data?.total?.costUsd ?? 0)}
-                caption={`in ${COST_DAYS} days`}
-                points={days.map((day) => ({
-                  label: day.toLocaleString(undefined, byDay.labels),
-                  value: costOn(day),
-                }))}
-                format={dollars}
-              />
-            </div>
-          );
-        }}
-      </Loaded>
-    </>
+    <div className="charts">
+      <Chart title="Throughput" headline={String(cost?.landed ?? 0)} caption="landed" points={points(periods, (it) => ({ value: it.landed }))} format={String} />
+      <Chart
+        title="Failures"
+        headline={String(periods.reduce((sum, it) => sum + it.failures, 0))}
+        caption="also of what landed later"
+        points={points(periods, (it) => ({ value: it.failures }))}
+        format={String}
+      />
+      <Chart
+        title="Time to land"
+        headline={latest === undefined ? '–' : duration(latest)}
+        caption="latest median"
+        points={points(queue, (it) => ({ value: it.timeToLandMs }))}
+        format={duration}
+      />
+      <Chart title="Cost" headline={describeAmount(cost?.spent)} caption="spent" points={points(periods, (it) => priced(it.spent))} format={dollars} />
+      <Chart
+        title="Cost per landed change"
+        headline={describeAmount(cost?.perLanded)}
+        caption="on average"
+        points={points(periods, (it) => priced(it.perLanded))}
+        format={dollars}
+      />
+      <Chart
+        title="Queue depth"
+        headline={String(Math.max(0, ...queue.map((it) => it.queueDepth)))}
+        caption="at most"
+        points={points(queue, (it) => ({ value: it.queueDepth }))}
+        format={String}
+      />
+    </div>
   );
 }

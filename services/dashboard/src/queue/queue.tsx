@@ -7,16 +7,19 @@ import { Card, Empty, Loaded } from '../parts/page';
 import { Table } from '../parts/table';
 import { Time } from '../parts/time';
 import { useProject } from '../shell/project';
+import { useWhy, WhyLine } from '../tasks/why';
 import { Chain, Legend } from './chain';
 import { Approve, HoldText, PullRequestText, StackedOn } from './controls';
 import { QueueFrame } from './frame';
 import { GateTable } from './gates';
 
 const RECENT_GATES = 15;
+const MOST_EXPLAINED = 100;
 const isEjected = ({ mergeStatus }: QueueEntry) =>
   ['conflict', 'test_failed', 'rejected', 'failed'].includes(mergeStatus);
 
 function Entries({ title, entries }: { title: string; entries: QueueEntry[] }) {
+  const whyOf = useWhy(entries.slice(0, MOST_EXPLAINED).map(({ taskId }) => taskId));
   if (entries.length === 0) return null;
   return (
     <Card title={title}>
@@ -29,9 +32,10 @@ function Entries({ title, entries }: { title: string; entries: QueueEntry[] }) {
             <>
               <TaskLink id={entry.taskId} title={entry.title} />
               <p className="quiet text">
-                <span className="id">{entry.taskId}</span> {entry.detail && '· '}
-                <Linked text={entry.detail} />
+                <span className="id">{entry.taskId}</span>{' '}
+                {(isEjected(entry) || !whyOf(entry.taskId)) && <Linked text={entry.detail && `· ${entry.detail}`} />}
               </p>
+              <WhyLine why={whyOf(entry.taskId)} />
               {entry.fixId && (
                 <p className="quiet">
                   Its fix is <TaskLink id={entry.fixId} />

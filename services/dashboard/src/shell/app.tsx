@@ -13,6 +13,7 @@ import { Ledger } from '../knowledge/ledger';
 import { Memories } from '../knowledge/memories';
 import { Budgets } from '../limits/budgets';
 import { Pools } from '../limits/pools';
+import { Events } from '../overview/events';
 import { Overview } from '../overview/overview';
 import { Empty, Loaded, Page } from '../parts/page';
 import { Branches } from '../queue/branches';
@@ -37,6 +38,7 @@ import { SignedIn } from './visitor';
 const views = {
   '': <Navigate to="overview" replace />,
   overview: <Overview />,
+  'overview/events': <Events />,
   tasks: <Board />,
   'tasks/list': <TaskList />,
   'tasks/plans': <Plans />,

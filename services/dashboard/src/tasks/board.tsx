@@ -5,11 +5,13 @@ import { TaskLink, To } from '../parts/links';
 import { Empty, Loaded } from '../parts/page';
 import { useProject } from '../shell/project';
 import { ConflictBadge } from './conflicts';
-import { stateOf, statuses, TasksPage } from './tasks';
+import { stateOf, TasksPage } from './tasks';
+import { useWhy, WhyLine } from './why';
 
 const CARDS = 15;
 
-function Column({ status, count }: { status: string; count: number }) {
+function useColumn(status: string, counts: Partial<Record<string, number>>) {
+  const count = counts[status] ?? 0;
   const request = {
     project: useProject(),
     statuses: [status],
@@ -17,7 +19,12 @@ function Column({ status, count }: { status: string; count: number }) {
     pageSize: CARDS,
     brief: true,
   };
-  const tasks = useRead(api.tasks.listTasks, count > 0 ? request : undefined).data?.tasks ?? [];
+  return { status, count, tasks: useRead(api.tasks.listTasks, count > 0 ? request : undefined).data?.tasks ?? [] };
+}
+
+type ColumnProps = ReturnType<typeof useColumn> & { whyOf: ReturnType<typeof useWhy> };
+
+function Column({ status, count, tasks, whyOf }: ColumnProps) {
   return (
     <section className="column" aria-label={labelOf(status)}>
       <h2>
@@ -34,6 +41,7 @@ function Column({ status, count }: { status: string; count: number }) {
               {stateOf(task) !== status && <Badge state={stateOf(task)} />}
               <ConflictBadge task={task} />
             </p>
+            {status !== 'closed' && <WhyLine why={whyOf(task.id)} />}
           </li>
         ))}
       </ul>
@@ -46,6 +54,24 @@ function Column({ status, count }: { status: string; count: number }) {
   );
 }
 
+function Columns({ counts }: { counts: Record<string, number> }) {
+  const columns = [
+    useColumn('open', counts),
+    useColumn('in_progress', counts),
+    useColumn('review', counts),
+    useColumn('deferred', counts),
+    useColumn('closed', counts),
+  ];
+  const whyOf = useWhy(columns.flatMap(({ status, tasks }) => (status === 'closed' ? [] : tasks.map(({ id }) => id))));
+  return (
+    <div className="board">
+      {columns.map((column) => (
+        <Column key={column.status} {...column} whyOf={whyOf} />
+      ))}
+    </div>
+  );
+}
+
 export function Board() {
   const stats = useRead(api.tasks.getTaskStats, { project: useProject() });
   return (
@@ -53,11 +79,7 @@ export function Board() {
       <Loaded query={stats}>
         {({ counts }) =>
           Object.values(counts).some(Boolean) ? (
-            <div className="board">
-              {statuses.map((status) => (
-                <Column key={status} status={status} count={counts[status] ?? 0} />
-              ))}
-            </div>
+            <Columns counts={counts} />
           ) : (
             <Empty title="No tasks yet" command='steward goal "Add a login page"'>
               Create one, or give a director a goal to plan.

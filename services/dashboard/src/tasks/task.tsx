@@ -19,6 +19,7 @@ import { Diff } from './diff';
 import { ApprovalReasons, Fix, SecretHits } from './holds';
 import { Messages } from './messages';
 import { stateOf } from './tasks';
+import { WhyBanner } from './why';
 
 function History({ task: { id } }: { task: Task }) {
   return (
@@ -128,7 +129,7 @@ export function TaskPage() {
     <Loaded query={useRead(api.tasks.getTask, { id })}>
       {({ task }) => {
         if (!task) return null;
-        const why = task.deferredReason ?? (task.status === 'review' && task.mergeDetail);
+        const failure = ['conflict', 'test_failed', 'rejected'].includes(stateOf(task)) && task.mergeDetail;
         const texts = Object.entries({
           Description: task.description,
           'Acceptance criteria': task.acceptance,
@@ -144,9 +145,10 @@ export function TaskPage() {
             }
             actions={<TaskActions task={task} />}
           >
-            {why && (
+            <WhyBanner id={id} />
+            {failure && (
               <p className="banner text" data-tone={toneOf(stateOf(task))}>
-                <Linked text={why} />
+                <Linked text={failure} />
               </p>
             )}
             <div className="split">
