@@ -311,8 +311,10 @@ describe('with each service in its own process', () => {
   const stack = useStack({ split: true, env: { STEWARD_CONNECTIONS: '4' } });
 
   test('tasks, locks and memories work while the git service is down, also in services that start then', async () => {
-    const { steward, name } = await stack.project();
+    const { steward, name, submit } = await stack.project();
     await steward.updateProject({ leaseMs: 3 * 3600_000 });
+    await steward.pauseQueue();
+    const queued = await submit({ a: '' });
     await stack.processes.git.kill();
     await Promise.all(['task', 'lock', 'gateway'].map((service) => stack.processes[service].kill()));
     for (const service of ['task', 'lock', 'gateway']) stack.processes[service].start();
@@ -328,6 +330,9 @@ describe('with each service in its own process', () => {
     expect((await steward.listMemories()).map(({ title }) => title)).toEqual(['Kept']);
     expect((await stack.cli(['task', 'list'])).stdout).toContain('Without git');
     expect(await steward.explainTask(id)).toMatchObject({ reason: 'working' });
+    await steward.resumeQueue();
+    const why = async () => (await steward.explainTask(queued.id)).message;
+    await until('the queued change names the cause', async () => (await why()).includes('the git service'));
     expect((await steward.getDigest()).omitted).toMatchObject([{ kind: 'dead_code', count: undefined }]);
     expect((await steward.getProject()).name).toBe(name);
     await expect(steward.createTask({ title: 'Aimed', target: 'next' })).rejects.toThrow(
@@ -405,7 +410,17 @@ test('a watch is woken by the writes of any process to its collections', async (
 test('work lands after NATS has come back without its data', async () => {
   const project = await stack.project();
   await project.worker('w', 'echo a > a.txt');
-  const after = await project.steward.getEventCursor();
+  const watchFrom = (after: string) => project.steward.watchEvents({ after })[Symbol.asyncIterator]().next();
+  const old = await project.steward.getEventCursor();
+  await project.steward.emitEvent({ type: 'custom.lost' });
+  const after = await until('it is stored', async () => {
+    const cursor = await project.steward.getEventCursor();
+    return cursor !== old && cursor;
+  });
+  const before = await connectNats(stack.servers);
+  await (await jetstreamManager(before)).streams.purge('STEWARD_EVENTS');
+  await before.close();
+  await expect(watchFrom(old)).rejects.toMatchObject({ reason: 'cursor_expired' });
   const pid = stack.servers.pids.nats!;
   process.kill(pid, 'SIGSTOP');
   await rm(join(stack.dir, 'servers/servers/nats'), { recursive: true });
@@ -419,7 +434,5 @@ test('work lands after NATS has come back without its data', async () => {
     (await jetstreamManager(nats)).consumers.info('STEWARD_EVENTS', 'runner-dispatch_default');
   await until('events are handled again', async () => (await dispatch()).ack_floor.consumer_seq > 0);
   await nats.close();
-  await expect(project.steward.watchEvents({ after })[Symbol.asyncIterator]().next()).rejects.toMatchObject({
-    reason: 'cursor_foreign',
-  });
+  await expect(watchFrom(after)).rejects.toMatchObject({ reason: 'cursor_foreign' });
 });

@@ -16,6 +16,7 @@ import { TreeServiceDefinition } from '@steward/api/internal/git/v1/tree';
 import { GuidanceServiceDefinition } from '@steward/api/internal/memory/v1/guidance';
 import { RemovalServiceDefinition } from '@steward/api/internal/removal/v1/removal';
 import { RunnerServiceDefinition } from '@steward/api/internal/runner/v1/runner';
+import { ProblemServiceDefinition } from '@steward/api/internal/status/v1/health';
 import { ClaimServiceDefinition } from '@steward/api/internal/task/v1/claim';
 import { GateServiceDefinition } from '@steward/api/internal/task/v1/gate';
 import { OutcomeServiceDefinition } from '@steward/api/internal/task/v1/outcome';
@@ -62,6 +63,8 @@ const directory = {
   forge: [ForgeServiceDefinition, 'STEWARD_GIT_ADDRESS'],
   conflicts: [ConflictServiceDefinition, 'STEWARD_GIT_ADDRESS'],
   tree: [TreeServiceDefinition, 'STEWARD_GIT_ADDRESS'],
+  gitHealth: [ProblemServiceDefinition, 'STEWARD_GIT_ADDRESS'],
+  runnerHealth: [ProblemServiceDefinition, 'STEWARD_RUNNER_ADDRESS'],
   runner: [RunnerServiceDefinition, 'STEWARD_RUNNER_ADDRESS'],
   registryRemoval: [RemovalServiceDefinition, 'STEWARD_AGENT_REGISTRY_ADDRESS'],
   taskRemoval: [RemovalServiceDefinition, 'STEWARD_TASK_ADDRESS'],

@@ -1,5 +1,5 @@
 import { StaffingServiceDefinition, type Hindrance } from '@steward/api/internal/agent_registry/v1/staffing';
-import { endpoint, field, rpc, type Endpoint } from '@steward/service';
+import { cachedUntil, endpoint, field, rpc, type Endpoint, type Peers } from '@steward/service';
 import { z } from 'zod';
 import { isDispatched, isReviewer } from '../agents/agent';
 import type { Context } from '../context';
@@ -9,6 +9,9 @@ import type { Store } from '../store';
 import { readAgents, readStaff } from './capacity';
 import { leastOf, whyOff } from './hindrance';
 import { pendingRequests } from './permissions';
+
+const HEALTH_TIMEOUT_MS = 2500;
+const HEALTH_TTL_MS = 5000;
 
 /** With a name that is free, so that the command works. */
 async function nobody(
@@ -53,10 +56,26 @@ async function staffingOf(store: Store, scope: Scope) {
   };
 }
 
-export function staffingEndpoint({ store }: Context): Endpoint {
+async function findOutage({ gitHealth, runnerHealth }: Peers): Promise<string | undefined> {
+  const promptly = { timeoutMs: HEALTH_TIMEOUT_MS };
+  const reports = await Promise.all([
+    gitHealth.listProblems({}, promptly).catch((error: unknown) => ({ problems: [(error as Error).message] })),
+    // A runner tells of Temporal. One that does not answer may be only one of many.
+    runnerHealth.listProblems({}, promptly).catch(() => ({ problems: [] })),
+  ]);
+  const [ofGit, ofRunner] = reports.map(({ problems }) => problems[0]);
+  return ofGit ? `the git service: ${ofGit}` : ofRunner && `a runner: ${ofRunner}`;
+}
+
+export function staffingEndpoint({ store, runtime }: Context): Endpoint {
+  const outages = cachedUntil<string | undefined>(runtime.bus, [], HEALTH_TTL_MS);
   return endpoint(StaffingServiceDefinition, {
-    getStaffing: rpc('service', z.object({ projectId: field.reference }), ({ projectId }, { cluster }) =>
-      staffingOf(store, { cluster, projectId }),
-    ),
+    getStaffing: rpc('service', z.object({ projectId: field.reference }), async ({ projectId }, { cluster }) => {
+      const [staffing, outage] = await Promise.all([
+        staffingOf(store, { cluster, projectId }),
+        outages('', () => findOutage(runtime.peers(cluster))),
+      ]);
+      return { ...staffing, outage };
+    }),
   });
 }

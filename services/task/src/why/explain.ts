@@ -6,7 +6,7 @@ import { stateOf } from '../tasks/life';
 import type { TaskRecord } from '../tasks/task';
 import { answer, type Answer, type Ask, type Facts } from './facts';
 import { inQueue } from './queue';
-import { dispatchPaused, held, hindered, noRunner, unknown } from './staff';
+import { dispatchPaused, held, hindered, noRunner, outage, registryDown } from './staff';
 
 /** How many tasks an answer follows, from one to the next that it waits for. */
 export const MOST_STEPS = 4;
@@ -130,12 +130,13 @@ function undispatched({ _id }: TaskRecord, facts: Facts, ask: Ask): Answer {
       `waits for ${taken.by}, which is changing ${taken.file}`,
       ask(taken.by).next,
     );
-  if (!staffing) return unknown;
+  if (!staffing) return registryDown;
   const { workers } = staffing;
   const obstacle = workers && hindered('worker', workers, facts);
   // No worker would come free without a runner, but a runner alone would not make up for a missing one.
   const first = workers?.kind === 'busy' ? (noRunner(facts) ?? obstacle) : (obstacle ?? noRunner(facts));
-  if (first) return first;
+  const stop = first ?? outage(facts);
+  if (stop) return stop;
   const ready = `steward task ready${projectFlag}`;
   if (startable.has(_id)) return answer('starting', 'is ready, and a worker is free for it', ready);
   return startable.size < staffing.freeSlots

@@ -62,10 +62,10 @@ export type Reason =
   | 'regenerating'
   | 'red_target'
   | 'scheduled'
+  | 'service_down'
   | 'stacked'
   | 'starting'
   | 'testing'
-  | 'unknown'
   | 'usage_limit'
   | 'workers_busy'
   | 'working';

@@ -2,7 +2,7 @@
 import { policyWaits } from '../queue/waits';
 import type { Queued } from '../tasks/task';
 import { answer, type Answer, type Ask, type Facts } from './facts';
-import { dispatchPaused, held, hindered, noRunner, unknown } from './staff';
+import { dispatchPaused, held, hindered, noRunner, outage } from './staff';
 
 /** The queue's own notes are clauses about "it". */
 const predicateOf = (clause: string) => clause.replace(/^it /, '');
@@ -54,6 +54,7 @@ function beforeGate(task: Queued, facts: Facts, ask: Ask): Answer | undefined {
     dispatchPaused(facts, 'review') ??
     (staffing?.reviewers && hindered('review', staffing.reviewers, facts)) ??
     noRunner(facts) ??
+    outage(facts) ??
     (notBefore
       ? answer('backing_off', `is reviewed again at ${notBefore.toISOString()}`, history)
       : answer('in_review', predicateOf(wait.detail), `steward queue status${facts.projectFlag}`))
@@ -90,7 +91,8 @@ function landing(task: Queued, facts: Facts): Answer {
   const isOffered = begun?.viaPullRequest && !begun.committed;
   // A pause does not stop a push or a merge that has begun.
   const obstacle = status === 'merging' && !isOffered ? faulty(task, facts) : stopped(task, facts);
-  if (obstacle) return obstacle;
+  const stop = obstacle ?? outage(facts);
+  if (stop) return stop;
   if (!isOffered || !proposal?.url) return answer('landing', `is landing on ${target}`, next);
   return answer('pull_request', `waits in ${proposal.url} for ${proposal.wait?.what ?? 'the forge'}`, next);
 }
@@ -122,10 +124,11 @@ function inLine(task: Queued, facts: Facts): Answer {
   if (record?.landing?.viaPullRequest && record.proposal?.url)
     return answer('pull_request', `waits behind the pull request ${record.proposal.url}`, status);
 
+  const down = outage(facts);
+  if (down) return down;
   const code = record?.waiting[_id] ?? '';
   const note = policyWaits[code];
   if (note) return answer(code === 'stacked' ? 'stacked' : 'queued', predicateOf(note), status);
-  if (!facts.staffing) return unknown;
   return merge.status === 'testing'
     ? answer('testing', 'is being tested, with the changes around it', status)
     : answer('queued', 'waits for its turn in the merge queue', status);

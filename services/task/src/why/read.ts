@@ -11,7 +11,7 @@ import type { TaskRecord } from '../tasks/task';
 import { MOST_STEPS } from './explain';
 import type { Facts, QueueFacts } from './facts';
 
-const REGISTRY_TIMEOUT_MS = 3000;
+const REGISTRY_TIMEOUT_MS = 5000;
 
 /** Leaves out what is long, and what no answer needs. */
 export const whyProjection = Object.fromEntries(

@@ -33,11 +33,15 @@ export function dispatchPaused(
   );
 }
 
-export const unknown = answer(
-  'unknown',
-  'waits for something that cannot be told now, since the agent-registry service does not answer',
-  'steward status',
-);
+const down = (what: string) => answer('service_down', `waits for ${what}`, 'steward status');
+
+export const registryDown = down('the agent-registry service, which does not answer');
+
+/** For a task whose next step would otherwise come by itself. */
+export function outage({ staffing }: Facts): Answer | undefined {
+  if (!staffing) return registryDown;
+  return staffing.outage ? down(staffing.outage) : undefined;
+}
 
 export function noRunner({ staffing }: Facts): Answer | undefined {
   if (staffing?.hasRunner !== false) return undefined;
