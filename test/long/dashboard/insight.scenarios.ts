@@ -10,7 +10,7 @@ describe('insight', () => {
     const second = await steward.createTask({ title: 'Say goodbye', after: [first.id] });
     const broken = await project.submit({ bad: '' }, { message: 'Break the build' });
     await project.waitFor(broken, { mergeStatus: 'test_failed' });
-    const { page, click, sees, visit, inspect } = await open(project);
+    const { page, sees, visit, inspect } = await open(project);
     const asked: string[] = [];
     page.on('request', (request) => request.url().endsWith('/ExplainTasks') && asked.push(request.postData()!));
 
@@ -37,6 +37,11 @@ describe('insight', () => {
     await page.getByRole('row', { name: /^w .*\$0\.25.*900$/ }).waitFor();
     await sees(/^Test failed/);
     await inspect('digest');
+  });
+
+  test('the digest is given a schedule', async () => {
+    const { steward, name } = await stack.project();
+    const { page, click, sees } = await open({ name });
 
     await page.getByRole('link', { name: 'Post on a schedule' }).click();
     await click('Add a webhook');
