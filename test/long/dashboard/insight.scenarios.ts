@@ -12,7 +12,10 @@ describe('insight', () => {
     await project.waitFor(broken, { mergeStatus: 'test_failed' });
     const { page, sees, visit, inspect } = await open(project);
     const asked: string[] = [];
-    page.on('request', (request) => request.url().endsWith('/ExplainTasks') && asked.push(request.postData()!));
+    page.on(
+      'request',
+      (request) => request.url().endsWith('/ExplainTasks') && asked.push(request.postData()!),
+    );
 
     await visit('tasks');
     await sees(`It comes after ${first.id}, which waits for a worker`);
@@ -27,7 +30,9 @@ describe('insight', () => {
     await sees('merge_failed');
     for (const { id } of [second, broken]) await steward.deferTask(id, { reason: 'not today' });
     await scripted(project, { name: 'w' }, [
-      { do: [{ run: 'echo hello > greeting' }, { usage: { inputTokens: 900, costUsd: 0.25 } }, release('w')] },
+      {
+        do: [{ run: 'echo hello > greeting' }, { usage: { inputTokens: 900, costUsd: 0.25 } }, release('w')],
+      },
     ]);
     await sees('task_merged');
     await inspect('events');
@@ -41,7 +46,7 @@ describe('insight', () => {
 
   test('the digest is given a schedule', async () => {
     const { steward, name } = await stack.project();
-    const { page, click, sees } = await open({ name });
+    const { page, click, sees, inspect } = await open({ name });
 
     await page.getByRole('link', { name: 'Post on a schedule' }).click();
     await click('Add a webhook');
@@ -51,6 +56,9 @@ describe('insight', () => {
     await page.getByLabel('Time zone').fill('Europe/Berlin');
     await click('Add');
     await sees('0 8 1 1 *');
-    expect(await steward.listWebhooks()).toMatchObject([{ digest: '0 8 1 1 *', timezone: 'Europe/Berlin', channels: [] }]);
+    await inspect('digest-schedule');
+    expect(await steward.listWebhooks()).toMatchObject([
+      { digest: '0 8 1 1 *', timezone: 'Europe/Berlin', channels: [] },
+    ]);
   });
 });

@@ -59,7 +59,9 @@ async function staffingOf(store: Store, scope: Scope) {
 async function findOutage({ gitHealth, runnerHealth }: Peers): Promise<string | undefined> {
   const promptly = { timeoutMs: HEALTH_TIMEOUT_MS };
   const reports = await Promise.all([
-    gitHealth.listProblems({}, promptly).catch((error: unknown) => ({ problems: [(error as Error).message] })),
+    gitHealth
+      .listProblems({}, promptly)
+      .catch((error: unknown) => ({ problems: [(error as Error).message] })),
     // A runner tells of Temporal. One that does not answer may be only one of many.
     runnerHealth.listProblems({}, promptly).catch(() => ({ problems: [] })),
   ]);
@@ -70,12 +72,16 @@ async function findOutage({ gitHealth, runnerHealth }: Peers): Promise<string | 
 export function staffingEndpoint({ store, runtime }: Context): Endpoint {
   const outages = cachedUntil<string | undefined>(runtime.bus, [], HEALTH_TTL_MS);
   return endpoint(StaffingServiceDefinition, {
-    getStaffing: rpc('service', z.object({ projectId: field.reference }), async ({ projectId }, { cluster }) => {
-      const [staffing, outage] = await Promise.all([
-        staffingOf(store, { cluster, projectId }),
-        outages('', () => findOutage(runtime.peers(cluster))),
-      ]);
-      return { ...staffing, outage };
-    }),
+    getStaffing: rpc(
+      'service',
+      z.object({ projectId: field.reference }),
+      async ({ projectId }, { cluster }) => {
+        const [staffing, outage] = await Promise.all([
+          staffingOf(store, { cluster, projectId }),
+          outages('', () => findOutage(runtime.peers(cluster))),
+        ]);
+        return { ...staffing, outage };
+      },
+    ),
   });
 }

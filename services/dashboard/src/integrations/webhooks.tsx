@@ -16,12 +16,14 @@ function WebhookForm({ onClose }: { onClose: () => void }) {
       verb="Add"
       draft="webhook/new"
       initial={{ channels: 'inbox' }}
-      run={({ url, format, channels }, { requestId }) =>
+      run={({ url, format, channels, digest, timezone }, { requestId }) =>
         api.messages.addWebhook({
           project,
           url: url?.trim(),
           format,
           channels: listOf(channels, /[\s,]/),
+          digest: digest?.trim() || undefined,
+          timezone: timezone?.trim() || undefined,
           requestId,
         })
       }
@@ -38,6 +40,15 @@ function WebhookForm({ onClose }: { onClose: () => void }) {
       <div className="pair">
         <Field name="format" label="Format" options={{ json: 'JSON', slack: 'Slack' }} />
         <Field name="channels" label="Channels" faults="channel agent" hint="Such as inbox, @m-steward-1" />
+      </div>
+      <div className="pair">
+        <Field
+          name="digest"
+          label="Digest schedule"
+          hint="Such as 0 8 * * 1-5. With no channel, it gets only digests."
+          code
+        />
+        <Field name="timezone" label="Time zone" placeholder="UTC" hint="Such as Europe/Berlin" />
       </div>
     </FormDialog>
   );
@@ -66,6 +77,12 @@ export function Webhooks() {
                 </>
               ),
               Channels: ({ channels }) => channels.join(', '),
+              Digest: ({ digest, timezone, nextDigestAt }) =>
+                digest && (
+                  <>
+                    <code>{digest}</code> {timezone}, next <Time at={nextDigestAt} />
+                  </>
+                ),
               Waiting: ({ pending }) => pending,
               Added: ({ createdAt }) => <Time at={createdAt} />,
               _Actions: ({ id }) => (

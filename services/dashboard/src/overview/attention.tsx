@@ -12,7 +12,15 @@ import { Approve } from '../queue/controls';
 import { useProject } from '../shell/project';
 
 const AT_FIRST = 5;
-const stopping = ['red_target', 'no_slots', 'no_reviewer', 'no_runner', 'fault', 'untested_landing', 'rejected'];
+const stopping = [
+  'red_target',
+  'no_slots',
+  'no_reviewer',
+  'no_runner',
+  'fault',
+  'untested_landing',
+  'rejected',
+];
 
 function Need({ kind, actions, children }: { kind: string; actions?: ReactNode; children: ReactNode }) {
   return (
@@ -24,7 +32,15 @@ function Need({ kind, actions, children }: { kind: string; actions?: ReactNode; 
   );
 }
 
-function Either({ about, labels, run }: { about: string; labels: [string, string]; run: (yes: boolean) => Promise<unknown> }) {
+function Either({
+  about,
+  labels,
+  run,
+}: {
+  about: string;
+  labels: [string, string];
+  run: (yes: boolean) => Promise<unknown>;
+}) {
   return labels.map((label, index) => (
     <Action key={label} primary={index === 0} about={about} run={() => run(index === 0)}>
       {label}
@@ -33,7 +49,11 @@ function Either({ about, labels, run }: { about: string; labels: [string, string
 }
 
 const Permit = ({ id, about }: { id: string; about: string }) => (
-  <Either about={about} labels={['Allow', 'Deny']} run={(allow) => api.sessions.answerPermissionRequest({ id, allow })} />
+  <Either
+    about={about}
+    labels={['Allow', 'Deny']}
+    run={(allow) => api.sessions.answerPermissionRequest({ id, allow })}
+  />
 );
 
 export function Question({ request: { id, agent, description, expiresAt } }: { request: PermissionRequest }) {
@@ -64,7 +84,11 @@ function actionsFor({ kind, id, commit = '', number, next }: WaitingItem, projec
       return (
         <>
           <To path={['stewards', 'runs', id]}>See the run</To>
-          <Either about={`to ${id}`} labels={['Yes', 'No']} run={(yes) => api.runs.answerRun({ id, step: number, answer: yes ? 'yes' : 'no' })} />
+          <Either
+            about={`to ${id}`}
+            labels={['Yes', 'No']}
+            run={(yes) => api.runs.answerRun({ id, step: number, answer: yes ? 'yes' : 'no' })}
+          />
         </>
       );
     case 'awaiting_approval':
@@ -77,7 +101,9 @@ function actionsFor({ kind, id, commit = '', number, next }: WaitingItem, projec
     case 'draft_plan':
       return button('Activate', () => api.plans.activatePlan({ id }), id);
     case 'dispatch_paused':
-      return button('Resume dispatch', () => api.projects.updateProject({ project, settings: { paused: false } }));
+      return button('Resume dispatch', () =>
+        api.projects.updateProject({ project, settings: { paused: false } }),
+      );
     case 'queue_paused':
       return button('Resume the queue', () => api.queue.resumeQueue({ project }));
     case 'account_paused':
@@ -96,7 +122,11 @@ function actionsFor({ kind, id, commit = '', number, next }: WaitingItem, projec
       return (
         <>
           <To path={['knowledge', 'channels', 'inbox']}>Inbox</To>
-          {button('Read to here', () => api.messages.markChannelRead({ project, channel: 'inbox', sequence: number }), `(message ${number})`)}
+          {button(
+            'Read to here',
+            () => api.messages.markChannelRead({ project, channel: 'inbox', sequence: number }),
+            `(message ${number})`,
+          )}
         </>
       );
     default:
@@ -111,8 +141,8 @@ function Item({ item }: { item: WaitingItem }) {
   return (
     <Need kind={kind} actions={actions}>
       {isOwn ? <TaskLink id={id} title={title} /> : title && <span className="title">{title}</span>}
-      {/* A request is shown whole, since it is answered here. */}
-      <p className={['permission_request', 'question'].includes(kind) ? 'text' : 'clamp'}>
+      {/* These two can be long, and are whole behind their links. */}
+      <p className={['message', 'deferred'].includes(kind) ? 'clamp' : 'text'}>
         <Linked text={message} />
       </p>
       {taskId && !isOwn && <TaskLink id={taskId} />}
@@ -154,7 +184,9 @@ export function Attention() {
               <Omitted omitted={omitted} onMore={raise} />
             </>
           ) : (
-            <Empty title="Nothing needs you">Approvals, agents’ questions and anything that stops the work appear here.</Empty>
+            <Empty title="Nothing needs you">
+              Approvals, agents’ questions and anything that stops the work appear here.
+            </Empty>
           )
         }
       </Loaded>

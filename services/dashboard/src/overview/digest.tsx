@@ -19,13 +19,19 @@ const byHour = { periods: 24, periodMs: HOUR_MS, labels: { ...byTime, weekday: '
 const ranges: Partial<Record<string, Range>> = {
   '24_hours': byHour,
   '1_hour': { periods: 30, periodMs: 120_000, labels: byTime },
-  '14_days': { periods: 14, periodMs: 24 * HOUR_MS, labels: { month: 'short', day: 'numeric', timeZone: 'UTC' } },
+  '14_days': {
+    periods: 14,
+    periodMs: 24 * HOUR_MS,
+    labels: { month: 'short', day: 'numeric', timeZone: 'UTC' },
+  },
 };
 
 function Landed({ digest: { landed, omitted }, onMore }: { digest: Digest; onMore: () => void }) {
   return (
     <Card title="Landed">
-      {landed.length === 0 && <Empty title="Nothing landed">Changes that reach the target appear here.</Empty>}
+      {landed.length === 0 && (
+        <Empty title="Nothing landed">Changes that reach the target appear here.</Empty>
+      )}
       <ul className="items">
         {landed.map(({ id, title, agent, at, fixes, cost }) => (
           <li key={id}>
@@ -33,7 +39,8 @@ function Landed({ digest: { landed, omitted }, onMore }: { digest: Digest; onMor
               <TaskLink id={id} title={title} />
               <p className="quiet">
                 {agent} · <Time at={at} />
-                {fixes > 0 && ` · after ${fixes} ${fixes === 1 ? 'fix' : 'fixes'}`} · cost {describeAmount(cost)}
+                {fixes > 0 && ` · after ${fixes} ${fixes === 1 ? 'fix' : 'fixes'}`} · cost{' '}
+                {describeAmount(cost)}
               </p>
             </div>
           </li>
@@ -47,7 +54,9 @@ function Landed({ digest: { landed, omitted }, onMore }: { digest: Digest; onMor
 function Failed({ digest: { failed, omitted }, onMore }: { digest: Digest; onMore: () => void }) {
   return (
     <Card title="Failed">
-      {failed.length === 0 && <Empty title="Nothing failed">Work that failed and has not landed since appears here.</Empty>}
+      {failed.length === 0 && (
+        <Empty title="Nothing failed">Work that failed and has not landed since appears here.</Empty>
+      )}
       <ul className="items">
         {failed.map(({ id, title, kind, detail, at, status }) => (
           <li key={id}>
@@ -94,8 +103,8 @@ function Costs({ agents }: { agents: AgentCost[] }) {
       />
       {agents.length > 0 && (
         <p className="quiet omitted">
-          A change counts for its author, with its fixes, its reviews and the author’s failed work. Commands, Codex and
-          outside agents report no cost.
+          A change counts for its author, with its fixes, its reviews and the author’s failed work. Commands,
+          Codex and outside agents report no cost.
         </p>
       )}
     </Card>

@@ -38,8 +38,16 @@ function useFeed(project: string, types: string[]) {
       let feed = queries.getQueryData<Feed>(queryKey) ?? { events: [], seen: 0, more: true };
       for (let calls = 0; calls === 0 || (feed.more && calls < MOST_CALLS_AT_ONCE); calls++) {
         const start = feed.cursor ? { after: feed.cursor } : { since: new Date(Date.now() - BACK_MS) };
-        for (const { events, cursor, more } of await api.events.watchEvents({ project, types, once: true, ...start }, signal))
-          feed = { events: [...events.toReversed(), ...feed.events].slice(0, KEPT), seen: feed.seen + events.length, cursor, more };
+        for (const { events, cursor, more } of await api.events.watchEvents(
+          { project, types, once: true, ...start },
+          signal,
+        ))
+          feed = {
+            events: [...events.toReversed(), ...feed.events].slice(0, KEPT),
+            seen: feed.seen + events.length,
+            cursor,
+            more,
+          };
       }
       return feed;
     },
@@ -54,7 +62,9 @@ export function Events() {
     <OverviewPage>
       <div className="row">
         <Segments name="show" label="Events to show" options={Object.keys(filters)} />
-        <p className="quiet">Live, from an hour back. Programs follow them with <code>steward event watch</code>.</p>
+        <p className="quiet">
+          Live, from an hour back. Programs follow them with <code>steward event watch</code>.
+        </p>
       </div>
       <div className="card">
         {query.error && !isUnreachable(query.error) && <button onClick={restart}>Start again</button>}

@@ -18,11 +18,16 @@ export function OverviewPage({ children }: { children: ReactNode }) {
       }
       actions={
         project?.paused === false && (
-          <Action run={() => api.projects.updateProject({ project: name, settings: { paused: true } })}>Pause dispatch</Action>
+          <Action run={() => api.projects.updateProject({ project: name, settings: { paused: true } })}>
+            Pause dispatch
+          </Action>
         )
       }
     >
-      <Tabs label="Parts of the overview" tabs={{ Digest: address('overview'), Events: address('overview', 'events') }} />
+      <Tabs
+        label="Parts of the overview"
+        tabs={{ Digest: address('overview'), Events: address('overview', 'events') }}
+      />
       {children}
     </Page>
   );

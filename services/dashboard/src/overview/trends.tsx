@@ -16,21 +16,36 @@ export interface Range {
 }
 
 const dollars = (usd: number) => describeAmount({ usd, partial: false });
-const priced = (amount?: Amount) => ({ value: amount?.usd, text: amount?.partial ? describeAmount(amount) : undefined });
+const priced = (amount?: Amount) => ({
+  value: amount?.usd,
+  text: amount?.partial ? describeAmount(amount) : undefined,
+});
 
 export function Trends({ digest: { periods, cost }, range }: { digest: Digest; range: Range }) {
   const request = { project: useProject(), periods: range.periods + 1, periodMs: range.periodMs };
   const queue = useKept(api.tasks.getTaskStats, request, EVERY_MS).data?.periods ?? [];
-  const points = <T extends { start?: Date }>(all: T[], pick: (period: T) => { value?: number; text?: string }) =>
-    all.map((period) => ({ label: period.start?.toLocaleString(undefined, range.labels) ?? '', ...pick(period) }));
+  const points = <T extends { start?: Date }>(
+    all: T[],
+    pick: (period: T) => { value?: number; text?: string },
+  ) =>
+    all.map((period) => ({
+      label: period.start?.toLocaleString(undefined, range.labels) ?? '',
+      ...pick(period),
+    }));
   const latest = queue.findLast(({ timeToLandMs }) => timeToLandMs !== undefined)?.timeToLandMs;
   return (
     <div className="charts">
-      <Chart title="Throughput" headline={String(cost?.landed ?? 0)} caption="landed" points={points(periods, (it) => ({ value: it.landed }))} format={String} />
+      <Chart
+        title="Throughput"
+        headline={String(cost?.landed ?? 0)}
+        caption="landed"
+        points={points(periods, (it) => ({ value: it.landed }))}
+        format={String}
+      />
       <Chart
         title="Failures"
         headline={String(periods.reduce((sum, it) => sum + it.failures, 0))}
-        caption="also of what landed later"
+        caption="in all"
         points={points(periods, (it) => ({ value: it.failures }))}
         format={String}
       />
@@ -41,7 +56,13 @@ export function Trends({ digest: { periods, cost }, range }: { digest: Digest; r
         points={points(queue, (it) => ({ value: it.timeToLandMs }))}
         format={duration}
       />
-      <Chart title="Cost" headline={describeAmount(cost?.spent)} caption="spent" points={points(periods, (it) => priced(it.spent))} format={dollars} />
+      <Chart
+        title="Cost"
+        headline={describeAmount(cost?.spent)}
+        caption="spent"
+        points={points(periods, (it) => priced(it.spent))}
+        format={dollars}
+      />
       <Chart
         title="Cost per landed change"
         headline={describeAmount(cost?.perLanded)}

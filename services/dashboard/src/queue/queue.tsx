@@ -33,7 +33,9 @@ function Entries({ title, entries }: { title: string; entries: QueueEntry[] }) {
               <TaskLink id={entry.taskId} title={entry.title} />
               <p className="quiet text">
                 <span className="id">{entry.taskId}</span>{' '}
-                {(isEjected(entry) || !whyOf(entry.taskId)) && <Linked text={entry.detail && `· ${entry.detail}`} />}
+                {(isEjected(entry) || !whyOf(entry.taskId)) && (
+                  <Linked text={entry.detail && `· ${entry.detail}`} />
+                )}
               </p>
               <WhyLine why={whyOf(entry.taskId)} />
               {entry.fixId && (

@@ -19,7 +19,11 @@ function useColumn(status: string, counts: Partial<Record<string, number>>) {
     pageSize: CARDS,
     brief: true,
   };
-  return { status, count, tasks: useRead(api.tasks.listTasks, count > 0 ? request : undefined).data?.tasks ?? [] };
+  return {
+    status,
+    count,
+    tasks: useRead(api.tasks.listTasks, count > 0 ? request : undefined).data?.tasks ?? [],
+  };
 }
 
 type ColumnProps = ReturnType<typeof useColumn> & { whyOf: ReturnType<typeof useWhy> };
@@ -62,7 +66,9 @@ function Columns({ counts }: { counts: Record<string, number> }) {
     useColumn('deferred', counts),
     useColumn('closed', counts),
   ];
-  const whyOf = useWhy(columns.flatMap(({ status, tasks }) => (status === 'closed' ? [] : tasks.map(({ id }) => id))));
+  const whyOf = useWhy(
+    columns.flatMap(({ status, tasks }) => (status === 'closed' ? [] : tasks.map(({ id }) => id))),
+  );
   return (
     <div className="board">
       {columns.map((column) => (

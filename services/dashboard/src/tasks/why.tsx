@@ -4,7 +4,17 @@ import { useKept } from '../api/queries';
 import { labelOf } from '../parts/badge';
 import { Linked } from '../parts/links';
 
-const onItsWay = ['starting', 'working', 'in_review', 'queued', 'testing', 'landing', 'importing', 'scheduled', 'backing_off'];
+const onItsWay = [
+  'starting',
+  'working',
+  'in_review',
+  'queued',
+  'testing',
+  'landing',
+  'importing',
+  'scheduled',
+  'backing_off',
+];
 
 /** Asks once for all of a view's tasks. Returns what gives the answer for one of them, unless that is closed. */
 export function useWhy(ids: string[]): (id: string) => Why | undefined {
