@@ -34,6 +34,7 @@ export type { ErrorGroup } from '@steward/api/memory/v1/error';
 export type { Guidance, Memory, MemoryHit } from '@steward/api/memory/v1/memory';
 export type { TaskMessage } from '@steward/api/task/v1/message';
 export type { Plan } from '@steward/api/task/v1/plan';
+export type { FailedTest, FlakyTest, Suspect } from '@steward/api/task/v1/evidence';
 export type { Gate, PullRequest, Queue } from '@steward/api/task/v1/queue';
 export type {
   ApprovalReason,

@@ -1,4 +1,5 @@
 import { present } from '@steward/api';
+import type { FlakyTest } from '@steward/api/task/v1/evidence';
 import type { Gate, Queue, SubmitBranchesRequest } from '@steward/api/task/v1/queue';
 import type { Task } from '@steward/api/task/v1/task';
 import { SLOW, type Connection } from './connection/connection';
@@ -38,6 +39,8 @@ export interface QueueCalls {
   getGate(id: string): Promise<Gate>;
   /** Newest first, and complete unless there is a `limit`. */
   listGates(filter?: { taskId?: string; limit?: number }): Promise<Gate[]>;
+  /** The known flaky tests, the one that flaked last first. */
+  listFlakyTests(): Promise<FlakyTest[]>;
   /**
    * A gate's output, in pieces, with secrets masked. For a task's id: that of the gate that decided it,
    * or else the newest that held it. With `follow` it goes on until the gate ends.
@@ -69,6 +72,7 @@ export function queueCalls(api: Connection, project: string): QueueCalls {
         (page) => page.gates,
         limit,
       ),
+    listFlakyTests: async () => (await api.queue.listFlakyTests({ project })).tests,
     async *readGateLog(id, { follow, signal } = {}) {
       const ended = signal ? AbortSignal.any([signal, api.closed]) : api.closed;
       for await (const { text } of api.queue.readGateLog({ id, follow }, { signal: ended })) yield text;

@@ -7,6 +7,7 @@ import { conflictSweep, FORECAST_MS } from './conflicts/forecast';
 import { regenerationEndpoint } from './conflicts/regeneration';
 import type { Context } from './context';
 import { outcomeEndpoint } from './digest/rpc';
+import { countFlakes } from './evidence/flakes';
 import { expireGateLogs } from './gates/retention';
 import { gateEndpoint } from './gates/rpc';
 import { sweepImports } from './imports/staging';
@@ -23,6 +24,7 @@ import { taskEndpoint } from './tasks/rpc';
 import { whyEndpoint } from './why/rpc';
 
 const IMPORT_SWEEP_MS = 10_000;
+const FLAKES_SWEEP_MS = 2000;
 const HOSTS_SWEEP_MS = 3000;
 /** A queue that misses an event takes this long to look again in any case. */
 const STEWARDS_TTL_MS = 30_000;
@@ -72,6 +74,7 @@ export const taskService: Service = {
           log.warn({ cluster, ...data }, 'a task was deferred, and waits for a person'),
         );
         runtime.every('the sweep of refused hosts', HOSTS_SWEEP_MS, () => reopenAllowed(context));
+        runtime.every('the sweep of flakes', FLAKES_SWEEP_MS, () => countFlakes(store));
         runtime.every('the sweep of claims', SWEEP_MS, () => sweepClaims(store, new Date()));
         runtime.every('the forecast of conflicts', FORECAST_MS, conflictSweep(context));
         runtime.every('the sweep of imports', IMPORT_SWEEP_MS, () => sweepImports(store, new Date()));

@@ -1,7 +1,8 @@
 // What the task service stores, apart from tasks themselves.
 import type { Proposal } from '@steward/api/internal/git/v1/forge';
+import type { Evidence, TestFailure } from '@steward/api/internal/task/v1/gate';
 import type { LandingChange, NewGate } from '@steward/api/internal/task/v1/queue';
-import type { FailedTest, Suspect } from '@steward/api/task/v1/evidence';
+import type { Suspect } from '@steward/api/task/v1/evidence';
 import type { HasOutbox } from '@steward/service';
 
 export const gateEndings = ['passed', 'failed', 'cancelled'] as const;
@@ -22,7 +23,10 @@ export interface GateRecord extends Omit<NewGate, 'startedAt' | 'linkCommits'>, 
   excerpt?: string;
   refusedHosts?: string[];
   linkCommits?: string[];
-  failedTests?: FailedTest[];
+  failedTests?: TestFailure[];
+  evidence?: Pick<Evidence, 'changes'>;
+  /** Its failed tests would be flakes if its tree passed and landed, and have not been counted as such. */
+  mayFlake?: true;
   suspects?: Suspect[];
   retestable?: boolean;
   flakeRetries?: number;
@@ -33,6 +37,23 @@ export interface GateRecord extends Omit<NewGate, 'startedAt' | 'linkCommits'>, 
   finishedAt?: Date;
   /** Its log has been removed. */
   expired?: true;
+}
+
+/** What has become of one test on one target. */
+export interface TestHistory {
+  _id: string;
+  cluster: string;
+  projectId: string;
+  target: string;
+  name: string;
+  file: string;
+  failures?: number;
+  /** The paths of the changes that were blamed for its failures, oldest first. */
+  brokenBy?: string[];
+  /** Since it last became known as flaky, oldest first. `at` is when the gate began. */
+  flakes?: { gateId: string; at: Date }[];
+  mendTaskId?: string;
+  updatedAt: Date;
 }
 
 export interface GateLogPiece {

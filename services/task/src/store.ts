@@ -1,7 +1,7 @@
 import type { EventEmitter } from 'node:events';
 import { watchWrites, type ProjectMetrics, type Relay, type Runtime } from '@steward/service';
 import type { Collection, Db } from 'mongodb';
-import type { GateLogPiece, GateRecord, ImportRecord, PlanRecord, QueueRecord } from './records';
+import type { GateLogPiece, GateRecord, ImportRecord, PlanRecord, QueueRecord, TestHistory } from './records';
 import type { TaskRecord } from './tasks/task';
 
 /** What this service keeps about a project as a whole. */
@@ -23,6 +23,7 @@ export interface Store {
   queues: Collection<QueueRecord>;
   gates: Collection<GateRecord>;
   gateLogs: Collection<GateLogPiece>;
+  testHistories: Collection<TestHistory>;
   clock: Collection<{ _id: 'leases'; sweptAt: Date }>;
   metrics: ProjectMetrics;
   /** Emits `write` after any replica has changed a task, a gate or its log. */
@@ -47,6 +48,7 @@ export function openStore(db: Db, relay: Relay, bus: Runtime['bus'], metrics: Pr
     queues: db.collection('queues'),
     gates: db.collection('gates'),
     gateLogs: db.collection('gateLogs'),
+    testHistories: db.collection('testHistories'),
     clock: db.collection('clock'),
     metrics,
     activity,

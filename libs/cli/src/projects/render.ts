@@ -16,6 +16,8 @@ export function renderProject(project: Project): string {
     target: project.target,
     test: project.test || 'none',
     'test-timeout': duration(project.testTimeoutMs),
+    retest: project.retest ?? 'detected',
+    'test-report': project.testReport ?? 'detected',
     setup: project.setup || 'none',
     env: project.env.join(', '),
     copy: project.copy.join(', '),

@@ -31,6 +31,11 @@ export function withSettings(command: Command) {
     .option('--test <command>', 'the gate: what must pass before a change lands (default: detected)')
     .option('--test-timeout <duration>', 'how long the gate may take (default: 5m)', duration)
     .option(
+      '--retest <command>',
+      'runs only the tests listed in the file $STEWARD_FAILED_TESTS, to find a culprit; "" to detect it (default)',
+    )
+    .option('--test-report <glob>', 'the JUnit XML that the gate writes; "" to detect it (default)')
+    .option(
       '--setup <command>',
       'installs dependencies for gates and sessions; "" for none (default: detected)',
     )

@@ -5,7 +5,7 @@ import { duration, integer } from '../input/values';
 import type { Invocation } from '../invocation';
 import { plainOutput, sanitize, shortCommit } from '../output/text';
 import { showWait } from '../waiting';
-import { renderGates, renderQueue } from './render';
+import { renderFlakyTests, renderGates, renderQueue } from './render';
 
 export function addQueueCommands(program: Command, cli: Invocation): void {
   const queue = define(program, 'queue', 'Watch and control the merge queue.');
@@ -67,6 +67,10 @@ export function addQueueCommands(program: Command, cli: Invocation): void {
     .action(async ({ task: taskId, limit }) => {
       cli.print(await (await cli.project()).listGates({ taskId, limit }), renderGates);
     });
+
+  define(queue, 'flaky', 'List the known flaky tests, with their counts and the tasks to mend them.').action(async () => {
+    cli.print(await (await cli.project()).listFlakyTests(), renderFlakyTests);
+  });
 
   define(queue, 'log', "Print a gate's output, with secrets masked.", 'steward queue log t-4f2a --follow')
     .argument('<id>', 'a gate, or a task: then the gate that decided it, or else its newest')

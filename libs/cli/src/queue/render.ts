@@ -1,7 +1,7 @@
-import type { Gate, PullRequest, Queue, Why } from '@steward/sdk';
+import type { FailedTest, FlakyTest, Gate, PullRequest, Queue, Why } from '@steward/sdk';
 import { paintState } from '../output/colour';
 import { fields, lines, paragraphs, section, table } from '../output/layout';
-import { count, shortCommit } from '../output/text';
+import { count, oneLine, shortCommit } from '../output/text';
 import { duration, timestamp } from '../output/time';
 import { whyLine } from '../tasks/why';
 
@@ -77,6 +77,8 @@ export function renderGate(gate: Gate): string {
     status: statusOf(gate),
     'probe of': gate.probeOf,
     failure: gate.failure,
+    'failed tests': lines(...gate.failedTests.map(nameOf)),
+    suspects: lines(...gate.suspects.map(({ taskId, cause, path }) => oneLine(`${taskId} (${cause}: ${path})`))),
     target: gate.target,
     tasks: gate.taskIds.join(', ') || 'none: the target alone',
     base: shortCommit(gate.baseCommit),
@@ -86,6 +88,27 @@ export function renderGate(gate: Gate): string {
     time: timeOf(gate),
     output: `steward queue log ${gate.id}`,
   });
+}
+
+export function renderFlakyTests(tests: FlakyTest[]): string {
+  const hasManyTargets = new Set(tests.map(({ target }) => target)).size > 1;
+  return table(
+    tests,
+    {
+      FLAKES: (it) => `${it.flakes} of ${it.runs}`,
+      FAILURES: (it) => it.failures,
+      RETRIES: (it) => it.retries,
+      LAST: (it) => timestamp(it.lastFlakedAt),
+      TASK: (it) => it.taskId,
+      TARGET: (it) => hasManyTargets && it.target,
+      TEST: nameOf,
+    },
+    'No test is known to be flaky.',
+  );
+}
+
+function nameOf({ file, name }: FailedTest): string {
+  return oneLine([file, name].filter(Boolean).join(': '));
 }
 
 function statusOf({ status, flaky, probeOf }: Gate): string {

@@ -8,6 +8,9 @@ export interface Settings {
   target: string;
   test: string;
   testTimeoutMs: number;
+  /** Unset or empty means detected, for these two. */
+  retest?: string;
+  testReport?: string;
   setup: string;
   exclusiveGate: boolean;
   strategy: 'squash' | 'merge' | 'rebase';
@@ -97,7 +100,7 @@ export function gitPathOf({ cluster, _id }: ProjectRecord): string {
   return `/git/${cluster}/${_id}.git`;
 }
 
-const unlessEmpty = (text?: string) => (text === '' ? undefined : text);
+export const unlessEmpty = (text?: string) => (text === '' ? undefined : text);
 
 export function toProject(project: ProjectRecord): Project {
   const { _id, origin, path, settings, createdAt } = project;
@@ -118,6 +121,8 @@ export function toProject(project: ProjectRecord): Project {
     stuckMergeAfterMs: settings.stuckMergeAfterMs ?? 3600_000,
     batch: settings.batch || undefined,
     signingKey: settings.signingKey || undefined,
+    retest: unlessEmpty(settings.retest),
+    testReport: unlessEmpty(settings.testReport),
     commitTemplate: unlessEmpty(settings.commitTemplate),
     authorName: unlessEmpty(settings.authorName),
     authorEmail: unlessEmpty(settings.authorEmail),

@@ -37,6 +37,9 @@ const glob = field
     (text) => text !== '' && !text.startsWith('!') && !text.split('/').includes('..'),
     'must be a path or a glob inside the repository, and not start with "!"',
   );
+const globOrNone = z
+  .preprocess((text) => (text === '' ? null : text), glob.nullable())
+  .transform((text) => text ?? '');
 const branchGlob = field
   .requiredText(250)
   .transform((text) =>
@@ -72,6 +75,8 @@ export const settingsChange = z
     target: field.branchName,
     test: field.requiredText(limits.note),
     testTimeoutMs: field.integer(100, 24 * HOUR_MS),
+    retest: field.text(limits.note).transform((text) => (text.trim() === '' ? '' : text)),
+    testReport: globOrNone,
     setup: field.text(limits.note),
     env: z.record(variableName, variableValue),
     removeEnv: field.list(field.reference, MOST_ITEMS),

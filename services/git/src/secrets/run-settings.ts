@@ -3,7 +3,7 @@ import { isAbsolute } from 'node:path';
 import type { GetRunSettingsResponse } from '@steward/api/internal/git/v1/mirror';
 import { entriesIn } from '@steward/secret-scan';
 import type { Cipher } from '@steward/service';
-import { gitPathOf, sandboxOf, type ProjectRecord } from '../projects/project';
+import { gitPathOf, sandboxOf, unlessEmpty, type ProjectRecord } from '../projects/project';
 import { unseal, type Purpose, type Sealed } from './vault';
 
 // Masking values such as "true" or "3000" would make output unreadable.
@@ -61,6 +61,8 @@ export function runSettings(
     setup,
     test,
     testTimeoutMs,
+    retest: unlessEmpty(project.settings.retest),
+    testReport: unlessEmpty(project.settings.testReport),
     exclusiveGate,
     ...sandboxOf(project.settings),
     forgeGate,

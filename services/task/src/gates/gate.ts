@@ -1,9 +1,12 @@
 import { present } from '@steward/api';
+import type { Evidence } from '@steward/api/internal/task/v1/gate';
 import type { GateRun, NewGate } from '@steward/api/internal/task/v1/queue';
 import type { Gate } from '@steward/api/task/v1/queue';
 import { newEvent, newId, secondsSince } from '@steward/service';
 import type { ClientSession } from 'mongodb';
 import { nextArrival } from '../arrival';
+import { noteFailures } from '../evidence/history';
+import { weighEvidence } from '../evidence/weigh';
 import { gateDuration } from '../metrics';
 import { isSlotAwaited } from '../queue/queue';
 import type { GateRecord, LandingRecord, QueueRecord } from '../records';
@@ -77,20 +80,25 @@ export async function finishGate(
   cluster: string,
   id: string,
   result: Pick<GateRecord, 'status' | 'failure' | 'excerpt' | 'refusedHosts'>,
+  evidence?: Evidence,
 ): Promise<void> {
   const running = { cluster, _id: id, status: 'running' } as const;
   const gate = await store.gates.findOne(running, {
     projection: { cluster: 1, projectId: 1, target: 1, startedAt: 1, probeOf: 1 },
   });
   if (!gate) return;
-  const forAll = await isSlotAwaited(store, gate.projectId);
+  const [forAll, findings] = await Promise.all([
+    isSlotAwaited(store, gate.projectId),
+    result.status === 'failed' && evidence ? weighEvidence(store, gate, evidence) : undefined,
+  ]);
   const { modifiedCount } = await store.gates.updateOne(running, {
-    $set: { ...result, finishedAt: new Date() },
+    $set: { ...result, ...findings, finishedAt: new Date() },
     $push: { outbox: newEvent('queue_changed', gate, forAll ? {} : { target: gate.target }) },
   });
   store.announce();
-  if (modifiedCount > 0 && result.status !== 'cancelled' && !gate.probeOf)
-    store.metrics.record(gateDuration, gate, secondsSince(gate.startedAt), { result: result.status });
+  if (modifiedCount === 0 || result.status === 'cancelled' || gate.probeOf) return;
+  store.metrics.record(gateDuration, gate, secondsSince(gate.startedAt), { result: result.status });
+  await noteFailures(store, gate, findings?.failedTests ?? []);
 }
 
 export function toGate(gate: GateRecord): Gate {

@@ -3,11 +3,23 @@ import { GateServiceDefinition } from '@steward/api/internal/task/v1/gate';
 import { endpoint, field, readPage, rpc, type Endpoint } from '@steward/service';
 import { z } from 'zod';
 import type { Context } from '../context';
+import { listFlakyTests } from '../evidence/flaky-tests';
 import { gateEndings } from '../records';
 import { finishGate, toGate } from './gate';
 import { appendLog, getGate, readLines, readLog } from './log';
 
 const byId = z.object({ id: field.reference });
+// What a gate printed must never make its verdict invalid, so it is cut and not refused.
+const printed = z.string().transform((text) => text.slice(0, 4096).toWellFormed());
+const atMost = <T>(most: number, item: z.ZodType<T>) => z.array(item).transform((all) => all.slice(0, most));
+const evidence = z.object({
+  tests: atMost(100, z.object({ name: printed, file: printed, runner: printed, selector: printed, marker: printed })),
+  otherFailure: z.boolean(),
+  anyPassed: z.boolean(),
+  retestable: z.boolean(),
+  suspects: atMost(1000, z.object({ taskId: field.reference, cause: printed, path: printed })),
+  changes: atMost(1000, z.object({ taskId: field.reference, paths: atMost(50, printed) })),
+});
 
 export function gateHandlers({ store, findProject }: Context) {
   return {
@@ -30,6 +42,10 @@ export function gateHandlers({ store, findProject }: Context) {
         return { gates: records.map(toGate), nextPageToken };
       },
     ),
+
+    listFlakyTests: rpc('reader', z.object({ project: field.projectReference }), async ({ project }, { cluster }) => ({
+      tests: await listFlakyTests(store, (await findProject(cluster, project)).id),
+    })),
 
     getGateLogLines: rpc(
       'reader',
@@ -60,6 +76,12 @@ export function gateEndpoint({ store }: Context): Endpoint {
       async (piece, { cluster }) => ({ wanted: await appendLog(store, cluster, piece) }),
     ),
 
+    getGateDetails: rpc('runner', z.object({ gateId: field.reference }), async ({ gateId }, { cluster }) => {
+      const gate = await getGate(store, cluster, gateId);
+      const { taskIds, linkCommits = [], failedTests: tests = [], startedAt, finishedAt = startedAt } = gate;
+      return { taskIds, linkCommits, tests, durationMs: +finishedAt - +startedAt };
+    }),
+
     finishGate: rpc(
       'runner',
       z.object({
@@ -70,9 +92,10 @@ export function gateEndpoint({ store }: Context): Endpoint {
         refusedHosts: field
           .list(field.text(300), 100)
           .transform((hosts) => (hosts.length > 0 ? hosts : undefined)),
+        evidence: evidence.optional(),
       }),
-      async ({ gateId, ...result }, { cluster }) => {
-        await finishGate(store, cluster, gateId, result);
+      async ({ gateId, evidence: read, ...result }, { cluster }) => {
+        await finishGate(store, cluster, gateId, result, read);
         return {};
       },
     ),

@@ -1,6 +1,8 @@
+import type { FailedTest } from '@steward/api/task/v1/evidence';
 import type { Merge, TaskRecord } from '../tasks/task';
 
 const MAX_FILES = 100;
+const MAX_TESTS = 20;
 
 export type Failure = { target: string } & (
   | { status: 'conflict'; base: string; files: string[]; unregenerated?: string }
@@ -35,13 +37,13 @@ export function summarise(failure: Failure): string {
 }
 
 /** A fix task's description, in Markdown. */
-export function describeFix(root: TaskRecord, failure: Failure): string {
-  return [...explain(root, failure), '## The original task', root.title, root.description]
+export function describeFix(root: TaskRecord, failure: Failure, failedTests: FailedTest[] = []): string {
+  return [...explain(root, failure, failedTests), '## The original task', root.title, root.description]
     .filter(Boolean)
     .join('\n\n');
 }
 
-function explain(root: TaskRecord, failure: Failure): (string | undefined)[] {
+function explain(root: TaskRecord, failure: Failure, failedTests: FailedTest[]): (string | undefined)[] {
   if ('hits' in failure)
     return [
       `The change for ${root._id} was not pushed, because it may hold a secret:`,
@@ -81,6 +83,7 @@ function explain(root: TaskRecord, failure: Failure): (string | undefined)[] {
   }
   return [
     `The change for ${root._id} failed its tests on top of ${where}: ${failure.failure}. Make them pass.`,
+    ...(failedTests.length > 0 ? ['## Failed tests', listTests(failedTests)] : []),
     '## Output',
     fenced(failure.excerpt),
     failure.gateId && `\`steward queue log ${failure.gateId}\` has the whole log.`,
@@ -89,6 +92,15 @@ function explain(root: TaskRecord, failure: Failure): (string | undefined)[] {
       ? fenced(failure.testedWith.map(({ _id, title }) => `${_id} ${title}`).join('\n'))
       : `Nothing but ${failure.target}.`,
   ];
+}
+
+/** Names come from the tests' own code, so they are fenced as its output is. */
+export function listTests(tests: FailedTest[]): string {
+  const lines = tests
+    .slice(0, MAX_TESTS)
+    .map(({ file, name }) => [file, name].filter(Boolean).join(': ').replace(/\s+/g, ' ').slice(0, 500));
+  const more = tests.length - lines.length;
+  return fenced([...lines, ...(more > 0 ? [`and ${more} more`] : [])].join('\n'));
 }
 
 export function fenced(text: string): string {

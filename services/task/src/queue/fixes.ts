@@ -1,4 +1,5 @@
 import { limits, present } from '@steward/api';
+import { noteBlame } from '../evidence/history';
 import type { Change } from '../tasks/change';
 import { markClosed } from '../tasks/close';
 import { newTask, type TaskRecord } from '../tasks/task';
@@ -31,7 +32,8 @@ export async function eject(change: Change, task: TaskRecord, failure: Failure):
   );
   await forgetFailures(change, task);
   if (task !== root) markClosed(change, task, 'finish', 'its change did not land');
-  await nextRound(change, root, task, task.commit, describeFix(root, failure));
+  const failedTests = gateId ? await noteBlame(change, gateId, task._id) : [];
+  await nextRound(change, root, task, task.commit, describeFix(root, failure, failedTests));
 }
 
 /** Ends a fix task that produced nothing to try. The next starts from the same failure. */
