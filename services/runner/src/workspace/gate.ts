@@ -43,7 +43,8 @@ const pools = new Map<string, CheckoutPool>();
 export async function withGateWorkspace(
   context: Context,
   request: GateRequest,
-  test: (shell: Shell) => Promise<StepResult>,
+  test: (shell: Shell, checkout: GateCheckout) => Promise<StepResult>,
+  onFailedSetup?: (setup: StepResult, checkout: GateCheckout) => Promise<void>,
 ): Promise<{ setup: StepResult; gate?: StepResult }> {
   const { machine, runtime, cluster } = context;
   const { projectId, commit, baseCommit, settings, isTrial, signal, onOutput } = request;
@@ -115,14 +116,17 @@ export async function withGateWorkspace(
       shell,
       getSubmodules: () => getSubmodules(checkout, shell),
     });
-    if (setup.failure !== undefined) return { setup };
+    if (setup.failure !== undefined) {
+      await onFailedSetup?.(setup, checkout);
+      return { setup };
+    }
 
     if (converts(checkout.rules)) await copyIndex(checkout);
     await stampTime(checkout.stamp);
     checkout.installed = setup.installed;
     // The next gate's setup would find the files that such a filter wrote.
     checkout.reusable = !setup.filters?.length;
-    return { setup, gate: await test(shell) };
+    return { setup, gate: await test(shell, checkout) };
   }
 }
 

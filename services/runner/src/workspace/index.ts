@@ -1,4 +1,5 @@
 export { prefetchForGate, withGateWorkspace, trimGateWorkspaces, type GateRequest } from './gate';
+export type { GateCheckout } from './pool';
 export type { SessionResult, WorkspaceRecord } from './record';
 export { projectsOnDisk, removeFromDisk } from './removal';
 export { SandboxError } from '@steward/process';

@@ -4,8 +4,9 @@ import { Context as Activity } from '@temporalio/activity';
 import { messageOf, retryWhileUnavailable, tries, type Context } from '../../host';
 import { freshGates } from './fresh';
 import { streamLog } from './log';
+import { probe } from './probe';
 import { isGenuine, type SignedGate } from './signature';
-import { testCommit } from './test';
+import { testCandidate } from './test';
 
 const EXCERPT_BYTES = 12 * 1024;
 
@@ -51,14 +52,18 @@ export async function runGate(context: Context, input: SignedGate, unwanted: Abo
       }
       signal.throwIfAborted();
       const job = { ...input, tries: tries(), settings, signal, isTrial: false, onOutput: log.write };
-      const { setup, gate } = await testCommit(context, job);
+      if (input.probeOf) {
+        const { failure, output = '', evidence } = (await probe(context, job, input.probeOf)) ?? {};
+        return { status: failure ? 'failed' : 'passed', failure, excerpt: usefulPart(output, EXCERPT_BYTES), evidence };
+      }
+      const { setup, gate, evidence } = await testCandidate(context, job);
       const { failure, output } = gate ?? setup;
       // A setup may pass without what it could not download, and the tests then fail for the lack of it.
       const refusedHosts = [...new Set([setup, gate].flatMap((step) => step?.refusedHosts ?? []))];
       if (failure === undefined) return { status: 'passed', refusedHosts };
       const refusal = refusedHosts.length > 0 ? `. ${describeRefusal(refusedHosts)}` : '';
       const excerpt = usefulPart(output, EXCERPT_BYTES);
-      return { status: 'failed', failure: failure + refusal, excerpt, refusedHosts };
+      return { status: 'failed', failure: failure + refusal, excerpt, refusedHosts, evidence };
     } catch (error) {
       if (unwanted.signal.aborted) return { status: 'cancelled' };
       log.write(`\nThe runner could not run this gate and will try again: ${messageOf(error)}\n`);
