@@ -22,7 +22,11 @@ function projectOf(sources: Record<string, string>, modules?: string) {
 
   async function run(command: string) {
     const reader = failureReader();
-    const env = { ...(process.env as Record<string, string>), NODE_OPTIONS: '', npm_config_update_notifier: 'false' };
+    const env = {
+      ...(process.env as Record<string, string>),
+      NODE_OPTIONS: '',
+      npm_config_update_notifier: 'false',
+    };
     const options = { cwd: root, env, secrets: [], recordsDir: join(dir, 'records') };
     const { output } = await runCommand({ ...options, command, onOutput: reader.write });
     const files = filesIn(root);
@@ -48,7 +52,10 @@ test.concurrent.each(Object.entries(runners))(
 
     const whole = await project.run(command);
 
-    expect({ output: whole.output, names: whole.names }).toEqual({ output: whole.output, names: failed.toSorted() });
+    expect({ output: whole.output, names: whole.names }).toEqual({
+      output: whole.output,
+      names: failed.toSorted(),
+    });
     expect(whole.suspects).toEqual(suspects);
     expect(whole.failure.otherFailure).toBe(false);
     rmSync(mark);
@@ -56,15 +63,22 @@ test.concurrent.each(Object.entries(runners))(
     const retest = retestCommand(command, whole.failure.tests, filesIn(project.root));
     const alone = await project.run(retest!);
 
-    expect({ retest, output: alone.output, names: alone.names }).toEqual({ retest, output: alone.output, names: whole.names });
+    expect({ retest, output: alone.output, names: alone.names }).toEqual({
+      retest,
+      output: alone.output,
+      names: whole.names,
+    });
     expect(['rest-ran', 'injected'].filter((name) => filesIn(project.root).kind(name))).toEqual([]);
   },
 );
 
-test.concurrent.each(Object.entries(compilers))('%s: only the file with the error is named', async (_, { files, gate, modules }) => {
-  const { output, failure, suspects } = await projectOf(files, modules).run(gate);
+test.concurrent.each(Object.entries(compilers))(
+  '%s: only the file with the error is named',
+  async (_, { files, gate, modules }) => {
+    const { output, failure, suspects } = await projectOf(files, modules).run(gate);
 
-  const bad = Object.keys(files).find((path) => /bad/i.test(path))!;
-  expect({ output, suspects }).toEqual({ output, suspects: { [bad]: 'named' } });
-  expect(failure).toMatchObject({ tests: [], isRead: true, otherFailure: true });
-});
+    const bad = Object.keys(files).find((path) => /bad/i.test(path))!;
+    expect({ output, suspects }).toEqual({ output, suspects: { [bad]: 'named' } });
+    expect(failure).toMatchObject({ tests: [], isRead: true, otherFailure: true });
+  },
+);

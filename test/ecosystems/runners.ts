@@ -49,11 +49,20 @@ describe('cart', () => {
   };
   const moved = (record: Record<string, string>) =>
     Object.fromEntries(Object.entries(record).map(([path, value]) => [prefix + path, value]));
-  const failed = [`test/cart.test.js: cart > ${AWKWARD}`, 'test/cart.test.js: cart > adds', 'test/[id] unloadable.test.js: '];
+  const failed = [
+    `test/cart.test.js: cart > ${AWKWARD}`,
+    'test/cart.test.js: cart > adds',
+    'test/[id] unloadable.test.js: ',
+  ];
   return { files: moved(files), failed: failed.map((it) => prefix + it), suspects: moved(suspects) };
 }
 
-function behind(gate: string, suite: Omit<Suite, 'gate'>, files: Record<string, string>, modules?: string): Suite {
+function behind(
+  gate: string,
+  suite: Omit<Suite, 'gate'>,
+  files: Record<string, string>,
+  modules?: string,
+): Suite {
   return { ...suite, gate, modules, files: { ...suite.files, ...files } };
 }
 
@@ -76,7 +85,9 @@ class TestCart:
 };
 const pytest: Omit<Suite, 'gate'> = {
   files: python,
-  failed: ['a - b', "$(touch injected) '\\xe9'\\n"].map((id) => `tests/test_cart.py: TestCart > test_adds[${id}]`),
+  failed: ['a - b', "$(touch injected) '\\xe9'\\n"].map(
+    (id) => `tests/test_cart.py: TestCart > test_adds[${id}]`,
+  ),
   suspects: { 'tests/test_cart.py': 'named', 'shop/cart.py': 'like_name', 'shop/tax.py': 'imported' },
 };
 const UV = 'uv run --quiet --no-project --with pytest==8.3.5 pytest -o pythonpath=.';
@@ -91,7 +102,10 @@ export const runners: Record<string, Suite> = {
       }),
     }),
   ),
-  'node:test with spec, in colour': { ...javascript(NODE), gate: 'OWN=1 FORCE_COLOR=1 node --test --test-reporter=spec' },
+  'node:test with spec, in colour': {
+    ...javascript(NODE),
+    gate: 'OWN=1 FORCE_COLOR=1 node --test --test-reporter=spec',
+  },
   'node:test of Node 24': { ...javascript(NODE), gate: 'OWN=1 node --test', program: 'nodejs=24.16.0' },
   'Jest, in an npm workspace': behind(
     'npm test',
@@ -106,15 +120,14 @@ export const runners: Record<string, Suite> = {
     },
     ours,
   ),
-  'Vitest, in a pnpm workspace': { library: 'vitest@3.2.7', ...behind(
-    'pnpm -r --stream test',
-    javascript('', 'packages/shop/'),
-    {
+  'Vitest, in a pnpm workspace': {
+    library: 'vitest@3.2.7',
+    ...behind('pnpm -r --stream test', javascript('', 'packages/shop/'), {
       'package.json': '{}',
       'pnpm-workspace.yaml': 'packages: [packages/*]\n',
       'packages/shop/package.json': manifest({ test: 'OWN=1 vitest run --globals' }, { name: 'shop' }),
-    },
-  )},
+    }),
+  },
   'pytest, behind make and uv': behind('make test', pytest, {
     Makefile: `PYTEST = ${UV}\ntest: lint\n\t@$(PYTEST) -v tests $(ARGS)\nlint:\n\t@touch "$$MARK"\n`,
   }),
@@ -142,7 +155,11 @@ func TestAddsSlowly(t *testing.T) { os.WriteFile(os.Getenv("MARK"), nil, 0o600) 
 `,
     },
     failed: ["api/cart/cart_test.go: TestAdds/-a_'b'_$(touch_injected)_[é]+"],
-    suspects: { 'api/cart/cart_test.go': 'named', 'api/cart/cart.go': 'like_name', 'api/tax/tax.go': 'imported' },
+    suspects: {
+      'api/cart/cart_test.go': 'named',
+      'api/cart/cart.go': 'like_name',
+      'api/tax/tax.go': 'imported',
+    },
   },
   'cargo test': {
     gate: 'RUST_BACKTRACE=0 cargo test --no-fail-fast',
@@ -169,7 +186,8 @@ mod tests {
     gate: 'mvn --batch-mode test',
     files: {
       'pom.xml': ecosystems.maven!.files['pom.xml']!,
-      'src/main/java/shop/Cart.java': 'package shop;\npublic class Cart { static int total() { return Tax.RATE; } }\n',
+      'src/main/java/shop/Cart.java':
+        'package shop;\npublic class Cart { static int total() { return Tax.RATE; } }\n',
       'src/main/java/shop/Tax.java': 'package shop;\npublic class Tax { static int RATE = 2; }\n',
       'src/main/java/shop/Other.java': 'package shop;\npublic class Other {}\n',
       'src/test/java/shop/CartTest.java': `package shop;
@@ -205,7 +223,11 @@ export const compilers: Record<string, Sample> = {
   },
   go: {
     gate: 'go test ./...',
-    files: { 'go.mod': 'module example.com/tiny\n', 'a/bad.go': 'package a\nvar A int = "a"\n', 'b/b.go': 'package b\n' },
+    files: {
+      'go.mod': 'module example.com/tiny\n',
+      'a/bad.go': 'package a\nvar A int = "a"\n',
+      'b/b.go': 'package b\n',
+    },
   },
   javac: {
     gate: 'javac src/Fine.java src/Bad.java',

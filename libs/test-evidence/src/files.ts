@@ -1,4 +1,13 @@
-import { closeSync, constants, fstatSync, openSync, readdirSync, readSync, realpathSync, statSync } from 'node:fs';
+import {
+  closeSync,
+  constants,
+  fstatSync,
+  openSync,
+  readdirSync,
+  readSync,
+  realpathSync,
+  statSync,
+} from 'node:fs';
 import { join, posix } from 'node:path';
 import { decode } from '@steward/text';
 
@@ -70,7 +79,11 @@ export function filesIn(root: string): Files {
     changedAt: (path) => at(path, (it) => statSync(it).ctimeMs),
     read(path, mostBytes) {
       if (mostBytes) return at(path, (it) => readStart(it, mostBytes));
-      if (!texts.has(path)) texts.set(path, at(path, (it) => readStart(it, LARGEST_SOURCE)));
+      if (!texts.has(path))
+        texts.set(
+          path,
+          at(path, (it) => readStart(it, LARGEST_SOURCE)),
+        );
       return texts.get(path);
     },
     list(folder = '') {

@@ -13,7 +13,10 @@ export function lineSplitter(onLine: (line: string) => void) {
   let hasGap = false;
 
   function emit(raw: string): void {
-    const line = raw.slice(0, 4 * LONGEST_LINE).replace(ESCAPES, '').trimEnd();
+    const line = raw
+      .slice(0, 4 * LONGEST_LINE)
+      .replace(ESCAPES, '')
+      .trimEnd();
     onLine(line.slice(line.lastIndexOf('\r') + 1).slice(0, LONGEST_LINE));
   }
 

@@ -4,7 +4,10 @@ const MOST_CANDIDATES = 30;
 const byName = new WeakMap<Files, Map<string, string[]>>();
 
 /** A printed path, from the root if it was absolute and otherwise from some folder. Undefined if it lies outside. */
-export function printedPath({ roots }: Files, printed: string): { path: string; isExact: boolean } | undefined {
+export function printedPath(
+  { roots }: Files,
+  printed: string,
+): { path: string; isExact: boolean } | undefined {
   const text = printed.startsWith('file://') ? decodeUrl(printed.slice('file://'.length)) : printed;
   const root = roots.find((it) => `${text}/`.startsWith(`${it}/`));
   if (root === undefined && text.startsWith('/')) return undefined;
@@ -25,7 +28,8 @@ export function endingIn(files: Files, suffix: string): string[] {
   let index = byName.get(files);
   if (!index) {
     byName.set(files, (index = new Map<string, string[]>()));
-    for (const path of files.list()) if (!index.get(nameOf(path))?.push(path)) index.set(nameOf(path), [path]);
+    for (const path of files.list())
+      if (!index.get(nameOf(path))?.push(path)) index.set(nameOf(path), [path]);
   }
   const found = index.get(nameOf(suffix)) ?? [];
   return found.filter((path) => `/${path}`.endsWith(`/${suffix}`)).slice(0, MOST_CANDIDATES);

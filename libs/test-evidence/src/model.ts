@@ -36,6 +36,8 @@ const lettersOf = (text: string) => text.toLowerCase().replace(/[^\p{L}\p{N}]+/g
 export function isSameTest(a: FailedTest, b: FailedTest): boolean {
   if (a.file && b.file && a.file !== b.file) return false;
   if (a.runner === b.runner || !a.name || !b.name) return a.name === b.name;
-  const [short = '', long = ''] = [a, b].map(({ name }) => lettersOf(name)).sort((x, y) => x.length - y.length);
+  const [short = '', long = ''] = [a, b]
+    .map(({ name }) => lettersOf(name))
+    .sort((x, y) => x.length - y.length);
   return short !== '' && long.endsWith(short);
 }

@@ -19,7 +19,7 @@ const MOST_STREAMS = 100;
 /** pnpm, Turborepo, Lerna and Yarn start each line with the package that printed it. */
 const PREFIX = /^(?:([\w@./-]+)[ :]test[\w:-]*:|(@[\w./-]+):|\[([a-z@][\w./-]*)\]:)(?: |$)/;
 /** npm, Vitest and make say which package or folder the next lines are from. */
-const SCOPE = /^(?:> (@?[^@\s]+)@\S* [\w:-]+|> ()[\w:-]+$| RUN {2}v\S+ (\/.*)|make\S*: Entering directory '(.*)')/;
+const SCOPE = /^(?:> (@?[^@\s]+)@\S* [\w:-]+| RUN {2}v\S+ (\/.*)|make\S*: Entering directory '(.*)')/;
 const PASSED = /^\s*(ok\s|[✔✓] |PASS\b|--- PASS)|\b[1-9]\d* passed\b/;
 const SOURCE_LINE = /^\s*(> *)?\d+ ?\|/;
 
@@ -33,7 +33,10 @@ export interface ReadOptions {
 }
 
 /** Reads a command's output as it comes. Call `finish` once, and only if the failure is wanted. */
-export function failureReader(): { write: (text: string) => void; finish: (options: ReadOptions) => Failure } {
+export function failureReader(): {
+  write: (text: string) => void;
+  finish: (options: ReadOptions) => Failure;
+} {
   const sightings = new Map<string, (files: Files) => FailedTest>();
   const explanation = keptLines(1000);
   const plain = plainOutput();
@@ -105,13 +108,21 @@ export function failureReader(): { write: (text: string) => void; finish: (optio
     collect();
     if (testReport !== undefined || tests.length === 0) {
       const findings = findingsOf(() => '');
-      for (const path of findReports(files, since, testReport)) if (readReport(files, path, findings)) anyPassed = true;
+      for (const path of findReports(files, since, testReport))
+        if (readReport(files, path, findings)) anyPassed = true;
       collect();
     }
     const isKnownTool = tests.some(({ file }) => file !== '');
     const passages = [explanation.text(), ...(tests.length === 0 ? plain.passages() : [])];
     const isRead = tests.length > 0 || otherFailure;
-    return { tests, isRead, otherFailure: otherFailure || isCut || tests.length === 0, anyPassed, passages, isKnownTool };
+    return {
+      tests,
+      isRead,
+      otherFailure: otherFailure || isCut || tests.length === 0,
+      anyPassed,
+      passages,
+      isKnownTool,
+    };
   }
 
   return { write: (text) => lines.write(text), finish };
@@ -128,7 +139,8 @@ function tidy(test: FailedTest, files: Files, mask: (text: string) => string): F
 }
 
 function hasMavenPass(line: string): boolean {
-  const [, all, ...failed] = /Tests run: (\d+), Failures: (\d+), Errors: (\d+), Skipped: (\d+)/.exec(line) ?? [];
+  const [, all, ...failed] =
+    /Tests run: (\d+), Failures: (\d+), Errors: (\d+), Skipped: (\d+)/.exec(line) ?? [];
   return Number(all) > failed.reduce((sum, count) => sum + Number(count), 0);
 }
 

@@ -154,14 +154,18 @@ export const migrations: Migration[] = [
     description: "index tests' histories, and the gates that may turn out to be flakes",
     up: (db) =>
       Promise.all([
-        db.collection('testHistories').createIndexes([
-          { key: { projectId: 1, updatedAt: 1 } },
-          having('flakes', { projectId: 1, 'flakes.at': 1 }),
-        ]),
-        db.collection('gates').createIndexes([
-          having('mayFlake', { flaky: 1, projectId: 1 }),
-          having('mayFlake', { projectId: 1, tree: 1 }),
-        ]),
+        db
+          .collection('testHistories')
+          .createIndexes([
+            { key: { projectId: 1, updatedAt: 1 } },
+            having('flakes', { projectId: 1, 'flakes.at': 1 }),
+          ]),
+        db
+          .collection('gates')
+          .createIndexes([
+            having('mayFlake', { flaky: 1, projectId: 1 }),
+            having('mayFlake', { projectId: 1, tree: 1 }),
+          ]),
       ]),
   },
 ];

@@ -68,9 +68,11 @@ export function addQueueCommands(program: Command, cli: Invocation): void {
       cli.print(await (await cli.project()).listGates({ taskId, limit }), renderGates);
     });
 
-  define(queue, 'flaky', 'List the known flaky tests, with their counts and the tasks to mend them.').action(async () => {
-    cli.print(await (await cli.project()).listFlakyTests(), renderFlakyTests);
-  });
+  define(queue, 'flaky', 'List the known flaky tests, with their counts and the tasks to mend them.').action(
+    async () => {
+      cli.print(await (await cli.project()).listFlakyTests(), renderFlakyTests);
+    },
+  );
 
   define(queue, 'log', "Print a gate's output, with secrets masked.", 'steward queue log t-4f2a --follow')
     .argument('<id>', 'a gate, or a task: then the gate that decided it, or else its newest')

@@ -78,7 +78,9 @@ export function renderGate(gate: Gate): string {
     'probe of': gate.probeOf,
     failure: gate.failure,
     'failed tests': lines(...gate.failedTests.map(nameOf)),
-    suspects: lines(...gate.suspects.map(({ taskId, cause, path }) => oneLine(`${taskId} (${cause}: ${path})`))),
+    suspects: lines(
+      ...gate.suspects.map(({ taskId, cause, path }) => oneLine(`${taskId} (${cause}: ${path})`)),
+    ),
     target: gate.target,
     tasks: gate.taskIds.join(', ') || 'none: the target alone',
     base: shortCommit(gate.baseCommit),

@@ -5,7 +5,9 @@ import type { Reader } from './reader';
 /** Where `a::b::test` may be written, in a target whose root file is `root`. */
 function sourcesOf(root: string, name: string): string[] {
   const modules = name.split('::').slice(0, -1).slice(0, 8);
-  const paths = modules.map((_, index) => joinPath(folderOf(root), ...modules.slice(0, modules.length - index)));
+  const paths = modules.map((_, index) =>
+    joinPath(folderOf(root), ...modules.slice(0, modules.length - index)),
+  );
   return [...paths.flatMap((path) => [`${path}.rs`, `${path}/mod.rs`]), root];
 }
 
@@ -20,13 +22,20 @@ export const cargo: Reader = (findings) => {
     const stable = docFile ? `${docFile} - ${item}`.trim() : name;
     findings.test(`${crate}\n${root}\n${stable}`, (files) => {
       const marker = docFile ? '' : `fn ${name.split('::').at(-1) ?? ''}(`;
-      return { runner: 'cargo', name: stable, selector: stable, marker, file: locate(files, guesses, marker, scope) };
+      return {
+        runner: 'cargo',
+        name: stable,
+        selector: stable,
+        marker,
+        file: locate(files, guesses, marker, scope),
+      };
     });
   }
 
   let hasRun = false;
   return (line) => {
-    const [, target, binary = ''] = /^ +Running (?:unittests )?(\S+\.rs) \(.*\/([^/]+)-\w+\)$/.exec(line) ?? [];
+    const [, target, binary = ''] =
+      /^ +Running (?:unittests )?(\S+\.rs) \(.*\/([^/]+)-\w+\)$/.exec(line) ?? [];
     if (target) [root, crate] = [target, binary];
     else if (/^running \d+ tests?$/.test(line)) hasRun = true;
     else if (!hasRun) return;

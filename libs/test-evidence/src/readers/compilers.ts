@@ -25,7 +25,8 @@ export const compilers: Reader = (findings) => {
     else if (/^ +--> /.test(line) && /^error(\[E\d+\])?: /.test(previous)) findings.other(line);
     // ESLint gives the file once, above its problems.
     else if (/^ +\d+:\d+ +error {2}/.test(line)) findings.other(heading);
-    else if (/error|\.go:|undefined ref/i.test(line) && ERRORS.some((error) => error.test(line))) findings.other(line);
+    else if (/error|\.go:|undefined ref/i.test(line) && ERRORS.some((error) => error.test(line)))
+      findings.other(line);
     if (/^\S/.test(line)) heading = line;
     previous = line;
   };

@@ -41,7 +41,13 @@ function toTest(files: Files, test: Attributes, suites: Attributes[]): FailedTes
     return { runner: 'pytest', name: parts.join(SUITE), selector: parts.join('::'), file, marker };
   }
   const isTelling = classname !== 'test' && !title.includes(classname) && !file.endsWith(classname);
-  return { runner: 'junit', name: (isTelling ? classname + SUITE : '') + title, selector: title, file, marker };
+  return {
+    runner: 'junit',
+    name: (isTelling ? classname + SUITE : '') + title,
+    selector: title,
+    file,
+    marker,
+  };
 }
 
 /** Entities that a document declares are never expanded. Returns whether a test passed. */

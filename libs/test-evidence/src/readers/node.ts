@@ -32,7 +32,8 @@ function report(findings: Findings, parents: Level[], title: string, location: s
 function isSuiteIn(files: Files, file: string, title: string): boolean {
   const source = files.read(file) ?? '';
   const calls = source.matchAll(/\b(describe|suite|test|it)(?:\.\w{1,10})?\(\s{0,80}['"`]([^'"`\n]{0,500})/g);
-  for (const [, call, written] of calls) if (written === title) return call === 'describe' || call === 'suite';
+  for (const [, call, written] of calls)
+    if (written === title) return call === 'describe' || call === 'suite';
   return !/\bawait \w{1,20}\.test\(/.test(source);
 }
 
@@ -70,7 +71,8 @@ export const tap: Reader = (findings) => {
       return findings.explains(text);
     }
     if (result && text === '---') return void (result.inBlock = true);
-    if (result?.isFailure && text.startsWith('# ') && !text.startsWith('# Subtest: ')) return findings.explains(text);
+    if (result?.isFailure && text.startsWith('# ') && !text.startsWith('# Subtest: '))
+      return findings.explains(text);
     if (result) finish();
 
     const unescape = (title: string) => title.replace(/\\([\\#])/g, '$1');
@@ -79,7 +81,10 @@ export const tap: Reader = (findings) => {
       leave(levels, indent);
       if (levels.length < DEEPEST) levels.push({ indent, title: unescape(text.slice('# Subtest: '.length)) });
     } else if (title) {
-      const own = Object.assign(leave(levels, indent) ?? { indent }, { title: unescape(title), isSuite: false });
+      const own = Object.assign(leave(levels, indent) ?? { indent }, {
+        title: unescape(title),
+        isSuite: false,
+      });
       result = { own, isFailure: !!not && !/ # (TODO|SKIP)/i.test(title), location: '' };
       if (result.isFailure) findings.explains(text);
     } else if (/^# Error: .*asynchronous activity|^Bail out!/.test(text)) findings.other(text);
@@ -106,7 +111,8 @@ export const spec: Reader = (findings) => {
     const title = rest.replace(DURATION, '');
     const own = leave(levels, spaces.length);
     // Before Node 20.13, a group's closing line began as its opening line does.
-    if (mark === '▶' && title === rest && levels.length < DEEPEST) levels.push({ indent: spaces.length, title });
+    if (mark === '▶' && title === rest && levels.length < DEEPEST)
+      levels.push({ indent: spaces.length, title });
     if (mark === '✖' && !DURATION.exec(rest)?.[1] && pending++ < MOST_PENDING) {
       const isGroup = own?.title === title && own.hasFailedChild === true;
       failed.set(title, [...(failed.get(title) ?? []), { parents: [...levels], isGroup }]);

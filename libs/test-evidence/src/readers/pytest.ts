@@ -47,7 +47,9 @@ export const pytest: Reader = (findings) => {
       findings.explains(line);
       const path = /^([^:]+\.py):\d+:/.exec(line)?.[1];
       if (!path || !heading || headed.length > 1000) return;
-      const id = heading.startsWith('ERROR collecting') ? '' : heading.replace(/^[^[]+/, (it) => it.replaceAll('.', '::'));
+      const id = heading.startsWith('ERROR collecting')
+        ? ''
+        : heading.replace(/^[^[]+/, (it) => it.replaceAll('.', '::'));
       headed.push([id ? path : heading.slice('ERROR collecting '.length), id]);
       heading = undefined;
     }

@@ -27,9 +27,12 @@ interface Followed {
 /** These start the program that follows their own arguments. */
 const WRAPPERS =
   /^(env|cross-env|dotenvx?|exec|command|time|timeout|nice|xvfb-run|c8|nyc|p?npx|bunx|corepack|uvx?|poetry|pipenv|pdm|hatch|coverage|python[\d.]*|node)$/;
-const CHECK = /(^|[^a-z])(lint|tests?|check|typecheck|types|vet|clippy|fmt|format|audit|e2e|cov(erage)?|noEmit)([^a-z]|$)|lint\b|^(prettier|ruff|flake8|mypy|pyright|black|biome|xo|standard|knip|mocha|ava|playwright|cypress)$/;
-const PREPARATION = /(^|[^a-z])(build|compile|gen(erate)?|setup|prepare|install|migrate|seed|fixtures?)([^a-z]|$)/;
-const SHELLS_OWN = /^(cd|export|set|unset|\.|source|echo|printf|mkdir|cp|mv|rm|ln|touch|test|\[|trap|umask|ulimit)$/;
+const CHECK =
+  /(^|[^a-z])(lint|tests?|check|typecheck|types|vet|clippy|fmt|format|audit|e2e|cov(erage)?|noEmit)([^a-z]|$)|lint\b|^(prettier|ruff|flake8|mypy|pyright|black|biome|xo|standard|knip|mocha|ava|playwright|cypress)$/;
+const PREPARATION =
+  /(^|[^a-z])(build|compile|gen(erate)?|setup|prepare|install|migrate|seed|fixtures?)([^a-z]|$)/;
+const SHELLS_OWN =
+  /^(cd|export|set|unset|\.|source|echo|printf|mkdir|cp|mv|rm|ln|touch|test|\[|trap|umask|ulimit)$/;
 const MOST_SCRIPTS = 100;
 
 const programOf = (word?: Word) => nameOf(word?.text ?? '').replace(/(?<=.)@.*|\.[cm]?js$/, '');
@@ -45,9 +48,11 @@ function runnerAt(words: Word[], at: number, cwd: string, files: Files): [Runner
   if (/^(react-scripts|craco)$/.test(program) && isTest) return ['jest', at + 2];
   if (/^py\.?test$/.test(program) && words[at - 1]?.text !== '--with') return ['pytest', at + 1];
   if ((program === 'go' || program === 'cargo') && isTest) return [program, at + testAt + 1];
-  if (/^mvnw?$/.test(program) && rest.some((word) => /^(test|package|verify|install)$/.test(word))) return ['maven', at + 1];
+  if (/^mvnw?$/.test(program) && rest.some((word) => /^(test|package|verify|install)$/.test(word)))
+    return ['maven', at + 1];
   if (program !== 'node' && program !== 'tsx') return undefined;
-  const isTestFile = (word: string) => /\b(from |require\()['"]node:test['"]/.test(files.read(joinPath(cwd, word)) ?? '');
+  const isTestFile = (word: string) =>
+    /\b(from |require\()['"]node:test['"]/.test(files.read(joinPath(cwd, word)) ?? '');
   return rest.includes('--test') || isTestFile(rest.at(-1) ?? '') ? ['node', at + 1] : undefined;
 }
 
@@ -65,7 +70,9 @@ export function findInvocations(command: string, files: Files, failed: string[])
   let scripts = 0;
 
   function inScript(script: string, cwd: string): Invocation[] {
-    return scripts++ < MOST_SCRIPTS && !script.includes('\0') ? inList(parseScript(script) ?? [], cwd).found : [];
+    return scripts++ < MOST_SCRIPTS && !script.includes('\0')
+      ? inList(parseScript(script) ?? [], cwd).found
+      : [];
   }
 
   function inList(statements: Statement[], start: string): Followed {
@@ -95,7 +102,9 @@ export function findInvocations(command: string, files: Files, failed: string[])
     for (let at = first; at >= 0 && at < Math.min(words.length, first + 20); at++) {
       const [runner, argsAt] = runnerAt(words, at, cwd, files) ?? [];
       if (runner) {
-        const head = written(words.slice(0, argsAt).filter(({ text }) => text !== 'exec' || programOf(words[first]) !== 'exec'));
+        const head = written(
+          words.slice(0, argsAt).filter(({ text }) => text !== 'exec' || programOf(words[first]) !== 'exec'),
+        );
         const place = (commands: string[]) => `{\n${commands.join('\n')}\n}${tail}`;
         return [{ runner, cwd, head, args: words.slice(argsAt), place }];
       }
@@ -127,7 +136,9 @@ export function findInvocations(command: string, files: Files, failed: string[])
     if (program !== 'make' || texts.includes('-f')) return [];
     const to = texts.includes('-C') ? (texts[texts.indexOf('-C') + 1] ?? '') : '';
     const folder = joinPath(cwd, to);
-    const makefile = ['GNUmakefile', 'makefile', 'Makefile'].map((name) => files.read(joinPath(folder, name))).find(Boolean);
+    const makefile = ['GNUmakefile', 'makefile', 'Makefile']
+      .map((name) => files.read(joinPath(folder, name)))
+      .find(Boolean);
     const given = texts.filter((text, index) => !/^(-|\d+$)/.test(text) && texts[index - 1] !== '-C');
     const script = makeScript(makefile ?? '', given);
     return script ? [{ folder, script, run: (code) => `cd ${shellQuote(`./${to}`)} && {\n${code}\n}` }] : [];

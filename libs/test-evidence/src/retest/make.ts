@@ -8,7 +8,11 @@ const ASSIGNMENT = /^(?:override +)?(export +)?([\w.-]+) *([:+?!]|::)?= *(.*)/;
  */
 export function makeScript(makefile: string, given: string[]): string | undefined {
   /** Undefined for a value that cannot be told. */
-  const values = new Map<string, string | undefined>([['MAKE', 'make'], ['CURDIR', '$$PWD'], ['PWD', '$$PWD']]);
+  const values = new Map<string, string | undefined>([
+    ['MAKE', 'make'],
+    ['CURDIR', '$$PWD'],
+    ['PWD', '$$PWD'],
+  ]);
   const rules = new Map<string, { needs: string[]; recipe: string[]; isSure: boolean }>();
   const exported = new Set<string>();
   let current: string[] = [];
@@ -29,7 +33,8 @@ export function makeScript(makefile: string, given: string[]): string | undefine
     else if (name) {
       const before = kind === '+' ? (values.has(name) ? values.get(name) : '') : '';
       const isSure = conditions === 0 && kind !== '!' && before !== undefined;
-      if (kind !== '?' || !values.has(name)) values.set(name, isSure ? `${before} ${value}`.trim() : undefined);
+      if (kind !== '?' || !values.has(name))
+        values.set(name, isSure ? `${before} ${value}`.trim() : undefined);
       if (isExported) exported.add(name);
       current = [];
     } else if (line.startsWith('export ')) for (const it of line.split(/\s+/).slice(1)) exported.add(it);
@@ -45,7 +50,8 @@ export function makeScript(makefile: string, given: string[]): string | undefine
     }
   }
   const goals = given.filter((word) => !word.includes('='));
-  for (const [, name = '', value] of given.map((word) => /^(\w+)=(.*)/s.exec(word) ?? [])) values.set(name, value);
+  for (const [, name = '', value] of given.map((word) => /^(\w+)=(.*)/s.exec(word) ?? []))
+    values.set(name, value);
 
   // A NUL marks what cannot be told.
   let steps = 0;
@@ -59,7 +65,9 @@ export function makeScript(makefile: string, given: string[]): string | undefine
   const commands = goals.flatMap((goal) => {
     const rule = rules.get(goal);
     if (!rule?.isSure) return '\0';
-    const needs = expand(rule.needs.join(' ')).split(/[\s|]+/).filter(Boolean);
+    const needs = expand(rule.needs.join(' '))
+      .split(/[\s|]+/)
+      .filter(Boolean);
     const recipe = rule.recipe.filter((line) => !/^(#|$)/.test(line)).map((line) => `(${expand(line)}\n)`);
     return [...needs.map((it) => (it.includes('\0') ? it : `make ${shellQuote(it)}`)), ...recipe];
   });

@@ -3,7 +3,8 @@ import { foldersUp, joinPath, packageOf, readJson, type Files } from '../files';
 import { written, type Word } from './shell';
 
 export const PACKAGE_MANAGERS = /^(npm|pnpm|yarn|bun|turbo|lerna|nx|npm-run-all2?|run-[sp])$/;
-const TAKES_VALUE = /^(-[CF]|--(workspace|filter|prefix|dir|cwd|scope|loglevel|reporter|(workspace-)?concurrency))$/;
+const TAKES_VALUE =
+  /^(-[CF]|--(workspace|filter|prefix|dir|cwd|scope|loglevel|reporter|(workspace-)?concurrency))$/;
 const IN_ANY_PACKAGE = /^(-[rF]|-ws|--(ws|workspaces?|recursive|filter)(=.*)?|workspaces?)$/;
 /** With these, only the package manager itself can give a script its environment. */
 const SPECIAL_SETTINGS = /^[ \t]*(script-?shell|node-?options|shell-?emulator|use-?node-?version)\b/im;
@@ -17,10 +18,18 @@ export interface Started {
 }
 
 const textsIn = (value: unknown) =>
-  new Map(Object.entries(Object(value) as object).filter((it): it is [string, string] => typeof it[1] === 'string'));
+  new Map(
+    Object.entries(Object(value) as object).filter((it): it is [string, string] => typeof it[1] === 'string'),
+  );
 
 /** The scripts that a package manager starts. Of a command for many packages, only those of the failed files. */
-export function scriptsStarted(files: Files, cwd: string, tool: string, args: Word[], failed: string[]): Started[] {
+export function scriptsStarted(
+  files: Files,
+  cwd: string,
+  tool: string,
+  args: Word[],
+  failed: string[],
+): Started[] {
   const end = args.findIndex(({ text }) => text === '--');
   const own = (end === -1 ? args : args.slice(0, end)).map(({ text }) => text);
   const takesValue = (word = '') => TAKES_VALUE.test(word) || (tool === 'npm' && word === '-w');
@@ -28,8 +37,11 @@ export function scriptsStarted(files: Files, cwd: string, tool: string, args: Wo
   const folder = /(?:^| )(?:-C|--prefix|--dir|--cwd)[ =](\S+)/.exec(own.join(' '))?.[1] ?? '';
   const here = packageOf(files, joinPath(cwd, folder, 'package.json'), 'package.json');
   const isTaskRunner = /^(turbo|lerna|nx)$/.test(tool) || plain[0]?.startsWith('workspace') === true;
-  const isEverywhere = isTaskRunner || own.some((word) => IN_ANY_PACKAGE.test(word) || (tool === 'npm' && word === '-w'));
-  const packages = new Set(isEverywhere ? failed.map((file) => packageOf(files, file, 'package.json')) : [here]);
+  const isEverywhere =
+    isTaskRunner || own.some((word) => IN_ANY_PACKAGE.test(word) || (tool === 'npm' && word === '-w'));
+  const packages = new Set(
+    isEverywhere ? failed.map((file) => packageOf(files, file, 'package.json')) : [here],
+  );
   if (isEverywhere && packages.size > 1) packages.delete(here);
 
   const isList = isTaskRunner || tool.includes('run-');
@@ -44,7 +56,9 @@ export function scriptsStarted(files: Files, cwd: string, tool: string, args: Wo
     if (home === undefined) return [];
     const scripts = textsIn(readJson(files, joinPath(home, 'package.json')).scripts);
     const matching = (word: string) =>
-      [...scripts.keys()].filter((it) => (word.endsWith('*') ? it.startsWith(word.split('*')[0] ?? '') : it === word));
+      [...scripts.keys()].filter((it) =>
+        word.endsWith('*') ? it.startsWith(word.split('*')[0] ?? '') : it === word,
+      );
     return (isList ? plain.flatMap(matching) : matching(name)).map((event) => {
       const before = scripts.get(`pre${event}`);
       const main = `${scripts.get(event) ?? ''} ${written(passedOn)}`;
@@ -76,7 +90,8 @@ function runIn(files: Files, home: string, tool: string, event: string, code: st
 
   const enter = `export INIT_CWD="$PWD" ${assignments.join(' ')} && cd ${shellQuote(absolute(home))}`;
   if (isPlugAndPlay) return `${enter} && yarn exec sh -c ${shellQuote(code)}`;
-  if (needsManager) return `${enter} && ${tool === 'pnpm' ? 'pnpm -c exec' : 'npm exec -c'} ${shellQuote(code)}`;
+  if (needsManager)
+    return `${enter} && ${tool === 'pnpm' ? 'pnpm -c exec' : 'npm exec -c'} ${shellQuote(code)}`;
   const bins = folders.map((folder) => absolute(folder, 'node_modules/.bin')).join(':');
   return `${enter} && export PATH=${shellQuote(bins)}:"$PATH" && {\n${code}\n}`;
 }

@@ -23,7 +23,11 @@ export function listOf(tests: FailedTest[]): string {
 export function retestCommand(command: string, tests: FailedTest[], files: Files): string | undefined {
   const located = tests.filter(({ file }) => file !== '');
   if (located.length === 0) return undefined;
-  const calls = findInvocations(command, files, located.map(({ file }) => file)).map((invocation) => ({
+  const calls = findInvocations(
+    command,
+    files,
+    located.map(({ file }) => file),
+  ).map((invocation) => ({
     ...invocation,
     ...splitArguments(invocation, files),
     tests: [] as FailedTest[],
@@ -46,7 +50,10 @@ function fit({ runner, cwd, operands }: Invocation & { operands: string[] }, tes
   if ((test.runner !== runner && test.runner !== 'junit') || !recipes[runner].files.test(test.file)) return 0;
   const isListed = operands.some((operand) => {
     const path = joinPath(cwd, operand);
-    return `${test.file}/`.startsWith(`${path}/`) || (/^[^*]+(\*{1,2}[^*]*){1,3}$/.test(path) && picomatch.isMatch(test.file, path));
+    return (
+      `${test.file}/`.startsWith(`${path}/`) ||
+      (/^[^*]+(\*{1,2}[^*]*){1,3}$/.test(path) && picomatch.isMatch(test.file, path))
+    );
   });
   const depth = cwd === '' || test.file.startsWith(`${cwd}/`) ? cwd.length + 1 : 0;
   return 3 * depth + (isListed ? 3 : operands.length === 0 ? 2 : 1);

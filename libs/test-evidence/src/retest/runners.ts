@@ -37,7 +37,9 @@ function javascriptPattern(tests: FailedTest[]): string {
     escape(text)
       .replace(/\\\\([bfnrtv])/g, (written, letter: string) => `(?:${written}|[\\${letter}])`)
       .replace(/\s+(> )?/g, (_, joint?: string) => (joint ? '(?:\\s+[>›])?\\s+' : '\\s+'));
-  const names = tests.flatMap(({ selector }) => selector.trim() || []).map((it) => it.split(ANY_TEXT).map(loosely).join('[^]*'));
+  const names = tests
+    .flatMap(({ selector }) => selector.trim() || [])
+    .map((it) => it.split(ANY_TEXT).map(loosely).join('[^]*'));
   // A file that could not be loaded is only loaded.
   return names.length > 0 ? `^\\s*(?:${unique(names).join('|')})\\s*$` : '^(?!)';
 }
@@ -54,7 +56,8 @@ const JAVASCRIPT = /\.([cm]?[jt]sx?|vue|svelte)$/;
 export const recipes: Record<Runner, Recipe> = {
   node: {
     files: JAVASCRIPT,
-    takesPath: /^(-r|--(require|import|(experimental-)?loader|env-file.*|tsconfig|test-(reporter.*|global-setup|coverage-(in|ex)clude)))$/,
+    takesPath:
+      /^(-r|--(require|import|(experimental-)?loader|env-file.*|tsconfig|test-(reporter.*|global-setup|coverage-(in|ex)clude)))$/,
     bare: /^--(test|test-(only|force-exit)|enable-.*|experimental-(?!loader|test-isolation|default-type).*|expose.*|trace-.*)$/,
     dropped: /^--(test|test-(name-pattern|shard|coverage-.*)|experimental-test-coverage)$/,
     commands: ({ head, flags, tests, from }) => [
@@ -63,16 +66,19 @@ export const recipes: Record<Runner, Recipe> = {
   },
   jest: {
     files: JAVASCRIPT,
-    takesPath: /^(-c|--(config|rootDir|roots|projects|selectProjects|reporters|setupFiles\w*|env|testEnvironment|outputFile|\w+(Directory|Patterns?|From|Match|Regex|Runner|Setup|Teardown)))$/,
+    takesPath:
+      /^(-c|--(config|rootDir|roots|projects|selectProjects|reporters|setupFiles\w*|env|testEnvironment|outputFile|\w+(Directory|Patterns?|From|Match|Regex|Runner|Setup|Teardown)))$/,
     bare: /^(-i|--(ci|coverage|runInBand|verbose|silent|forceExit|passWithNoTests|detectOpenHandles|runTestsByPath|findRelatedTests))$/,
-    dropped: /^(-[to]|--(testNamePattern|testPathPatterns?|shard|coverage|collectCoverage|onlyChanged|changedSince|findRelatedTests|runTestsByPath|passWithNoTests))$/,
+    dropped:
+      /^(-[to]|--(testNamePattern|testPathPatterns?|shard|coverage|collectCoverage|onlyChanged|changedSince|findRelatedTests|runTestsByPath|passWithNoTests))$/,
     commands: ({ head, flags, tests, from }) => [
       `${head} ${quoted(tests.map(({ file }) => from(file)))} ${written(flags)} --runTestsByPath --passWithNoTests --coverage=false --testNamePattern=${shellQuote(javascriptPattern(tests))}`,
     ],
   },
   vitest: {
     files: JAVASCRIPT,
-    takesPath: /^(-[cr]|--(config|root|dir|project|workspace|exclude|reporter|environment|outputFile.*|coverage\..*))$/,
+    takesPath:
+      /^(-[cr]|--(config|root|dir|project|workspace|exclude|reporter|environment|outputFile.*|coverage\..*))$/,
     bare: /^--(run|coverage|globals|silent|passWithNoTests)$/,
     dropped: /^(-t|--(testNamePattern|shard|coverage(\..*)?|changed|run|passWithNoTests))$/,
     commands: ({ head, flags, tests, from }) => [
@@ -81,16 +87,21 @@ export const recipes: Record<Runner, Recipe> = {
   },
   pytest: {
     files: /\.(py|rst|txt|md)$/,
-    takesPath: /^(-[ckmop]|--(rootdir|confcutdir|config-file|basetemp|ignore(-glob)?|deselect|junit-?xml|cov(-config)?|ds|html|log-file))$/,
+    takesPath:
+      /^(-[ckmop]|--(rootdir|confcutdir|config-file|basetemp|ignore(-glob)?|deselect|junit-?xml|cov(-config)?|ds|html|log-file))$/,
     bare: /^-([qvxsl]+|r\w+)$/,
     dropped: /^--(lf|last-failed|splits|group)$/,
     commands({ head, flags, tests, from }) {
       const run = `${head} ${written(flags)}`;
-      const idOf = ({ file, selector }: FailedTest) => `${from(file)}::${selector.includes(ANY_TEXT) ? (selector.split('[')[0] ?? '') : selector}`;
+      const idOf = ({ file, selector }: FailedTest) =>
+        `${from(file)}::${selector.includes(ANY_TEXT) ? (selector.split('[')[0] ?? '') : selector}`;
       const ids = tests.filter(({ selector }) => selector).map(idOf);
       const unloaded = tests.filter(({ selector }) => !selector).map(({ file }) => from(file));
       // If one of the ids is not found, pytest exits with 4 and runs none of them.
-      const oneByOne = ids.length > 1 ? ` || [ $? != 4 ] || for steward_id in ${quoted(ids)}; do ${run} "$steward_id"; done` : '';
+      const oneByOne =
+        ids.length > 1
+          ? ` || [ $? != 4 ] || for steward_id in ${quoted(ids)}; do ${run} "$steward_id"; done`
+          : '';
       return [
         ...(ids.length > 0 ? [`${run} ${quoted(ids)}${oneByOne}`] : []),
         ...(unloaded.length > 0 ? [`${run} --collect-only -q ${quoted(unloaded)}`] : []),
@@ -112,16 +123,25 @@ export const recipes: Record<Runner, Recipe> = {
   },
   cargo: {
     files: /\.rs$/,
-    takesPath: /^(-[pF]|--(package|exclude|features|manifest-path|target(-dir)?|test|bin|example|bench|profile|config))$/,
+    takesPath:
+      /^(-[pF]|--(package|exclude|features|manifest-path|target(-dir)?|test|bin|example|bench|profile|config))$/,
     bare: /^(-[qvr]|--(workspace|all.*|lib|bins|tests|doc|release|locked|offline|frozen|quiet|verbose))$/,
     dropped: /^--no-fail-fast$/,
     commands({ head, flags, rest, tests }) {
       const run = `${head} ${written(flags)} --no-fail-fast`;
-      const own = written(rest.filter(({ text }, at) => /^-(?!-$|-exact$)/.test(text) || /^--(test-threads|skip|color|format)$/.test(rest[at - 1]?.text ?? '')));
+      const own = written(
+        rest.filter(
+          ({ text }, at) =>
+            /^-(?!-$|-exact$)/.test(text) ||
+            /^--(test-threads|skip|color|format)$/.test(rest[at - 1]?.text ?? ''),
+        ),
+      );
       const isDoc = ({ selector }: FailedTest) => /\.rs -( |$)/.test(selector);
       const names = tests.filter((test) => !isDoc(test)).map(({ selector }) => selector);
       // rustdoc splits its filters at spaces, so a documentation test is chosen by its last word.
-      const items = tests.filter(isDoc).map(({ selector }) => selector.replace(/ -$/, '').split(' ').at(-1) ?? '');
+      const items = tests
+        .filter(isDoc)
+        .map(({ selector }) => selector.replace(/ -$/, '').split(' ').at(-1) ?? '');
       const doc = flags.some(({ text }) => text === '--doc') ? '' : '--doc';
       const safe = (words: string[]) => quoted(words.map((word) => word.replace(/^-+/, '')));
       return [
@@ -139,7 +159,9 @@ export const recipes: Record<Runner, Recipe> = {
       const methods = new Map<string, string[]>();
       for (const [className = '', method = '*'] of tests.map(({ selector }) => selector.split('#')))
         methods.set(className, [...(methods.get(className) ?? []), method]);
-      const list = [...methods].map(([name, own]) => (own.includes('*') ? name : `${name}#${unique(own).join('+')}`));
+      const list = [...methods].map(([name, own]) =>
+        own.includes('*') ? name : `${name}#${unique(own).join('+')}`,
+      );
       // The phases after `test` would run the integration tests.
       return [
         `${head} ${written(flags)} test -DfailIfNoTests=false -Dsurefire.failIfNoSpecifiedTests=false -Dmaven.test.failure.ignore=true ${shellQuote(`-Dtest=${list.join(',')}`)}`,
@@ -151,9 +173,12 @@ export const recipes: Record<Runner, Recipe> = {
 /** Tells the project's own flags from the files and filters that it gives its runner. */
 export function splitArguments({ runner, args, cwd }: Invocation, files: Files) {
   const { takesPath, bare, dropped } = recipes[runner];
-  const end = args.findIndex(({ text }) => (runner === 'go' ? text === '-args' : runner === 'cargo' && text === '--'));
+  const end = args.findIndex(({ text }) =>
+    runner === 'go' ? text === '-args' : runner === 'cargo' && text === '--',
+  );
   const own = (end === -1 ? args : args.slice(0, end)).filter(({ text }) => text !== '--');
-  const isPath = ({ text }: Word) => /[*$]|::|\.\.\.$/.test(text) || files.kind(joinPath(cwd, text)) !== undefined;
+  const isPath = ({ text }: Word) =>
+    /[*$]|::|\.\.\.$/.test(text) || files.kind(joinPath(cwd, text)) !== undefined;
   const [flags, operands] = [[] as Word[], [] as string[]];
   let flag: { name: string; isOpen: boolean } | undefined;
   for (const word of own) {

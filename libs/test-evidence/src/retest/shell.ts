@@ -55,7 +55,8 @@ function split(tokens: string[]): Statement[] | undefined {
       [own, closedAt] = [[], -1];
     } else {
       if (OPENS.test(token) && (startsCommand || token === '(')) depth++;
-      if (CLOSES.test(token) && (startsCommand || token === ')') && --depth === 0 && closedAt === -1) closedAt = own.length;
+      if (CLOSES.test(token) && (startsCommand || token === ')') && --depth === 0 && closedAt === -1)
+        closedAt = own.length;
       if (depth < 0 || depth > DEEPEST) return undefined;
       own.push(token);
     }
@@ -67,13 +68,18 @@ function split(tokens: string[]): Statement[] | undefined {
 function toStatement(tokens: string[], end: string, closedAt: number): Statement {
   const whole = { raw: tokens.join('').trim(), joint: end === '&&' ? ' && ' : end === '&' ? ' &\n' : '\n' };
   const [first = ''] = tokens;
-  if (first === '(' || first === '{') return { ...whole, words: [], tail: '', inner: split(tokens.slice(1, closedAt)) };
+  if (first === '(' || first === '{')
+    return { ...whole, words: [], tail: '', inner: split(tokens.slice(1, closedAt)) };
   if (closedAt !== -1 && !tokens.includes('||')) return { ...whole, words: [], tail: '' };
   // What follows `||` only handles a failure.
   const tried = tokens.includes('||') ? tokens.slice(0, tokens.indexOf('||')) : tokens;
   const at = tried.findIndex((token) => token === '|' || REDIRECTION.test(token));
   const words = (at === -1 ? tried : tried.slice(0, at)).filter((token) => token.trim() !== '');
-  return { ...whole, words: OPENS.test(first) ? [] : words.map(toWord), tail: at === -1 ? '' : ` ${tried.slice(at).join('')}` };
+  return {
+    ...whole,
+    words: OPENS.test(first) ? [] : words.map(toWord),
+    tail: at === -1 ? '' : ` ${tried.slice(at).join('')}`,
+  };
 }
 
 function toWord(raw: string): Word {

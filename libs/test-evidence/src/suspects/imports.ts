@@ -14,23 +14,36 @@ type Language = (source: string, file: string, files: Files) => string[][];
 const all = (source: string, pattern: RegExp) => [...source.matchAll(pattern)].slice(0, MOST_IMPORTS);
 
 const javascript: Language = (source, file, files) =>
-  all(source, /\b(?:from|import|require|mock)[ (]{0,3}['"]((?:\.\.?|[@~#])(?:\/[^'"\n]{0,300})?)['"]/g).map(([, name = '']) => {
-    const isAlias = !name.startsWith('.');
-    const home = isAlias ? (packageOf(files, file, 'package.json') ?? '') : '';
-    const paths = isAlias ? ['src', ''].map((it) => joinPath(home, it, name.slice(2))) : [joinPath(folderOf(file), name)];
-    return paths.flatMap((path) => {
-      const stem = path.replace(/\.[cm]?jsx?$/, '');
-      return [path, ...SCRIPTS.map((it) => `${stem}.${it}`), ...SCRIPTS.map((it) => joinPath(path, `index.${it}`))];
-    });
-  });
+  all(source, /\b(?:from|import|require|mock)[ (]{0,3}['"]((?:\.\.?|[@~#])(?:\/[^'"\n]{0,300})?)['"]/g).map(
+    ([, name = '']) => {
+      const isAlias = !name.startsWith('.');
+      const home = isAlias ? (packageOf(files, file, 'package.json') ?? '') : '';
+      const paths = isAlias
+        ? ['src', ''].map((it) => joinPath(home, it, name.slice(2)))
+        : [joinPath(folderOf(file), name)];
+      return paths.flatMap((path) => {
+        const stem = path.replace(/\.[cm]?jsx?$/, '');
+        return [
+          path,
+          ...SCRIPTS.map((it) => `${stem}.${it}`),
+          ...SCRIPTS.map((it) => joinPath(path, `index.${it}`)),
+        ];
+      });
+    },
+  );
 
 const python: Language = (source, file, files) => {
   const home = packageOf(files, file, 'pyproject.toml') ?? '';
   const found = all(source, /^[ \t]{0,40}(?:from (\.*)([\w.]*) )?import (\([^)]{0,2000}|.*)/gm);
   return found.flatMap(([, dots = '', from, list = '']) => {
-    const names = list.split(',').slice(0, 20).map((it) => /[\w.]+/.exec(it)?.[0] ?? '');
+    const names = list
+      .split(',')
+      .slice(0, 20)
+      .map((it) => /[\w.]+/.exec(it)?.[0] ?? '');
     const modules = from === undefined ? names : [from, ...names.map((name) => `${from}.${name}`)];
-    const bases = dots ? [joinPath(folderOf(file), '../'.repeat(dots.length - 1))] : [home, joinPath(home, 'src'), folderOf(file)];
+    const bases = dots
+      ? [joinPath(folderOf(file), '../'.repeat(dots.length - 1))]
+      : [home, joinPath(home, 'src'), folderOf(file)];
     return modules.map((module) => {
       const paths = bases.map((base) => joinPath(base, ...module.split('.')));
       return paths.flatMap((path) => [`${path}.py`, joinPath(path, '__init__.py')]);
@@ -41,7 +54,9 @@ const python: Language = (source, file, files) => {
 const go: Language = (source, file, files) => {
   const imported = all(source, /^(?:import |\t)(?:[\w.]+ )?"([^"\n]+)"$/gm).flatMap(([, name = '']) =>
     // The standard library's packages have no dot, and seldom has a module none.
-    name.includes('.') || files.read('go.mod')?.includes(`module ${name.split('/')[0] ?? ''}\n`) ? (folderOfPackage(files, name) ?? []) : [],
+    name.includes('.') || files.read('go.mod')?.includes(`module ${name.split('/')[0] ?? ''}\n`)
+      ? (folderOfPackage(files, name) ?? [])
+      : [],
   );
   const sources = [folderOf(file), ...imported].flatMap((folder) => goFilesIn(files, folder));
   return sources.filter((path) => !path.endsWith('_test.go')).map((path) => [path]);
@@ -49,18 +64,27 @@ const go: Language = (source, file, files) => {
 
 const rust: Language = (source, file, files) => {
   const root = joinPath(packageOf(files, file, 'Cargo.toml') ?? '', 'src');
-  const paths = all(source, /\b(?:use (?!std|core)\w+|crate)((?:::\w+){1,6})|\bmod (\w+);/g).flatMap(([, used, module = '']) => {
-    const names = used?.split('::').slice(1);
-    return names?.map((_, index) => joinPath(root, ...names.slice(0, index + 1))) ?? joinPath(folderOf(file), module);
-  });
+  const paths = all(source, /\b(?:use (?!std|core)\w+|crate)((?:::\w+){1,6})|\bmod (\w+);/g).flatMap(
+    ([, used, module = '']) => {
+      const names = used?.split('::').slice(1);
+      return (
+        names?.map((_, index) => joinPath(root, ...names.slice(0, index + 1))) ??
+        joinPath(folderOf(file), module)
+      );
+    },
+  );
   return paths.map((path) => [`${path}.rs`, `${path}/mod.rs`]);
 };
 
 const java: Language = (source, file, files) => {
   const own = /^package ([\w.]+)/m.exec(source)?.[1] ?? '';
-  const imported = all(source, /^import (?:static )?((?:[a-z_]\w*\.)+[A-Z]\w*)/gm).map(([, name = '']) => name);
+  const imported = all(source, /^import (?:static )?((?:[a-z_]\w*\.)+[A-Z]\w*)/gm).map(
+    ([, name = '']) => name,
+  );
   // A class of the same package needs no import.
-  const beside = [...new Set(source.match(/\b[A-Z]\w+/g))].slice(0, MOST_IMPORTS).map((name) => `${own}.${name}`);
+  const beside = [...new Set(source.match(/\b[A-Z]\w+/g))]
+    .slice(0, MOST_IMPORTS)
+    .map((name) => `${own}.${name}`);
   const extension = file.slice(file.lastIndexOf('.'));
   return [...imported, ...beside].map((name) => endingIn(files, joinPath(...name.split('.')) + extension));
 };

@@ -14,7 +14,9 @@ export function namedIn(passage: string, files: Files, isKnownTool: boolean): (p
   const inside = { ...files, roots: [ROOT] };
   const byName = new Map<string, { path: string; isExact: boolean }[]>();
   for (const word of new Set(text.match(WORD))) {
-    const printed = word.includes('node_modules/') ? undefined : printedPath(inside, word.replace(/\.{1,3}$/, ''));
+    const printed = word.includes('node_modules/')
+      ? undefined
+      : printedPath(inside, word.replace(/\.{1,3}$/, ''));
     if (!printed) continue;
     const name = nameOf(printed.path);
     if (!byName.get(name)?.push(printed)) byName.set(name, [printed]);
@@ -33,7 +35,13 @@ export function namedIn(passage: string, files: Files, isKnownTool: boolean): (p
       return files.kind(printed.path) !== 'file';
     });
     const stem = name.replace(/\.\w+$/, '');
-    return isNamed || (!isKnownTool && !isWord(stem) && /\p{L}/u.test(stem) && !!byName.get(stem)?.some((it) => it.path === stem && !files.kind(stem)));
+    return (
+      isNamed ||
+      (!isKnownTool &&
+        !isWord(stem) &&
+        /\p{L}/u.test(stem) &&
+        !!byName.get(stem)?.some((it) => it.path === stem && !files.kind(stem)))
+    );
   };
 }
 

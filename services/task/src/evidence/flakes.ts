@@ -17,14 +17,20 @@ const uncounted = { mayFlake: { $exists: true } } as const;
  */
 export async function countFlakes(store: Store, projectId?: string): Promise<void> {
   const projection = { cluster: 1, projectId: 1, tree: 1, gateDigest: 1, taskIds: 1, startedAt: 1 };
-  for (const gate of await store.gates.find({ flaky: true, projectId, ...uncounted }, { projection }).toArray()) {
+  for (const gate of await store.gates
+    .find({ flaky: true, projectId, ...uncounted }, { projection })
+    .toArray()) {
     const tasks = await store.tasks
-      .find({ _id: { $in: gate.taskIds } }, { projection: { status: 1, resolution: 1, fixId: 1, 'merge.arrival': 1 } })
+      .find(
+        { _id: { $in: gate.taskIds } },
+        { projection: { status: 1, resolution: 1, fixId: 1, 'merge.arrival': 1 } },
+      )
       .toArray();
     const isPast = tasks.length < gate.taskIds.length || Date.now() - +gate.startedAt > QUIET_MS;
     const fate = isPast ? 'dropped' : fateOf(tasks, gate.startedAt);
     if (fate === 'dropped') await store.gates.updateOne({ _id: gate._id }, { $unset: { mayFlake: true } });
-    if (fate === 'landed') await changeTasks(store, steward(gate.cluster), (change) => countTree(change, gate));
+    if (fate === 'landed')
+      await changeTasks(store, steward(gate.cluster), (change) => countTree(change, gate));
   }
 }
 
@@ -35,7 +41,8 @@ async function countTree(change: Change, { projectId, tree, gateDigest }: GateRe
     .toArray();
   const ids = attempts.map(({ _id }) => _id);
   await store.gates.updateMany({ _id: { $in: ids } }, { $unset: { mayFlake: true } }, { session });
-  for (const gate of attempts) for (const test of gate.failedTests ?? []) await countFlake(change, gate, test);
+  for (const gate of attempts)
+    for (const test of gate.failedTests ?? []) await countFlake(change, gate, test);
 }
 
 async function countFlake(change: Change, gate: GateRecord, test: FailedTest): Promise<void> {
@@ -59,7 +66,11 @@ async function countFlake(change: Change, gate: GateRecord, test: FailedTest): P
 
 function mendTask({ _id, cluster, projectId, target }: GateRecord, test: FailedTest): TaskRecord {
   // A title reaches prompts and commit messages unquoted, where "#12" or "@name" would mean something.
-  const words = test.name.replace(/[^\p{L}\p{N}_.-]+/gu, ' ').trim().slice(0, 60).toWellFormed();
+  const words = test.name
+    .replace(/[^\p{L}\p{N}_.-]+/gu, ' ')
+    .trim()
+    .slice(0, 60)
+    .toWellFormed();
   return newTask({
     cluster,
     projectId,
@@ -72,6 +83,7 @@ function mendTask({ _id, cluster, projectId, target }: GateRecord, test: FailedT
       listTests([test]),
       `\`steward queue log ${_id}\` shows the failure. Find what makes the result vary, such as timing, order, shared state or chance, and remove that cause.`,
     ].join('\n\n'),
-    acceptance: 'The test passes many times in a row. It checks what it checked before, and is not skipped, deleted or retried.',
+    acceptance:
+      'The test passes many times in a row. It checks what it checked before, and is not skipped, deleted or retried.',
   });
 }

@@ -17,7 +17,9 @@ export async function knownFlakes(store: Store, histories: TestHistory[]): Promi
   const taskIds = histories.flatMap(({ mendTaskId }) => mendTaskId ?? []);
   if (taskIds.length === 0) return [];
   const [tasks, passes] = await Promise.all([
-    store.tasks.find({ _id: { $in: taskIds } }, { projection: { status: 1, resolution: 1, closedAt: 1 } }).toArray(),
+    store.tasks
+      .find({ _id: { $in: taskIds } }, { projection: { status: 1, resolution: 1, closedAt: 1 } })
+      .toArray(),
     store.gates
       .find(
         { projectId: present(histories[0]).projectId, status: 'passed', ...wholeGates },
@@ -31,6 +33,16 @@ export async function knownFlakes(store: Store, histories: TestHistory[]): Promi
     const times = passes.flatMap((gate) => (gate.target === target ? gate.startedAt : []));
     const counts = countRuns(flakes, times, passes.length < RECENT_PASSES);
     const { gateId, at: lastFlakedAt } = present(flakes.at(-1));
-    return { name, file, target, ...counts, failures, retries: retriesFor([counts]), taskId, gateId, lastFlakedAt };
+    return {
+      name,
+      file,
+      target,
+      ...counts,
+      failures,
+      retries: retriesFor([counts]),
+      taskId,
+      gateId,
+      lastFlakedAt,
+    };
   });
 }

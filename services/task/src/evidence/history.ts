@@ -12,7 +12,9 @@ const MOST_TELLING = 20;
 export type Scope = Pick<GateRecord, 'cluster' | 'projectId' | 'target'>;
 
 export function historyId({ projectId, target }: Scope, { file, name }: FailedTest): string {
-  return createHash('sha256').update(JSON.stringify([projectId, target, file, name])).digest('base64url');
+  return createHash('sha256')
+    .update(JSON.stringify([projectId, target, file, name]))
+    .digest('base64url');
 }
 
 export function newHistory(scope: Scope, test: FailedTest): TestHistory {
@@ -21,7 +23,11 @@ export function newHistory(scope: Scope, test: FailedTest): TestHistory {
   return { _id: historyId(scope, test), cluster, projectId, target, name, file, updatedAt: new Date() };
 }
 
-export async function noteFailures({ testHistories }: Store, scope: Scope, tests: FailedTest[]): Promise<void> {
+export async function noteFailures(
+  { testHistories }: Store,
+  scope: Scope,
+  tests: FailedTest[],
+): Promise<void> {
   if (tests.length === 0) return;
   const { upsertedCount } = await testHistories.bulkWrite(
     tests.map((test) => {
@@ -41,7 +47,11 @@ export async function noteFailures({ testHistories }: Store, scope: Scope, tests
 }
 
 /** Remembers that this change's paths broke the gate's failed tests, and returns those tests. */
-export async function noteBlame({ store, session }: Change, gateId: string, taskId: string): Promise<FailedTest[]> {
+export async function noteBlame(
+  { store, session }: Change,
+  gateId: string,
+  taskId: string,
+): Promise<FailedTest[]> {
   const gate = await store.gates.findOne({ _id: gateId }, { session, projection: { excerpt: 0 } });
   if (!gate?.failedTests) return [];
   const paths = gate.evidence?.changes.find((change) => change.taskId === taskId)?.paths ?? [];

@@ -13,7 +13,10 @@ const byId = z.object({ id: field.reference });
 const printed = z.string().transform((text) => text.slice(0, 4096).toWellFormed());
 const atMost = <T>(most: number, item: z.ZodType<T>) => z.array(item).transform((all) => all.slice(0, most));
 const evidence = z.object({
-  tests: atMost(100, z.object({ name: printed, file: printed, runner: printed, selector: printed, marker: printed })),
+  tests: atMost(
+    100,
+    z.object({ name: printed, file: printed, runner: printed, selector: printed, marker: printed }),
+  ),
   otherFailure: z.boolean(),
   anyPassed: z.boolean(),
   retestable: z.boolean(),
@@ -43,9 +46,13 @@ export function gateHandlers({ store, findProject }: Context) {
       },
     ),
 
-    listFlakyTests: rpc('reader', z.object({ project: field.projectReference }), async ({ project }, { cluster }) => ({
-      tests: await listFlakyTests(store, (await findProject(cluster, project)).id),
-    })),
+    listFlakyTests: rpc(
+      'reader',
+      z.object({ project: field.projectReference }),
+      async ({ project }, { cluster }) => ({
+        tests: await listFlakyTests(store, (await findProject(cluster, project)).id),
+      }),
+    ),
 
     getGateLogLines: rpc(
       'reader',

@@ -1,6 +1,12 @@
 import { statSync } from 'node:fs';
 import type { Evidence } from '@steward/api/internal/task/v1/gate';
-import { findSuspects, retestCommand, type ChangedPaths, type Failure, type Files } from '@steward/test-evidence';
+import {
+  findSuspects,
+  retestCommand,
+  type ChangedPaths,
+  type Failure,
+  type Files,
+} from '@steward/test-evidence';
 import type { Context } from '../../host';
 import type { GateCheckout, GateRequest } from '../../workspace';
 
@@ -35,9 +41,13 @@ export async function gatherEvidence(
       tests,
       otherFailure,
       anyPassed,
-      retestable: !probeOf && tests.length > 0 && !!(settings.retest ?? retestCommand(settings.test, tests, files)),
+      retestable:
+        !probeOf && tests.length > 0 && !!(settings.retest ?? retestCommand(settings.test, tests, files)),
       suspects: findSuspects(failure, changes, files),
-      changes: tests.length > 0 ? changes.map(({ taskId, paths }) => ({ taskId, paths: paths.slice(0, SENT_PATHS) })) : [],
+      changes:
+        tests.length > 0
+          ? changes.map(({ taskId, paths }) => ({ taskId, paths: paths.slice(0, SENT_PATHS) }))
+          : [],
     };
   } catch (err) {
     context.runtime.log.warn({ err, gateId }, "a gate's failure could not be read");
@@ -46,7 +56,11 @@ export async function gatherEvidence(
 }
 
 /** Each link of the chain is compared with the one before it, all in one call of git. */
-async function changedPaths({ peers }: Context, job: GateJob, checkout: GateCheckout): Promise<ChangedPaths[]> {
+async function changedPaths(
+  { peers }: Context,
+  job: GateJob,
+  checkout: GateCheckout,
+): Promise<ChangedPaths[]> {
   const { taskIds, linkCommits } = await peers.gates.getGateDetails({ gateId: job.gateId });
   const changes = new Map<string, ChangedPaths>();
   let input = '';
@@ -57,7 +71,9 @@ async function changedPaths({ peers }: Context, job: GateJob, checkout: GateChec
     input += `${commit} ${before}\n`;
   }
   if (input === '') return [];
-  const { stdout } = await checkout.git(['diff-tree', '--stdin', '-r', '-z', '--raw', '--no-renames'], { input });
+  const { stdout } = await checkout.git(['diff-tree', '--stdin', '-r', '-z', '--raw', '--no-renames'], {
+    input,
+  });
   let paths: string[] = [];
   for (const [, path, commit = ''] of stdout.matchAll(/:[^\0]*\0([^\0]*)\0|([^\0]+)\0/g)) {
     if (path === undefined) paths = changes.get(commit)?.paths ?? [];

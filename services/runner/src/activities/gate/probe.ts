@@ -55,8 +55,13 @@ export async function probe(
     // The project's own command need not print anything that can be read.
     const isOwnWord = settings.retest && !failure.isRead && hasExited && !NOT_RUN.includes(result.exitCode);
     if (again.length === 0 && !isOwnWord)
-      return unreproduced(hasExited ? 'The failure was not reproduced.' : '\nIt was stopped, as the whole gate took no longer.');
-    evidence = await gatherEvidence(context, job, checkout, () => ({ failure: { ...failure, tests: again }, files }));
+      return unreproduced(
+        hasExited ? 'The failure was not reproduced.' : '\nIt was stopped, as the whole gate took no longer.',
+      );
+    evidence = await gatherEvidence(context, job, checkout, () => ({
+      failure: { ...failure, tests: again },
+      files,
+    }));
     return { ...result, failure: `it reproduced a failure of ${gateId}` };
   });
   if (!gate) say('The setup failed, so the tests were not run.');

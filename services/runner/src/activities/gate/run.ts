@@ -54,7 +54,12 @@ export async function runGate(context: Context, input: SignedGate, unwanted: Abo
       const job = { ...input, tries: tries(), settings, signal, isTrial: false, onOutput: log.write };
       if (input.probeOf) {
         const { failure, output = '', evidence } = (await probe(context, job, input.probeOf)) ?? {};
-        return { status: failure ? 'failed' : 'passed', failure, excerpt: usefulPart(output, EXCERPT_BYTES), evidence };
+        return {
+          status: failure ? 'failed' : 'passed',
+          failure,
+          excerpt: usefulPart(output, EXCERPT_BYTES),
+          evidence,
+        };
       }
       const { setup, gate, evidence } = await testCandidate(context, job);
       const { failure, output } = gate ?? setup;

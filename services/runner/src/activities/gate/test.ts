@@ -2,7 +2,13 @@ import type { Evidence } from '@steward/api/internal/task/v1/gate';
 import { runCommand, type CommandResult } from '@steward/process';
 import { failureReader, filesIn } from '@steward/test-evidence';
 import type { Context } from '../../host';
-import { succeeded, withGateWorkspace, type GateCheckout, type GateRequest, type Shell } from '../../workspace';
+import {
+  succeeded,
+  withGateWorkspace,
+  type GateCheckout,
+  type GateRequest,
+  type Shell,
+} from '../../workspace';
 import { gatherEvidence, readOptions, type GateJob } from './evidence';
 
 /** Runs the setup and the gate on a commit. `gate` is unset if the setup failed. Throws if it is stopped. */
@@ -14,10 +20,17 @@ export function testCommit(context: Context, request: GateRequest) {
 export async function testCandidate(context: Context, job: GateJob) {
   const reader = failureReader();
   let evidence: Evidence | undefined;
-  async function examine(checkout: GateCheckout, outcome: CommandResult['outcome'] | 'not-begun'): Promise<void> {
+  async function examine(
+    checkout: GateCheckout,
+    outcome: CommandResult['outcome'] | 'not-begun',
+  ): Promise<void> {
     evidence = await gatherEvidence(context, job, checkout, () => {
       const files = filesIn(checkout.path);
-      const options = { files, ...readOptions(job, checkout), ...(outcome === 'not-begun' && { since: Infinity }) };
+      const options = {
+        files,
+        ...readOptions(job, checkout),
+        ...(outcome === 'not-begun' && { since: Infinity }),
+      };
       const failure = reader.finish(options);
       return { failure: { ...failure, otherFailure: failure.otherFailure || outcome !== 'exited' }, files };
     });
