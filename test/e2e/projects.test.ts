@@ -198,6 +198,12 @@ test("a task's branch is listed and cloned, and can be deleted once nothing uses
   await steward.cancelTask(id);
   await steward.deleteBranch(branch!);
   expect(await steward.listBranches()).toEqual([]);
+
+  // Its work outlasts the branch, and stands in the way of a removal until the target has the same.
+  const unlanded = async () => (await steward.removeProject(project.name, { dryRun: true })).unlanded;
+  expect(await unlanded()).toEqual([{ kind: 'task', id, detail: '"Make it" was cancelled, and left work' }]);
+  await project.pushToTarget({ result: 'done\n' });
+  expect(await unlanded()).toEqual([]);
 });
 
 test('long-lived branches stay on the origin after they land, and others go', async () => {

@@ -69,6 +69,8 @@ export const notLists = {
   'ProblemService.listProblems': "It checks one process's servers.",
   'TreeService.findBase': 'It finds one commit.',
   'MirrorService.listClusters': 'It names every cluster, and takes no filter.',
+  'MirrorService.listRemovedProjects': 'No project is removed here, and it takes no filter.',
+  'RemovalService.listUnlanded': 'Several services answer it, each with its own rule. See projects.test.ts.',
   'RunStateService.listRunners': 'One runner serves every cluster here, and it takes no filter.',
 };
 

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { diffArrays } from 'diff';
 import { isMapping, keyOf, valueAt, writeYaml, type Mapping, type Path } from './values';
 
-export interface Change {
+interface Change {
   key: string;
   action: 'add' | 'change' | 'remove';
   /** As in a unified diff. */
@@ -32,7 +32,8 @@ export function difference(
 }
 
 function linesOf(value: unknown): string[] {
-  if (value === undefined || (Array.isArray(value) && value.length === 0)) return [];
+  if (value === undefined) return [];
+  if (Array.isArray(value) && value.every((item) => typeof item === 'string')) return value;
   return (typeof value === 'string' && value !== '' ? value : writeYaml(value))
     .replace(/\n$/, '')
     .split(/\r?\n/);

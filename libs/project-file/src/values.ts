@@ -1,4 +1,4 @@
-import { stringify } from 'yaml';
+import { Document, visit } from 'yaml';
 
 export type Mapping = Record<string, unknown>;
 export type Path = string[];
@@ -26,5 +26,13 @@ export function keyOf(path: Path): string {
 
 /** Readers of YAML 1.1, for which `on` and `no` are no text, get the same values from it. */
 export function writeYaml(value: unknown): string {
-  return stringify(value, { lineWidth: 0, aliasDuplicateObjects: false, compat: 'yaml-1.1' });
+  const document = new Document(value, { aliasDuplicateObjects: false, compat: 'yaml-1.1' });
+  visit(document, {
+    Scalar(_, scalar) {
+      // Without quotes, it would be taken for a slip.
+      if (typeof scalar.value === 'string' && /^[^\n]*\u00a0[^\n]*$/.test(scalar.value))
+        scalar.type = 'QUOTE_DOUBLE';
+    },
+  });
+  return document.toString({ lineWidth: 0 });
 }

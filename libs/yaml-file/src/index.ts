@@ -46,12 +46,17 @@ export function parseYaml(source: string, { mostCharacters, asText }: YamlOption
   const lineAt = (offset: number) => lineCounter.linePos(offset).line;
   const [fault] = [...document.errors, ...document.warnings];
   if (fault) {
+    const fence = text.search(/^```/m);
+    if (fence !== -1)
+      return { line: lineAt(fence), message: 'has a fence of Markdown, which is no YAML. Delete it.' };
     const space = text.search(/^[^\S\u00a0\n]*(- )?(\w+:)?\u00a0/m);
     if (space !== -1)
       return { line: lineAt(space), message: 'has a no-break space where YAML needs an ordinary one' };
     return { line: lineAt(Math.min(fault.pos[0], text.trimEnd().length)), message: explain(fault, text) };
   }
 
+  const misread = asText ? findMisread(document) : undefined;
+  if (misread) return { line: lineAt(misread.offset), message: misread.message };
   const expanded = expand(document, mostCharacters);
   if ('message' in expanded) return { line: lineAt(expanded.offset), message: expanded.message };
   return { data: expanded.data, lineOf: (path) => lineAt(offsetOf(document.contents, path)) };
@@ -66,23 +71,35 @@ function explain({ code, message, pos: [start] }: YAMLError, text: string): stri
   return message;
 }
 
+/** What is valid YAML, and most likely not what was meant. */
+function findMisread(document: Document): { offset: number; message: string } | undefined {
+  const found: { offset: number; message: string }[] = [];
+  visit(document, {
+    Scalar(_, { tag, type, source = '', range }) {
+      const note = (message: string) => found.push({ offset: range?.[0] ?? 0, message });
+      // YAML would drop it, and `! grep` would become its opposite.
+      if (tag === '!') note('has a value that starts with "!". Put it in quotes.');
+      if (type === 'PLAIN' && source.includes('\u00a0'))
+        note(
+          'has a no-break space, as text from a web page may. Type an ordinary one, or put the text in quotes.',
+        );
+    },
+  });
+  return found[0];
+}
+
 function expand(
   document: Document,
   mostCharacters: number,
 ): { data: unknown } | { offset: number; message: string } {
   const aliases: { offset: number; name: string; known: boolean }[] = [];
   const anchors = new Set<string | undefined>();
-  let bang: number | undefined;
   visit(document, {
     Node(_, node) {
-      if (node.tag === '!') bang ??= node.range?.[0];
       if (!isAlias(node)) anchors.add(node.anchor);
       else aliases.push({ offset: node.range?.[0] ?? 0, name: node.source, known: anchors.has(node.source) });
     },
   });
-  // YAML would drop it, and `! grep` would become its opposite.
-  if (bang !== undefined)
-    return { offset: bang, message: 'has a value that starts with "!". Put it in quotes.' };
   const unknown = aliases.find(({ known }) => !known);
   if (unknown)
     return {

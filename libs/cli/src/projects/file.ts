@@ -7,7 +7,7 @@ import { canAsk, confirm } from '../input/prompt';
 import type { Invocation } from '../invocation';
 import { paint } from '../output/colour';
 import { lines, paragraphs } from '../output/layout';
-import { note, sanitize } from '../output/text';
+import { count, note, sanitize } from '../output/text';
 
 type Outcome = Awaited<ReturnType<Steward['applyProject']>>;
 
@@ -62,10 +62,7 @@ export function addFileCommands(project: Command, cli: Invocation): void {
         return;
       }
       const outcome = await steward.applyProject(yaml, { prune, digest: planned.digest }).catch(naming(file));
-      cli.print(
-        outcome,
-        ({ changes: { length } }) => `Applied ${length} change${length === 1 ? '' : 's'} to ${name}.`,
-      );
+      cli.print(outcome, ({ changes }) => `Applied ${count(changes.length, 'change')} to ${name}.`);
     });
 
   define(
@@ -103,13 +100,15 @@ function renderChange({ action, key, lines: values }: ProjectChange): string {
 }
 
 function renderDifference({ changes, kept }: Outcome): string {
-  const canPrune = kept.some((key) => !key.startsWith('settings'));
+  const others = kept.filter((key) => !key.startsWith('settings.'));
+  const settings = kept.length > others.length ? [count(kept.length - others.length, 'setting')] : [];
   return paragraphs(
     changes.length > 0 ? lines(...changes.map(renderChange)) : 'The project is as the file says.',
     kept.length > 0 &&
       lines(
-        `Not in the file, and kept: ${kept.join(', ')}.`,
-        canPrune && 'With --prune, what a section leaves out is removed, apart from settings.',
+        `Not in the file, and kept: ${[...settings, ...others].join(', ')}.`,
+        others.some((key) => key !== 'settings') &&
+          'With --prune, what a section of the file leaves out is removed, apart from settings.',
       ),
   );
 }

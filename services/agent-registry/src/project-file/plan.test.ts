@@ -134,6 +134,14 @@ test.each([
   expect((await apply(set, given)).faults).toEqual([expect.stringContaining(fault)]);
 });
 
+test('a budget goes with its agent, and one that the difference could not show stays', async () => {
+  const before = { ...set, budgets: new Map(set.budgets).set('gone', set.budgets.get('coder')!) };
+  const budgetsAfter = async (given) => [...(await apply(before, given, true)).after.budgets.keys()].sort();
+
+  expect(await budgetsAfter({ agents: {} })).toEqual(['', 'gone']);
+  expect(await budgetsAfter({ budgets: {} })).toEqual(['gone']);
+});
+
 test('a prune takes no role or playbook from an agent that stays', async () => {
   expect((await apply(set, { roles: {}, playbooks: {} }, true)).faults).toEqual([
     'roles leaves out "Careful coder", which coder uses',

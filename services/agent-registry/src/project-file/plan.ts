@@ -118,6 +118,12 @@ export async function plan(before: State, request: Request): Promise<{ after: St
     (name, entry, current) => planBudget(request, name, entry, current),
     describeBudget,
   );
+  // A file shows a budget only with its agent. So one goes with that agent, and one that had none is left alone.
+  for (const [name, budget] of before.budgets) {
+    if (name === PROJECT || after.agents.has(name)) continue;
+    if (before.agents.has(name)) after.budgets.delete(name);
+    else after.budgets.set(name, budget);
+  }
   for (const name of Object.keys(agents ?? {}).filter((it) => !after.agents.has(it)))
     issues.push({
       path: ['budgets', 'agents', name],

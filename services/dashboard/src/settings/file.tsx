@@ -74,6 +74,8 @@ function Picker() {
 }
 
 function Difference({ changes, kept }: ApplyProjectResponse) {
+  const others = kept.filter((key) => !key.startsWith('settings.'));
+  const shown = others.length < kept.length ? ['the other settings', ...others] : others;
   return (
     <>
       {changes.length === 0 && <p>The project is as the file says.</p>}
@@ -91,7 +93,7 @@ function Difference({ changes, kept }: ApplyProjectResponse) {
           </pre>
         </div>
       ))}
-      {kept.length > 0 && <p className="quiet">Not in the file, and kept: {kept.join(', ')}.</p>}
+      {kept.length > 0 && <p className="quiet">Not in the file, and kept: {shown.join(', ')}.</p>}
     </>
   );
 }

@@ -10,6 +10,19 @@ import { SettingsPage } from './page';
 
 const names = Object.values(groups).flatMap((group) => Object.keys(group));
 
+const rows = ['commands', 'values', 'lists', 'switches'] as const;
+
+function rowOf(project: Project, name: string, { command }: Look): (typeof rows)[number] {
+  const value = valueOf(project, name);
+  return typeof value === 'boolean'
+    ? 'switches'
+    : Array.isArray(value)
+      ? 'lists'
+      : command
+        ? 'commands'
+        : 'values';
+}
+
 function Setting({
   project,
   name,
@@ -22,7 +35,10 @@ function Setting({
   const value = valueOf(project, name);
   if (typeof value === 'boolean') return <Field {...look} name={name} type="checkbox" />;
   if (Array.isArray(value)) return <Field {...look} name={name} faults={removalOf(name)} rows={4} code />;
-  return <Field {...look} name={name} rows={command ? 2 : undefined} code={command} />;
+  if (command) return <Field {...look} name={name} rows={2} code />;
+  // A forge that has been named is not detected again.
+  const options = name === 'forge' && value ? ['github', 'gitea'] : look.options;
+  return <Field {...look} name={name} options={options} />;
 }
 
 /** The service counts in milliseconds. */
@@ -51,11 +67,11 @@ export function GeneralSettings() {
         >
           {Object.entries(groups).map(([title, group]) => (
             <Card key={title} title={title}>
-              {[false, true].map((switches) => (
-                <div key={String(switches)} className="setting-grid">
+              {rows.map((row) => (
+                <div key={row} className={`setting-grid ${row}`}>
                   {Object.entries(group).map(
                     ([name, look]) =>
-                      (typeof valueOf(project, name) === 'boolean') === switches && (
+                      rowOf(project, name, look) === row && (
                         <Setting key={name} project={project} name={name} look={look} />
                       ),
                   )}

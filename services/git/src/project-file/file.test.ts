@@ -92,6 +92,8 @@ test.each([
 test.each([
   ['', 'the file is empty'],
   ['# nothing\n', 'the file is empty'],
+  ['```yaml\nsettings: {}\n```\n', 'line 1: has a fence of Markdown'],
+  ['settings:\n  test: npm\u00a0test', 'line 2: has a no-break space'],
   ['- a', 'the file must have the keys settings'],
   [
     'settings:\n  test-timeout: 5m',

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { RefusedError } from '@steward/api';
 import type { RemoveProjectResponse, UnlandedWork } from '@steward/api/git/v1/project';
 import type { Unlanded } from '@steward/api/internal/removal/v1/removal';
@@ -21,6 +22,7 @@ const parts = {
 const PURGE_TIMEOUT_MS = 10 * 60_000;
 /** By then no service has the project in a cache, so a second purge finds all that late calls have written. */
 const SECOND_PURGE_MS = 2 * 60_000;
+const FETCH_MS = 5000;
 const MOST_LISTED = 20;
 const serially = serialByKey();
 
@@ -67,6 +69,9 @@ async function askServices(
 async function findUnlanded(context: Context, project: ProjectRecord): Promise<UnlandedWork[]> {
   const origin = await context.repositories.open(project);
   const candidates = await askServices(context, project);
+  // The last fetch will do where the origin is gone, as it may well be for a project that is removed.
+  if (candidates.some(({ commit }) => commit))
+    await Promise.race([origin.fetch().catch(() => undefined), sleep(FETCH_MS, undefined, { ref: false })]);
   // A claim's holder may have pushed work that its task has not adopted.
   const listed = new Set(candidates.map(({ work }) => work?.id));
   for (const [name, { commit }] of await readRefs(origin.mirror, WORK)) {

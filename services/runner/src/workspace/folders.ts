@@ -1,7 +1,7 @@
 import { EventEmitter, once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Context } from '../host';
+import type { Context, Machine } from '../host';
 
 /** A workspace's folder, which nothing else touches until it is released. */
 export interface HeldFolder {
@@ -15,6 +15,10 @@ const releases = new EventEmitter().setMaxListeners(0);
 
 export function sessionsFolder({ machine, cluster }: Context): string {
   return join(machine.sessions, cluster);
+}
+
+export function agentScratch({ tmp }: Machine, projectId: string): string {
+  return join(tmp, `agents-${projectId}`);
 }
 
 export function tryHold(path: string): HeldFolder | undefined {

@@ -1,6 +1,7 @@
 export { prefetchForGate, withGateWorkspace, trimGateWorkspaces, type GateRequest } from './gate';
 export type { GateCheckout } from './pool';
 export type { SessionResult, WorkspaceRecord } from './record';
+export { agentScratch } from './folders';
 export { projectsOnDisk, removeFromDisk } from './removal';
 export { SandboxError } from '@steward/process';
 export { sandboxIn, sandboxProblem, stewardSecrets, widen, withDirectory, withGateway } from './sandbox';

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import type { RemovedProject } from '@steward/api/internal/git/v1/mirror';
 import { listFolder, removeTree, type Context } from '../host';
-import { sessionsFolder } from './folders';
+import { agentScratch, sessionsFolder } from './folders';
 import { readRecord } from './record';
 import { closedWorkspaces } from './stored';
 
@@ -33,7 +33,8 @@ export async function removeFromDisk(context: Context, { id, force }: RemovedPro
   );
   const store = join(machine.projects, cluster, id);
   const unneeded = left.some((record) => record?.projectId === id)
-    ? ['gate', 'agent/setups', 'agent/caches'].map((name) => join(store, name))
+    ? ['gate', 'agent/setups', 'agent/caches', 'conversations'].map((name) => join(store, name))
     : [store];
-  for (const folder of [join(machine.gates, cluster, id), ...unneeded]) await removeTree(folder);
+  for (const folder of [join(machine.gates, cluster, id), agentScratch(machine, id), ...unneeded])
+    await removeTree(folder);
 }

@@ -3,14 +3,14 @@ import { dirname, join } from 'node:path';
 import type { Storage } from '@steward/agent-client';
 import type { Session } from '@steward/api/internal/agent_registry/v1/session';
 import { removeTree, type Context, type Machine } from '../../host';
-import { stewardSecrets } from '../../workspace';
+import { agentScratch, stewardSecrets } from '../../workspace';
 
 const KEEP_MS = 30 * 24 * 3_600_000;
 const inUse = new Set<string>();
 
 /** For a program whose conversation will not be resumed. */
 export function projectStorage(machine: Machine, projectId: string): Storage {
-  return { scratch: join(machine.tmp, `agents-${projectId}`), secret: stewardSecrets(machine) };
+  return { scratch: agentScratch(machine, projectId), secret: stewardSecrets(machine) };
 }
 
 /**
