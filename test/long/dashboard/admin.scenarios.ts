@@ -97,13 +97,30 @@ describe('agents and stewards', () => {
     await inspect('admin-steward');
     await click('Run now greeter');
     await sees('hello world');
+    await click('Cancel the run');
+    await click('Resume');
     await click('Yes');
     await until(
       'it completes',
       async () => (await steward.listRuns({ agent: 'greeter' }))[0]?.status === 'completed',
     );
 
+    await page.getByRole('link', { name: 'greeter' }).click();
+    await click('Edit greeter');
+    await submit('Save', {
+      Focus: 'docs',
+      'Most tasks in a run': '3',
+      'Trigger 1': 'event',
+      'Event 1': 'custom.go',
+      'Condition 1': 'false',
+    });
+    const { playbookId, options } = await steward.getAgent('greeter');
+    expect([playbookId, options]).toEqual([undefined, { maxTasks: '3' }]);
+
     await visit('stewards');
+    await click('Fire an event');
+    await submit('Fire', { Event: 'custom.go', Data: 'env=a=b' });
+    await sees(/its condition on the custom\.go/i);
     await click('Triggers of r-steward-1');
     await fill({ 'Trigger 1': '', 'Trigger 3': 'cron', 'Schedule 3': 'every hour' });
     await click('Save');
@@ -149,7 +166,8 @@ describe('agents and stewards', () => {
     await click('Add');
     expect(await problemAt('Channels')).toContain('nobody');
     expect(await page.evaluate('JSON.stringify(localStorage)')).not.toContain('hidden-path');
-    await submit('Add', { Channels: '@r-steward-1' });
+    await submit('Add', { Channels: '@r-steward-1', 'Digest schedule': '@yearly' });
+    expect(await steward.listWebhooks()).toMatchObject([{ channels: ['@r-steward-1'], digest: '@yearly' }]);
     await admin.sees('@r-steward-1');
     await admin.inspect('admin-integrations');
 

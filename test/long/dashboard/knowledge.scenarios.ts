@@ -13,7 +13,7 @@ describe('knowledge', () => {
     await Promise.all(
       numbers.map((it) => steward.createDocument({ title: `Heron ${it}`, content: 'A heron.' })),
     );
-    await steward.saveMemory({ kind: 'bug', title: 'Somebody else’s' });
+    const other = await steward.saveMemory({ kind: 'bug', title: 'Somebody else’s' });
     const { page, click, sees, visit, fill, problemAt, inspect, submit } = await open(project, { token });
     async function everyPage() {
       const titles = page.locator('tbody .title');
@@ -62,13 +62,11 @@ describe('knowledge', () => {
     await click('Import all');
     expect(await problemAt('YAML')).toMatch(/line 3/i);
     const yaml = numbers.map((it) => `- kind: bug\r\n  title: Heron ${it}\r\n`).join('');
-    await page
-      .locator('input[type=file]')
-      .setInputFiles({
-        name: 'm.yaml',
-        mimeType: 'text/yaml',
-        buffer: Buffer.from(`\uFEFF${yaml}`, 'utf16le'),
-      });
+    await page.locator('input[type=file]').setInputFiles({
+      name: 'm.yaml',
+      mimeType: 'text/yaml',
+      buffer: Buffer.from(`\uFEFF${yaml}`, 'utf16le'),
+    });
     await until('it is loaded', async () => (await page.getByLabel('YAML').inputValue()).includes('Heron'));
     await submit('Import all');
     const [file] = await Promise.all([page.waitForEvent('download'), click('Export')]);
@@ -79,6 +77,16 @@ describe('knowledge', () => {
     expect(await everyPage()).toEqual(all);
     await inspect('admin-documents');
     expect(await steward.searchDocuments('heron', { limit: 200 })).toHaveLength(45);
+    const { id } = await steward.getDocument('Heron 7');
+    for (const part of [(it: string) => it.slice(0, -1), (it: string) => it.slice(3)]) {
+      expect((await steward.searchMemories(part(other.id))).hits[0]?.memory?.id).toBe(other.id);
+      expect(await steward.searchDocuments(part(id))).toMatchObject([{ document: { id } }]);
+    }
+
+    await page.getByRole('link', { name: 'Errors' }).click();
+    await click('Report an error');
+    await submit('Report', { 'What went wrong': 'The build fails' });
+    await sees('The build fails');
   });
 
   test('an edit of a document never undoes another unasked, and an old version can come back', async () => {

@@ -1,4 +1,4 @@
-import { useRef, useState } from 'react';
+import { useState } from 'react';
 import { api } from '../api/api';
 import { useRead } from '../api/queries';
 import { Action, Opener } from '../parts/action';
@@ -16,55 +16,52 @@ const roles = {
   admin: 'Admin: does everything',
 };
 
-function TokenForm({ onClose }: { onClose: () => void }) {
-  const [[token, setToken], made] = [useState(''), useRef('')];
-  if (token)
-    return (
-      <Dialog title="Copy the token now" onClose={onClose}>
-        <div className="stack">
-          <input
-            aria-label="The new token"
-            readOnly
-            value={token}
-            onFocus={({ target }) => target.select()}
-          />
-          <p className="quiet">It is not shown again.</p>
-          <div className="row end">
-            <button onClick={onClose}>Done</button>
-          </div>
-        </div>
-      </Dialog>
-    );
-
+function NewToken() {
+  const [token, setToken] = useState('');
   return (
-    <FormDialog
-      title="New token"
-      verb="Create"
-      draft="token/new"
-      needs="admin"
-      run={async ({ name, role }, { requestId }) => {
-        made.current = (
-          await api.tokens.createToken({ name: name?.trim() || undefined, role, requestId })
-        ).token;
-      }}
-      onClose={() => (made.current ? setToken(made.current) : onClose())}
-    >
-      <Field name="name" label="Name" hint="It stands for the caller in histories." />
-      <Field name="role" label="Role" options={roles} />
-    </FormDialog>
+    <>
+      <Opener label="New token" needs="admin">
+        {(close) => (
+          <FormDialog
+            title="New token"
+            verb="Create"
+            draft="token/new"
+            needs="admin"
+            run={async ({ name, role }, { requestId }) => {
+              const made = await api.tokens.createToken({ name: name?.trim() || undefined, role, requestId });
+              close();
+              setToken(made.token);
+            }}
+            onClose={close}
+          >
+            <Field name="name" label="Name" hint="It stands for the caller in histories." />
+            <Field name="role" label="Role" options={roles} />
+          </FormDialog>
+        )}
+      </Opener>
+      {token && (
+        <Dialog title="Copy the token now" onClose={() => setToken('')}>
+          <div className="stack">
+            <input
+              aria-label="The new token"
+              readOnly
+              value={token}
+              onFocus={({ target }) => target.select()}
+            />
+            <p className="quiet">It is not shown again.</p>
+            <div className="row end">
+              <button onClick={() => setToken('')}>Done</button>
+            </div>
+          </div>
+        </Dialog>
+      )}
+    </>
   );
 }
 
 export function Tokens() {
   return (
-    <Card
-      title="Tokens"
-      aside={
-        <Opener label="New token" needs="admin">
-          {(close) => <TokenForm onClose={close} />}
-        </Opener>
-      }
-    >
+    <Card title="Tokens" aside={<NewToken />}>
       <Loaded query={useRead(api.tokens.listTokens, {})}>
         {({ tokens }) => (
           <Table

@@ -7,6 +7,7 @@ import { Card, Empty, Loaded } from '../parts/page';
 import { Table } from '../parts/table';
 import { Time } from '../parts/time';
 import { useProject } from '../shell/project';
+import { NextTimes } from '../stewards/triggers';
 
 function WebhookForm({ onClose }: { onClose: () => void }) {
   const project = useProject();
@@ -29,27 +30,37 @@ function WebhookForm({ onClose }: { onClose: () => void }) {
       }
       onClose={onClose}
     >
-      <Field
-        name="url"
-        label="URL"
-        hint="It is stored encrypted, and only its origin is ever shown."
-        required
-        secret
-        code
-      />
-      <div className="pair">
-        <Field name="format" label="Format" options={{ json: 'JSON', slack: 'Slack' }} />
-        <Field name="channels" label="Channels" faults="channel agent" hint="Such as inbox, @m-steward-1" />
-      </div>
-      <div className="pair">
-        <Field
-          name="digest"
-          label="Digest schedule"
-          hint="Such as 0 8 * * 1-5. With no channel, it gets only digests."
-          code
-        />
-        <Field name="timezone" label="Time zone" placeholder="UTC" hint="Such as Europe/Berlin" />
-      </div>
+      {({ digest, timezone }) => (
+        <>
+          <Field
+            name="url"
+            label="URL"
+            hint="It is stored encrypted, and only its origin is ever shown."
+            required
+            secret
+            code
+          />
+          <div className="pair">
+            <Field name="format" label="Format" options={{ json: 'JSON', slack: 'Slack' }} />
+            <Field
+              name="channels"
+              label="Channels"
+              faults="channel agent"
+              hint="Such as inbox, @m-steward-1"
+            />
+          </div>
+          <div className="pair">
+            <Field
+              name="digest"
+              label="Digest schedule"
+              hint="Such as 0 8 * * 1-5. With no channel, it gets only digests."
+              code
+            />
+            <Field name="timezone" label="Time zone" placeholder="UTC" hint="Such as Europe/Berlin" />
+          </div>
+          {digest && <NextTimes schedule={digest} timezone={timezone} />}
+        </>
+      )}
     </FormDialog>
   );
 }

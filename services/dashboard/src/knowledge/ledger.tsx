@@ -21,13 +21,13 @@ const about = (runs: Run[] | undefined, { id }: CleanupRow) =>
 
 function Decision({ run: { id, trigger, taskId, status, summary } }: { run: Run }) {
   return (
-    <p className={status === 'failed' ? 'problem clamp' : 'clamp'}>
+    <p className={status === 'failed' ? 'problem' : undefined}>
       <To path={['stewards', 'runs', id]}>
         {trigger?.by} decided “{trigger?.data.decision}”
       </To>
       .{' '}
       {status === 'failed' ? (
-        summary
+        summary?.split('\n')[0]
       ) : taskId ? (
         <>
           It waits to land as <TaskLink id={taskId} />.
@@ -86,7 +86,10 @@ export function Ledger() {
             ? 'It takes a cleanup steward to carry out a decision that is made here.'
             : 'Nothing is removed until a person picks it.'}
         </p>
-        <Decide rows={picked} about={`the ${picked.length} ticked`} onDecided={() => setTicked([])} />
+        <div className="row">
+          {picked.length > 0 && <span>{picked.length} ticked:</span>}
+          <Decide rows={picked} about={`the ${picked.length} ticked`} onDecided={() => setTicked([])} />
+        </div>
       </div>
       <div className="card">
         {problems?.map((problem) => (

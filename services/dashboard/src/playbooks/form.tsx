@@ -55,7 +55,7 @@ function Check(typed: { content: string }) {
           <ol className="quiet" aria-label="Steps">
             {data.steps.map(({ kind, title }, index) => (
               <li key={index}>
-                {kind === 'instruction' ? 'For its agent' : kind}: {title}
+                {title} ({kind === 'instruction' ? 'for its agent' : kind})
               </li>
             ))}
           </ol>

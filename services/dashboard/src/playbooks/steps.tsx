@@ -12,6 +12,7 @@ export function Steps({ playbook: { steps, warnings } }: { playbook: Playbook })
       <ol className="steps">
         {steps.map(({ title, command, instruction = title, condition }, index) => (
           <li key={index}>
+            {command !== undefined && !command.startsWith(title) && <p className="title">{title}</p>}
             {command === undefined ? <Markdown text={instruction} /> : <pre className="text">{command}</pre>}
             {condition && (
               <p className="quiet">

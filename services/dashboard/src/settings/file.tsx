@@ -4,6 +4,7 @@ import { use, useState } from 'react';
 import { api } from '../api/api';
 import { SLOW_MS, useRead } from '../api/queries';
 import { Action } from '../parts/action';
+import { download } from '../parts/download';
 import { Field, FormContext } from '../parts/field';
 import { Form } from '../parts/form';
 import { notify } from '../parts/notices';
@@ -19,11 +20,6 @@ const reveal = (element: HTMLElement | null) => element?.scrollIntoView({ block:
 
 function Export({ project }: { project: string }) {
   const query = useRead(api.projectFiles.exportProject, { project }, SLOW_MS);
-  function download(yaml: string) {
-    const href = URL.createObjectURL(new Blob([yaml], { type: 'application/yaml' }));
-    Object.assign(document.createElement('a'), { href, download: 'steward.yaml' }).click();
-    setTimeout(() => URL.revokeObjectURL(href), SLOW_MS);
-  }
   return (
     <Card title="Export">
       <Loaded query={query}>
@@ -43,7 +39,7 @@ function Export({ project }: { project: string }) {
               <pre>{yaml}</pre>
             </details>
             <div className="row end">
-              <button onClick={() => download(yaml)}>Download</button>
+              <button onClick={() => download('steward.yaml', yaml)}>Download</button>
             </div>
           </div>
         )}

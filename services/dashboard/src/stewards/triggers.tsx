@@ -17,7 +17,7 @@ const slotsIn = (values: Values) => slots.filter((slot) => values[`${prefixOf(sl
 export function triggerValues(triggers: Trigger[]): Values {
   return Object.fromEntries(
     triggers.flatMap((it, slot) => Object.entries(it).map(([name, value]) => [prefixOf(slot) + name, value])),
-  ) as Values;
+  );
 }
 
 /** Gives `send` all of the form's triggers if any was edited, and puts a refusal at the trigger that it is about. */
@@ -41,7 +41,7 @@ export async function withTriggers<Result>(
   }
 }
 
-function NextTimes(typed: { schedule?: string; timezone?: string }) {
+export function NextTimes(typed: { schedule?: string; timezone?: string }) {
   const schedule = useSettled(typed.schedule ?? '').trim();
   const timezone = useSettled(typed.timezone ?? '').trim() || undefined;
   const { data, error } = useRead(

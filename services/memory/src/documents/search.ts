@@ -1,6 +1,6 @@
 import type { SearchDocumentsResponse } from '@steward/api/memory/v1/document';
 import { allOf } from '@steward/service';
-import type { Db } from 'mongodb';
+import type { Db, Filter } from 'mongodb';
 import { excerptOf } from './excerpt';
 import { documentsOf, toDocument, type DocumentRecord } from './records';
 
@@ -23,6 +23,14 @@ export async function searchDocuments(
     nextPageToken: records.length > limit ? String(skip + limit) : '',
   });
 
+  const find = (filter: Filter<DocumentRecord>) =>
+    documentsOf(db)
+      .find(allOf(scope, filter), { sort: { rank: 1 }, ...window })
+      .toArray();
+  const byId = { _id: { $regex: query } };
+  if (/^d-[a-z\d]+$/.test(query) && (await documentsOf(db).findOne({ ...scope, ...byId })))
+    return toPage(await find(byId), []);
+
   // Only words are passed on, since MongoDB reads quotes and hyphens as operators.
   const words = (query.match(/[\p{L}\p{M}\p{N}_]+/gu) ?? []).slice(0, MOST_WORDS);
   const score = { $meta: 'textScore' } as const;
@@ -35,11 +43,6 @@ export async function searchDocuments(
 
   // The index knows nothing of symbols, parts of words, the commonest words, or scripts without spaces.
   const asTyped = { $regex: query.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'), $options: 'i' };
-  const filter = allOf<DocumentRecord>(scope, { $or: [{ title: asTyped }, { content: asTyped }] });
-  return toPage(
-    await documentsOf(db)
-      .find(filter, { sort: { rank: 1 }, ...window })
-      .toArray(),
-    [query],
-  );
+  const ids = /^[a-z\d]{4,}$/.test(query) ? [byId] : [];
+  return toPage(await find({ $or: [{ title: asTyped }, { content: asTyped }, ...ids] }), [query]);
 }

@@ -19,6 +19,8 @@ export interface Search {
 }
 
 const NEIGHBOURS = 100;
+/** Above any relevance that words and vectors give. */
+const BY_ID = 10;
 const LOAD_VECTORS_MS = 100;
 
 export async function search(
@@ -44,6 +46,10 @@ export async function search(
   const { neighbours, notice } = await compare(index, await asked, Math.max(limit, NEIGHBOURS), accept);
 
   const relevance = fuse(matches, new Set(terms).size, neighbours ?? []);
+  // A word may be in an id by chance, so ids count only where the query is plainly one, or no word matches.
+  if (/^m-[a-z\d]+$/.test(query) || (matches.size === 0 && /^[a-z\d]{4,}$/.test(query)))
+    for (const [key, { id }] of index.entries.entries())
+      if (id.includes(query) && accept(key)) relevance.set(key, BY_ID);
   if (!query) for (const key of closeness.keys()) if (accept(key)) relevance.set(key, 1);
 
   const ranked = [...relevance]

@@ -27,6 +27,11 @@ export async function runCleanup<Report>(
   shell.signal?.throwIfAborted();
   if (result.outcome !== 'exited') return { problem: 'It timed out.' };
   const file = result.exitCode === 0 ? await readPlainFile(report) : undefined;
-  if (!file) return { problem: usefulPart(result.output, 2000).trim() };
+  if (!file)
+    return {
+      problem: usefulPart(result.output, 2000)
+        .trim()
+        .replace(/^error: /m, ''),
+    };
   return JSON.parse(file.content.toString(), (_, value: unknown) => value ?? undefined) as Report;
 }
