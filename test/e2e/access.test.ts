@@ -222,6 +222,7 @@ describe("given another cluster's ids", () => {
         content: 'x',
         message: 'x',
         summary: 'x',
+        reason: 'x',
         query: 'x',
         learnedForAgents: 'x',
         paths: ['x'],

@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
 import { until, useCluster, waitFor } from '../harness';
 import { agentScript } from '../harness/agent-script';
+import { release, scripted } from '../harness/agents';
 
 const stack = useCluster();
 
@@ -270,3 +271,116 @@ test.concurrent(
     expect(await project.scratchLines('shown')).toContain('bad upper');
   },
 );
+
+test.concurrent('a person sends a change back to its conversation, and reads what changed since', async () => {
+  const project = await stack.project({ autoMerge: false });
+  const { steward } = project;
+  const script = await scripted(project, { name: 'w' }, [
+    { when: 'sent it back', do: [{ run: 'echo more >> "a:1:b"' }, release('w')] },
+    { do: [{ run: String.raw`printf 'one\n\033[2Jtwo\n' > "a:1:b"` }, release('w')] },
+  ]);
+  const { id } = await steward.createTask({ title: 'Count' });
+  const { commit } = await project.waitFor({ id }, { mergeStatus: 'awaiting_approval' });
+  const reject = (...flags) => stack.cli(['queue', 'reject', id, '--reason', 'Too short.', ...flags]);
+  expect((await stack.cli(['task', 'diff', id])).stdout).toContain('+one\n+\\x1b[2Jtwo');
+  expect(await reject('--comment', 'a:1:b:3:x')).toMatchObject({
+    status: 2,
+    stderr: expect.stringMatching(/--comment names line 3 .* lines 1-2/),
+  });
+  await steward.pauseQueue();
+  await project.pushToTarget({ other: '' });
+
+  await reject('--comment', 'a:1:b:1:Start at 0:1:2');
+  await steward.updateProject({ autoMerge: true });
+  await steward.resumeQueue();
+
+  const fix = async () => ({ id: (await steward.getTask(id)).fixId! });
+  expect(await project.waitFor(await fix(), { mergeStatus: 'awaiting_approval' })).toMatchObject({
+    approvalReasons: [{ code: 'sent_back' }],
+  });
+  const [first, second] = script.prompts();
+  expect(second).toMatchObject({ resumed: true, sessionId: first!.sessionId, cwd: first!.cwd });
+  expect(second!.text).toMatch(/Too short\.[^]*### a:1:b:1\n\n```diff\n\+one\n```\n\n> Start at 0:1:2/);
+  expect(await steward.getTaskDiff(id)).toMatchObject({ files: [{ path: 'a:1:b', added: 3 }] });
+  expect(await steward.getTaskDiff(id, { sinceReview: true })).toMatchObject({
+    since: { commit },
+    files: [{ path: 'a:1:b', added: 1, removed: 0 }],
+  });
+  await expect(steward.rejectTask(id, { reason: 'Stale.', commit })).rejects.toMatchObject({
+    reason: 'commit_changed',
+  });
+
+  // A fourth fix task would be one more than the automatic ones may have.
+  await steward.pauseQueue();
+  for (const reason of ['Again.', 'And again.', 'Once more.']) {
+    await steward.rejectTask(id, { reason });
+    await project.waitFor(await fix(), { mergeStatus: 'pending' });
+  }
+  await steward.resumeQueue();
+  await project.waitFor(await fix(), { mergeStatus: 'awaiting_approval' });
+  expect(new Set(script.prompts().map(({ sessionId }) => sessionId)).size).toBe(1);
+  await steward.approveTask(id);
+  await project.waitFor({ id }, { resolution: 'merged' });
+  expect((await stack.cli(['task', 'show', id])).stdout).toMatch(
+    /rejected \w{10}\n +Too short\.\n +a:1:b:1: Start at 0:1:2\n +\+one[^]*Once more\.[^]* approved/,
+  );
+});
+
+test.concurrent('a rejected change lands beneath no other, and its author can answer it', async () => {
+  const project = await stack.project();
+  const { steward } = project;
+  await steward.pauseQueue();
+  const lower = await project.submit({ a: '' }, { name: 'lower' });
+  const upper = await project.submit({ b: '' }, { from: 'origin/lower' });
+  const own = await project.submit({ c: 'bad' }, { name: 'own' });
+
+  await steward.rejectTask(lower.id, { reason: 'Not this.' });
+  await steward.closeTask(lower.id);
+  const rejected = await steward.rejectTask(own.id, { reason: 'Not so.', noFix: true });
+  await steward.resumeQueue();
+
+  expect(await steward.getTask(upper.id)).toMatchObject({ status: 'deferred' });
+  await expect(steward.reopenTask(upper.id)).rejects.toMatchObject({ reason: 'withheld' });
+  expect([rejected.status, rejected.mergeStatus, await project.fixesOf(own)]).toEqual(['deferred', 'rejected', []]);
+  await expect(steward.submitBranches(['own'])).rejects.toMatchObject({ reason: 'withheld' });
+  expect((await project.submit({ c: 'good' }, { name: 'own', from: 'origin/own' })).id).toBe(own.id);
+  await project.waitFor(own, { mergeStatus: 'awaiting_approval' });
+  expect(await project.files()).toEqual(['README.md']);
+});
+
+test.concurrent('a landing is undone once, tests and all, and what depended on it is named', async () => {
+  const project = await stack.project({ files: { list: '1\n2\n3\n4\n5\n' }, test: 'node --test' });
+  const { steward } = project;
+  const spec = "require('node:test')('adds', () => require('node:assert').ok(1 + 1));\n";
+  await steward.pauseQueue();
+  const task = await project.submit({ 'a.test.js': spec, list: 'one\n2\n3\n4\n5\n' }, { name: 'a', message: 'Add' });
+  const stacked = await project.submit({ list: 'one\n2\n3\n4\nfive\n' }, { from: 'origin/a' });
+  const waiting = await steward.createTask({ title: 'Next', after: [task.id] });
+  await expect(steward.revertTask(task.id)).rejects.toMatchObject({ reason: 'not_landed' });
+  await steward.resumeQueue();
+  await project.waitFor(stacked, { resolution: 'merged' });
+  await steward.pauseQueue();
+  await steward.cancelTask((await steward.revertTask(task.id)).id);
+
+  const [revert, again] = await Promise.all([steward.revertTask(task.id), steward.revertTask(task.id)]);
+  await steward.resumeQueue();
+
+  expect(again.id).toBe(revert.id);
+  expect(revert.dependants).toMatchObject([
+    { taskId: waiting.id, reasons: ['comes_after'] },
+    { taskId: stacked.id, reasons: ['stacked', 'same_files'], files: ['list'] },
+  ]);
+  await project.waitFor(revert, { resolution: 'merged' });
+  expect([await project.files(), await project.read('list')]).toEqual([['list'], '1\n2\n3\n4\nfive']);
+  expect((await project.subjects()).at(-1)).toBe('Revert "Add"');
+  expect(await project.untestedTips()).toEqual([]);
+  expect(await stack.cli(['task', 'revert', task.id])).toMatchObject({
+    status: 1,
+    stderr: expect.stringContaining(`already, by ${revert.id}`),
+  });
+
+  await project.pushToTarget({ list: '1\n2\n3\n4\nFIVE\n' });
+  const clashing = await steward.revertTask(stacked.id);
+  await project.waitFor(clashing, { mergeStatus: 'conflict' });
+  expect(await project.fixesOf(clashing)).toHaveLength(1);
+});

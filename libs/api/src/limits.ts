@@ -16,6 +16,9 @@ export const limits = {
   importedTasks: 100_000,
   submittedBranches: 2000,
   watchedTasks: 100_000,
+  comments: 100,
+  /** Of one file in a diff. */
+  patchBytes: 16 * KiB * KiB,
   pageSize: 1000,
   concurrentTasks: 1000,
 } as const;

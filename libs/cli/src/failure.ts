@@ -19,6 +19,7 @@ const typedAs: [field: RegExp, name: string][] = [
   [/^triggers.*timezone$/, 'timezone'],
   [/^triggers.*condition$/, 'when'],
   [/^branches\b/, 'branch'],
+  [/^comments\b/, 'comment'],
   [/^files\b/, 'file'],
   [/^tags\b/, 'tag'],
   [/^statuses\b/, 'status'],

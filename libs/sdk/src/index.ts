@@ -36,10 +36,13 @@ export type { TaskMessage } from '@steward/api/task/v1/message';
 export type { Plan } from '@steward/api/task/v1/plan';
 export type { FailedTest, FlakyTest, Suspect } from '@steward/api/task/v1/evidence';
 export type { Gate, PullRequest, Queue } from '@steward/api/task/v1/queue';
+export type { Dependant } from '@steward/api/task/v1/review';
 export type {
   ApprovalReason,
   HistoryEntry,
   ImportedTask,
+  LineComment,
+  Review,
   SimilarTask,
   Task,
   TaskConflict,
@@ -50,6 +53,7 @@ export type { ConnectOptions } from './connection/access';
 export type { EventWatch } from './events';
 export type { ApplyProjectOptions, InitProjectInput, InitProjectResult } from './projects';
 export type { UsageReport } from './limits';
+export type { DiffOptions, Rejection, TaskDiff } from './reviews';
 export type { RunFilter } from './runs';
 export type { SessionFilter } from './sessions';
 export { connect, type Steward } from './steward';

@@ -9,6 +9,7 @@ import { errorCalls, type ErrorCalls } from './errors';
 import { digestCalls, type DigestCalls } from './digest';
 import { eventCalls, type EventCalls } from './events';
 import { messageCalls, type MessageCalls } from './messages';
+import { reviewCalls, type ReviewCalls } from './reviews';
 import { roleCalls, type RoleCalls } from './roles';
 import { playbookCalls, type PlaybookCalls } from './playbooks';
 import { runCalls, type RunCalls } from './runs';
@@ -40,6 +41,7 @@ export interface Steward
     PlanCalls,
     WhyCalls,
     QueueCalls,
+    ReviewCalls,
     LockCalls,
     PresenceCalls,
     MemoryCalls,
@@ -78,6 +80,7 @@ function scope(api: Connection, project: string): Steward {
     ...planCalls(api, project),
     ...whyCalls(api),
     ...queueCalls(api, project),
+    ...reviewCalls(api),
     ...lockCalls(api, project),
     ...presenceCalls(api, project),
     ...memoryCalls(api, project),

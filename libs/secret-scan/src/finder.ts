@@ -18,7 +18,7 @@ export interface Finder {
   /** Each secret once, where it first is. */
   find(content: Buffer): Promise<Match[]>;
   /** Puts `mark`, or `***`, in the place of the secrets with these ids, or of all. */
-  mask(text: string, ids?: ReadonlySet<string>, mark?: string): string;
+  mask(text: string, ids?: ReadonlySet<string>, mark?: string | ((secret: string) => string)): string;
 }
 
 const MiB = 1024 * 1024;
@@ -105,7 +105,7 @@ export async function createFinder(stored: Stored[], key: string): Promise<Finde
       const found = [...findPlain(bytes), ...findEncoded(bytes), ...findCopy(Buffer.from(text))];
       let [masked, at] = ['', 0];
       for (const { start, end } of withoutOverlaps(found.filter((it) => ids?.has(idOf(it)) ?? true))) {
-        masked += `${bytes.slice(at, start)}${mark}`;
+        masked += bytes.slice(at, start) + (typeof mark === 'string' ? mark : mark(bytes.slice(start, end)));
         at = end;
       }
       return Buffer.from(masked + bytes.slice(at), 'latin1').toString();

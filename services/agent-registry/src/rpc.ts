@@ -56,7 +56,7 @@ export function registryEndpoint(context: Context): Endpoint {
       }),
       async ({ sessionId, taskId, ...wanted }, { cluster }) => {
         const { session, ...rest } = await (taskId
-          ? startTaskSession(store, cluster, sessionId, taskId)
+          ? startTaskSession(store, cluster, sessionId, taskId, wanted.task)
           : takeOverSession(store, cluster, sessionId));
         const agent = wanted.task && (await findAgent(store, session.agent, searchIn(scopeIn(session))));
         const prompt = agent && (await buildAgentPrompt(context, agent, wanted));

@@ -1,4 +1,5 @@
 import { COPY_PROJECTS_MS, createCipher, startRelay, type Service } from '@steward/service';
+import { changeEndpoint } from './change/rpc';
 import { conflictEndpoint } from './conflicts/rpc';
 import { namingGitFaults } from './faults';
 import { forgeConnections } from './forge/connections';
@@ -55,6 +56,7 @@ export const gitService: Service = {
         projectFileEndpoint(context),
         mirrorEndpoint(context),
         treeEndpoint(context),
+        changeEndpoint(context),
         forgeEndpoint(context),
         conflictEndpoint(context),
       ].map((endpoint) => namingGitFaults(endpoint, runtime.log)),

@@ -33,7 +33,7 @@ export function repositoryAt(dir: string) {
     git: (...args: string[]) => git(args),
     files: async (commit: string) =>
       (await git(['ls-tree', '-r', '-z', '--name-only', commit])).split('\0').slice(0, -1),
-    write(path: string, text: string, mode = 0o644) {
+    write(path: string, text: string | Buffer, mode = 0o644) {
       mkdirSync(dirname(join(dir, path)), { recursive: true });
       writeFileSync(join(dir, path), text, { mode });
     },

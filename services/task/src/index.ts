@@ -19,6 +19,7 @@ import { queueEndpoint } from './queue/rpc';
 import { queueStateEndpoint } from './queue/state-rpc';
 import { recoveryEndpoint } from './recovery/rpc';
 import { taskRemoval } from './removal';
+import { reviewEndpoint } from './reviews/rpc';
 import { openStore, relayedCollections } from './store';
 import { taskEndpoint } from './tasks/rpc';
 import { whyEndpoint } from './why/rpc';
@@ -58,6 +59,7 @@ export const taskService: Service = {
       outcomeEndpoint,
       planEndpoint,
       queueEndpoint,
+      reviewEndpoint,
       workEndpoint,
       claimStateEndpoint,
       gateEndpoint,

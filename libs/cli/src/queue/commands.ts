@@ -4,6 +4,7 @@ import { define } from '../define';
 import { duration, integer } from '../input/values';
 import type { Invocation } from '../invocation';
 import { plainOutput, sanitize, shortCommit } from '../output/text';
+import { addRejectCommand } from '../reviews/commands';
 import { showWait } from '../waiting';
 import { renderFlakyTests, renderGates, renderQueue } from './render';
 
@@ -37,8 +38,8 @@ export function addQueueCommands(program: Command, cli: Invocation): void {
     queue,
     'approve',
     "Let a task's exact commit join the queue, or say that what it was sent back for is no secret. The changes that it is stacked on need their own approvals. An agent's token cannot.",
-    'steward task checkout t-4f2a',
-    'steward queue approve t-4f2a --commit $(git rev-parse HEAD)',
+    'steward task diff t-4f2a',
+    'steward queue approve t-4f2a --commit 3e1f09a7c2',
   )
     .argument('<id>', 'the task')
     .option(
@@ -49,6 +50,8 @@ export function addQueueCommands(program: Command, cli: Invocation): void {
       const task = await cli.cluster().approveTask(id, flags);
       cli.print(task, (it) => `Approved ${it.id} at ${shortCommit(it.commit) ?? 'its commit'}.`);
     });
+
+  addRejectCommand(queue, cli);
 
   define(
     queue,

@@ -1,6 +1,7 @@
 import type { Command } from '@commander-js/extra-typings';
 import { define } from '../define';
 import type { Invocation } from '../invocation';
+import { addChangeCommands } from '../reviews/commands';
 import { addClaimCommands } from './claims';
 import { addEditingCommands } from './editing';
 import { addMessageCommands } from './messages';
@@ -12,6 +13,7 @@ export function addTaskCommands(program: Command, cli: Invocation): void {
   for (const add of [
     addEditingCommands,
     addReadingCommands,
+    addChangeCommands,
     addClaimCommands,
     addStatusCommands,
     addMessageCommands,

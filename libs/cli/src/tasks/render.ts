@@ -3,6 +3,7 @@ import { paint, paintState } from '../output/colour';
 import { fields, lines, pad, paragraphs, section, table } from '../output/layout';
 import { oneLine, shortCommit } from '../output/text';
 import { timestamp } from '../output/time';
+import { renderReviews } from '../reviews/render';
 
 /** What the status leaves unsaid. */
 function refinementOf(task: Task): string | undefined {
@@ -59,6 +60,8 @@ export function renderTask(task: Task): string {
       resumed: task.resumeCount > 0 && task.resumeCount,
       key: task.key,
       fixes: task.fixes,
+      reverts: task.reverts,
+      revert: task.revertedBy,
       fix: task.fixId,
       plan: task.planId,
       after: after.join(', '),
@@ -82,6 +85,7 @@ export function renderTask(task: Task): string {
     section('Summary', task.summary),
     section('Commit message', task.commitMessage),
     section('Messages', renderTaskMessages(task.messages)),
+    section('Reviews', renderReviews(task.reviews)),
     section('Notes', lines(...task.notes.map((it) => `${timestamp(it.at) ?? ''} ${it.by}: ${it.message}`))),
   );
 }

@@ -18,6 +18,7 @@ import { MessageServiceDefinition } from '@steward/api/agent_registry/v1/message
 import { RoleServiceDefinition } from '@steward/api/agent_registry/v1/role';
 import { PlanServiceDefinition } from '@steward/api/task/v1/plan';
 import { QueueServiceDefinition } from '@steward/api/task/v1/queue';
+import { ReviewServiceDefinition } from '@steward/api/task/v1/review';
 import { TaskServiceDefinition } from '@steward/api/task/v1/task';
 import { WhyServiceDefinition } from '@steward/api/task/v1/why';
 import { locator, type Access, type ConnectOptions } from './access';
@@ -37,6 +38,7 @@ export interface Connection {
   readonly projectFiles: Client<typeof ProjectFileServiceDefinition>;
   readonly plans: Client<typeof PlanServiceDefinition>;
   readonly queue: Client<typeof QueueServiceDefinition>;
+  readonly reviews: Client<typeof ReviewServiceDefinition>;
   readonly tasks: Client<typeof TaskServiceDefinition>;
   readonly digests: Client<typeof DigestServiceDefinition>;
   readonly events: Client<typeof EventServiceDefinition>;
@@ -91,6 +93,7 @@ function dial(access: Access) {
     projectFiles: client(ProjectFileServiceDefinition),
     plans: client(PlanServiceDefinition),
     queue: client(QueueServiceDefinition),
+    reviews: client(ReviewServiceDefinition),
     tasks: client(TaskServiceDefinition),
     limits: client(LimitServiceDefinition),
     sessions: client(SessionServiceDefinition),

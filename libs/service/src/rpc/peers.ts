@@ -9,6 +9,7 @@ import { NameServiceDefinition } from '@steward/api/internal/agent_registry/v1/n
 import { RunStateServiceDefinition } from '@steward/api/internal/agent_registry/v1/run';
 import { RegistryServiceDefinition } from '@steward/api/internal/agent_registry/v1/session';
 import { StaffingServiceDefinition } from '@steward/api/internal/agent_registry/v1/staffing';
+import { ChangeServiceDefinition } from '@steward/api/internal/git/v1/change';
 import { ConflictServiceDefinition } from '@steward/api/internal/git/v1/conflict';
 import { ForgeServiceDefinition } from '@steward/api/internal/git/v1/forge';
 import { MirrorServiceDefinition } from '@steward/api/internal/git/v1/mirror';
@@ -61,6 +62,7 @@ const directory = {
   projects: [ProjectServiceDefinition, 'STEWARD_GIT_ADDRESS'],
   mirror: [MirrorServiceDefinition, 'STEWARD_GIT_ADDRESS'],
   forge: [ForgeServiceDefinition, 'STEWARD_GIT_ADDRESS'],
+  changes: [ChangeServiceDefinition, 'STEWARD_GIT_ADDRESS'],
   conflicts: [ConflictServiceDefinition, 'STEWARD_GIT_ADDRESS'],
   tree: [TreeServiceDefinition, 'STEWARD_GIT_ADDRESS'],
   gitHealth: [ProblemServiceDefinition, 'STEWARD_GIT_ADDRESS'],

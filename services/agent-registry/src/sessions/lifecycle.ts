@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { RefusedError } from '@steward/api';
 import type { Bookmark } from '@steward/api/internal/agent_registry/v1/session';
+import type { Task } from '@steward/api/task/v1/task';
 import { newEvent } from '@steward/service';
 import type { AgentRecord } from '../agents/agent';
 import { pauseIds } from '../limits/accounts';
@@ -11,6 +12,7 @@ import { runningFor, type SessionRecord } from './session';
 export interface Started {
   session: SessionRecord;
   resume?: Bookmark;
+  sentBack?: boolean;
   afterFailure?: boolean;
 }
 
@@ -19,27 +21,31 @@ export async function startTaskSession(
   cluster: string,
   id: string,
   taskId: string,
+  { fixes: rootId, continues }: Pick<Task, 'fixes' | 'continues'> = {},
 ): Promise<Started> {
   const session = await store.sessions.findOneAndUpdate(
     { cluster, _id: id, running: true },
-    { $set: { taskId, generation: 1 } },
+    { $set: { taskId, rootId, generation: 1 } },
     { returnDocument: 'after' },
   );
   if (!session) throw ended(id);
   if (session.program.provider === 'command') return { session };
+  const own = await lastSession(store, session, taskId);
+  const sentBack = !own && continues !== undefined;
+  const last = sentBack ? await lastSession(store, session, continues) : own;
+  const goesOn = sentBack || ['interrupted', 'postponed'].includes(last?.outcome ?? 'interrupted');
+  // A review is of one commit, which may have changed since.
+  const resumable = goesOn && session.kind === 'task' && last?.agent === session.agent && sameAccount(last, session);
+  return { session, resume: resumable ? last.bookmark : undefined, sentBack, afterFailure: own?.outcome === 'failed' };
+}
+
+/** The last other session of the same kind that has worked on a task. */
+async function lastSession(store: Store, { _id, projectId, kind }: SessionRecord, taskId: string) {
   const earlier = await store.sessions
-    .find(
-      { projectId: session.projectId, taskId, kind: session.kind, _id: { $ne: id } },
-      { sort: { rank: 1 }, limit: 20 },
-    )
+    .find({ projectId, taskId, kind, _id: { $ne: _id } }, { sort: { rank: 1 }, limit: 20 })
     .toArray();
   // Sessions that were put off before their program opened say nothing of the work.
-  const last = earlier.find(({ bookmark, outcome }) => bookmark ?? outcome !== 'postponed');
-  const cutShort = last && ['interrupted', 'postponed'].includes(last.outcome ?? 'interrupted');
-  // A review is of one commit, which may have changed since.
-  const resumable =
-    cutShort && session.kind === 'task' && last.agent === session.agent && sameAccount(last, session);
-  return { session, resume: resumable ? last.bookmark : undefined, afterFailure: last?.outcome === 'failed' };
+  return earlier.find(({ bookmark, outcome }) => bookmark ?? outcome !== 'postponed');
 }
 
 /** Passes a session that a person started to the calling runner, with the account that is free now. */

@@ -36,6 +36,8 @@ export interface SessionRecord extends Scope, Sealed, HasOutbox {
   request?: string;
 
   taskId?: string;
+  /** Set if that task is a fix. */
+  rootId?: string;
   /** As in `Caller`. */
   runId?: string;
   recurring?: boolean;

@@ -17,6 +17,7 @@ import { ErrorServiceDefinition } from '@steward/api/memory/v1/error';
 import { MemoryServiceDefinition } from '@steward/api/memory/v1/memory';
 import { PlanServiceDefinition } from '@steward/api/task/v1/plan';
 import { QueueServiceDefinition } from '@steward/api/task/v1/queue';
+import { ReviewServiceDefinition } from '@steward/api/task/v1/review';
 import { TaskServiceDefinition } from '@steward/api/task/v1/task';
 import { WhyServiceDefinition } from '@steward/api/task/v1/why';
 import { clientOf } from './transport';
@@ -37,6 +38,7 @@ export const api = {
   projectFiles: clientOf(ProjectFileServiceDefinition),
   projects: clientOf(ProjectServiceDefinition),
   queue: clientOf(QueueServiceDefinition),
+  reviews: clientOf(ReviewServiceDefinition),
   roles: clientOf(RoleServiceDefinition),
   runs: clientOf(RunServiceDefinition),
   sessions: clientOf(SessionServiceDefinition),

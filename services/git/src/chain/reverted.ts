@@ -47,7 +47,7 @@ export async function findReverted(
 }
 
 /** By the sentence that `git revert` writes. A revert that was itself reverted does not count. */
-function revertOf(history: Commit[], reverted: string): Commit | undefined {
+export function revertOf(history: Commit[], reverted: string): Commit | undefined {
   const names = (message: string) =>
     [...message.matchAll(/^This reverts commit ([0-9a-f]{7,})/gm)].some(([, id = '']) =>
       reverted.startsWith(id),

@@ -4,7 +4,6 @@ import { z } from 'zod';
 import { forkIfSettled } from '../conflicts/review';
 import type { Context } from '../projects/repositories';
 import { findBase } from './base';
-import { diff } from './diff';
 import { listFiles, readFolders, versionOf } from './files';
 
 const inProject = z.object({ projectId: field.reference });
@@ -21,21 +20,6 @@ export function treeEndpoint({ store, repositories }: Context): Endpoint {
       const { mirror, commit } = await targetOf(cluster, projectId);
       return { paths: await listFiles(mirror, commit) };
     }),
-
-    diff: rpc(
-      'service',
-      inProject.extend({
-        commit: field.commitId,
-        target: field.branchName.optional(),
-        path: z.string().optional(),
-        beneath: z.array(field.commitId),
-      }),
-      async ({ projectId, commit, target, path, beneath }, { cluster }) => {
-        const repository = await repositories.open(await store.find(cluster, projectId));
-        const tip = target && (await repository.resolve(target)).commit;
-        return diff(await repository.scanner(), commit, tip, path, beneath);
-      },
-    ),
 
     findBase: rpc(
       'runner',

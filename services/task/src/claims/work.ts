@@ -6,6 +6,7 @@ import { spendFixRound } from '../queue/fixes';
 import type { Change } from '../tasks/change';
 import { closeAsDone } from '../tasks/close';
 import type { TaskRecord } from '../tasks/task';
+import { withholdIfRejected } from '../tasks/withdraw';
 
 /** What a claim has produced, as the git service found it. */
 export interface Delivery {
@@ -81,8 +82,10 @@ export async function deliver(
     return spendFixRound(change, task, 'changed nothing');
   adopt(task, delivery, agent);
   // A fix that leaves nothing to land still goes to the queue, which closes its root with it.
-  if (!work || !(work.differs || task.fixes))
-    return closeAsDone(change, task, 'finish', 'it changed nothing');
+  if (!work || !(work.differs || task.fixes)) {
+    await closeAsDone(change, task, 'finish', 'it changed nothing');
+    return withholdIfRejected(change, task);
+  }
   await refuseWithheld(change, task.projectId, [{ name: task.branch ?? task._id, commits: work.commits }]);
   await enqueue(change, task, target, work.commits);
 }

@@ -1,6 +1,7 @@
 import { RefusedError } from '@steward/api';
 import { newEvent } from '@steward/service';
 import type { Actor } from '../context';
+import { addRound } from '../reviews/rounds';
 import { noteScope } from '../reviews/scope';
 import type { Store } from '../store';
 import { changeTasks, type Change } from '../tasks/change';
@@ -73,6 +74,8 @@ export async function approveTask(
     delete task.merge.detail;
   }
   task.merge.approvedCommit = task.commit;
+  const root = task.fixes ? await change.get(task.fixes) : task;
+  addRound(root, task, { by: change.actor.name, byPerson: true, verdict: 'approved' });
   change.record(task, 'approved', task.commit);
   change.emit(task, 'queue_changed');
   // A reviewer may have been added while it waited.

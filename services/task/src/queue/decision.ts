@@ -7,7 +7,7 @@ import { steward, type Context } from '../context';
 import { cancelGates, startGates } from '../gates/gate';
 import { abandonIfOutdated } from '../pull-requests/proposal';
 import { wholeGates, type GateRecord, type QueueName, type QueueRecord } from '../records';
-import { summariseReasons } from '../tasks/approval-reasons';
+import { reasonsOf, summariseReasons } from '../tasks/approval-reasons';
 import { changeTasks, type Change } from '../tasks/change';
 import { asUpdate } from '../tasks/life';
 import type { Merge, TaskRecord } from '../tasks/task';
@@ -123,7 +123,7 @@ async function applyVerdict(change: Change, { target }: QueueName, verdict: Verd
 
   if (status === 'awaiting_approval') {
     change.move(task, 'ask_approval');
-    task.merge.detail = summariseReasons(task.merge.approvalReasons);
+    task.merge.detail = summariseReasons(reasonsOf(task.merge));
     change.record(task, status, task.merge.detail);
   } else if (verdict.secrets.length > 0) {
     const hits = { ids: verdict.secrets, taskId, commit, places: verdict.refusal.split('\n') };

@@ -1,6 +1,7 @@
 import { RefusedError } from '@steward/api';
 import { nextArrival } from '../arrival';
 import type { GateRecord } from '../records';
+import { standingRejection } from '../reviews/rounds';
 import type { Change } from '../tasks/change';
 import type { Merge, TaskRecord } from '../tasks/task';
 import { queued } from './queue';
@@ -37,9 +38,10 @@ export async function refuseWithheld(
   })) {
     const work = works.find(({ commits }) => holder.withheld?.some((commit) => commits.includes(commit)));
     if (!work) continue;
+    const closing = standingRejection(holder) ? '' : ` "steward task close ${holder._id}" lets it land.`;
     throw new RefusedError(
       `${work.name} holds the work of ${holder._id}, which is ${holder.resolution ?? holder.status}. ` +
-        `Run "steward task reopen ${holder._id}", or take that work out. "steward task close ${holder._id}" lets it land.`,
+        `Run "steward task reopen ${holder._id}", or take that work out.${closing}`,
       { reason: 'withheld' },
     );
   }
@@ -62,6 +64,7 @@ export async function enqueue(
     ...messagesOf(root),
     arrival: nextArrival(),
     approvedSecrets: root.approvedSecrets,
+    sentBackBy: standingRejection(root)?.by,
   };
   noteSubmitted(root, task);
   delete task.lapsedClaim;

@@ -1,8 +1,17 @@
 import type { FailedTest } from '@steward/api/task/v1/evidence';
+import type { LineComment } from '@steward/api/task/v1/task';
 import type { Merge, TaskRecord } from '../tasks/task';
 
 const MAX_FILES = 100;
 const MAX_TESTS = 20;
+
+interface Rejection {
+  status: 'rejected';
+  reviewer: string;
+  summary: string;
+  /** Set, even if empty, when the reviewer is a person. */
+  comments?: readonly LineComment[];
+}
 
 export type Failure = { target: string } & (
   | { status: 'conflict'; base: string; files: string[]; unregenerated?: string }
@@ -15,7 +24,7 @@ export type Failure = { target: string } & (
       gateId?: string;
       testedWith: TaskRecord[];
     }
-  | { status: 'rejected'; reviewer: string; summary: string }
+  | Rejection
   | { status: 'rejected'; hits: NonNullable<Merge['secretHits']> }
 );
 
@@ -43,6 +52,23 @@ export function describeFix(root: TaskRecord, failure: Failure, failedTests: Fai
     .join('\n\n');
 }
 
+export function describeRejection(root: TaskRecord, { reviewer, summary, comments = [] }: Rejection): string {
+  return [
+    `${reviewer} rejected the change for ${root._id}. Do what its review asks.`,
+    '## The review',
+    fenced(summary),
+    comments.length > 0 &&
+      '## Comments on lines\n\nEach quotes the diff that was read, and is about the last line that it quotes.',
+    ...comments.flatMap(({ path, line, removed, quote, text }) => [
+      `### ${path.includes('\n') ? JSON.stringify(path) : path}:${line}${removed ? ' (before the change)' : ''}`,
+      fenced(quote, 'diff'),
+      text.trim().replace(/^/gm, '> '),
+    ]),
+  ]
+    .filter(Boolean)
+    .join('\n\n');
+}
+
 function explain(root: TaskRecord, failure: Failure, failedTests: FailedTest[]): (string | undefined)[] {
   if ('hits' in failure)
     return [
@@ -51,12 +77,7 @@ function explain(root: TaskRecord, failure: Failure, failedTests: FailedTest[]):
       'Delete each such file, or take the secret out of it, and do not print the value. A new commit is enough, since Steward takes the secret out of the earlier ones. For a secret in a message, reword the commit, or give the task a message with `steward task update --commit-message`.',
       `If these are no secrets, do not disguise them. Report a blocker, and a person can run \`steward queue approve ${root._id}\`.`,
     ];
-  if (failure.status === 'rejected')
-    return [
-      `${failure.reviewer} rejected the change for ${root._id}. Do what its review asks.`,
-      '## The review',
-      fenced(failure.summary),
-    ];
+  if (failure.status === 'rejected') return [describeRejection(root, failure)];
   if ('replaced' in failure) {
     const { target, tip, replaced } = failure;
     return [
@@ -103,8 +124,8 @@ export function listTests(tests: FailedTest[]): string {
   return fenced([...lines, ...(more > 0 ? [`and ${more} more`] : [])].join('\n'));
 }
 
-export function fenced(text: string): string {
+export function fenced(text: string, language = ''): string {
   const longest = (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
   const fence = '`'.repeat(longest + 1);
-  return `${fence}\n${text.trimEnd()}\n${fence}`;
+  return `${fence}${language}\n${text.trimEnd()}\n${fence}`;
 }

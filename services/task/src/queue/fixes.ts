@@ -12,12 +12,23 @@ const MAX_ROUNDS = 3;
 
 /** Takes a failed change out of the queue and makes a task to fix it. Its root stays in review. */
 export async function eject(change: Change, task: TaskRecord, failure: Failure): Promise<void> {
+  const root = await takeOut(change, task, failure);
+  const { gateId } = present(task.merge);
+  const failedTests = gateId ? await noteBlame(change, gateId, task._id) : [];
+  const description = describeFix(root, failure, failedTests);
+  // The limit is there to stop a loop that nobody watches, so a person's rejection does not count.
+  if ('comments' in failure) addFix(change, root, task, { commit: task.commit, description, continues: task._id });
+  else await nextRound(change, root, task, task.commit, description);
+}
+
+/** Ejects a change without a fix task, and returns its root. */
+export async function takeOut(change: Change, task: TaskRecord, failure: Failure): Promise<TaskRecord> {
   const root = task.fixes ? await change.get(task.fixes) : task;
   const detail = summarise(failure);
   const gateId = failure.status === 'test_failed' ? failure.gateId : undefined;
   const secretHits = 'hits' in failure ? failure.hits : undefined;
   for (const failed of new Set([task, root])) {
-    change.move(failed, 'eject');
+    change.move(failed, 'eject', 'steward');
     failed.merge = { ...present(failed.merge), status: failure.status, detail, gateId, secretHits };
     change.record(failed, failure.status, detail);
   }
@@ -32,8 +43,7 @@ export async function eject(change: Change, task: TaskRecord, failure: Failure):
   );
   await forgetFailures(change, task);
   if (task !== root) markClosed(change, task, 'finish', 'its change did not land');
-  const failedTests = gateId ? await noteBlame(change, gateId, task._id) : [];
-  await nextRound(change, root, task, task.commit, describeFix(root, failure, failedTests));
+  return root;
 }
 
 /** Ends a fix task that produced nothing to try. The next starts from the same failure. */
@@ -49,7 +59,7 @@ async function nextRound(
   commit: string | undefined,
   description: string,
 ) {
-  const { target, detail = '' } = present(root.merge);
+  const { detail = '' } = present(root.merge);
   const rounds = root.fixRounds ?? 0;
   if (rounds >= MAX_ROUNDS)
     return deferTask(
@@ -58,7 +68,17 @@ async function nextRound(
       'fix_rounds_spent',
       `${MAX_ROUNDS} fix tasks did not get it to land: ${detail}`,
     );
+  addFix(change, root, last, { commit, description });
+  root.fixRounds = rounds + 1;
+}
 
+function addFix(
+  change: Change,
+  root: TaskRecord,
+  last: TaskRecord,
+  { commit, description, continues }: Pick<TaskRecord, 'commit' | 'description' | 'continues'>,
+): void {
+  const { target } = present(root.merge);
   const { cluster, projectId, acceptance, priority, arrival, tags, files, traceparent, runId } = root;
   const fix = newTask({
     cluster,
@@ -80,10 +100,10 @@ async function nextRound(
     messages: root.messages,
     fixes: root._id,
     fixFrom: commit,
-    preferredAgent: root.assignee,
+    continues,
+    preferredAgent: (continues && last.assignee) ?? root.assignee,
   });
   change.add(fix);
   root.fixId = fix._id;
-  root.fixRounds = rounds + 1;
   change.record(root, 'fix_created', fix._id);
 }

@@ -42,16 +42,17 @@ export async function beginLanding(
     'merge.approvedSecrets',
     'merge.approvedCommit',
     'merge.approvalReasons',
+    'merge.sentBackBy',
   ];
   const line = await readLine(store, queue, { fields, session });
   requireLandable(line, stewards, [...(queue.unpushed?.changes ?? []), ...landing.changes]);
   const changes = landing.changes.map(({ taskId, commit, candidate }) => {
     const { task, own } = present(line.get(taskId));
-    const { status, approvalReasons, approvedCommit } = task.merge;
+    const { status, approvalReasons, sentBackBy, approvedCommit } = task.merge;
     if (
       task.commit !== commit ||
       !contending.some((it) => it === status) ||
-      (approvalReasons && approvedCommit !== commit)
+      ((approvalReasons ?? sentBackBy) && approvedCommit !== commit)
     )
       throw queueChanged();
     return {

@@ -53,16 +53,17 @@ export async function readLine(store: Store, name: QueueName, reading: Reading =
   return lineOf(store, name, await readSubmitted(store, name.projectId, reading), reading.session);
 }
 
-/** The commits of a root task's change that belong to no other, as it was last stored. */
-export async function readOwnCommits(
-  store: Store,
-  { _id, projectId, merge }: TaskRecord,
-  session: ClientSession,
-): Promise<string[]> {
-  if (!merge || merge.commits.length < 2) return merge?.commits ?? [];
+/** How a root task's change, as it was last stored, relates to the others. */
+export async function readStack(store: Store, { _id, projectId, merge }: TaskRecord, session?: ClientSession) {
+  if (!merge) return undefined;
   const tasks = await readSubmitted(store, projectId, { session });
-  const { stacks } = await stacksOf(store, { projectId, target: merge.target }, tasks, session);
-  return stacks.get(_id)?.own ?? [];
+  return (await stacksOf(store, { projectId, target: merge.target }, tasks, session)).stacks.get(_id);
+}
+
+/** The commits of a root task's change that belong to no other. */
+export async function readOwnCommits(store: Store, root: TaskRecord, session: ClientSession): Promise<string[]> {
+  const { commits = [] } = root.merge ?? {};
+  return commits.length < 2 ? commits : ((await readStack(store, root, session))?.own ?? []);
 }
 
 /** By the id of each root task: the task that stands for it now, and its place among the others. */

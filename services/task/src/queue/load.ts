@@ -29,6 +29,7 @@ const submissionFields = [
   'merge.commitMessage',
   'merge.approvedSecrets',
   'merge.approvalRules',
+  'merge.sentBackBy',
 ].concat(
   ['status', 'message', 'arrival', 'approvedCommit', 'approvalReasons', 'retryAt', 'redTip', 'rebuilds'].map(
     (name) => `merge.${name}`,
@@ -191,6 +192,7 @@ function toSubmission({
     approvedSecrets: merge?.approvedSecrets ?? [],
     approved: approvedCommit === commit,
     guarded: approvalReasons !== undefined,
+    sentBack: merge?.sentBackBy !== undefined,
   };
 }
 

@@ -7,7 +7,7 @@ import { actorOf, type Context } from '../context';
 import { gateHandlers } from '../gates/rpc';
 import { submitReview } from '../reviews/verdict';
 import { changeTask } from '../tasks/change';
-import { taskFields } from '../tasks/fields';
+import { reviewedCommit, taskFields } from '../tasks/fields';
 import { toTask } from '../tasks/task';
 import { approveTask, pauseQueue, requestPush, resumeQueue } from './control';
 import { describeQueue } from './status';
@@ -55,10 +55,7 @@ export function queueEndpoint(context: Context): Endpoint {
       'operator',
       z.object({
         id: field.reference,
-        commit: z
-          .string()
-          .regex(/^[0-9a-f]{7,64}$/, 'must be a commit id, or its first 7 or more digits')
-          .optional(),
+        commit: reviewedCommit,
         requestId: field.requestId,
       }),
       async ({ id, commit, requestId }, call) => ({

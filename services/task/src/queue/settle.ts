@@ -87,7 +87,7 @@ export async function closeMerged(
   for (const [index, task] of tasks.entries()) {
     const { candidate: commit, own = task.merge.commits } = present(landing.changes[index]);
     const root = task.fixes ? await change.get(task.fixes) : task;
-    noteLanded(root, task.merge, own);
+    noteLanded(root, task.merge, own, landing.changes[index - 1]?.candidate ?? landing.base);
     addToReport(queue, 'landed', root, commit);
     const { message, arrival, gateId, pullRequestUrl } = task.merge;
     change.afterwards.push(() => change.store.metrics.record(timeToLand, task, secondsSince(arrival / 1000)));
@@ -103,11 +103,12 @@ export async function closeMerged(
   delete queue.batchCap;
 }
 
-function noteLanded(root: TaskRecord, { target, commits }: Merge, own: string[]): void {
+function noteLanded(root: TaskRecord, { target, commits }: Merge, own: string[], base: string): void {
   const replaced = (root.submitted ?? []).filter(
     (it) => it.target === target && !commits.includes(it.commit),
   );
-  root.landed = { target, replaced, commits: [...own, ...replaced.map(({ commit }) => commit)] };
+  const beneath = commits.filter((commit) => !own.includes(commit));
+  root.landed = { target, replaced, base, beneath, commits: [...own, ...replaced.map(({ commit }) => commit)] };
   delete root.submitted;
 }
 

@@ -5,7 +5,9 @@ import { endClaim } from '../claims/holding';
 import { refuseTargetAsBranch } from '../claims/work';
 import type { Actor, Context } from '../context';
 import { refuseUnread } from '../messages/receive';
+import { standingRejection } from '../reviews/rounds';
 import { changeTasks, remember, type Change } from '../tasks/change';
+import { reopenTask } from '../tasks/reopen';
 import { newTask, type TaskRecord } from '../tasks/task';
 import { cancelFix, liveFix } from '../tasks/withdraw';
 import { enqueue, forgetFailures, forgetGates, isQueued, refuseWithheld } from './enqueue';
@@ -58,14 +60,21 @@ export async function submitBranches(
   return changeTasks(store, actor, async (change) => {
     const repeated = await change.find({ requests: { $in: requests } });
     if (repeated.length > 0) return inOrder(repeated);
-    await refuseWithheld(change, projectId, offered);
-    const unfinished = await change.find({
+    const ofBranches = await change.find({
       projectId,
       branch: { $in: branches },
       originCommit: { $exists: true },
-      status: { $in: ['open', 'in_progress', 'review'] },
+      status: { $in: ['open', 'in_progress', 'review', 'deferred'] },
       fixes: { $exists: false },
     });
+    // After a rejection with no fix task, the branch's author answers it with a newer commit.
+    for (const task of hasRole(caller, 'operator') ? ofBranches : []) {
+      const rejected = task.status === 'deferred' && task.merge?.status === 'rejected' && standingRejection(task);
+      const isAnswered = rejected && offered.some((it) => it.name === task.branch && it.commit !== rejected.commit);
+      if (isAnswered && task.merge?.target === target) await reopenTask(change, task);
+    }
+    await refuseWithheld(change, projectId, offered);
+    const unfinished = ofBranches.filter(({ status }) => status !== 'deferred');
 
     const tasks: TaskRecord[] = [];
     for (const [index, work] of offered.entries()) {

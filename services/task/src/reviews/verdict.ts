@@ -9,6 +9,7 @@ import { contending } from '../queue/queue';
 import type { Change } from '../tasks/change';
 import type { Merge, Review, TaskRecord } from '../tasks/task';
 import { deferTask } from '../tasks/withdraw';
+import { addRound } from './rounds';
 
 /** How often a change that has come to conflict goes back to its reviewer, before it gets a fix task. */
 const MOST_RESYNCS = 3;
@@ -40,9 +41,14 @@ export async function settleReview(
   const { merge } = task;
   if (!merge?.status || !contending.includes(merge.status)) return;
 
-  if (verdict === 'reject')
+  const root = task.fixes ? await change.get(task.fixes) : task;
+  const round = { by: agent, byPerson: false, reason: summary };
+  if (verdict === 'reject') {
+    addRound(root, task, { ...round, verdict: 'rejected' });
     return eject(change, task, { status: 'rejected', target: merge.target, reviewer: agent, summary });
+  }
   if (verdict === 'approve' && outcome === 'completed' && work) {
+    addRound(root, { ...task, commit: work.commit }, { ...round, verdict: 'approved' });
     change.record(task, 'review_approved', `${work.commit}: ${summary}`, agent);
     return approve(change, task, merge, work);
   }

@@ -4,6 +4,7 @@ import type { ApprovalReason } from '@steward/api/task/v1/task';
 const SUMMARISED = 3;
 
 const sentences: Record<string, (path: string, name: string) => string> = {
+  sent_back: (_, name) => `${name} sent an earlier commit back`,
   protected_path: (path) => `it changes a protected path: ${path}`,
   script_changed: (path, name) => `it changes ${name ? `"${name}" in ${path}` : path}, which the gate runs`,
   config_changed: (path, name) =>
@@ -25,12 +26,18 @@ function sentenceOf({ code, path, name = '' }: Reason): string {
   return sentences[code]?.(path, name) ?? `${code}: ${path}`;
 }
 
+/** What a person must see in a change, whatever `autoMerge` says. */
+export function reasonsOf(merge: { approvalReasons?: Reason[]; sentBackBy?: string }): Reason[] {
+  const { approvalReasons = [], sentBackBy: name } = merge;
+  return name === undefined ? approvalReasons : [{ code: 'sent_back', path: '', name }, ...approvalReasons];
+}
+
 export function toApprovalReason(reason: Reason): ApprovalReason {
   return { ...reason, message: sentenceOf(reason) };
 }
 
 /** One line, for lists and for `mergeDetail`. */
-export function summariseReasons(reasons: Reason[] = []): string {
+export function summariseReasons(reasons: Reason[]): string {
   if (reasons.length === 0) return 'auto-merge is off';
   const more = reasons.length > SUMMARISED ? ['`steward task show` lists more reasons'] : [];
   return [...reasons.slice(0, SUMMARISED).map(sentenceOf), ...more].join('; ');

@@ -1,5 +1,6 @@
 import { limits } from '@steward/api';
 import { field } from '@steward/service';
+import { z } from 'zod';
 
 const distinct = (values: string[]) => [...new Set(values)];
 
@@ -12,3 +13,9 @@ export const taskFields = {
   files: field.paths,
   after: field.list(field.reference, limits.dependencies).transform(distinct),
 };
+
+/** The commit that a verdict is about. */
+export const reviewedCommit = z
+  .string()
+  .regex(/^[0-9a-f]{7,64}$/, 'must be a commit id, or its first 7 or more digits')
+  .optional();

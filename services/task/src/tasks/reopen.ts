@@ -52,6 +52,7 @@ function forgetWork(task: TaskRecord): void {
   delete task.pastCommits;
   delete task.originCommit;
   delete task.mergeCommit;
+  delete task.revertedBy;
   delete task.fixId;
 }
 

@@ -12,7 +12,7 @@ import { importTasks } from '../imports/staging';
 import { messageHandlers } from '../messages/rpc';
 import { tellOfEdit } from '../messages/tell';
 import { findSimilarTasks } from '../similar/find';
-import { commitsBeneath } from '../reviews/scope';
+import { findShown, readBounded } from '../reviews/diff';
 import { changeTask, type Change } from './change';
 import { createTask } from './create';
 import { taskFields } from './fields';
@@ -108,20 +108,7 @@ export function taskEndpoint(context: Context): Endpoint {
     getTaskDiff: rpc(
       'reader',
       byId.extend({ path: field.requiredText(4096).optional() }),
-      async ({ id, path }, { cluster }) => {
-        const task = await getTask(store, cluster, id);
-        const { projectId, commit, mergeCommit, merge, target } = task;
-        const { tree } = peers(cluster);
-        if (mergeCommit) return tree.diff({ projectId, commit: mergeCommit, path });
-        if (!commit) return {};
-        return tree.diff({
-          projectId,
-          commit,
-          path,
-          beneath: await commitsBeneath(store, task),
-          target: merge?.target ?? target ?? (await findProject(cluster, projectId)).target,
-        });
-      },
+      async ({ id, path }, { cluster }) => readBounded(context, await findShown(context, cluster, id), path),
     ),
 
     getTaskStats: rpc(

@@ -5,8 +5,9 @@ import { currentTraceparent, newId, type HasOutbox } from '@steward/service';
 import { nextArrival } from '../arrival';
 import { toMessages, type MessageRecord } from '../messages/message';
 import type { Submitted } from '../queue/stacks';
+import type { Round } from '../reviews/rounds';
 import { searchKeysOf } from '../similar/keys';
-import { toApprovalReason } from './approval-reasons';
+import { reasonsOf, toApprovalReason } from './approval-reasons';
 import { stateOf, type MergeStatus, type Resolution, type Status } from './life';
 
 export interface Claim {
@@ -64,6 +65,8 @@ export interface Merge {
   regeneration?: { base: string; files: string[]; times: number };
   /** Why it needs approval whatever `autoMerge` says. */
   approvalReasons?: ApprovalReason[];
+  /** The person who rejected an earlier commit. It needs approval for that too. */
+  sentBackBy?: string;
   /** Stands for the settings under which those were found. */
   approvalRules?: string;
   /** The hits for which it was sent back, and the task and the commit that had them. */
@@ -184,7 +187,15 @@ export interface TaskRecord extends HasOutbox {
   /** On a root task, until it lands: what it and its fixes have submitted. */
   submitted?: (Submitted & { target: string })[];
   /** On a merged root task, for the branches that are stacked on it. `commits` has the replaced ones too. */
-  landed?: { target: string; commits: string[]; replaced: Submitted[] };
+  landed?: {
+    target: string;
+    commits: string[];
+    replaced: Submitted[];
+    /** The target's commit before its own. */
+    base?: string;
+    /** The commits of the changes that it was stacked on. */
+    beneath?: string[];
+  };
   /** The commits of a cancelled or deferred task. No branch that holds one may land. */
   withheld?: string[];
   /** On a root task: the ids of the hits that a person has found to be no secrets. */
@@ -197,6 +208,12 @@ export interface TaskRecord extends HasOutbox {
   /** On a root task: its newest fix task, and how many it has had. */
   fixId?: string;
   fixRounds?: number;
+  /** On a fix task that a person asked for: the task that was sent back. */
+  continues?: string;
+  /** On a root task. */
+  reviews?: Round[];
+  reverts?: string;
+  revertedBy?: string;
 
   notes: { at: Date; by: string; message: string }[];
   /** A fix task and its root have the same. */
@@ -222,6 +239,7 @@ export const summaryProjection = {
   searchKeys: 0,
   submitted: 0,
   landed: 0,
+  reviews: 0,
   'merge.commits': 0,
   'merge.beneath': 0,
 };
@@ -302,7 +320,7 @@ export function mergeDetailOf(task: TaskRecord): string | undefined {
 /** A stacked change can be approved before its gate, so its reasons show as soon as they are known. */
 function unapproved({ merge, commit }: TaskRecord): ApprovalReason[] {
   const isInLine = ['pending', 'testing', 'awaiting_approval'].includes(merge?.status ?? '');
-  return isInLine && merge?.approvedCommit !== commit ? (merge?.approvalReasons ?? []) : [];
+  return isInLine && merge && merge.approvedCommit !== commit ? reasonsOf(merge) : [];
 }
 
 export function toTask(task: TaskRecord): Task {
@@ -312,6 +330,7 @@ export function toTask(task: TaskRecord): Task {
     key: task.key ?? task.importKey,
     mergeStatus: task.merge?.status,
     mergeDetail: mergeDetailOf(task),
+    reviews: task.reviews ?? [],
     approvalReasons: unapproved(task).map(toApprovalReason),
     secretHits: task.status === 'review' || task.status === 'deferred' ? task.merge?.secretHits : undefined,
     conflictsWith: task.conflictsWith ?? [],

@@ -4,6 +4,7 @@ import { isQueued } from '../queue/enqueue';
 import { isLanding, leaveQueue } from '../queue/leave';
 import { readOwnCommits } from '../queue/line';
 import { queued } from '../queue/queue';
+import { standingRejection } from '../reviews/rounds';
 import type { Change } from './change';
 import { closeAsDone, markClosed } from './close';
 import { stateOf } from './life';
@@ -61,6 +62,11 @@ async function withhold(change: Change, root: TaskRecord, cause: DeferralCause):
     cause,
     await change.find({ projectId, 'merge.status': { $in: queued }, 'merge.commits': { $in: commits } }),
   );
+}
+
+/** The changes that are stacked on a closed task take over its commits, but not those that a person has rejected. */
+export async function withholdIfRejected(change: Change, root: TaskRecord): Promise<void> {
+  if (standingRejection(root)) await withhold(change, root, 'withheld');
 }
 
 /** For changes that come back from a landing, during which they could not be stopped. */
@@ -151,6 +157,7 @@ export async function closeTask(change: Change, task: TaskRecord, reason: string
   await stopWork(change, task);
   await cancelFix(change, task, `${task._id} was closed`);
   await closeAsDone(change, task, 'close', reason);
+  await withholdIfRejected(change, task);
   // The changes that are stacked on it wait no longer.
   if (task.submitted) change.emit(task, 'queue_changed');
   await deferRoot(change, task, 'requested', 'was closed');

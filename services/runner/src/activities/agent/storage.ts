@@ -15,14 +15,14 @@ export function projectStorage(machine: Machine, projectId: string): Storage {
 
 /**
  * Gives a sandboxed conversation a folder that only its own continuations get, as a program takes instructions from
- * there too. Removes those of the project that have long been unused.
+ * there too. A fix may continue its root's. Removes those of the project that have long been unused.
  */
 export async function openStorage({ machine, cluster }: Context, session: Session, isSandboxed: boolean) {
-  const { id, projectId, agent, kind, taskId } = session;
+  const { id, projectId, agent, kind, taskId, rootId } = session;
   const storage = projectStorage(machine, projectId);
   if (!isSandboxed || kind === 'review' || kind === 'run')
     return { storage, release: () => Promise.resolve() };
-  const name = encodeURIComponent(`${agent}-${kind === 'task' ? (taskId ?? id) : id}`);
+  const name = encodeURIComponent(`${agent}-${kind === 'task' ? (rootId ?? taskId ?? id) : id}`);
   const conversations = join(machine.projects, cluster, projectId, 'conversations', name);
   const touch = () => utimes(conversations, new Date(), new Date());
   inUse.add(conversations);

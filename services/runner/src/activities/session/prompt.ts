@@ -19,6 +19,9 @@ export function describeWorkspace({ start, setupProblem }: Workspace, target = '
 export const RESUMED =
   'Your session was interrupted, and continues now. Look at the state of your work, and do not repeat what is done.';
 
+export const SENT_BACK =
+  'A person has read your change and sent it back. Your work is checked out as you left it, with the target merged in. It continues as the task below, so use that id from now on.';
+
 export function reviewBrief(target: string, isStacked: boolean): string {
   const stack = isStacked
     ? ` It is stacked on other changes, which have reviews of their own. Here \`origin/${target}\` includes them.`

@@ -12,7 +12,7 @@ import { createWatchdog, graceOf, type Watchdog } from '../agent/watchdog';
 import { flagTask } from '../dead-code/dead-edits';
 import { claimsOf, type StartedSession } from './lifecycle';
 import { openMessagesFile } from './messages-file';
-import { reminders, RESUMED } from './prompt';
+import { reminders, RESUMED, SENT_BACK } from './prompt';
 import { failed, NOTE_BYTES, resultOfTurn } from './results';
 
 export interface Job {
@@ -124,7 +124,7 @@ export const converse: Provider = async (context, agent, job) => {
   try {
     job.onEdit = conversation.progress;
     const first = conversation.resumed
-      ? [RESUMED, agent.prompt.taskPrompt.trimEnd(), job.brief]
+      ? [job.started.sentBack ? SENT_BACK : RESUMED, agent.prompt.taskPrompt.trimEnd(), job.brief]
       : firstMessage(agent, job);
     reporter.note({
       bookmark: {
