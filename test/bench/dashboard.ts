@@ -46,7 +46,60 @@ export async function* dashboardSuite(): AsyncGenerator<Row> {
     };
   }
 
+  /** The review page of a change that replaces half as many lines as this. */
+  async function reviewOf(lines: number) {
+    const source = (word: string) =>
+      Array.from({ length: lines / 2 }, (_, index) => `export const value${index} = ${word}(${index}, 'text');\n`);
+    const [before, after] = [source('compute'), source('derive')];
+    const withContext = (all: string[]) => all.map((line, index) => (index % 10 ? line : `\n${line}`)).join('');
+    const project = await stack.project({ files: { 'a.ts': withContext(before) }, autoMerge: false });
+    const task = await project.submit({ 'a.ts': withContext(after) });
+    await project.waitFor(task, { mergeStatus: 'awaiting_approval' });
+    const { page } = await openDashboard(browser, stack, project.name);
+    const load = () =>
+      time(async () => {
+        await page.goto(`http://${stack.address}/projects/${project.name}/tasks/${task.id}/review`);
+        const shown = await page.evaluate(`(async () => {
+          while (performance.now() < 30000) {
+            if (document.querySelector('.diff-code-insert')) return true;
+            await new Promise(requestAnimationFrame);
+          }
+        })()`);
+        check(shown === true, 'the review never showed its diff');
+      });
+    return {
+      load,
+      /** The 95th percentile of the time between frames, at five lines a frame through lines not drawn before. */
+      async scroll() {
+        await load();
+        return page.evaluate<number>(`(async () => {
+          const times = [];
+          for (let last = await new Promise(requestAnimationFrame); times.length < 100; ) {
+            scrollBy(0, 100);
+            const now = await new Promise(requestAnimationFrame);
+            times.push(now - last);
+            last = now;
+          }
+          return times.sort((a, b) => a - b)[94];
+        })()`);
+      },
+    };
+  }
+
   try {
+    const reviews = [await reviewOf(5000), await reviewOf(500)] as const;
+    for (const [name, measure] of [
+      ['load', 'Load a review'],
+      ['scroll', 'A frame in scrolling it (95th percentile)'],
+    ] as const) {
+      const [many = 0, few = 0] = await inTurns(ROUNDS, reviews[0][name], reviews[1][name]);
+      yield {
+        measure: `${measure}, 5,000 changed lines`,
+        steward: duration(many),
+        baseline: `500: ${duration(few)}`,
+        result: ratio(many, few),
+      };
+    }
     const [large, small] = [await dashboardOf(10_000, 100_000), await dashboardOf(100, 1000)];
     const measures = {
       board: 'Load the board',

@@ -47,7 +47,7 @@ test('a task is created by keyboard, edited, and seen to land, with its diff, tr
 
   await sees(/^Merged$/);
   for (const [part, text] of [
-    ['Diff', '+hello'],
+    ['Diff', /^hello$/],
     ['Transcript', 'writing'],
     ['Gate log', 'all is well'],
   ]) {

@@ -16,6 +16,8 @@ import './styles/views.css';
 import './styles/settings.css';
 import './styles/admin.css';
 import './styles/insight.css';
+import 'react-diff-view/style/index.css';
+import './styles/review.css';
 
 applyTheme();
 reloadWithOtherTabs();

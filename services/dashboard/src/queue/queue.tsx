@@ -55,9 +55,7 @@ function Entries({ title, entries }: { title: string; entries: QueueEntry[] }) {
                   Log
                 </To>
               ) : (
-                <To path={['tasks', entry.taskId]} query="?show=diff">
-                  Diff
-                </To>
+                <To path={['tasks', entry.taskId, 'review']}>Review</To>
               )}
               {entry.mergeStatus === 'awaiting_approval' && <Approve entry={entry} />}
             </div>

@@ -21,6 +21,7 @@ import { PlaybookPage } from '../playbooks/playbook';
 import { Playbooks } from '../playbooks/playbooks';
 import { GatePage, Gates } from '../queue/gates';
 import { QueuePage } from '../queue/queue';
+import { ReviewPage } from '../review/review';
 import { FileSettings } from '../settings/file';
 import { GeneralSettings } from '../settings/general';
 import { ProjectSettings } from '../settings/project';
@@ -44,6 +45,7 @@ const views = {
   'tasks/plans': <Plans />,
   'tasks/plans/:id': <PlanPage />,
   'tasks/:id': <TaskPage />,
+  'tasks/:id/review': <ReviewPage />,
   queue: <QueuePage />,
   'queue/gates': <Gates />,
   'queue/branches': <Branches />,

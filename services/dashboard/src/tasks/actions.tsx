@@ -3,7 +3,9 @@ import { api } from '../api/api';
 import { Action, Opener } from '../parts/action';
 import { Field } from '../parts/field';
 import { FormDialog } from '../parts/form';
+import { To } from '../parts/links';
 import { Approve } from '../queue/controls';
+import { Revert } from '../review/revert';
 import { Assign } from './claim';
 import { TaskForm } from './form';
 
@@ -52,6 +54,8 @@ export function TaskActions({ task }: { task: Task }) {
           Reopen
         </Action>
       )}
+      <Revert task={task} />
+      {commit && <To path={['tasks', id, 'review']}>Review</To>}
       {mergeStatus === 'awaiting_approval' && <Approve entry={{ taskId: id, commit }} />}
     </>
   );

@@ -10,12 +10,13 @@ import { Markdown } from '../parts/markdown';
 import { Card, Empty, Facts, Loaded, Page } from '../parts/page';
 import { Time } from '../parts/time';
 import { TaskGates } from '../queue/runs';
+import { TaskDiff } from '../review/change';
+import { Rounds } from '../review/rounds';
 import { useChoice } from '../shell/project';
 import { TaskActions } from './actions';
 import { Claim } from './claim';
 import { Conflicts } from './conflicts';
 import { Dependencies } from './dependencies';
-import { Diff } from './diff';
 import { ApprovalReasons, Fix, SecretHits } from './holds';
 import { Messages } from './messages';
 import { stateOf } from './tasks';
@@ -71,7 +72,7 @@ function Handoffs({ task: { notes } }: { task: Task }) {
 const parts = {
   history: History,
   handoffs: Handoffs,
-  diff: Diff,
+  diff: TaskDiff,
   transcript: ({ task }: { task: Task }) => <Sessions taskId={task.id} />,
   gate_log: TaskGates,
 };
@@ -96,6 +97,8 @@ function Details({ task }: { task: Task }) {
         ),
         Fixes: fixes && <TaskLink id={fixes} />,
         'Last fix': task.fixId && <TaskLink id={task.fixId} />,
+        Reverts: task.reverts && <TaskLink id={task.reverts} />,
+        Revert: task.revertedBy && <TaskLink id={task.revertedBy} />,
         'Not before': task.notBefore?.toLocaleString(),
         Key: task.key,
         Tags: task.tags.join(', '),
@@ -165,6 +168,7 @@ export function TaskPage() {
                       </Card>
                     ),
                 )}
+                <Rounds task={task} />
                 {task.commitMessage && (
                   <Card title="Commit message">
                     <pre>{task.commitMessage}</pre>
