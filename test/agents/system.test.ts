@@ -183,6 +183,29 @@ eachProgram(
   },
 );
 
+eachProgram('%s gets a rejection in its earlier conversation', async (provider) => {
+  const name = `rejected-${provider}`;
+  const project = await stack.project({ autoMerge: false });
+  const { steward } = project;
+  const releaseFix = (turn) =>
+    call('acs_release_work', { task_id: /## Task id\s+(\S+)/.exec(turn.prompt)![1] })(turn);
+  const model = script(name, [
+    { when: 'sent it back', do: [{ run: 'echo b > a.txt' }, releaseFix] },
+    { when: '# Add a', do: [{ say: 'Remember the heron.' }, write, ...finish] },
+  ]);
+  await steward.registerWorker({ name, provider });
+  const task = await project.waitFor(await steward.createTask({ title: 'Add a' }), {
+    mergeStatus: 'awaiting_approval',
+  });
+
+  const comments = [{ path: 'a.txt', line: 1, text: 'Make it b.' }];
+  const { fixId } = await steward.rejectTask(task.id, { reason: 'Wrong letter.', comments });
+
+  await project.waitFor({ id: fixId! }, { mergeStatus: 'awaiting_approval', attempts: 0 });
+  expect((await steward.getTaskDiff(task.id, { sinceReview: true })).diff).toContain('-a\n+b\n');
+  expect(model.requests().at(-1)!.text).toMatch(/Remember the heron.*sent it back.*Make it b/s);
+});
+
 test.concurrent('Codex obeys a policy that denies something', async () => {
   const project = await stack.project();
   const model = script('restricted', [

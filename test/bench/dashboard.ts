@@ -46,12 +46,43 @@ export async function* dashboardSuite(): AsyncGenerator<Row> {
     };
   }
 
+  try {
+    const [large, small] = [await dashboardOf(10_000, 100_000), await dashboardOf(100, 1000)];
+    const measures = {
+      board: 'Load the board',
+      search: 'Load a search',
+      log: "Load a gate's log",
+      scroll: 'Longest frame in scrolling it',
+    };
+    for (const [name, measure] of Object.entries(measures)) {
+      const [many = 0, few = 0] = await inTurns(ROUNDS, large[name], small[name]);
+      yield {
+        measure: `${measure}, 10,000 tasks and 100,000 lines`,
+        steward: duration(many),
+        baseline: `100 and 1,000: ${duration(few)}`,
+        result: ratio(many, few),
+        target: name === 'scroll' ? undefined : { text: 'at most 2 ×', met: many <= 2 * few },
+      };
+    }
+  } finally {
+    await browser.close();
+    await stack.stop();
+  }
+}
+
+export async function* reviewSuite(): AsyncGenerator<Row> {
+  const [stack, browser] = await Promise.all([startStack(), startBrowser()]);
+
   /** The review page of a change that replaces half as many lines as this. */
   async function reviewOf(lines: number) {
     const source = (word: string) =>
-      Array.from({ length: lines / 2 }, (_, index) => `export const value${index} = ${word}(${index}, 'text');\n`);
+      Array.from(
+        { length: lines / 2 },
+        (_, index) => `export const value${index} = ${word}(${index}, 'text');\n`,
+      );
     const [before, after] = [source('compute'), source('derive')];
-    const withContext = (all: string[]) => all.map((line, index) => (index % 10 ? line : `\n${line}`)).join('');
+    const withContext = (all: string[]) =>
+      all.map((line, index) => (index % 10 ? line : `\n${line}`)).join('');
     const project = await stack.project({ files: { 'a.ts': withContext(before) }, autoMerge: false });
     const task = await project.submit({ 'a.ts': withContext(after) });
     await project.waitFor(task, { mergeStatus: 'awaiting_approval' });
@@ -98,23 +129,6 @@ export async function* dashboardSuite(): AsyncGenerator<Row> {
         steward: duration(many),
         baseline: `500: ${duration(few)}`,
         result: ratio(many, few),
-      };
-    }
-    const [large, small] = [await dashboardOf(10_000, 100_000), await dashboardOf(100, 1000)];
-    const measures = {
-      board: 'Load the board',
-      search: 'Load a search',
-      log: "Load a gate's log",
-      scroll: 'Longest frame in scrolling it',
-    };
-    for (const [name, measure] of Object.entries(measures)) {
-      const [many = 0, few = 0] = await inTurns(ROUNDS, large[name], small[name]);
-      yield {
-        measure: `${measure}, 10,000 tasks and 100,000 lines`,
-        steward: duration(many),
-        baseline: `100 and 1,000: ${duration(few)}`,
-        result: ratio(many, few),
-        target: name === 'scroll' ? undefined : { text: 'at most 2 ×', met: many <= 2 * few },
       };
     }
   } finally {

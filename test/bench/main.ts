@@ -2,7 +2,7 @@ import { availableParallelism, cpus } from 'node:os';
 import { sandboxProgram } from '../harness/sandbox';
 import { cleanupSuite } from './cleanup';
 import { conflictsSuite } from './conflicts';
-import { dashboardSuite } from './dashboard';
+import { dashboardSuite, reviewSuite } from './dashboard';
 import { docsSuite } from './docs';
 import { gitSuite } from './git';
 import { latencySuite } from './latency';
@@ -33,6 +33,7 @@ const suites: Record<string, Suite> = {
   docs: docsSuite,
   cleanup: cleanupSuite,
   dashboard: dashboardSuite,
+  review: reviewSuite,
   queue: sleepingGateSuite,
   'queue-cpu': busyGateSuite,
   conflicts: conflictsSuite,

@@ -272,59 +272,62 @@ test.concurrent(
   },
 );
 
-test.concurrent('a person sends a change back to its conversation, and reads what changed since', async () => {
-  const project = await stack.project({ autoMerge: false });
-  const { steward } = project;
-  const script = await scripted(project, { name: 'w' }, [
-    { when: 'sent it back', do: [{ run: 'echo more >> "a:1:b"' }, release('w')] },
-    { do: [{ run: String.raw`printf 'one\n\033[2Jtwo\n' > "a:1:b"` }, release('w')] },
-  ]);
-  const { id } = await steward.createTask({ title: 'Count' });
-  const { commit } = await project.waitFor({ id }, { mergeStatus: 'awaiting_approval' });
-  const reject = (...flags) => stack.cli(['queue', 'reject', id, '--reason', 'Too short.', ...flags]);
-  expect((await stack.cli(['task', 'diff', id])).stdout).toContain('+one\n+\\x1b[2Jtwo');
-  expect(await reject('--comment', 'a:1:b:3:x')).toMatchObject({
-    status: 2,
-    stderr: expect.stringMatching(/--comment names line 3 .* lines 1-2/),
-  });
-  await steward.pauseQueue();
-  await project.pushToTarget({ other: '' });
+test.concurrent(
+  'a person sends a change back to its conversation, and reads what changed since',
+  async () => {
+    const project = await stack.project({ autoMerge: false });
+    const { steward } = project;
+    const script = await scripted(project, { name: 'w' }, [
+      { when: 'sent it back', do: [{ run: 'echo more >> "a:1:b"' }, release('w')] },
+      { do: [{ run: String.raw`printf 'one\n\033[2Jtwo\n' > "a:1:b"` }, release('w')] },
+    ]);
+    const { id } = await steward.createTask({ title: 'Count' });
+    const { commit } = await project.waitFor({ id }, { mergeStatus: 'awaiting_approval' });
+    const reject = (...flags) => stack.cli(['queue', 'reject', id, '--reason', 'Too short.', ...flags]);
+    expect((await stack.cli(['task', 'diff', id])).stdout).toContain('+one\n+\\x1b[2Jtwo');
+    expect(await reject('--comment', 'a:1:b:3:x')).toMatchObject({
+      status: 2,
+      stderr: expect.stringMatching(/--comment names line 3 .* lines 1-2/),
+    });
+    await steward.pauseQueue();
+    await project.pushToTarget({ other: '' });
 
-  await reject('--comment', 'a:1:b:1:Start at 0:1:2');
-  await steward.updateProject({ autoMerge: true });
-  await steward.resumeQueue();
+    await reject('--comment', 'a:1:b:1:Start at 0:1:2');
+    await steward.updateProject({ autoMerge: true });
+    await steward.resumeQueue();
 
-  const fix = async () => ({ id: (await steward.getTask(id)).fixId! });
-  expect(await project.waitFor(await fix(), { mergeStatus: 'awaiting_approval' })).toMatchObject({
-    approvalReasons: [{ code: 'sent_back' }],
-  });
-  const [first, second] = script.prompts();
-  expect(second).toMatchObject({ resumed: true, sessionId: first!.sessionId, cwd: first!.cwd });
-  expect(second!.text).toMatch(/Too short\.[^]*### a:1:b:1\n\n```diff\n\+one\n```\n\n> Start at 0:1:2/);
-  expect(await steward.getTaskDiff(id)).toMatchObject({ files: [{ path: 'a:1:b', added: 3 }] });
-  expect(await steward.getTaskDiff(id, { sinceReview: true })).toMatchObject({
-    since: { commit },
-    files: [{ path: 'a:1:b', added: 1, removed: 0 }],
-  });
-  await expect(steward.rejectTask(id, { reason: 'Stale.', commit })).rejects.toMatchObject({
-    reason: 'commit_changed',
-  });
+    const fix = async () => ({ id: (await steward.getTask(id)).fixId! });
+    expect(await project.waitFor(await fix(), { mergeStatus: 'awaiting_approval' })).toMatchObject({
+      approvalReasons: [{ code: 'sent_back' }],
+    });
+    const [first, second] = script.prompts();
+    expect(second).toMatchObject({ resumed: true, sessionId: first!.sessionId, cwd: first!.cwd });
+    expect(second!.text).toMatch(/Too short\.[^]*### a:1:b:1\n\n```diff\n\+one\n```\n\n> Start at 0:1:2/);
+    expect(await steward.getTaskDiff(id)).toMatchObject({ files: [{ path: 'a:1:b', added: 3 }] });
+    expect(await steward.getTaskDiff(id, { sinceReview: true })).toMatchObject({
+      since: { commit },
+      files: [{ path: 'a:1:b', added: 1, removed: 0 }],
+    });
+    await expect(steward.rejectTask(id, { reason: 'Stale.', commit })).rejects.toMatchObject({
+      reason: 'commit_changed',
+    });
 
-  // A fourth fix task would be one more than the automatic ones may have.
-  await steward.pauseQueue();
-  for (const reason of ['Again.', 'And again.', 'Once more.']) {
-    await steward.rejectTask(id, { reason });
-    await project.waitFor(await fix(), { mergeStatus: 'pending' });
-  }
-  await steward.resumeQueue();
-  await project.waitFor(await fix(), { mergeStatus: 'awaiting_approval' });
-  expect(new Set(script.prompts().map(({ sessionId }) => sessionId)).size).toBe(1);
-  await steward.approveTask(id);
-  await project.waitFor({ id }, { resolution: 'merged' });
-  expect((await stack.cli(['task', 'show', id])).stdout).toMatch(
-    /rejected \w{10}\n +Too short\.\n +a:1:b:1: Start at 0:1:2\n +\+one[^]*Once more\.[^]* approved/,
-  );
-});
+    // A fourth fix task would be one more than the automatic ones may have.
+    await steward.pauseQueue();
+    for (const reason of ['Again.', 'And again.', 'Once more.']) {
+      await steward.rejectTask(id, { reason });
+      await project.waitFor(await fix(), { mergeStatus: 'pending' });
+    }
+    await steward.resumeQueue();
+    await project.waitFor(await fix(), { mergeStatus: 'awaiting_approval' });
+    expect(new Set(script.prompts().map(({ sessionId }) => sessionId)).size).toBe(1);
+    await steward.approveTask(id);
+    await project.waitFor({ id }, { resolution: 'merged' });
+    expect((await stack.cli(['task', 'show', id])).stdout).toMatch(
+      /rejected \w{10}\n +Too short\.\n +a:1:b:1: Start at 0:1:2\n +\+one[^]*Once more\.[^]* approved/,
+    );
+  },
+);
 
 test.concurrent('a rejected change lands beneath no other, and its author can answer it', async () => {
   const project = await stack.project();
@@ -341,7 +344,11 @@ test.concurrent('a rejected change lands beneath no other, and its author can an
 
   expect(await steward.getTask(upper.id)).toMatchObject({ status: 'deferred' });
   await expect(steward.reopenTask(upper.id)).rejects.toMatchObject({ reason: 'withheld' });
-  expect([rejected.status, rejected.mergeStatus, await project.fixesOf(own)]).toEqual(['deferred', 'rejected', []]);
+  expect([rejected.status, rejected.mergeStatus, await project.fixesOf(own)]).toEqual([
+    'deferred',
+    'rejected',
+    [],
+  ]);
   await expect(steward.submitBranches(['own'])).rejects.toMatchObject({ reason: 'withheld' });
   expect((await project.submit({ c: 'good' }, { name: 'own', from: 'origin/own' })).id).toBe(own.id);
   await project.waitFor(own, { mergeStatus: 'awaiting_approval' });
@@ -353,7 +360,10 @@ test.concurrent('a landing is undone once, tests and all, and what depended on i
   const { steward } = project;
   const spec = "require('node:test')('adds', () => require('node:assert').ok(1 + 1));\n";
   await steward.pauseQueue();
-  const task = await project.submit({ 'a.test.js': spec, list: 'one\n2\n3\n4\n5\n' }, { name: 'a', message: 'Add' });
+  const task = await project.submit(
+    { 'a.test.js': spec, list: 'one\n2\n3\n4\n5\n' },
+    { name: 'a', message: 'Add' },
+  );
   const stacked = await project.submit({ list: 'one\n2\n3\n4\nfive\n' }, { from: 'origin/a' });
   const waiting = await steward.createTask({ title: 'Next', after: [task.id] });
   await expect(steward.revertTask(task.id)).rejects.toMatchObject({ reason: 'not_landed' });

@@ -185,6 +185,17 @@ describe('Git LFS on this machine', () => {
     expect(await readFile(stored, 'utf8')).toBe('fixed\n');
   });
 
+  test('a revert brings back the content that a change replaced', async () => {
+    const project = await lfsProject({ strategy: 'rebase' });
+    const task = await project.submit({ 'old.bin': 'old, second\n', 'new.bin': 'new\n' });
+    await project.waitFor(task, { resolution: 'merged' });
+
+    await project.waitFor(await project.steward.revertTask(task.id), { resolution: 'merged' });
+
+    expect(await cloned(project, 'old.bin')).toBe('old');
+    expect(await project.files()).not.toContain('new.bin');
+  });
+
   test("a checked-out target gets the content, and a worker's git fetches an old version", async () => {
     const project = await lfsProject({ local: true });
     await project.clone.commit({ 'old.bin': 'old, second\n' });

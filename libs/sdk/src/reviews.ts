@@ -66,7 +66,8 @@ export function reviewCalls(api: Connection): ReviewCalls {
       }
       return whole;
     },
-    rejectTask: async (id, rejection) => present((await api.reviews.rejectTask({ ...rejection, id }, SLOW)).task),
+    rejectTask: async (id, rejection) =>
+      present((await api.reviews.rejectTask({ ...rejection, id }, SLOW)).task),
     async revertTask(id, options) {
       const { task, dependants } = await api.reviews.revertTask({ ...options, id }, SLOW);
       return { ...present(task), dependants };

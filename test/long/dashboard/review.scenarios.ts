@@ -11,12 +11,16 @@ describe('reviewing', () => {
     });
     const { steward } = project;
     const edits = { 'a.js': 'const limit = 99;\nrun(limit); // <b>\u202e\n', long: numbered('row') };
-    const task = await project.submit({ ...edits, 'old.txt': null, 'new.txt': numbered('kept') }, { name: 'work' });
+    const task = await project.submit(
+      { ...edits, 'old.txt': null, 'new.txt': numbered('kept') },
+      { name: 'work' },
+    );
     await steward.updateTask(task.id, { acceptance: 'The limit is higher.' });
     await project.waitFor(task, { mergeStatus: 'awaiting_approval' });
     const { page, click, sees, visit, inspect, problemAt } = await open(project);
     await visit(`tasks/${task.id}/review`);
-    for (const text of ['The limit is higher.', 'all is well', 'old.txt → new.txt', '// <b>\\u202e']) await sees(text);
+    for (const text of ['The limit is higher.', 'all is well', 'old.txt → new.txt', '// <b>\\u202e'])
+      await sees(text);
 
     await page.getByRole('group', { name: 'Changes to a.js' }).focus();
     for (const key of ['ArrowDown', 'ArrowDown', 'ArrowDown', 'Enter']) await page.keyboard.press(key);
@@ -26,7 +30,9 @@ describe('reviewing', () => {
     await page.getByRole('cell', { name: '400', exact: true }).click();
     await page.keyboard.type('Why so many?');
     await page.reload();
-    expect(await page.getByLabel('Comment on line 1 of a.js', { exact: true }).inputValue()).toBe('Too high.');
+    expect(await page.getByLabel('Comment on line 1 of a.js', { exact: true }).inputValue()).toBe(
+      'Too high.',
+    );
     await page.evaluate('scrollTo(0, 0)');
     await inspect('review');
     await click('Send back (2)…');
@@ -48,7 +54,10 @@ describe('reviewing', () => {
       },
     ]);
 
-    await project.submit({ 'a.js': 'const limit = 20;\nrun(limit);\n' }, { name: 'work', from: 'origin/work' });
+    await project.submit(
+      { 'a.js': 'const limit = 20;\nrun(limit);\n' },
+      { name: 'work', from: 'origin/work' },
+    );
     await project.waitFor(task, { mergeStatus: 'awaiting_approval' });
     await page.getByRole('button', { name: 'It has a newer commit. Show it' }).waitFor();
     expect(await page.getByRole('button', { name: 'Approve' }).count()).toBe(0);

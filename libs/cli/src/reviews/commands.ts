@@ -26,9 +26,13 @@ export function addChangeCommands(task: Command, cli: Invocation): void {
       if (!cli.json) note(describeDiff(id, found, flags.path));
       for (const { path, truncated, conflicted } of found.files) {
         if (conflicted)
-          note(`note: what was read of ${path} conflicts with the new base, so the diff starts from that conflict.`);
+          note(
+            `note: what was read of ${path} conflicts with the new base, so the diff starts from that conflict.`,
+          );
         if (!truncated) continue;
-        note(`warning: the patch of ${path} is cut at 16 MiB. "steward task checkout ${id}" fetches all of it.`);
+        note(
+          `warning: the patch of ${path} is cut at 16 MiB. "steward task checkout ${id}" fetches all of it.`,
+        );
         cli.answerNo();
       }
     });
@@ -45,7 +49,8 @@ export function addChangeCommands(task: Command, cli: Invocation): void {
     .option('--dry-run', 'only list what depended on it')
     .action(async (id, { reason, dryRun }) => {
       const steward = cli.cluster();
-      if (dryRun) cli.print({ dependants: await steward.previewRevert(id) }, (it) => renderDependants(it.dependants));
+      if (dryRun)
+        cli.print({ dependants: await steward.previewRevert(id) }, (it) => renderDependants(it.dependants));
       else
         cli.print(await steward.revertTask(id, { reason }), (it) =>
           paragraphs(
@@ -59,7 +64,8 @@ export function addChangeCommands(task: Command, cli: Invocation): void {
 function describeDiff(id: string, { commit, since, files }: TaskDiff, path?: string): string {
   if (!commit) return `${id} has no saved work yet.`;
   const from = since ? ` since ${since.by} ${since.verdict} ${shortCommit(since.commit) ?? ''}` : '';
-  const what = files.length > 0 ? 'These are the changes of' : `Nothing has changed${path ? ` in ${path}` : ''} in`;
+  const what =
+    files.length > 0 ? 'These are the changes of' : `Nothing has changed${path ? ` in ${path}` : ''} in`;
   return `${what} ${id} at ${shortCommit(commit) ?? ''}${from}.`;
 }
 
@@ -77,7 +83,10 @@ export function addRejectCommand(queue: Command, cli: Invocation): void {
       'on a line that the diff shows; write a removed line as -<its old number> (repeatable)',
       repeated,
     )
-    .option('--commit <commit>', 'the commit that you read; refused if another waits (default: the one that waits)')
+    .option(
+      '--commit <commit>',
+      'the commit that you read; refused if another waits (default: the one that waits)',
+    )
     .option('--no-fix', 'defer the task, and give no worker a fix task')
     .action(async (id, { reason, comment: typed = [], commit, fix }) => {
       const steward = cli.cluster();

@@ -7,12 +7,14 @@ type Comment = NonNullable<Rejection['comments']>[number];
  * decides. With none the first does, and the service says what is wrong with it.
  */
 export function parseComment(typed: string, paths: ReadonlySet<string>): Comment {
-  const readings = [...typed.matchAll(/(?<=.):(-?)(\d+)(?=:)/gs)].map(({ 0: all, 1: minus, 2: line, index }) => ({
-    path: typed.slice(0, index).replace(/^\.\//, ''),
-    line: Number(line),
-    removed: minus === '-',
-    text: typed.slice(index + all.length + 1).trim(),
-  }));
+  const readings = [...typed.matchAll(/(?<=.):(-?)(\d+)(?=:)/gs)].map(
+    ({ 0: all, 1: minus, 2: line, index }) => ({
+      path: typed.slice(0, index).replace(/^\.\//, ''),
+      line: Number(line),
+      removed: minus === '-',
+      text: typed.slice(index + all.length + 1).trim(),
+    }),
+  );
   const comment = readings.findLast(({ path }) => paths.has(path)) ?? readings[0];
   if (comment) return comment;
   throw new InvalidInputError(

@@ -16,7 +16,9 @@ export function renderPatch(diff: string): string {
     .map((line) => {
       inHeader = line.startsWith('diff ') || (inHeader && !line.startsWith('@@'));
       const text = line.endsWith('\r') ? plain(line.slice(0, -1)) + ending : plain(line);
-      const style = inHeader ? 'bold' : (colours as Partial<Record<string, 'red' | 'green' | 'cyan'>>)[line.charAt(0)];
+      const style = inHeader
+        ? 'bold'
+        : (colours as Partial<Record<string, 'red' | 'green' | 'cyan'>>)[line.charAt(0)];
       return style ? paint(style, text) : text;
     })
     .join('\n');

@@ -35,8 +35,14 @@ export async function startTaskSession(
   const last = sentBack ? await lastSession(store, session, continues) : own;
   const goesOn = sentBack || ['interrupted', 'postponed'].includes(last?.outcome ?? 'interrupted');
   // A review is of one commit, which may have changed since.
-  const resumable = goesOn && session.kind === 'task' && last?.agent === session.agent && sameAccount(last, session);
-  return { session, resume: resumable ? last.bookmark : undefined, sentBack, afterFailure: own?.outcome === 'failed' };
+  const resumable =
+    goesOn && session.kind === 'task' && last?.agent === session.agent && sameAccount(last, session);
+  return {
+    session,
+    resume: resumable ? last.bookmark : undefined,
+    sentBack,
+    afterFailure: own?.outcome === 'failed',
+  };
 }
 
 /** The last other session of the same kind that has worked on a task. */

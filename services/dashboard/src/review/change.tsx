@@ -55,7 +55,8 @@ function File({ diff: { request, commit }, drafts, start, id }: Props & { start:
   return (
     <details id={id} className="file" open>
       <summary>
-        <code className="grow">{titleOf(file)}</code> {file.status !== 'modified' && <Badge state={file.status} />}
+        <code className="grow">{titleOf(file)}</code>{' '}
+        {file.status !== 'modified' && <Badge state={file.status} />}
         <Counts {...file} />
       </summary>
       {file.conflicted && (
@@ -86,7 +87,9 @@ export function Change({ diff, drafts }: Props) {
   const { files, commit, since } = diff;
   if (!commit) return <Empty title="No changes yet">They appear once a worker has saved some work.</Empty>;
   if (files.length === 0)
-    return <Empty title="No changes">{since ? 'It is as it was at the last look.' : 'It changes no file.'}</Empty>;
+    return (
+      <Empty title="No changes">{since ? 'It is as it was at the last look.' : 'It changes no file.'}</Empty>
+    );
   const sum = (side: 'added' | 'removed') => files.reduce((total, file) => total + file[side], 0);
   return (
     <div className="stack change">
@@ -107,7 +110,13 @@ export function Change({ diff, drafts }: Props) {
         </ul>
       </details>
       {files.map((file, index) => (
-        <File key={`${commit}/${since?.commit ?? ''}/${index}`} id={`file-${index}`} diff={diff} drafts={drafts} start={file} />
+        <File
+          key={`${commit}/${since?.commit ?? ''}/${index}`}
+          id={`file-${index}`}
+          diff={diff}
+          drafts={drafts}
+          start={file}
+        />
       ))}
     </div>
   );

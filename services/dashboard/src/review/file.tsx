@@ -137,13 +137,16 @@ export function FileLines({ file: { path, patch, binary }, commit, drafts, isSin
             <Lines
               key={block.start}
               block={block}
-              selected={at >= block.start && at < block.start + block.hunk.changes.length ? cursor : undefined}
+              selected={
+                at >= block.start && at < block.start + block.hunk.changes.length ? cursor : undefined
+              }
               widgets={widgetsOf(block.hunk.changes)}
               onPick={drafts && pick}
             />
           ))}
           <p className="unseen" aria-live="polite">
-            {cursor && `${cursor.type === 'insert' ? 'added ' : ''}${nameOf({ path, ...placeOf(cursor) })}: ${cursor.content}`}
+            {cursor &&
+              `${cursor.type === 'insert' ? 'added ' : ''}${nameOf({ path, ...placeOf(cursor) })}: ${cursor.content}`}
           </p>
         </div>
       )}

@@ -56,7 +56,11 @@ export const Lines = memo(function Lines(props: Props) {
   return (
     <>
       {block.isFirst && <p className="hunk-head">{content}</p>}
-      <div ref={box} className="lines" style={{ containIntrinsicHeight: `auto ${changes.length * LINE_PX}px` }}>
+      <div
+        ref={box}
+        className="lines"
+        style={{ containIntrinsicHeight: `auto ${changes.length * LINE_PX}px` }}
+      >
         {isNear || selected || widgets ? <Table {...props} /> : changes.map((it) => it.content).join('\n')}
       </div>
     </>

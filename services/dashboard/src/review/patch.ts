@@ -1,4 +1,11 @@
-import { markEdits, parseDiff, tokenize, type ChangeData, type HunkData, type HunkTokens } from 'react-diff-view';
+import {
+  markEdits,
+  parseDiff,
+  tokenize,
+  type ChangeData,
+  type HunkData,
+  type HunkTokens,
+} from 'react-diff-view';
 
 /** A part of a hunk, which is drawn only once it comes near the screen. */
 export interface Block {
@@ -32,15 +39,22 @@ export function blocksOf(patch: string): Block[] {
 
 /** Where a comment on this line goes. */
 export function placeOf(change: ChangeData): { line: number; removed: boolean } {
-  return { line: change.type === 'normal' ? change.newLineNumber : change.lineNumber, removed: change.type === 'delete' };
+  return {
+    line: change.type === 'normal' ? change.newLineNumber : change.lineNumber,
+    removed: change.type === 'delete',
+  };
 }
 
 /** Marks the words that differ between a removed line and the line that replaces it. */
 export function markWords(hunk: HunkData): HunkTokens | undefined {
   const { changes } = hunk;
-  const [old, now] = [changes.filter(({ type }) => type !== 'insert'), changes.filter(({ type }) => type !== 'delete')];
+  const [old, now] = [
+    changes.filter(({ type }) => type !== 'insert'),
+    changes.filter(({ type }) => type !== 'delete'),
+  ];
   const size = changes.reduce((sum, { content }) => sum + content.length, 0);
-  if (old.length === changes.length || now.length === changes.length || size > MOST_MARKED_CHARACTERS) return undefined;
+  if (old.length === changes.length || now.length === changes.length || size > MOST_MARKED_CHARACTERS)
+    return undefined;
   // The library's work grows with the lines' numbers, so it is given the block as a file of its own.
   const numberIn = (side: ChangeData[], change: ChangeData) => side.indexOf(change) + 1;
   const renumbered = changes.map((it) =>

@@ -29,7 +29,13 @@ function Dependants({ id }: { id: string }) {
             {dependants.map(({ taskId, commit = '', title, reasons, files }) => (
               <li key={taskId ?? commit}>
                 <div className="grow">
-                  {taskId ? <TaskLink id={taskId} title={title} /> : <><Commit id={commit} /> {title}</>}
+                  {taskId ? (
+                    <TaskLink id={taskId} title={title} />
+                  ) : (
+                    <>
+                      <Commit id={commit} /> {title}
+                    </>
+                  )}
                   <p className="quiet clamp">{files.join(', ')}</p>
                 </div>
                 {reasons.map((reason) => (

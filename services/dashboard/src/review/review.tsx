@@ -68,14 +68,23 @@ function Review({ root }: { root: Task }) {
       lead={
         <>
           <TaskLink id={id} /> <Badge state={stateOf(current)} />
-          {current !== root && <> in its fix <TaskLink id={current.id} /></>}
+          {current !== root && (
+            <>
+              {' '}
+              in its fix <TaskLink id={current.id} />
+            </>
+          )}
         </>
       }
     >
       <div className="row review-bar">
         {hasLooked && <Segments name="changes" label="Changes to show" options={[WHOLE, SINCE]} />}
         <span className="grow quiet">
-          {since && <><Commit id={since.commit} /> → </>}
+          {since && (
+            <>
+              <Commit id={since.commit} /> →{' '}
+            </>
+          )}
           {query.data?.commit && <Commit id={query.data.commit} />}
         </span>
         {isOutdated && <button onClick={() => setCommit(newest)}>It has a newer commit. Show it</button>}
@@ -92,12 +101,14 @@ function Review({ root }: { root: Task }) {
         <div className="stack">
           {mayAct && root.status !== 'closed' && (
             <p className="quiet">
-              To comment, click a line’s number. Or press <kbd>Tab</kbd> until you reach a file, choose a line with{' '}
-              <kbd>↓</kbd> and <kbd>↑</kbd>, and press <kbd>Enter</kbd>.
+              To comment, click a line’s number. Or press <kbd>Tab</kbd> until you reach a file, choose a line
+              with <kbd>↓</kbd> and <kbd>↑</kbd>, and press <kbd>Enter</kbd>.
             </p>
           )}
           <Loaded query={query}>
-            {(diff) => <Change diff={diff} drafts={mayAct && root.status !== 'closed' ? drafts : undefined} />}
+            {(diff) => (
+              <Change diff={diff} drafts={mayAct && root.status !== 'closed' ? drafts : undefined} />
+            )}
           </Loaded>
         </div>
       </div>

@@ -16,7 +16,8 @@ export function Rounds({ task: { reviews } }: { task: Task }) {
           <li key={index}>
             <div className="grow stack round">
               <p className="row">
-                <Badge state={verdict} tone={verdict === 'approved' ? 'good' : 'bad'} /> <Commit id={commit} />
+                <Badge state={verdict} tone={verdict === 'approved' ? 'good' : 'bad'} />{' '}
+                <Commit id={commit} />
                 <span className="quiet">
                   by {byPerson ? by : `the reviewer ${by}`} · <Time at={at} />
                 </span>

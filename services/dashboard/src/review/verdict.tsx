@@ -24,7 +24,8 @@ export function Verdict({ id, current, commit, drafts, hidden }: Props) {
   const earlier = written
     .filter((it) => it.commit !== commit)
     .map((it) => `On ${nameOf(it)}, as it was at ${it.commit.slice(0, 10)}: ${it.text}`);
-  const mayApprove = current.mergeStatus === 'awaiting_approval' || (current.heldBy && current.approvalReasons[0]);
+  const mayApprove =
+    current.mergeStatus === 'awaiting_approval' || (current.heldBy && current.approvalReasons[0]);
   return (
     <>
       <Opener label={written.length > 0 ? `Send back (${written.length})…` : 'Send back…'} hidden={hidden}>
@@ -35,7 +36,14 @@ export function Verdict({ id, current, commit, drafts, hidden }: Props) {
             draft={`review/${id}`}
             run={async ({ reason = '', noFix }, { requestId }) => {
               const all = [reason, ...earlier].join('\n\n');
-              await api.reviews.rejectTask({ id, commit, reason: all, comments, noFix: Boolean(noFix), requestId });
+              await api.reviews.rejectTask({
+                id,
+                commit,
+                reason: all,
+                comments,
+                noFix: Boolean(noFix),
+                requestId,
+              });
               drafts.clear();
             }}
             done="It was sent back."
@@ -53,7 +61,12 @@ export function Verdict({ id, current, commit, drafts, hidden }: Props) {
                       </p>
                       <p className="text">{it.text}</p>
                     </div>
-                    <button type="button" className="plain" aria-label={`Leave out the comment on ${nameOf(it)}`} onClick={() => drafts.set(it)}>
+                    <button
+                      type="button"
+                      className="plain"
+                      aria-label={`Leave out the comment on ${nameOf(it)}`}
+                      onClick={() => drafts.set(it)}
+                    >
                       Leave out
                     </button>
                   </li>
@@ -67,7 +80,11 @@ export function Verdict({ id, current, commit, drafts, hidden }: Props) {
       {!hidden && mayApprove && (
         <Action
           primary
-          confirm={written.length > 0 ? 'Your comments go only with a change that you send back, so they are discarded.' : undefined}
+          confirm={
+            written.length > 0
+              ? 'Your comments go only with a change that you send back, so they are discarded.'
+              : undefined
+          }
           run={() => api.queue.approveTask({ id, commit }).then(drafts.clear)}
         >
           Approve

@@ -104,7 +104,14 @@ async function land(project: Project, commits: string[], settings = squash) {
 
 async function undo(project: Project, landed: Awaited<ReturnType<typeof land>>[number] | undefined) {
   await project.origin.fetch();
-  const request = { target: 'main', landed: present(landed), title: 'Two steps', reason: 'Why.', timeMs: 0 };
+  const request = {
+    target: 'main',
+    landed: present(landed),
+    title: 'Two steps',
+    reason: 'Why.',
+    timeMs: 0,
+    dryRun: false,
+  };
   const result = await invert(project.mirror, squash, await project.origin.resolve('main'), request);
   await project.inMirror.git('push', '--force', project.remote.dir, `${result.commit}:refs/heads/undo`);
   return result;
@@ -112,30 +119,39 @@ async function undo(project: Project, landed: Awaited<ReturnType<typeof land>>[n
 
 test.each([
   ['squash', /^Revert "Work on change-2"\n\nThis reverts commit \w{40}\.\n\nWhy\.\n$/],
-  ['merge', /^Revert "Merge branch 'work'"\n\nThis reverts commit \w{40}, reversing\nchanges made to \w{40}\./],
+  [
+    'merge',
+    /^Revert "Merge branch 'work'"\n\nThis reverts commit \w{40}, reversing\nchanges made to \w{40}\./,
+  ],
   ['rebase', /^Revert "Two steps"\n\n(This reverts commit \w{40}\.\n){2}\nWhy\.\n$/],
-] as const)('one landing in a batch is read and undone whole, with the strategy %s', async (strategy, message) => {
-  const project = await newProject({ a: numbered() });
-  const settings = { ...squash, strategy };
-  const before = await project.branch({ before: '' });
-  const change = await project.branch({ b: 'b\n' }, await project.branch({ a: numbered({ 1: 'one' }) }));
-  const after = await project.branch({ a: numbered({ 30: 'last' }) });
-  const [, landed] = await land(project, [before, change, after], settings);
-  expect(changedLines(await compare(project, { landed }))).toEqual(['-1', '+one', '+b']);
+] as const)(
+  'one landing in a batch is read and undone whole, with the strategy %s',
+  async (strategy, message) => {
+    const project = await newProject({ a: numbered() });
+    const settings = { ...squash, strategy };
+    const before = await project.branch({ before: '' });
+    const change = await project.branch({ b: 'b\n' }, await project.branch({ a: numbered({ 1: 'one' }) }));
+    const after = await project.branch({ a: numbered({ 30: 'last' }) });
+    const [, landed] = await land(project, [before, change, after], settings);
+    expect(changedLines(await compare(project, { landed }))).toEqual(['-1', '+one', '+b']);
 
-  const { commit, later } = await undo(project, landed);
-  await land(project, [commit], settings);
+    const { commit, later } = await undo(project, landed);
+    await land(project, [commit], settings);
 
-  expect(await project.inMirror.git('log', '-1', '--format=%B', commit)).toMatch(message);
-  expect(later).toMatchObject([{ taskId: changeOf(after).taskId, files: ['a'] }]);
-  expect(await project.remote.files('main')).toEqual(['a', 'before']);
-  expect(`${await project.remote.git('show', 'main:a')}\n`).toBe(numbered({ 30: 'last' }));
-  await expect(undo(project, landed)).rejects.toMatchObject({ reason: 'already_reverted' });
-});
+    expect(await project.inMirror.git('log', '-1', '--format=%B', commit)).toMatch(message);
+    expect(later).toMatchObject([{ taskId: changeOf(after).taskId, files: ['a'] }]);
+    expect(await project.remote.files('main')).toEqual(['a', 'before']);
+    expect(`${await project.remote.git('show', 'main:a')}\n`).toBe(numbered({ 30: 'last' }));
+    await expect(undo(project, landed)).rejects.toMatchObject({ reason: 'already_reverted' });
+  },
+);
 
-test("a change that added nothing is not taken for the one before it, nor undone once it is off the target", async () => {
+test('a change that added nothing is not taken for the one before it, nor undone once it is off the target', async () => {
   const project = await newProject({ a: '' });
-  const [first, empty] = await land(project, [await project.branch({ b: '' }), await project.branch({ b: '' })]);
+  const [first, empty] = await land(project, [
+    await project.branch({ b: '' }),
+    await project.branch({ b: '' }),
+  ]);
   expect(empty?.commit).toBe(first?.commit);
 
   expect(await compare(project, { landed: empty })).toEqual([]);

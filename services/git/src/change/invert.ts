@@ -42,7 +42,12 @@ export async function invert(
   const authorship = { author: committer, authorDate: `${committedAt} +0000`, committer, committedAt };
   const [tree] = await resolve(mirror, [`${before}^{tree}`]);
   const message = revertMessage(landing, request);
-  const commit = await commitTree(mirror, { parents: [last], ...authorship, message }, present(tree), signing);
+  const commit = await commitTree(
+    mirror,
+    { parents: [last], ...authorship, message },
+    present(tree),
+    signing,
+  );
 
   const history = await readCommits(mirror, [tip.commit, `^${last}`]);
   const [outcome] = await tryAlone(mirror, tip, [commit]);
@@ -52,7 +57,7 @@ export async function invert(
   if (outcome === 'empty' || (outcome === 'conflict' && by))
     throw refuse('already_reverted', `has been undone on ${target} already${by ? `, by ${by}` : ''}`);
 
-  await keep(mirror, [commit]);
+  if (!request.dryRun) await keep(mirror, [commit]);
   return { commit, later: await touchingSameFiles(mirror, { from: before, to: last }, tip.commit, history) };
 }
 

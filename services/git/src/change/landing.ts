@@ -17,7 +17,7 @@ const isOnlyOf = (commit: Commit, taskId: string) =>
  */
 export async function readLanding(mirror: Mirror, { taskId, commit, base }: Landed): Promise<Commit[]> {
   const landing: Commit[] = [];
-  for (let id: string | undefined = commit, line = new Map<string, Commit>(); id && id !== base; ) {
+  for (let id: string | undefined = commit, line = new Map<string, Commit>(); id && id !== base;) {
     const count = landing.length === 0 ? 2 : LONGEST_READ;
     if (!line.has(id)) line = await readCommits(mirror, [id], ['--first-parent', `--max-count=${count}`]);
     const next: Commit = present(line.get(id));

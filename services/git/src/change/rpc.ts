@@ -56,6 +56,7 @@ export function changeEndpoint({ store, repositories }: Context): Endpoint {
         reason: z.string(),
         timeMs: field.integer(0, Number.MAX_SAFE_INTEGER),
         revertedBy: field.reference.optional(),
+        dryRun: z.boolean(),
       }),
       async (input, { cluster }) => {
         const project = await store.find(cluster, input.projectId);

@@ -1,7 +1,7 @@
 import { NotFoundError, present } from '@steward/api';
 import type { CompareRequest, Version } from '@steward/api/internal/git/v1/change';
 import { attributesOf } from '../chain/attributes';
-import { startImporter } from '../chain/importer';
+import { withImporter } from '../chain/importer';
 import { applyDifference } from '../chain/merge';
 import type { Mirror } from '../mirror/mirror';
 import { resolve } from '../mirror/refs';
@@ -28,7 +28,8 @@ export async function findSides(
   const before = landing?.at(-1)?.parents[0];
   if (landed && !before && !landed.viaPullRequest)
     return { from: landed.commit, to: landed.commit, conflicts: [] };
-  const tip = before ?? (landed ? present((await resolve(mirror, [`${landed.commit}^`]))[0]) : await readTip());
+  const tip =
+    before ?? (landed ? present((await resolve(mirror, [`${landed.commit}^`]))[0]) : await readTip());
   const [from, to] =
     landed && before
       ? [before, landed.commit]
@@ -39,14 +40,11 @@ export async function findSides(
   const earlierBase = await baseOf(mirror, tip, since);
   if (earlierBase === from || earlierBase === EMPTY_TREE) return { from: since.commit, to, conflicts: [] };
   const [earlier = '', onto = ''] = await resolve(mirror, [`${since.commit}^{tree}`, `${from}^{tree}`]);
-  const importer = startImporter(mirror);
-  try {
-    const attributes = await attributesOf(mirror, onto);
-    const moved = await applyDifference(importer, attributes, { from: earlierBase, to: earlier, onto });
-    return { from: moved.tree, to, conflicts: moved.files };
-  } finally {
-    await importer.close();
-  }
+  const attributes = await attributesOf(mirror, onto);
+  const moved = await withImporter(mirror, (importer) =>
+    applyDifference(mirror, importer, attributes, { from: earlierBase, to: earlier, onto }),
+  );
+  return { from: moved.tree, to, conflicts: moved.files };
 }
 
 /** Where a version left `tip` and the changes beneath it. */

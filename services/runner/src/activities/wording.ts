@@ -32,7 +32,7 @@ export function awaitsApproval({
   target,
   detail = 'it needs approval',
 }: QueueEntry): string {
-  return `${named({ id, title })} waits for approval to land on ${target}: ${detail}.\nLook at it with \`steward task checkout ${id}\`. Then run \`steward queue approve ${id}\`, or \`steward task cancel ${id}\`.`;
+  return `${named({ id, title })} waits for approval to land on ${target}: ${detail}.\nLook at it with \`steward task diff ${id}\`. Then run \`steward queue approve ${id}\`, or \`steward queue reject ${id} --reason <why>\`.`;
 }
 
 export function awaitsPerson({ url, target, taskIds, waitsFor }: PullRequest): string {

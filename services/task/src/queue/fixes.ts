@@ -17,7 +17,8 @@ export async function eject(change: Change, task: TaskRecord, failure: Failure):
   const failedTests = gateId ? await noteBlame(change, gateId, task._id) : [];
   const description = describeFix(root, failure, failedTests);
   // The limit is there to stop a loop that nobody watches, so a person's rejection does not count.
-  if ('comments' in failure) addFix(change, root, task, { commit: task.commit, description, continues: task._id });
+  if ('comments' in failure)
+    addFix(change, root, task, { commit: task.commit, description, continues: task._id });
   else await nextRound(change, root, task, task.commit, description);
 }
 

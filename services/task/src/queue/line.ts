@@ -54,14 +54,22 @@ export async function readLine(store: Store, name: QueueName, reading: Reading =
 }
 
 /** How a root task's change, as it was last stored, relates to the others. */
-export async function readStack(store: Store, { _id, projectId, merge }: TaskRecord, session?: ClientSession) {
+export async function readStack(
+  store: Store,
+  { _id, projectId, merge }: TaskRecord,
+  session?: ClientSession,
+) {
   if (!merge) return undefined;
   const tasks = await readSubmitted(store, projectId, { session });
   return (await stacksOf(store, { projectId, target: merge.target }, tasks, session)).stacks.get(_id);
 }
 
 /** The commits of a root task's change that belong to no other. */
-export async function readOwnCommits(store: Store, root: TaskRecord, session: ClientSession): Promise<string[]> {
+export async function readOwnCommits(
+  store: Store,
+  root: TaskRecord,
+  session: ClientSession,
+): Promise<string[]> {
   const { commits = [] } = root.merge ?? {};
   return commits.length < 2 ? commits : ((await readStack(store, root, session))?.own ?? []);
 }

@@ -108,7 +108,13 @@ function noteLanded(root: TaskRecord, { target, commits }: Merge, own: string[],
     (it) => it.target === target && !commits.includes(it.commit),
   );
   const beneath = commits.filter((commit) => !own.includes(commit));
-  root.landed = { target, replaced, base, beneath, commits: [...own, ...replaced.map(({ commit }) => commit)] };
+  root.landed = {
+    target,
+    replaced,
+    base,
+    beneath,
+    commits: [...own, ...replaced.map(({ commit }) => commit)],
+  };
   delete root.submitted;
 }
 

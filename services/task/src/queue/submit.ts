@@ -69,8 +69,10 @@ export async function submitBranches(
     });
     // After a rejection with no fix task, the branch's author answers it with a newer commit.
     for (const task of hasRole(caller, 'operator') ? ofBranches : []) {
-      const rejected = task.status === 'deferred' && task.merge?.status === 'rejected' && standingRejection(task);
-      const isAnswered = rejected && offered.some((it) => it.name === task.branch && it.commit !== rejected.commit);
+      const rejected =
+        task.status === 'deferred' && task.merge?.status === 'rejected' && standingRejection(task);
+      const isAnswered =
+        rejected && offered.some((it) => it.name === task.branch && it.commit !== rejected.commit);
       if (isAnswered && task.merge?.target === target) await reopenTask(change, task);
     }
     await refuseWithheld(change, projectId, offered);

@@ -3,7 +3,12 @@ import { quoteComments } from './comments';
 
 const header = 'diff --git a/a b/a\n--- a/a\n+++ b/a\n';
 const whole = [
-  { path: 'a', oldPath: 'was', status: 'renamed', patch: `${header}@@ -9,3 +9,3 @@\n x\n--- old\n+new\r\n y\n` },
+  {
+    path: 'a',
+    oldPath: 'was',
+    status: 'renamed',
+    patch: `${header}@@ -9,3 +9,3 @@\n x\n--- old\n+new\r\n y\n`,
+  },
   { path: 'gone', status: 'deleted', patch: `${header}@@ -1 +0,0 @@\n-last\n` },
   { path: 'image', status: 'added', patch: 'diff --git a/image b/image\nBinary files differ\n' },
 ];

@@ -68,7 +68,10 @@ export async function* readDiff(
     maxPatchBytes: limits.patchBytes,
     ...options,
   };
-  for await (const { files } of peers(cluster).changes.compare(request, { signal, timeoutMs: COMPARE_TIMEOUT_MS }))
+  for await (const { files } of peers(cluster).changes.compare(request, {
+    signal,
+    timeoutMs: COMPARE_TIMEOUT_MS,
+  }))
     yield { commit: landed?.commit ?? commit, since, files };
 }
 
@@ -79,7 +82,11 @@ export async function readFiles(context: Context, shown: Shown, reading: Reading
 }
 
 /** The list of files or one file's patch, in one reply of bounded size. */
-export async function readBounded(context: Context, shown: Shown, path?: string): Promise<GetTaskDiffResponse> {
+export async function readBounded(
+  context: Context,
+  shown: Shown,
+  path?: string,
+): Promise<GetTaskDiffResponse> {
   const one = path !== undefined && { paths: [path], maxPatchBytes: LISTED_PATCH_BYTES };
   const files = await readFiles(context, shown, { renames: false, maxPatchBytes: 0, ...one });
   return one

@@ -69,9 +69,12 @@ function requireQueuedAt(root: TaskRecord, task: TaskRecord, commit?: string): a
     throw new RefusedError(`${task._id} is not in the queue: ${why}`, { reason: 'not_in_queue' });
   }
   if (commit && !task.commit?.startsWith(commit))
-    throw new RefusedError(`${id} now stands at ${task.commit ?? ''}, not ${commit}. Review that commit first.`, {
-      reason: 'commit_changed',
-    });
+    throw new RefusedError(
+      `${id} now stands at ${task.commit ?? ''}, not ${commit}. Review that commit first.`,
+      {
+        reason: 'commit_changed',
+      },
+    );
 }
 
 async function quote(context: Context, shown: Shown, reader: string, comments: NewComment[]) {

@@ -31,13 +31,22 @@ export async function revertTask(context: Context, actor: Actor, { id, reason, d
   // Commits are dated to the second, and the very commit of a cancelled revert is withheld.
   const timeMs = Math.max(Date.now(), (earlier?.createdAt.getTime() ?? 0) + 1000);
   const revertedBy = earlier?.resolution === 'merged' ? earlier._id : undefined;
+  const unfinished = earlier?.status === 'closed' ? undefined : earlier;
   const { commit, later } = await peers(cluster).changes.invert(
-    { projectId, target, landed, title, reason, timeMs, revertedBy },
+    {
+      projectId,
+      target,
+      landed,
+      title,
+      reason,
+      timeMs,
+      revertedBy,
+      dryRun: dryRun || unfinished !== undefined,
+    },
     { timeoutMs: FETCH_TIMEOUT_MS },
   );
   const dependants = await findDependants(store, root, later);
-  if (earlier && earlier.status !== 'closed') return { task: earlier, dependants };
-  if (dryRun) return { dependants };
+  if (dryRun || unfinished) return { task: unfinished, dependants };
 
   const project = await findProject(cluster, projectId);
   const task = await changeTasks(store, actor, async (change) => {
@@ -77,7 +86,9 @@ function notLanded(task: TaskRecord): RefusedError {
   const why = resolution
     ? `it was closed as ${resolution}`
     : `it is ${stateOf(task).replace('_', ' ')}. "steward task cancel ${id}" stops it`;
-  return new RefusedError(`${id} has not landed, so there is nothing to undo: ${why}`, { reason: 'not_landed' });
+  return new RefusedError(`${id} has not landed, so there is nothing to undo: ${why}`, {
+    reason: 'not_landed',
+  });
 }
 
 async function findDependants(store: Store, root: TaskRecord, later: Dependant[]): Promise<Dependant[]> {
@@ -117,7 +128,11 @@ const byArrival = (a: TaskRecord, b: TaskRecord) =>
 
 const LISTED = 50;
 
-function describeRevert({ _id, mergeCommit = '' }: TaskRecord, reason: string, dependants: Dependant[]): string {
+function describeRevert(
+  { _id, mergeCommit = '' }: TaskRecord,
+  reason: string,
+  dependants: Dependant[],
+): string {
   const listed = dependants.slice(0, LISTED).map(({ taskId, commit = '', title, reasons }) => {
     const why = reasons.map((it) => it.replace('_', ' ')).join(', ');
     return `- ${taskId ?? commit.slice(0, 12)} (${why}): ${title.replace(/\s+/g, ' ').slice(0, 200)}`;

@@ -17,7 +17,14 @@ export function addRound(
   { commit = '', merge }: TaskRecord,
   verdict: Pick<Round, 'by' | 'byPerson' | 'verdict'> & Partial<Pick<Round, 'reason' | 'comments'>>,
 ): void {
-  const round = { at: new Date(), commit, beneath: merge?.beneath ?? [], reason: '', comments: [], ...verdict };
+  const round = {
+    at: new Date(),
+    commit,
+    beneath: merge?.beneath ?? [],
+    reason: '',
+    comments: [],
+    ...verdict,
+  };
   const all = [...(root.reviews ?? []), round];
   // A person's last verdict decides who sees the next commit, so it outlasts any number of a steward's.
   const decisive = all.findLast(({ byPerson }) => byPerson);

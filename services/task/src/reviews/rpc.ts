@@ -13,7 +13,12 @@ const byId = z.object({ id: field.reference });
 const path = field.requiredText(4096);
 const comments = field
   .list(
-    z.object({ path, line: field.integer(1, 2 ** 31), removed: z.boolean(), text: field.requiredText(limits.note) }),
+    z.object({
+      path,
+      line: field.integer(1, 2 ** 31),
+      removed: z.boolean(),
+      text: field.requiredText(limits.note),
+    }),
     limits.comments,
   )
   .refine(

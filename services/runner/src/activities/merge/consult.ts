@@ -90,7 +90,8 @@ function stateFor(
       stackedOn: submission.stackedOn,
       awaitsApproval: submission.awaitsApproval,
       needsApproval:
-        !submission.approved && (!project.autoMerge || submission.sentBack || submission.guarded || guarded.has(submission.taskId)),
+        !submission.approved &&
+        (!project.autoMerge || submission.sentBack || submission.guarded || guarded.has(submission.taskId)),
     })),
     gates: gates.map(({ tree, attempt, status, startedAt, finishedAt }) => ({
       tree,
