@@ -92,7 +92,12 @@ function actionsFor({ kind, id, commit = '', number, next }: WaitingItem, projec
         </>
       );
     case 'awaiting_approval':
-      return <Approve entry={{ taskId: id, commit }} />;
+      return (
+        <>
+          <To path={['tasks', id, 'review']}>Review</To>
+          <Approve entry={{ taskId: id, commit }} />
+        </>
+      );
     case 'awaiting_push':
       return <To path={['queue']}>See the queue</To>;
     case 'deferred':

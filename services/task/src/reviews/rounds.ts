@@ -1,13 +1,4 @@
-import type { Review } from '@steward/api/task/v1/task';
-import type { TaskRecord } from '../tasks/task';
-
-/** A verdict on one commit of a change, by a person or a merge steward. */
-export interface Round extends Omit<Review, 'at' | 'verdict'> {
-  at: Date;
-  verdict: 'approved' | 'rejected';
-  /** The commits that were left out of what was read, as those of other changes. */
-  beneath: string[];
-}
+import type { Round, TaskRecord } from '../tasks/task';
 
 const KEPT_ROUNDS = 40;
 

@@ -1,11 +1,10 @@
 import type { ApprovalReason } from '@steward/api/internal/git/v1/mirror';
 import { NotFoundError } from '@steward/api';
-import type { Task, TaskConflict } from '@steward/api/task/v1/task';
+import type { Review as Verdict, Task, TaskConflict } from '@steward/api/task/v1/task';
 import { currentTraceparent, newId, type HasOutbox } from '@steward/service';
 import { nextArrival } from '../arrival';
 import { toMessages, type MessageRecord } from '../messages/message';
 import type { Submitted } from '../queue/stacks';
-import type { Round } from '../reviews/rounds';
 import { searchKeysOf } from '../similar/keys';
 import { reasonsOf, toApprovalReason } from './approval-reasons';
 import { stateOf, type MergeStatus, type Resolution, type Status } from './life';
@@ -33,6 +32,14 @@ export interface Claim {
 export interface Review {
   verdict?: 'approve' | 'reject';
   summary?: string;
+}
+
+/** A verdict on one commit of a change, by a person or a merge steward. */
+export interface Round extends Omit<Verdict, 'at' | 'verdict'> {
+  at: Date;
+  verdict: 'approved' | 'rejected';
+  /** The commits that were left out of what was read, as those of other changes. */
+  beneath: string[];
 }
 
 /** A task's place in the merge queue, or how its last try there ended. */
