@@ -7,14 +7,17 @@ import { jetstreamManager } from '@nats-io/jetstream';
 import { createClient, openChannel } from '@steward/api';
 import { Event } from '@steward/api/events/v1/event';
 import { RegistryServiceDefinition } from '@steward/api/internal/agent_registry/v1/session';
+import { QueueStateServiceDefinition } from '@steward/api/internal/task/v1/queue';
 import { MongoClient } from 'mongodb';
 import { cleanEnv, stewardBin, until, useStack, type TestProject } from '../harness';
+import { useDatabase } from '../harness/database';
 import { connectNats } from '../harness/nats';
 
 /** The version of the registry's database in release 0.1.0. */
 const RELEASE_FORMAT = 10;
 
 const stack = useStack({ split: true });
+const collection = useDatabase(stack);
 let project: TestProject;
 let replicas;
 let secondRegistry: string;
@@ -414,6 +417,27 @@ test('usage counts once, through either replica and however often it is reported
   expect(await steward.listBudgets()).toMatchObject([
     { spent: { inputTokens: 40, outputTokens: 20, costUsd: 2 }, exhausted: false },
   ]);
+});
+
+test('a probe that passed lets nothing land', async () => {
+  const { id: projectId } = await stack.project();
+  const { env } = stack.processes.gateway!;
+  const channel = openChannel(env.STEWARD_TASK_ADDRESS!);
+  const asService = { token: stack.processes.task!.env.STEWARD_SERVICE_TOKEN!, cluster: 'default' };
+  const queues = createClient(QueueStateServiceDefinition, channel, asService);
+  const [gateId, tree, gateDigest] = ['g-probe', 'a'.repeat(40), 'digest'];
+  const gates = collection('task', 'gates');
+  await gates.insertOne({ _id: gateId, tree, gateDigest, status: 'passed', probeOf: 'g-failed' });
+  const landing = { base: 'b'.repeat(40), tip: 'c'.repeat(40), tree, gateId, changes: [{ taskId: 't-gone' }] };
+  const land = () => queues.storeDecision({ queue: { projectId, target: 'main' }, gateDigest, landing });
+
+  await expect(land()).rejects.not.toMatchObject({ reason: 'queue_changed' });
+  await until('the cause is logged', async () => (await stack.logs()).includes(`no gate has passed the tree ${tree}`));
+
+  // As a whole gate it gets past that check, to the one that finds its change gone.
+  await gates.updateOne({ _id: gateId }, { $unset: { probeOf: true } });
+  await expect(land()).rejects.toMatchObject({ reason: 'queue_changed' });
+  channel.close();
 });
 
 describe('webhooks', () => {

@@ -218,6 +218,12 @@ export function listCalls({ ours, sibling, projects, collection }: World): Recor
       keeps: (gate, { taskId }) => !taskId || gate.taskIds.includes(taskId),
       cli: { command: 'queue gates', flags: { taskId: '--task', limit: '--limit' } },
     },
+    'QueueService.listFlakyTests': {
+      records: newestFirst(read('task', 'testHistories', (it) => it.flakes?.at(-1).at ?? 0)),
+      keeps: ({ flakes }) => Date.now() - flakes?.at(-1).at < 14 * DAY_MS,
+      ...named,
+      cli: { command: 'queue flaky', flags: {} },
+    },
     'LockService.listLocks': {
       async records() {
         const held = (await tasks()).filter(({ claim }) => claim).map(({ _id }) => _id);

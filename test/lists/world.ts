@@ -36,6 +36,13 @@ export async function buildWorld(stack: Stack, collection: Collections) {
     const [work, run] = await Promise.all([addWork(project), addRuns(project), addKnowledge(project, size)]);
     const backlog = await addTasks(project, collection, size);
     await collection('task', 'tasks').updateOne({ _id: backlog.twins[1] }, { $set: { runId: run } });
+    await collection('task', 'testHistories').insertMany(
+      [2, 1, 20, undefined].map((days, n) => ({
+        _id: `${project.id}/${n}`,
+        ...{ cluster, projectId: project.id, target: 'main', name: `${cluster} ${name} ${n}`, file: 'a.js' },
+        ...(days && { flakes: [{ gateId: 'g-1', at: new Date(Date.now() - days * DAY_MS) }], mendTaskId: backlog.held[0] }),
+      })),
+    );
     await addSettings(project, stack);
     await addReports(project, collection, work.session, [backlog.held[0]!, work.landed]);
     return { ...project, ...work, ...backlog, run };

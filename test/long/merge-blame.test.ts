@@ -1,7 +1,9 @@
 import { expect, test } from '@jest/globals';
 import { isAlive, noteProcess, sandboxModes, until, useCluster, waitFor } from '../harness';
+import { evidenceScenarios } from './evidence-scenarios';
 
 const stack = useCluster();
+evidenceScenarios(stack);
 const refuseBad = 'for file in bad*; do [ ! -e "$file" ] || { echo "FAIL $file"; exit 1; }; done';
 const holds = async (project) => (await project.steward.getQueue()).holds.map(({ kind }) => kind);
 

@@ -13,7 +13,7 @@ const marks: Record<string, string> = { running: '●', passed: '✓', failed: '
 /** The newest gate on each prefix of the line as it is now. A gate may also hold changes that have since landed. */
 function prefixesOf(entries: QueueEntry[], gates: Gate[]) {
   const byLength = new Map<number, Gate>();
-  for (const gate of gates) {
+  for (const gate of gates.filter(({ probeOf }) => !probeOf)) {
     const ids = gate.taskIds.slice(Math.max(0, gate.taskIds.indexOf(entries[0]?.taskId ?? '')));
     const isOfThese = ids.every((id, index) => {
       const { taskId, submittedAt = 0 } = entries[index] ?? {};

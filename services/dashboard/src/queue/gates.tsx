@@ -8,10 +8,16 @@ import { Empty, Facts, Loaded, Page } from '../parts/page';
 import { PagedTable, Table } from '../parts/table';
 import { Time, took } from '../parts/time';
 import { useProject } from '../shell/project';
+import { FailedTests, Suspects } from './evidence';
 import { QueueFrame } from './frame';
 import { GateLog } from './log';
 
-export const GateBadge = ({ gate }: { gate: Gate }) => <Badge state={gate.flaky ? 'flaky' : gate.status} />;
+export const GateBadge = ({ gate }: { gate: Gate }) => (
+  <>
+    <Badge state={gate.flaky ? 'flaky' : gate.status} />
+    {gate.probeOf && <span className="quiet"> probe</span>}
+  </>
+);
 const Changes = ({ gate, most }: { gate: Gate; most: number }) =>
   gate.taskIds.length > 0 ? (
     <TaskLinks ids={gate.taskIds} most={most} />
@@ -68,7 +74,7 @@ export function GatePage() {
       {({ gate }) =>
         gate && (
           <Page
-            title={`Gate ${id}`}
+            title={`${gate.probeOf ? 'Probe' : 'Gate'} ${id}`}
             lead={
               <>
                 <GateBadge gate={gate} /> {gate.failure}
@@ -84,6 +90,13 @@ export function GatePage() {
                       <Commit id={gate.commit} /> on <Commit id={gate.baseCommit} /> of {gate.target}
                     </>
                   ),
+                  'Runs only': gate.probeOf && (
+                    <>
+                      The tests that <To path={['queue', gate.probeOf]}>{gate.probeOf}</To> failed
+                    </>
+                  ),
+                  'Failed tests': gate.failedTests.length > 0 ? <FailedTests gate={gate} /> : undefined,
+                  Suspects: gate.suspects.length > 0 ? <Suspects gate={gate} /> : undefined,
                   Started: <Time at={gate.startedAt} />,
                   Took: took(gate, gate.finishedAt),
                 }}

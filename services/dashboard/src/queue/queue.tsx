@@ -10,6 +10,7 @@ import { useProject } from '../shell/project';
 import { useWhy, WhyLine } from '../tasks/why';
 import { Chain, Legend } from './chain';
 import { Approve, HoldText, PullRequestText, StackedOn } from './controls';
+import { FlakyTests } from './evidence';
 import { QueueFrame } from './frame';
 import { GateTable } from './gates';
 
@@ -118,6 +119,7 @@ function QueueView({ queue: { entries, gates, holds, pullRequests } }: { queue: 
         )}
       </Card>
       <Entries title="Ejected" entries={entries.filter(isEjected)} />
+      <FlakyTests />
       <Card title="Recent gates" aside={<To path={['queue', 'gates']}>See all</To>}>
         <Loaded query={recent}>{(data) => <GateTable gates={data.gates} />}</Loaded>
       </Card>

@@ -22,6 +22,13 @@ const described: Record<string, Group> = {
     test: { label: 'Test command', hint: 'What must pass before a change lands.', command: true },
     setup: { label: 'Setup command', hint: 'Installs dependencies for gates and sessions.', command: true },
     testTimeoutMs: { label: 'Test timeout' },
+    retest: {
+      label: 'Retest command',
+      hint: 'Runs only the tests listed in the file $STEWARD_FAILED_TESTS.',
+      placeholder: 'detected',
+      command: true,
+    },
+    testReport: { label: 'Test report', hint: 'A glob of the JUnit XML that the gate writes.', placeholder: 'detected' },
     exclusiveGate: { label: 'One gate at a time on a machine', hint: 'For suites with a fixed port.' },
     guardGate: {
       label: 'Guard the gate',
