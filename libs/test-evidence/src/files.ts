@@ -1,6 +1,7 @@
 import {
   closeSync,
   constants,
+  existsSync,
   fstatSync,
   openSync,
   readdirSync,
@@ -38,6 +39,8 @@ export function filesIn(root: string): Files {
 
   /** Undefined for whatever is missing, cannot be read or lies outside. */
   function at<T>(path: string, look: (absolute: string) => T): T | undefined {
+    // Most paths that are tried do not exist, and an exception costs more than this.
+    if (!existsSync(join(real, path))) return undefined;
     try {
       const absolute = realpathSync.native(join(real, path));
       return `${absolute}/`.startsWith(`${real}/`) ? look(absolute) : undefined;
@@ -62,8 +65,9 @@ export function filesIn(root: string): Files {
 
   function walk(start: string): string[] {
     const [found, folders] = [[] as string[], [start]];
-    for (const folder of folders) {
-      for (const entry of at(folder, (it) => readdirSync(it, { withFileTypes: true })) ?? []) {
+    // A link is no folder to the walk, so only its start can lead outside.
+    for (const folder of at(start, () => folders) ?? []) {
+      for (const entry of entriesOf(join(real, folder))) {
         if (found.length + folders.length > MOST_ENTRIES) return found;
         const path = folder ? `${folder}/${entry.name}` : entry.name;
         if (!entry.isDirectory()) found.push(path);
@@ -92,6 +96,14 @@ export function filesIn(root: string): Files {
       return found;
     },
   };
+}
+
+function entriesOf(folder: string) {
+  try {
+    return readdirSync(folder, { withFileTypes: true });
+  } catch {
+    return [];
+  }
 }
 
 /** As `posix.join`, with the root as the empty path. */

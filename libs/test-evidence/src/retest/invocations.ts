@@ -33,7 +33,10 @@ const PREPARATION =
   /(^|[^a-z])(build|compile|gen(erate)?|setup|prepare|install|migrate|seed|fixtures?)([^a-z]|$)/;
 const SHELLS_OWN =
   /^(cd|export|set|unset|\.|source|echo|printf|mkdir|cp|mv|rm|ln|touch|test|\[|trap|umask|ulimit)$/;
-const MOST_SCRIPTS = 100;
+const MOST_SCRIPTS = 50;
+const MOST_INVOCATIONS = 20;
+/** Linux takes no argument of more than 128 KiB. */
+export const LONGEST_COMMAND_BYTES = 100_000;
 
 const programOf = (word?: Word) => nameOf(word?.text ?? '').replace(/(?<=.)@.*|\.[cm]?js$/, '');
 const isAssignment = ({ raw }: Word) => /^\w+=/.test(raw);
@@ -67,11 +70,11 @@ function isCheck({ words }: Statement): boolean {
 
 /** Follows a gate's command through package scripts and makefiles. `failed` are the files whose tests failed. */
 export function findInvocations(command: string, files: Files, failed: string[]): Invocation[] {
-  let scripts = 0;
+  let [scripts, lookups] = [0, 0];
 
   function inScript(script: string, cwd: string): Invocation[] {
     return scripts++ < MOST_SCRIPTS && !script.includes('\0')
-      ? inList(parseScript(script) ?? [], cwd).found
+      ? inList(parseScript(script) ?? [], cwd).found.slice(0, MOST_INVOCATIONS)
       : [];
   }
 
@@ -115,13 +118,17 @@ export function findInvocations(command: string, files: Files, failed: string[])
           inScript(script, folder).map((it) => ({
             ...it,
             place: (commands: string[]) => {
-              const code = run(it.place(commands));
+              const inner = it.place(commands);
+              // It is too long to be used already, and each level of quotes would multiply it.
+              if (inner.length > LONGEST_COMMAND_BYTES) return inner;
+              const code = run(inner);
               // In its own shell, the code sees the variables that the wrappers set.
               return (wrappers ? `${wrappers} sh -c ${shellQuote(code)}` : `(${code}\n)`) + tail;
             },
           })),
         );
       const program = programOf(words[at]);
+      if (/^(i|install|add)$/.test(program)) break;
       if (at === first && !WRAPPERS.test(program) && !PACKAGE_MANAGERS.test(program)) break;
     }
     return [];
@@ -130,6 +137,7 @@ export function findInvocations(command: string, files: Files, failed: string[])
   function startedBy([word, ...args]: Word[], cwd: string): Started[] {
     const program = programOf(word);
     const texts = args.map(({ text }) => text);
+    if ((program === 'make' || PACKAGE_MANAGERS.test(program)) && lookups++ > 4 * MOST_SCRIPTS) return [];
     if (PACKAGE_MANAGERS.test(program)) return scriptsStarted(files, cwd, program, args, failed);
     if (/^(ba)?sh$/.test(program) && /^-\w*c$/.test(texts[0] ?? '') && args.length === 2)
       return [{ folder: cwd, script: texts[1] ?? '', run: (code) => `${program} -c ${shellQuote(code)}` }];

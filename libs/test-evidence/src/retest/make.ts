@@ -1,6 +1,7 @@
 import { shellQuote } from '@steward/process';
 
 const ASSIGNMENT = /^(?:override +)?(export +)?([\w.-]+) *([:+?!]|::)?= *(.*)/;
+const LONGEST_MAKEFILE = 100_000;
 
 /**
  * What `make` would do for these goals, as a shell script. Undefined if that takes more than plain rules and
@@ -18,6 +19,7 @@ export function makeScript(makefile: string, given: string[]): string | undefine
   let current: string[] = [];
   let [conditions, hasIncludes] = [0, false];
 
+  if (makefile.length > LONGEST_MAKEFILE) return undefined;
   for (const raw of makefile.replace(/\\\r?\n[ \t]*/g, ' ').split(/\r?\n/)) {
     const line = raw.split('#')[0]?.trim() ?? '';
     const [, isExported, name, kind, value = ''] = ASSIGNMENT.exec(line) ?? [];

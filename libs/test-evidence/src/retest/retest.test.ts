@@ -86,6 +86,8 @@ test.each<[string, Record<string, string>, string[] | undefined]>([
   ],
   ['npm test', { 'package.json': scripts({ test: 'npm test' }) }, undefined],
   ['npm test', { 'package.json': '{' }, undefined],
+  ['npm install jest && npx jest', {}, ['npm install jest', 'npx jest ./test/a.test.js']],
+  [`jest "${'$(a)'.repeat(50)}`, {}, undefined],
   ['echo jest', {}, undefined],
   ['./run-tests.sh', {}, undefined],
   ['cd "$SOMEWHERE" && jest', {}, undefined],

@@ -1,11 +1,8 @@
 import picomatch from 'picomatch';
 import { joinPath, type Files } from '../files';
 import type { FailedTest } from '../model';
-import { findInvocations, type Invocation } from './invocations';
+import { findInvocations, LONGEST_COMMAND_BYTES, type Invocation } from './invocations';
 import { recipes, splitArguments } from './runners';
-
-/** Linux takes no argument of more than 128 KiB. */
-const LONGEST_COMMAND_BYTES = 100_000;
 
 /** Those of the tests that this tree may have. */
 export function presentIn(files: Files, tests: FailedTest[]): FailedTest[] {

@@ -14,8 +14,8 @@ export async function weighEvidence(
 ): Promise<Partial<GateRecord>> {
   const { tests, suspects, changes, otherFailure, retestable } = evidence;
   if (tests.length === 0) return { suspects };
-  // A flake of the last landing must be known now, and not only after the next sweep.
-  if (!gate.probeOf) await countFlakes(store, gate.projectId);
+  // A flake of the last landing must be known now, and not only after the next sweep, which reports any fault.
+  if (!gate.probeOf) await countFlakes(store, gate.projectId).catch(() => undefined);
   const ids = [...new Set(tests.map((test) => historyId(gate, test)))];
   const histories = await store.testHistories.find({ _id: { $in: ids } }).toArray();
 

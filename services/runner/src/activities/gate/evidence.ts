@@ -11,7 +11,10 @@ import type { Context } from '../../host';
 import type { GateCheckout, GateRequest } from '../../workspace';
 
 const MOST_PATHS = 2000;
+// These keep the verdict far below the largest message that the service takes.
+const SENT_CHANGES = 100;
 const SENT_PATHS = 50;
+const shorten = (path: string) => path.slice(0, 200).toWellFormed();
 
 export interface GateJob extends GateRequest {
   gateId: string;
@@ -43,11 +46,14 @@ export async function gatherEvidence(
       anyPassed,
       retestable:
         !probeOf && tests.length > 0 && !!(settings.retest ?? retestCommand(settings.test, tests, files)),
-      suspects: findSuspects(failure, changes, files),
-      changes:
-        tests.length > 0
-          ? changes.map(({ taskId, paths }) => ({ taskId, paths: paths.slice(0, SENT_PATHS) }))
-          : [],
+      suspects: findSuspects(failure, changes, files)
+        .slice(0, SENT_CHANGES)
+        .map((suspect) => ({ ...suspect, path: shorten(suspect.path) })),
+      // A blamed change is the last of its gate.
+      changes: (tests.length > 0 ? changes.slice(-SENT_CHANGES) : []).map(({ taskId, paths }) => ({
+        taskId,
+        paths: paths.slice(0, SENT_PATHS).map(shorten),
+      })),
     };
   } catch (err) {
     context.runtime.log.warn({ err, gateId }, "a gate's failure could not be read");
