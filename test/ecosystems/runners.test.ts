@@ -25,6 +25,7 @@ function projectOf(sources: Record<string, string>, modules?: string) {
     const env = {
       ...(process.env as Record<string, string>),
       NODE_OPTIONS: '',
+      npm_config_loglevel: 'notice',
       npm_config_update_notifier: 'false',
     };
     const options = { cwd: root, env, secrets: [], recordsDir: join(dir, 'records') };

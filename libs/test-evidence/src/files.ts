@@ -22,6 +22,8 @@ export interface Files {
   /** The spellings of its root's absolute path. */
   roots: string[];
   kind(path: string): 'file' | 'folder' | undefined;
+  /** Where a path leads, through its links. */
+  resolve(path: string): string | undefined;
   /** The start of a regular file. */
   read(path: string, mostBytes?: number): string | undefined;
   /** When the file was last written or moved, which no program can set. */
@@ -80,6 +82,7 @@ export function filesIn(root: string): Files {
   return {
     roots: [...new Set([real, root])],
     kind: (path) => at(path, (it) => (statSync(it).isDirectory() ? 'folder' : 'file')),
+    resolve: (path) => at(path, (it) => it.slice(real.length + 1)),
     changedAt: (path) => at(path, (it) => statSync(it).ctimeMs),
     read(path, mostBytes) {
       if (mostBytes) return at(path, (it) => readStart(it, mostBytes));

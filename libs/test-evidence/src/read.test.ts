@@ -254,4 +254,15 @@ describe('suspects', () => {
       'imported src/tax/index.ts',
     ]);
   });
+
+  test('include what a failed test imports from another package of its workspace', () => {
+    const { root, read } = checkout({
+      'test/a.test.js': "require('tax'); require('other'); it('adds')",
+      'packages/tax/src/index.js': '',
+      'node_modules/other/index.js': '',
+    });
+    symlinkSync('../packages/tax', join(root, 'node_modules/tax'));
+
+    expect(read(jestFailure).suspects('other/index.js', 'packages/tax/src/index.js')).toEqual(['imported packages/tax/src/index.js']);
+  });
 });

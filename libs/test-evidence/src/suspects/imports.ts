@@ -1,4 +1,4 @@
-import { folderOf, joinPath, packageOf, type Files } from '../files';
+import { folderOf, foldersUp, joinPath, packageOf, type Files } from '../files';
 import { endingIn } from '../locate';
 import { folderOfPackage, goFilesIn } from '../readers/go';
 
@@ -13,23 +13,25 @@ type Language = (source: string, file: string, files: Files) => string[][];
 
 const all = (source: string, pattern: RegExp) => [...source.matchAll(pattern)].slice(0, MOST_IMPORTS);
 
+/** The paths that a specifier stands for, but for their extensions. */
+function basesOf(name: string, file: string, files: Files): string[] {
+  if (name.startsWith('.')) return [joinPath(folderOf(file), name)];
+  const inPackage = (home: string, path: string) => ['src', ''].map((it) => joinPath(home, it, path));
+  if (/^[@~#]\//.test(name)) return inPackage(packageOf(files, file, 'package.json') ?? '', name.slice(2));
+  // A package of the same workspace is a link in node_modules.
+  const [, library = '', path = ''] = /^((?:@[^/]+\/)?[^/]+)(.*)/.exec(name) ?? [];
+  const home = foldersUp(folderOf(file))
+    .map((folder) => files.resolve(joinPath(folder, 'node_modules', library)))
+    .find(Boolean);
+  return home && !home.includes('node_modules/') ? inPackage(home, path) : [];
+}
+
 const javascript: Language = (source, file, files) =>
-  all(source, /\b(?:from|import|require|mock)[ (]{0,3}['"]((?:\.\.?|[@~#])(?:\/[^'"\n]{0,300})?)['"]/g).map(
-    ([, name = '']) => {
-      const isAlias = !name.startsWith('.');
-      const home = isAlias ? (packageOf(files, file, 'package.json') ?? '') : '';
-      const paths = isAlias
-        ? ['src', ''].map((it) => joinPath(home, it, name.slice(2)))
-        : [joinPath(folderOf(file), name)];
-      return paths.flatMap((path) => {
-        const stem = path.replace(/\.[cm]?jsx?$/, '');
-        return [
-          path,
-          ...SCRIPTS.map((it) => `${stem}.${it}`),
-          ...SCRIPTS.map((it) => joinPath(path, `index.${it}`)),
-        ];
-      });
-    },
+  all(source, /\b(?:from|import|require|mock)[ (]{0,3}['"]([^'"\n:]{1,300})['"]/g).map(([, name = '']) =>
+    basesOf(name, file, files).flatMap((path) => {
+      const stem = path.replace(/\.[cm]?jsx?$/, '');
+      return [path, ...SCRIPTS.map((it) => `${stem}.${it}`), ...SCRIPTS.map((it) => joinPath(path, `index.${it}`))];
+    }),
   );
 
 const python: Language = (source, file, files) => {
