@@ -102,7 +102,7 @@ test.each([
   ],
   [
     "a gate's verdict is kept as it was given",
-    /(\$set: \{ \.\.\.result\d*), (finishedAt)/,
+    /(\$set: \{ \.\.\.result\d*, \.\.\.findings\d*), (finishedAt)/,
     '$1, status: "passed", $2',
     /^untested tip/,
   ],
