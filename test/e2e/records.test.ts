@@ -428,11 +428,19 @@ test('a probe that passed lets nothing land', async () => {
   const [gateId, tree, gateDigest] = ['g-probe', 'a'.repeat(40), 'digest'];
   const gates = collection('task', 'gates');
   await gates.insertOne({ _id: gateId, tree, gateDigest, status: 'passed', probeOf: 'g-failed' });
-  const landing = { base: 'b'.repeat(40), tip: 'c'.repeat(40), tree, gateId, changes: [{ taskId: 't-gone' }] };
+  const landing = {
+    base: 'b'.repeat(40),
+    tip: 'c'.repeat(40),
+    tree,
+    gateId,
+    changes: [{ taskId: 't-gone' }],
+  };
   const land = () => queues.storeDecision({ queue: { projectId, target: 'main' }, gateDigest, landing });
 
   await expect(land()).rejects.not.toMatchObject({ reason: 'queue_changed' });
-  await until('the cause is logged', async () => (await stack.logs()).includes(`no gate has passed the tree ${tree}`));
+  await until('the cause is logged', async () =>
+    (await stack.logs()).includes(`no gate has passed the tree ${tree}`),
+  );
 
   // As a whole gate it gets past that check, to the one that finds its change gone.
   await gates.updateOne({ _id: gateId }, { $unset: { probeOf: true } });

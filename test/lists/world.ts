@@ -40,7 +40,10 @@ export async function buildWorld(stack: Stack, collection: Collections) {
       [2, 1, 20, undefined].map((days, n) => ({
         _id: `${project.id}/${n}`,
         ...{ cluster, projectId: project.id, target: 'main', name: `${cluster} ${name} ${n}`, file: 'a.js' },
-        ...(days && { flakes: [{ gateId: 'g-1', at: new Date(Date.now() - days * DAY_MS) }], mendTaskId: backlog.held[0] }),
+        ...(days && {
+          flakes: [{ gateId: 'g-1', at: new Date(Date.now() - days * DAY_MS) }],
+          mendTaskId: backlog.held[0],
+        }),
       })),
     );
     await addSettings(project, stack);

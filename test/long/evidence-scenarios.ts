@@ -23,21 +23,35 @@ export function evidenceScenarios(stack: ReturnType<typeof useCluster>) {
 
   describe('evidence', () => {
     test('a failure points to the change whose file it names, even by an earlier commit of it', async () => {
-      const project = await stack.project({ test: '[ ! -e bad-17 ] || { echo bad-17; false; }', strategy: 'rebase', slots: 1 });
+      const project = await stack.project({
+        test: '[ ! -e bad-17 ] || { echo bad-17; false; }',
+        strategy: 'rebase',
+        slots: 1,
+      });
       const from = `origin/${await project.pushBranch({ 'bad-17': '' })}`;
-      const branches = [await project.pushBranch({ 'bad-1': '' }), await project.pushBranch({ more: '' }, { from })];
+      const branches = [
+        await project.pushBranch({ 'bad-1': '' }),
+        await project.pushBranch({ more: '' }, { from }),
+      ];
 
       const [, bad] = await project.steward.submitBranches(branches);
 
-      expect((await failedGate(project, bad)).suspects).toEqual([{ taskId: bad!.id, cause: 'named', path: 'bad-17' }]);
+      expect((await failedGate(project, bad)).suspects).toEqual([
+        { taskId: bad!.id, cause: 'named', path: 'bad-17' },
+      ]);
       await project.settle();
     });
 
     test('a flake is known once its tree has landed, and has one task until it is mended', async () => {
-      const project = await stack.project({ files: { 'a.test.js': flakySuite }, test: 'node --test', autoMerge: false });
+      const project = await stack.project({
+        files: { 'a.test.js': flakySuite },
+        test: 'node --test',
+        autoMerge: false,
+      });
       const { steward } = project;
       const flakeOnce = () => writeFile(join(project.scratch, 'flake'), '');
-      const stored = async (task) => collection('task', 'gates').findOne({ _id: (await failedGate(project, task)).id });
+      const stored = async (task) =>
+        collection('task', 'gates').findOne({ _id: (await failedGate(project, task)).id });
       const mends = () => steward.listTasks({ tag: 'flaky-test' });
       await flakeOnce();
       const held = await project.submit({ a: '' });
@@ -47,10 +61,13 @@ export function evidenceScenarios(stack: ReturnType<typeof useCluster>) {
       await project.waitFor(broken, { mergeStatus: 'test_failed' });
 
       expect(await stored(broken)).toMatchObject({ flakeRetries: 0, retestable: true, suspects: [] });
-      expect((await project.fixesOf(broken))[0].description).toContain(`## Failed tests\n\n\`\`\`\na.test.js: ${NAME}\n`);
+      expect((await project.fixesOf(broken))[0].description).toContain(
+        `## Failed tests\n\n\`\`\`\na.test.js: ${NAME}\n`,
+      );
       expect(await steward.listFlakyTests()).toEqual([]);
 
       await steward.updateProject({ autoMerge: true });
+      await steward.approveTask(held.id);
       await project.waitFor(held, { resolution: 'merged' });
       await flakeOnce();
       const next = await project.submit({ b: '' });
@@ -85,9 +102,13 @@ test('is slow', () => new Promise((resolve) => setTimeout(resolve, 2000, console
       const tasks = await project.submitFiles(['a', 'b', 'c', 'bad', 'd', 'e']);
       await project.settle();
 
-      expect((await project.mergeStatuses(...tasks)).join()).toBe('merged,merged,merged,test_failed,merged,merged');
+      expect((await project.mergeStatuses(...tasks)).join()).toBe(
+        'merged,merged,merged,test_failed,merged,merged',
+      );
       expect(await project.untestedTips()).toEqual([]);
-      const probes = (await project.steward.listGates()).filter((it) => it.probeOf && it.status !== 'cancelled');
+      const probes = (await project.steward.listGates()).filter(
+        (it) => it.probeOf && it.status !== 'cancelled',
+      );
       expect(new Set(probes.map(({ status }) => status))).toEqual(new Set(['passed', 'failed']));
       for (const probe of probes) {
         expect(probe.status).toBe(probe.taskIds.includes(tasks[3]!.id) ? 'failed' : 'passed');

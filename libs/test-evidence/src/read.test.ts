@@ -263,6 +263,8 @@ describe('suspects', () => {
     });
     symlinkSync('../packages/tax', join(root, 'node_modules/tax'));
 
-    expect(read(jestFailure).suspects('other/index.js', 'packages/tax/src/index.js')).toEqual(['imported packages/tax/src/index.js']);
+    expect(read(jestFailure).suspects('other/index.js', 'packages/tax/src/index.js')).toEqual([
+      'imported packages/tax/src/index.js',
+    ]);
   });
 });

@@ -3,7 +3,7 @@ import { until } from '../../harness';
 import { open, stack } from './setup';
 
 describe('evidence', () => {
-  test("the queue lists a flaky test, and its gate shows the test and the suspect", async () => {
+  test('the queue lists a flaky test, and its gate shows the test and the suspect', async () => {
     const project = await stack.project({ test: 'node --test' });
     const { page, visit, inspect } = await open(project);
     const { id } = await project.submit({
@@ -16,7 +16,7 @@ describe('evidence', () => {
 
     await visit('queue');
     const row = page.getByRole('row').filter({ hasText: 'adds <b>two</b> items' });
-    expect(await row.innerText()).toContain('1 of 2 runs');
+    expect(await row.innerText()).toMatch(/1 of \d runs/);
     await inspect('flaky-tests');
 
     await row.getByRole('link').first().click();

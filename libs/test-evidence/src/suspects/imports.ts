@@ -30,7 +30,11 @@ const javascript: Language = (source, file, files) =>
   all(source, /\b(?:from|import|require|mock)[ (]{0,3}['"]([^'"\n:]{1,300})['"]/g).map(([, name = '']) =>
     basesOf(name, file, files).flatMap((path) => {
       const stem = path.replace(/\.[cm]?jsx?$/, '');
-      return [path, ...SCRIPTS.map((it) => `${stem}.${it}`), ...SCRIPTS.map((it) => joinPath(path, `index.${it}`))];
+      return [
+        path,
+        ...SCRIPTS.map((it) => `${stem}.${it}`),
+        ...SCRIPTS.map((it) => joinPath(path, `index.${it}`)),
+      ];
     }),
   );
 

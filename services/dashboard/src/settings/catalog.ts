@@ -28,7 +28,11 @@ const described: Record<string, Group> = {
       placeholder: 'detected',
       command: true,
     },
-    testReport: { label: 'Test report', hint: 'A glob of the JUnit XML that the gate writes.', placeholder: 'detected' },
+    testReport: {
+      label: 'Test report',
+      hint: 'A glob of the JUnit XML that the gate writes.',
+      placeholder: 'detected',
+    },
     exclusiveGate: { label: 'One gate at a time on a machine', hint: 'For suites with a fixed port.' },
     guardGate: {
       label: 'Guard the gate',
