@@ -11,7 +11,7 @@ import { localStackSuite } from './local-stack';
 import { locksSuite } from './locks';
 import type { Suite } from './measure';
 import { memorySuite } from './memory';
-import { busyGateSuite, sleepingGateSuite } from './queue';
+import { badChangesSuite, busyGateSuite, goodChangesSuite, realSuiteSuite } from './queue';
 import { recoverySuite } from './recovery';
 import { rpcsSuite } from './rpcs';
 import { agentsSuite } from './outside-agents';
@@ -34,7 +34,9 @@ const suites: Record<string, Suite> = {
   cleanup: cleanupSuite,
   dashboard: dashboardSuite,
   review: reviewSuite,
-  queue: sleepingGateSuite,
+  queue: goodChangesSuite,
+  'queue-failures': badChangesSuite,
+  'queue-probes': realSuiteSuite,
   'queue-cpu': busyGateSuite,
   conflicts: conflictsSuite,
   agents: agentsSuite,

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { run } from '../harness/programs';
 import { addFileBranches } from '../harness/repository';
 import type { Stack } from '../harness/stack';
-import { check, time } from './measure';
+import { check, median, time } from './measure';
 
 const SLOTS = 4;
 
@@ -17,16 +17,34 @@ export function branchNames(count: number, bad = 0, seed = 1) {
   return Array.from({ length: count }, (_, n) => `${places.has(n) ? 'bad' : 'good'}-${n}`);
 }
 
-const gateFor = (work: string) => `${work}; for file in bad-*; do [ ! -e "$file" ] || exit 1; done`;
 const good = (names: string[]) => names.filter((name) => name.startsWith('good'));
 
-/** From the submission to the last verdict, in a new project, so that the queue has learnt nothing. */
-export async function throughSteward(stack: Stack, work: string, names: string[]) {
-  // The times of two files say when each gate's own work began and ended.
-  const timed = `mark=$(mktemp "$SCRATCH/gate-XXXXXX"); ${work}; : > "$mark.end"`;
-  const project = await stack.project({ test: gateFor(timed), slots: SLOTS });
-  await addFileBranches(project.origin, 'main', names);
+/** A project's gate. `work` takes the time, and `check` then fails for a bad branch. */
+export interface Workload {
+  work: string;
+  check?: string;
+  files?: Record<string, string>;
+  /** Where the branches add their files. */
+  folder?: string;
+}
 
+export const checks = {
+  silent: 'for file in bad-*; do [ ! -e "$file" ] || exit 1; done',
+  first: 'for file in bad-*; do [ ! -e "$file" ] || { echo "FAIL $file"; exit 1; }; done',
+  all: 'status=0; for file in bad-*; do [ ! -e "$file" ] || { echo "FAIL $file"; status=1; }; done; exit $status',
+};
+
+const gateOf = ({ work, check }: Workload) => (check ? `${work}; ${check}` : work);
+
+/** From the submission to the last verdict, in a new project, so that the queue has learnt nothing. */
+export async function throughSteward(stack: Stack, workload: Workload, names: string[]) {
+  // The times of two files say when each gate's own work began and ended.
+  const timed = `mark=$(mktemp "$SCRATCH/gate-XXXXXX"); ${workload.work}; : > "$mark.end"`;
+  const test = gateOf(workload.check ? { ...workload, work: timed } : workload);
+  const project = await stack.project({ test, slots: SLOTS, files: workload.files });
+  await addFileBranches(project.origin, 'main', names, workload.folder);
+
+  const startedAt = Date.now();
   const ms = await time(async () => {
     const tasks = await project.steward.submitBranches(names);
     await project.steward.waitForVerdicts(tasks.map(({ id }) => id));
@@ -44,10 +62,14 @@ export async function throughSteward(stack: Stack, work: string, names: string[]
     'not exactly the bad branches were ejected',
   );
   check((await project.untestedTips()).length === 0, 'an untested tree landed');
+  const gates = await project.steward.listGates();
+  const landed = (await project.steward.listTasks()).filter(({ mergeStatus }) => mergeStatus === 'merged');
   return {
     ms,
     outsideGateMs: ms - (await timeInGates(project.scratch)),
-    gateRuns: (await project.steward.listGates()).length,
+    gateRuns: gates.filter(({ probeOf }) => !probeOf).length,
+    probes: gates.filter(({ probeOf }) => probeOf).length,
+    waitMs: median(landed.map(({ closedAt }) => closedAt!.getTime() - startedAt)),
   };
 }
 
@@ -66,23 +88,28 @@ async function timeInGates(scratch: string) {
   return total;
 }
 
-/** The baseline: merge, test and push one branch after another. */
-export async function throughLoop(stack: Stack, work: string, names: string[]) {
-  const { origin, clone, subjects } = await stack.project();
-  await addFileBranches(origin, 'main', names);
+/** The baseline: merge, test and push one branch after another. A failure is tried again `retries` times. */
+export async function throughLoop(stack: Stack, workload: Workload, names: string[], retries = 0) {
+  const { origin, clone, subjects } = await stack.project({ files: workload.files });
+  await addFileBranches(origin, 'main', names, workload.folder);
+  const waits: number[] = [];
+  let gateRuns = 0;
 
-  const ms = await time(async () => {
-    await clone.git('fetch', '--quiet');
-    for (const name of names) {
-      await clone.git('merge', '--quiet', '--squash', `origin/${name}`);
-      await clone.git('commit', '--quiet', '--message', name);
-      const { status } = await run('sh', ['-c', gateFor(work)], { cwd: clone.dir });
-      await (status === 0
-        ? clone.git('push', '--quiet', 'origin', 'main')
-        : clone.git('reset', '--quiet', '--hard', 'HEAD^'));
-    }
-  });
+  const startedAt = performance.now();
+  await clone.git('fetch', '--quiet');
+  for (const name of names) {
+    await clone.git('merge', '--quiet', '--squash', `origin/${name}`);
+    await clone.git('commit', '--quiet', '--message', name);
+    let hasPassed = false;
+    for (let tries = 0; tries <= retries && !hasPassed; tries++, gateRuns++)
+      hasPassed = (await run('sh', ['-c', gateOf(workload)], { cwd: clone.dir })).status === 0;
+    await (hasPassed
+      ? clone.git('push', '--quiet', 'origin', 'main')
+      : clone.git('reset', '--quiet', '--hard', 'HEAD^'));
+    if (hasPassed) waits.push(performance.now() - startedAt);
+  }
+  const ms = performance.now() - startedAt;
 
   check((await subjects()).length === good(names).length + 1, 'the loop did not land the good branches');
-  return ms;
+  return { ms, gateRuns, waitMs: median(waits) };
 }

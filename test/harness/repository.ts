@@ -53,12 +53,17 @@ export function repository(dir: string) {
 }
 
 /** Makes many one-commit branches in one git process. Each is named for the file that it adds. */
-export async function addFileBranches(repo: ReturnType<typeof repository>, from: string, names: string[]) {
+export async function addFileBranches(
+  repo: ReturnType<typeof repository>,
+  from: string,
+  names: string[],
+  folder = '',
+) {
   const data = (text: string) => `data ${Buffer.byteLength(text)}\n${text}\n`;
   const stamp = `${author.name} <${author.email}> ${Math.floor(Date.now() / 1000)} +0000`;
   const commits = names.map(
     (name) =>
-      `commit refs/heads/${name}\ncommitter ${stamp}\n${data(name)}from refs/heads/${from}^0\nM 644 inline ${name}\n${data(`${name}\n`)}`,
+      `commit refs/heads/${name}\ncommitter ${stamp}\n${data(name)}from refs/heads/${from}^0\nM 644 inline ${folder}${name}\n${data(`${name}\n`)}`,
   );
   const { status, stderr } = await repo.tryGit(['fast-import', '--quiet'], commits.join(''));
   if (status !== 0) throw new Error(stderr);

@@ -35,8 +35,17 @@ test('among many branches exactly the bad ones are ejected', async () => {
     names.map((name) => (name.startsWith('bad') ? 'test_failed' : 'merged')),
   );
   expect(await project.untestedTips()).toEqual([]);
-  expect((await project.fixesOf(tasks[11]))[0].description).toContain('FAIL bad-11');
-  expect((await project.steward.getQueue()).flakes).toEqual([]);
+  const { entries, flakes } = await project.steward.getQueue();
+  const { suspicion, proof } = entries.find(({ taskId }) => taskId === tasks[11].id);
+  const [alone, base, ...others] = await Promise.all(
+    proof.match(/g-\w+/g).map((id) => project.steward.getGate(id)),
+  );
+  expect(suspicion).toContain('names "bad-11"');
+  expect([alone.status, base.status, others[0].status]).toEqual(['failed', 'passed', 'failed']);
+  expect(alone.taskIds).toContain(tasks[11].id);
+  const { description } = (await project.fixesOf(tasks[11]))[0];
+  for (const text of ['FAIL bad-11', suspicion, proof]) expect(description).toContain(text);
+  expect(flakes).toEqual([]);
 });
 
 test('a gate that fails once and then passes lands, and the flake is recorded', async () => {

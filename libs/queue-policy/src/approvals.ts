@@ -2,7 +2,7 @@ import { buildAlone, type Candidate } from './chain';
 import { submission, type Trial } from './memory';
 import { blame, gate, type Plan } from './plan';
 import type { Building, Change } from './state';
-import { judge } from './verdict';
+import { judge, type Failure } from './verdict';
 
 /**
  * Judges the changes that need approval, each on the target with only those beneath it, and returns the
@@ -39,7 +39,7 @@ export function* planApprovals(plan: Plan, changes: readonly Change[]): Building
     } else {
       const verdict = judge(results, fairFailures(plan, trials, alone), parent.tree);
       if (verdict.outcome === 'guilty') {
-        blame(plan, id, verdict.gate);
+        blame(plan, id, verdict);
       } else {
         if (verdict.checkParent) wanted.push(parent);
         if (verdict.retry && !running) wanted.push(alone);
@@ -49,11 +49,10 @@ export function* planApprovals(plan: Plan, changes: readonly Change[]): Building
   return wanted;
 }
 
-function fairFailures({ results }: Plan, trials: readonly Trial[], current: Candidate) {
+function fairFailures({ results }: Plan, trials: readonly Trial[], current: Candidate): Failure[] {
   return trials
     .filter(({ tree, baseTree }) => tree === current.tree || results.pass(baseTree))
-    .flatMap(({ tree }) => results.failures(tree))
-    .sort((a, b) => a.startedAt - b.startedAt);
+    .flatMap(({ tree, baseTree }) => results.failures(tree).map((gate) => ({ gate, aloneOn: baseTree })));
 }
 
 /** How many new gates go to approvals before the chain is served: up to half the slots, and only idle ones. */

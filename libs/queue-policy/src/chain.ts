@@ -15,6 +15,7 @@ export interface Candidate {
   tree: string;
   links: readonly Step[];
   depth: number;
+  probeOf?: string;
 }
 
 export interface Chain {
@@ -72,10 +73,8 @@ export function* buildAlone(plan: Plan, id: string) {
   return { chain, parent, candidate, conflicts, isEmpty: link?.outcome === 'empty' };
 }
 
-export function candidateAt({ candidates }: Chain, position: number): Candidate {
-  const candidate = candidates[position];
-  if (!candidate) throw new Error(`The chain has no position ${position}`);
-  return candidate;
+export function tipOf({ candidates }: Chain): Candidate {
+  return candidates.reduce((_, candidate) => candidate);
 }
 
 export function lineupOf({ links, depth }: Candidate): string[] {
@@ -84,6 +83,7 @@ export function lineupOf({ links, depth }: Candidate): string[] {
     .flatMap((link) => (link.outcome === 'built' || link.outcome === 'empty' ? [link.id] : []));
 }
 
-export function lastChangeOf({ links, depth }: Candidate): string | undefined {
-  return links[depth - 1]?.id;
+/** The changes that add something to its tree. */
+export function builtIn({ links, depth }: Candidate): string[] {
+  return links.slice(0, depth).flatMap((link) => (link.outcome === 'built' ? link.id : []));
 }

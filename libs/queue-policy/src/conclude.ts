@@ -1,14 +1,14 @@
-import { lastChangeOf, lineupOf, type Candidate } from './chain';
+import { lineupOf, type Candidate } from './chain';
 import type { Decision, GateStart, Wait } from './decision';
-import { submission, type PolicyMemory } from './memory';
+import { keyOf } from './gate-ref';
 import { gate, wakeBy, type Plan } from './plan';
+import { remember } from './recall';
 import { refTo } from './results';
 import type { Change, Gate, GateRef } from './state';
 
 /** How long a result waits for the rest of its round: a share of its own duration, within a limit. */
 const GRACE_SHARE = 0.15;
 const LONGEST_GRACE_MS = 5000;
-const MOST_COMPANY = 20;
 
 /** Turns a plan into what must be done to the running gates, and what to remember. */
 export function conclude(plan: Plan, queue: readonly Change[]): Decision {
@@ -21,14 +21,15 @@ export function conclude(plan: Plan, queue: readonly Change[]): Decision {
   if (paused) wakeBy(plan, pausedUntil);
   const land = paused ? undefined : plan.land;
   const start = paused ? [] : [...plan.gated.values()].flatMap((candidate) => startOf(plan, candidate));
-  const cancel = paused ? [] : running.filter(({ tree }) => !plan.gated.has(tree)).map(refTo);
+  const cancel = paused ? [] : running.filter((each) => !plan.gated.has(keyOf(each))).map(refTo);
 
   const ejected = new Set(eject.map(({ id }) => id));
   const staying = queue.filter(({ id }) => !ejected.has(id));
   const leaving = new Set([...passedAlone, ...(land?.lineup ?? [])]);
   const waiting = staying.flatMap(({ id }): Wait[] => {
     const reason = plan.waiting.get(id) ?? (state.slots === 0 ? 'no_slots' : undefined);
-    return reason && !leaving.has(id) ? [{ id, reason }] : [];
+    const suspicion = reason === 'retrying' ? plan.suspects.get(id) : undefined;
+    return reason && !leaving.has(id) ? [{ id, reason, ...(suspicion && { suspicion }) }] : [];
   });
   const reported = new Set(memory.reportedFlakes);
 
@@ -45,10 +46,8 @@ export function conclude(plan: Plan, queue: readonly Change[]): Decision {
     wakeAt: plan.wakeAt,
     memory: {
       ...memory,
-      ...(paused ? { suspects: state.memory?.suspects ?? [] } : { pinned: underTest(plan, staying) }),
-      ...(land?.gate &&
-        land.gate.tree !== state.baseTree && { landing: { tree: land.gate.tree, size: land.lineup.length } }),
-      company: company(plan, staying, start),
+      ...remember(plan, staying, start),
+      lastLanding: land?.gate ? { tree: land.gate.tree, ids: land.lineup } : undefined,
       reportedFlakes: results.flakes.map(nameOf),
     },
   };
@@ -60,7 +59,7 @@ export function conclude(plan: Plan, queue: readonly Change[]): Decision {
  */
 function endOfRound({ state, gated, maxBatch }: Plan, running: readonly Gate[]): number {
   if (maxBatch === 1 || running.length > state.slots) return -Infinity;
-  const rounds = new Set(running.filter(({ tree }) => gated.has(tree)).map(({ startedAt }) => startedAt));
+  const rounds = new Set(running.filter((each) => gated.has(keyOf(each))).map(({ startedAt }) => startedAt));
   return state.gates.reduce((end, { startedAt, finishedAt }) => {
     if (finishedAt === undefined || !rounds.has(startedAt)) return end;
     return Math.max(
@@ -71,35 +70,10 @@ function endOfRound({ state, gated, maxBatch }: Plan, running: readonly Gate[]):
 }
 
 function startOf({ results, state }: Plan, candidate: Candidate): GateStart[] {
-  const { tree } = candidate;
-  if (results.running(tree)) return [];
-  return [
-    { tree, attempt: results.lastAttempt(tree) + 1, lineup: lineupOf(candidate), startedAt: state.now },
-  ];
-}
-
-function underTest({ gated, reliedOn, waiting }: Plan, queue: readonly Change[]): string[] {
-  const ends = new Set([...gated.values(), ...reliedOn].map(lastChangeOf));
-  const chain = queue.filter(({ needsApproval }) => !needsApproval);
-  return chain
-    .slice(0, chain.findLastIndex(({ id }) => ends.has(id)) + 1)
-    .filter(({ id }) => waiting.get(id) !== 'stacked')
-    .map(submission);
-}
-
-function company(
-  { memory, results }: Plan,
-  queue: readonly Change[],
-  start: readonly GateStart[],
-): PolicyMemory['company'] {
-  const queued = new Set(queue.map(({ id }) => id));
-  const kept = memory.company.filter(({ id, tree }) => queued.has(id) && results.lastAttempt(tree) > 0);
-  const added = start.flatMap(({ tree, attempt, lineup }) => {
-    const id = lineup.at(-1);
-    const ahead = lineup.slice(-MOST_COMPANY - 1, -1);
-    return id !== undefined && attempt === 1 && ahead.length > 0 ? [{ id, tree, ahead }] : [];
-  });
-  return [...kept, ...added];
+  const key = keyOf(candidate);
+  if (results.running(key)) return [];
+  const run = refTo({ ...candidate, attempt: results.lastAttempt(key) + 1 });
+  return [{ ...run, lineup: lineupOf(candidate), startedAt: state.now }];
 }
 
 function nameOf({ tree, attempt }: GateRef): string {

@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
-import { GATE_MS, seeded, Simulator, type Patch } from './simulator.fixture';
+import { GATE_MS, naming, seeded, Simulator, type Patch, type Settings } from './simulator.fixture';
 
 // The simulator itself refuses an untested landing, too many gates, an oversized batch and a queue
 // that never rests. These properties add that every change gets the right verdict.
@@ -27,6 +27,8 @@ const scenario = fc.record({
   arrivals: fc.array(arrival, { minLength: 1, maxLength: 25, size: 'max' }),
   jitter: fc.constantFrom(0, 0.1, 0.9),
   flakiness: fc.constantFrom(0, 0.2),
+  evidence: fc.constantFrom('none', 'first', 'all', 'hostile'),
+  probes: fc.constantFrom('none', 'true', 'always_fail', 'always_pass', 'random'),
   refusals: fc.constantFrom(0, 0.3),
   losses: fc.array(time, { maxLength: 4 }),
   slotChanges: fc.array(fc.tuple(time, fc.nat(6)), { maxLength: 3 }),
@@ -44,17 +46,49 @@ function patchesOf({ arrivals }: Scenario): Patch[] {
   });
 }
 
+/** What failures say, and how probes come out. */
+function evidenceOf(given: Scenario): Pick<Settings, 'evidence' | 'probes'> {
+  const random = seeded(given.seed + 1);
+  const causes = ['named', 'named', 'like_name', 'imported', 'history'] as const;
+  const pointing = (lineup: string[], culprits: string[]) =>
+    ({
+      none: {},
+      first: naming(culprits.slice(0, 1)),
+      all: naming(culprits),
+      hostile: {
+        ...naming(
+          lineup.filter(() => random() < 0.3),
+          causes[Math.floor(random() * causes.length)],
+        ),
+        flakeRetries: random() < 0.3 ? 3 : 0,
+      },
+    })[given.evidence];
+  return {
+    evidence: ({ lineup }, culprits) => ({
+      ...pointing(lineup, culprits),
+      retestable: given.probes !== 'none',
+    }),
+    probes: (_, passes) =>
+      given.probes === 'random'
+        ? random() < 0.5
+        : given.probes === 'true'
+          ? passes
+          : given.probes === 'always_pass',
+  };
+}
+
 function prepare(given: Scenario): Simulator {
   const random = seeded(given.seed);
   const flaked = new Set();
   const queue = new Simulator({
+    ...evidenceOf(given),
     slots: given.slots,
     maxBatch: given.maxBatch,
     duration: () => Math.round(GATE_MS * (1 + given.jitter * (2 * random() - 1))),
     refusesPush: () => random() < given.refusals,
-    // Two flakes in a row cannot be told from a bad change, so a change has one at most.
+    // Two flakes cannot be told from a bad change, so a change meets one at most.
     flakes: ({ tree, lineup }) => {
-      const keys = [tree, lineup.at(-1) ?? tree];
+      const keys = [tree, ...lineup];
       if (keys.some((key) => flaked.has(key)) || random() >= given.flakiness) return false;
       for (const key of keys) flaked.add(key);
       return true;
@@ -136,5 +170,47 @@ test('an outage of the environment blames nobody, and the queue recovers by itse
       expectFairVerdicts(given, queue.run(LONG_AFTER_MS));
     }),
     { seed, numRuns: 50 },
+  );
+});
+
+test('a change that needs one ahead of it lands, wherever the search and the evidence cut the queue', () => {
+  fc.assert(
+    fc.property(scenario, (anyGiven) => {
+      const random = seeded(anyGiven.seed);
+      const good: string[] = [];
+      const patches = anyGiven.arrivals.map(({ trait, other }, index): Patch => {
+        const id = `c${index}`;
+        if (trait === 'bad') return { id, bad: true };
+        const needs = random() < 0.3 ? good[other % good.length] : undefined;
+        good.push(id);
+        return { id, needs };
+      });
+      const queue = new Simulator({
+        ...evidenceOf(anyGiven),
+        slots: anyGiven.slots,
+        maxBatch: anyGiven.maxBatch,
+      });
+      expect(
+        queue
+          .submit(...patches)
+          .run()
+          .landed.toSorted(),
+      ).toEqual(good.toSorted());
+    }),
+    { seed, numRuns: 100 },
+  );
+});
+
+test('of two changes that fail only together, no evidence makes the later one land', () => {
+  fc.assert(
+    fc.property(scenario, fc.nat(), fc.nat(), (given, first, gap) => {
+      const ids = given.arrivals.map((_, index) => `c${index}`).concat('last');
+      const earlier = first % (ids.length - 1);
+      const later = earlier + 1 + (gap % (ids.length - 1 - earlier));
+      const patches = ids.map((id, index) => ({ id, failsWith: index === earlier ? ids[later] : undefined }));
+      const queue = new Simulator({ ...evidenceOf(given), slots: given.slots, maxBatch: given.maxBatch });
+      expect(queue.submit(...patches).run().blamed).toEqual([ids[later]]);
+    }),
+    { seed, numRuns: 100 },
   );
 });

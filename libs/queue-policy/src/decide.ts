@@ -2,12 +2,10 @@ import { approvalShare, planApprovals } from './approvals';
 import { targetAlone } from './chain';
 import { conclude } from './conclude';
 import type { Decision } from './decision';
-import { afterGood } from './history';
-import { NO_MEMORY, submission, type PolicyMemory } from './memory';
 import { inQueueOrder } from './order';
 import { gate, keepIfRunning, landable, type Plan } from './plan';
-import { planRepair, watchTarget } from './red-target';
-import { readResults } from './results';
+import { recall } from './recall';
+import { planRepair } from './red-target';
 import { planChain } from './speculation';
 import { readStacks } from './stacks';
 import type { Building, Change, QueueState } from './state';
@@ -42,13 +40,14 @@ function* planQueue(plan: Plan, queue: readonly Change[]): Building<void> {
   );
   for (const candidate of approvals.slice(0, approvalShare(plan))) gate(plan, candidate);
 
-  const chain = landable(plan, queue);
-  const pinned = new Set(plan.memory.pinned);
-  yield* planChain(plan, chain, chain.filter((change) => pinned.has(submission(change))).length);
+  yield* planChain(
+    plan,
+    landable(plan, queue).map(({ id }) => id),
+  );
 
   for (const candidate of approvals) gate(plan, candidate);
 
-  const started = [...plan.gated.keys()].find((tree) => !plan.results.running(tree));
+  const started = [...plan.gated.keys()].find((key) => !plan.results.running(key));
   if (started) plan.memory.approvalWentLast = approvals.some(({ tree }) => tree === started);
 }
 
@@ -62,25 +61,15 @@ function newPlan(state: QueueState): Plan {
       `maxBatch must be a whole number, 1 or more, not ${maxBatch}. Leave it out for no cap`,
     );
   }
-  const memory = recall(state);
   return {
     state,
     maxBatch,
-    memory,
-    results: readResults(state.gates, memory.trustedSince),
+    ...recall(state),
     stacks: readStacks(state.changes),
     gated: new Map(),
     longShots: [],
-    reliedOn: [],
     eject: [],
     passedAlone: [],
     waiting: new Map(),
   };
-}
-
-/** A copy of the stored memory, brought up to date with what has happened to the target. */
-function recall(state: QueueState): PolicyMemory {
-  const { landing, ...memory } = { ...NO_MEMORY, ...state.memory };
-  const landed = landing?.tree === state.baseTree ? landing.size : 0;
-  return { ...memory, ...watchTarget(state, memory), history: afterGood(memory.history, landed) };
 }

@@ -1,4 +1,4 @@
-import type { PolicyMemory } from './memory';
+import type { PolicyMemory, Suspicion } from './memory';
 import type { GateRef } from './state';
 
 export interface Decision {
@@ -40,14 +40,22 @@ export type Ejection =
   | {
       id: string;
       reason: 'test_failed';
+      /** Its latest failure on a base that passed. */
       gate: GateRef;
-      /** The nearest changes that were queued ahead of it when it first failed. They are on the target now. */
+      /** All the failures that count against it, oldest first. */
+      failures: GateRef[];
+      /** The gate that passed that base. */
+      basePass: GateRef;
+      /** Why it was singled out. Unset if it was tested alone in any case. */
+      suspicion?: Suspicion;
+      /** The last few changes that it failed with. They are on the target now. */
       testedWith: string[];
     }
   | { id: string; reason: 'conflict' };
 
 export interface Wait {
   id: string;
-  /** `retrying`: it failed, and its verdict awaits the retry or a check of the target. */
+  /** `retrying`: it is suspected, and others may pass it until it has its verdict. */
   reason: 'conflicts_ahead' | 'stacked' | 'retrying' | 'target_red' | 'no_slots';
+  suspicion?: Suspicion;
 }

@@ -14,8 +14,8 @@ export function estimate(
   const history = memory?.history ?? NO_HISTORY;
   const rate = failureRate(history);
   const badAhead = isCalm(history) ? 0 : rate * (position - 1);
-  // A round divides the suspects by slots + 1, and each verdict takes a retry and a witness.
-  const roundsPerBad = Math.log(Math.min(Math.E / rate, maxBatch)) / Math.log(slots + 1) + 2 / slots;
+  // Each gate of the search tells about a bit, and a verdict takes one more.
+  const gatesPerBad = Math.log2(Math.min(Math.E / rate, maxBatch)) + 1;
   const roundsIfAllGood = Math.max(1, Math.ceil(position / (slots * maxBatch)));
-  return Math.round((roundsIfAllGood + badAhead * roundsPerBad) * gateMs);
+  return Math.round((roundsIfAllGood + (badAhead * gatesPerBad) / slots) * gateMs);
 }

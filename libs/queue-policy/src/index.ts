@@ -1,6 +1,7 @@
 export { decide } from './decide';
 export type { Decision, Ejection, GateStart, Landing, Wait } from './decision';
 export { estimate } from './estimate';
-export type { PolicyMemory } from './memory';
+export type { PolicyMemory, Suspicion } from './memory';
 export { readStacks } from './stacks';
-export type { Change, Gate, GateRef, Link, QueueState } from './state';
+export { clueCauses } from './state';
+export type { Change, Clue, Gate, GateRef, Link, QueueState } from './state';

@@ -4,14 +4,20 @@ import type { GateRef } from './gate-ref';
 /** What the policy carries from one decision to the next. Plain JSON, to be stored and not read. */
 export interface PolicyMemory {
   history: History;
-  /** The last landing asked for. It joins `history` once the target is seen at its tree. */
-  landing?: { tree: string; size: number };
+  /** The target's tree at the last decision. */
+  baseTree?: string;
+  /** The last landing asked for. It is believed once the target is seen at its tree. */
+  lastLanding?: { tree: string; ids: string[] };
   /** The head of the queue that is under test, which later arrivals do not displace. */
   pinned: string[];
-  /** The changes that the last decision speculated without. */
-  suspects: string[];
-  /** What stood ahead of a change when its tree was first gated. */
-  company: { id: string; tree: string; ahead: string[] }[];
+  batches: StoredBatch[];
+  /** By submission. */
+  suspicions: Record<string, Suspicion>;
+  /** How many changes that clues pointed to have passed, since a clue last proved right or the search began. */
+  falseLeads: number;
+  probing?: Probing;
+  /** The gates whose failed tests have been probed with, or have proved of no use. */
+  probed: string[];
   trials: Trial[];
   /** Whether the last gate started was for a change that needs approval. A single slot alternates. */
   approvalWentLast: boolean;
@@ -19,6 +25,47 @@ export interface PolicyMemory {
   red?: RedTarget;
   /** When the target last stopped being red. Gates that began earlier and failed say nothing. */
   trustedSince: number;
+}
+
+/** A lineup that was gated or probed. Its result is read from the gates. */
+export interface Batch<Ids = readonly string[]> extends Omit<GateRef, 'attempt'> {
+  /** Its changes that have not landed, in the order of the lineup. */
+  ids: Ids;
+  /** The latest target that it holds whole. */
+  base: string;
+  /** It holds more than `base` and `ids`. */
+  mixed?: true;
+  /** Those of `ids` for which it holds every change that was ahead of them and has landed. */
+  fair: Ids;
+  /** The last few of its changes that have landed. */
+  landed: string[];
+  /** The suspect that it was started for. */
+  trialOf?: string;
+}
+
+/** Its changes are ranges of `pinned`, each from its first index to past its last. */
+export type StoredBatch = Batch<[number, number][]>;
+
+export interface Suspicion {
+  /** A clue's cause; or `search` or `probe`, when every other change of a failed run was cleared. */
+  cause: 'named' | 'like_name' | 'imported' | 'history' | 'search' | 'probe';
+  path?: string;
+  /** The failure that it comes from. */
+  gateId: string;
+}
+
+export function isFromClue({ path }: Suspicion): boolean {
+  return path !== undefined;
+}
+
+/** A search with one gate's failed tests. */
+export interface Probing {
+  probeOf: string;
+  /** The changes of that gate. */
+  ids: string[];
+  /** The trees that must fail and pass these tests, before any other probe is believed. */
+  mustFail: string;
+  mustPass: string;
 }
 
 /** A change that needs approval, built alone on the target as it then was. */
@@ -40,8 +87,10 @@ export interface RedTarget {
 export const NO_MEMORY: PolicyMemory = {
   history: NO_HISTORY,
   pinned: [],
-  suspects: [],
-  company: [],
+  batches: [],
+  suspicions: {},
+  falseLeads: 0,
+  probed: [],
   trials: [],
   approvalWentLast: false,
   reportedFlakes: [],

@@ -1,9 +1,11 @@
-import { lineupOf, type Candidate, type Chain } from './chain';
+import { builtIn, lineupOf, type Candidate, type Chain } from './chain';
 import type { Ejection, Landing, Wait } from './decision';
-import type { PolicyMemory } from './memory';
+import { keyOf } from './gate-ref';
+import type { Batch, PolicyMemory, Suspicion } from './memory';
 import { refTo, type Results } from './results';
 import type { Stacks } from './stacks';
-import type { Change, GateRef, QueueState } from './state';
+import type { Change, QueueState } from './state';
+import type { Guilt } from './verdict';
 
 /** A decision in the making. Planners add to it in order of importance, until the slots run out. */
 export interface Plan {
@@ -12,12 +14,13 @@ export interface Plan {
   readonly results: Results;
   readonly stacks: Stacks;
   readonly memory: PolicyMemory;
-  /** The trees that get a slot, whether their gates run already or not. */
+  batches: Batch[];
+  /** By change. */
+  suspects: Map<string, Suspicion>;
+  /** What gets a slot, whether it runs already or not, by the key of its results. */
   readonly gated: Map<string, Candidate>;
   /** Running gates that will probably fail. They go on unless their slots are needed. */
   readonly longShots: Candidate[];
-  /** Candidates whose results are still needed, so that the order up to them must hold. */
-  readonly reliedOn: Candidate[];
   readonly eject: Ejection[];
   readonly passedAlone: string[];
   readonly waiting: Map<string, Wait['reason']>;
@@ -31,11 +34,17 @@ export function freeSlots(plan: Plan): number {
 
 /** Gives the candidate a slot, if one is left. */
 export function gate(plan: Plan, candidate: Candidate): void {
-  if (freeSlots(plan) > 0 && !plan.gated.has(candidate.tree)) plan.gated.set(candidate.tree, candidate);
+  const key = keyOf(candidate);
+  if (freeSlots(plan) > 0 && !plan.gated.has(key)) plan.gated.set(key, candidate);
 }
 
 export function keepIfRunning(plan: Plan, candidate: Candidate): void {
-  if (plan.results.running(candidate.tree)) gate(plan, candidate);
+  if (plan.results.running(keyOf(candidate))) gate(plan, candidate);
+}
+
+/** The changes by which this decision moves the target. */
+export function landingOf({ land }: Plan): string[] {
+  return land?.gate ? land.lineup : [];
 }
 
 export function wakeBy(plan: Plan, time: number): void {
@@ -50,11 +59,16 @@ export function landable(plan: Plan, queue: readonly Change[]): Change[] {
   return approved.filter(({ id }) => supported.has(id));
 }
 
-export function blame(plan: Plan, id: string, failed: GateRef): void {
-  const company = plan.memory.company.find((entry) => entry.id === id && entry.tree === failed.tree);
-  const queued = new Set(plan.state.changes.map((change) => change.id));
-  const testedWith = company?.ahead.filter((other) => !queued.has(other)) ?? [];
-  plan.eject.push({ id, reason: 'test_failed', gate: refTo(failed), testedWith });
+export function blame(plan: Plan, id: string, guilt: Guilt, testedWith: string[] = []): void {
+  plan.eject.push({
+    id,
+    reason: 'test_failed',
+    gate: refTo(guilt.gate),
+    failures: guilt.failures.map(refTo),
+    basePass: refTo(guilt.basePass),
+    suspicion: plan.suspects.get(id),
+    testedWith,
+  });
 }
 
 /** Lands the longest prefix that passed and fits in a batch. No other code lands a tree. */
@@ -64,9 +78,8 @@ export function landLongestPass(plan: Plan, { candidates }: Chain): void {
   const pass = candidate && results.pass(candidate.tree);
   if (!pass || plan.land) return;
   const lineup = lineupOf(candidate);
-  const built = candidate.links.slice(0, candidate.depth).filter((link) => link.outcome === 'built');
   // Empty changes that would overfill the batch follow in a landing of their own.
-  plan.land = { lineup: lineup.length <= maxBatch ? lineup : built.map(({ id }) => id), gate: refTo(pass) };
+  plan.land = { lineup: lineup.length <= maxBatch ? lineup : builtIn(candidate), gate: refTo(pass) };
 }
 
 /** Settles the changes that need no gate. The chain must leave out no change that could still land. */

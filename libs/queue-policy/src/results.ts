@@ -1,19 +1,22 @@
+import { keyOf } from './gate-ref';
 import type { Gate, GateRef } from './state';
 
-/** What the gates say about each tree. */
+/** What the gates say. A key is a tree, or what `keyOf` gives for a probe. */
 export interface Results {
-  /** The tree's latest result, if that is a pass. */
-  pass(tree: string): Gate | undefined;
-  /** Its failures since it last passed, oldest first. */
-  failures(tree: string): readonly Gate[];
-  running(tree: string): Gate | undefined;
-  lastAttempt(tree: string): number;
-  /** Whether a gate of any tree began within these times and passed. */
+  /** The latest result, if that is a pass. */
+  pass(key: string): Gate | undefined;
+  /** The failures since it last passed, oldest first, unless they are all excused. */
+  failures(key: string): readonly Gate[];
+  /** It has failed, but only in known flaky tests and not too often. */
+  isExcused(key: string): boolean;
+  running(key: string): Gate | undefined;
+  lastAttempt(key: string): number;
+  /** Whether a whole gate of any tree began within these times and passed. */
   anyPassBetween(from: number, to: number): boolean;
   flakes: readonly Gate[];
 }
 
-interface TreeRecord {
+interface Record {
   pass?: Gate;
   failures: Gate[];
   running?: Gate;
@@ -21,16 +24,16 @@ interface TreeRecord {
 }
 
 export function readResults(gates: readonly Gate[], trustedSince: number): Results {
-  const trees = new Map<string, TreeRecord>();
+  const records = new Map<string, Record>();
   const flakes: Gate[] = [];
   for (const gate of gates.toSorted((a, b) => a.attempt - b.attempt)) {
-    const record = trees.get(gate.tree) ?? { failures: [], lastAttempt: 0 };
-    trees.set(gate.tree, record);
+    const record = records.get(keyOf(gate)) ?? { failures: [], lastAttempt: 0 };
+    records.set(keyOf(gate), record);
     record.lastAttempt = gate.attempt;
     if (gate.state === 'running') {
       record.running = gate;
     } else if (gate.state === 'passed') {
-      flakes.push(...record.failures.slice(-1));
+      if (!gate.probeOf) flakes.push(...record.failures.slice(-1));
       record.failures = [];
       record.pass = gate;
     } else if (gate.startedAt >= trustedSince) {
@@ -38,17 +41,29 @@ export function readResults(gates: readonly Gate[], trustedSince: number): Resul
       record.pass = undefined;
     }
   }
+
+  function failures(key: string): readonly Gate[] {
+    const all = records.get(key)?.failures ?? [];
+    const real = all.filter(({ flakeRetries = 0, probeOf }) => flakeRetries === 0 || probeOf);
+    // A flaky test that fails this often in a row has been broken.
+    return all.some(({ flakeRetries = 0 }) => flakeRetries > 0 && all.length > flakeRetries) ? all : real;
+  }
+
   return {
-    pass: (tree) => trees.get(tree)?.pass,
-    failures: (tree) => trees.get(tree)?.failures ?? [],
-    running: (tree) => trees.get(tree)?.running,
-    lastAttempt: (tree) => trees.get(tree)?.lastAttempt ?? 0,
+    pass: (key) => records.get(key)?.pass,
+    failures,
+    isExcused: (key) => !!records.get(key)?.failures.length && failures(key).length === 0,
+    running: (key) => records.get(key)?.running,
+    lastAttempt: (key) => records.get(key)?.lastAttempt ?? 0,
     anyPassBetween: (from, to) =>
-      gates.some(({ state, startedAt }) => state === 'passed' && from <= startedAt && startedAt <= to),
+      gates.some(
+        ({ state, startedAt, probeOf }) =>
+          state === 'passed' && !probeOf && from <= startedAt && startedAt <= to,
+      ),
     flakes,
   };
 }
 
-export function refTo({ tree, attempt }: GateRef): GateRef {
-  return { tree, attempt };
+export function refTo({ tree, probeOf, attempt }: GateRef): GateRef {
+  return { tree, attempt, ...(probeOf !== undefined && { probeOf }) };
 }

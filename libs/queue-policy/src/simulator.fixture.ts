@@ -2,8 +2,10 @@ import { createHash } from 'node:crypto';
 import {
   decide,
   type Change,
+  type Clue,
   type Decision,
   type Gate,
+  type GateRef,
   type GateStart,
   type Link,
   type PolicyMemory,
@@ -19,6 +21,8 @@ export interface Patch {
   repairs?: string;
   failsWith?: string;
   conflictsWith?: string;
+  /** Fails without this change, though it holds none of its commits. */
+  needs?: string;
   /** Holds this change's commits. */
   stackedOn?: string;
   /** Has the same content as this change. */
@@ -34,6 +38,22 @@ export interface Settings {
   duration: (gate: GateStart, passes: boolean) => number;
   flakes: (gate: GateStart) => boolean;
   refusesPush: () => boolean;
+  /** What is read from a failure's output. `culprits` are the changes that really broke it, none for a flake. */
+  evidence: (gate: GateStart, culprits: string[]) => Evidence;
+  /** Whose tests a failure reports. */
+  failedTests: (culprits: string[]) => string[];
+  /** Whether a probe passes, given whether it should. */
+  probes: (gate: GateStart, passes: boolean) => boolean;
+}
+
+export interface Evidence {
+  suspects?: Clue[];
+  retestable?: boolean;
+  flakeRetries?: number;
+}
+
+export function naming(ids: string[], cause: Clue['cause'] = 'named'): Evidence {
+  return { suspects: ids.map((id) => ({ id, cause, path: `${id}.js` })) };
 }
 
 export const GATE_MS = 2000;
@@ -57,7 +77,12 @@ export class Simulator {
 
   private awaitingApproval: Change[] = [];
   private finished: Gate[] = [];
-  private running: { gate: Gate; endsAt: number; passes: boolean }[] = [];
+  private running: { gate: Gate; endsAt: number; passes: boolean; read: Evidence }[] = [];
+  /** By a gate's id, the changes whose tests failed in it. */
+  private readonly failedTests = new Map<string, string[]>();
+  /** The changes of each whole gate that failed. */
+  private readonly everFailed: string[][] = [];
+  private readonly contentsOf = new Map<string, string[]>();
   private events: { at: number; act: () => void }[] = [];
   private readonly patches = new Map<string, Patch>();
   private readonly contents = new Map<string, number>();
@@ -72,6 +97,9 @@ export class Simulator {
       duration: () => GATE_MS,
       flakes: () => false,
       refusesPush: () => false,
+      evidence: () => ({}),
+      failedTests: (culprits: string[]) => culprits,
+      probes: (_: GateStart, passes: boolean) => passes,
     };
     this.settings = { ...defaults, ...settings };
   }
@@ -121,7 +149,7 @@ export class Simulator {
 
   /** Runs until nothing is left to happen, or until the given time. */
   run(until = Infinity): this {
-    for (let wakeUps = 0; wakeUps < 20_000; wakeUps++) {
+    for (let wakeUps = 0; wakeUps < 5000; wakeUps++) {
       while (this.events[0] && this.events[0].at <= this.now) this.events.shift()?.act();
       this.finishGates();
       this.drive();
@@ -135,24 +163,32 @@ export class Simulator {
   }
 
   isGreen(ids: readonly string[]): boolean {
+    return this.culprits(ids).length === 0;
+  }
+
+  private culprits(ids: readonly string[]): string[] {
     const patches = ids.flatMap((id) => this.patches.get(id) ?? []);
     const repaired = new Set(patches.map(({ repairs }) => repairs));
-    return patches.every(
-      ({ id, bad, failsWith }) => (!bad || repaired.has(id)) && !(failsWith && ids.includes(failsWith)),
+    return patches.flatMap(({ id, bad, failsWith, needs }) =>
+      (bad && !repaired.has(id)) || (failsWith && ids.includes(failsWith)) || (needs && !ids.includes(needs))
+        ? id
+        : [],
     );
   }
 
   private finishGates(): void {
-    for (const { gate, passes } of this.running.filter(({ endsAt }) => endsAt <= this.now)) {
-      this.finished.push({ ...gate, state: passes ? 'passed' : 'failed', finishedAt: this.now });
+    for (const { gate, passes, read } of this.running.filter(({ endsAt }) => endsAt <= this.now)) {
+      this.finished.push({ ...gate, ...read, state: passes ? 'passed' : 'failed', finishedAt: this.now });
+      if (gate.probeOf) continue;
       if (passes) this.everPassed.add(gate.tree);
+      else this.everFailed.push(this.contentsOf.get(gate.tree) ?? []);
     }
     this.running = this.running.filter(({ endsAt }) => endsAt > this.now);
     this.finished = this.finished.slice(-this.settings.keptGates);
   }
 
   private drive(): void {
-    for (let calls = 0; calls < 2000; calls++) {
+    for (let calls = 0; calls < 200; calls++) {
       const { slots, stopped, maxBatch } = this.settings;
       const gates = [...this.finished, ...this.running.map(({ gate }) => gate)];
       const baseTree = this.stack([]).tree;
@@ -182,17 +218,22 @@ export class Simulator {
     this.last = decision;
     this.memory = JSON.parse(JSON.stringify(decision.memory)) as PolicyMemory;
     this.flakes.push(...decision.flakes);
-    for (const { tree } of decision.cancel) {
+    for (const cancelled of decision.cancel) {
       check(
-        this.running.some(({ gate }) => gate.tree === tree),
+        this.running.some(({ gate }) => isSameRun(gate, cancelled)),
         'cancelled a gate that is not running',
       );
-      this.running = this.running.filter(({ gate }) => gate.tree !== tree);
-      this.cancelled.push(tree);
+      this.running = this.running.filter(({ gate }) => !isSameRun(gate, cancelled));
+      this.cancelled.push(cancelled.tree);
     }
     for (const start of decision.start) this.start(start);
     check(this.running.length <= this.settings.slots, 'more gates than slots');
     for (const ejection of decision.eject) this.checkEjection(ejection);
+    // As the task service does, so that work which comes back unchanged is run again.
+    this.finished = this.finished.filter(
+      ({ state, tree }) =>
+        state !== 'failed' || !decision.eject.some(({ id }) => this.contentsOf.get(tree)?.includes(id)),
+    );
     this.ejected.push(...decision.eject);
     this.passedAlone.push(...decision.passedAlone);
     for (const change of this.queue)
@@ -206,22 +247,44 @@ export class Simulator {
     const { lineup, ...gate } = start;
     const { tree, ids } = this.stack(lineup);
     check(tree === gate.tree, 'a lineup does not build to its tree');
-    check(!this.running.some((other) => other.gate.tree === tree), 'one tree is gated twice at once');
+    check(!this.running.some((other) => isSameRun(other.gate, gate)), 'one tree is gated twice at once');
     check(
-      !this.finished.some((other) => other.tree === tree && other.attempt === gate.attempt),
+      !this.finished.some((other) => isSameRun(other, gate) && other.attempt === gate.attempt),
       'an attempt is reused',
     );
-    const passes = this.isGreen(ids) && !this.environmentBroken && !this.settings.flakes(start);
-    const endsAt = this.now + this.settings.duration(start, passes);
-    this.running.push({ gate: { ...gate, state: 'running' }, endsAt, passes });
+    this.contentsOf.set(tree, [...this.target, ...lineup]);
+    const { settings } = this;
+    const tests = gate.probeOf === undefined ? undefined : this.failedTests.get(gate.probeOf);
+    const culprits = this.culprits(ids).filter((id) => tests?.includes(id) ?? true);
+    const isSound = culprits.length === 0 && !this.environmentBroken;
+    const passes = tests ? settings.probes(start, isSound) : isSound && !settings.flakes(start);
+    const id = `gate-${this.started.length}`;
+    const read = passes ? {} : settings.evidence(start, culprits);
+    this.failedTests.set(id, settings.failedTests(culprits));
+    const endsAt = this.now + settings.duration(start, passes);
+    this.running.push({ gate: { ...gate, id, state: 'running' }, endsAt, passes, read });
     this.started.push(start);
   }
 
-  private checkEjection({ id, reason }: Decision['eject'][number]): void {
-    if (reason === 'conflict')
-      check(this.conflicts(id, this.target), `${id} does not conflict with the target`);
-    else if (this.unlandedBases(id).length === 0)
+  private checkEjection(ejection: Decision['eject'][number]): void {
+    const { id } = ejection;
+    if (ejection.reason === 'conflict')
+      return check(this.conflicts(id, this.target), `${id} does not conflict with the target`);
+    const { gate, basePass, failures } = ejection;
+    check(![gate, basePass, ...failures].some(({ probeOf }) => probeOf), `${id} is blamed by a probe`);
+    check(this.everFailed.filter((ids) => ids.includes(id)).length > 1, `${id} has not failed twice`);
+    check(
+      this.everPassed.has(basePass.tree) &&
+        this.treeOf([...(this.contentsOf.get(basePass.tree) ?? []), id]) === gate.tree,
+      `${id} has not failed alone on a base that passed`,
+    );
+    if (this.unlandedBases(id).length === 0)
       check(this.everPassed.has(this.stack([]).tree), `${id} is blamed on a target that never passed`);
+  }
+
+  private treeOf(ids: readonly string[]): string {
+    const contents = new Set(ids.map((id) => this.content(id)));
+    return `tree-${[...contents].reduce((sum, content) => sum + content, 0)}`;
   }
 
   private land({ lineup, gate }: NonNullable<Decision['land']>): void {
@@ -300,6 +363,10 @@ export class Simulator {
     if (!patch) throw new Error(`Nobody submitted ${id}`);
     return patch;
   }
+}
+
+function isSameRun(a: GateRef, b: GateRef): boolean {
+  return a.tree === b.tree && a.probeOf === b.probeOf;
 }
 
 function check(holds: boolean, problem: string): void {

@@ -1,68 +1,104 @@
-import { candidateAt, lastChangeOf } from './chain';
-import { afterBad, afterGood } from './history';
-import { blame, freeSlots, gate, landLongestPass, settleSkipped, type Plan } from './plan';
-import { search } from './search';
-import type { Building, Change } from './state';
-import { survey, type Scenario, type Survey } from './survey';
-import { judge } from './verdict';
+import { isOn } from './batches';
+import { build, builtIn, targetAlone, type Chain } from './chain';
+import { failedBatches, readFindings, type Findings } from './findings';
+import { keyOf } from './gate-ref';
+import { planLine } from './line';
+import { isFromClue } from './memory';
+import { candidateOf, track } from './offer';
+import { landBestPass } from './passing';
+import { groupSize } from './placement';
+import { freeSlots, gate, settleSkipped, wakeBy, type Plan } from './plan';
+import { planProbes, readWithProbes } from './probes';
+import { STRETCH } from './search';
+import type { Building } from './state';
+import { blameHead } from './suspects';
 
-/**
- * Plans the chain on a target that is not known to be red: lands what passed, searches up to the
- * first failure, and while slots remain does the same for the chain without the change that failed.
- */
-export function* planChain(plan: Plan, queue: readonly Change[], pinned: number): Building<void> {
-  const { memory, results } = plan;
-  const suspectedBefore = new Set(memory.suspects);
-  memory.suspects = [];
-  let scenario: Scenario = {
-    lineup: queue.map(({ id }) => id),
-    depth: pinned,
-    from: 0,
-    history: memory.history,
-  };
+/** Plans the queue on a target that is not known to be red: lands, blames, and then spends the slots. */
+export function* planChain(plan: Plan, all: readonly string[]): Building<void> {
+  const chain = yield* build(plan, all.slice(0, depthOf(plan, all)));
+  adoptResults(plan, chain);
+  // A change that conflicts with one ahead of it, or repeats one, waits for that one's verdict.
+  const built = chain.links.flatMap((link) => (link.outcome === 'built' ? link.id : []));
+  yield* landBestPass(plan, built);
+  settleSkipped(plan, chain);
+  const isHead = built[0] === all[0];
+  const queue = isHead ? blameHead(plan, built) : built;
 
-  for (;;) {
-    const found = yield* survey(plan, scenario);
-    const { chain, good, failed } = found;
-    // Nothing lands or leaves on the strength of a suspicion: the suspect may yet pass its retry.
-    const certain = memory.suspects.length === 0;
-    if (failed === undefined) {
-      if (certain) settle(plan, found);
-      search(plan, found);
-      return;
-    }
+  const findings = yield* readWithProbes(plan, queue);
+  for (const [id, suspicion] of plan.suspects)
+    if (isFromClue(suspicion) && !findings.suspects.has(id)) plan.memory.falseLeads++;
+  plan.suspects = new Map([...findings.suspects].filter(([id]) => queue.includes(id)));
+  for (const id of plan.suspects.keys()) plan.waiting.set(id, 'retrying');
 
-    const parent = candidateAt(chain, failed - 1);
-    const suspect = candidateAt(chain, failed);
-    const id = lastChangeOf(suspect) ?? '';
-    const verdict = judge(results, results.failures(suspect.tree), parent.tree);
-    // Blame waits until all that was ahead is really on the target, since a landing can fail.
-    if (certain && failed === 1 && verdict.outcome === 'guilty') {
-      blame(plan, id, verdict.gate);
-      memory.history = afterBad(memory.history);
-    } else {
-      if (certain) settle(plan, found);
-      search(plan, found);
-      if (verdict.outcome === 'open') {
-        if (verdict.checkParent) gate(plan, parent);
-        if (verdict.retry) gate(plan, suspect);
-      }
-      if (good === failed - 1) plan.waiting.set(id, 'retrying');
-      memory.suspects.push(id);
-      if (freeSlots(plan) === 0) return;
-    }
+  yield* keepUseful(plan, queue, findings);
+  const { probing } = plan.memory;
+  if (probing) yield* planProbes(plan, probing, queue, findings);
+  if (plan.memory.probing) return;
 
-    scenario = {
-      lineup: plan.stacks.supported(scenario.lineup.filter((other) => other !== id)),
-      // No gate can be running behind a new suspect, so there is nothing to look for that deep.
-      depth: Math.max(suspect.depth, suspectedBefore.has(id) ? scenario.depth : 0) - 1,
-      from: failed - 1,
-      history: afterBad(afterGood(found.history, failed - 1 - good)),
-    };
-  }
+  const { baseTree } = plan.state;
+  // The target may be what fails, and a failure counts against a change only on a target that passed.
+  if (!plan.land?.gate && !plan.results.pass(baseTree) && failedBatches(plan).length > 0)
+    gate(plan, targetAlone(baseTree));
+  yield* planLine(plan, queue, findings);
+  yield* keepMoving(plan, queue);
 }
 
-function settle(plan: Plan, { chain }: Survey): void {
-  landLongestPass(plan, chain);
-  settleSkipped(plan, chain);
+/** Whatever the search has come to believe, the head of the queue can always be judged by itself. */
+function* keepMoving(plan: Plan, queue: readonly string[]): Building<void> {
+  const { results, state } = plan;
+  const [head] = queue;
+  const isIdle = freeSlots(plan) === state.slots && !plan.land && plan.eject.length === 0 && !plan.wakeAt;
+  if (!isIdle || head === undefined) return;
+  const candidate = yield* candidateOf(plan, queue, [head]);
+  const { batch } = track(plan, candidate);
+  if (results.pass(candidate.tree)) return wakeBy(plan, state.now + 1);
+  batch.trialOf = head;
+  const since = results.failures(candidate.tree)[0]?.startedAt;
+  if (since !== undefined && !results.anyPassBetween(since, Infinity))
+    gate(plan, targetAlone(state.baseTree));
+  gate(plan, candidate);
+}
+
+/** How much of the queue to look at: what is under test, and what the next round could reach. */
+function depthOf(plan: Plan, all: readonly string[]): number {
+  const { calm, rate, cleared, suspects } = readFindings(plan, all, () => false, false);
+  const slots = Math.max(1, plan.state.slots);
+  const usual = slots * groupSize(rate);
+  const reach = Math.min(calm || all.length <= usual * STRETCH ? Infinity : usual, slots * plan.maxBatch);
+  const inUse = new Set([...plan.batches.flatMap(({ ids }) => ids), ...suspects.keys()]);
+  const unknown = all.flatMap((id, index) => (cleared.has(id) || suspects.has(id) ? [] : index));
+  return Math.max(unknown[reach] ?? all.length, all.findLastIndex((id) => inUse.has(id)) + 1);
+}
+
+/** A prefix may have been gated before the memory began, or while its change awaited approval. */
+function adoptResults(plan: Plan, { candidates }: Chain): void {
+  for (const candidate of candidates.slice(1))
+    if (plan.results.lastAttempt(candidate.tree) > 0 && builtIn(candidate).length > 0) track(plan, candidate);
+}
+
+/** Keeps the runs that can still tell something, and repeats those that may have flaked. */
+function* keepUseful(plan: Plan, queue: readonly string[], findings: Findings): Building<void> {
+  const { results, state, memory } = plan;
+  const { groups, cleared, retries } = findings;
+  for (const batch of plan.batches.filter((it) => results.running(keyOf(it)))) {
+    const { tree, probeOf, ids, trialOf } = batch;
+    if (probeOf && probeOf !== memory.probing?.probeOf) continue;
+    const held = new Set(ids);
+    const isDoomed =
+      ids.some((id) => plan.suspects.has(id) && id !== trialOf) ||
+      groups.some((group) => group.every((id) => held.has(id)));
+    const isSpent = !isOn(batch, state.baseTree) && ids.every((id) => cleared.has(id));
+    const running = { tree, probeOf, links: [], depth: 0 };
+    if (isDoomed || isSpent) plan.longShots.push(running);
+    else gate(plan, running);
+  }
+  // A tree that has passed is only gated again as the witness for a suspect's failures.
+  for (const { tree, probeOf, state: now } of plan.suspects.size > 0 ? state.gates : [])
+    if (now === 'running' && !probeOf && results.pass(tree)) gate(plan, { tree, links: [], depth: 0 });
+  for (const { ids } of retries) {
+    if (freeSlots(plan) === 0 || ids.some((id) => plan.suspects.has(id))) continue;
+    const candidate = yield* candidateOf(plan, queue, ids);
+    track(plan, candidate);
+    if (!results.pass(candidate.tree)) gate(plan, candidate);
+  }
 }

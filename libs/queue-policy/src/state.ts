@@ -39,11 +39,27 @@ export interface Change {
 }
 
 export interface Gate extends GateRef {
+  id: string;
   state: 'running' | 'passed' | 'failed';
   /** Exactly as given in `Decision.start`, not when a runner took it up. */
   startedAt: number;
   /** When the result was recorded. Absent while it runs. */
   finishedAt?: number;
+  /** The changes that a failure's output points to. This and the next two may be wrong, which only costs time. */
+  suspects?: readonly Clue[];
+  /** Its failed tests can be run alone. */
+  retestable?: boolean;
+  /** Only tests that are known to be flaky failed. Up to this many such failures of one tree count for nothing. */
+  flakeRetries?: number;
+}
+
+/** Strongest first. */
+export const clueCauses = ['named', 'like_name', 'imported', 'history'] as const;
+
+export interface Clue {
+  id: string;
+  cause: (typeof clueCauses)[number];
+  path: string;
 }
 
 /**

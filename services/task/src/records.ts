@@ -1,8 +1,8 @@
 // What the task service stores, apart from tasks themselves.
 import type { Proposal } from '@steward/api/internal/git/v1/forge';
 import type { Evidence, TestFailure } from '@steward/api/internal/task/v1/gate';
-import type { LandingChange, NewGate } from '@steward/api/internal/task/v1/queue';
 import type { Suspect } from '@steward/api/task/v1/evidence';
+import type { LandingChange, NewGate, Suspicion } from '@steward/api/internal/task/v1/queue';
 import type { HasOutbox } from '@steward/service';
 
 export const gateEndings = ['passed', 'failed', 'cancelled'] as const;
@@ -148,6 +148,7 @@ export interface QueueRecord extends QueueName, HasOutbox {
 
   order: string[];
   waiting: Record<string, string>;
+  suspicions?: Record<string, Suspicion>;
   redGateId?: string;
   fault?: string;
 }

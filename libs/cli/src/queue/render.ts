@@ -48,9 +48,14 @@ export function renderQueue(queue: Queue, answers: Why[]): string {
       'The queue is empty.',
     ),
     section('Why they wait', fields(Object.fromEntries(waiting.map((it) => [it.taskId, whyLine(it)])))),
+    section('Suspects', fields(Object.fromEntries(queue.entries.map((it) => [it.taskId, blameOf(it)])))),
     section('Being tested', renderGates(queue.gates, '')),
     section('Recent flakes', renderGates(queue.flakes, '')),
   );
+}
+
+function blameOf({ suspicion, proof }: Queue['entries'][number]): string | undefined {
+  return [suspicion, proof].filter(Boolean).join(' ') || undefined;
 }
 
 export function renderGates(gates: Gate[], whenEmpty = 'No gate has run.'): string {

@@ -8,6 +8,7 @@ import { Table } from '../parts/table';
 import { Time } from '../parts/time';
 import { useProject } from '../shell/project';
 import { useWhy, WhyLine } from '../tasks/why';
+import { Blame } from './blame';
 import { Chain, Legend } from './chain';
 import { Approve, HoldText, PullRequestText, StackedOn } from './controls';
 import { FlakyTests } from './evidence';
@@ -39,6 +40,7 @@ function Entries({ title, entries }: { title: string; entries: QueueEntry[] }) {
                 )}
               </p>
               <WhyLine why={whyOf(entry.taskId)} />
+              <Blame entry={entry} />
               {entry.fixId && (
                 <p className="quiet">
                   Its fix is <TaskLink id={entry.fixId} />

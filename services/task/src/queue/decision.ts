@@ -11,6 +11,7 @@ import { reasonsOf, summariseReasons } from '../tasks/approval-reasons';
 import { changeTasks, type Change } from '../tasks/change';
 import { asUpdate } from '../tasks/life';
 import type { Merge, TaskRecord } from '../tasks/task';
+import { describeBlame } from './blame-text';
 import { eject } from './fixes';
 import { beginLanding } from './landing';
 import { contending, inQueue, isSlotAwaited, queueChanged } from './queue';
@@ -83,6 +84,7 @@ export async function storeDecision(
         memory: decision.memory ? { json: decision.memory, gateDigest: decision.gateDigest } : undefined,
         order: decision.order,
         waiting: decision.waiting,
+        suspicions: decision.suspicions,
         redGateId: decision.redGateId,
         starvedSince: starved ? (queue.starvedSince ?? new Date()) : undefined,
         fault: undefined,
@@ -145,6 +147,7 @@ async function applyVerdict(change: Change, { target }: QueueName, verdict: Verd
       gateId,
       failure: gate?.failure ?? 'the gate failed',
       excerpt: gate?.excerpt ?? '',
+      blame: describeBlame(verdict),
       testedWith: await change.getAll(verdict.testedWith),
     });
   }

@@ -23,6 +23,7 @@ export type Failure = { target: string } & (
       excerpt: string;
       gateId?: string;
       testedWith: TaskRecord[];
+      blame?: Merge['blame'];
     }
   | Rejection
   | { status: 'rejected'; hits: NonNullable<Merge['secretHits']> }
@@ -108,6 +109,8 @@ function explain(root: TaskRecord, failure: Failure, failedTests: FailedTest[]):
     '## Output',
     fenced(failure.excerpt),
     failure.gateId && `\`steward queue log ${failure.gateId}\` has the whole log.`,
+    failure.blame &&
+      `## Why this change\n\n${fenced([failure.blame.suspicion, failure.blame.proof].filter(Boolean).join('\n'))}`,
     '## Tested with',
     failure.testedWith.length > 0
       ? fenced(failure.testedWith.map(({ _id, title }) => `${_id} ${title}`).join('\n'))

@@ -26,11 +26,11 @@ export async function eject(change: Change, task: TaskRecord, failure: Failure):
 export async function takeOut(change: Change, task: TaskRecord, failure: Failure): Promise<TaskRecord> {
   const root = task.fixes ? await change.get(task.fixes) : task;
   const detail = summarise(failure);
-  const gateId = failure.status === 'test_failed' ? failure.gateId : undefined;
+  const { gateId, blame } = failure.status === 'test_failed' ? failure : {};
   const secretHits = 'hits' in failure ? failure.hits : undefined;
   for (const failed of new Set([task, root])) {
     change.move(failed, 'eject', 'steward');
-    failed.merge = { ...present(failed.merge), status: failure.status, detail, gateId, secretHits };
+    failed.merge = { ...present(failed.merge), status: failure.status, detail, gateId, blame, secretHits };
     change.record(failed, failure.status, detail);
   }
   change.emit(task, 'merge_failed', { status: failure.status, target: failure.target });

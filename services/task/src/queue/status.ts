@@ -7,6 +7,7 @@ import { toGate } from '../gates/gate';
 import { tasksOf } from '../pull-requests/proposal';
 import { wholeGates, type GateRecord, type QueueRecord } from '../records';
 import { mergeDetailOf, type TaskRecord } from '../tasks/task';
+import { describeSuspicion } from './blame-text';
 import { lineOf, needsReview, readSubmitted, type Line, type Stewards } from './line';
 import { explainWaits, policyWaits } from './waits';
 
@@ -21,7 +22,9 @@ export async function describeQueue(
     findStewards(cluster, projectId, 'fresh'),
     store.projects.findOne({ _id: projectId }),
     store.queues.find({ projectId }).toArray(),
-    readSubmitted(store, projectId, { fields: ['title', 'fixId', 'merge.detail', 'merge.redTip'] }),
+    readSubmitted(store, projectId, {
+      fields: ['title', 'fixId', 'merge.detail', 'merge.redTip', 'merge.blame'],
+    }),
     store.gates.find({ cluster, projectId, status: 'running' }).sort({ rank: 1 }).toArray(),
     store.gates.find({ projectId, flaky: true }, newest).toArray(),
     store.gates
@@ -127,10 +130,13 @@ function entriesOf(
         fixes: task.fixes,
         fixId: task.fixId,
         stackedOn: line.get(task._id)?.on ?? [],
+        ...(status === 'test_failed' && merge.blame),
       };
       if (!isPlaced(task)) return entry;
+      const suspicion = queue?.suspicions?.[task._id];
       return {
         ...entry,
+        suspicion: suspicion && describeSuspicion(suspicion),
         position: index + 1,
         estimateMs: timeTo(index + 1),
         detail: policyWaits[queue?.waiting[task._id] ?? ''] ?? detail,

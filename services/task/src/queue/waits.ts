@@ -16,7 +16,7 @@ const setbacks: Record<string, string> = {
 export const policyWaits: Partial<Record<string, string>> = {
   conflicts_ahead: 'it conflicts with a change ahead of it, and waits for that one',
   stacked: 'it waits for a change that it is stacked on',
-  retrying: 'it failed once, and is being tried again',
+  retrying: 'it is suspected of a failure, and is being tested apart from the others',
   target_red: 'the target fails its own tests',
   no_slots: 'it waits for a gate slot',
 };

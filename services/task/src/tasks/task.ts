@@ -82,6 +82,8 @@ export interface Merge {
   approvedSecrets?: string[];
   /** The gate that decided it. */
   gateId?: string;
+  /** Why it was suspected of that gate's failure and what proved it, each as a sentence. */
+  blame?: { suspicion?: string; proof: string };
   pushRequested?: boolean;
   /** How often the origin refused it, and when it is offered again. */
   rejections?: number;

@@ -93,14 +93,19 @@ function stateFor(
         !submission.approved &&
         (!project.autoMerge || submission.sentBack || submission.guarded || guarded.has(submission.taskId)),
     })),
-    gates: gates.map(({ tree, attempt, status, startedAt, finishedAt }) => ({
-      tree,
-      attempt,
-      state: status === 'passed' || status === 'failed' ? status : 'running',
-      startedAt,
-      finishedAt,
-    })),
+    gates: gates.map(toPolicyGate),
     memory: state.memory === undefined ? undefined : (JSON.parse(state.memory) as policy.PolicyMemory),
+  };
+}
+
+function toPolicyGate({ status, suspects, ...gate }: GateRun): policy.Gate {
+  return {
+    ...gate,
+    state: status === 'passed' || status === 'failed' ? status : 'running',
+    suspects: suspects.flatMap(({ taskId: id, cause: given, path }) => {
+      const cause = policy.clueCauses.find((it) => it === given);
+      return cause ? { id, cause, path } : [];
+    }),
   };
 }
 

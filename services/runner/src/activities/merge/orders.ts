@@ -1,7 +1,7 @@
 import { present, type Init } from '@steward/api';
 import type { Link } from '@steward/api/internal/git/v1/mirror';
 import type { NewLanding, StoreDecisionRequest, Verdict } from '@steward/api/internal/task/v1/queue';
-import type { Decision, GateRef, Landing } from '@steward/queue-policy';
+import type { Decision, Ejection, GateRef, Landing } from '@steward/queue-policy';
 import type { Advice, Situation } from './consult';
 
 /** Puts the policy's advice, which speaks of trees, in terms of commits and stored gates. */
@@ -29,6 +29,9 @@ export async function toOrders(
     landing: decision.land && mayLand ? await landingOf(situation, decision.land) : undefined,
     order: decision.order,
     waiting: Object.fromEntries(decision.waiting.map(({ id, reason }) => [id, reason])),
+    suspicions: Object.fromEntries(
+      decision.waiting.flatMap(({ id, suspicion }) => (suspicion ? [[id, suspicion]] : [])),
+    ),
     redGateId: decision.targetRed && (gateId(situation, decision.targetRed, 'failed') ?? ''),
   };
 }
@@ -51,8 +54,14 @@ async function newGate(
   };
 }
 
-function gateId({ gates }: Situation, { tree, attempt }: GateRef, status: string): string | undefined {
-  return gates.find((gate) => gate.tree === tree && gate.attempt === attempt && gate.status === status)?.id;
+function gateId(
+  { gates }: Situation,
+  { tree, probeOf, attempt }: GateRef,
+  status: string,
+): string | undefined {
+  return gates.find(
+    (it) => it.tree === tree && it.probeOf === probeOf && it.attempt === attempt && it.status === status,
+  )?.id;
 }
 
 function verdictsOf(situation: Situation, { eject, passedAlone }: Decision): Init<Verdict>[] {
@@ -68,9 +77,20 @@ function verdictsOf(situation: Situation, { eject, passedAlone }: Decision): Ini
       status: ejection.reason,
       ...(ejection.reason === 'conflict'
         ? conflictVerdict(situation.chains.conflictOf(ejection.id))
-        : { gateId: gateId(situation, ejection.gate, 'failed'), testedWith: ejection.testedWith }),
+        : failureVerdict(situation, ejection)),
     })),
   ];
+}
+
+function failureVerdict(situation: Situation, ejection: Ejection & { reason: 'test_failed' }): Init<Verdict> {
+  const { gate, failures, basePass, suspicion, testedWith } = ejection;
+  return {
+    gateId: gateId(situation, gate, 'failed'),
+    failedGateIds: failures.flatMap((failure) => gateId(situation, failure, 'failed') ?? []),
+    baseGateId: gateId(situation, basePass, 'passed'),
+    suspicion,
+    testedWith,
+  };
 }
 
 function conflictVerdict(link: Link | undefined): Init<Verdict> {

@@ -1,0 +1,141 @@
+import { describe, expect, test } from '@jest/globals';
+import { GATE_MS, naming, patches, Simulator, type Settings } from './simulator.fixture';
+
+const lineups = (queue: Simulator) => queue.started.map(({ lineup }) => lineup.join(' '));
+const wholeGates = (queue: Simulator) => queue.started.filter(({ probeOf }) => !probeOf);
+const probing: Partial<Settings> = {
+  evidence: () => ({ retestable: true }),
+  duration: ({ probeOf }) => (probeOf ? GATE_MS / 20 : GATE_MS),
+};
+
+/** The mean number of gate times and of whole gates, on new queues with the bad changes in different places. */
+function cost(count: number, bad: number, settings: Partial<Settings> = {}) {
+  const seeds = 20;
+  const total = { rounds: 0, gates: 0 };
+  for (let seed = 0; seed < seeds; seed++) {
+    const all = patches(count, bad, seed);
+    const queue = new Simulator(settings).submit(...all).run();
+    expect(queue.blamed).toEqual(all.flatMap((it) => (it.bad ? it.id : [])));
+    expect(queue.landed).toHaveLength(count - bad);
+    total.rounds += queue.now / GATE_MS;
+    total.gates += wholeGates(queue).length;
+  }
+  return { rounds: total.rounds / seeds, gates: total.gates / seeds };
+}
+
+describe('the cost of a search', () => {
+  test.each([
+    ['5 in 50 with a silent gate', 50, 5, {}, 9.5, 36],
+    ['5 in 50 when the first is named', 50, 5, { evidence: (_, bad) => naming(bad.slice(0, 1)) }, 5.6, 20],
+    ['5 in 50 when all are named', 50, 5, { evidence: (_, bad) => naming(bad) }, 4.2, 17],
+    ['3 in 30 with probes', 30, 3, probing, 3.4, 12],
+    ['10 in 30', 30, 10, {}, 13, 50],
+    ['1 in 3', 3, 1, {}, 3, 6],
+    [
+      '5 in 50 when innocents are named',
+      50,
+      5,
+      { evidence: ({ lineup }) => naming(lineup.slice(-1)) },
+      20,
+      70,
+    ],
+  ])('%s', (_, count, bad, settings, rounds, gates) => {
+    const found = cost(count, bad, settings);
+    expect(found.rounds).toBeLessThanOrEqual(rounds);
+    expect(found.gates).toBeLessThanOrEqual(gates);
+  });
+
+  test.each(['like_name', 'imported', 'history'] as const)('a clue of the kind %s shortens it', (cause) => {
+    const evidence = (_, bad) => naming(bad, cause);
+    expect(cost(50, 1, { evidence }).rounds).toBeLessThan(cost(50, 1).rounds);
+  });
+});
+
+describe('suspects', () => {
+  const named: Partial<Settings> = { evidence: (_, bad) => naming(bad) };
+
+  test('good changes pass a suspect before its verdict, which says why it was suspected', () => {
+    const queue = new Simulator({ ...named, slots: 1 }).submit({ id: 'first' }).run();
+    queue.submit({ id: 'x', bad: true }, { id: 'y', bad: true }, ...patches(6)).run(5 * GATE_MS);
+    expect([queue.landed.length, queue.blamed]).toEqual([7, []]);
+    expect(queue.last!.waiting[0]).toEqual({
+      id: 'x',
+      reason: 'retrying',
+      suspicion: { cause: 'named', path: 'x.js', gateId: 'gate-1' },
+    });
+    expect(queue.run().ejected).toMatchObject([
+      { suspicion: { path: 'x.js' } },
+      { suspicion: { path: 'y.js' } },
+    ]);
+  });
+
+  test('changes that are stacked on a suspect or conflict with it do not pass it', () => {
+    const queue = new Simulator({
+      ...named,
+      flakes: ({ lineup }) => lineup.includes('a') && queue.now < 2 * GATE_MS,
+    });
+    queue.settings.evidence = () => naming(['a']);
+    queue.submit(
+      { id: 'a' },
+      { id: 'above', stackedOn: 'a' },
+      { id: 'rival', conflictsWith: 'a' },
+      { id: 'b' },
+    );
+    expect(queue.run().landed).toEqual(['b', 'a', 'above']);
+    expect(queue.ejected).toEqual([{ id: 'rival', reason: 'conflict' }]);
+  });
+
+  test.each([1, 4])('with %i slots, a stream of arrivals does not starve a verdict', (slots) => {
+    const queue = new Simulator({ ...named, slots }).submit({ id: 'x', bad: true });
+    patches(200).forEach((patch, index) => queue.at(index * 500, () => queue.submit(patch)));
+    expect(queue.run(10 * GATE_MS).blamed).toEqual(['x']);
+  });
+
+  test('the memory stays small when many changes are searched', () => {
+    const queue = new Simulator().submit(...patches(1000, 3, 1)).run(4 * GATE_MS);
+    const { batches } = queue.memory!;
+    expect(batches.length).toBeGreaterThan(0);
+    expect(JSON.stringify(batches).length).toBeLessThan(10_000);
+  });
+});
+
+describe('probes', () => {
+  test.each([
+    ['do not reproduce the failure', () => true],
+    ['fail on the target too', () => false],
+  ])('when they %s, whole gates take over', (_, probes) => {
+    const queue = new Simulator({ ...probing, probes }).submit(...patches(30, 1, 1)).run();
+    expect([queue.landed.length, queue.blamed.length]).toEqual([29, 1]);
+    expect(queue.now).toBeLessThan(7 * GATE_MS);
+  });
+
+  test('a culprit that they missed is found after the whole gate fails', () => {
+    const all = patches(30, 3, 2);
+    const queue = new Simulator(probing);
+    // As with a runner that stops at its first failure.
+    queue.settings.failedTests = (culprits) => culprits.slice(0, 1);
+    expect(queue.submit(...all).run().blamed).toEqual(all.flatMap((it) => (it.bad ? it.id : [])));
+    expect(queue.now).toBeLessThan(7 * GATE_MS);
+  });
+});
+
+describe('a known flaky test', () => {
+  const evidence = () => ({ flakeRetries: 4 });
+
+  test('is run again on the same tree, with no search and no blame', () => {
+    const queue = new Simulator({ evidence, flakes: ({ attempt }) => attempt <= 4 });
+    expect(queue.submit({ id: 'a' }, { id: 'b' }).run().landed).toEqual(['a', 'b']);
+    expect(lineups(queue)).toEqual(Array(5).fill('a b'));
+  });
+
+  test('does not excuse a change that breaks it for good', () => {
+    const queue = new Simulator({ evidence }).submit({ id: 'a' }, { id: 'x', bad: true }).run();
+    expect([queue.landed, queue.blamed]).toEqual([['a'], ['x']]);
+  });
+
+  test('does not make the target red', () => {
+    const flakes = ({ lineup, attempt }) => lineup.length === 0 && attempt <= 3;
+    const queue = new Simulator({ flakes, evidence: (_, bad) => (bad.length > 0 ? {} : evidence()) });
+    expect(queue.submit({ id: 'x', bad: true }).run(10 * GATE_MS).blamed).toEqual(['x']);
+  });
+});

@@ -1,0 +1,104 @@
+import { targetAlone } from './chain';
+import { failedBatches, readFindings, type Findings } from './findings';
+import { keyOf } from './gate-ref';
+import type { Probing } from './memory';
+import { candidateOf } from './offer';
+import { freeSlots, gate, type Plan } from './plan';
+import { idleGroups, narrow, openGroups, searchAmong } from './search';
+import type { Building } from './state';
+
+/** Whether the failed tests alone tell the tree that failed from the target. */
+function standingOf({ results }: Plan, { probeOf, mustFail, mustPass }: Probing) {
+  const [bad, good] = [keyOf({ tree: mustFail, probeOf }), keyOf({ tree: mustPass, probeOf })];
+  if (results.pass(bad) ?? results.failures(good).length > 0) return 'useless';
+  return results.pass(good) && results.failures(bad).length > 0 ? 'proven' : 'untried';
+}
+
+function endProbing(plan: Plan, { probeOf }: Probing, keepResults: boolean): void {
+  plan.memory.probing = undefined;
+  plan.memory.probed = [...plan.memory.probed, probeOf];
+  if (!keepResults) plan.batches = plan.batches.filter((batch) => batch.probeOf !== probeOf);
+}
+
+/** Reads the batches, with the probes that have proved themselves. Begins or ends a search with probes as they require. */
+export function* readWithProbes(plan: Plan, queue: readonly string[]): Building<Findings> {
+  const { memory, state } = plan;
+  const { probing } = memory;
+  const standing = probing && standingOf(plan, probing);
+  const isOutdated =
+    standing === 'untried' && ![state.baseTree, plan.land?.gate?.tree].includes(probing?.mustPass);
+  if (probing && standing === 'useless') endProbing(plan, probing, false);
+  else if (probing && isOutdated) {
+    memory.probing = undefined;
+    plan.batches = plan.batches.filter((batch) => batch.probeOf !== probing.probeOf);
+  }
+
+  const believed = (probeOf: string) => probeOf !== memory.probing?.probeOf || standing === 'proven';
+  const findings = readFindings(plan, queue, believed, false);
+  const left = (ids: readonly string[]) => unexplained(plan, queue, findings, ids);
+  if (memory.probing) {
+    if (left(memory.probing.ids).length > 0) return findings;
+    endProbing(plan, memory.probing, standing === 'proven');
+  }
+
+  // As many changes as there are slots are told apart by one round of whole gates, whose failures also count.
+  const [source] = failedBatches(plan)
+    .filter(
+      ({ batch, gate: { id, retestable } }) => !batch.probeOf && retestable && !memory.probed.includes(id),
+    )
+    .filter(({ batch }) => left(batch.ids).length > state.slots)
+    .sort((a, b) => b.batch.ids.length - a.batch.ids.length);
+  if (!source) return readFindings(plan, queue, () => true, true);
+
+  const { tree: mustFail } = yield* candidateOf(plan, queue, source.batch.ids);
+  const mustPass = plan.land?.gate?.tree ?? state.baseTree;
+  memory.probing = { probeOf: source.gate.id, ids: [...source.batch.ids], mustFail, mustPass };
+  return findings;
+}
+
+/** Those of `ids` that are neither cleared nor suspected, nor stacked on a suspect. */
+function unexplained(plan: Plan, queue: readonly string[], findings: Findings, ids: readonly string[]) {
+  const among = new Set(ids);
+  return plan.stacks
+    .supported(queue.filter((id) => !findings.suspects.has(id)))
+    .filter((id) => among.has(id) && !findings.cleared.has(id));
+}
+
+/** Searches with the failed tests alone. If that cannot go on, whole gates take over. */
+export function* planProbes(
+  plan: Plan,
+  probing: Probing,
+  queue: readonly string[],
+  findings: Findings,
+): Building<void> {
+  const { probeOf, mustFail, mustPass } = probing;
+  const { results } = plan;
+  const lacksResult = (tree: string) => {
+    const key = keyOf({ tree, probeOf });
+    return !results.pass(key) && results.failures(key).length === 0;
+  };
+  let isPossible = true;
+  if (lacksResult(mustFail)) {
+    const candidate = yield* candidateOf(plan, queue, probing.ids);
+    isPossible = candidate.tree === mustFail;
+    if (isPossible) gate(plan, { ...candidate, probeOf });
+  }
+  if (isPossible && lacksResult(mustPass)) {
+    const candidate = plan.land?.gate
+      ? yield* candidateOf(plan, queue, [])
+      : targetAlone(plan.state.baseTree);
+    isPossible = candidate.tree === mustPass;
+    if (isPossible) gate(plan, { ...candidate, probeOf });
+  }
+
+  const left = unexplained(plan, queue, findings, probing.ids);
+  const search = { ...searchAmong(queue, left, findings), probeOf };
+  if (isPossible) {
+    yield* narrow(plan, search, idleGroups(plan, search));
+    yield* openGroups(plan, search);
+    yield* narrow(plan, search);
+  }
+  const isUnderWay = [...plan.gated.values()].some((candidate) => candidate.probeOf === probeOf);
+  if (!isPossible || (!isUnderWay && freeSlots(plan) > 0))
+    endProbing(plan, probing, standingOf(plan, probing) === 'proven');
+}

@@ -1,0 +1,141 @@
+import { afterLanding, isOn, MOST_COMPANY } from './batches';
+import { afterBad } from './history';
+import { isFromClue, type Batch } from './memory';
+import { candidateOf, track } from './offer';
+import { readPassing } from './passing';
+import { blame, freeSlots, gate, landingOf, wakeBy, type Plan } from './plan';
+import type { Results } from './results';
+import type { Building } from './state';
+import { judge, type Failure } from './verdict';
+
+/**
+ * The failures that count against a change: all else in their batches has landed. `parent` is the target. An earlier
+ * one must have passed, or its own fault may have been the cause.
+ */
+function failuresOf(results: Results, batches: readonly Batch[], id: string, parent: string) {
+  return batches
+    .filter(
+      ({ probeOf, ids, base }) =>
+        !probeOf && ids.length === 1 && ids[0] === id && (base === parent || results.pass(base)),
+    )
+    .flatMap(({ tree, base, mixed, fair, landed }) =>
+      results.failures(tree).map((failed): Failure & { landed: string[] } => ({
+        gate: failed,
+        aloneOn: mixed ? undefined : base,
+        isPartial: fair.length === 0,
+        landed,
+      })),
+    );
+}
+
+/** Ejects the guilty changes at the head of the queue, and returns the rest. One behind another may yet need that one. */
+export function blameHead(plan: Plan, queue: readonly string[]): string[] {
+  const { results, state, memory } = plan;
+  const [id, ...rest] = queue;
+  if (id === undefined || plan.land?.lineup.includes(id)) return [...queue];
+  const failures = failuresOf(results, plan.batches, id, state.baseTree);
+  const verdict = judge(results, failures, state.baseTree);
+  if (verdict.outcome !== 'guilty') return [...queue];
+
+  blame(plan, id, verdict, [...new Set(failures.flatMap(({ landed }) => landed))].slice(-MOST_COMPANY));
+  memory.history = afterBad(memory.history);
+  plan.batches = plan.batches.filter(({ ids }) => !ids.includes(id));
+  const suspicion = plan.suspects.get(id);
+  if (suspicion && isFromClue(suspicion)) memory.falseLeads = 0;
+  plan.suspects.delete(id);
+  const kept = new Set(plan.stacks.supported(rest));
+  for (const other of rest) if (!kept.has(other)) plan.waiting.set(other, 'stacked');
+  return blameHead(plan, [...kept]);
+}
+
+export interface Outlook {
+  /** With the suspects. */
+  queue: readonly string[];
+  /** Without the suspects and what is stacked on them. */
+  line: readonly string[];
+  isLikelyGood: (ids: readonly string[]) => boolean;
+}
+
+/**
+ * Gates each suspect until enough failures will count against it once the line has landed. Those that hold up a landing
+ * come first.
+ */
+export function* trySuspects(plan: Plan, outlook: Outlook): Building<void> {
+  const landing = new Set(landingOf(plan));
+  const line = outlook.line.filter((id) => !landing.has(id));
+  const mayPass = readPassing(plan, outlook.queue);
+  const suspects = outlook.queue.filter((id) => plan.suspects.has(id));
+  const blocking = suspects.filter((id) => !mayPass(id, line));
+  for (const id of new Set([...blocking, ...suspects]))
+    if (freeSlots(plan) > 0) yield* trySuspect(plan, id, blocking.includes(id), { ...outlook, line });
+}
+
+/** Here `line` is without what lands now. */
+function* trySuspect(plan: Plan, id: string, isBlocking: boolean, outlook: Outlook): Building<void> {
+  const { results, state, stacks, batches } = plan;
+  const { queue, line, isLikelyGood } = outlook;
+  const landing = landingOf(plan);
+  const bases = stacks.basesOf(id).filter((base) => !landing.includes(base));
+  if (!bases.every((base) => line.includes(base))) return;
+  const before = new Set(queue.slice(0, queue.indexOf(id)));
+  const ahead = line.filter((other) => before.has(other));
+  const { failures, verdict, whole } = foresee(plan, id, outlook);
+  if (verdict.outcome === 'guilty' && !isBlocking) return;
+
+  // Alone on the target it can start at once, and lets others pass. It must also fail once with all that is ahead.
+  let company: readonly string[];
+  if (ahead.length === 0 || (bases.length === 0 && (isBlocking || failures.length === 0))) company = [];
+  else if (!isLikelyGood(ahead)) return;
+  else if (isBlocking || failures.length === 0 || failures.some(({ aloneOn }) => aloneOn)) company = ahead;
+  else if (whole) company = line;
+  else return;
+
+  const since = Math.min(...failures.map(({ gate: { startedAt } }) => startedAt));
+  const isWitnessed = hasWitness(plan, since) || (whole && plan.gated.has(whole) && isLikelyGood(line));
+  const lacksWitness = verdict.outcome === 'open' && verdict.checkParent && !isWitnessed;
+  // One of the line's gates will soon pass, and serve.
+  if (lacksWitness && line.length > 0 && !isBlocking) return;
+  const isTried = batches.some(({ trialOf, tree }) => trialOf === id && plan.gated.has(tree));
+  if (lacksWitness && line.length === 0) gate(plan, yield* candidateOf(plan, queue, []));
+  const wantsRetry = isBlocking || (verdict.outcome === 'open' && verdict.retry);
+  if (isTried || !wantsRetry || freeSlots(plan) === 0) return;
+
+  const candidate = yield* candidateOf(plan, queue, [...company, id]);
+  const { batch, isNew } = track(plan, candidate);
+  if (!results.pass(candidate.tree)) {
+    batch.trialOf = id;
+    gate(plan, candidate);
+  } else if (isNew) {
+    wakeBy(plan, state.now + 1);
+  }
+}
+
+/** How a suspect's case will stand if the line lands. `whole` is the line's tree, if that has passed or is being gated. */
+function foresee(plan: Plan, id: string, { queue, line, isLikelyGood }: Outlook) {
+  const { results, state, batches } = plan;
+  const landing = new Set(landingOf(plan));
+  const expected = new Set([...landing, ...line]);
+  const whole = batches.find(
+    (batch) =>
+      !batch.probeOf &&
+      isOn(batch, state.baseTree) &&
+      batch.ids.length === expected.size &&
+      batch.ids.every((other) => expected.has(other)) &&
+      (plan.gated.has(batch.tree) || results.pass(batch.tree)),
+  )?.tree;
+  const target = plan.land?.gate?.tree ?? state.baseTree;
+  const now = { ids: landing, order: queue, from: state.baseTree, to: target };
+  const later = { ids: new Set(line), order: queue, from: target, to: whole ?? '' };
+  const foreseen = batches
+    .filter(({ ids }) => ids.includes(id) && isLikelyGood(ids.filter((other) => other !== id)))
+    .map((batch) => afterLanding(afterLanding(batch, now), later));
+  const failures = failuresOf(results, foreseen, id, whole ?? target);
+  return { failures, verdict: judge(results, failures, whole ?? target), whole };
+}
+
+/** Whether a tree that has passed is being gated again, from this time on. */
+function hasWitness({ gated, results, state }: Plan, since: number): boolean {
+  return [...gated.keys()].some(
+    (key) => results.pass(key) && (results.running(key)?.startedAt ?? state.now) >= since,
+  );
+}
