@@ -15,7 +15,10 @@ export function conform(data: unknown, whole: JsonSchema): { data: unknown; issu
   const issues: Issue[] = [];
 
   function visit(value: unknown, given: unknown, path: Path): unknown {
-    const refuse = (message: string) => void issues.push({ path, message });
+    function refuse(message: string): unknown {
+      issues.push({ path, message });
+      return value;
+    }
     const choices = choicesOf(given);
     if (value === null && choices.some(({ type }) => type === 'null')) return null;
     const schema = choices.find((choice) => isMeant(choice, value)) ?? choices[0] ?? {};

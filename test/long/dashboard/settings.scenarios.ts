@@ -8,7 +8,7 @@ describe('settings', () => {
   test('each can be changed, a refused one saves nothing, and a reader only reads', async () => {
     const project = await stack.project();
     const { steward } = project;
-    const { page, click, sees, problemAt, inspect, visit } = await open(project);
+    const { page, click, problemAt, inspect, visit } = await open(project);
     const fill = (label: string, text: string) => page.getByLabel(label, { exact: true }).fill(text);
 
     await page.keyboard.type('g,');

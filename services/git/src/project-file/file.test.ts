@@ -22,8 +22,9 @@ const keys = jsonSchemaOf(settingsSection.shape.settings).properties as Record<s
 function applied(text: string, to = project) {
   const file = readProjectFile(text, schema);
   const parsed = parseFields(settingsSection, file.data);
-  if ('issues' in parsed) return void file.refuse(parsed.issues);
-  return describeSettings(applySettings(cipher, to, changeTo(to, parsed.values.settings)));
+  if ('issues' in parsed) file.refuse(parsed.issues);
+  const settings = 'values' in parsed ? parsed.values.settings : undefined;
+  return describeSettings(applySettings(cipher, to, changeTo(to, settings)));
 }
 
 describe('every setting of the API', () => {
@@ -44,7 +45,7 @@ describe('every setting of the API', () => {
     const comesBack = (value, to) => {
       try {
         return (
-          JSON.stringify(applied(writeYaml({ settings: { [key]: value } }), to)![key]) ===
+          JSON.stringify(applied(writeYaml({ settings: { [key]: value } }), to)[key]) ===
           JSON.stringify(value)
         );
       } catch {
@@ -60,7 +61,7 @@ describe('every setting of the API', () => {
 
 test('an export is no change, whatever its text', () => {
   const text = fc.string({
-    unit: fc.constantFrom(...'a1 #:-"\'\\\n\r\t\u00a0\u2028\ufeff!&*|>é'),
+    unit: fc.constantFrom(...'a1 #:-"\'\\\n\r\t\u00a0\u2028\ufeff!&*|>é'.split('')),
     minLength: 1,
   });
   fc.assert(

@@ -54,7 +54,7 @@ export function changeTo(record: ProjectRecord, parsed: Mapping = {}): SettingsC
           ]
         : [[name, value]],
     ),
-  ) as SettingsChange;
+  );
 }
 
 /** `sections` is the registry's. */

@@ -36,9 +36,8 @@ export const removalFeature: Feature = (context) => {
     for (const project of projects) if (unknown.includes(project.id)) await removeFromDisk(context, project);
   });
   // The sweep reports a failure.
-  runtime.bus.listen(
-    ['project_removed'],
-    (event) => event.cluster === cluster && sweep().catch(() => undefined),
-  );
+  runtime.bus.listen(['project_removed'], (event) => {
+    if (event.cluster === cluster) sweep().catch(() => undefined);
+  });
   return { sweep };
 };
