@@ -77,6 +77,10 @@ describe('package.json', () => {
     expect(merge('package.json', '{}', '{"b": 1}', text)).toBeUndefined();
   });
 
+  test('a file that is nested too deeply to read is a conflict, and not a fault', () => {
+    expect(merge('package.json', '{}', '{"b": 1}', `{"a": ${'['.repeat(100_000)}`)).toBeUndefined();
+  });
+
   test('edits of different keys all arrive', () => {
     const keys = fc.uniqueArray(fc.oneof(fc.string(), fc.constant('__proto__')));
     const edit = fc.constantFrom('keep', 'ours+', 'ours-', 'ours~', 'theirs+', 'theirs-', 'theirs~');
@@ -148,6 +152,12 @@ describe('TOML', () => {
       python('["a", "c"]'),
       python('["a", \'b\']'),
       python('["a", \'b\', "c"]'),
+    ],
+    [
+      'below a banner',
+      ...[[], ['"b",'], ['"c",'], ['"b",', '"c",']].map((more) =>
+        tall('"A",', '#'.repeat(80), '"a1",', ...more),
+      ),
     ],
     ['in an empty list', python('[]'), python('["b"]'), tall('"a",'), tall('"a",', '"b",')],
   ])('requirements %s are merged by name', (_, base, ours, theirs, merged) => {

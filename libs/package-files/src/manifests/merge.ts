@@ -23,7 +23,8 @@ export function mergeManifest(path: string, sides: Sides<Uint8Array>): Buffer | 
   try {
     return writeText(sides, merge(mapSides(sides, readText)));
   } catch (error) {
-    if (error instanceof Conflict) return undefined;
+    // A file that is nested too deeply overflows the stack.
+    if (error instanceof Conflict || error instanceof RangeError) return undefined;
     throw error;
   }
 }

@@ -12,7 +12,7 @@ interface Item {
 }
 
 const LIST = /^([^=]*=\s*\[)([ \t]*#.*)?([^]*)(\][ \t]*(?:#.*)?\n)$/;
-const TOKEN = /[ \t]*#.*|"(?:[^"\\\n]|\\.)*"|'[^'\n]*'|\{[^}\n]*\}|\n|[^\s,]/g;
+const TOKEN = /[ \t]*#.*|"(?:[^"\\\n]|\\.)*"|'[^'\n]*'|\{[^}\n]*\}|\n|\S/g;
 
 /** The name in a requirement such as `Foo_Bar[extra]>=1`, in its normal form. */
 export function requirementName(requirement: string): string {
@@ -44,11 +44,13 @@ function readList(text: string) {
   const items: Item[] = [];
   let above: string[] = [];
   let onLine: Item | undefined;
+  let endsInComma = true;
   for (const token of body.match(TOKEN) ?? []) {
     if (token === '\n') onLine = undefined;
+    else if (token === ',') endsInComma = true;
     else if (!token.trimStart().startsWith('#')) {
       items.push((onLine = { above, value: token.length > 1 ? token : conflict(), beside: '' }));
-      above = [];
+      [above, endsInComma] = [[], false];
     } else if (onLine) onLine.beside = token;
     else above.push(token.trim());
   }
@@ -57,6 +59,6 @@ function readList(text: string) {
     items: keyed(items, ({ value }) => (value.startsWith('{') ? value : requirementName(value.slice(1)))),
     /** Unset for a list on one line. */
     indent: body.includes('\n') ? (/\n([ \t]*)\S/.exec(body)?.[1] ?? '    ') : undefined,
-    endsInComma: items.length === 0 || /,\s*(#.*\s*)*$/.test(body),
+    endsInComma,
   };
 }

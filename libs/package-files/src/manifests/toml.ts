@@ -15,6 +15,8 @@ interface Section {
   statements: Map<string, Statement>;
 }
 
+/** A statement ends at the first line with which it parses, and each try reads all of it. */
+const MOST_TRIES = 100;
 const KEY = /^\s*((?:"(?:[^"\\]|\\.)*"|'[^']*'|[^="'])+)=/;
 
 /** Merges `pyproject.toml` or `Cargo.toml` statement by statement, and checks the text against a merge of the values. */
@@ -60,13 +62,14 @@ function mergeStatement(sides: Sides<Statement | undefined>, path: string): Stat
 
 function readSections(text: string): { sections: Map<string, Section>; end: string } {
   const found = [{ header: { key: '', above: '', text: '' }, list: [] as Statement[] }];
-  let [above, open] = ['', ''];
+  let [above, open, tries] = ['', '', 0];
   for (const line of text.replace(/\n?$/, '\n').match(/[^\n]*\n/g) ?? []) {
     if (!open && /^\s*(#|$)/.test(line)) {
       above += line;
       continue;
     }
-    const mayEnd = !open || /[\]}]|"""|'''/.test(line);
+    const mayEnd = !open || /([\]}]|"""|''')\s*(#|$)/.test(line);
+    if (mayEnd && ++tries > MOST_TRIES) conflict();
     open += line;
     if (!mayEnd || !tryParse(open)) continue;
     const header = /^\s*\[(.*?)\]\s*(#.*)?\n$/.exec(open)?.[1];
@@ -74,7 +77,7 @@ function readSections(text: string): { sections: Map<string, Section>; end: stri
     const statement = { key, above, text: open };
     if (header === undefined) found.at(-1)?.list.push(statement);
     else found.push({ header: statement, list: [] });
-    [above, open] = ['', ''];
+    [above, open, tries] = ['', '', 0];
   }
   const sections = found.map(({ header, list }) => ({ header, statements: keyed(list, ({ key }) => key) }));
   return { sections: keyed(sections, ({ header }) => header.key), end: above + open };

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import { NotFoundError, present, UnavailableError } from '@steward/api';
 import type { Forecast } from '@steward/api/internal/git/v1/conflict';
@@ -120,13 +121,20 @@ export function conflictSweep(context: Context): () => Promise<void> {
       await store.tasks.updateOne({ _id: taskId, status: read.status }, { $set: { touched: paths } });
   }
 
+  const running = new Set<string>();
   return async () => {
-    for (const projectId of await store.tasks.distinct('projectId', { $or: [active, shown] })) {
-      await sweepProject(projectId).catch((err: unknown) => {
-        // An outage is not one project's, and the caller reports it once.
-        if (err instanceof UnavailableError) throw err;
-        log.warn({ err, projectId }, 'conflicts between tasks could not be looked for');
+    const projects = await store.tasks.distinct('projectId', { $or: [active, shown] });
+    const sweeps = projects
+      .filter((projectId) => !running.has(projectId))
+      .map(async (projectId) => {
+        running.add(projectId);
+        await sweepProject(projectId).catch((err: unknown) => {
+          const level = err instanceof UnavailableError ? 'debug' : 'warn';
+          log[level]({ err, projectId }, 'conflicts between tasks could not be looked for');
+        });
+        running.delete(projectId);
       });
-    }
+    // One slow project must not delay the warnings of the others.
+    await Promise.race([Promise.all(sweeps), sleep(FORECAST_MS, undefined, { ref: false })]);
   };
 }

@@ -6,6 +6,8 @@ import { LOOK_AHEAD, startableTasks, type Scope, type Startable } from './starta
 
 /** After this many have started before it, a task that would collide has its turn. */
 const MOST_PASSED_OVER = 10;
+const READ_LENGTH = 8000;
+const LONGEST_PATH = 200;
 const MOST_NAMED = 50;
 const MOST_SUBMITTED = 300;
 const LOCKS_TIMEOUT_MS = 500;
@@ -15,8 +17,9 @@ type Waiting = Pick<TaskRecord, '_id' | (typeof fields)[number]>;
 
 /** What a waiting task is likely to change: its `files`, its saved work, and the paths in its text. */
 export function likelyPaths({ title, description, files, touched = [] }: Waiting): string[] {
-  const named = `${title} ${description}`
+  const named = `${title} ${description.slice(0, READ_LENGTH)}`
     .split(/[\s`'"<>(),;]+/)
+    .filter(({ length }) => length <= LONGEST_PATH)
     .map((word) => word.replace(/(:\d+)*[.:!?]?$/, ''))
     .filter((word) => /^[\w.@][\w.@/-]*$/.test(word) && /\w\/|\w\.[a-z]\w*$/i.test(word))
     .slice(0, MOST_NAMED)
