@@ -82,6 +82,11 @@ export async function openDashboard(
       }
       faults.push(...(await seriousAxeFindings(page)).map((it) => `${name}: ${it}`));
     },
+    /** As `visit` without loading the page again, and until each read of the view has had its first answer. */
+    follow: async (path: string) => {
+      await page.evaluate(goAndRead, `/projects/${project}/${path}`);
+      await page.locator('[aria-busy]').first().waitFor({ state: 'detached' });
+    },
     visit: async (path: string) => {
       await page.goto(`${origin}/projects/${project}/${path}`);
       await page.getByRole('heading', { level: 1 }).waitFor();
@@ -90,8 +95,26 @@ export async function openDashboard(
   };
 }
 
+/** Runs in the page, where a read that is cut off settles too. */
+async function goAndRead(address: string) {
+  const [reads, plainFetch] = [new Map<string, Promise<unknown>>(), fetch];
+  globalThis.fetch = (path, init) => {
+    const [key, answer] = [`${path as string} ${(init?.body as Uint8Array | undefined)?.join()}`, plainFetch(path, init)];
+    if (!reads.has(key)) reads.set(key, answer.then((it) => it.clone().arrayBuffer()));
+    return answer;
+  };
+  history.pushState(null, '', address);
+  dispatchEvent(new PopStateEvent('popstate'));
+  for (let seen = -1; seen < reads.size; ) {
+    seen = reads.size;
+    await Promise.allSettled(reads.values());
+    await new Promise((resolve) => requestAnimationFrame(() => requestIdleCallback(resolve, { timeout: 500 })));
+  }
+  globalThis.fetch = plainFetch;
+}
+
 export async function seriousAxeFindings(page: Page): Promise<string[]> {
-  await page.evaluate(axe.source);
+  if (await page.evaluate('!window.axe')) await page.evaluate(axe.source);
   const { violations } = await page.evaluate<axe.AxeResults>('axe.run({ resultTypes: ["violations"] })');
   return violations.flatMap(({ id, impact, nodes }) =>
     impact === 'serious' || impact === 'critical' ? `${id}: ${nodes[0]?.html}` : [],

@@ -28,6 +28,10 @@ const views = [
   'knowledge/ledger',
   'knowledge/errors',
   'knowledge/channels',
+  'settings',
+  'settings/secrets',
+  'settings/file',
+  'settings/project',
 ];
 
 test('a task is created by keyboard, edited, and seen to land, with its diff, transcript and gate log', async () => {
@@ -235,10 +239,9 @@ test('no view, empty or full, light or dark, has a serious axe finding or is wid
   const controls = [];
 
   for (const [round, project, paths, options] of rounds) {
-    const { page, visit, inspect } = await open(project, options);
+    const { page, follow, inspect } = await open(project, options);
     for (const [index, path] of paths.entries()) {
-      await visit(path);
-      await page.waitForLoadState('networkidle');
+      await follow(path);
       await inspect(
         `${round as string}-${String(index).padStart(2, '0')}-${path.replace(/\W+/g, '-') as string}`,
       );

@@ -18,7 +18,7 @@ export const sections: { title: string; icon: IconName; path: string; key: strin
 const shortcuts = [
   ...sections.map(({ key, title }) => [`g ${key}`, title]),
   ['/', 'Search'],
-  ['n', 'New task, or whatever else the view makes'],
+  ['n', 'New task, or in the queue a branch to submit'],
   ['Ctrl Enter', 'Submit a form'],
   ['Esc', 'Close a form, and keep its draft'],
   ['?', 'This list'],

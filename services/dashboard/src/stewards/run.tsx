@@ -120,6 +120,12 @@ function RunView({ run }: { run: Run }) {
                 </span>
               ),
             }}
+            sorts={{
+              Kind: ({ kind }) => kind,
+              Where: ({ file, line = 0, runner }) => (file ? `${file}:${line}` : runner),
+              Task: ({ taskId }) => taskId,
+              Action: ({ action }) => action,
+            }}
             empty={null}
           />
         </Card>
