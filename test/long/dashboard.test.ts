@@ -232,9 +232,10 @@ test('no view, empty or full, light or dark, has a serious axe finding or is wid
   const [empty, busy] = [await stack.project(), await busyProject(stack)];
   const { token } = await busy.steward.createToken({ role: 'reader' });
   const rounds = [
-    ['empty', empty, views, {}],
+
     ['light', busy, [...views, ...busy.pages], {}],
     ['dark', busy, [...views, ...busy.pages], { colorScheme: 'dark', token }],
+    ['empty', empty, views, {}],
   ];
   const controls = [];
 
