@@ -99,16 +99,25 @@ export async function openDashboard(
 async function goAndRead(address: string) {
   const [reads, plainFetch] = [new Map<string, Promise<unknown>>(), fetch];
   globalThis.fetch = (path, init) => {
-    const [key, answer] = [`${path as string} ${(init?.body as Uint8Array | undefined)?.join()}`, plainFetch(path, init)];
-    if (!reads.has(key)) reads.set(key, answer.then((it) => it.clone().arrayBuffer()));
+    const [key, answer] = [
+      `${path as string} ${(init?.body as Uint8Array | undefined)?.join()}`,
+      plainFetch(path, init),
+    ];
+    if (!reads.has(key))
+      reads.set(
+        key,
+        answer.then((it) => it.clone().arrayBuffer()).catch(() => undefined),
+      );
     return answer;
   };
   history.pushState(null, '', address);
   dispatchEvent(new PopStateEvent('popstate'));
-  for (let seen = -1; seen < reads.size; ) {
+  for (let seen = -1; seen < reads.size;) {
     seen = reads.size;
-    await Promise.allSettled(reads.values());
-    await new Promise((resolve) => requestAnimationFrame(() => requestIdleCallback(resolve, { timeout: 500 })));
+    await Promise.all(reads.values());
+    await new Promise((resolve) =>
+      requestAnimationFrame(() => requestIdleCallback(resolve, { timeout: 500 })),
+    );
   }
   globalThis.fetch = plainFetch;
 }

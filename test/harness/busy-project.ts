@@ -130,6 +130,7 @@ export async function busyProject(stack: Stack) {
     `tasks/${landed.id}?show=transcript`,
     `tasks/${tax.id}?show=handoffs`,
     `tasks/${ejected.id}?show=gate_log`,
+    `tasks/${ejected.id}/review`,
     `tasks/${discount.id}`,
     `tasks/plans/${plan.id}`,
     `queue/${gate!.id}`,

@@ -10,6 +10,7 @@ for (const name of readdirSync(new URL('dashboard', import.meta.url)).sort())
 
 const views = [
   'overview',
+  'overview/events',
   'tasks',
   'tasks/list',
   'tasks/plans',
@@ -232,7 +233,6 @@ test('no view, empty or full, light or dark, has a serious axe finding or is wid
   const [empty, busy] = [await stack.project(), await busyProject(stack)];
   const { token } = await busy.steward.createToken({ role: 'reader' });
   const rounds = [
-
     ['light', busy, [...views, ...busy.pages], {}],
     ['dark', busy, [...views, ...busy.pages], { colorScheme: 'dark', token }],
     ['empty', empty, views, {}],

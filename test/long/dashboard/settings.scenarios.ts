@@ -82,7 +82,7 @@ describe('settings', () => {
     expect(await readFile(await download.path(), 'utf8')).toBe((await steward.exportProject()).yaml);
     const typed = '\uFEFFsettings:\r\n  stratgy: merge\r\n';
     await page
-      .getByLabel('Choose a file')
+      .locator('[type=file]')
       .setInputFiles({ name: 'a.yaml', mimeType: 'text/plain', buffer: Buffer.from(typed, 'utf16le') });
     await sees('Kept as a draft');
     await click('Show the difference');

@@ -64,7 +64,7 @@ function AgentView({ agent }: { agent: Agent }) {
           {isInteractive(agent) && <Composer channel={`@${name}`} before={isRunning ? undefined : start} />}
         </Card>
         <Card title="Details">
-          <p className="quiet why">{why?.reasons.join(' ')}</p>
+          <p className="quiet reasons">{why?.reasons.join(' ')}</p>
           <Facts
             values={{
               Purpose: seen?.purpose,

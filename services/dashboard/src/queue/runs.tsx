@@ -7,6 +7,7 @@ import { LIVE_MS } from '../api/queries';
 import { TaskLink, TaskLinks, To } from '../parts/links';
 import { Empty, Loaded } from '../parts/page';
 import { Time, took } from '../parts/time';
+import { FailedTests } from './evidence';
 import { GateBadge } from './gates';
 import { GateLog } from './log';
 
@@ -67,6 +68,7 @@ function RunLog({
           {gate.attempt > 1 && ` · attempt ${gate.attempt} on the same tree`}
         </p>
         {gate.failure && <p className="problem">{gate.failure}</p>}
+        <FailedTests gate={gate} />
         {isOpen && <GateLog gate={gate} />}
       </div>
     </details>
@@ -88,7 +90,7 @@ export function TaskGates({ task: { id, projectId, fixes: root = id } }: { task:
             <Empty title="No gate has run">The project’s tests run on each change before it lands.</Empty>
           );
         const key = [
-          runs.findLast(({ gate }) => gate.status === 'failed'),
+          runs.findLast(({ gate }) => gate.status === 'failed' && !gate.probeOf),
           runs.findLast(({ gate }) => gate.status !== 'cancelled'),
         ];
         return runs.map((run, index) => (

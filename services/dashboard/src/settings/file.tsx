@@ -1,13 +1,11 @@
 import type { ApplyProjectResponse } from '@steward/api/git/v1/project_file';
-import { decode } from '@steward/text';
-import { use, useState } from 'react';
+import { useState } from 'react';
 import { api } from '../api/api';
 import { SLOW_MS, useRead } from '../api/queries';
 import { Action } from '../parts/action';
 import { download } from '../parts/download';
-import { Field, FormContext } from '../parts/field';
+import { Field } from '../parts/field';
 import { Form } from '../parts/form';
-import { notify } from '../parts/notices';
 import { Card, Loaded } from '../parts/page';
 import { useDraft } from '../parts/draft';
 import { useMayAct } from '../shell/visitor';
@@ -39,33 +37,14 @@ function Export({ project }: { project: string }) {
               <pre>{yaml}</pre>
             </details>
             <div className="row end">
-              <button onClick={() => download('steward.yaml', yaml)}>Download</button>
+              <button data-reads onClick={() => download('steward.yaml', yaml)}>
+                Download
+              </button>
             </div>
           </div>
         )}
       </Loaded>
     </Card>
-  );
-}
-
-/** Fills the form's text area. */
-function Picker() {
-  const { edit } = use(FormContext);
-  async function read(file: File) {
-    const text = decode(new Uint8Array(await file.arrayBuffer())).replace(/\r\n?/g, '\n');
-    const line = text.split('\n').findIndex((it) => it.includes('\uFFFD') || it.includes('\0')) + 1;
-    if (line) notify(`Line ${line} of ${file.name} is not valid UTF-8 or UTF-16. Save it as UTF-8.`, 'bad');
-    else edit('yaml', text, '', false);
-  }
-  return (
-    <label>
-      Choose a file
-      <input
-        type="file"
-        accept=".yaml,.yml,.json"
-        onChange={({ target }) => target.files?.[0] && void read(target.files[0])}
-      />
-    </label>
   );
 }
 
@@ -117,8 +96,7 @@ function Apply({ project }: { project: string }) {
             });
           }}
         >
-          <Picker />
-          <Field name="yaml" label="YAML" rows={10} required code />
+          <Field name="yaml" label="YAML" rows={10} required code file />
           <Field
             name="prune"
             type="checkbox"

@@ -174,13 +174,13 @@ export function TaskPage() {
                     <pre>{task.commitMessage}</pre>
                   </Card>
                 )}
-                <Messages task={task} />
                 <Segments name="show" label="Part of the task" options={Object.keys(parts)} />
                 <div className="card">
                   <Part task={task} />
                 </div>
               </div>
               <div className="stack">
+                <Messages task={task} />
                 <Claim task={task} />
                 <Card title="Details">
                   <Details task={task} />
