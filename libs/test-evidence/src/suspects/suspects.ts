@@ -8,7 +8,7 @@ export interface ChangedPaths {
   paths: string[];
 }
 
-export interface Suspect {
+interface Suspect {
   taskId: string;
   cause: 'named' | 'like_name' | 'imported';
   path: string;

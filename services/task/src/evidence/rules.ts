@@ -9,7 +9,7 @@ const WRONG_BLAME = 1 / 1000;
 const [FEWEST_RETRIES, MOST_RETRIES] = [3, 10];
 
 type Flakes = NonNullable<TestHistory['flakes']>;
-export type MendTask = Pick<TaskRecord, 'status' | 'resolution' | 'closedAt'>;
+type MendTask = Pick<TaskRecord, 'status' | 'resolution' | 'closedAt'>;
 
 /** Whether a pass of the same tree would show these tests to be flaky, and not that the environment was broken. */
 export function mayBeFlakes({ tests, anyPassed }: Pick<Evidence, 'tests' | 'anyPassed'>): boolean {

@@ -26,7 +26,10 @@ export async function probe(
   let evidence: Evidence | undefined;
 
   const { gate } = await withGateWorkspace(context, job, async (shell, checkout) => {
-    const unreproduced = (why: string) => (say(why), { output: '', durationMs: 0 });
+    const unreproduced = (why: string) => {
+      say(why);
+      return { output: '', durationMs: 0 };
+    };
     const { tests: listed, durationMs } = await asked;
     const before = filesIn(checkout.path);
     const tests = presentIn(before, listed);
@@ -42,7 +45,10 @@ export async function probe(
       command,
       env: { ...shell.env, STEWARD_FAILED_TESTS: list },
       timeoutMs: Math.min(durationMs, settings.testTimeoutMs),
-      onOutput: (text) => (onOutput?.(text), reader.write(text)),
+      onOutput(text) {
+        onOutput?.(text);
+        reader.write(text);
+      },
     });
     signal.throwIfAborted();
     // A detected command may be several, so only its output tells how it went.

@@ -39,12 +39,18 @@ export async function testCandidate(context: Context, job: GateJob) {
     context,
     job,
     async (shell, checkout) => {
-      const onOutput = (text: string) => (job.onOutput?.(text), reader.write(text));
+      const onOutput = (text: string) => {
+        job.onOutput?.(text);
+        reader.write(text);
+      };
       const result = await runTests({ ...shell, onOutput }, job);
       if (result.failure !== undefined) await examine(checkout, result.outcome);
       return result;
     },
-    ({ output }, checkout) => (reader.write(output), examine(checkout, 'not-begun')),
+    ({ output }, checkout) => {
+      reader.write(output);
+      return examine(checkout, 'not-begun');
+    },
   );
   return { ...steps, evidence };
 }
