@@ -3,3 +3,4 @@ export { rolePrompt, systemPrompt, type Part } from './system';
 export { MOST_BLOCKERS, taskPrompt } from './task';
 export { diagnosisPrompt, prosePrompt, stepPrompt } from './run';
 export { describeMessages, messagesForNewcomer } from './messages';
+export { fenced } from './markdown';

@@ -19,10 +19,10 @@ export function quoted(text: string): string {
 }
 
 /** Sets a text apart as it is. Nothing in it can close the fence. */
-export function fenced(text: string): string {
+export function fenced(text: string, language = ''): string {
   const longest = (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
   const fence = '`'.repeat(longest + 1);
-  return `${fence}\n${text.trimEnd()}\n${fence}`;
+  return `${fence}${language}\n${text.trimEnd()}\n${fence}`;
 }
 
 export function shortened(text: string, most: number): string {

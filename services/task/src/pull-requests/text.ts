@@ -1,5 +1,5 @@
 import { withoutCiSkips } from '@steward/forge';
-import { fenced } from '../queue/fix-text';
+import { fenced } from '@steward/prompts';
 import type { LandingRecord } from '../records';
 import type { Change } from '../tasks/change';
 import type { TaskRecord } from '../tasks/task';

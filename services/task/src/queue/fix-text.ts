@@ -1,3 +1,4 @@
+import { fenced } from '@steward/prompts';
 import type { FailedTest } from '@steward/api/task/v1/evidence';
 import type { LineComment } from '@steward/api/task/v1/task';
 import type { Merge, TaskRecord } from '../tasks/task';
@@ -125,10 +126,4 @@ export function listTests(tests: FailedTest[]): string {
     .map(({ file, name }) => [file, name].filter(Boolean).join(': ').replace(/\s+/g, ' ').slice(0, 500));
   const more = tests.length - lines.length;
   return fenced([...lines, ...(more > 0 ? [`and ${more} more`] : [])].join('\n'));
-}
-
-export function fenced(text: string, language = ''): string {
-  const longest = (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
-  const fence = '`'.repeat(longest + 1);
-  return `${fence}${language}\n${text.trimEnd()}\n${fence}`;
 }
