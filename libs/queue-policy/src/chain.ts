@@ -1,10 +1,14 @@
 import type { Stacks } from './stacks';
 import type { Building, Link, QueueState } from './state';
 
+/** The lineups that this decision has had built, by their first change. */
+export type BuiltChains = Map<string, Link[][]>;
+
 /** The part of a plan that building needs. */
 interface Plan {
   readonly state: QueueState;
   readonly stacks: Stacks;
+  readonly built: BuiltChains;
 }
 
 /** `stacked`: it was left out, since a change that it is stacked on was not built ahead of it. */
@@ -28,18 +32,27 @@ export function targetAlone(baseTree: string): Candidate {
   return { tree: baseTree, links: [], depth: 0 };
 }
 
-function* linksOf(lineup: string[]): Building<Link[]> {
-  const links = lineup.length > 0 ? yield lineup : [];
+/** Each build is a call to another service, so the start of an earlier lineup is not asked for again. */
+function* linksOf({ built }: Plan, lineup: string[]): Building<Link[]> {
+  const [first] = lineup;
+  if (first === undefined) return [];
+  const earlier = built.get(first) ?? [];
+  const known = earlier.find((links) => lineup.every((id, index) => links[index]?.id === id));
+  if (known) return known.slice(0, lineup.length);
+
+  const links = yield lineup;
   if (links.length !== lineup.length || links.some((link, index) => link.id !== lineup[index])) {
     throw new Error(`A lineup of ${lineup.length} changes needs one link for each, in the same order`);
   }
+  built.set(first, [...earlier, links]);
   return links;
 }
 
 /** A change holds the commits of those beneath it, so it is only ever built on top of them. */
-function* stepsOf({ stacks }: Plan, lineup: string[]): Building<Step[]> {
+function* stepsOf(plan: Plan, lineup: string[]): Building<Step[]> {
+  const { stacks } = plan;
   for (let asked = stacks.supported(lineup); ;) {
-    const links = new Map((yield* linksOf(asked)).map((link) => [link.id, link]));
+    const links = new Map((yield* linksOf(plan, asked)).map((link) => [link.id, link]));
     const kept = asked.filter((id) =>
       stacks.basesOf(id).every((base) => links.get(base)?.outcome === 'built'),
     );

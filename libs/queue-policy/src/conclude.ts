@@ -27,7 +27,7 @@ export function conclude(plan: Plan, queue: readonly Change[]): Decision {
   const staying = queue.filter(({ id }) => !ejected.has(id));
   const leaving = new Set([...passedAlone, ...(land?.lineup ?? [])]);
   const waiting = staying.flatMap(({ id }): Wait[] => {
-    const reason = plan.waiting.get(id) ?? (state.slots === 0 ? 'no_slots' : undefined);
+    const reason = reasonToWait(plan, id);
     const suspicion = reason === 'retrying' ? plan.suspects.get(id) : undefined;
     return reason && !leaving.has(id) ? [{ id, reason, ...(suspicion && { suspicion }) }] : [];
   });
@@ -51,6 +51,12 @@ export function conclude(plan: Plan, queue: readonly Change[]): Decision {
       reportedFlakes: results.flakes.map(nameOf),
     },
   };
+}
+
+/** Only a target that reports `no_slots` is given a share of the slots that other targets hold. */
+function reasonToWait({ waiting, state }: Plan, id: string): Wait['reason'] | undefined {
+  const reason = waiting.get(id);
+  return state.slots === 0 && (reason === undefined || reason === 'retrying') ? 'no_slots' : reason;
 }
 
 /**

@@ -85,6 +85,32 @@ describe('suspects', () => {
     expect(queue.ejected).toEqual([{ id: 'rival', reason: 'conflict' }]);
   });
 
+  test('a suspect is not blamed while a change that it may need waits for a culprit ahead', () => {
+    const queue = new Simulator(named);
+    queue.submit({ id: 'x', bad: true }, { id: 'rival', conflictsWith: 'x' }, { id: 'a', needs: 'rival' });
+    expect([queue.run().landed, queue.blamed]).toEqual([['rival', 'a'], ['x']]);
+  });
+
+  test('a change that is stacked on a suspect keeps its place', () => {
+    const flakes = ({ lineup, attempt }) => lineup.join() === 'a' && attempt === 1;
+    const queue = new Simulator({ flakes, duration: (_, passes) => (passes ? GATE_MS : GATE_MS / 10) });
+    queue.submit({ id: 'first' }).run().submit({ id: 'a' });
+    queue.at(1.2 * GATE_MS, () => queue.submit({ id: 'above', stackedOn: 'a' }, { id: 'b', needs: 'above' }));
+    expect(queue.run().landed).toEqual(['first', 'a', 'above', 'b']);
+  });
+
+  test('a culprit is blamed though the changes behind it undo each other', () => {
+    const queue = new Simulator().submit({ id: 'x', bad: true }, { id: 'a' });
+    queue.submit({ id: 'b', stackedOn: 'a', undoes: 'a' }).run(20 * GATE_MS);
+    expect([queue.landed, queue.blamed]).toEqual([['a', 'b'], ['x']]);
+  });
+
+  test('a suspect without a slot says so, which claims one from the other targets', () => {
+    const queue = new Simulator().submit({ id: 'x', bad: true });
+    queue.at(GATE_MS, () => (queue.settings.slots = 0));
+    expect(queue.run().last!.waiting).toMatchObject([{ id: 'x', reason: 'no_slots' }]);
+  });
+
   test.each([1, 4])('with %i slots, a stream of arrivals does not starve a verdict', (slots) => {
     const queue = new Simulator({ ...named, slots }).submit({ id: 'x', bad: true });
     patches(200).forEach((patch, index) => queue.at(index * 500, () => queue.submit(patch)));
@@ -97,6 +123,22 @@ describe('suspects', () => {
     expect(batches.length).toBeGreaterThan(0);
     expect(JSON.stringify(batches).length).toBeLessThan(10_000);
   });
+});
+
+test('a decision has no lineup built twice', () => {
+  const queue = new Simulator().submit(...patches(20)).run();
+  expect(Math.max(...queue.builds)).toBe(1);
+});
+
+test('a red target claims a slot from the other targets only while it has something to gate', () => {
+  const queue = new Simulator()
+    .push({ id: 'breakage', bad: true })
+    .submit({ id: 'a' })
+    .run(10 * GATE_MS);
+  queue.settings.slots = 0;
+  expect(queue.run(10 * GATE_MS).last!.waiting).toEqual([{ id: 'a', reason: 'target_red' }]);
+  queue.submit({ id: 'repair', repairs: 'breakage' }).run(10 * GATE_MS);
+  expect(queue.last!.waiting).toContainEqual({ id: 'repair', reason: 'no_slots' });
 });
 
 describe('probes', () => {

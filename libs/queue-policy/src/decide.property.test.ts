@@ -30,6 +30,7 @@ const scenario = fc.record({
   evidence: fc.constantFrom('none', 'first', 'all', 'hostile'),
   probes: fc.constantFrom('none', 'true', 'always_fail', 'always_pass', 'random'),
   refusals: fc.constantFrom(0, 0.3),
+  isEager: fc.boolean(),
   losses: fc.array(time, { maxLength: 4 }),
   slotChanges: fc.array(fc.tuple(time, fc.nat(6)), { maxLength: 3 }),
   pushes: fc.array(time, { maxLength: 3 }),
@@ -84,6 +85,7 @@ function prepare(given: Scenario): Simulator {
     ...evidenceOf(given),
     slots: given.slots,
     maxBatch: given.maxBatch,
+    isEager: given.isEager,
     duration: () => Math.round(GATE_MS * (1 + given.jitter * (2 * random() - 1))),
     refusesPush: () => random() < given.refusals,
     // Two flakes cannot be told from a bad change, so a change meets one at most.
@@ -173,29 +175,37 @@ test('an outage of the environment blames nobody, and the queue recovers by itse
   );
 });
 
+test('while landings are held, the gates come to rest', () => {
+  fc.assert(
+    fc.property(scenario, time, (given, heldAt) => {
+      const queue = prepare(given);
+      queue.at(heldAt, () => (queue.holdsLandings = true));
+      queue.run().holdsLandings = false;
+      expectFairVerdicts(given, queue.run());
+    }),
+    { seed, numRuns: 50 },
+  );
+});
+
 test('a change that needs one ahead of it lands, wherever the search and the evidence cut the queue', () => {
   fc.assert(
     fc.property(scenario, (anyGiven) => {
       const random = seeded(anyGiven.seed);
-      const good: string[] = [];
-      const patches = anyGiven.arrivals.map(({ trait, other }, index): Patch => {
+      const [good, bad]: [string[], string[]] = [[], []];
+      const oneOf = (ids: string[], chance: number) =>
+        random() < chance ? ids[Math.floor(random() * ids.length)] : undefined;
+      const { slots, maxBatch, isEager } = anyGiven;
+      const queue = new Simulator({ ...evidenceOf(anyGiven), slots, maxBatch, isEager });
+      for (const [index, { trait, at }] of anyGiven.arrivals.toSorted((a, b) => a.at - b.at).entries()) {
         const id = `c${index}`;
-        if (trait === 'bad') return { id, bad: true };
-        const needs = random() < 0.3 ? good[other % good.length] : undefined;
-        good.push(id);
-        return { id, needs };
-      });
-      const queue = new Simulator({
-        ...evidenceOf(anyGiven),
-        slots: anyGiven.slots,
-        maxBatch: anyGiven.maxBatch,
-      });
-      expect(
-        queue
-          .submit(...patches)
-          .run()
-          .landed.toSorted(),
-      ).toEqual(good.toSorted());
+        const patch =
+          trait === 'bad'
+            ? { id, bad: true }
+            : { id, needs: oneOf(good, 0.3), stackedOn: oneOf(good, 0.2), conflictsWith: oneOf(bad, 0.2) };
+        (patch.bad ? bad : good).push(id);
+        queue.at(at, () => queue.submit(patch));
+      }
+      expect(queue.run().landed.toSorted()).toEqual(good.toSorted());
     }),
     { seed, numRuns: 100 },
   );

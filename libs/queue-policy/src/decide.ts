@@ -66,6 +66,7 @@ function newPlan(state: QueueState): Plan {
     maxBatch,
     ...recall(state),
     stacks: readStacks(state.changes),
+    built: new Map(),
     gated: new Map(),
     longShots: [],
     eject: [],

@@ -75,7 +75,7 @@ function* gateWhole(
 }
 
 /**
- * A pass can only land if passes no more than `maxBatch` apart lead up to it. So those prefixes are gated, and the search
+ * A pass can only land if it is reached by passes that are at most `maxBatch` apart. So those prefixes are gated, and the search
  * is kept to the prefixes of the first failure.
  */
 function* gateEveryLanding(
@@ -91,10 +91,9 @@ function* gateEveryLanding(
   for (const [position, candidate] of candidates.entries()) {
     if (position <= previous) continue;
     const { tree } = candidate;
-    const hasFailed = results.failures(tree).length > 0;
-    const hasResult = hasFailed || results.pass(tree) !== undefined;
+    const hasResult = results.hasResult(tree);
     if (hasResult && track(plan, candidate).isNew) wakeBy(plan, state.now + 1);
-    if (hasFailed) break;
+    if (hasResult && !results.pass(tree)) break;
     const isLast = position === candidates.length - 1 && grouped.size === 0;
     if (!hasResult && (isLast || position - previous === maxBatch) && freeSlots(plan) > 0) {
       track(plan, candidate);

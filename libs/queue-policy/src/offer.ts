@@ -9,11 +9,16 @@ import type { Building } from './state';
 export function track(plan: Plan, candidate: Candidate): { batch: Batch; isNew: boolean } {
   const { baseTree: base } = plan.state;
   const { tree, probeOf } = candidate;
-  const known = plan.batches.find((batch) => keyOf(batch) === keyOf(candidate) && isOn(batch, base));
-  if (known) return { batch: known, isNew: false };
+  const key = keyOf(candidate);
   const ids = builtIn(candidate);
+  // Changes that undo each other make one tree the tree of several batches.
+  const known = plan.batches.find(
+    (it) => keyOf(it) === key && isOn(it, base) && it.ids.length === ids.length,
+  );
+  if (known) return { batch: known, isNew: false };
   const batch = { tree, probeOf, base, ids, fair: ids, landed: [] };
-  if (ids.length > 0) plan.batches = [...plan.batches.filter((it) => keyOf(it) !== keyOf(batch)), batch];
+  if (ids.length > 0)
+    plan.batches = [...plan.batches.filter((it) => keyOf(it) !== key || isOn(it, base)), batch];
   return { batch, isNew: ids.length > 0 };
 }
 
@@ -28,23 +33,19 @@ export function* candidateOf(
   return tipOf(yield* build(plan, plan.stacks.withBases(lineup)));
 }
 
-/** Gates these changes if a slot is free and their tree has no result yet. Returns whether they have a slot. */
+/** Gates these changes if a slot is free and their tree has no result yet. */
 export function* offer(
   plan: Plan,
   queue: readonly string[],
   ids: Iterable<string>,
   probeOf?: string,
-): Building<boolean> {
-  if (freeSlots(plan) === 0) return false;
+): Building<void> {
+  if (freeSlots(plan) === 0) return;
   const candidate = { ...(yield* candidateOf(plan, queue, ids)), probeOf };
   const { results, state } = plan;
   const key = keyOf(candidate);
   const { isNew } = track(plan, candidate);
-  if (results.pass(key) ?? results.failures(key).length > 0) {
-    // It was gated for another queue, or before the memory began. The next decision starts from that result.
-    if (isNew) wakeBy(plan, state.now + 1);
-    return false;
-  }
-  gate(plan, candidate);
-  return true;
+  if (!results.hasResult(key)) gate(plan, candidate);
+  // It was gated for another queue, or before the memory began. The next decision starts from that result.
+  else if (isNew) wakeBy(plan, state.now + 1);
 }

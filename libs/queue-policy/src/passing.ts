@@ -30,6 +30,7 @@ export function readPassing(plan: Plan, queue: readonly string[]) {
 export function* landBestPass(plan: Plan, queue: readonly string[]): Building<void> {
   const { results, state, maxBatch, stacks } = plan;
   const mayPass = readPassing(plan, queue);
+  const queued = new Set(queue);
   const passed = plan.batches
     .filter(
       (it) => !it.probeOf && isOn(it, state.baseTree) && results.pass(it.tree) && it.ids.length <= maxBatch,
@@ -38,11 +39,12 @@ export function* landBestPass(plan: Plan, queue: readonly string[]): Building<vo
 
   for (const batch of passed) {
     const held = new Set(batch.ids);
-    const skipped = queue.filter((id) => !held.has(id));
+    if (!batch.ids.every((id) => queued.has(id))) continue;
+    const end = queue.findLastIndex((id) => held.has(id));
+    const skipped = queue.slice(0, end).filter((id) => !held.has(id));
     // One that is stacked on a skipped change waits with it.
     const foremost = skipped.filter((id) => stacks.basesOf(id).every((base) => held.has(base)));
-    if (skipped.length + held.size > queue.length || !foremost.every((id) => mayPass(id, batch.ids)))
-      continue;
+    if (!foremost.every((id) => mayPass(id, batch.ids))) continue;
     const chain = yield* build(plan, [...batch.ids]);
     if (tipOf(chain).tree === batch.tree) return landLongestPass(plan, chain);
     // In another order, the same changes can merge to another tree.

@@ -1,4 +1,4 @@
-import { builtIn, lineupOf, type Candidate, type Chain } from './chain';
+import { builtIn, lineupOf, type BuiltChains, type Candidate, type Chain } from './chain';
 import type { Ejection, Landing, Wait } from './decision';
 import { keyOf } from './gate-ref';
 import type { Batch, PolicyMemory, Suspicion } from './memory';
@@ -13,6 +13,7 @@ export interface Plan {
   readonly maxBatch: number;
   readonly results: Results;
   readonly stacks: Stacks;
+  readonly built: BuiltChains;
   readonly memory: PolicyMemory;
   batches: Batch[];
   /** By change. */

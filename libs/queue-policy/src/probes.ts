@@ -72,11 +72,7 @@ export function* planProbes(
   findings: Findings,
 ): Building<void> {
   const { probeOf, mustFail, mustPass } = probing;
-  const { results } = plan;
-  const lacksResult = (tree: string) => {
-    const key = keyOf({ tree, probeOf });
-    return !results.pass(key) && results.failures(key).length === 0;
-  };
+  const lacksResult = (tree: string) => !plan.results.hasResult(keyOf({ tree, probeOf }));
   let isPossible = true;
   if (lacksResult(mustFail)) {
     const candidate = yield* candidateOf(plan, queue, probing.ids);

@@ -56,7 +56,7 @@ export function recall(state: QueueState): Recalled {
 
 /** What the next decision must know of this one's batches and suspects. */
 export function remember(
-  { batches, suspects, results, gated, waiting }: Plan,
+  { batches, suspects, results, gated, stacks }: Plan,
   queue: readonly Change[],
   start: readonly GateStart[],
 ): Pick<PolicyMemory, 'pinned' | 'batches' | 'suspicions'> {
@@ -65,9 +65,11 @@ export function remember(
   const repairs = [...gated.values()].flatMap(({ links, depth }) => links[depth - 1]?.id ?? []);
   const inUse = new Set([...kept.flatMap(({ ids }) => ids), ...suspects.keys(), ...repairs]);
   const chain = queue.filter(({ needsApproval }) => !needsApproval);
+  // One that waits for a change outside the chain would come back ahead of those that are under test by then.
+  const supported = new Set(stacks.supported(chain.map(({ id }) => id)));
   const pinned = chain
     .slice(0, chain.findLastIndex(({ id }) => inUse.has(id)) + 1)
-    .filter(({ id }) => inUse.has(id) || waiting.get(id) !== 'stacked');
+    .filter(({ id }) => inUse.has(id) || supported.has(id));
   const places = new Map(pinned.map(({ id }, index) => [id, index]));
   return {
     pinned: pinned.map(submission),

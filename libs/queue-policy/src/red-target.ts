@@ -64,11 +64,16 @@ export function* planRepair(plan: Plan, red: RedTarget, queue: readonly Change[]
   if (plan.land?.gate) return;
 
   const recheckAt = red.failedAt + Math.min(FIRST_RECHECK_MS * 2 ** red.rechecks, SLOWEST_RECHECK_MS);
-  if (recheckAt <= state.now) gate(plan, targetAlone(state.baseTree));
-  else wakeBy(plan, recheckAt);
+  const isDue = recheckAt <= state.now;
+  if (!isDue) wakeBy(plan, recheckAt);
 
   const alone = new Set(singles);
-  for (const candidate of all) if (failures(candidate) === 0) gate(plan, candidate);
-  for (const candidate of failed)
-    if (failures(candidate) === 1 && alone.has(candidate)) gate(plan, candidate);
+  const wanted = [
+    ...(isDue ? [targetAlone(state.baseTree)] : []),
+    ...all.filter((candidate) => failures(candidate) === 0),
+    ...failed.filter((candidate) => failures(candidate) === 1 && alone.has(candidate)),
+  ];
+  for (const candidate of wanted) gate(plan, candidate);
+  if (state.slots === 0 && wanted.length > 0)
+    for (const [id, reason] of plan.waiting) if (reason === 'target_red') plan.waiting.set(id, 'no_slots');
 }

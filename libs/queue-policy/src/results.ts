@@ -7,6 +7,8 @@ export interface Results {
   pass(key: string): Gate | undefined;
   /** The failures since it last passed, oldest first, unless they are all excused. */
   failures(key: string): readonly Gate[];
+  /** It has a pass, or failures that count. */
+  hasResult(key: string): boolean;
   /** It has failed, but only in known flaky tests and not too often. */
   isExcused(key: string): boolean;
   running(key: string): Gate | undefined;
@@ -52,6 +54,7 @@ export function readResults(gates: readonly Gate[], trustedSince: number): Resul
   return {
     pass: (key) => records.get(key)?.pass,
     failures,
+    hasResult: (key) => !!records.get(key)?.pass || failures(key).length > 0,
     isExcused: (key) => !!records.get(key)?.failures.length && failures(key).length === 0,
     running: (key) => records.get(key)?.running,
     lastAttempt: (key) => records.get(key)?.lastAttempt ?? 0,

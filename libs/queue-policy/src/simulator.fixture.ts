@@ -27,12 +27,16 @@ export interface Patch {
   stackedOn?: string;
   /** Has the same content as this change. */
   duplicates?: string;
+  /** Takes this change's content out again. */
+  undoes?: string;
 }
 
 export interface Settings {
   slots: number;
   stopped?: boolean;
   maxBatch?: number;
+  /** Decides again after it has started or cancelled a gate. The real driver does so only if something wakes it. */
+  isEager?: boolean;
   /** How many finished gates the driver keeps. */
   keptGates: number;
   duration: (gate: GateStart, passes: boolean) => number;
@@ -63,11 +67,15 @@ export class Simulator {
   now = 0;
   settings: Settings;
   environmentBroken = false;
+  /** As while the origin cannot be reached: decisions are followed, but for their landings. */
+  holdsLandings = false;
   target: string[] = [];
   queue: Change[] = [];
   memory?: PolicyMemory;
   last?: Decision;
   linksBuilt = 0;
+  /** How many lineups each decision asked for. */
+  readonly builds: number[] = [];
   readonly started: GateStart[] = [];
   readonly cancelled: string[] = [];
   readonly landings: { at: number; lineup: string[] }[] = [];
@@ -206,10 +214,14 @@ export class Simulator {
         memory: this.memory,
       });
       let step = deciding.next();
-      while (!step.done) step = deciding.next(this.stack(step.value).links);
-      const { land, start, cancel, eject, passedAlone } = step.value;
-      this.apply(step.value);
-      if (!land && start.length + cancel.length + eject.length + passedAlone.length === 0) return;
+      let builds = 0;
+      for (; !step.done; builds++) step = deciding.next(this.stack(step.value).links);
+      this.builds.push(builds);
+      const decision = this.holdsLandings ? { ...step.value, land: undefined } : step.value;
+      this.apply(decision);
+      const { land, start, cancel, eject, passedAlone } = decision;
+      const gatesChanged = this.settings.isEager && start.length + cancel.length > 0;
+      if (!land && !gatesChanged && eject.length + passedAlone.length === 0) return;
     }
     throw new Error('The policy keeps changing its mind');
   }
@@ -352,6 +364,8 @@ export class Simulator {
   }
 
   private content(id: string): number {
+    const undone = this.patches.get(id)?.undoes;
+    if (undone) return -this.content(undone);
     const name = this.patches.get(id)?.duplicates ?? id;
     const content = this.contents.get(name) ?? Math.floor(seeded(this.contents.size)() * 2 ** 40);
     this.contents.set(name, content);

@@ -21,8 +21,7 @@ export function* planChain(plan: Plan, all: readonly string[]): Building<void> {
   const built = chain.links.flatMap((link) => (link.outcome === 'built' ? link.id : []));
   yield* landBestPass(plan, built);
   settleSkipped(plan, chain);
-  const isHead = built[0] === all[0];
-  const queue = isHead ? blameHead(plan, built) : built;
+  const queue = blameHead(plan, chain, built);
 
   const findings = yield* readWithProbes(plan, queue);
   for (const [id, suspicion] of plan.suspects)

@@ -1,4 +1,5 @@
 import { afterLanding, isOn, MOST_COMPANY } from './batches';
+import type { Chain } from './chain';
 import { afterBad } from './history';
 import { isFromClue, type Batch } from './memory';
 import { candidateOf, track } from './offer';
@@ -28,14 +29,27 @@ function failuresOf(results: Results, batches: readonly Batch[], id: string, par
     );
 }
 
-/** Ejects the guilty changes at the head of the queue, and returns the rest. One behind another may yet need that one. */
-export function blameHead(plan: Plan, queue: readonly string[]): string[] {
+/**
+ * Ejects the guilty changes at the head of the chain, and returns the rest of `queue`, its changes that were built. A
+ * change behind an undecided one may yet need that one, even if it waits for a conflict to go away.
+ */
+export function blameHead(plan: Plan, { links }: Chain, queue: readonly string[]): string[] {
+  const gone = new Set<string>();
+  const isHeldUp = (id: string) => plan.stacks.basesOf(id).some((base) => gone.has(base));
+  for (const { id, outcome } of links) {
+    if (!isHeldUp(id) && !(outcome === 'built' && blameIfGuilty(plan, id))) break;
+    gone.add(id);
+  }
+  const kept = new Set(plan.stacks.supported(queue.filter((id) => !gone.has(id))));
+  for (const id of queue) if (!kept.has(id)) plan.waiting.set(id, 'stacked');
+  return [...kept];
+}
+
+function blameIfGuilty(plan: Plan, id: string): boolean {
   const { results, state, memory } = plan;
-  const [id, ...rest] = queue;
-  if (id === undefined || plan.land?.lineup.includes(id)) return [...queue];
   const failures = failuresOf(results, plan.batches, id, state.baseTree);
   const verdict = judge(results, failures, state.baseTree);
-  if (verdict.outcome !== 'guilty') return [...queue];
+  if (verdict.outcome !== 'guilty' || plan.land?.lineup.includes(id)) return false;
 
   blame(plan, id, verdict, [...new Set(failures.flatMap(({ landed }) => landed))].slice(-MOST_COMPANY));
   memory.history = afterBad(memory.history);
@@ -43,9 +57,7 @@ export function blameHead(plan: Plan, queue: readonly string[]): string[] {
   const suspicion = plan.suspects.get(id);
   if (suspicion && isFromClue(suspicion)) memory.falseLeads = 0;
   plan.suspects.delete(id);
-  const kept = new Set(plan.stacks.supported(rest));
-  for (const other of rest) if (!kept.has(other)) plan.waiting.set(other, 'stacked');
-  return blameHead(plan, [...kept]);
+  return true;
 }
 
 export interface Outlook {
