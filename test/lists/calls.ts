@@ -71,6 +71,7 @@ export const notLists = {
   'MirrorService.listClusters': 'It names every cluster, and takes no filter.',
   'MirrorService.listRemovedProjects': 'No project is removed here, and it takes no filter.',
   'RemovalService.listUnlanded': 'Several services answer it, each with its own rule. See projects.test.ts.',
+  'RegenerationService.listRegenerations': 'No lockfile conflicts here. See test/ecosystems.',
   'RunStateService.listRunners': 'One runner serves every cluster here, and it takes no filter.',
 };
 
