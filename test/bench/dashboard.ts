@@ -82,7 +82,7 @@ export async function* reviewSuite(): AsyncGenerator<Row> {
       );
     const [before, after] = [source('compute'), source('derive')];
     const withContext = (all: string[]) =>
-      all.map((line, index) => (index % 10 ? line : `\n${line}`)).join('');
+      all.map((line, index) => (index % 10 ? line : `// Part ${index}\n${line}`)).join('');
     const project = await stack.project({ files: { 'a.ts': withContext(before) }, autoMerge: false });
     const task = await project.submit({ 'a.ts': withContext(after) });
     await project.waitFor(task, { mergeStatus: 'awaiting_approval' });

@@ -9,7 +9,7 @@ export interface Place {
   removed: boolean;
 }
 
-export interface DraftComment extends Place {
+interface DraftComment extends Place {
   text: string;
 }
 
