@@ -118,6 +118,18 @@ test('a digest tells what landed, what failed, what waits and what it cost, also
   expect(texts[0]).toContain(`It is deferred: not today. Next: steward task reopen ${lost.id}`);
 });
 
+test('a digest names the worker whose attempt failed, and not who made the task', async () => {
+  const { steward, worker } = await stack.project();
+  await worker('w', 'exit 1');
+  await steward.createTask({ title: 'Fail' });
+  const failed = async () => (await steward.getDigest()).failed;
+  await until('an attempt has failed', async () => (await failed()).length > 0);
+  await steward.stopAgent('w');
+  await until('nobody holds it', async () => (await steward.listTasks({ assignee: 'w' })).length === 0);
+
+  expect(await failed()).toMatchObject([{ agent: 'w', kind: 'attempt_failed' }]);
+});
+
 describe('a watch of events', () => {
   async function stored(steward: Steward, watch: EventWatch) {
     const events = [];

@@ -321,7 +321,10 @@ test.concurrent(
     await steward.resumeQueue();
     await project.waitFor(await fix(), { mergeStatus: 'awaiting_approval' });
     expect(new Set(script.prompts().map(({ sessionId }) => sessionId)).size).toBe(1);
-    await steward.approveTask(id);
+    const { commit: latest } = await steward.getTask((await fix()).id);
+    await stack.cli(['task', 'checkout', id], { cwd: project.clone.dir });
+    expect(await project.clone.git('rev-parse', 'HEAD')).toBe(latest);
+    expect((await stack.cli(['queue', 'approve', id])).stdout).toContain(`at ${latest?.slice(0, 10)}.`);
     await project.waitFor({ id }, { resolution: 'merged' });
     expect((await stack.cli(['task', 'show', id])).stdout).toMatch(
       /rejected \w{10}\n +Too short\.\n +a:1:b:1: Start at 0:1:2\n +\+one[^]*Once more\.[^]* approved/,

@@ -11,6 +11,8 @@ export function describeAmount(amount: Amount | undefined): string {
 /** Users' text must not pass for a line of the digest. */
 const flat = (text: string) => text.replace(/\s+/g, ' ').trim();
 
+const sentence = (text: string) => flat(text).replace(/(?<=[^.!?])$/, '.');
+
 export function describeWaiting({ id, title, message, next }: WaitingItem): string {
   return flat(`${title === undefined ? '' : `${id} (${JSON.stringify(title)}): `}${message} Next: ${next}`);
 }
@@ -53,7 +55,7 @@ export function digestText(digest: Digest, most = Infinity): string {
       'Failed',
       failed.map(
         (it) =>
-          `${it.id} (${JSON.stringify(it.title)}), now ${it.status}: ${it.kind}: ${it.detail} Next: ${it.next}`,
+          `${it.id} (${JSON.stringify(it.title)}), now ${it.status}: ${it.kind}: ${sentence(it.detail)} Next: ${it.next}`,
       ),
       (kind) => kind === 'failed',
     ),

@@ -35,6 +35,7 @@ const typedAs: [field: RegExp, name: string][] = [
   [/^initialPrompt$/, 'prompt'],
   [/^scopePath$/, 'scope'],
   [/^kinds\b/, 'kind'],
+  [/^types\b/, 'type'],
   [/^learnedForAgents$/, 'text'],
   [/^costUsd$/, 'cost'],
   [/^groupBy$/, 'by'],

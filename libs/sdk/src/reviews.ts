@@ -55,7 +55,7 @@ export interface ReviewCalls {
 export function reviewCalls(api: Connection): ReviewCalls {
   return {
     async getTaskDiff(id, options) {
-      const whole: TaskDiff = { diff: '', files: [] };
+      const whole: TaskDiff = { commit: undefined, since: undefined, diff: '', files: [] };
       const replies = api.reviews.readDiff({ ...options, id }, { ...SLOW, signal: api.closed });
       for await (const { commit, since, files } of replies) {
         Object.assign(whole, commit && { commit }, since && { since });

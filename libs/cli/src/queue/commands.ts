@@ -48,7 +48,9 @@ export function addQueueCommands(program: Command, cli: Invocation): void {
     )
     .action(async (id, flags) => {
       const task = await cli.cluster().approveTask(id, flags);
-      cli.print(task, (it) => `Approved ${it.id} at ${shortCommit(it.commit) ?? 'its commit'}.`);
+      // A task that has a fix keeps the commit that did not land.
+      const commit = task.fixId ? task.reviews.at(-1)?.commit : task.commit;
+      cli.print(task, (it) => `Approved ${it.id} at ${shortCommit(commit) ?? 'its commit'}.`);
     });
 
   addRejectCommand(queue, cli);

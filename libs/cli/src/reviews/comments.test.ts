@@ -15,3 +15,11 @@ test.each([
 test.each(['a.ts', 'a.ts:3', 'a.ts:three:x', ':3:x'])('%j is refused', (typed) => {
   expect(() => parseComment(typed, paths)).toThrow('<path>:<line>:<text>');
 });
+
+test.each([
+  ['a.ts:0:x', 'names no line'],
+  ['a.ts:99999999999:x', 'names no line'],
+  ['a.ts:3: ', 'has no text'],
+])('the error for %j quotes it, and names the part at fault', (typed, problem) => {
+  expect(() => parseComment(typed, paths)).toThrow(`"${typed}" ${problem}`);
+});

@@ -16,8 +16,9 @@ export function parseComment(typed: string, paths: ReadonlySet<string>): Comment
     }),
   );
   const comment = readings.findLast(({ path }) => paths.has(path)) ?? readings[0];
-  if (comment) return comment;
-  throw new InvalidInputError(
-    `--comment "${typed.slice(0, 100)}" must be written as <path>:<line>:<text>, such as "src/a.ts:12:Rename this".`,
-  );
+  const fault = (problem: string) => new InvalidInputError(`--comment "${typed.slice(0, 100)}" ${problem}`);
+  if (!comment) throw fault('must be written as <path>:<line>:<text>, such as "src/a.ts:12:Rename this".');
+  if (comment.line < 1 || comment.line >= 2 ** 31) throw fault('names no line. Lines are counted from 1.');
+  if (comment.text === '') throw fault('has no text after its line.');
+  return comment;
 }

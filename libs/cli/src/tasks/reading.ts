@@ -73,7 +73,7 @@ export function addReadingCommands(task: Command, cli: Invocation): void {
   define(
     task,
     'checkout',
-    "Fetch a task's work into the current clone, and switch to it. Local commits and edits are never overwritten: if the local branch has diverged, the work gets a branch of its own.",
+    "Fetch a task's work, with its fixes, into the current clone, and switch to it. Local commits and edits are never overwritten: if the local branch has diverged, the work gets a branch of its own.",
   )
     .argument('<id>', 'the task')
     .option(
@@ -81,8 +81,10 @@ export function addReadingCommands(task: Command, cli: Invocation): void {
       "other work of its that was saved, by the full id in a recovery steward's report",
     )
     .action(async (id, flags) => {
-      const { projectId, branch = id, commit: own } = await cli.cluster().getTask(id);
-      const { commit = own } = flags;
+      const { projectId, branch = id, commit: own, fixId } = await cli.cluster().getTask(id);
+      // A task that has a fix keeps the commit that did not land, which is not what an approval would be of.
+      const commit =
+        flags.commit ?? (fixId ? (await cli.cluster().getTaskDiff(id, { stat: true })).commit : own);
       if (commit && !/^[0-9a-f]{40}$/.test(commit))
         throw new InvalidInputError('--commit must be a full commit id');
       if (!commit) throw new RefusedError(`${id} has no saved work yet.`);

@@ -11,7 +11,9 @@ const LONGEST_TITLE = 200;
 const projection = {
   ...{ title: 1, assignee: 1, createdBy: 1, status: 1, resolution: 1 },
   ...{ fixes: 1, fence: 1, originCommit: 1, mergeCommit: 1 },
-  history: { $filter: { input: '$history', cond: { $in: ['$$this.action', [...telling, 'fix_created']] } } },
+  history: {
+    $filter: { input: '$history', cond: { $in: ['$$this.action', [...telling, 'fix_created', 'claimed']] } },
+  },
 };
 
 interface Wanted {
@@ -55,7 +57,9 @@ export async function readOutcomes(
     return {
       id: root._id,
       title: root.title.length > LONGEST_TITLE ? `${root.title.slice(0, LONGEST_TITLE)}…` : root.title,
-      agent: root.assignee ?? root.createdBy,
+      // A task that is handed off or deferred has no assignee.
+      agent:
+        root.assignee ?? root.history.findLast(({ action }) => action === 'claimed')?.by ?? root.createdBy,
       status: root.resolution ?? root.status,
       fixIds,
       stints: [root, ...fixes].reduce((sum, { fence }) => sum + fence, root.originCommit ? 1 : 0),

@@ -127,6 +127,8 @@ test.each<[string, TaskRecord, Partial<Facts>, string, string]>([
   ['waits in the mirror', task('awaiting_push'), {}, 'awaiting_push', 'queue push'],
   ['has had its push asked for', task('awaiting_push', {}, { pushRequested: true }), {}, 'landing', 'queue status'],
   ['has a fix that has no worker', task('ejected', { fixId: 't-2' }), { ...beside(other('open')), ...short('workers', 'absent') }, 'fixing', 'mend'],
+  ['has a fix that waits for approval', task('ejected', { fixId: 't-2' }), beside(other('awaiting_approval')), 'awaiting_approval', approve('t-2')],
+  ['has a fix that waits in the mirror', task('ejected', { fixId: 't-2' }), beside(other('awaiting_push')), 'awaiting_push', 'queue push'],
   ['is deferred', task('deferred'), {}, 'deferred', 'task reopen t-1'],
   ['is deferred with withheld work', task('deferred'), { ...beside(other('cancelled')), withheldBy: new Map([['t-1', 't-2']]) }, 'deferred', 'task reopen t-2'],
   ['is a deferred fix', task('deferred', { fixes: 't-2' }), beside(other('deferred', { fixId: 't-1' })), 'deferred', 'task reopen t-1'],

@@ -65,8 +65,11 @@ function answerFor(task: TaskRecord, facts: Facts, steps: number): Answer {
         : (setbacks[merge?.status ?? ''] ?? 'did not land');
       if (!fixId)
         return answer('fixing', `${setback}, and waits for a new commit`, `steward task checkout ${_id}`);
-      const { predicate, next } = ask(fixId);
-      return answer('fixing', `${setback}, and waits for its fix ${fixId}, which ${predicate}`, next);
+      const { reason, predicate, next } = ask(fixId);
+      // A fix that is finished and waits for a person must not pass for one that is under way.
+      const isHeld = reason === 'awaiting_approval' || reason === 'awaiting_push';
+      const sentence = `${setback}, and waits for its fix ${fixId}, which ${predicate}`;
+      return answer(isHeld ? reason : 'fixing', sentence, next);
     }
   }
 }
