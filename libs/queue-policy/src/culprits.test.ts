@@ -161,6 +161,27 @@ describe('probes', () => {
   });
 });
 
+describe('changes that fail only together', () => {
+  test('do not fail every later run, once each has passed without the other', () => {
+    const clashes = { c16: 'c13', c24: 'c14', c27: 'c24' };
+    const all = patches(50, 3, 2).map((it) => ({ ...it, failsWith: clashes[it.id] }));
+    const queue = new Simulator({ evidence: (_, bad) => naming(bad.slice(0, 1)) }).submit(...all);
+    expect(queue.run(20 * GATE_MS).queue).toEqual([]);
+  });
+
+  test('are found by probes, though each group of them passes', () => {
+    const all = patches(50).map((it) => (it.id === 'c37' ? { ...it, failsWith: 'c20' } : it));
+    const queue = new Simulator(probing).submit(...patches(1)).run();
+    queue.submit(...all.slice(1)).run(8 * GATE_MS);
+    expect([queue.landed.length, queue.blamed]).toEqual([49, ['c37']]);
+  });
+});
+
+test('verdicts come though there are more suspects than the driver keeps gates', () => {
+  const queue = new Simulator({ evidence: (_, bad) => naming(bad), keptGates: 110 });
+  expect(queue.submit(...patches(400, 150, 1)).run(45 * GATE_MS).blamed).not.toEqual([]);
+});
+
 describe('a known flaky test', () => {
   const evidence = () => ({ flakeRetries: 4 });
 
@@ -173,6 +194,15 @@ describe('a known flaky test', () => {
   test('does not excuse a change that breaks it for good', () => {
     const queue = new Simulator({ evidence }).submit({ id: 'a' }, { id: 'x', bad: true }).run();
     expect([queue.landed, queue.blamed]).toEqual([['a'], ['x']]);
+  });
+
+  test('does not keep a gate running while a landing is held', () => {
+    const queue = new Simulator({
+      evidence: ({ lineup }) => (lineup.includes('c0') ? {} : evidence()),
+    });
+    queue.holdsLandings = true;
+    queue.submit(...patches(50).map((it) => ({ ...it, bad: it.id === 'c20' }))).run(50 * GATE_MS);
+    expect(Math.max(...queue.started.map(({ attempt }) => attempt))).toBeLessThan(4);
   });
 
   test('does not make the target red', () => {

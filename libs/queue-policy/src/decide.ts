@@ -12,7 +12,7 @@ import type { Building, Change, QueueState } from './state';
 
 /**
  * What the queue should do now. Answer each lineup that it yields with one link per id. Store the
- * decision in one write, act on it, and call again until it starts, cancels, ejects, passes and
+ * decision in one write, act on it, and call again until it ejects, passes and
  * lands nothing. Changes that tie on priority and arrival keep the order in which they are given.
  */
 export function* decide(state: QueueState): Building<Decision> {

@@ -1,4 +1,5 @@
 import { isOn } from './batches';
+import { clearedBy, dropRefuted, failedBatches } from './clearance';
 import { keyOf } from './gate-ref';
 import { failureRate, isCalm, rateWith } from './history';
 import { isFromClue, type Batch, type Suspicion } from './memory';
@@ -23,20 +24,6 @@ export interface Findings {
   rate: number;
   /** Nothing has failed for a long time. */
   calm: boolean;
-}
-
-export interface Failed {
-  batch: Batch;
-  gate: Gate;
-}
-
-export function failedBatches({ batches, results }: Plan): Failed[] {
-  return batches.flatMap((batch) =>
-    results
-      .failures(keyOf(batch))
-      .slice(-1)
-      .map((gate) => ({ batch, gate })),
-  );
 }
 
 /** `believed` says which probes count. With `guessing`, weak clues are followed too. */
@@ -123,35 +110,6 @@ export function readFindings(
     rate,
     calm: isCalm(memory.history) && open.length === 0 && suspects.size === 0,
   };
-}
-
-/** Changes that have all passed, and yet fail twice together, may clash with one that has landed since they passed. */
-function dropRefuted(plan: Plan, failed: readonly Failed[]): void {
-  const { results, state } = plan;
-  const isPass = (batch: Batch) => !batch.probeOf && results.pass(batch.tree) !== undefined;
-  const passed = new Set(plan.batches.flatMap((batch) => (isPass(batch) ? batch.ids : [])));
-  const refuted = new Set(
-    failed.flatMap(({ batch }) =>
-      results.failures(batch.tree).length > 1 && batch.ids.every((id) => passed.has(id)) ? batch.ids : [],
-    ),
-  );
-  plan.batches = plan.batches.filter(
-    (batch) => !isPass(batch) || isOn(batch, state.baseTree) || !batch.ids.some((id) => refuted.has(id)),
-  );
-}
-
-/** A probe speaks only for its own tests, so its pass is void once its changes fail a whole gate that held no suspect. */
-function clearedBy({ results }: Plan, batches: readonly Batch[], failed: readonly Failed[]) {
-  const surprises = failed.filter(({ batch }) => !batch.probeOf && !batch.trialOf);
-  return new Set(
-    batches.flatMap((batch) => {
-      const pass = results.pass(keyOf(batch));
-      if (!pass?.probeOf) return pass ? batch.ids : [];
-      const later = surprises.filter(({ gate }) => gate.startedAt > pass.startedAt);
-      const doubted = new Set(later.flatMap((failure) => failure.batch.ids));
-      return batch.ids.filter((id) => !doubted.has(id));
-    }),
-  );
 }
 
 /** The gate's clues of the strongest kind that points to any of these changes. */

@@ -66,6 +66,8 @@ export interface Probing {
   /** The trees that must fail and pass these tests, before any other probe is believed. */
   mustFail: string;
   mustPass: string;
+  /** Probes had cleared some of these changes in groups. Those may fail only together, which prefixes show. */
+  byPrefixes?: boolean;
 }
 
 /** A change that needs approval, built alone on the target as it then was. */

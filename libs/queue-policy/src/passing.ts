@@ -1,6 +1,6 @@
 import { isOn } from './batches';
 import { build, tipOf } from './chain';
-import { failedBatches } from './findings';
+import { failedBatches, latestPasses } from './clearance';
 import { landLongestPass, type Plan } from './plan';
 import type { Building } from './state';
 
@@ -13,11 +13,7 @@ export function readPassing(plan: Plan, queue: readonly string[]) {
   const failed = failedBatches(plan).flatMap(({ batch, gate }) =>
     batch.probeOf ? [] : { ids: new Set(batch.ids), at: gate.startedAt },
   );
-  const passedAt = new Map<string, number>();
-  for (const { tree, probeOf, ids } of plan.batches) {
-    const at = probeOf ? undefined : plan.results.pass(tree)?.startedAt;
-    if (at !== undefined) for (const id of ids) passedAt.set(id, Math.max(at, passedAt.get(id) ?? at));
-  }
+  const passedAt = latestPasses(plan);
   return function mayPass(earlier: string, others: readonly string[]): boolean {
     const place = places.get(earlier) ?? Infinity;
     const since = passedAt.get(earlier) ?? -Infinity;

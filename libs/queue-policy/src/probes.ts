@@ -1,8 +1,9 @@
 import { targetAlone } from './chain';
-import { failedBatches, readFindings, type Findings } from './findings';
+import { failedBatches } from './clearance';
+import { readFindings, type Findings } from './findings';
 import { keyOf } from './gate-ref';
 import type { Probing } from './memory';
-import { candidateOf } from './offer';
+import { candidateOf, offer } from './offer';
 import { freeSlots, gate, type Plan } from './plan';
 import { idleGroups, narrow, openGroups, searchAmong } from './search';
 import type { Building } from './state';
@@ -52,7 +53,11 @@ export function* readWithProbes(plan: Plan, queue: readonly string[]): Building<
 
   const { tree: mustFail } = yield* candidateOf(plan, queue, source.batch.ids);
   const mustPass = plan.land?.gate?.tree ?? state.baseTree;
-  memory.probing = { probeOf: source.gate.id, ids: [...source.batch.ids], mustFail, mustPass };
+  const held = new Set(source.batch.ids);
+  const byPrefixes = plan.batches.some(
+    (it) => it.probeOf && plan.results.pass(keyOf(it)) && it.ids.some((id) => held.has(id)),
+  );
+  memory.probing = { probeOf: source.gate.id, ids: [...held], mustFail, mustPass, byPrefixes };
   return findings;
 }
 
@@ -87,14 +92,30 @@ export function* planProbes(
     if (isPossible) gate(plan, { ...candidate, probeOf });
   }
 
-  const left = unexplained(plan, queue, findings, probing.ids);
-  const search = { ...searchAmong(queue, left, findings), probeOf };
-  if (isPossible) {
-    yield* narrow(plan, search, idleGroups(plan, search));
-    yield* openGroups(plan, search);
-    yield* narrow(plan, search);
-  }
+  if (isPossible) yield* searchWithProbes(plan, probing, queue, findings);
   const isUnderWay = [...plan.gated.values()].some((candidate) => candidate.probeOf === probeOf);
   if (!isPossible || (!isUnderWay && freeSlots(plan) > 0))
     endProbing(plan, probing, standingOf(plan, probing) === 'proven');
+}
+
+function* searchWithProbes(
+  plan: Plan,
+  { probeOf, ids, byPrefixes }: Probing,
+  queue: readonly string[],
+  findings: Findings,
+): Building<void> {
+  const left = unexplained(plan, queue, findings, ids);
+  const search = { ...searchAmong(queue, left, findings), probeOf };
+  if (!byPrefixes) {
+    yield* narrow(plan, search, idleGroups(plan, search));
+    yield* openGroups(plan, search);
+    return yield* narrow(plan, search);
+  }
+  const isLeft = new Set(left);
+  const company = ids.filter((id) => findings.cleared.has(id));
+  const failed = findings.groups
+    .map((group) => group.filter((id) => isLeft.has(id)))
+    .find(({ length }) => length > 1);
+  if (!failed) yield* offer(plan, queue, [...company, ...left], probeOf);
+  yield* narrow(plan, { ...search, company, groups: [failed ?? left], unknown: [] });
 }

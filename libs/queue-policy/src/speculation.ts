@@ -1,6 +1,7 @@
 import { isOn } from './batches';
 import { build, builtIn, targetAlone, type Chain } from './chain';
-import { failedBatches, readFindings, type Findings } from './findings';
+import { failedBatches } from './clearance';
+import { readFindings, type Findings } from './findings';
 import { keyOf } from './gate-ref';
 import { planLine } from './line';
 import { isFromClue } from './memory';
@@ -12,6 +13,8 @@ import { planProbes, readWithProbes } from './probes';
 import { STRETCH } from './search';
 import type { Building } from './state';
 import { blameHead } from './suspects';
+
+const MOST_ON_TRIAL = 50;
 
 /** Plans the queue on a target that is not known to be red: lands, blames, and then spends the slots. */
 export function* planChain(plan: Plan, all: readonly string[]): Building<void> {
@@ -38,8 +41,17 @@ export function* planChain(plan: Plan, all: readonly string[]): Building<void> {
   // The target may be what fails, and a failure counts against a change only on a target that passed.
   if (!plan.land?.gate && !plan.results.pass(baseTree) && failedBatches(plan).length > 0)
     gate(plan, targetAlone(baseTree));
-  yield* planLine(plan, queue, findings);
+  yield* planLine(plan, withFewSuspects(plan, queue), findings);
   yield* keepMoving(plan, queue);
+}
+
+/**
+ * The head of the queue, up to so many suspects. With more on trial at once, their first failures would drop out of the
+ * driver's list of gates before the verdicts, and the good changes among them would wait for them all.
+ */
+function withFewSuspects({ suspects }: Plan, queue: readonly string[]): readonly string[] {
+  const beyond = queue.filter((id) => suspects.has(id))[MOST_ON_TRIAL];
+  return beyond === undefined ? queue : queue.slice(0, queue.indexOf(beyond));
 }
 
 /** Whatever the search has come to believe, the head of the queue can always be judged by itself. */
@@ -94,10 +106,11 @@ function* keepUseful(plan: Plan, queue: readonly string[], findings: Findings): 
   // A tree that has passed is only gated again as the witness for a suspect's failures.
   for (const { tree, probeOf, state: now } of plan.suspects.size > 0 ? state.gates : [])
     if (now === 'running' && !probeOf && results.pass(tree)) gate(plan, { tree, links: [], depth: 0 });
-  for (const { ids } of retries) {
+  for (const { ids, tree } of retries) {
     if (freeSlots(plan) === 0 || ids.some((id) => plan.suspects.has(id))) continue;
     const candidate = yield* candidateOf(plan, queue, ids);
     track(plan, candidate);
-    if (!results.pass(candidate.tree)) gate(plan, candidate);
+    // On top of a landing it is another tree, whose own result stands.
+    if (candidate.tree === tree || !results.hasResult(candidate.tree)) gate(plan, candidate);
   }
 }
