@@ -170,7 +170,9 @@ describe('a watch of events', () => {
   test('ends when its token is revoked', async () => {
     const admin = stack.connect();
     const { id, token } = await admin.createToken({ role: 'reader' });
-    const revoke = async () => void (await admin.revokeToken(id));
+    const revoke = async () => {
+      await admin.revokeToken(id);
+    };
 
     const events = stack.connect({ token }).watchEvents({ types: ['custom.none'], onCursor: revoke });
 
