@@ -116,3 +116,57 @@ test.each([
     problem: expect.stringMatching(/^it cannot be read \(.+\)$/),
   });
 });
+
+const npmWith = (x: object, more = {}) =>
+  JSON.stringify({
+    lockfileVersion: 2,
+    packages: {
+      '': { name: 'a', dependencies: { x: '*', y: '*' } },
+      'node_modules/x': x,
+      'node_modules/y': { version: '1', resolved: 'https://r/y' },
+    },
+    ...more,
+  });
+const x = { version: '1', resolved: 'https://r/x' };
+const uvWith = (source: string, wheels = '') =>
+  `version = 1\n[[package]]\nname = "x"\nversion = "1"\nsource = { ${source} }\nwheels = [${wheels}]\n`;
+const wheel = '{ url = "https://r/x.whl", hash = "sha256:1" }';
+const registry = 'registry = "https://r"';
+const yarn1 = 'x@^1:\n  version "1"\n  resolved "https://r/x"\n';
+const berryWith = (resolution: string, linkType: string) =>
+  `__metadata:\n  version: 8\n\n"x@npm:^1":\n  version: 1\n  resolution: "${resolution}"\n  linkType: ${linkType}\n`;
+const pnpmWith = (more: string) =>
+  `lockfileVersion: '9.0'\npackages:\n  x@1: {}\nsnapshots:\n  x@1: {${more}}\n`;
+
+test.each([
+  ['package-lock.json', 'a link', npmWith(x), npmWith({ link: true, resolved: 'docs' })],
+  ['package-lock.json', 'an alias', npmWith(x), npmWith({ name: 'y', version: '1', resolved: 'https://r/y' })],
+  [
+    'package-lock.json',
+    'a source for npm 6',
+    npmWith(x, { dependencies: { x } }),
+    npmWith(x, { dependencies: { x: { ...x, resolved: 'https://elsewhere' } } }),
+  ],
+  ['uv.lock', 'a folder', uvWith(registry, wheel), uvWith('directory = "docs"')],
+  [
+    'uv.lock',
+    'a wheel with no hash',
+    uvWith(registry, wheel),
+    uvWith(registry, `{ url = "https://elsewhere/x.whl" }, ${wheel}`),
+  ],
+  ['yarn.lock', 'a second source', yarn1, `${yarn1}  resolved "https://elsewhere"\n`],
+  ['yarn.lock', 'a source in quotes', yarn1, `${yarn1}  "resolved" "https://elsewhere"\n`],
+  ['yarn.lock', 'a source after another field', yarn1, `${yarn1}  uid "" resolved "https://elsewhere"\n`],
+  ['yarn.lock', 'a soft link', berryWith('x@npm:1', 'hard'), berryWith('x@https://elsewhere', 'soft')],
+  ['pnpm-lock.yaml', 'a link', pnpmWith(''), pnpmWith('dependencies: { y: "link:docs" }')],
+])('a %s is refused for %s that no side had', (path, _, honest, altered) => {
+  const check = (side: string, result: string) => {
+    const bytes = Buffer.from(side);
+    return acceptLockfile(path, { base: bytes, ours: bytes, theirs: bytes }, Buffer.from(result));
+  };
+
+  expect(check(honest, honest)).toEqual({ bytes: Buffer.from(honest) });
+  expect(check(honest, altered)).toEqual({
+    problem: expect.stringMatching(/neither side had locked|Yarn did not write/),
+  });
+});

@@ -1,8 +1,12 @@
 import { isDeepStrictEqual } from 'node:util';
 import { mergeMaps, mergeValues, type Sides } from '../three-way';
 
-/** A package that a lockfile takes from outside the repository. */
+/** The version of a package that is a folder. Its manifest has the real one, which is no pin. */
+export const LOCAL = '(a folder)';
+
+/** A package that a lockfile takes from somewhere. */
 export interface Pin {
+  /** What it is imported as. */
   name: string;
   version: string;
   /** Where it comes from, and whatever else says which bytes it is. */

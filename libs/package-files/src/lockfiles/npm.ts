@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { mapSides, mergeMaps, pick, tableOf, textOf, type Sides, type Table } from '../three-way';
-import { mergeLoosely, type Format } from './format';
+import { LOCAL, mergeLoosely, type Format, type Pin } from './format';
 
 /** By the folder in which each is installed. The project's own have no `node_modules` in their paths. */
 type Packages = Map<string, Table>;
@@ -63,6 +63,17 @@ function mergePackages(sides: Sides<Packages>): Packages {
   return merged;
 }
 
+function pinOf(path: string, { name, version, resolved, integrity, link }: Table): Pin {
+  const installedAs = isInstalled(path) ? nameAt(path) : path;
+  const alias = name && name !== installedAs ? `npm:${textOf(name)}@` : '';
+  return {
+    name: installedAs,
+    version: link ? LOCAL : alias + textOf(version),
+    source: textOf(resolved),
+    hashes: textOf(integrity).split(' ').filter(Boolean),
+  };
+}
+
 export const npm: Format = {
   read(text) {
     const lock = parse(text);
@@ -70,17 +81,11 @@ export const npm: Format = {
     const packages = packagesOf(lock);
     const pins = new Map(
       [...packages]
-        .filter(([path, { link }]) => isInstalled(path) && !link)
-        .map(([path, { name, version, resolved, integrity }]) => [
-          path,
-          {
-            name: textOf(name) || nameAt(path),
-            version: textOf(version),
-            source: textOf(resolved),
-            hashes: textOf(integrity).split(' ').filter(Boolean),
-          },
-        ]),
+        .filter(([path, { resolved }]) => isInstalled(path) || resolved)
+        .map(([path, entry]) => [path, pinOf(path, entry)]),
     );
+    // The second version of the format repeats the tree as the first had it, and npm 6 installs from that.
+    const repeated = lock.packages ? [...packagesOf({ dependencies: lock.dependencies })] : [];
     const choices = [...packages].flatMap(([path, entry]) => {
       const own = pins.get(path);
       const by = own ? `${own.name} ${own.version}` : path || 'the project';
@@ -89,7 +94,8 @@ export const npm: Format = {
         return found ? { by, name: found.name, version: found.version } : [];
       });
     });
-    return { format: String(lock.lockfileVersion), pins: [...pins.values()], choices };
+    const all = [...pins.values(), ...repeated.map(([path, entry]) => pinOf(path, entry))];
+    return { format: String(lock.lockfileVersion), pins: all, choices };
   },
 
   seed(texts) {

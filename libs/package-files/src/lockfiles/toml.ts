@@ -1,16 +1,23 @@
 import { parse, stringify } from 'smol-toml';
 import { listOf, mapSides, tableOf, textOf, type Sides, type Table } from '../three-way';
-import { mergeLoosely, unite, type Choice, type Format, type Pin } from './format';
+import { LOCAL, mergeLoosely, unite, type Choice, type Format, type Pin } from './format';
 
 const packagesOf = (lock: Table) => listOf(lock.package).map(tableOf);
 const idOf = ({ name, version }: Table) => `${textOf(name)} ${textOf(version)}`;
-const hashesIn = (files: unknown[]) => files.flatMap((file) => textOf(tableOf(file).hash) || []);
+/** A file without a hash is known only by where it is. */
+const hashesIn = (files: unknown[]) =>
+  files.flatMap((file) => (file ? textOf(tableOf(file).hash) || JSON.stringify(file) : []));
 const headOf = (text: string) => /^(#.*\n)*/.exec(text)?.[0] ?? '';
+
+const isLocal = ({ source }: Table) =>
+  ['editable', 'virtual', 'directory'].some(
+    (kind) => kind in tableOf(source) || tableOf(source).type === kind,
+  );
 
 function pinOf(entry: Table, source: unknown, hashes: string[]): Pin {
   return {
     name: textOf(entry.name),
-    version: textOf(entry.version),
+    version: isLocal(entry) ? LOCAL : textOf(entry.version),
     source: JSON.stringify(source ?? ''),
     hashes,
   };
@@ -42,16 +49,10 @@ function unitePackages(
 const byName = ({ name }: Table) => textOf(name);
 const rest = (locks: Sides<Table>) => tableOf(mergeLoosely(locks));
 
-const isLocal = ({ source }: Table) =>
-  ['editable', 'virtual', 'directory'].some(
-    (kind) => kind in tableOf(source) || tableOf(source).type === kind,
-  );
-
 export const uv: Format = {
   read(text) {
     const lock = parse(text);
     const pins = packagesOf(lock)
-      .filter((entry) => !isLocal(entry))
       .map((entry) => pinOf(entry, entry.source, hashesIn([entry.sdist, ...listOf(entry.wheels)])));
     return { format: JSON.stringify(lock.version), pins, choices: forProject(pins) };
   },
@@ -72,7 +73,6 @@ export const poetry: Format = {
   read(text) {
     const lock = parse(text);
     const pins = packagesOf(lock)
-      .filter((entry) => !isLocal(entry))
       .map((entry) => pinOf(entry, entry.source, hashesIn(listOf(entry.files))));
     return { format: textOf(tableOf(lock.metadata)['lock-version']), pins, choices: forProject(pins) };
   },

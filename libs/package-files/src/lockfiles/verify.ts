@@ -16,9 +16,12 @@ export function findMoves(sides: Sides<Lock>, result: Lock, onlyHashes = false):
 
 function findForeign({ ours, theirs }: Sides<Lock>, result: Lock): string[] {
   const known = groupBy([...ours.pins, ...theirs.pins], idOf);
-  return result.pins.flatMap((pin) => {
+  // pnpm writes a link or an alias only where it is chosen.
+  const named = new Set([...ours.choices, ...theirs.choices, ...result.pins].map(idOf));
+  const unlocked = (it: Pick<Pin, 'name' | 'version'>) => `${idOf(it)} would be locked, which neither side had locked`;
+  const pins = result.pins.flatMap((pin) => {
     const like = known.get(idOf(pin));
-    if (!like) return `${idOf(pin)} would be locked, which neither side had locked`;
+    if (!like) return unlocked(pin);
     const same = like.filter(({ source }) => source === pin.source);
     const hashes = new Set(same.flatMap((it) => it.hashes));
     const isSame =
@@ -27,6 +30,7 @@ function findForeign({ ours, theirs }: Sides<Lock>, result: Lock): string[] {
         : same.some((it) => it.hashes.length === 0);
     return isSame ? [] : `${idOf(pin)} would have a source or a hash that neither side had locked`;
   });
+  return [...pins, ...result.choices.filter((choice) => !named.has(idOf(choice))).map(unlocked)];
 }
 
 /** What a side added or moved to must still be there, from where that side took it. */

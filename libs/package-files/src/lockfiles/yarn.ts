@@ -1,5 +1,5 @@
 import { mapSides } from '../three-way';
-import { unite, viaCorepack, type Format } from './format';
+import { LOCAL, unite, viaCorepack, type Format } from './format';
 
 const METADATA = '__metadata';
 const isBerry = (text: string) => text.includes(`\n${METADATA}:\n`) || text.startsWith(METADATA);
@@ -21,16 +21,28 @@ function parse(text: string): Map<string, string> {
 const field = (body: string, name: string) =>
   new RegExp(`^  ${name}:? "?(.*?)"?$`, 'm').exec(body)?.[1] ?? '';
 
+/** Yarn takes the last of two fields, and reads spellings that it never writes. Either could hide a source from `field`. */
+function assertPlain(body: string, berry: boolean): void {
+  const plain = berry ? /^ {2}(\w+):( .*)?$/ : /^ {2}(\w+)(:| "([^"\\]|\\.)*"| [^\s",]+)$/;
+  const names = body
+    .split('\n')
+    .filter((line) => line !== '' && !line.startsWith('    '))
+    .map((line) => plain.exec(line)?.[1]);
+  if (names.includes(undefined) || new Set(names).size < names.length)
+    throw new Error('it has an entry that Yarn did not write');
+}
+
 export const yarn: Format = {
   read(text) {
     const entries = parse(text);
+    for (const body of entries.values()) assertPlain(body, entries.has(METADATA));
     const found = [...entries]
-      .filter(([range, body]) => range !== METADATA && field(body, 'linkType') !== 'soft')
+      .filter(([range]) => range !== METADATA)
       .map(([range, body]) => ({
         by: range,
         name: /^@?[^@]*/.exec(range)?.[0] ?? range,
-        version: field(body, 'version'),
-        source: field(body, 'resolved') || field(body, 'resolution'),
+        version: field(body, 'linkType') === 'soft' ? LOCAL : field(body, 'version'),
+        source: field(body, entries.has(METADATA) ? 'resolution' : 'resolved'),
         hashes: (field(body, 'integrity') || field(body, 'checksum')).split(' ').filter(Boolean),
       }));
     return { format: field(entries.get(METADATA) ?? '', 'version') || '1', pins: found, choices: found };
