@@ -140,7 +140,12 @@ const pnpmWith = (more: string) =>
 
 test.each([
   ['package-lock.json', 'a link', npmWith(x), npmWith({ link: true, resolved: 'docs' })],
-  ['package-lock.json', 'an alias', npmWith(x), npmWith({ name: 'y', version: '1', resolved: 'https://r/y' })],
+  [
+    'package-lock.json',
+    'an alias',
+    npmWith(x),
+    npmWith({ name: 'y', version: '1', resolved: 'https://r/y' }),
+  ],
   [
     'package-lock.json',
     'a source for npm 6',
@@ -168,5 +173,13 @@ test.each([
   expect(check(honest, honest)).toEqual({ bytes: Buffer.from(honest) });
   expect(check(honest, altered)).toEqual({
     problem: expect.stringMatching(/neither side had locked|Yarn did not write/),
+  });
+});
+
+test('a package that is nested without end is refused', () => {
+  const result = npmWith(x, { packages: { ['a/'.repeat(100)]: {} } });
+
+  expect(accept({}, {}, {}, Buffer.from(result))).toEqual({
+    problem: 'it cannot be read (it has a package that is nested too deeply)',
   });
 });

@@ -205,3 +205,27 @@ describe('go.mod', () => {
     expect(merge('go.mod', base, ours, theirs)).toBeUndefined();
   });
 });
+
+describe('a manifest that is made to be slow', () => {
+  test('is merged although it repeats one table 20,000 times', () => {
+    const tables = '[[b]]\n'.repeat(20_000);
+
+    expect(merge('Cargo.toml', 'a=1\n', 'a=2\n', `a=1\n${tables}`)).toBe(`a=2\n${tables}`);
+  });
+
+  test('stays a conflict if the edits lie too deep', () => {
+    const at = (depth: number) => {
+      const nested = (inner: string) => '{"a":'.repeat(depth - 1) + inner + '}'.repeat(depth - 1);
+      return merge('package.json', nested('{}'), nested('{"x":1}'), nested('{"y":1}'));
+    };
+
+    expect(at(10)).toContain('{"x":1,"y":1}');
+    expect(at(11)).toBeUndefined();
+  });
+
+  test('stays a conflict if it is a go.mod of too many lines', () => {
+    const many = Array.from({ length: 3000 }, (_, index) => `require m${index} v1\n`).join('');
+
+    expect(merge('go.mod', 'module a\n', 'module b\n', `module a\n${many}`)).toBeUndefined();
+  });
+});

@@ -78,26 +78,36 @@ function mergeOrder({ base, ours, theirs }: Sides<string[]>): string[] {
   );
   if (order) return [...new Set([...first, ...second])].sort(order);
 
-  const merged = [...first];
-  let previous: string | undefined;
-  for (const key of second) {
-    if (!inFirst.has(key)) {
-      let at = previous === undefined ? 0 : merged.indexOf(previous) + 1;
-      while (at < merged.length && !inSecond.has(merged[at] ?? '')) at++;
-      merged.splice(at, 0, key);
-    }
-    previous = key;
+  const [ofFirst, ofSecond] = [runsOf(first, inSecond), runsOf(second, inFirst)];
+  return [...ofFirst].flatMap(([shared, run]) => [shared ?? [], run, ofSecond.get(shared) ?? []].flat());
+}
+
+/** The keys that only this side has, by the shared key that they follow. */
+function runsOf(keys: string[], inOther: Set<string>): Map<string | undefined, string[]> {
+  let run: string[] = [];
+  const runs = new Map<string | undefined, string[]>([[undefined, run]]);
+  for (const key of keys) {
+    if (inOther.has(key)) runs.set(key, (run = []));
+    else run.push(key);
   }
-  return merged;
+  return runs;
+}
+
+export function groupBy<T>(items: Iterable<T>, keyOf: (item: T) => string): Map<string, T[]> {
+  const groups = new Map<string, T[]>();
+  for (const item of items) if (!groups.get(keyOf(item))?.push(item)) groups.set(keyOf(item), [item]);
+  return groups;
 }
 
 /** By key. A key that comes again is told apart by its count. */
 export function keyed<T>(items: T[], keyOf: (item: T) => string): Map<string, T> {
   const found = new Map<string, T>();
+  const counts = new Map<string, number>();
   for (const item of items) {
-    let key = keyOf(item);
-    while (found.has(key)) key += '\n';
-    found.set(key, item);
+    const key = keyOf(item);
+    const count = counts.get(key) ?? 0;
+    counts.set(key, count + 1);
+    found.set(count === 0 ? key : `${key}\n${count}`, item);
   }
   return found;
 }

@@ -27,10 +27,8 @@ export function messagesForNewcomer<Message extends { kind: string; state: strin
   messages: Message[];
   conflictsWith: unknown[];
 }): Message[] {
-  return task.messages.filter(
-    ({ kind, state, taskId }) => {
-      if (kind === 'warning') return taskId === task.id && task.conflictsWith.length > 0;
-      return kind !== 'edit' || state === 'queued' || (task.fixes && taskId === task.id);
-    },
-  );
+  return task.messages.filter(({ kind, state, taskId }) => {
+    if (kind === 'warning') return taskId === task.id && task.conflictsWith.length > 0;
+    return kind !== 'edit' || state === 'queued' || (task.fixes && taskId === task.id);
+  });
 }

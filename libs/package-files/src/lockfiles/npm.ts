@@ -8,21 +8,34 @@ type Packages = Map<string, Table>;
 const MODULES = 'node_modules/';
 const NEEDS = ['dependencies', 'devDependencies', 'optionalDependencies', 'peerDependencies'];
 
+// The work of finding a package grows with the first two, and that of a seed with the third.
+const DEEPEST_PATH = 64;
+const LONGEST_PATH = 2000;
+const MOST_DISPLACED = 200;
+
 const parse = (text: string) => tableOf(JSON.parse(text || '{}'));
 const isInstalled = (path: string) => path.includes(MODULES);
 const nameAt = (path: string) => path.slice(path.lastIndexOf(MODULES) + MODULES.length);
 const inside = (path: string, name: string) => `${path}${path && '/'}${MODULES}${name}`;
 const needsOf = (entry: Table) => NEEDS.flatMap((kind) => Object.keys(tableOf(entry[kind])));
 
+function checked(path: string): string {
+  if (path.length > LONGEST_PATH || path.split('/').length > DEEPEST_PATH)
+    throw new Error('it has a package that is nested too deeply');
+  return path;
+}
+
 function packagesOf(lock: Table): Packages {
   // The first version of the format nests them instead.
   const nested = (path: string, { dependencies }: Table): [string, Table][] =>
     Object.entries(tableOf(dependencies)).flatMap(([name, value]): [string, Table][] => {
-      const [at, entry] = [inside(path, name), tableOf(value)];
+      const [at, entry] = [checked(inside(path, name)), tableOf(value)];
       return [[at, { ...entry, dependencies: entry.requires }], ...nested(at, entry)];
     });
   if (!lock.packages) return new Map(nested('', lock));
-  return new Map(Object.entries(tableOf(lock.packages)).map(([path, entry]) => [path, tableOf(entry)]));
+  return new Map(
+    Object.entries(tableOf(lock.packages)).map(([path, entry]) => [checked(path), tableOf(entry)]),
+  );
 }
 
 /** The folder in which Node would find `name`. */
@@ -41,6 +54,7 @@ function mergePackages(sides: Sides<Packages>): Packages {
     if (!ours || !theirs) return ours ?? theirs;
     if (!isInstalled(path) || ours.version === theirs.version) return tableOf(mergeLoosely(entries));
     if (base) return pick(entries, () => ours);
+    if (displaced.length === MOST_DISPLACED) throw new Error('the two sides disagree on too many packages');
     const isTheirsDirect = needsOf(sides.theirs.get('') ?? {}).includes(nameAt(path));
     displaced.push([isTheirsDirect ? sides.ours : sides.theirs, path]);
     return isTheirsDirect ? theirs : ours;

@@ -52,8 +52,9 @@ const rest = (locks: Sides<Table>) => tableOf(mergeLoosely(locks));
 export const uv: Format = {
   read(text) {
     const lock = parse(text);
-    const pins = packagesOf(lock)
-      .map((entry) => pinOf(entry, entry.source, hashesIn([entry.sdist, ...listOf(entry.wheels)])));
+    const pins = packagesOf(lock).map((entry) =>
+      pinOf(entry, entry.source, hashesIn([entry.sdist, ...listOf(entry.wheels)])),
+    );
     return { format: JSON.stringify(lock.version), pins, choices: forProject(pins) };
   },
 
@@ -72,8 +73,7 @@ export const uv: Format = {
 export const poetry: Format = {
   read(text) {
     const lock = parse(text);
-    const pins = packagesOf(lock)
-      .map((entry) => pinOf(entry, entry.source, hashesIn(listOf(entry.files))));
+    const pins = packagesOf(lock).map((entry) => pinOf(entry, entry.source, hashesIn(listOf(entry.files))));
     return { format: textOf(tableOf(lock.metadata)['lock-version']), pins, choices: forProject(pins) };
   },
 
@@ -100,9 +100,8 @@ function cratesOf(lock: Table): Table[] {
 }
 
 function mergeCrate(sides: Sides<unknown>): Table {
-  const needs = mapSides(sides, (crate) => listOf(tableOf(crate).dependencies));
-  const isKept = (need: unknown) =>
-    !needs.base.includes(need) || (needs.ours.includes(need) && needs.theirs.includes(need));
+  const needs = mapSides(sides, (crate) => new Set(listOf(tableOf(crate).dependencies)));
+  const isKept = (need: unknown) => !needs.base.has(need) || (needs.ours.has(need) && needs.theirs.has(need));
   const dependencies = [...new Set([...needs.ours, ...needs.theirs])].filter(isKept);
   return { ...tableOf(mergeLoosely(sides)), dependencies };
 }

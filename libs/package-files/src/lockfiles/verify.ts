@@ -1,7 +1,8 @@
-import { mapSides, type Sides } from '../three-way';
+import { groupBy, mapSides, type Sides } from '../three-way';
 import type { Lock, Pin } from './format';
 
 const idOf = ({ name, version }: Pick<Pin, 'name' | 'version'>) => `${name} ${version}`;
+const keyOf = (pin: Pin) => `${idOf(pin)} ${pin.source}`;
 const owners = { ours: 'the target', theirs: 'the change' } as const;
 const bothSides = ['ours', 'theirs'] as const;
 
@@ -15,19 +16,17 @@ export function findMoves(sides: Sides<Lock>, result: Lock, onlyHashes = false):
 }
 
 function findForeign({ ours, theirs }: Sides<Lock>, result: Lock): string[] {
-  const known = groupBy([...ours.pins, ...theirs.pins], idOf);
+  const locked = [...ours.pins, ...theirs.pins];
+  const bytesOf = (pin: Pin) =>
+    (pin.hashes.length > 0 ? pin.hashes : ['']).map((hash) => JSON.stringify([keyOf(pin), hash]));
+  const [versions, bytes] = [new Set(locked.map(idOf)), new Set(locked.flatMap(bytesOf))];
   // pnpm writes a link or an alias only where it is chosen.
   const named = new Set([...ours.choices, ...theirs.choices, ...result.pins].map(idOf));
-  const unlocked = (it: Pick<Pin, 'name' | 'version'>) => `${idOf(it)} would be locked, which neither side had locked`;
+  const unlocked = (it: Pick<Pin, 'name' | 'version'>) =>
+    `${idOf(it)} would be locked, which neither side had locked`;
   const pins = result.pins.flatMap((pin) => {
-    const like = known.get(idOf(pin));
-    if (!like) return unlocked(pin);
-    const same = like.filter(({ source }) => source === pin.source);
-    const hashes = new Set(same.flatMap((it) => it.hashes));
-    const isSame =
-      pin.hashes.length > 0
-        ? pin.hashes.every((hash) => hashes.has(hash))
-        : same.some((it) => it.hashes.length === 0);
+    if (!versions.has(idOf(pin))) return unlocked(pin);
+    const isSame = bytesOf(pin).every((it) => bytes.has(it));
     return isSame ? [] : `${idOf(pin)} would have a source or a hash that neither side had locked`;
   });
   return [...pins, ...result.choices.filter((choice) => !named.has(idOf(choice))).map(unlocked)];
@@ -35,7 +34,6 @@ function findForeign({ ours, theirs }: Sides<Lock>, result: Lock): string[] {
 
 /** What a side added or moved to must still be there, from where that side took it. */
 function findDropped(sides: Sides<Lock>, result: Lock): string[] {
-  const keyOf = (pin: Pin) => `${idOf(pin)} ${pin.source}`;
   const accounted = new Set([...sides.base.pins, ...result.pins].map(keyOf));
   return bothSides.flatMap((side) =>
     sides[side].pins.flatMap((pin) =>
@@ -68,10 +66,4 @@ function findRechosen(sides: Sides<Lock>, result: Lock): string[] {
       ? `${what} would move from ${before.base} to ${now}, which neither side did`
       : [];
   });
-}
-
-function groupBy<T>(items: T[], keyOf: (item: T) => string): Map<string, T[]> {
-  const groups = new Map<string, T[]>();
-  for (const item of items) groups.set(keyOf(item), [...(groups.get(keyOf(item)) ?? []), item]);
-  return groups;
 }

@@ -1,4 +1,4 @@
-import { mapSides } from '../three-way';
+import { groupBy, mapSides } from '../three-way';
 import { LOCAL, unite, viaCorepack, type Format } from './format';
 
 const METADATA = '__metadata';
@@ -35,7 +35,7 @@ function assertPlain(body: string, berry: boolean): void {
 export const yarn: Format = {
   read(text) {
     const entries = parse(text);
-    for (const body of entries.values()) assertPlain(body, entries.has(METADATA));
+    for (const body of new Set(entries.values())) assertPlain(body, entries.has(METADATA));
     const found = [...entries]
       .filter(([range]) => range !== METADATA)
       .map(([range, body]) => ({
@@ -50,10 +50,8 @@ export const yarn: Format = {
 
   seed(texts) {
     const berry = isBerry(texts.ours);
-    const ranges = new Map<string, string[]>();
-    for (const [range, body] of unite(mapSides(texts, parse)))
-      ranges.set(body, [...(ranges.get(body) ?? []), range]);
-    const entries = [...ranges].map(([body, all]) => {
+    const entries = [...groupBy(unite(mapSides(texts, parse)), ([, body]) => body)].map(([body, served]) => {
+      const all = served.map(([range]) => range);
       const key = all[0] === METADATA ? METADATA : `"${all.join(berry ? ', ' : '", "')}"`;
       return `${key}:\n${body}`;
     });

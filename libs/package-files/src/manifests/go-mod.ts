@@ -15,6 +15,8 @@ interface Requirement {
 }
 
 const INDIRECT = '// indirect';
+/** Each new requirement costs a walk of the file. */
+const MOST_LINES = 3000;
 const isIndirect = ({ comment }: Requirement) => comment.startsWith(INDIRECT);
 
 /**
@@ -104,7 +106,7 @@ function readLines(file: string): Line[] {
     .trimEnd()
     .split('\n')
     .map((text): Line => {
-      const [, code = '', comment = ''] = /^(.*?)(\/\/.*)?$/.exec(text.trim()) ?? [];
+      const [, code = '', comment = ''] = /^(.*?)(\/\/.*)?$/s.exec(text.trim()) ?? [];
       const words = code.match(/[()]|[^\s()]+/g) ?? [];
       const inBlock = block !== undefined;
       const verb = block ?? words.shift();
@@ -119,5 +121,5 @@ function readLines(file: string): Line[] {
         ? { text, verb, inBlock, requirement: { path, version, comment } }
         : conflict();
     });
-  return block === undefined ? lines : conflict();
+  return block === undefined && lines.length <= MOST_LINES ? lines : conflict();
 }

@@ -11,6 +11,8 @@ interface Member {
 
 /** The first key that matches wins in these, so the place of a new key is part of its meaning. */
 const ORDERED = ['exports', 'imports', 'typesVersions', 'moduleNameMapper', 'transform'];
+/** Each level reads all that is beneath it again. */
+const DEEPEST = 10;
 const isSubpath = (key: string) => /^(\.$|\.\/|#)/.test(key);
 
 export function mergePackageJson(texts: Sides<string>): string {
@@ -26,17 +28,20 @@ export function mergePackageJson(texts: Sides<string>): string {
     theirs: reindent(texts.theirs, indents.theirs).trim(),
   };
   const ends = mapSides(texts, (text) => text.slice(text.trimEnd().length));
-  return mergeObjects(bodies, false) + pick(ends, () => ends.ours);
+  return mergeObjects(bodies, false, 1) + pick(ends, () => ends.ours);
 }
 
-function mergeObjects(texts: Sides<string>, isOrdered: boolean): string {
+function mergeObjects(texts: Sides<string>, isOrdered: boolean, depth: number): string {
+  if (depth > DEEPEST) conflict();
   const objects = mapSides(texts, readObject);
   const members = mapSides(objects, (object) => object.members);
   if (isOrdered) {
     const keys = mapSides(members, (side) => [...side.keys()].filter((key) => !isSubpath(key)));
     pick(keys);
   }
-  const merged = mergeMaps(members, (sides, key) => mergeMember(sides, isOrdered || ORDERED.includes(key)));
+  const merged = mergeMaps(members, (sides, key) =>
+    mergeMember(sides, isOrdered || ORDERED.includes(key), depth),
+  );
 
   const layouts = mapSides(objects, ({ layout }) => layout);
   const layout = pick(layouts, () => layouts.ours) ?? layouts.ours ?? layouts.theirs;
@@ -49,7 +54,11 @@ function mergeObjects(texts: Sides<string>, isOrdered: boolean): string {
   return `{${written.join(',')}${layout.end}}`;
 }
 
-function mergeMember(sides: Sides<Member | undefined>, isOrdered: boolean): Member | undefined {
+function mergeMember(
+  sides: Sides<Member | undefined>,
+  isOrdered: boolean,
+  depth: number,
+): Member | undefined {
   const { base, ours, theirs } = sides;
   return pick(sides, () => {
     // Compared as text, so that the order of keys counts and white space does not.
@@ -58,7 +67,7 @@ function mergeMember(sides: Sides<Member | undefined>, isOrdered: boolean): Memb
     if (meanings.ours === meanings.base) return theirs;
     if (!ours || !theirs) return conflict();
     const values = { base: base?.value ?? '{}', ours: ours.value, theirs: theirs.value };
-    return { ...ours, value: mergeObjects(values, isOrdered) };
+    return { ...ours, value: mergeObjects(values, isOrdered, depth + 1) };
   });
 }
 

@@ -12,7 +12,7 @@ interface Item {
 }
 
 const LIST = /^([^=]*=\s*\[)([ \t]*#.*)?([^]*)(\][ \t]*(?:#.*)?\n)$/;
-const TOKEN = /[ \t]*#.*|"(?:[^"\\\n]|\\.)*"|'[^'\n]*'|\{[^}\n]*\}|\n|\S/g;
+const TOKEN = /(?<![ \t])[ \t]*#.*|"(?:[^"\\\n]|\\.)*"|'[^'\n]*'|\{[^}\n]*\}|\n|\S/g;
 
 /** The name in a requirement such as `Foo_Bar[extra]>=1`, in its normal form. */
 export function requirementName(requirement: string): string {

@@ -49,7 +49,8 @@ export async function warn(change: Change, task: TaskRecord, rivals: Rival[]): P
   }
 
   if (task.claim?.completed || unread(task).length >= MOST_UNREAD) return;
-  const earlier = task.messages?.filter(({ kind, taskId }) => kind === 'warning' && taskId === task._id).length ?? 0;
+  const earlier =
+    task.messages?.filter(({ kind, taskId }) => kind === 'warning' && taskId === task._id).length ?? 0;
   const content = `Your work so far will conflict with other unfinished work:\n${listed(fresh)}\n${ADVICE}`;
   await tell(change, task, {
     kind: 'warning',
