@@ -196,13 +196,13 @@ describe('a known flaky test', () => {
     expect([queue.landed, queue.blamed]).toEqual([['a'], ['x']]);
   });
 
-  test('does not keep a gate running while a landing is held', () => {
+  test('does not repeat a real failure while a landing is held', () => {
     const queue = new Simulator({
       evidence: ({ lineup }) => (lineup.includes('c0') ? {} : evidence()),
     });
     queue.holdsLandings = true;
     queue.submit(...patches(50).map((it) => ({ ...it, bad: it.id === 'c20' }))).run(50 * GATE_MS);
-    expect(Math.max(...queue.started.map(({ attempt }) => attempt))).toBeLessThan(4);
+    expect(Math.max(...queue.started.map(({ attempt }) => attempt))).toBe(1);
   });
 
   test('does not make the target red', () => {

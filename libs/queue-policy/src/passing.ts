@@ -42,7 +42,10 @@ export function* landBestPass(plan: Plan, queue: readonly string[]): Building<vo
     const foremost = skipped.filter((id) => stacks.basesOf(id).every((base) => held.has(base)));
     if (!foremost.every((id) => mayPass(id, batch.ids))) continue;
     const chain = yield* build(plan, [...batch.ids]);
-    if (tipOf(chain).tree === batch.tree) return landLongestPass(plan, chain);
+    if (tipOf(chain).tree === batch.tree) {
+      landLongestPass(plan, chain);
+      return;
+    }
     // In another order, the same changes can merge to another tree.
     batch.mixed = true;
   }

@@ -62,7 +62,10 @@ function* keepMoving(plan: Plan, queue: readonly string[]): Building<void> {
   if (!isIdle || head === undefined) return;
   const candidate = yield* candidateOf(plan, queue, [head]);
   const { batch } = track(plan, candidate);
-  if (results.pass(candidate.tree)) return wakeBy(plan, state.now + 1);
+  if (results.pass(candidate.tree)) {
+    wakeBy(plan, state.now + 1);
+    return;
+  }
   batch.trialOf = head;
   const since = results.failures(candidate.tree)[0]?.startedAt;
   if (since !== undefined && !results.anyPassBetween(since, Infinity))
