@@ -117,6 +117,13 @@ describe('suspects', () => {
     expect(queue.run(10 * GATE_MS).blamed).toEqual(['x']);
   });
 
+  test('a flood of arrivals with named culprits does not keep the head from landing', () => {
+    const queue = new Simulator({ ...named, slots: 1 });
+    for (const [index, { id }] of patches(100).entries())
+      queue.at(index * 400, () => queue.submit({ id, bad: index % 5 === 4 }));
+    expect(queue.run(12 * GATE_MS).landed).toEqual(expect.arrayContaining(['c1', 'c2', 'c3']));
+  });
+
   test('the memory stays small when many changes are searched', () => {
     const queue = new Simulator().submit(...patches(1000, 3, 1)).run(4 * GATE_MS);
     const { batches } = queue.memory!;

@@ -6,6 +6,8 @@ export interface PolicyMemory {
   history: History;
   /** The target's tree at the last decision. */
   baseTree?: string;
+  /** When the target last moved, or a change was last blamed. */
+  progressAt: number;
   /** The last landing asked for. It is believed once the target is seen at its tree. */
   lastLanding?: { tree: string; ids: string[] };
   /** The head of the queue that is under test, which later arrivals do not displace. */
@@ -88,6 +90,7 @@ export interface RedTarget {
 
 export const NO_MEMORY: PolicyMemory = {
   history: NO_HISTORY,
+  progressAt: 0,
   pinned: [],
   batches: [],
   suspicions: {},

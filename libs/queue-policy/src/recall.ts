@@ -43,6 +43,7 @@ export function recall(state: QueueState): Recalled {
     ...watch,
     history: afterGood(stored.history, landed.length),
     baseTree: state.baseTree,
+    progressAt: baseTree === state.baseTree ? stored.progressAt : state.now,
     pinned,
     falseLeads: batches.length > 0 ? stored.falseLeads : 0,
     probing: isCurrent ? stored.probing : undefined,

@@ -10,11 +10,10 @@ import { landBestPass } from './passing';
 import { groupSize } from './placement';
 import { freeSlots, gate, settleSkipped, wakeBy, type Plan } from './plan';
 import { planProbes, readWithProbes } from './probes';
+import { withinReach } from './reach';
 import { STRETCH } from './search';
 import type { Building } from './state';
 import { blameHead } from './suspects';
-
-const MOST_ON_TRIAL = 50;
 
 /** Plans the queue on a target that is not known to be red: lands, blames, and then spends the slots. */
 export function* planChain(plan: Plan, all: readonly string[]): Building<void> {
@@ -41,17 +40,8 @@ export function* planChain(plan: Plan, all: readonly string[]): Building<void> {
   // The target may be what fails, and a failure counts against a change only on a target that passed.
   if (!plan.land?.gate && !plan.results.pass(baseTree) && failedBatches(plan).length > 0)
     gate(plan, targetAlone(baseTree));
-  yield* planLine(plan, withFewSuspects(plan, queue), findings);
+  yield* planLine(plan, withinReach(plan, queue, findings), findings);
   yield* keepMoving(plan, queue);
-}
-
-/**
- * The head of the queue, up to so many suspects. With more on trial at once, their first failures would drop out of the
- * driver's list of gates before the verdicts, and the good changes among them would wait for them all.
- */
-function withFewSuspects({ suspects }: Plan, queue: readonly string[]): readonly string[] {
-  const beyond = queue.filter((id) => suspects.has(id))[MOST_ON_TRIAL];
-  return beyond === undefined ? queue : queue.slice(0, queue.indexOf(beyond));
 }
 
 /** Whatever the search has come to believe, the head of the queue can always be judged by itself. */

@@ -53,6 +53,7 @@ function blameIfGuilty(plan: Plan, id: string): boolean {
 
   blame(plan, id, verdict, [...new Set(failures.flatMap(({ landed }) => landed))].slice(-MOST_COMPANY));
   memory.history = afterBad(memory.history);
+  memory.progressAt = state.now;
   plan.batches = plan.batches.filter(({ ids }) => !ids.includes(id));
   const suspicion = plan.suspects.get(id);
   if (suspicion && isFromClue(suspicion)) memory.falseLeads = 0;
