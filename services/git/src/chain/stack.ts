@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import { present } from '@steward/api';
 import type { Change } from '@steward/api/internal/git/v1/mirror';
 import type { Mirror } from '../mirror/mirror';
@@ -39,6 +40,10 @@ export interface Step {
  * applied in a process that they all share. Any other is merged by `git merge-tree`.
  */
 export async function stack(mirror: Mirror, style: Style, start: Top, changes: Change[]): Promise<Step[]> {
+  const commits = changes.map(({ commit }) => commit);
+  // Starting the importer holds up this process, so the reads are set going first.
+  const reading = Promise.all([readLineage(mirror, start.commit, commits), attributesOf(mirror, start.tree)]);
+  await Promise.race([reading, setImmediate()]);
   const importer = startImporter(mirror);
   const steps: Step[] = [];
   const merged: { step: Step; from: string; to: string }[] = [];
@@ -120,11 +125,7 @@ export async function stack(mirror: Mirror, style: Style, start: Top, changes: C
   }
 
   try {
-    const commits = changes.map(({ commit }) => commit);
-    const [lineage, attributes] = await Promise.all([
-      readLineage(mirror, start.commit, commits),
-      attributesOf(mirror, start.tree),
-    ]);
+    const [lineage, attributes] = await reading;
     const known = await foreseeEdits(mirror, lineage, commits);
     // One process answers for all of the changes.
     await attributes.filtersOf(

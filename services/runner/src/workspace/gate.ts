@@ -130,11 +130,12 @@ export async function withGateWorkspace(
   }
 }
 
-/** Fetches a commit that this runner may soon be asked to test. */
-export async function prefetchForGate(context: Context, projectId: string, commit: string): Promise<void> {
+/** Fetches commits that this runner may soon be asked to test. */
+export async function prefetchForGates(context: Context, projectId: string, commits: string[]): Promise<void> {
+  if (commits.length === 0) return;
   const { gitPath } = await context.getProject(projectId);
   const { clone } = projectStore(context, projectId, 'gate');
-  await clone.fetch(remoteOf(context, gitPath), [commit]);
+  await clone.fetch(remoteOf(context, gitPath), commits);
 }
 
 /** Removes this runner's gate workspaces that have not been used for this long. */

@@ -1,4 +1,4 @@
-export { prefetchForGate, withGateWorkspace, trimGateWorkspaces, type GateRequest } from './gate';
+export { prefetchForGates, withGateWorkspace, trimGateWorkspaces, type GateRequest } from './gate';
 export type { GateCheckout } from './pool';
 export type { SessionResult, WorkspaceRecord } from './record';
 export { agentScratch } from './folders';

@@ -1,6 +1,5 @@
 import type { gate, GateInput, GateTimers } from '@steward/workflows';
 import { ignoreDuplicate, promptly, workflowId, workflowOptions, type Context } from '../../host';
-import { prefetchForGate } from '../../workspace';
 import { signed } from './signature';
 
 export const gateTimers: GateTimers = { heartbeatMs: 10_000 };
@@ -9,8 +8,6 @@ export const gateTimers: GateTimers = { heartbeatMs: 10_000 };
 export async function startGate(context: Context, input: GateInput): Promise<string> {
   const { temporal, cluster } = context;
   const id = gateWorkflowId(cluster, input);
-  // This overlaps Temporal's steps. Whichever runner gets the gate fetches again if it must, and reports a failure.
-  prefetchForGate(context, input.projectId, input.commit).catch(() => undefined);
   await promptly(temporal, () =>
     temporal.workflow.start<typeof gate>('gate', {
       ...workflowOptions(cluster, id, input),

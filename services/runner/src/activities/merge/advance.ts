@@ -77,6 +77,8 @@ async function step(driver: Driver): Promise<Pause> {
     approvalRules,
     totalSlots,
   };
+  // This overlaps the decision's write and Temporal's steps.
+  driver.prefetch(orders.start?.flatMap(({ commit }) => commit ?? []) ?? []);
   const { started, landing } = await peers.queues.storeDecision(orders);
   for (const { id } of started) freshGates.set(id, true);
 

@@ -8,6 +8,8 @@ export interface Driver {
   queue: QueueName;
   /** Makes sure that these gates' workflows have been started. */
   runGates: (gates: GateRun[]) => Promise<unknown>;
+  /** Begins to fetch commits that this runner may soon be asked to test. */
+  prefetch: (commits: string[]) => void;
   beforePush: (tip: string) => void;
 }
 

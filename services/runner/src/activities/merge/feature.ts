@@ -3,6 +3,7 @@ import { coalesceByKey } from '@steward/service';
 import type { mergeQueue, QueueActivities } from '@steward/workflows';
 import { LRUCache } from 'lru-cache';
 import { isOpen, promptly, workflowId, workflowOptions, type Context, type Feature } from '../../host';
+import { prefetchForGates } from '../../workspace';
 import { startGate } from '../gate';
 import { advanceQueue } from './advance';
 
@@ -78,6 +79,8 @@ export const mergeFeature: Feature = (context) => {
         log: runtime.log,
         queue,
         runGates: (gates) => Promise.all(gates.map((gate) => runGate(queue, gate))),
+        // Whichever runner gets a gate fetches again if it must, and reports a failure.
+        prefetch: (commits) => void prefetchForGates(context, queue.projectId, commits).catch(() => undefined),
         beforePush: (tip) => ownTips.set(`${idOf(cluster, queue)}/${tip}`, true),
       }),
   };
