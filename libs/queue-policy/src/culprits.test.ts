@@ -158,6 +158,19 @@ describe('probes', () => {
     expect(queue.now).toBeLessThan(7 * GATE_MS);
   });
 
+  test('they are given up when they take as long as a long gate', () => {
+    const queue = new Simulator({ ...probing, duration: () => 60_000 }).submit(...patches(30, 1, 1)).run();
+    expect([queue.blamed.length, queue.started.length - wholeGates(queue).length]).toEqual([1, 4]);
+  });
+
+  test('a change that a clue points to is probed first', () => {
+    const all = patches(30, 1, 1);
+    const evidence = (_, bad) => ({ ...naming(bad, 'like_name'), retestable: true });
+    const queue = new Simulator({ ...probing, evidence }).submit(...all).run(GATE_MS);
+    const ends = queue.started.flatMap(({ probeOf, lineup }) => (probeOf ? [lineup.at(-1)] : []));
+    expect(ends).toContain(all.find(({ bad }) => bad)!.id);
+  });
+
   test('a culprit that they missed is found after the whole gate fails', () => {
     const all = patches(30, 3, 2);
     const queue = new Simulator(probing);

@@ -18,6 +18,8 @@ export interface PolicyMemory {
   /** How many changes that clues pointed to have passed, since a clue last proved right or the search began. */
   falseLeads: number;
   probing?: Probing;
+  /** None is started for the rest of this search. */
+  probesAreSlow?: boolean;
   /** The gates whose failed tests have been probed with, or have proved of no use. */
   probed: string[];
   trials: Trial[];

@@ -6,11 +6,21 @@ import type { Probing } from './memory';
 import { candidateOf, offer } from './offer';
 import { freeSlots, gate, type Plan } from './plan';
 import { idleGroups, narrow, openGroups, searchAmong } from './search';
-import type { Building } from './state';
+import type { Building, Gate } from './state';
 
-/** Whether the failed tests alone tell the tree that failed from the target. */
-function standingOf({ results }: Plan, { probeOf, mustFail, mustPass }: Probing) {
+/** Probes that take more of a gate's time than this are not worth it, since they land nothing. */
+const LONGEST_SHARE = 0.75;
+/** With shorter gates, the times say more about starting a run than about its tests. */
+const SHORTEST_TELLING_MS = 10_000;
+
+const durationOf = (run: Gate | undefined) => (run?.finishedAt ?? 0) - (run?.startedAt ?? 0);
+
+/** Whether the failed tests alone tell the tree that failed from the target, and sooner than the gate does. */
+function standingOf({ results, state }: Plan, { probeOf, mustFail, mustPass }: Probing) {
   const [bad, good] = [keyOf({ tree: mustFail, probeOf }), keyOf({ tree: mustPass, probeOf })];
+  const gateMs = durationOf(state.gates.find(({ id }) => id === probeOf));
+  const isSlow = gateMs >= SHORTEST_TELLING_MS && durationOf(results.failures(bad)[0]) > LONGEST_SHARE * gateMs;
+  if (isSlow) return 'slow';
   if (results.pass(bad) ?? results.failures(good).length > 0) return 'useless';
   return results.pass(good) && results.failures(bad).length > 0 ? 'proven' : 'untried';
 }
@@ -28,7 +38,8 @@ export function* readWithProbes(plan: Plan, queue: readonly string[]): Building<
   const standing = probing && standingOf(plan, probing);
   const isOutdated =
     standing === 'untried' && ![state.baseTree, plan.land?.gate?.tree].includes(probing?.mustPass);
-  if (probing && standing === 'useless') endProbing(plan, probing, false);
+  if (standing === 'slow') memory.probesAreSlow = true;
+  if (probing && (standing === 'useless' || standing === 'slow')) endProbing(plan, probing, false);
   else if (probing && isOutdated) {
     memory.probing = undefined;
     plan.batches = plan.batches.filter((batch) => batch.probeOf !== probing.probeOf);
@@ -49,7 +60,7 @@ export function* readWithProbes(plan: Plan, queue: readonly string[]): Building<
     )
     .filter(({ batch }) => left(batch.ids).length > state.slots)
     .sort((a, b) => b.batch.ids.length - a.batch.ids.length);
-  if (!source) return readFindings(plan, queue, () => true, true);
+  if (!source || memory.probesAreSlow) return readFindings(plan, queue, () => true, true);
 
   const { tree: mustFail } = yield* candidateOf(plan, queue, source.batch.ids);
   const mustPass = plan.land?.gate?.tree ?? state.baseTree;
@@ -107,6 +118,9 @@ function* searchWithProbes(
   const left = unexplained(plan, queue, findings, ids);
   const search = { ...searchAmong(queue, left, findings), probeOf };
   if (!byPrefixes) {
+    const clues = plan.state.gates.find(({ id }) => id === probeOf)?.suspects ?? [];
+    const likely = left.filter((id) => clues.some((clue) => clue.id === id));
+    if (likely.length > 0 && likely.length <= search.size) yield* offer(plan, queue, likely, probeOf);
     yield* narrow(plan, search, idleGroups(plan, search));
     yield* openGroups(plan, search);
     return yield* narrow(plan, search);

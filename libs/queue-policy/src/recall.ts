@@ -46,6 +46,7 @@ export function recall(state: QueueState): Recalled {
     progressAt: baseTree === state.baseTree ? stored.progressAt : state.now,
     pinned,
     falseLeads: batches.length > 0 ? stored.falseLeads : 0,
+    probesAreSlow: batches.length > 0 && stored.probesAreSlow,
     probing: isCurrent ? stored.probing : undefined,
     probed: probed.filter((id) => gateIds.has(id)),
     trials,
