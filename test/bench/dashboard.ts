@@ -123,7 +123,11 @@ export async function* reviewSuite(): AsyncGenerator<Row> {
       ['load', 'Load a review'],
       ['scroll', 'A frame in scrolling it (95th percentile)'],
     ] as const) {
-      const [many = 0, few = 0] = await inTurns(ROUNDS, reviews[0][name], reviews[1][name]);
+      const [many = 0, few = 0] = await inTurns(
+        ROUNDS,
+        () => reviews[0][name](),
+        () => reviews[1][name](),
+      );
       yield {
         measure: `${measure}, 5,000 changed lines`,
         steward: duration(many),

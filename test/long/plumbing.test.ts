@@ -311,10 +311,11 @@ describe('with each service in its own process', () => {
   const stack = useStack({ split: true, env: { STEWARD_CONNECTIONS: '4' } });
 
   test('tasks, locks and memories work while the git service is down, also in services that start then', async () => {
-    const { steward, name, submit } = await stack.project();
+    const project = await stack.project();
+    const { steward, name } = project;
     await steward.updateProject({ leaseMs: 3 * 3600_000 });
     await steward.pauseQueue();
-    const queued = await submit({ a: '' });
+    const queued = await project.submit({ a: '' });
     await stack.processes.git.kill();
     await Promise.all(['task', 'lock', 'gateway'].map((service) => stack.processes[service].kill()));
     for (const service of ['task', 'lock', 'gateway']) stack.processes[service].start();

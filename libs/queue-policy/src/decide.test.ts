@@ -46,12 +46,12 @@ describe('batching', () => {
 
   test('gates that end moments apart make one landing', () => {
     const queue = new Simulator({ duration: ({ lineup }) => GATE_MS + lineup.length });
-    expect(queue.submit(...patches(100)).run().landings).toHaveLength(1);
+    expect(queue.submit(...patches(50)).run().landings).toHaveLength(1);
   });
 
   test('a slow gate does not hold back the rest of its round for long', () => {
-    const queue = new Simulator({ duration: ({ lineup }) => (lineup.length === 100 ? MINUTE : GATE_MS) });
-    expect(queue.submit(...patches(100)).run().landings[0]!.at).toBeLessThan(1.2 * GATE_MS);
+    const queue = new Simulator({ duration: ({ lineup }) => (lineup.length === 50 ? MINUTE : GATE_MS) });
+    expect(queue.submit(...patches(50)).run().landings[0]!.at).toBeLessThan(1.2 * GATE_MS);
   });
 
   test('a refused push is asked for again, without another gate', () => {

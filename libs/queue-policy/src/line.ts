@@ -10,6 +10,7 @@ import { trySuspects, type Outlook } from './suspects';
 
 /** Arrivals less than this far apart are one burst. */
 const BURST_MS = 250;
+const HEAD_START_MS = 1000;
 /** Changes are gated together, or a suspect on top of them, unless they are more likely than this to fail. */
 const WORTH_TRYING = 0.65;
 /** From this chance of a failure on, a target that has no result is gated beside the changes. */
@@ -40,6 +41,7 @@ export function* planLine(plan: Plan, queue: readonly string[], findings: Findin
     const isLikely = outlook.isLikelyGood(line);
     if ((findings.calm || isLikely) && (yield* gateWhole(plan, line, queue)) === 'burst')
       return yield* trySuspects(plan, outlook);
+    if (findings.calm && hasHeadStart(plan, line.length, search.size)) return;
     // A verdict will need the target's own result, which a spare slot gets now.
     const isUntested = plan.results.lastAttempt(state.baseTree) === 0 && !plan.land;
     if (findings.calm && isUntested && risk(line) > WORTH_A_CHECK && freeSlots(plan) > 2)
@@ -49,6 +51,16 @@ export function* planLine(plan: Plan, queue: readonly string[], findings: Findin
   }
   yield* trySuspects(plan, outlook);
   if (search.groups.length > 0 || suspects.size === 0) yield* narrow(plan, search);
+}
+
+/** Groups could hold only a part of a long line, so they do not hold up the start of its one gate, which will likely pass. */
+function hasHeadStart(plan: Plan, length: number, groupSize: number): boolean {
+  const { gated, results, state } = plan;
+  const [only, another] = gated.keys();
+  if (!only || another || length <= state.slots * groupSize) return false;
+  const until = (results.running(only)?.startedAt ?? state.now) + HEAD_START_MS;
+  if (until > state.now && freeSlots(plan) > 0) wakeBy(plan, until);
+  return until > state.now;
 }
 
 function hasNewcomers({ state, memory }: Plan, ids: readonly string[]): boolean {

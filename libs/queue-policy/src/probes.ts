@@ -19,7 +19,8 @@ const durationOf = (run: Gate | undefined) => (run?.finishedAt ?? 0) - (run?.sta
 function standingOf({ results, state }: Plan, { probeOf, mustFail, mustPass }: Probing) {
   const [bad, good] = [keyOf({ tree: mustFail, probeOf }), keyOf({ tree: mustPass, probeOf })];
   const gateMs = durationOf(state.gates.find(({ id }) => id === probeOf));
-  const isSlow = gateMs >= SHORTEST_TELLING_MS && durationOf(results.failures(bad)[0]) > LONGEST_SHARE * gateMs;
+  const isSlow =
+    gateMs >= SHORTEST_TELLING_MS && durationOf(results.failures(bad)[0]) > LONGEST_SHARE * gateMs;
   if (isSlow) return 'slow';
   if (results.pass(bad) ?? results.failures(good).length > 0) return 'useless';
   return results.pass(good) && results.failures(bad).length > 0 ? 'proven' : 'untried';

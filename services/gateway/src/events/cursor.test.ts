@@ -9,8 +9,8 @@ test('a cursor reads back, and no part or misspelling of it does', () => {
   const text = formatCursor(at(123_456));
   expect(parseCursor(text)).toEqual(at(123_456));
 
-  const cut = [...text].map((_, index) => text.slice(0, index));
-  const changed = [...text].map((_, index) => `${text.slice(0, index)}_${text.slice(index + 1)}`);
+  const cut = Array.from(text, (_, index) => text.slice(0, index));
+  const changed = Array.from(text, (_, index) => `${text.slice(0, index)}_${text.slice(index + 1)}`);
   for (const wrong of [...cut, ...changed, '17', `${text} `, text.replace('2n9c', '2n9d')])
     expect(() => parseCursor(wrong)).toThrow(expect.objectContaining({ reason: 'cursor_malformed' }));
 });

@@ -66,7 +66,7 @@ test('a UTF-16 file is compared as text', async () => {
 test('a secret of several lines is masked, and the lines after it keep their numbers', async () => {
   const project = await newProject({ a: '' });
   const body = Array.from({ length: 5 }, (_, row) => Buffer.from(`row ${row} `.repeat(8)).toString('base64'));
-  const edge = (word: string) => `-----${word} RSA ${'PRIVATE'} KEY-----`;
+  const edge = (word: string) => [`-----${word} RSA`, 'PRIVATE', 'KEY-----'].join(' ');
   const commit = await project.branch({ key: [edge('BEGIN'), ...body, edge('END'), 'after\n'].join('\n') });
 
   const lines = changedLines(await compare(project, { version: version(commit) }));

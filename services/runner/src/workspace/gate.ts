@@ -131,7 +131,11 @@ export async function withGateWorkspace(
 }
 
 /** Fetches commits that this runner may soon be asked to test. */
-export async function prefetchForGates(context: Context, projectId: string, commits: string[]): Promise<void> {
+export async function prefetchForGates(
+  context: Context,
+  projectId: string,
+  commits: string[],
+): Promise<void> {
   if (commits.length === 0) return;
   const { gitPath } = await context.getProject(projectId);
   const { clone } = projectStore(context, projectId, 'gate');

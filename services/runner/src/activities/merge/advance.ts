@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { isRefusal, NotFoundError, present } from '@steward/api';
 import type { LoadQueueResponse } from '@steward/api/internal/task/v1/queue';
 import { messageOf } from '../../host';
@@ -8,11 +9,13 @@ import { consult } from './consult';
 import { AT_ONCE, type Driver, type Pause } from './driver';
 import { dropLeftovers, holdOn, land } from './land';
 import { toOrders } from './orders';
+import { isRepeat, noteStored } from './repeats';
 
 /** Events wake a queue. This only bounds the cost of one that is missed. */
 const BACKSTOP_MS = 30_000;
 const MAX_STEPS = 20;
 const STRAGGLER_MS = 200;
+const LOOK_AGAIN_MS = 30;
 
 /** Takes steps until the queue has to wait for something. */
 export async function advanceQueue(driver: Driver): Promise<Pause> {
@@ -56,7 +59,11 @@ async function step(driver: Driver): Promise<Pause> {
   }
   if (state.paused) return null;
   const stragglersMs = waitForStragglers(state);
-  if (stragglersMs > 0) return stragglersMs;
+  if (stragglersMs > 0) {
+    // A wake-up through Temporal would take longer than they do.
+    await sleep(Math.min(stragglersMs, LOOK_AGAIN_MS));
+    return AT_ONCE;
+  }
 
   const base = unpushed ? { commit: unpushed.tip, tree: unpushed.tree } : tip;
   const submissions = new Map(state.submissions.map((it) => [it.taskId, it]));
@@ -77,9 +84,11 @@ async function step(driver: Driver): Promise<Pause> {
     approvalRules,
     totalSlots,
   };
+  if (isRepeat(state, orders)) return pauseAfter(state, advice.decision.wakeAt);
   // This overlaps the decision's write and Temporal's steps.
   driver.prefetch(orders.start?.flatMap(({ commit }) => commit ?? []) ?? []);
   const { started, landing } = await peers.queues.storeDecision(orders);
+  noteStored(state, orders, started);
   for (const { id } of started) freshGates.set(id, true);
 
   // The gates go first: the next round waits for them, and not for the landing.

@@ -80,7 +80,8 @@ export const mergeFeature: Feature = (context) => {
         queue,
         runGates: (gates) => Promise.all(gates.map((gate) => runGate(queue, gate))),
         // Whichever runner gets a gate fetches again if it must, and reports a failure.
-        prefetch: (commits) => void prefetchForGates(context, queue.projectId, commits).catch(() => undefined),
+        prefetch: (commits) =>
+          void prefetchForGates(context, queue.projectId, commits).catch(() => undefined),
         beforePush: (tip) => ownTips.set(`${idOf(cluster, queue)}/${tip}`, true),
       }),
   };
