@@ -9,13 +9,14 @@ import { consult } from './consult';
 import { AT_ONCE, type Driver, type Pause } from './driver';
 import { dropLeftovers, holdOn, land } from './land';
 import { toOrders } from './orders';
-import { isRepeat, noteStored } from './repeats';
 
 /** Events wake a queue. This only bounds the cost of one that is missed. */
 const BACKSTOP_MS = 30_000;
 const MAX_STEPS = 20;
 const STRAGGLER_MS = 200;
 const LOOK_AGAIN_MS = 30;
+/** A round of gates takes about this long to start, which a landing or another step would drag out. */
+const HEAD_START_MS = 300;
 
 /** Takes steps until the queue has to wait for something. */
 export async function advanceQueue(driver: Driver): Promise<Pause> {
@@ -84,15 +85,14 @@ async function step(driver: Driver): Promise<Pause> {
     approvalRules,
     totalSlots,
   };
-  if (isRepeat(state, orders)) return pauseAfter(state, advice.decision.wakeAt);
   // This overlaps the decision's write and Temporal's steps.
   driver.prefetch(orders.start?.flatMap(({ commit }) => commit ?? []) ?? []);
   const { started, landing } = await peers.queues.storeDecision(orders);
-  noteStored(state, orders, started);
   for (const { id } of started) freshGates.set(id, true);
 
   // The gates go first: the next round waits for them, and not for the landing.
   await driver.runGates(started);
+  if (started.length > 1) await sleep(HEAD_START_MS);
   if (landing) return land(driver, landing, state, tip);
   return orders.verdicts?.length ? AT_ONCE : pauseAfter(state, advice.decision.wakeAt);
 }
