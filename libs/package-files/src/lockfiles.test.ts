@@ -183,3 +183,10 @@ test('a package that is nested without end is refused', () => {
     problem: 'it cannot be read (it has a package that is nested too deeply)',
   });
 });
+
+test('a lockfile past the size limit stays a conflict, and is not parsed', () => {
+  const [small, large] = [Buffer.from('['), Buffer.alloc(4 * 2 ** 20 + 1, '[')];
+  expect(planLockfile('pnpm-lock.yaml', { base: small, ours: small, theirs: large })).toEqual({
+    problem: 'it is over 4 MiB',
+  });
+});

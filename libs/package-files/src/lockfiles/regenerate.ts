@@ -48,12 +48,21 @@ export function acceptLockfile(
   result: Uint8Array,
 ): { bytes: Buffer } | Refused {
   return reading(path, sides, (format, texts, locks) => {
+    const problem = tooLarge(format, [result]);
+    if (problem) return problem;
     const text = format.restore?.(readText(result), texts.ours) ?? readText(result);
     const moves = findMoves(locks, format.read(text), format.onlyHashes);
     if (moves.length === 0) return { bytes: writeText(sides, text) };
     const more = moves.length > LISTED_MOVES ? `; and ${moves.length - LISTED_MOVES} more` : '';
     return { problem: moves.slice(0, LISTED_MOVES).join('; ') + more };
   });
+}
+
+/** Parsing holds up the git service, and YAML is by far the slowest. */
+function tooLarge(format: Format, contents: Uint8Array[]): Refused | undefined {
+  const mebibytes = format === pnpm || format === yarn ? 4 : 32;
+  const isOver = contents.some(({ length }) => length > mebibytes * 2 ** 20);
+  return isOver ? { problem: `it is over ${mebibytes} MiB` } : undefined;
 }
 
 function reading<T>(
@@ -63,6 +72,8 @@ function reading<T>(
 ): T | Refused {
   const format = formats.get(fileName(path));
   if (!format) return { problem: 'it is not a lockfile' };
+  const problem = tooLarge(format, [sides.base, sides.ours, sides.theirs]);
+  if (problem) return problem;
   try {
     const texts = mapSides(sides, readText);
     const locks = mapSides(texts, (text) => (text ? format.read(text) : NOTHING));
