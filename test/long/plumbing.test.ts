@@ -75,6 +75,7 @@ test('reflection lists the public services and no internal one', async () => {
     'steward.agent_registry.v1.SessionService',
     'steward.agent_registry.v1.TokenService',
     'steward.events.v1.EventService',
+    'steward.git.v1.ProjectFileService',
     'steward.git.v1.ProjectService',
     'steward.lock.v1.LockService',
     'steward.memory.v1.DocumentService',
@@ -82,6 +83,7 @@ test('reflection lists the public services and no internal one', async () => {
     'steward.memory.v1.MemoryService',
     'steward.task.v1.PlanService',
     'steward.task.v1.QueueService',
+    'steward.task.v1.ReviewService',
     'steward.task.v1.TaskService',
     'steward.task.v1.WhyService',
   ]);
