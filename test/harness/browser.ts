@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { onPath } from '@steward/process';
 import axe from 'axe-core';
-import { chromium, type Browser, type BrowserContextOptions, type Page } from 'playwright-core';
+import { chromium, type Browser, type BrowserContextOptions, type Locator, type Page } from 'playwright-core';
 import type { Stack } from './stack';
 
 export function startBrowser() {
@@ -39,6 +39,15 @@ export async function openDashboard(
     'request',
     (request) => request.url().startsWith(origin) || faults.push(`asked for ${request.url()}`),
   );
+  // A button that has just moved under the pointer takes no click. A person would click again, and so does this.
+  await page.addInitScript(
+    "addEventListener('click', (it) => (window.wasHeld = it.defaultPrevented && !!it.target.closest('[data-steady]')))",
+  );
+  async function press(button: Locator) {
+    do await button.click();
+    while (await page.evaluate('window.wasHeld').catch(() => false));
+  }
+
   await page.goto(JSON.parse(stdout).url);
   await page.getByRole('heading', { name: 'Overview' }).waitFor();
 
@@ -58,10 +67,10 @@ export async function openDashboard(
     /** Fills the open dialog, presses its button and waits until it has closed. */
     submit: async (name: string, values: Record<string, string> = {}) => {
       await fill(values);
-      await page.getByRole('dialog').getByRole('button', { name, exact: true }).click();
+      await press(page.getByRole('dialog').getByRole('button', { name, exact: true }));
       await page.getByRole('dialog').waitFor({ state: 'detached' });
     },
-    click: (name: string) => page.getByRole('button', { name, exact: true }).click(),
+    click: (name: string) => press(page.getByRole('button', { name, exact: true })),
     sees: (text: string | RegExp) =>
       page.getByRole('main').getByText(text).filter({ visible: true }).first().waitFor(),
     /** The error that is shown at a field, once the focus has gone there. */

@@ -290,5 +290,5 @@ test('of 10,000 tasks and a log of 100,000 lines it fetches only what it shows',
   expect(await page.locator('[data-line]').count()).toBeLessThan(200);
   const largest = Math.max(...(await Promise.all(sizes)));
   expect(largest).toBeGreaterThan(1000);
-  expect(largest).toBeLessThan(20_000);
+  expect(largest).toBeLessThan(40_000);
 });

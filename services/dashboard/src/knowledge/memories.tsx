@@ -87,7 +87,7 @@ function Hits(filter: {
   });
   return (
     <Loaded query={query}>
-      {({ hits, notice, nextPageToken }) => (
+      {({ hits, notice, nextPageToken = '' }) => (
         <div className="paged" aria-busy={query.isPlaceholderData || undefined}>
           {notice && <p className="quiet">{notice}</p>}
           <Table

@@ -67,7 +67,7 @@ export async function search(
       .map((it) => ({ memory: toMemory(it), score: scores.get(it._id) ?? 0 })),
     mode: neighbours ? 'hybrid' : 'keyword',
     notice,
-    nextPageToken: end < ranked.length ? String(end) : '',
+    nextPageToken: end < ranked.length ? String(end) : undefined,
   };
 }
 
