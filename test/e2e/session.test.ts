@@ -151,7 +151,7 @@ test('a worker holds no key to the target', async () => {
 
   const knows = await readFile(join(project.scratch, 'knows'), 'utf8');
   expect(knows.match(/^STEWARD_\w+/gm)!.sort()).toEqual(
-    ['ADDRESS', 'PROJECT', 'PROMPT_FILE', 'SLOT', 'TASK_ID', 'TASK_TITLE', 'TOKEN'].map(
+    ['ADDRESS', 'GATE_COMMAND', 'MESSAGES_FILE', 'PROJECT', 'PROMPT_FILE', 'SLOT', 'TASK_ID', 'TASK_TITLE', 'TOKEN'].map(
       (name) => `STEWARD_${name}`,
     ),
   );
