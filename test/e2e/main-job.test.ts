@@ -34,7 +34,7 @@ describe.each(deployments)('%s', (_, deployment) => {
 
   test('a change that fails is repaired by its worker, and the original closes with the fix', async () => {
     const project = await stack.project({
-      test: 'if grep broken *.txt; then echo "FAIL: it is broken"; exit 1; fi',
+      test: 'if grep broken *.txt; then echo "FAIL: it is $(cat a.txt)"; exit 1; fi',
     });
     const work =
       'if grep -q "FAIL: it is broken" "$STEWARD_PROMPT_FILE"; then echo mended > a.txt; else echo broken > a.txt; fi';
