@@ -151,9 +151,17 @@ test('a worker holds no key to the target', async () => {
 
   const knows = await readFile(join(project.scratch, 'knows'), 'utf8');
   expect(knows.match(/^STEWARD_\w+/gm)!.sort()).toEqual(
-    ['ADDRESS', 'GATE_COMMAND', 'MESSAGES_FILE', 'PROJECT', 'PROMPT_FILE', 'SLOT', 'TASK_ID', 'TASK_TITLE', 'TOKEN'].map(
-      (name) => `STEWARD_${name}`,
-    ),
+    [
+      'ADDRESS',
+      'GATE_COMMAND',
+      'MESSAGES_FILE',
+      'PROJECT',
+      'PROMPT_FILE',
+      'SLOT',
+      'TASK_ID',
+      'TASK_TITLE',
+      'TOKEN',
+    ].map((name) => `STEWARD_${name}`),
   );
   expect(knows).not.toMatch(new RegExp(`extraheader|${stack.token}|${project.origin.dir}`, 'i'));
   expect(await project.scratchLines('pushes')).toEqual(['1', '0']);

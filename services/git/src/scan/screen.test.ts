@@ -8,7 +8,7 @@ import { chainBuilder, type ChainSettings } from '../chain/chain';
 import { receive } from '../lfs/objects';
 import { land } from '../origin/land';
 import { changeOf, newProject, squash, type Files } from '../repository.fixture';
-import { diff } from '../tree/diff';
+import { diff } from '../change/diff';
 import { scannersOf } from './scanner';
 
 const tokenOf = (seed: string) => `ghp_${createHash('sha1').update(seed).digest('hex').slice(0, 36)}`;
@@ -160,9 +160,14 @@ test('a diff shows no secret', async () => {
   secrets.stored = 'correct horse battery';
   const change = await commit([base], { b: `one = ${token}\ntwo = ${secrets.stored}\n` });
 
-  const { patch } = await diff(await origin.scanner(), change, base, 'b', []);
+  const sides = { from: base, to: change, conflicts: [] };
+  const { value } = await diff(await origin.scanner(), sides, {
+    renames: true,
+    paths: [],
+    maxPatchBytes: 1000,
+  }).next();
 
-  expect(patch).toContain('+one = ***\n+two = ***\n');
+  expect(value.patch).toContain('+one = ***\n+two = ***\n');
 });
 
 test.each([true, false])(

@@ -116,6 +116,8 @@ export async function forward(
       ? [about.current].filter((task) => !obstacleTo(about.root, task))
       : await change.find({ projectId, status: 'in_progress', 'claim.agent': agent });
   const messages: TaskMessage[] = [];
-  for (const task of tasks) messages.push(await tell(change, task, { ...draft, kind: 'channel' }));
+  // What Steward says of finished work must not hold that work back, or it would say so again for ever.
+  const kind = draft.sender === 'steward' ? 'warning' : 'channel';
+  for (const task of tasks) messages.push(await tell(change, task, { ...draft, kind }));
   return messages;
 }

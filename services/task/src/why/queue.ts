@@ -94,7 +94,11 @@ function landing(task: Queued, facts: Facts): Answer {
   const stop = obstacle ?? outage(facts);
   if (stop) return stop;
   if (!isOffered || !proposal?.url) return answer('landing', `is landing on ${target}`, next);
-  return answer('pull_request', `is in ${proposal.url}, which waits for ${proposal.wait?.what ?? 'the forge'}`, next);
+  return answer(
+    'pull_request',
+    `is in ${proposal.url}, which waits for ${proposal.wait?.what ?? 'the forge'}`,
+    next,
+  );
 }
 
 function inLine(task: Queued, facts: Facts): Answer {
