@@ -48,6 +48,7 @@ export function applyFixes({ folder, pages, unchecked }: Context, findings: Foun
       return made;
     } catch (error) {
       unchecked.push({
+        code: 'fix-not-made',
         file,
         reason: `its fixes cannot be written (${(error as NodeJS.ErrnoException).code ?? String(error)})`,
       });

@@ -19,8 +19,22 @@ export interface DocsFinding {
   fix?: string;
 }
 
+/** Why something could not be judged. `docs/docs-scan.md` explains each. */
+export type UncheckedCode =
+  | 'unknown-generator'
+  | 'computed-config'
+  | 'made-by-build'
+  | 'template'
+  | 'elsewhere'
+  | 'no-answer'
+  | 'unreadable'
+  | 'fix-not-made'
+  | 'format'
+  | 'api';
+
 /** Something that could not be judged. It is no finding. */
 export interface Unchecked {
+  code: UncheckedCode;
   file: string;
   line?: number;
   target?: string;

@@ -57,7 +57,7 @@ function reportOf(
   const withoutEdit = ({ edit: _, ...finding }: Found) => finding;
   const unread = scanned.flatMap((file) => {
     const reason = pages.problems.get(file);
-    return reason === undefined ? [] : { file, reason };
+    return reason === undefined ? [] : { code: 'unreadable' as const, file, reason };
   });
   return {
     pages: scanned.length,

@@ -24,7 +24,7 @@ export async function checkApi(context: Context): Promise<Found[]> {
     try {
       return work();
     } catch (error) {
-      unchecked.push({ file, reason: `its code was not compared: ${(error as Error).message}` });
+      unchecked.push({ code: 'api', file, reason: `its code was not compared: ${(error as Error).message}` });
       return [];
     }
   };

@@ -40,7 +40,7 @@ export function findPackages(context: Context): Package[] {
   return folder.files.flatMap((path) => {
     if (posix.basename(path) !== 'package.json' || NOT_OURS.test(path)) return [];
     const manifest = attempt(() => JSON.parse(tree.read(path) ?? '') as Manifest | null);
-    if (!manifest) context.unchecked.push({ file: path, reason: 'it is not valid JSON' });
+    if (!manifest) context.unchecked.push({ code: 'api', file: path, reason: 'it is not valid JSON' });
     return manifest ? describe(context, parentOf(path), manifest, tracked) : [];
   });
 }

@@ -91,6 +91,7 @@ export function webChecker(
       if (state === 'broken' || (state === 'unreachable' && isOnline))
         return linkFinding('broken-external-link', file, link, `${target} is gone: ${reason}.`);
       unchecked.push({
+        code: 'no-answer',
         file,
         line,
         target,

@@ -39,7 +39,11 @@ export function checkFormat(context: Context): Found[] {
         try {
           return check();
         } catch (error) {
-          unchecked.push({ file, reason: `its format was not checked: ${(error as Error).message}` });
+          unchecked.push({
+            code: 'format',
+            file,
+            reason: `its format was not checked: ${(error as Error).message}`,
+          });
           return [];
         }
       })

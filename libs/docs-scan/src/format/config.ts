@@ -40,7 +40,7 @@ export function configFinder({
       .sort()) {
       const file = pathOf(folder, name);
       if (name.endsWith('js'))
-        unchecked.push({ file, reason: 'a configuration that is a program is not run' });
+        unchecked.push({ code: 'format', file, reason: 'a configuration that is a program is not run' });
       if (name.endsWith('js') || tree.at(file) !== 'file') continue;
       try {
         const read: unknown = readConfig(join(root, file), configParsers);
@@ -50,7 +50,11 @@ export function configFinder({
           : { folder, rules: read as Configuration, ignores: found?.ignores ?? [] };
       } catch (cause) {
         const why = (cause as Error).message.replaceAll(`${root}/`, '');
-        unchecked.push({ file, reason: `it cannot be read, so its rules were not checked: ${why}` });
+        unchecked.push({
+          code: 'format',
+          file,
+          reason: `it cannot be read, so its rules were not checked: ${why}`,
+        });
         return { folder, rules: { default: false }, ignores: [] };
       }
     }

@@ -51,6 +51,7 @@ export async function checkLinks(context: Context): Promise<Found[]> {
       if (isSound || isIgnored(page, line) || ignores.target(target)) continue;
       if (page.onlyAscii && /[^ -~]/.test(target)) {
         context.unchecked.push({
+          code: 'unreadable',
           file,
           line,
           target,
