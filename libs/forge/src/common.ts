@@ -1,12 +1,19 @@
-import type { Check, Forge, MergeResult } from './forge';
-import { ForgeError, type Api } from './http';
+import { conversation } from './conversation';
+import type { Check, Forge, ForgeKind, MergeResult } from './forge';
+import { ForgeError, REPO, type Api } from './http';
+import { people } from './people';
 
-export const REPO = '/repos/{owner}/{repo}';
+export { REPO };
 export const PULL = `${REPO}/pulls/{number}`;
 
 /** The calls in which Gitea follows GitHub exactly. */
-export function commonCalls(api: Api): Pick<Forge, 'mayWrite' | 'reword' | 'close'> {
+export function commonCalls(api: Api, kind: ForgeKind) {
+  const users = people(api, kind);
   return {
+    kind,
+    api,
+    ...users,
+    ...conversation(api, users.account),
     // An app's token is told of no permissions, so only a plain no counts.
     async mayWrite() {
       const { permissions } = await api.call<{ permissions?: { pull: boolean; push: boolean } }>(
@@ -22,7 +29,7 @@ export function commonCalls(api: Api): Pick<Forge, 'mayWrite' | 'reword' | 'clos
         if (!(error instanceof ForgeError && error.status === 403)) throw error;
       });
     },
-  };
+  } satisfies Partial<Forge>;
 }
 
 export interface Status {

@@ -8,8 +8,8 @@ import { connectApi, ForgeError } from './http';
 export async function connectForge(address: Address, token: string, kind?: ForgeKind): Promise<Forge> {
   const { root, ...repository } = address;
   const hosted = hostedApi(address);
-  const ofGithub = connectApi(hosted ?? `${root}/api/v3`, token, repository);
-  const ofGitea = connectApi(`${root}/api/v1`, token, repository);
+  const ofGithub = connectApi(hosted ?? `${root}/api/v3`, token, repository, { per_page: 100 });
+  const ofGitea = connectApi(`${root}/api/v1`, token, repository, { limit: 50 });
   if (kind) return kind === 'github' ? github(ofGithub, repository.owner) : gitea(ofGitea);
 
   if (!hosted && (await ofGitea.find<{ version?: string }>('GET /version'))?.version) return gitea(ofGitea);

@@ -1,3 +1,5 @@
+import type { Api } from './http';
+
 export const forgeKinds = ['github', 'gitea'] as const;
 export type ForgeKind = (typeof forgeKinds)[number];
 
@@ -60,10 +62,30 @@ export interface Wording {
 
 export type MergeResult = { merged: true } | { merged: false; reason: string; isTransient: boolean };
 
+export interface CommitStatus {
+  state: 'pending' | 'success' | 'failure' | 'error';
+  /** Plain text, which is cut to one short line. */
+  description: string;
+  url?: string;
+}
+
 /** One repository on a forge. Every call may throw `ForgeError`. */
 export interface Forge {
   kind: ForgeKind;
+  /** For calls that are not about pull requests. They share its sign-in, its cache and its rate limit. */
+  api: Api;
   mayWrite(): Promise<boolean>;
+  /** The login that Steward's own comments and pull requests have. */
+  account(): Promise<string>;
+  /** Whether a user may push to the repository. An answer is kept for a minute. */
+  hasWriteAccess(login: string): Promise<boolean>;
+  /**
+   * Makes our one comment under `key` on an issue or a pull request say `text`, whose users' parts must be `inert`.
+   * Saying the same again sends no request. GitHub takes 500 writes an hour, so keep times and places out of it.
+   */
+  keepComment(number: number, key: string, text: string): Promise<void>;
+  /** Sets our one status of a commit. Saying the same again sends no request. */
+  setStatus(commit: string, status: CommitStatus): Promise<void>;
   /** Undefined if there is no such branch. */
   rules(branch: string): Promise<Rules | undefined>;
   /** The pull request from a branch, in any state. */

@@ -1,5 +1,6 @@
 import picomatch from 'picomatch';
 import { attemptMerge, commonCalls, fromStatus, PULL, REPO, type Status } from './common';
+import { OWN_STATUS } from './conversation';
 import type { Forge, PullRequest, RequiredCheck, Review } from './forge';
 import { ForgeError, type Api } from './http';
 
@@ -34,7 +35,6 @@ interface RawReview {
   dismissed: boolean;
 }
 
-const paging = { size: 'limit' };
 const verdicts: Record<string, Review['verdict']> = {
   APPROVED: 'approved',
   REQUEST_CHANGES: 'changes_requested',
@@ -51,8 +51,7 @@ const allowedBy = {
 /** Forgejo has the same API. */
 export function gitea(api: Api): Forge {
   return {
-    kind: 'gitea',
-    ...commonCalls(api),
+    ...commonCalls(api, 'gitea'),
     read: async (number) => toPullRequest(await api.call<Pull>(`GET ${PULL}`, { number })),
 
     async rules(name) {
@@ -62,7 +61,7 @@ export function gitea(api: Api): Forge {
       return {
         tip: branch.commit.id,
         refusesPushes: branch.protected && !branch.user_can_push ? 'yes' : 'no',
-        checks: branch.enable_status_check ? patterns.map(toRequired) : [],
+        checks: branch.enable_status_check ? patterns.filter((it) => it !== OWN_STATUS).map(toRequired) : [],
         approvals: branch.required_approvals,
         obstacle: branch.user_can_merge
           ? undefined
@@ -87,13 +86,13 @@ export function gitea(api: Api): Forge {
       const statuses = await api.list<Status & { status: string }>(
         `GET ${REPO}/commits/{ref}/status`,
         { ref },
-        { ...paging, key: 'statuses' },
+        { key: 'statuses' },
       );
-      return statuses.map((it) => fromStatus(it, it.status));
+      return statuses.filter((it) => it.context !== OWN_STATUS).map((it) => fromStatus(it, it.status));
     },
 
     async reviews(number) {
-      const reviews = await api.list<RawReview>(`GET ${PULL}/reviews`, { number }, paging);
+      const reviews = await api.list<RawReview>(`GET ${PULL}/reviews`, { number });
       return reviews.flatMap(({ id, user, state, body, official, dismissed }) => {
         const verdict = verdicts[state];
         // Only a verdict is ever official, and a comment is read only beside one by the same author.

@@ -1,4 +1,5 @@
 import { attemptMerge, commonCalls, fromStatus, PULL, REPO, type Status } from './common';
+import { OWN_STATUS } from './conversation';
 import type { Check, Forge, PullRequest, Review } from './forge';
 import { ForgeError, type Api } from './http';
 
@@ -47,7 +48,6 @@ interface RawReview {
   author_association: string;
 }
 
-const paging = { size: 'per_page' };
 const verdicts: Record<string, Review['verdict']> = {
   APPROVED: 'approved',
   CHANGES_REQUESTED: 'changes_requested',
@@ -64,29 +64,25 @@ const allowedBy = { rebase: 'allow_rebase_merge', merge: 'allow_merge_commit', s
 const REFUSAL_MS = 3600_000;
 
 export function github(api: Api, owner: string): Forge {
+  const common = commonCalls(api, 'github');
   /** Until when a merge method is not tried again on a branch. */
   const refused = new Map<string, number>();
   const read = async (number: number) => toPullRequest(await api.call<Pull>(`GET ${PULL}`, { number }));
 
   // Private repositories on the free plan, and older servers, have no rulesets.
   const rulesets = (branch: string) =>
-    api.list<Rule>(`GET ${REPO}/rules/branches/{branch}`, { branch }, paging).catch((error: unknown) => {
+    api.list<Rule>(`GET ${REPO}/rules/branches/{branch}`, { branch }).catch((error: unknown) => {
       if (error instanceof ForgeError && (error.status === 404 || /upgrade to github/i.test(error.words)))
         return [];
       throw error;
     });
 
   /** Anyone may review a public repository, and a member or collaborator may have no right to write. */
-  async function counts({ user, author_association: association }: RawReview): Promise<boolean> {
-    if (association === 'OWNER') return true;
-    const route = `GET ${REPO}/collaborators/{username}/permission`;
-    const found = user && (await api.find<{ permission: string }>(route, { username: user.login }));
-    return ['admin', 'write'].includes(found?.permission ?? '');
-  }
+  const counts = async ({ user, author_association: association }: RawReview) =>
+    association === 'OWNER' || common.hasWriteAccess(user?.login ?? '');
 
   return {
-    kind: 'github',
-    ...commonCalls(api),
+    ...common,
     read,
 
     async rules(name) {
@@ -99,6 +95,7 @@ export function github(api: Api, owner: string): Forge {
         ...(classic && classic.enforcement_level !== 'off' ? classic.contexts : []),
         ...given.flatMap((it) => it.required_status_checks ?? []).map(({ context }) => context),
       ]);
+      names.delete(OWN_STATUS);
       return {
         tip: branch.commit.sha,
         refusesPushes: branch.protected || rules.length > 0 ? 'perhaps' : 'no',
@@ -113,7 +110,7 @@ export function github(api: Api, owner: string): Forge {
 
     async find(branch) {
       const query = { head: `${owner}:${branch}`, state: 'all', direction: 'asc' };
-      const [first] = await api.list<{ number: number }>(`GET ${REPO}/pulls`, query, paging);
+      const [first] = await api.list<{ number: number }>(`GET ${REPO}/pulls`, query);
       return first && read(first.number);
     },
 
@@ -125,20 +122,19 @@ export function github(api: Api, owner: string): Forge {
       const statuses = await api.list<Status & { state: string }>(
         `${commit}/status`,
         { ref },
-        { ...paging, key: 'statuses' },
+        { key: 'statuses' },
       );
-      const runs = await api.list<CheckRun>(
-        `${commit}/check-runs`,
-        { ref },
-        { ...paging, key: 'check_runs' },
-      );
+      const runs = await api.list<CheckRun>(`${commit}/check-runs`, { ref }, { key: 'check_runs' });
       const newest = new Map(runs.toSorted((a, b) => a.id - b.id).map((run) => [run.name, run]));
-      return [...statuses.map((it) => fromStatus(it, it.state)), ...[...newest.values()].map(fromRun)];
+      return [
+        ...statuses.filter((it) => it.context !== OWN_STATUS).map((it) => fromStatus(it, it.state)),
+        ...[...newest.values()].map(fromRun),
+      ];
     },
 
     async reviews(number) {
       const reviews: Review[] = [];
-      for (const raw of await api.list<RawReview>(`GET ${PULL}/reviews`, { number }, paging)) {
+      for (const raw of await api.list<RawReview>(`GET ${PULL}/reviews`, { number })) {
         const [verdict, author] = [verdicts[raw.state], raw.user?.login];
         if (verdict && author && (await counts(raw)))
           reviews.push({ id: raw.id, author, verdict, body: raw.body });
@@ -150,7 +146,6 @@ export function github(api: Api, owner: string): Forge {
       const comments = await api.list<{ path: string; line?: number | null; body: string }>(
         `GET ${PULL}/reviews/{id}/comments`,
         { number, id },
-        paging,
       );
       return comments.map(({ path, line, body }) => ({ path, line: line ?? undefined, body }));
     },

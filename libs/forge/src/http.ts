@@ -25,19 +25,30 @@ interface Reply {
   headers: Headers;
 }
 
-/** Routes are written as Octokit's, with `{owner}` and `{repo}` filled in. */
+interface ListOptions<T> {
+  /** Names the list in a reply that is an object. */
+  key?: string;
+  /** The list ends before the first such item, and no further page is read. */
+  until?: (item: T) => boolean;
+}
+
+export const REPO = '/repos/{owner}/{repo}';
+
+/**
+ * Routes are written as Octokit's, with `{owner}` and `{repo}` filled in. A GET is conditional, and GitHub does not
+ * count one whose answer is the same as the last time, so keep its parameters steady. Never change what it returns.
+ */
 export interface Api {
   call<T>(route: string, parameters?: Parameters): Promise<T>;
   /** Undefined for a 404. */
   find<T>(route: string, parameters?: Parameters): Promise<T | undefined>;
-  /** All pages. `size` names the parameter for a page's size, and `key` the list in a reply that is an object. */
-  list<T>(route: string, parameters: Parameters, paging: { size: string; key?: string }): Promise<T[]>;
+  /** All pages. Items move between pages while they are read, so one that is missing may yet exist. */
+  list<T>(route: string, parameters?: Parameters, options?: ListOptions<T>): Promise<T[]>;
 }
 
 const GITHUB_VERSION = '2022-11-28';
 const TIMEOUT_MS = 60_000;
-/** Gitea's default limit. */
-const PAGE_SIZE = 50;
+const CACHE_CHARACTERS = 48_000_000;
 const MOST_PAGES = 200;
 const DEFAULT_BACK_OFF_MS = 60_000;
 const LONGEST_BACK_OFF_MS = 3600_000;
@@ -48,12 +59,20 @@ const advice: Record<number, string> = {
   404: 'Check that FORGE_TOKEN may see this repository.',
 };
 
-export function connectApi(baseUrl: string, token: string, repository: { owner: string; repo: string }): Api {
+export function connectApi(
+  baseUrl: string,
+  token: string,
+  repository: { owner: string; repo: string },
+  pageSize: Record<string, number>,
+): Api {
   // Few projects need it, so it is loaded late.
   const client = import('@octokit/core').then(
     ({ Octokit }) => new Octokit({ baseUrl, auth: token, userAgent: 'steward' }),
   );
-  const known = new LRUCache<string, Reply>({ max: 200 });
+  const known = new LRUCache<string, Reply>({
+    maxSize: CACHE_CHARACTERS,
+    sizeCalculation: (reply) => JSON.stringify(reply).length,
+  });
   let notBefore = new Date(0);
 
   async function send(route: string, parameters: Parameters = {}): Promise<Reply> {
@@ -98,18 +117,24 @@ export function connectApi(baseUrl: string, token: string, repository: { owner: 
         throw error;
       }),
 
-    async list<T>(route: string, parameters: Parameters, { size, key }: { size: string; key?: string }) {
+    async list<T>(route: string, parameters: Parameters = {}, { key, until }: ListOptions<T> = {}) {
       const items: T[] = [];
+      let previous = '';
       for (let page = 1; page <= MOST_PAGES; page++) {
-        const { data, headers } = await send(route, { ...parameters, [size]: PAGE_SIZE, page });
+        const { data, headers } = await send(route, { ...parameters, ...pageSize, page });
         const found = ((key ? (data as Parameters)[key] : data) ?? []) as T[];
-        items.push(...found);
+        // Some of Gitea's lists have no pages, and give everything each time.
+        const first = JSON.stringify(found.slice(0, 1));
+        if (found.length === 0 || (first === previous && found.length === items.length)) return items;
+        previous = first;
+        const end = until ? found.findIndex(until) : -1;
+        items.push(...(end < 0 ? found : found.slice(0, end)));
         // A full page that has not changed is not sent again, so its links may predate the next page.
         const hasMore =
-          found.length === PAGE_SIZE ||
+          Object.values(pageSize).includes(found.length) ||
           String(headers.link).includes('rel="next"') ||
           items.length < Number(headers['x-total-count']);
-        if (found.length === 0 || !hasMore) return items;
+        if (end >= 0 || !hasMore) return items;
       }
       throw new ForgeError(`${baseUrl} has more than ${MOST_PAGES} pages for ${route}`, 0);
     },

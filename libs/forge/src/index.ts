@@ -1,7 +1,9 @@
 export { locate } from './address';
 export { connectForge } from './connect';
+export { isMarked } from './conversation';
 export {
   forgeKinds,
+  type CommitStatus,
   type Forge,
   type ForgeKind,
   type PullRequest,
@@ -9,6 +11,7 @@ export {
   type Rules,
   type Wording,
 } from './forge';
-export { ForgeError, RateLimitedError } from './http';
+export { ForgeError, RateLimitedError, REPO, type Api } from './http';
+export { inert } from './inert';
 export { withoutCiSkips } from './skips';
 export { failedOf, requestsForChanges, settleSkipped, unpassedOf, waitOf, type Wait } from './standing';

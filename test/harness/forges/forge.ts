@@ -32,6 +32,11 @@ export interface ForgeRepository {
   requestChanges(pull: Pull, body: string, comments?: { path: string; body: string }[]): Promise<unknown>;
   merge(pull: Pull): Promise<unknown>;
   close(pull: Pull): Promise<unknown>;
+  /** On an issue or a pull request, as the owner unless `login` is given. */
+  comment(number: number, body: string, login?: string): Promise<unknown>;
+  comments(number: number): Promise<{ id: number; login: string; body: string }[]>;
+  /** The newest under each name. */
+  statuses(commit: string): Promise<{ context: string; state: string; description?: string }[]>;
 }
 
 export interface TestForge {

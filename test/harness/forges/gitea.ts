@@ -83,7 +83,7 @@ export async function startGitea(): Promise<Gitea> {
   async function tokenOf(username: string): Promise<string> {
     const person = { username, email: `${username}@example.com`, password: PASSWORD };
     await api('POST', '/admin/users', { ...person, must_change_password: false });
-    const scopes = ['write:repository', 'write:issue'];
+    const scopes = ['write:repository', 'write:issue', 'read:user'];
     return (await api('POST', `/users/${username}/tokens`, { name: 'test', scopes }, username)).sha1;
   }
   await until('Gitea answers', () => api('GET', '/version'));
@@ -167,6 +167,17 @@ export async function startGitea(): Promise<Gitea> {
             api('POST', `${repo}/pulls/${number}/merge`, { Do: 'squash', force_merge: true }),
           ),
         close: ({ number }) => api('PATCH', `${repo}/pulls/${number}`, { state: 'closed' }),
+        comment: (number, body, login) => api('POST', `${repo}/issues/${number}/comments`, { body }, login),
+        comments: async (number) =>
+          (await api('GET', `${repo}/issues/${number}/comments`)).map((it) => ({
+            ...it,
+            login: it.user.login,
+          })),
+        statuses: async (commit) =>
+          ((await api('GET', `${repo}/commits/${commit}/status`)).statuses ?? []).map((it) => ({
+            ...it,
+            state: it.status,
+          })),
       };
     },
 

@@ -2,6 +2,8 @@ import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { repository } from '../repository';
 import type { ForgeRepository, Protection, Pull } from './forge';
+import { conversationRoutes } from './github-conversation';
+import { sharedState, type Routes } from './github-state';
 
 interface Record extends Pull {
   mergeCommit?: string;
@@ -9,8 +11,6 @@ interface Record extends Pull {
   workedOut?: string;
   reviews: { id: number; login: string; state: string; body: string; comments: object[] }[];
 }
-
-export type Answer = [status: number, body: object, isWhole?: boolean];
 
 const hook = (branch: string) => `#!/bin/sh
 while read _ _ ref; do
@@ -30,10 +30,12 @@ export async function githubRepository(dir: string, site: string, protection: Pr
   const pulls: Record[] = [];
   const runs: { id: number; head_sha: string; name: string; conclusion: string; output: object }[] = [];
   const tipOf = (branch: string) => repo.git('rev-parse', '--verify', `refs/heads/${branch}`);
-  let ids = 0;
+  const shared = sharedState(repo, site, target);
+  /** Each file of routes, with what people can do there. */
+  const conversation = conversationRoutes(shared);
 
   async function current(number: unknown) {
-    const pull = pulls[Number(number) - 1]!;
+    const pull = pulls.find((it) => it.number === Number(number))!;
     if (pull.state === 'open') pull.head = await tipOf(pull.branch);
     return pull;
   }
@@ -100,16 +102,14 @@ export async function githubRepository(dir: string, site: string, protection: Pr
     },
   ];
 
-  /** By route, less `/repos/{owner}/{repo}`. Each is given the path's parts, the query and the body as one. */
-  const routes: { [route: string]: (input) => Answer | Promise<Answer> } = {
+  const routes: Routes = {
+    ...conversation.routes,
     'GET ': ({ user }) => [200, { permissions: { admin: false, pull: true, push: user !== 'reader' } }],
     'GET /branches/{branch}': async ({ branch }) => [
       200,
       { commit: { sha: await tipOf(branch) }, protected: true },
     ],
     'GET /rules/branches/{branch}': () => [200, rules, true],
-    'GET /collaborators/{username}/permission': () => [200, { permission: 'read' }],
-    'GET /commits/{ref}/status': () => [200, { state: 'pending', statuses: [] }],
     'GET /commits/{ref}/check-runs': ({ ref }) => [
       200,
       { check_runs: runs.filter(({ head_sha }) => head_sha === ref) },
@@ -122,7 +122,7 @@ export async function githubRepository(dir: string, site: string, protection: Pr
       if (branch === target) return [422, { message: `No commits between ${target} and ${target}` }];
       if (pulls.some((it) => it.branch === branch && it.state === 'open'))
         return [422, { message: 'A pull request already exists' }];
-      const number = pulls.length + 1;
+      const number = shared.nextNumber();
       pulls.push({
         number,
         url: `${site}/pull/${number}`,
@@ -141,7 +141,6 @@ export async function githubRepository(dir: string, site: string, protection: Pr
       for (const name of ['state', 'title', 'body']) pull[name] = edits[name] ?? pull[name];
       return [200, await described(pull)];
     },
-    'POST /issues/{issue_number}/comments': ({ body }) => [201, { body }],
     'GET /pulls/{pull_number}/reviews': async ({ pull_number }) => [
       200,
       (await current(pull_number)).reviews.map(({ id, login, state, body }) => ({
@@ -165,7 +164,7 @@ export async function githubRepository(dir: string, site: string, protection: Pr
   };
 
   async function review({ number }: Pull, state: string, body = '', comments: object[] = [], login = 'acme') {
-    (await current(number)).reviews.push({ id: ++ids, login, state, body, comments });
+    (await current(number)).reviews.push({ id: shared.nextId(), login, state, body, comments });
   }
 
   const people = {
@@ -173,7 +172,7 @@ export async function githubRepository(dir: string, site: string, protection: Pr
     report: (head_sha, name, passed) =>
       Promise.resolve(
         runs.push({
-          ...{ id: ++ids, head_sha, name },
+          ...{ id: shared.nextId(), head_sha, name },
           conclusion: passed === 'skipped' ? passed : passed ? 'success' : 'failure',
           output: { title: passed ? 'All pass' : '3 tests fail' },
         }),
@@ -188,6 +187,6 @@ export async function githubRepository(dir: string, site: string, protection: Pr
       ),
     merge: async ({ number }) => merge(await current(number), 'squash'),
     close: async ({ number }) => Object.assign(await current(number), { state: 'closed' }),
-  } satisfies Omit<ForgeRepository, 'remote'>;
-  return { routes, people: { ...people, review } };
+  } satisfies Partial<ForgeRepository>;
+  return { routes, people: { ...people, ...conversation.people, review } };
 }

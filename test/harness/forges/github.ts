@@ -44,6 +44,10 @@ export async function startGithub() {
       send(403, { message: 'API rate limit exceeded' }, headers);
       return;
     }
+    if (url.pathname === '/api/v3/user') {
+      send(200, operation('GET /user').reply(200, { login: user }));
+      return;
+    }
     if (url.pathname === '/api/v3/meta') {
       send(200, operation('GET /meta').reply(200, {}));
       return;
@@ -51,9 +55,10 @@ export async function startGithub() {
 
     const [, name = '', rest] = /^\/api\/v3\/repos\/acme\/([^/]+)(.*)/.exec(url.pathname) ?? [];
     for (const [route, answer] of Object.entries(repositories.get(name)?.routes ?? {})) {
-      const match = new RegExp(`^${route.replace(/\{(\w+)\}/g, '(?<$1>[^/]+)')}$`).exec(
-        `${request.method} ${rest}`,
-      );
+      const pattern = route
+        .replace(/\{(\w+_(?:number|id))\}/g, '(?<$1>\\d+)')
+        .replace(/\{(\w+)\}/g, '(?<$1>[^/]+)');
+      const match = new RegExp(`^${pattern}$`).exec(`${request.method} ${rest}`);
       if (!match) continue;
       const described = operation(route.replace(' ', ' /repos/{owner}/{repo}'));
       const body = JSON.parse((await text(request)) || 'null') ?? undefined;
@@ -71,8 +76,10 @@ export async function startGithub() {
       const link = Array.isArray(whole) &&
         whole.length > page * size && { link: `<${url.href}>; rel="next"` };
       const reply = described.reply(status, given, isWhole);
-      const etag = `"${createHash('sha1').update(JSON.stringify(reply)).digest('hex')}"`;
-      if (request.headers['if-none-match'] === etag) send(304);
+      const etag = `"${createHash('sha1')
+        .update(JSON.stringify(reply ?? ''))
+        .digest('hex')}"`;
+      if (status === 200 && request.headers['if-none-match'] === etag) send(304);
       else send(status, reply, { etag, ...link });
       return;
     }

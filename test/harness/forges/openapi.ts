@@ -68,8 +68,11 @@ export async function githubDescription() {
         fill(requestBody.content['application/json'].schema, body);
       },
       /** With `isWhole`, nothing is filled in. */
-      reply(status: number, given: object, isWhole = false) {
+      reply(status: number, given?: object, isWhole = false) {
+        // GitHub answers so for whatever is missing or hidden, though it seldom lists that.
+        if (status === 404) return { message: 'Not Found' };
         if (!responses[status]) throw new Error(`${route} never answers ${status}`);
+        if (!followed(responses[status]).content) return given;
         const body = isWhole
           ? given
           : fill(followed(responses[status]).content['application/json'].schema, given);

@@ -1,4 +1,4 @@
-import type { Wording } from '@steward/forge';
+import { inert, type Wording } from '@steward/forge';
 import type { Finder } from '@steward/secret-scan';
 import { readCommits, type Commit } from '../chain/commits';
 import { coAuthorTrailer } from '../chain/message';
@@ -29,8 +29,12 @@ export async function readContents(
 
 /** A forge's checks may read the title as a commit's subject, and so does a person's squash. */
 export function pullRequestWording({ title, body }: Wording, { lone }: Contents, finder: Finder): Wording {
-  const fits = lone && lone.subject.length <= TITLE_LENGTH && !draftTitle.test(lone.subject);
-  return { title: finder.mask(fits ? lone.subject : title), body: finder.mask(body) };
+  const [subject, fallback] = [lone?.subject ?? '', title].map((it) => inert(finder.mask(it), 'plain'));
+  const fits = subject && subject.length <= TITLE_LENGTH && !draftTitle.test(subject);
+  return {
+    title: fits ? subject : (fallback ?? '').slice(0, TITLE_LENGTH).toWellFormed(),
+    body: finder.mask(body),
+  };
 }
 
 /** A forge makes whoever opened the pull request the author of its squash, so the real one is credited too. */

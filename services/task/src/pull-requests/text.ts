@@ -1,5 +1,4 @@
-import { withoutCiSkips } from '@steward/forge';
-import { fenced } from '@steward/prompts';
+import { inert, withoutCiSkips } from '@steward/forge';
 import type { LandingRecord } from '../records';
 import type { Change } from '../tasks/change';
 import type { TaskRecord } from '../tasks/task';
@@ -47,6 +46,6 @@ export async function wordProposal({ store, session }: Change, target: string, l
 
 function sectionOf({ _id, title, acceptance }: TaskRecord): string {
   const criteria =
-    acceptance && `Acceptance criteria:\n\n${fenced(acceptance.slice(0, CRITERIA_LENGTH).toWellFormed())}`;
-  return [`### ${_id}`, fenced(title), criteria].filter(Boolean).join('\n\n');
+    acceptance && `Acceptance criteria:\n\n${inert(acceptance.slice(0, CRITERIA_LENGTH), 'block')}`;
+  return [`### ${_id}`, inert(title, 'block'), criteria].filter(Boolean).join('\n\n');
 }
