@@ -386,7 +386,7 @@ test('a folder that is no repository is scanned too, and the command answers by 
   await project.write({ 'src/index.ts': "import { gone } from './gone';" });
   expect(await project.cli('cleanup', 'scan')).toEqual({
     status: 0,
-    stdout: '0 proposals among 3 files.\n',
+    stdout: 'Source files and assets: 2 live, 0 dead, 0 unchecked.\n0 proposals among 3 files.\n',
     stderr: '',
   });
   await project.write({ '.steward/cleanup.json': '{"entry": []}' });

@@ -12,6 +12,8 @@ export interface Subject {
 export interface CleanupFinding extends Subject {
   id: string;
   confidence: Confidence;
+  /** Why it is unchecked, if its confidence is low. */
+  reason?: Doubt;
   /** How many files import or name it. None of them uses it in a way that anything reaches. */
   importers: number;
   /** The top of its dead chain, if it is part of one. */
@@ -21,12 +23,28 @@ export interface CleanupFinding extends Subject {
   evidence: string;
 }
 
-export interface Risk {
-  confidence: 'medium' | 'low';
+/** Why something is unchecked. */
+export type Reason =
+  | 'language'
+  | 'unknown-entries'
+  | 'unknown-loader'
+  | 'computed-path'
+  | 'named'
+  | 'public'
+  | 'by-hand'
+  | 'reflection'
+  | 'unparsed'
+  | 'used-by-unchecked'
+  | 'unsure';
+
+export type Doubt = Exclude<Reason, 'language'>;
+
+/** A `low` one makes its subject unchecked. */
+export type Risk = ({ confidence: 'medium' } | { confidence: 'low'; reason: Doubt }) & {
   text: string;
   /** One of the project's own tools knows better, and its report removes the risk. */
   yields?: boolean;
-}
+};
 
 /** A finding before its risks are weighed. */
 export interface Suspect extends Subject {
@@ -64,8 +82,19 @@ export function toFinding({
   facts,
   risks,
 }: Suspect): CleanupFinding {
-  const isLow = risks.some(({ confidence }) => confidence === 'low');
-  const confidence = isLow ? 'low' : risks.length > 0 ? 'medium' : 'high';
+  const reason = risks.find((risk) => risk.confidence === 'low')?.reason;
+  const confidence = reason ? 'low' : risks.length > 0 ? 'medium' : 'high';
   const evidence = [...facts, ...risks.map(({ text }) => `Risk: ${text}.`)].join(' ');
-  return { id: idOf({ path, symbol }), kind, path, symbol, confidence, importers, root, twin, evidence };
+  return {
+    id: idOf({ path, symbol }),
+    kind,
+    path,
+    symbol,
+    confidence,
+    reason,
+    importers,
+    root,
+    twin,
+    evidence,
+  };
 }

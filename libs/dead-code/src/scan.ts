@@ -1,8 +1,10 @@
 import { isWithin, type CacheOptions } from '@steward/folder';
 import { changeFilter, type Change } from './changes';
+import { coverageOf, type Coverage } from './coverage';
 import { analyse } from './findings/analysis';
 import { withClaims } from './findings/confirm';
 import { diskLookup } from './graph/resolve';
+import { languagesOf } from './languages';
 import { readLedger, updateLedger } from './ledger/file';
 import { record } from './ledger/record';
 import type { Problem, State } from './ledger/table';
@@ -26,6 +28,8 @@ export interface ScanOptions {
 
 export interface CleanupReport {
   files: number;
+  /** Of the whole folder, whatever the change or the ledger leaves out of `findings`. */
+  coverage: Coverage;
   /** `state` is that of its row before the scan, if it had one. */
   findings: (CleanupFinding & { state?: State })[];
   /** How many were left out because the ledger has them. */
@@ -67,8 +71,10 @@ export async function scanDeadCode(directory: string, options: ScanOptions = {})
     const now = { project: analysis.graph.project, findings: suspects.map(toFinding), runs };
     await updateLedger(location.root, (table) => record(table, found, now));
   }
+  const files = [...analysis.graph.project.files].filter((path) => isWithin(location.inside, path));
   return {
     files: analysis.graph.project.files.size,
+    coverage: coverageOf(files, suspects, languagesOf(files, options.tools ? runs : undefined)),
     findings,
     known: found.length - findings.length,
     tools: runs.map(({ claims: _, ...run }) => run),

@@ -18,7 +18,10 @@ function renderFinding(finding: CleanupFinding): string {
   return `${id}  ${paint(colours[confidence], confidence.padEnd(6))}  ${kind}  ${oneLine(describe(finding))}\n    ${oneLine(evidence)}`;
 }
 
-export function renderReport({ files, findings, known, tools }: CleanupReport, isRecorded: boolean): string {
+export function renderReport(
+  { files, coverage, findings, known, tools }: CleanupReport,
+  isRecorded: boolean,
+): string {
   const doubtful = findings.filter(({ confidence }) => confidence === 'low');
   const proposed = findings.filter(({ confidence }) => confidence !== 'low');
   const totals = [
@@ -35,6 +38,8 @@ export function renderReport({ files, findings, known, tools }: CleanupReport, i
     ...tools.map(({ tool, outcome, detail }) =>
       paint('dim', oneLine(`${tool}: ${outcome}${detail ? `: ${detail}` : ''}`)),
     ),
+    `Source files and assets: ${coverage.live} live, ${coverage.dead} dead, ${coverage.unchecked} unchecked.`,
+    ...coverage.reasons.map((it) => oneLine(`  ${count(it.files.length, 'file')} unchecked: ${it.detail}`)),
     totals.filter(Boolean).join(' '),
   );
 }

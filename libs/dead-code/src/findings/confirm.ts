@@ -22,7 +22,7 @@ export function withClaims({ graph, suspects }: Analysis, runs: ToolRun[]): Susp
       const id = idOf({ path, symbol });
       const fact = `${tool} reports: ${said.replace(/\.$/, '')}.`;
       const known = byId.get(id);
-      const risks = doubt ? [low(doubt)] : [];
+      const risks = doubt ? [low('unsure', doubt)] : [];
       if (known?.facts.includes(fact)) continue;
       if (known) {
         const left = doubt ? known.risks : known.risks.filter(({ yields }) => !yields);

@@ -79,8 +79,14 @@ function ofPackage(
       doubts.get(owner),
       gap === undefined
         ? undefined
-        : low(`${gap} imports ${links.get(gap)?.missing ?? ''}, which is not there and may need it`, true),
-      isTool && users.length === 0 ? low('it may be a tool that people run by hand', true) : undefined,
+        : low(
+            'unsure',
+            `${gap} imports ${links.get(gap)?.missing ?? ''}, which is not there and may need it`,
+            true,
+          ),
+      isTool && users.length === 0
+        ? low('by-hand', 'it may be a tool that people run by hand', true)
+        : undefined,
       isPeer === undefined
         ? medium('no lockfile shows whether another package needs it as a peer', true)
         : undefined,

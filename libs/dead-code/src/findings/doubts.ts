@@ -6,7 +6,7 @@ import type { Reach } from '../graph/reach';
 import { addTo } from '../project/finder';
 import { isAsset, isCode, stemOf } from '../project/kinds';
 import { manifestOf, stringsIn, type Package } from '../project/packages';
-import type { Risk } from '../report';
+import type { Doubt, Risk } from '../report';
 
 const LOADED_BY_NAME =
   /^(pages|routes|views|handlers|controllers|commands|plugins|middlewares?|jobs|tasks|lambdas?|resolvers|locales|themes|rules|workers)$/;
@@ -17,7 +17,12 @@ const SCRATCH =
 const MANY = 20;
 
 export const isScratch = (path: string): boolean => SCRATCH.test(stemOf(path));
-export const low = (text: string, yields?: boolean): Risk => ({ confidence: 'low', text, yields });
+export const low = (reason: Doubt, text: string, yields?: boolean): Risk => ({
+  confidence: 'low',
+  reason,
+  text,
+  yields,
+});
 export const medium = (text: string, yields?: boolean): Risk => ({ confidence: 'medium', text, yields });
 
 /** For each package whose entry points could not be worked out, why. */
@@ -58,7 +63,8 @@ export function packageDoubts(
           : unreached >= MANY &&
             unreached > code.length / 2 &&
             `most of ${name} is unreached, so an entry point is probably missing`));
-    if (why) doubts.set(owner, low(`${why} (entry points can be named in ${SETTINGS})`, true));
+    if (why)
+      doubts.set(owner, low('unknown-entries', `${why} (entry points can be named in ${SETTINGS})`, true));
   }
   return doubts;
 }
@@ -98,7 +104,7 @@ export function fileDoubts({ project, packages, finder }: Graph, reach: Reach, p
   };
   const top = folders.at(-1);
   const exposure = publicRisk(path, owner);
-  const risks = [exposure && (top === undefined || isApart(top) ? low(exposure.text) : exposure)];
+  const risks = [exposure && (top === undefined || isApart(top) ? low('public', exposure.text) : exposure)];
 
   if (isAsset(path)) {
     if (folders.some((folder) => /^(public|static|www)$/.test(nameOf(folder))))
@@ -107,7 +113,9 @@ export function fileDoubts({ project, packages, finder }: Graph, reach: Reach, p
       top === undefined ||
       (isUnvisited(top) && !/^(assets?|styles?|css|fonts|images?|img|icons)$/.test(nameOf(top)))
     )
-      risks.push(low('it lies apart from the code, where a person or another toolchain may use it'));
+      risks.push(
+        low('by-hand', 'it lies apart from the code, where a person or another toolchain may use it'),
+      );
   } else {
     const byName = folders.find((folder) => LOADED_BY_NAME.test(nameOf(folder)) && isUnvisited(folder));
     const isScriptLike = isProgram === true || (acts === true && exports?.length === 0);
@@ -116,18 +124,22 @@ export function fileDoubts({ project, packages, finder }: Graph, reach: Reach, p
       folders.some((it) => RUN_BY_HAND.test(nameOf(it))) ||
       (isScriptLike && top === undefined);
     risks.push(
-      problem && low('it could not be parsed'),
+      problem && low('unparsed', 'it could not be parsed'),
       byName === undefined
         ? undefined
-        : low(`nothing imports any file of ${byName}, which a framework may load by name`, true),
+        : low(
+            'reflection',
+            `nothing imports any file of ${byName}, which a framework may load by name`,
+            true,
+          ),
       /(^|\/)(models|entities)\/|\.(model|entity)\./.test(path) && !exports?.every(({ isType }) => isType)
-        ? low('it may be a model that an ORM finds by name')
+        ? low('reflection', 'it may be a model that an ORM finds by name')
         : undefined,
-      hasDecorators ? low('its decorators may register it by reflection') : undefined,
+      hasDecorators ? low('reflection', 'its decorators may register it by reflection') : undefined,
       exports?.some(({ name }) => /^(handler|lambdaHandler|onRequest\w*|GET|POST)$/.test(name))
-        ? low('it exports a handler, which a platform may call by name')
+        ? low('reflection', 'it exports a handler, which a platform may call by name')
         : undefined,
-      isByHand && !isScratch(path) ? low('it may be a script that people run by hand') : undefined,
+      isByHand && !isScratch(path) ? low('by-hand', 'it may be a script that people run by hand') : undefined,
       isScriptLike && !isByHand && !isScratch(path)
         ? medium('it exports nothing and acts when loaded, so it may be run by hand', true)
         : undefined,

@@ -50,9 +50,11 @@ export function unusedExports(
         publicRisk(path, owner),
         doubts.get(owner),
         acts && !usedInside
-          ? low('its value comes from a call, which may be there for what it does')
+          ? low('unsure', 'its value comes from a call, which may be there for what it does')
           : undefined,
-        project.facts(path).hasDecorators ? low('decorators may register it by reflection') : undefined,
+        project.facts(path).hasDecorators
+          ? low('reflection', 'decorators may register it by reflection')
+          : undefined,
       ];
       return [
         {

@@ -42,7 +42,11 @@ export function judgeLiveness(graph: Graph): Liveness {
     for (const file of reach.add([path], names)) {
       sources.push(file);
       if (!isLow(file))
-        addTo(unreached, file, low(`it is reached from ${path}, which may be in use`, yields));
+        addTo(
+          unreached,
+          file,
+          low('used-by-unchecked', `it is reached from ${path}, which may be in use`, yields),
+        );
     }
   }
 
@@ -55,16 +59,22 @@ export function judgeLiveness(graph: Graph): Liveness {
       const hints = [
         ...(links.get(from)?.hints ?? []),
         ...(isLoader
-          ? [{ reaches: below, why: `${from} imports a path that is worked out at run time` }]
+          ? [
+              {
+                reaches: below,
+                reason: 'computed-path' as const,
+                why: `${from} imports a path that is worked out at run time`,
+              },
+            ]
           : []),
       ];
-      for (const { reaches, why } of hints) {
+      for (const { reaches, reason, why } of hints) {
         for (const path of Array.isArray(reaches) ? reaches : paths.filter(reaches)) {
           // Tests are full of made-up paths. If one does need the file, an apply's checks show it.
           if (isTest(from) && isCode(path)) continue;
           if (!unreached.has(path) || hinted.has(path) || path === from) continue;
           hinted.add(path);
-          doubt(path, low(why));
+          doubt(path, low(reason, why));
         }
       }
     }
@@ -82,7 +92,7 @@ export function judgeLiveness(graph: Graph): Liveness {
       return target ? { path, target: target.to } : [];
     });
     for (const { path, target } of partlyLive)
-      doubt(path, low(`it is a barrel over ${target}, which is not dead`), []);
+      doubt(path, low('unsure', `it is a barrel over ${target}, which is not dead`), []);
     followHints();
     isSettled = partlyLive.length === 0;
   }

@@ -4,11 +4,13 @@ import type { Facts } from '../facts/facts';
 import { withSources, type Finder } from '../project/finder';
 import { isAsset, isCode, isConfig, isJudged, isScript, stemOf, withoutExtension } from '../project/kinds';
 import type { Packages } from '../project/packages';
+import type { Doubt } from '../report';
 import { matcherOf, matching } from './patterns';
 
 /** Something that may reach files, though nothing shows that it does. */
 export interface Hint {
   reaches: string[] | ((path: string) => boolean);
+  reason: Doubt;
   why: string;
 }
 
@@ -36,7 +38,8 @@ export function mentionsOf(from: string, facts: Facts, finder: Finder, packages:
     // Serving a folder does not show that anyone asks for its files.
     if (/^(public|static)$/.test(nameOf(path))) return;
     if (isSure) into.files.push(...files);
-    else if (files.length > 0) into.hints.push({ reaches: files, why: `${from} names its folder, ${path}` });
+    else if (files.length > 0)
+      into.hints.push({ reaches: files, reason: 'named', why: `${from} names its folder, ${path}` });
   }
 
   function ofPattern(pattern: string, into: Mentioned): void {
@@ -53,7 +56,11 @@ export function mentionsOf(from: string, facts: Facts, finder: Finder, packages:
       (isAsset(path) ? forAssets : forCode) &&
       (isWithin(home, path) || pattern.startsWith('..')) &&
       (matcher ??= matcherOf(hasFolder ? tail : `*${tail}`, false)).test(path);
-    into.hints.push({ reaches, why: `${from} builds a path that may be this one, ${pattern}` });
+    into.hints.push({
+      reaches,
+      reason: 'computed-path',
+      why: `${from} builds a path that may be this one, ${pattern}`,
+    });
   }
 
   function ofString(written: string, isActive: boolean, into: Mentioned): void {
@@ -94,7 +101,11 @@ export function mentionsOf(from: string, facts: Facts, finder: Finder, packages:
     else if (tail.includes('/') || (isCode(tail) && stemOf(tail) !== 'index')) {
       const reaches = finder.endingIn(tail);
       if (reaches.length > 0)
-        into.hints.push({ reaches, why: `${from} has a string that may name it, "${text}"` });
+        into.hints.push({
+          reaches,
+          reason: 'named',
+          why: `${from} has a string that may name it, "${text}"`,
+        });
     }
   }
 
@@ -107,6 +118,7 @@ export function mentionsOf(from: string, facts: Facts, finder: Finder, packages:
     else
       into.hints.push({
         reaches: files,
+        reason: 'computed-path',
         why: `${from} imports a path that is worked out at run time, ${pattern}`,
       });
   }
@@ -135,7 +147,7 @@ export function mentionsOf(from: string, facts: Facts, finder: Finder, packages:
       ...named.files,
       ...named.hints.flatMap((it) => (Array.isArray(it.reaches) ? it.reaches : [])),
     ];
-    if (reaches.length > 0) found.hints.push({ reaches, why: `${from} speaks of it` });
+    if (reaches.length > 0) found.hints.push({ reaches, reason: 'named', why: `${from} speaks of it` });
   }
   const owned = (facts.exports ?? []).flatMap(({ name, names = [] }) =>
     names.flatMap((text) => {

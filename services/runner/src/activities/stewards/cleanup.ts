@@ -121,8 +121,11 @@ export const ledgerSteps: InWorkspace<LedgerActivities> = {
         action: 'keep it',
       })),
     ]);
+    const { live, dead, unchecked, reasons } = report.coverage;
     const summary = [
       `New proposals: ${proposed.length}. Known: ${report.known}. Too doubtful to propose: ${report.findings.length - proposed.length}.`,
+      `Files: ${live} live, ${dead} dead, ${unchecked} unchecked.`,
+      ...reasons.map(({ files, detail }) => `${files.length} unchecked: ${detail}`),
       ...report.tools.map(({ tool, outcome }) => `${tool}: ${outcome}.`),
       describeSubmission('the ledger', change),
     ];
