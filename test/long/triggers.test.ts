@@ -204,14 +204,15 @@ test('removing a steward ends its run and its processes, and cancels those that 
 });
 
 test.each([
-  ['custom.again', 'steward event emit custom.again'],
-  ['task_created', 'steward task create --title "$STEWARD_RUN_ID"'],
-  ['error_recorded', 'steward task create --title "$STEWARD_RUN_ID"'],
-  ['main_branch_updated', 'echo 1 > "$STEWARD_RUN_ID"'],
-])('a steward that keeps triggering itself through %s is stopped and reported', async (event, script) => {
+  ['custom.again', 'steward event emit custom.again', ''],
+  ['task_created', 'steward task create --title "$STEWARD_RUN_ID"', ''],
+  ['error_recorded', 'steward task create --title "$STEWARD_RUN_ID"', 'exit 1'],
+  ['main_branch_updated', 'echo 1 > "$STEWARD_RUN_ID"', ''],
+  ['main_branch_updated', 'steward task create --title "$STEWARD_RUN_ID"', 'echo 1 > "$STEWARD_TASK_ID"'],
+])('a steward that keeps triggering itself through %s is stopped: %s', async (event, script, work) => {
   const project = await stack.project();
   await customSteward(project, 'echo', [command(script)], { triggers: [on(event)] });
-  if (event === 'error_recorded') await project.worker('w', 'exit 1');
+  if (work) await project.worker('w', work);
 
   await runNow(project, 'echo');
 

@@ -12,7 +12,6 @@ import type { Store } from '../store';
  * however many other stewards and tasks lie between, and whether they come in a chain or fan out.
  */
 const MOST_ECHOES = 5;
-const RECENT_CHANGES = 5;
 
 type Descent = Pick<RunRecord, 'ancestry' | 'echoOf'>;
 
@@ -24,20 +23,13 @@ export async function causeOf(
   readTask: () => Promise<Task | undefined>,
 ) {
   const { type, projectId, data } = event;
+  let { runId } = event;
   // A session's or a gate's failure is reported by a runner, which names only the task.
-  const runId = event.runId ?? (type === 'error_recorded' ? (await readTask())?.runId : undefined);
-  if (runId) return store.runs.findOne({ cluster, _id: runId }, { projection: summaryProjection });
-  if (type !== 'main_branch_updated') return null;
-  // The git service does not know whose change it lands, and tells of it before the task has closed.
-  const recent = store.runs.find(
-    { projectId, taskId: { $exists: true } },
-    { projection: summaryProjection, sort: { rank: 1 }, limit: RECENT_CHANGES, hint: 'changes' },
-  );
-  for (const run of await recent.toArray()) {
-    const { task } = await runtime.peers(cluster).tasks.getTask({ id: run.taskId });
-    if (task?.mergeStatus === 'merging' || task?.mergeCommit === data.commit) return run;
-  }
-  return null;
+  if (type === 'error_recorded') runId ??= (await readTask())?.runId;
+  // The git service does not know whose change it lands.
+  if (type === 'main_branch_updated')
+    runId ??= (await runtime.peers(cluster).queues.findLandedRun({ projectId, commit: data.commit })).runId;
+  return runId ? store.runs.findOne({ cluster, _id: runId }, { projection: summaryProjection }) : null;
 }
 
 export function descentFrom(cause: RunRecord | null, lane: string): Descent {

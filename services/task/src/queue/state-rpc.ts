@@ -7,6 +7,7 @@ import { toGateRun } from '../gates/gate';
 import { pullRequestHandlers } from '../pull-requests/rpc';
 import { changeTasks } from '../tasks/change';
 import { storeDecision } from './decision';
+import { findLandedRun } from './landed-run';
 import { releaseUnpushed } from './landing';
 import { listActiveQueues, loadQueue, toLanding } from './load';
 import { named } from './queue';
@@ -61,6 +62,14 @@ export function queueStateEndpoint(context: Context): Endpoint {
         const active = await listActiveQueues(store, cluster, queue.projectId);
         return { idle: !active.some(({ target }) => target === queue.target) };
       },
+    ),
+
+    findLandedRun: rpc(
+      'service',
+      z.object({ projectId: field.reference, commit: field.commitId }),
+      async ({ projectId, commit }, { cluster }) => ({
+        runId: await findLandedRun(store, cluster, projectId, commit),
+      }),
     ),
 
     reportFault: rpc('runner', named.extend({ detail }), async (input, { cluster }) => {
