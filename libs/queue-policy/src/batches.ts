@@ -22,14 +22,13 @@ export function afterLanding(batch: Batch, { ids: landed, order, from, to }: Ste
   if (landed.size === 0) return batch;
   const held = new Set(batch.ids);
   const shared = batch.ids.filter((id) => landed.has(id));
-  // A change may need one that was ahead of it, so a failure without that one is not held against it.
   const missed = order.findIndex((id) => landed.has(id) && !held.has(id));
-  const behind = new Set(missed < 0 ? [] : order.slice(missed));
+  const isPartial = missed >= 0 && order.slice(missed).some((id) => held.has(id));
   const holdsAll = isOn(batch, from) && shared.length === landed.size;
   return {
     ...batch,
     ids: batch.ids.filter((id) => !landed.has(id)),
-    fair: batch.fair.filter((id) => !landed.has(id) && !behind.has(id)),
+    ...(isPartial && { partial: true }),
     landed: [...batch.landed, ...shared].slice(-MOST_COMPANY),
     ...(holdsAll ? { base: to } : shared.length > 0 && { mixed: true }),
   };

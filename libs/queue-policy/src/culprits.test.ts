@@ -1,5 +1,6 @@
 import { describe, expect, test } from '@jest/globals';
-import { GATE_MS, naming, patches, Simulator, type Settings } from './simulator.fixture';
+import { patches } from './repository.fixture';
+import { GATE_MS, naming, Simulator, type Settings } from './simulator.fixture';
 
 const lineups = (queue: Simulator) => queue.started.map(({ lineup }) => lineup.join(' '));
 const wholeGates = (queue: Simulator) => queue.started.filter(({ probeOf }) => !probeOf);
@@ -25,11 +26,11 @@ function cost(count: number, bad: number, settings: Partial<Settings> = {}) {
 
 describe('the cost of a search', () => {
   test.each([
-    ['5 in 50 with a silent gate', 50, 5, {}, 9.5, 36],
+    ['5 in 50 with a silent gate', 50, 5, {}, 10.3, 38],
     ['5 in 50 when the first is named', 50, 5, { evidence: (_, bad) => naming(bad.slice(0, 1)) }, 5.6, 20],
-    ['5 in 50 when all are named', 50, 5, { evidence: (_, bad) => naming(bad) }, 4.2, 17],
+    ['5 in 50 when all are named', 50, 5, { evidence: (_, bad) => naming(bad) }, 4.3, 17],
     ['3 in 30 with probes', 30, 3, probing, 3.4, 12],
-    ['10 in 30', 30, 10, {}, 13, 50],
+    ['10 in 30', 30, 10, {}, 14, 54],
     ['1 in 3', 3, 1, {}, 3, 6],
     [
       '5 in 50 when innocents are named',
@@ -216,13 +217,13 @@ describe('a known flaky test', () => {
     expect([queue.landed, queue.blamed]).toEqual([['a'], ['x']]);
   });
 
-  test('does not repeat a real failure while a landing is held', () => {
+  test('does not repeat a real failure while a landing is held, beyond the two that blame', () => {
     const queue = new Simulator({
       evidence: ({ lineup }) => (lineup.includes('c0') ? {} : evidence()),
     });
     queue.holdsLandings = true;
     queue.submit(...patches(50).map((it) => ({ ...it, bad: it.id === 'c20' }))).run(50 * GATE_MS);
-    expect(Math.max(...queue.started.map(({ attempt }) => attempt))).toBe(1);
+    expect(Math.max(...queue.started.map(({ attempt }) => attempt))).toBe(2);
   });
 
   test('does not make the target red', () => {

@@ -1,6 +1,7 @@
 import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
-import { GATE_MS, naming, seeded, Simulator, type Patch, type Settings } from './simulator.fixture';
+import { seeded, type Patch } from './repository.fixture';
+import { GATE_MS, naming, Simulator, type Settings } from './simulator.fixture';
 
 // The simulator itself refuses an untested landing, too many gates, an oversized batch and a queue
 // that never rests. These properties add that every change gets the right verdict.
@@ -78,9 +79,19 @@ function evidenceOf(given: Scenario): Pick<Settings, 'evidence' | 'probes'> {
   };
 }
 
+/** Two flakes cannot be told from a bad change, so a change meets one at most. */
+function flakingOnce(chance: number, random: () => number): Settings['flakes'] {
+  const flaked = new Set();
+  return ({ tree, lineup }) => {
+    const keys = [tree, ...lineup];
+    if (keys.some((key) => flaked.has(key)) || random() >= chance) return false;
+    for (const key of keys) flaked.add(key);
+    return true;
+  };
+}
+
 function prepare(given: Scenario): Simulator {
   const random = seeded(given.seed);
-  const flaked = new Set();
   const queue = new Simulator({
     ...evidenceOf(given),
     slots: given.slots,
@@ -88,13 +99,7 @@ function prepare(given: Scenario): Simulator {
     isEager: given.isEager,
     duration: () => Math.round(GATE_MS * (1 + given.jitter * (2 * random() - 1))),
     refusesPush: () => random() < given.refusals,
-    // Two flakes cannot be told from a bad change, so a change meets one at most.
-    flakes: ({ tree, lineup }) => {
-      const keys = [tree, ...lineup];
-      if (keys.some((key) => flaked.has(key)) || random() >= given.flakiness) return false;
-      for (const key of keys) flaked.add(key);
-      return true;
-    },
+    flakes: flakingOnce(given.flakiness, random),
   });
   patchesOf(given).forEach((patch, index) => {
     const { at, withdrawnAfter } = given.arrivals[index]!;
@@ -187,7 +192,7 @@ test('while landings are held, the gates come to rest', () => {
   );
 });
 
-test('a change that needs one ahead of it lands, wherever the search and the evidence cut the queue', () => {
+test('a change that needs one ahead of it lands, wherever the search and the evidence cut the queue, and though it flakes', () => {
   fc.assert(
     fc.property(scenario, (anyGiven) => {
       const random = seeded(anyGiven.seed);
@@ -195,7 +200,11 @@ test('a change that needs one ahead of it lands, wherever the search and the evi
       const oneOf = (ids: string[], chance: number) =>
         random() < chance ? ids[Math.floor(random() * ids.length)] : undefined;
       const { slots, maxBatch, isEager } = anyGiven;
-      const queue = new Simulator({ ...evidenceOf(anyGiven), slots, maxBatch, isEager });
+      const once = flakingOnce(1, random);
+      // The flake comes where it does the most harm: in a gate that could blame the change.
+      const flakes = (run) =>
+        !!queue.last?.waiting.some((it) => it.id === run.lineup.at(-1) && it.suspicion) && once(run);
+      const queue = new Simulator({ ...evidenceOf(anyGiven), slots, maxBatch, isEager, flakes });
       for (const [index, { trait, at }] of anyGiven.arrivals.toSorted((a, b) => a.at - b.at).entries()) {
         const id = `c${index}`;
         const patch =

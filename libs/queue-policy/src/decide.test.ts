@@ -1,6 +1,7 @@
 import { describe, expect, test } from '@jest/globals';
 import { decide } from './index';
-import { GATE_MS, patches, Simulator } from './simulator.fixture';
+import { patches } from './repository.fixture';
+import { GATE_MS, Simulator } from './simulator.fixture';
 
 const lineups = (queue: Simulator) => queue.started.map(({ lineup }) => lineup.join(' '));
 const rounds = (queue: Simulator) => queue.landings.at(-1)!.at / GATE_MS;

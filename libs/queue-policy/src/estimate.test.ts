@@ -1,6 +1,7 @@
 import { expect, test } from '@jest/globals';
 import { estimate } from './index';
-import { GATE_MS, patches, Simulator } from './simulator.fixture';
+import { patches } from './repository.fixture';
+import { GATE_MS, Simulator } from './simulator.fixture';
 
 test('a calm queue lands in one round, or as fast as its batches allow', () => {
   expect(estimate(100, GATE_MS, { slots: 4 })).toBe(GATE_MS);

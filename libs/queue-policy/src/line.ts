@@ -13,7 +13,7 @@ const BURST_MS = 250;
 const HEAD_START_MS = 1000;
 /** Changes are gated together, or a suspect on top of them, unless they are more likely than this to fail. */
 const WORTH_TRYING = 0.65;
-/** From this chance of a failure on, a target that has no result is gated beside the changes. */
+/** From this chance of a failure on, a target that has no result is gated beside the changes, and a new suspect without them. */
 const WORTH_A_CHECK = 0.4;
 
 /** Spends the free slots on whole gates. The line is the queue without its suspects and what is stacked on them. */
@@ -29,7 +29,12 @@ export function* planLine(plan: Plan, queue: readonly string[], findings: Findin
     ids.some((id) => grouped.has(id))
       ? 1
       : chanceOfFailure(ids.filter((id) => !findings.cleared.has(id)).length, findings.rate);
-  const outlook: Outlook = { queue, line, isLikelyGood: (ids) => risk(ids) <= WORTH_TRYING };
+  const outlook: Outlook = {
+    queue,
+    line,
+    isLikelyGood: (ids) => risk(ids) <= WORTH_TRYING,
+    isVeryLikelyGood: (ids) => risk(ids) <= WORTH_A_CHECK,
+  };
   const isCapped = line.length > plan.maxBatch;
 
   // A verdict may wait for the search that is under way, but not for changes that join it.
@@ -42,9 +47,10 @@ export function* planLine(plan: Plan, queue: readonly string[], findings: Findin
     if ((findings.calm || isLikely) && (yield* gateWhole(plan, line, queue)) === 'burst')
       return yield* trySuspects(plan, outlook);
     if (findings.calm && hasHeadStart(plan, line.length, search.size)) return;
-    // A verdict will need the target's own result, which a spare slot gets now.
+    // A verdict will need a target that has passed. In a long line a group will likely land and be that.
     const isUntested = plan.results.lastAttempt(state.baseTree) === 0 && !plan.land;
-    if (findings.calm && isUntested && risk(line) > WORTH_A_CHECK && freeSlots(plan) > 2)
+    const wantsCheck = line.length <= 2 * search.size && risk(line) > WORTH_A_CHECK;
+    if (findings.calm && isUntested && wantsCheck && freeSlots(plan) > 2)
       gate(plan, targetAlone(state.baseTree));
     yield* narrow(plan, search, idleGroups(plan, search));
     if (!isLikely) yield* openGroups(plan, search);

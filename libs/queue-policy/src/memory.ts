@@ -39,8 +39,8 @@ export interface Batch<Ids = readonly string[]> extends Omit<GateRef, 'attempt'>
   base: string;
   /** It holds more than `base` and `ids`. */
   mixed?: true;
-  /** Those of `ids` for which it holds every change that was ahead of them and has landed. */
-  fair: Ids;
+  /** It lacks a change that has landed and was ahead of one of its own. It may have failed for want of that one. */
+  partial?: true;
   /** The last few of its changes that have landed. */
   landed: string[];
   /** The suspect that it was started for. */

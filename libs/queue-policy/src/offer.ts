@@ -16,7 +16,7 @@ export function track(plan: Plan, candidate: Candidate): { batch: Batch; isNew: 
     (it) => keyOf(it) === key && isOn(it, base) && it.ids.length === ids.length,
   );
   if (known) return { batch: known, isNew: false };
-  const batch = { tree, probeOf, base, ids, fair: ids, landed: [] };
+  const batch = { tree, probeOf, base, ids, landed: [] };
   if (ids.length > 0)
     plan.batches = [...plan.batches.filter((it) => keyOf(it) !== key || isOn(it, base)), batch];
   return { batch, isNew: ids.length > 0 };

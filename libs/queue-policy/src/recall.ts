@@ -31,7 +31,7 @@ export function recall(state: QueueState): Recalled {
     if (left.length === 0 || results.lastAttempt(keyOf(batch)) === 0) return [];
     if (left.length === batch.ids.length) return [batch];
     // The change that left may have been the cause of a failure. A pass still speaks for the others.
-    return results.pass(keyOf(batch)) ? [{ ...batch, ids: left, fair: [], mixed: true }] : [];
+    return results.pass(keyOf(batch)) ? [{ ...batch, ids: left, mixed: true }] : [];
   });
   const suspects = Object.entries(isCurrent ? stored.suspicions : {}).flatMap(([key, suspicion]) => {
     const change = queued.get(key);
@@ -87,19 +87,15 @@ export function remember(
 
 /** Most batches are a few stretches of the queue, so the memory does not grow with their sizes. */
 function pack(batch: Batch, places: Map<string, number>): StoredBatch {
-  function toRanges(ids: readonly string[]) {
-    const ranges: [number, number][] = [];
-    for (const place of ids.flatMap((id) => places.get(id) ?? [])) {
-      const last = ranges.at(-1);
-      if (last?.[1] === place) last[1]++;
-      else ranges.push([place, place + 1]);
-    }
-    return ranges;
+  const ranges: [number, number][] = [];
+  for (const place of batch.ids.flatMap((id) => places.get(id) ?? [])) {
+    const last = ranges.at(-1);
+    if (last?.[1] === place) last[1]++;
+    else ranges.push([place, place + 1]);
   }
-  return { ...batch, ids: toRanges(batch.ids), fair: toRanges(batch.fair) };
+  return { ...batch, ids: ranges };
 }
 
 function unpack(batch: StoredBatch, ids: readonly string[]): Batch {
-  const fromRanges = (ranges: [number, number][]) => ranges.flatMap((range) => ids.slice(...range));
-  return { ...batch, ids: fromRanges(batch.ids), fair: fromRanges(batch.fair) };
+  return { ...batch, ids: batch.ids.flatMap((range) => ids.slice(...range)) };
 }

@@ -1,4 +1,3 @@
-import { createHash } from 'node:crypto';
 import {
   decide,
   type Change,
@@ -7,29 +6,9 @@ import {
   type Gate,
   type GateRef,
   type GateStart,
-  type Link,
   type PolicyMemory,
 } from './index';
-
-/** A change, described by how it behaves. A tree is the set of the changes in it. */
-export interface Patch {
-  id: string;
-  priority?: number;
-  needsApproval?: boolean;
-  /** Fails every gate, unless its repair is there too. */
-  bad?: boolean;
-  repairs?: string;
-  failsWith?: string;
-  conflictsWith?: string;
-  /** Fails without this change, though it holds none of its commits. */
-  needs?: string;
-  /** Holds this change's commits. */
-  stackedOn?: string;
-  /** Has the same content as this change. */
-  duplicates?: string;
-  /** Takes this change's content out again. */
-  undoes?: string;
-}
+import { Repository, type Patch } from './repository.fixture';
 
 export interface Settings {
   slots: number;
@@ -62,18 +41,16 @@ export function naming(ids: string[], cause: Clue['cause'] = 'named'): Evidence 
 
 export const GATE_MS = 2000;
 
-/** A driver, a repository and runners on a simulated clock. It throws when a decision is unsafe. */
-export class Simulator {
+/** A driver and runners on a simulated clock. It throws when a decision is unsafe. */
+export class Simulator extends Repository {
   now = 0;
   settings: Settings;
   environmentBroken = false;
   /** As while the origin cannot be reached: decisions are followed, but for their landings. */
   holdsLandings = false;
-  target: string[] = [];
   queue: Change[] = [];
   memory?: PolicyMemory;
   last?: Decision;
-  linksBuilt = 0;
   /** How many lineups each decision asked for. */
   readonly builds: number[] = [];
   readonly started: GateStart[] = [];
@@ -92,13 +69,11 @@ export class Simulator {
   private readonly everFailed: string[][] = [];
   private readonly contentsOf = new Map<string, string[]>();
   private events: { at: number; act: () => void }[] = [];
-  private readonly patches = new Map<string, Patch>();
-  private readonly contents = new Map<string, number>();
   private readonly everPassed = new Set<string>();
-  private readonly everBuilt = new Set<string>();
   private revisions = 0;
 
   constructor(settings: Partial<Settings> = {}) {
+    super();
     const defaults = {
       slots: 4,
       keptGates: 300,
@@ -139,13 +114,6 @@ export class Simulator {
     return this.submit({ ...this.patch(id), needsApproval: false });
   }
 
-  /** Moves the target from outside the queue. */
-  push(patch: Patch): this {
-    this.patches.set(patch.id, patch);
-    this.target = [...this.target, patch.id];
-    return this;
-  }
-
   loseGate(index: number): void {
     this.running.splice(index % this.running.length, 1);
   }
@@ -168,20 +136,6 @@ export class Simulator {
       this.now = next;
     }
     throw new Error('The queue never came to rest');
-  }
-
-  isGreen(ids: readonly string[]): boolean {
-    return this.culprits(ids).length === 0;
-  }
-
-  private culprits(ids: readonly string[]): string[] {
-    const patches = ids.flatMap((id) => this.patches.get(id) ?? []);
-    const repaired = new Set(patches.map(({ repairs }) => repairs));
-    return patches.flatMap(({ id, bad, failsWith, needs }) =>
-      (bad && !repaired.has(id)) || (failsWith && ids.includes(failsWith)) || (needs && !ids.includes(needs))
-        ? id
-        : [],
-    );
   }
 
   private finishGates(): void {
@@ -294,11 +248,6 @@ export class Simulator {
       check(this.everPassed.has(this.stack([]).tree), `${id} is blamed on a target that never passed`);
   }
 
-  private treeOf(ids: readonly string[]): string {
-    const contents = new Set(ids.map((id) => this.content(id)));
-    return `tree-${[...contents].reduce((sum, content) => sum + content, 0)}`;
-  }
-
   private land({ lineup, gate }: NonNullable<Decision['land']>): void {
     const { tree, ids, links } = this.stack(lineup);
     check(lineup.length <= (this.settings.maxBatch ?? Infinity), 'a landing exceeds maxBatch');
@@ -332,50 +281,9 @@ export class Simulator {
     this.queue = left;
   }
 
-  private stack(lineup: readonly string[]): { tree: string; ids: string[]; links: Link[] } {
-    const ids = [...this.target];
-    const has = new Set(ids.map((id) => this.content(id)));
-    const onTarget = new Set(has);
-    // The sum of random contents names a set whatever its order, as a git tree does.
-    let sum = [...has].reduce((total, content) => total + content, 0);
-    const links = lineup.map((id): Link => {
-      const content = this.content(id);
-      if (has.has(content)) return { id, outcome: 'empty', onTarget: onTarget.has(content) };
-      if (this.conflicts(id, ids))
-        return { id, outcome: 'conflict', onTarget: this.conflicts(id, this.target) };
-      ids.push(this.patch(id).duplicates ?? id);
-      has.add(content);
-      sum += content;
-      const tree = `tree-${sum}`;
-      this.linksBuilt = this.everBuilt.add(tree).size;
-      return { id, outcome: 'built', tree };
-    });
-    return { tree: `tree-${sum}`, ids, links };
-  }
-
-  private conflicts(id: string, ids: readonly string[]): boolean {
-    const { conflictsWith } = this.patch(id);
-    return !!conflictsWith && ids.includes(conflictsWith);
-  }
-
   private unlandedBases(id: string): string[] {
     const { stackedOn } = this.patch(id);
     return stackedOn && !this.landed.includes(stackedOn) ? [stackedOn] : [];
-  }
-
-  private content(id: string): number {
-    const undone = this.patches.get(id)?.undoes;
-    if (undone) return -this.content(undone);
-    const name = this.patches.get(id)?.duplicates ?? id;
-    const content = this.contents.get(name) ?? Math.floor(seeded(this.contents.size)() * 2 ** 40);
-    this.contents.set(name, content);
-    return content;
-  }
-
-  private patch(id: string): Patch {
-    const patch = this.patches.get(id);
-    if (!patch) throw new Error(`Nobody submitted ${id}`);
-    return patch;
   }
 }
 
@@ -385,18 +293,4 @@ function isSameRun(a: GateRef, b: GateRef): boolean {
 
 function check(holds: boolean, problem: string): void {
   if (!holds) throw new Error(`Unsafe decision: ${problem}`);
-}
-
-/** Numbers in [0, 1) that depend on the seed alone. */
-export function seeded(seed: number): () => number {
-  let count = 0;
-  return () => createHash('sha1').update(`${seed}/${count++}`).digest().readUIntBE(0, 6) / 2 ** 48;
-}
-
-/** `count` changes named c0, c1, …, of which `bad` are bad, at indexes that the seed picks. */
-export function patches(count: number, bad = 0, seed = 0): Patch[] {
-  const random = seeded(seed);
-  const indexes = new Set<number>();
-  while (indexes.size < bad) indexes.add(Math.floor(random() * count));
-  return Array.from({ length: count }, (_, index) => ({ id: `c${index}`, bad: indexes.has(index) }));
 }

@@ -19,11 +19,11 @@ function failuresOf(results: Results, batches: readonly Batch[], id: string, par
       ({ probeOf, ids, base }) =>
         !probeOf && ids.length === 1 && ids[0] === id && (base === parent || results.pass(base)),
     )
-    .flatMap(({ tree, base, mixed, fair, landed }) =>
+    .flatMap(({ tree, base, mixed, partial, landed }) =>
       results.failures(tree).map((failed): Failure & { landed: string[] } => ({
         gate: failed,
         aloneOn: mixed ? undefined : base,
-        isPartial: fair.length === 0,
+        isPartial: partial,
         landed,
       })),
     );
@@ -67,6 +67,8 @@ export interface Outlook {
   /** Without the suspects and what is stacked on them. */
   line: readonly string[];
   isLikelyGood: (ids: readonly string[]) => boolean;
+  /** Stricter, for a gate whose failure must be put down to the one change on top of them. */
+  isVeryLikelyGood: (ids: readonly string[]) => boolean;
 }
 
 /**
@@ -86,7 +88,7 @@ export function* trySuspects(plan: Plan, outlook: Outlook): Building<void> {
 /** Here `line` is without what lands now. */
 function* trySuspect(plan: Plan, id: string, isBlocking: boolean, outlook: Outlook): Building<void> {
   const { results, state, stacks, batches } = plan;
-  const { queue, line, isLikelyGood } = outlook;
+  const { queue, line, isLikelyGood, isVeryLikelyGood } = outlook;
   const landing = landingOf(plan);
   const bases = stacks.basesOf(id).filter((base) => !landing.includes(base));
   if (!bases.every((base) => line.includes(base))) return;
@@ -95,12 +97,15 @@ function* trySuspect(plan: Plan, id: string, isBlocking: boolean, outlook: Outlo
   const { failures, verdict, whole } = foresee(plan, id, outlook);
   if (verdict.outcome === 'guilty' && !isBlocking) return;
 
-  // Alone on the target it can start at once, and lets others pass. It must also fail once with all that is ahead.
+  const complete = failures.filter(({ isPartial }) => !isPartial);
+  // Alone on the target it can start at once, and lets others pass. Only failures with all that is ahead blame it.
   let company: readonly string[];
-  if (ahead.length === 0 || (bases.length === 0 && (isBlocking || failures.length === 0))) company = [];
+  const goesAlone = bases.length === 0 && (isBlocking || failures.length === 0) && !isVeryLikelyGood(ahead);
+  if (ahead.length === 0 || goesAlone) company = [];
   else if (!isLikelyGood(ahead)) return;
-  else if (isBlocking || failures.length === 0 || failures.some(({ aloneOn }) => aloneOn)) company = ahead;
-  else if (whole) company = line;
+  else if (isBlocking) company = ahead;
+  else if (whole && !complete.some(({ aloneOn }) => aloneOn)) company = line;
+  else if (complete.length === 0 || complete.some(({ aloneOn }) => aloneOn)) company = ahead;
   else return;
 
   const since = Math.min(...failures.map(({ gate: { startedAt } }) => startedAt));
@@ -138,7 +143,8 @@ function foresee(plan: Plan, id: string, { queue, line, isLikelyGood }: Outlook)
   )?.tree;
   const target = plan.land?.gate?.tree ?? state.baseTree;
   const now = { ids: landing, order: queue, from: state.baseTree, to: target };
-  const later = { ids: new Set(line), order: queue, from: target, to: whole ?? '' };
+  // While the line's tree is unknown, no batch is known to stand on it.
+  const later = { ids: new Set(line), order: queue, from: whole && target, to: whole ?? '' };
   const foreseen = batches
     .filter(({ ids }) => ids.includes(id) && isLikelyGood(ids.filter((other) => other !== id)))
     .map((batch) => afterLanding(afterLanding(batch, now), later));

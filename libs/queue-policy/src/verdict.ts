@@ -6,7 +6,7 @@ export interface Failure {
   gate: Gate;
   /** Its tree without that change, if that is known. */
   aloneOn?: string;
-  /** It lacked a change that was ahead of this one, and that this one may need. */
+  /** It lacked an earlier change that this one, or another in it, may need. */
   isPartial?: boolean;
 }
 
@@ -20,10 +20,10 @@ export interface Guilt {
 export type Verdict = Guilt | { outcome: 'open'; checkParent: boolean; retry: boolean };
 
 /**
- * Judges a change that stands on `parentTree`. It is guilty when the parent passed, it failed twice in turn, at least
- * once as the only change on a tree that passed, and some gate that began between those failures passed. That witness
- * rules out a broken environment, which an old pass of the parent does not. When no other gate has served as one, the
- * parent is gated again, no later than the retry.
+ * Judges a change that stands on `parentTree`. It is guilty when the parent passed, it failed twice in turn, and twice
+ * with all that it may need, once as the only change on a tree that passed. Besides, some gate that began between its
+ * first and last failure must have passed. That witness rules out a broken environment, which an old pass of the parent
+ * does not. When no other gate has served as one, the parent is gated again, no later than the retry.
  */
 export function judge(results: Results, counted: readonly Failure[], parentTree: string): Verdict {
   const sorted = counted.toSorted((a, b) => a.gate.startedAt - b.gate.startedAt);
@@ -33,13 +33,13 @@ export function judge(results: Results, counted: readonly Failure[], parentTree:
   if (!first || !last) return { outcome: 'open', checkParent: false, retry: true };
 
   const parentPassed = results.pass(parentTree) !== undefined;
-  const alone = sorted.findLast(
+  const complete = sorted.filter(({ isPartial }) => !isPartial);
+  const alone = complete.findLast(
     ({ aloneOn }) => aloneOn && (aloneOn === parentTree || results.pass(aloneOn)),
   );
   const basePass = alone?.aloneOn && results.pass(alone.aloneOn);
   // Gates that overlap may have failed for one cause, such as a busy machine.
-  const isFair = sorted.some(({ isPartial }) => !isPartial);
-  const retried = !!alone && isFair && first !== last && (first.finishedAt ?? Infinity) <= last.startedAt;
+  const retried = !!alone && complete.length > 1 && (first.finishedAt ?? Infinity) <= last.startedAt;
   const witnessed = results.anyPassBetween(first.startedAt, last.startedAt);
   if (parentPassed && retried && witnessed && basePass)
     return { outcome: 'guilty', gate: alone.gate, failures, basePass };
