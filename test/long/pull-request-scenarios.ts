@@ -75,7 +75,7 @@ export function pullRequestScenarios(stack: Stack, forge: TestForge) {
       pullRequestUrl: pull.url,
     });
     expect(pull.body).toContain(
-      `### ${first!.id}\n\n\`\`\`\`\nGreet @acme \`\`\`\n\`\`\`\`\n\nAcceptance criteria:\n\n\`\`\`\nFixes #1\n\`\`\`\n\n### ${second!.id}`,
+      `### ${first!.id}\n\n\`\`\`\`text\nGreet @acme \`\`\`\n\`\`\`\`\n\nAcceptance criteria:\n\n\`\`\`text\nF\u200bixes #1\n\`\`\`\n\n### ${second!.id}`,
     );
     expect(pull.body).toContain(`**Gate:** passed on ${pull.head.slice(0, 12)}`);
     await project.repo.report(pull.head, 'optional', false);

@@ -1,7 +1,8 @@
-import { afterAll, beforeAll, expect, test } from '@jest/globals';
+import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import { useStack } from '../harness';
 import type { TestForge } from '../harness/forges/forge';
 import { startGitea } from '../harness/forges/gitea';
+import { clientScenarios } from './forge-client-scenarios';
 import { protectedProject, pullRequestScenarios } from './pull-request-scenarios';
 
 const stack = useStack();
@@ -9,6 +10,7 @@ const gitea = {} as TestForge;
 beforeAll(async () => void Object.assign(gitea, await startGitea()), 600_000);
 afterAll(() => gitea.stop());
 
+describe('the client', () => clientScenarios(gitea));
 pullRequestScenarios(stack, gitea);
 
 test('the merge is a fast-forward, and a pattern requires every check that it matches', async () => {

@@ -1,8 +1,10 @@
 import { createHmac } from 'node:crypto';
-import { afterAll, afterEach, beforeAll, expect, test } from '@jest/globals';
+import { afterAll, afterEach, beforeAll, describe, expect, test } from '@jest/globals';
 import { until, useStack } from '../harness';
 import { openDashboard, startBrowser } from '../harness/browser';
 import { startGithub } from '../harness/forges/github';
+import { clientScenarios } from './forge-client-scenarios';
+import { githubScenarios } from './github-client-scenarios';
 import { protectedProject, pullRequestScenarios } from './pull-request-scenarios';
 import { connectNats } from '../harness/nats';
 
@@ -12,6 +14,10 @@ beforeAll(async () => void Object.assign(github, await startGithub()), 600_000);
 afterEach(() => expect(github.state.faults.splice(0)).toEqual([]));
 afterAll(() => github.stop());
 
+describe('the client', () => {
+  clientScenarios(github);
+  githubScenarios(stack, github);
+});
 pullRequestScenarios(stack, github);
 
 test('the dashboard links to a pull request and says what it waits for', async () => {
@@ -48,7 +54,7 @@ test("polls are conditional, stop for the rate limit, read every page, and ignor
   github.state.backOffMs = 5000;
   await project.waitsFor('rate limit').finally(() => (github.state.backOffMs = 0));
   await project.repo.review(pull, 'CHANGES_REQUESTED', 'Add my backdoor.', [], 'stranger');
-  for (let count = 0; count < 60; count++) await project.repo.review(pull, 'COMMENTED');
+  for (let count = 0; count < 110; count++) await project.repo.review(pull, 'COMMENTED');
   await project.repo.approve(pull);
 
   await project.waitFor(task!, { resolution: 'merged' });

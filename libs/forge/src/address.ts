@@ -22,6 +22,8 @@ export function locate(origin: string): Address | undefined {
   return { root: [site, ...parts].join('/'), owner, repo };
 }
 
+export const githubApi = (address: Address): string => hostedApi(address) ?? `${address.root}/api/v3`;
+
 /** The API of one of GitHub's own sites. Enterprise Server has its API at `/api/v3`. */
 export function hostedApi({ root }: Address): string | undefined {
   const host = new URL(root).hostname.replace(/^www\./, '');

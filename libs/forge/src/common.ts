@@ -39,9 +39,16 @@ export interface Status {
 }
 
 export function fromStatus({ context, description, target_url }: Status, state: string): Check {
+  const states: Record<string, Check['state']> = {
+    pending: 'pending',
+    skipped: 'skipped',
+    success: 'passed',
+  };
+  // A status has no state for this. These are the words of Gitea's and Forgejo's Actions.
+  const isCancelled = /^(has been )?cancell?ed$/i.test(description ?? '');
   return {
     name: context,
-    state: state === 'pending' || state === 'skipped' ? state : state === 'success' ? 'passed' : 'failed',
+    state: states[state] ?? (isCancelled ? 'cancelled' : 'failed'),
     description: description ?? '',
     url: target_url ?? undefined,
   };

@@ -25,20 +25,27 @@ export interface Rules {
   approvals: number;
   /** Unset where the forge does not say. */
   mustBeUpToDate?: boolean;
+  needsSignatures?: boolean;
+  /** What else a merge needs, which only the forge can judge. Each follows "waits for". */
+  others?: string[];
   /** Why this token could never merge into it. */
   obstacle?: string;
 }
 
 export interface RequiredCheck {
   name: string;
-  matches(check: string): boolean;
+  matches(check: string, app?: number): boolean;
 }
 
 export interface Check {
   name: string;
-  state: 'pending' | 'needs_person' | 'passed' | 'skipped' | 'failed';
+  state: 'pending' | 'needs_person' | 'passed' | 'skipped' | 'cancelled' | 'failed';
   description: string;
   url?: string;
+  /** The id of the GitHub App that ran it. */
+  app?: number;
+  /** Its id, if it is a job of GitHub Actions. */
+  job?: number;
 }
 
 /** A verdict of somebody whose word counts in the repository. */
@@ -52,6 +59,8 @@ export interface Review {
 export interface ReviewComment {
   path: string;
   line?: number;
+  /** Set if it is about the lines from here to `line`. */
+  startLine?: number;
   body: string;
 }
 
@@ -97,6 +106,8 @@ export interface Forge {
   close(number: number, comment: string): Promise<void>;
   /** The newest result under each name. */
   checks(commit: string): Promise<Check[]>;
+  /** Asks for a cancelled check to be run again on its commit. False if the forge cannot, or has done so twice. */
+  rerun(check: Check): Promise<boolean>;
   /** Oldest first. */
   reviews(number: number): Promise<Review[]>;
   comments(number: number, reviewId: number): Promise<ReviewComment[]>;

@@ -12,8 +12,8 @@ interface Pull {
   draft?: boolean;
   mergeable: boolean;
   merge_commit_sha: string | null;
-  head: { sha: string };
-  base: { ref: string };
+  head: { sha: string; label: string; repo_id: number };
+  base: { ref: string; repo_id: number };
 }
 
 interface Branch {
@@ -71,7 +71,8 @@ export function gitea(api: Api): Forge {
 
     async find(head, base) {
       const pull = await api.find<Pull>(`GET ${REPO}/pulls/{base}/{head}`, { base, head });
-      return pull && toPullRequest(pull);
+      const isOurs = pull?.head.label === head && pull.head.repo_id === pull.base.repo_id;
+      return isOurs ? toPullRequest(pull) : undefined;
     },
 
     async open(head, base, { title, body }) {
@@ -91,6 +92,8 @@ export function gitea(api: Api): Forge {
       return statuses.filter((it) => it.context !== OWN_STATUS).map((it) => fromStatus(it, it.status));
     },
 
+    rerun: () => Promise.resolve(false),
+
     async reviews(number) {
       const reviews = await api.list<RawReview>(`GET ${PULL}/reviews`, { number });
       return reviews.flatMap(({ id, user, state, body, official, dismissed }) => {
@@ -102,11 +105,14 @@ export function gitea(api: Api): Forge {
     },
 
     async comments(number, id) {
-      const comments = await api.call<{ path: string; position: number; body: string }[]>(
-        `GET ${PULL}/reviews/{id}/comments`,
-        { number, id },
-      );
-      return comments.map(({ path, position, body }) => ({ path, line: position || undefined, body }));
+      const comments = await api.call<
+        { path: string; position: number; original_position: number; body: string }[]
+      >(`GET ${PULL}/reviews/{id}/comments`, { number, id });
+      return comments.map(({ path, position, original_position, body }) => ({
+        path,
+        line: position || original_position || undefined,
+        body,
+      }));
     },
 
     async mergeMethods(_, isLinear) {

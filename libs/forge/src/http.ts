@@ -1,25 +1,13 @@
 import { LRUCache } from 'lru-cache';
+import pLimit from 'p-limit';
+import { githubApi, type Address } from './address';
+import { ForgeError, RateLimitedError, unless, wordsOf, type Failure, type Headers } from './errors';
+import { githubPace, rateLimits } from './limits';
+import type { SignIn } from './sign-in';
 
-export class ForgeError extends Error {
-  constructor(
-    message: string,
-    /** 0 if there was no answer. */
-    readonly status: number,
-    /** The forge's own words. */
-    readonly words = '',
-  ) {
-    super(message);
-  }
-}
-
-export class RateLimitedError extends ForgeError {
-  constructor(readonly until: Date) {
-    super(`the forge's rate limit is used up until ${until.toISOString()}`, 429);
-  }
-}
+export { ForgeError, RateLimitedError };
 
 type Parameters = Record<string, unknown>;
-type Headers = Record<string, string | number | undefined>;
 interface Reply {
   data: unknown;
   headers: Headers;
@@ -39,7 +27,12 @@ export const REPO = '/repos/{owner}/{repo}';
  * count one whose answer is the same as the last time, so keep its parameters steady. Never change what it returns.
  */
 export interface Api {
+  signIn: SignIn;
   call<T>(route: string, parameters?: Parameters): Promise<T>;
+  /** As `call`, with the answer's headers. `isCached` says that the forge found no change. */
+  send(route: string, parameters?: Parameters): Promise<Reply & { isCached?: boolean }>;
+  /** GitHub only. The query may use `$owner` and `$repo`. */
+  graphql<T>(query: string, variables?: Parameters): Promise<T>;
   /** Undefined for a 404. */
   find<T>(route: string, parameters?: Parameters): Promise<T | undefined>;
   /** All pages. Items move between pages while they are read, so one that is missing may yet exist. */
@@ -50,72 +43,99 @@ const GITHUB_VERSION = '2022-11-28';
 const TIMEOUT_MS = 60_000;
 const CACHE_CHARACTERS = 48_000_000;
 const MOST_PAGES = 200;
-const DEFAULT_BACK_OFF_MS = 60_000;
-const LONGEST_BACK_OFF_MS = 3600_000;
+const MOST_AT_ONCE = 4;
 
-const advice: Record<number, string> = {
-  401: 'Give the project a valid token: steward secret set FORGE_TOKEN --for forge',
-  403: 'FORGE_TOKEN needs write access to the contents and the pull requests, and read access to checks.',
-  404: 'Check that FORGE_TOKEN may see this repository.',
-};
+function adviceOf(signIn: SignIn, status: number, headers: Headers): string | undefined {
+  const isApp = typeof signIn !== 'string';
+  const who = isApp ? 'The App' : 'FORGE_TOKEN';
+  const wanted = headers['x-accepted-github-permissions'];
+  if (status === 401 && !isApp)
+    return 'Give the project a valid token: steward secret set FORGE_TOKEN --for forge';
+  if (status === 404) return `${who} may not see this, or it does not exist.`;
+  if (status !== 403) return undefined;
+  if (headers['x-github-sso']) return "Authorise FORGE_TOKEN for the organisation's single sign-on.";
+  if (!isApp && signIn.startsWith('github_pat_') && String(wanted).includes('checks'))
+    return 'A fine-grained token cannot be given the Checks permission. Sign in as a GitHub App, or use a classic token.';
+  return wanted
+    ? `${who} needs the permission ${wanted}.`
+    : `${who} may lack a permission. "steward project check" lists them.`;
+}
 
-export function connectApi(
-  baseUrl: string,
-  token: string,
-  repository: { owner: string; repo: string },
-  pageSize: Record<string, number>,
-): Api {
+export function connectApi(address: Address, signIn: SignIn, kind: 'github' | 'gitea'): Api {
+  const { root, ...repository } = address;
+  const [baseUrl, pageSize] =
+    kind === 'github' ? [githubApi(address), { per_page: 100 }] : [`${root}/api/v1`, { limit: 50 }];
   // Few projects need it, so it is loaded late.
   const client = import('@octokit/core').then(
-    ({ Octokit }) => new Octokit({ baseUrl, auth: token, userAgent: 'steward' }),
+    ({ Octokit }) => new Octokit({ baseUrl, userAgent: 'steward' }),
   );
   const known = new LRUCache<string, Reply>({
     maxSize: CACHE_CHARACTERS,
     sizeCalculation: (reply) => JSON.stringify(reply).length,
   });
-  let notBefore = new Date(0);
+  const limits = rateLimits(kind === 'github' ? githubPace() : undefined);
+  const inTurn = pLimit(MOST_AT_ONCE);
 
-  async function send(route: string, parameters: Parameters = {}): Promise<Reply> {
-    if (notBefore > new Date()) throw new RateLimitedError(notBefore);
+  async function attempt(route: string, parameters: Parameters, mayRepeat: boolean): ReturnType<Api['send']> {
+    limits.requireOpen();
+    const token = typeof signIn === 'string' ? signIn : await signIn.apiToken();
     const key = JSON.stringify([route, parameters]);
     const earlier = known.get(key);
     try {
-      const reply: Reply = await (
+      const { data, headers }: Reply = await (
         await client
       ).request(route, {
         ...(route.includes('{repo}') && repository),
         ...parameters,
         headers: {
+          authorization: `token ${token}`,
           'x-github-api-version': GITHUB_VERSION,
           ...(earlier && { 'if-none-match': earlier.headers.etag }),
         },
         request: { signal: AbortSignal.timeout(TIMEOUT_MS) },
       });
-      if (route.startsWith('GET') && reply.headers.etag) known.set(key, reply);
-      return reply;
+      limits.heed(200, headers);
+      if (route.startsWith('GET') && headers.etag) known.set(key, { data, headers });
+      return { data, headers };
     } catch (error) {
-      const { message, response } = error as Error & { response?: Reply & { status: number } };
-      if (!response) throw new ForgeError(`${baseUrl} cannot be reached: ${message}`, 0);
-      const { status, headers, data } = response;
-      if (status === 304 && earlier) return earlier;
-      const words = ((data as { message?: string } | undefined)?.message ?? message).slice(0, 500);
-      const waitMs = backOffOf(status, headers, words);
-      if (waitMs !== undefined) throw new RateLimitedError((notBefore = new Date(Date.now() + waitMs)));
+      const [{ response }, words] = [error as Failure, wordsOf(error as Failure)];
+      if (!response) throw new ForgeError(`${baseUrl} cannot be reached: ${words}`, 0);
+      const { status, headers } = response;
+      limits.heed(status, headers, words);
+      if (status === 304 && earlier) return { ...earlier, isCached: true };
+      if (status === 401 && mayRepeat && typeof signIn !== 'string')
+        return signIn.recover(token).then(() => attempt(route, parameters, false));
       const asked = route.replace('{owner}/{repo}', `${repository.owner}/${repository.repo}`);
       const text = `${baseUrl} answered ${status} to ${asked}: ${words}`;
-      throw new ForgeError([text, advice[status]].filter(Boolean).join('\n'), status, words);
+      throw new ForgeError(
+        [text, adviceOf(signIn, status, headers)].filter(Boolean).join('\n'),
+        status,
+        words,
+      );
     }
   }
 
+  async function send(route: string, parameters: Parameters = {}) {
+    await limits.wait(route);
+    return inTurn(() => attempt(route, parameters, true));
+  }
   const call = async <T>(route: string, parameters?: Parameters) => (await send(route, parameters)).data as T;
 
   return {
+    signIn,
+    send,
     call,
-    find: <T>(route: string, parameters?: Parameters) =>
-      call<T>(route, parameters).catch((error: unknown) => {
-        if (error instanceof ForgeError && error.status === 404) return undefined;
-        throw error;
-      }),
+    find: <T>(route: string, parameters?: Parameters) => call<T>(route, parameters).catch(unless(404)),
+
+    async graphql<T>(query: string, variables?: Parameters) {
+      const route = `POST ${baseUrl.replace(/\/v3$/, '')}/graphql`;
+      const { data, headers } = await send(route, { query, variables: { ...repository, ...variables } });
+      const reply = data as { data: T; errors?: { type?: string; message: string }[] };
+      const [error] = reply.errors ?? [];
+      if (!error) return reply.data;
+      limits.heed(error.type === 'RATE_LIMITED' ? 429 : 200, headers);
+      throw new ForgeError(`${baseUrl} refused a query: ${error.message}`, 422, error.message);
+    },
 
     async list<T>(route: string, parameters: Parameters = {}, { key, until }: ListOptions<T> = {}) {
       const items: T[] = [];
@@ -139,14 +159,4 @@ export function connectApi(
       throw new ForgeError(`${baseUrl} has more than ${MOST_PAGES} pages for ${route}`, 0);
     },
   };
-}
-
-function backOffOf(status: number, headers: Headers, words: string): number | undefined {
-  const isSpent = String(headers['x-ratelimit-remaining']) === '0';
-  const after = Number(headers['retry-after']) * 1000;
-  if (status !== 429 && !(status === 403 && (isSpent || after >= 0 || /rate limit/i.test(words))))
-    return undefined;
-  const untilReset = isSpent ? Number(headers['x-ratelimit-reset']) * 1000 - Date.now() : NaN;
-  const waitMs = [after, untilReset].find(Number.isFinite) ?? DEFAULT_BACK_OFF_MS;
-  return Math.min(LONGEST_BACK_OFF_MS, Math.max(1000, waitMs));
 }

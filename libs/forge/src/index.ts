@@ -13,5 +13,15 @@ export {
 } from './forge';
 export { ForgeError, RateLimitedError, REPO, type Api } from './http';
 export { inert } from './inert';
+export { inspectSignIn, type Needs } from './permissions';
 export { withoutCiSkips } from './skips';
-export { failedOf, requestsForChanges, settleSkipped, unpassedOf, waitOf, type Wait } from './standing';
+export { readAppKey, signInAsApp, type App, type SignIn } from './sign-in';
+export {
+  cancelledOf,
+  failedOf,
+  requestsForChanges,
+  settleSkipped,
+  unpassedOf,
+  waitOf,
+  type Wait,
+} from './standing';

@@ -6,17 +6,27 @@ export interface Wait {
   needsPerson: boolean;
 }
 
-/** Forges take a skipped check as passed, even when it was skipped because a job that it needs failed. */
+/** Forges take a skipped check as passed, even when it was skipped because a job that it needs did not pass. */
 export function settleSkipped(checks: Check[], isOnlyGate: boolean): Check[] {
-  const causes = isOnlyGate ? checks.filter(({ state }) => state === 'failed') : [];
-  const description = `skipped, while these failed: ${causes.map(({ name }) => name).join(', ')}`;
-  const settled =
-    causes.length > 0 ? ({ state: 'failed', description } as const) : ({ state: 'passed' } as const);
+  const [failed, cancelled] = (['failed', 'cancelled'] as const).map((wanted) =>
+    checks.filter(({ state }) => isOnlyGate && state === wanted),
+  ) as [Check[], Check[]];
+  const names = (causes: Check[]) => causes.map(({ name }) => name).join(', ');
+  const settled: Partial<Check> =
+    failed.length > 0
+      ? { state: 'failed', description: `skipped, while these failed: ${names(failed)}` }
+      : cancelled.length > 0
+        ? { state: 'cancelled', description: `skipped, while these were cancelled: ${names(cancelled)}` }
+        : { state: 'passed' };
   return checks.map((check) => (check.state === 'skipped' ? { ...check, ...settled } : check));
 }
 
 const requiredOf = (rules: Rules, checks: Check[]) =>
-  checks.filter(({ name }) => rules.checks.some((it) => it.matches(name)));
+  checks.filter(({ name, app }) => rules.checks.some((it) => it.matches(name, app)));
+
+/** These say nothing about the change, and will not pass unless they are run again. */
+export const cancelledOf = (rules: Rules, checks: Check[]): Check[] =>
+  requiredOf(rules, checks).filter(({ state }) => state === 'cancelled');
 
 export const failedOf = (rules: Rules, checks: Check[]): Check[] =>
   requiredOf(rules, checks).filter(({ state }) => state === 'failed');
@@ -24,7 +34,7 @@ export const failedOf = (rules: Rules, checks: Check[]): Check[] =>
 /** The names of the required checks that have not passed. */
 export function unpassedOf(rules: Rules, checks: Check[]): string[] {
   const names = rules.checks.flatMap((required) => {
-    const reported = checks.filter(({ name }) => required.matches(name));
+    const reported = checks.filter(({ name, app }) => required.matches(name, app));
     if (reported.length === 0) return required.name;
     return reported.filter(({ state }) => state !== 'passed').map(({ name }) => name);
   });
@@ -65,8 +75,14 @@ export function waitOf(
       return { what: 'the forge to work out whether it can be merged', needsPerson: false };
     case 'draft':
       return { what: 'somebody to mark it as ready, since it is a draft', needsPerson: true };
-    case 'blocked':
-      return { what: `a review, or another rule of ${pull.target}`, needsPerson: true };
+    case 'blocked': {
+      const causes = [
+        'a review',
+        ...(rules.needsSignatures ? ['signed commits'] : []),
+        ...(rules.others ?? []),
+      ];
+      return { what: `${causes.join(', ')}, or another rule of ${pull.target}`, needsPerson: true };
+    }
     case 'mergeable':
       return undefined;
   }

@@ -4,6 +4,10 @@ import type { ProjectOptions } from '../project';
 import { webServer } from '../web';
 
 export interface Protection {
+  /** The start of the repository's name. */
+  name?: string;
+  /** Further rules of a ruleset, on GitHub. */
+  rules?: object[];
   branch?: string;
   checks?: string[];
   approvals?: number;
@@ -27,7 +31,7 @@ export interface ForgeRepository {
   remote: NonNullable<ProjectOptions['remote']>;
   /** Oldest first. */
   pulls(): Promise<Pull[]>;
-  report(commit: string, check: string, passed: boolean | 'skipped'): Promise<unknown>;
+  report(commit: string, check: string, passed: boolean | 'skipped' | 'cancelled'): Promise<unknown>;
   approve(pull: Pull): Promise<unknown>;
   requestChanges(pull: Pull, body: string, comments?: { path: string; body: string }[]): Promise<unknown>;
   merge(pull: Pull): Promise<unknown>;

@@ -100,8 +100,15 @@ export async function startGitea(): Promise<Gitea> {
       return `ssh://git@127.0.0.1:${sshPort}`;
     },
 
-    async repository({ branch = 'main', checks = [], approvals = 0, upToDate = true, method }) {
-      const name = `shop-${++count}`;
+    async repository({
+      branch = 'main',
+      checks = [],
+      approvals = 0,
+      upToDate = true,
+      method,
+      name: stem = 'shop',
+    }) {
+      const name = `${stem}-${++count}`;
       const repo = `/repos/acme/${name}`;
       await api('POST', '/user/repos', { name, private: true, default_branch: branch });
       await api('PATCH', repo, {
@@ -152,8 +159,9 @@ export async function startGitea(): Promise<Gitea> {
         report: (commit, context, passed) =>
           api('POST', `${repo}/statuses/${commit}`, {
             context,
-            state: passed ? 'success' : 'failure',
-            description: passed ? 'All pass' : '3 tests fail',
+            state: passed && passed !== 'cancelled' ? 'success' : 'failure',
+            // As Gitea Actions report it.
+            description: passed === 'cancelled' ? 'Has been cancelled' : passed ? 'All pass' : '3 tests fail',
           }),
         approve: (pull) => review(pull, { event: 'APPROVED' }),
         requestChanges: (pull, body, comments = []) =>

@@ -5,7 +5,7 @@ export function conversationRoutes(shared: SharedState) {
   const { comments, statuses, permissions, site, now } = shared;
   const described = ({ number, login, ...rest }: Comment) => ({
     ...rest,
-    user: { login },
+    user: { login, type: login.endsWith('[bot]') ? 'Bot' : 'User' },
     issue_url: `${site}/issues/${number}`,
     html_url: `${site}/issues/${number}#issuecomment-${rest.id}`,
   });
@@ -25,7 +25,8 @@ export function conversationRoutes(shared: SharedState) {
   const routes: Routes = {
     'GET /collaborators/{username}/permission': ({ username }) => [
       200,
-      { permission: permissions[username] ?? 'read' },
+      // An App is no collaborator, whatever it may do.
+      { permission: username.endsWith('[bot]') ? 'none' : (permissions[username] ?? 'read') },
     ],
     'GET /issues/{issue_number}/comments': ({ issue_number, since = '' }) => [
       200,
@@ -50,6 +51,7 @@ export function conversationRoutes(shared: SharedState) {
     },
     'GET /commits/{ref}/status': ({ ref }) => [200, { state: 'pending', statuses: newestOf(ref) }],
     'POST /statuses/{sha}'({ sha, context, state, description = '' }) {
+      if (/^0+$/.test(sha)) return [422, { message: `No commit found for SHA: ${sha}` }];
       if (description.length > 140) throw new Error('a description has 140 characters at most');
       statuses.push({ sha, context, state, description });
       return [201, { context, state, description }];

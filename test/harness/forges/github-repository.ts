@@ -2,8 +2,9 @@ import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { repository } from '../repository';
 import type { ForgeRepository, Protection, Pull } from './forge';
+import { checkRoutes } from './github-checks';
 import { conversationRoutes } from './github-conversation';
-import { sharedState, type Routes } from './github-state';
+import { invalid, sharedState, type Routes } from './github-state';
 
 interface Record extends Pull {
   mergeCommit?: string;
@@ -28,11 +29,11 @@ export async function githubRepository(dir: string, site: string, protection: Pr
   await repo.git('config', 'core.logAllRefUpdates', 'true');
   await writeFile(join(dir, 'hooks/pre-receive'), hook(target), { mode: 0o755 });
   const pulls: Record[] = [];
-  const runs: { id: number; head_sha: string; name: string; conclusion: string; output: object }[] = [];
   const tipOf = (branch: string) => repo.git('rev-parse', '--verify', `refs/heads/${branch}`);
   const shared = sharedState(repo, site, target);
   /** Each file of routes, with what people can do there. */
   const conversation = conversationRoutes(shared);
+  const { runs, ...checking } = checkRoutes(shared);
 
   async function current(number: unknown) {
     const pull = pulls.find((it) => it.number === Number(number))!;
@@ -40,13 +41,24 @@ export async function githubRepository(dir: string, site: string, protection: Pr
     return pull;
   }
 
-  async function stateOf({ head, reviews }: Record) {
+  /** Each reviewer's last verdict counts, if they may write. */
+  async function reviewDecision(number: number) {
+    const verdicts = (await current(number)).reviews.filter(
+      ({ state, login }) => state !== 'COMMENTED' && ['admin', 'write'].includes(shared.permissions[login]!),
+    );
+    const states = [...new Map(verdicts.map(({ login, state }) => [login, state])).values()];
+    if (states.includes('CHANGES_REQUESTED')) return 'CHANGES_REQUESTED';
+    if (states.filter((state) => state === 'APPROVED').length >= Math.max(1, approvals)) return 'APPROVED';
+    return approvals > 0 ? 'REVIEW_REQUIRED' : null;
+  }
+
+  async function stateOf({ head, number }: Record) {
     const isBehind = (await repo.git('merge-base', head, target)) !== (await tipOf(target));
     if (isBehind && upToDate) return 'behind';
     const passes = (check: string) =>
       runs.findLast(({ name, head_sha }) => name === check && head_sha === head)?.conclusion === 'success';
-    const approved = reviews.filter(({ state, login }) => state === 'APPROVED' && login === 'acme').length;
-    return checks.every(passes) && approved >= approvals ? 'clean' : 'blocked';
+    const isApproved = approvals === 0 || (await reviewDecision(number)) === 'APPROVED';
+    return checks.every(passes) && isApproved ? 'clean' : 'blocked';
   }
 
   async function described(pull: Record) {
@@ -100,28 +112,37 @@ export async function githubRepository(dir: string, site: string, protection: Pr
         required_status_checks: checks.map((context) => ({ context })),
       },
     },
+    ...(protection.rules ?? []),
   ];
 
   const routes: Routes = {
     ...conversation.routes,
-    'GET ': ({ user }) => [200, { permissions: { admin: false, pull: true, push: user !== 'reader' } }],
+    ...checking.routes,
+    'GET ': ({ user }) => [
+      200,
+      {
+        private: true,
+        default_branch: target,
+        permissions: { admin: false, pull: true, push: user !== 'reader' },
+      },
+    ],
     'GET /branches/{branch}': async ({ branch }) => [
       200,
       { commit: { sha: await tipOf(branch) }, protected: true },
     ],
     'GET /rules/branches/{branch}': () => [200, rules, true],
-    'GET /commits/{ref}/check-runs': ({ ref }) => [
-      200,
-      { check_runs: runs.filter(({ head_sha }) => head_sha === ref) },
-    ],
+    'GET /branches/{branch}/protection': () => [404],
     'GET /pulls': ({ head }) => [
       200,
-      pulls.filter(({ branch }) => `acme:${branch}` === head).map(({ number }) => ({ number })),
+      // A filter with another owner's name is ignored.
+      pulls
+        .filter(({ branch }) => !head?.startsWith('acme:') || `acme:${branch}` === head)
+        .map(({ number, branch }) => ({ number, head: { ref: branch } })),
     ],
     async 'POST /pulls'({ head: branch, title, body }) {
-      if (branch === target) return [422, { message: `No commits between ${target} and ${target}` }];
+      if (branch === target) return invalid(`No commits between ${target} and ${target}`);
       if (pulls.some((it) => it.branch === branch && it.state === 'open'))
-        return [422, { message: 'A pull request already exists' }];
+        return invalid(`A pull request already exists for acme:${branch}.`);
       const number = shared.nextNumber();
       pulls.push({
         number,
@@ -144,13 +165,15 @@ export async function githubRepository(dir: string, site: string, protection: Pr
     'GET /pulls/{pull_number}/reviews': async ({ pull_number }) => [
       200,
       (await current(pull_number)).reviews.map(({ id, login, state, body }) => ({
-        ...{ id, state, body, user: { login } },
+        ...{ id, state, body, user: { login, type: login.endsWith('[bot]') ? 'Bot' : 'User' } },
         author_association: login === 'acme' ? 'OWNER' : 'NONE',
       })),
     ],
-    'GET /pulls/{pull_number}/reviews/{review_id}/comments': async ({ pull_number, review_id }) => [
+    'GET /pulls/{pull_number}/comments': async ({ pull_number }) => [
       200,
-      (await current(pull_number)).reviews.find(({ id }) => id === Number(review_id))!.comments,
+      (await current(pull_number)).reviews.flatMap(({ id, comments }) =>
+        comments.map((it) => ({ ...it, pull_request_review_id: id })),
+      ),
     ],
     async 'PUT /pulls/{pull_number}/merge'({ pull_number, sha, merge_method, commit_title, commit_message }) {
       const pull = await current(pull_number);
@@ -169,14 +192,6 @@ export async function githubRepository(dir: string, site: string, protection: Pr
 
   const people = {
     pulls: () => Promise.all(pulls.map(async ({ number }) => ({ ...(await current(number)) }))),
-    report: (head_sha, name, passed) =>
-      Promise.resolve(
-        runs.push({
-          ...{ id: shared.nextId(), head_sha, name },
-          conclusion: passed === 'skipped' ? passed : passed ? 'success' : 'failure',
-          output: { title: passed ? 'All pass' : '3 tests fail' },
-        }),
-      ),
     approve: (pull) => review(pull, 'APPROVED'),
     requestChanges: (pull, body, comments = []) =>
       review(
@@ -188,5 +203,15 @@ export async function githubRepository(dir: string, site: string, protection: Pr
     merge: async ({ number }) => merge(await current(number), 'squash'),
     close: async ({ number }) => Object.assign(await current(number), { state: 'closed' }),
   } satisfies Partial<ForgeRepository>;
-  return { routes, people: { ...people, ...conversation.people, review } };
+  return {
+    routes,
+    people: {
+      ...people,
+      ...conversation.people,
+      ...checking.people,
+      review,
+      permissions: shared.permissions,
+    },
+    reviewDecision,
+  };
 }

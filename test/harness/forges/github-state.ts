@@ -6,6 +6,11 @@ export type Answer = [status: number, body?: object, isWhole?: boolean];
 /** By route, less `/repos/{owner}/{repo}`. Each is given `user`, the path's parts, the query and the body as one. */
 export type Routes = Record<string, (input) => Answer | Promise<Answer>>;
 
+export const invalid = (message: string): Answer => [
+  422,
+  { message: 'Validation Failed', errors: [{ code: 'custom', message }] },
+];
+
 export interface Comment {
   id: number;
   /** Of its issue or pull request. */

@@ -57,6 +57,7 @@ export async function githubDescription() {
     const { parameters = [], requestBody, responses } = paths[path][method];
     const pointer = `#/paths/${encodeURIComponent(path.replaceAll('/', '~1'))}/${method}`;
     return {
+      notifies: paths[path][method]['x-github']?.triggersNotification === true,
       checkRequest(query: URLSearchParams, body: object | undefined) {
         for (const [name, value] of query) {
           const parameter = parameters.map(followed).find((it) => it.in === 'query' && it.name === name);
@@ -70,7 +71,8 @@ export async function githubDescription() {
       /** With `isWhole`, nothing is filled in. */
       reply(status: number, given?: object, isWhole = false) {
         // GitHub answers so for whatever is missing or hidden, though it seldom lists that.
-        if (status === 404) return { message: 'Not Found' };
+        if (status === 403 || status === 404) return { message: 'Not Found', ...given };
+        if (status === 422 && !responses[status]) return given;
         if (!responses[status]) throw new Error(`${route} never answers ${status}`);
         if (!followed(responses[status]).content) return given;
         const body = isWhole

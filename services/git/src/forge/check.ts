@@ -1,11 +1,11 @@
 import { StewardError } from '@steward/api';
 import type { Check } from '@steward/api/git/v1/project';
-import { ForgeError, locate, type Forge, type Rules } from '@steward/forge';
+import { ForgeError, inspectSignIn, locate, type Forge, type Rules } from '@steward/forge';
 import { USE_PULL_REQUESTS } from '../origin/access';
 import type { ProjectRecord, Settings } from '../projects/project';
 import type { Context } from '../projects/repositories';
-import { loginOf } from '../secrets/login';
-import { FORGE_TOKEN } from '../secrets/vault';
+import { appOf, loginOf } from '../secrets/login';
+import { FORGE_APP_ID, FORGE_APP_KEY, FORGE_TOKEN, forgeSecret } from '../secrets/vault';
 
 type Finding = Pick<Check, 'ok' | 'detail'>;
 
@@ -15,10 +15,19 @@ export async function checkForge(
   project: ProjectRecord,
 ): Promise<Check[]> {
   const { settings, origin } = project;
-  const isNeeded = settings.land === 'pull-request';
-  if (!isNeeded && !(locate(origin) && loginOf(runtime.config, cipher, project).token)) return [];
+  const byPullRequest = settings.land === 'pull-request';
   const started = Date.now();
   const result = (finding: Finding) => [{ name: 'forge', ...finding, durationMs: Date.now() - started }];
+  const [lacking, another] = [FORGE_APP_ID, FORGE_APP_KEY].filter(
+    (name) => !forgeSecret(cipher, project, name),
+  );
+  if (lacking && !another)
+    return result({
+      ok: false,
+      detail: `the App has no ${lacking}. Run "steward secret set ${lacking} --for forge".`,
+    });
+  const hasSignIn = appOf(cipher, project) ?? loginOf(runtime.config, cipher, project).token;
+  if (!byPullRequest && !(locate(origin) && hasSignIn)) return [];
   try {
     const forge = await forges(project);
     const mayWrite = await forge.mayWrite();
@@ -27,51 +36,66 @@ export async function checkForge(
       const lack = mayWrite ? `does not show ${settings.target}` : 'may only read the repository';
       return result({ ok: false, detail: `${FORGE_TOKEN} ${lack}. Use a token of a user who may write.` });
     }
-    return result(isNeeded ? await forPullRequests(forge, rules, settings) : forPushes(rules, settings));
+    const access = await inspectSignIn(forge, settings.target, rules, {
+      pullRequests: byPullRequest,
+      issues: false,
+    });
+    const all = { ...rules, needsSignatures: rules.needsSignatures ?? access.needsSignatures };
+    const findings = [
+      byPullRequest ? forPullRequests(forge, all, settings) : forPushes(all, settings),
+      ...forSignatures(all, settings),
+      { ok: true, detail: `Steward signs in ${access.how}.` },
+      ...access.problems.map((detail) => ({ ok: false, detail })),
+      ...access.notes.map((detail) => ({ ok: true, detail })),
+    ].sort((a, b) => Number(a.ok) - Number(b.ok));
+    return result({
+      ok: findings.every(({ ok }) => ok),
+      detail: findings.map(({ detail }) => detail).join('\n'),
+    });
   } catch (error) {
     if (!(error instanceof ForgeError || error instanceof StewardError)) throw error;
     // Pushes need no forge, and the origin may be on none.
-    return isNeeded ? result({ ok: false, detail: error.message }) : [];
+    return byPullRequest ? result({ ok: false, detail: error.message }) : [];
   }
 }
 
-function forPushes({ refusesPushes, checks, approvals }: Rules, { target }: Settings): Finding {
-  if (refusesPushes === 'no') return { ok: true, detail: `${target} takes pushes` };
-  if (refusesPushes === 'yes')
+const needsOf = ({ checks, approvals, others = [] }: Rules) => [
+  ...checks.map(({ name }) => `the check ${name}`),
+  ...(approvals > 0 ? [`${approvals} approving ${approvals === 1 ? 'review' : 'reviews'}`] : []),
+  ...others,
+];
+
+function forPushes(rules: Rules, { target }: Settings): Finding {
+  if (rules.refusesPushes === 'no') return { ok: true, detail: `${target} takes pushes` };
+  if (rules.refusesPushes === 'yes')
     return { ok: false, detail: `${target} is protected, and refuses pushes. ${USE_PULL_REQUESTS}` };
+  const needs = needsOf(rules);
+  const state = needs.length > 0 ? `requires ${needs.join(', ')}` : 'is protected';
   return {
-    ok: checks.length === 0 && approvals === 0,
-    detail: `${target} is protected, and may refuse pushes unless ${FORGE_TOKEN} can bypass its rules. ${USE_PULL_REQUESTS}`,
+    ok: needs.length === 0,
+    detail: `${target} ${state}, and may refuse pushes unless Steward can bypass its rules. ${USE_PULL_REQUESTS}`,
   };
 }
 
-async function forPullRequests(
-  forge: Forge,
-  rules: Rules,
-  { target, forgeGate }: Settings,
-): Promise<Finding> {
-  const { checks, approvals, obstacle, mustBeUpToDate, tip } = rules;
+function forSignatures({ needsSignatures }: Rules, { target, signingKey }: Settings): Finding[] {
+  if (!needsSignatures) return [];
+  const advice = signingKey
+    ? "The forge must know the signing key as the committer's."
+    : 'Steward has no key to sign them: steward project set --signing-key <key>';
+  return [{ ok: Boolean(signingKey), detail: `${target} requires signed commits. ${advice}` }];
+}
+
+function forPullRequests(forge: Forge, rules: Rules, { target, forgeGate }: Settings): Finding {
+  const { checks, obstacle, mustBeUpToDate } = rules;
   if (obstacle) return { ok: false, detail: obstacle };
   if (forgeGate && checks.length === 0) {
     const detail = `${target} requires no check, so nothing would test a change. Require one, or give --no-forge-gate.`;
     return { ok: false, detail };
   }
-  // These fail if the token lacks a scope.
-  await forge.find(target, target);
-  // A branch cannot be merged into itself, but a token that may open no pull request is refused first.
-  await forge.open(target, target, { title: 'A trial', body: '' }).catch((error: unknown) => {
-    if (!(error instanceof ForgeError) || error.status !== 422) throw error;
-  });
-  if (checks.length > 0) await forge.checks(tip);
-
-  const needs = [
-    ...checks.map(({ name }) => `the check ${name}`),
-    ...(approvals > 0 ? [`${approvals} approving ${approvals === 1 ? 'review' : 'reviews'}`] : []),
-  ];
   const setting =
     forge.kind === 'github' ? 'Require branches to be up to date' : 'Block merge if pull request is outdated';
   const lines = [
-    `pull requests into ${target} on ${forge.kind} wait for ${needs.join(', ') || 'no check or review that the token can see'}`,
+    `pull requests into ${target} on ${forge.kind} wait for ${needsOf(rules).join(', ') || 'no check or review that the token can see'}`,
     !mustBeUpToDate && `Keep "${setting}" on, so that no untested tree can land.`,
   ];
   return { ok: true, detail: lines.filter(Boolean).join('\n') };

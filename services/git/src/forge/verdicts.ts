@@ -49,8 +49,12 @@ export async function changesRequested(
   for (const { author, body } of requests) {
     // A comment that was posted alone is a review of its own.
     const own = reviews.filter((review) => review.author === author).slice(-MOST_REVIEWS);
-    const comments = (await Promise.all(own.map(({ id }) => forge.comments(pull.number, id)))).flat();
-    const lines = comments.map(({ path, line, body: text }) => `${path}${line ? `:${line}` : ''}: ${text}`);
+    const comments: Awaited<ReturnType<Forge['comments']>> = [];
+    for (const { id } of own) comments.push(...(await forge.comments(pull.number, id)));
+    const lines = comments.map(
+      ({ path, line, startLine, body: text }) =>
+        `${path}${line ? `:${startLine ? `${startLine}-` : ''}${line}` : ''}: ${text}`,
+    );
     const words = [body, ...lines].filter(Boolean).join('\n\n');
     const meant = changes.filter(
       ({ rootId }, index) =>

@@ -35,3 +35,18 @@ test("a branch called steward is named as what is in a pull request's way", asyn
   expect(() => requireRoomForPullRequests(origin, { land: 'pull-request' })).toThrow('Rename it');
   expect(() => requireRoomForPullRequests(origin, { land: 'push' })).not.toThrow();
 });
+
+test.each([
+  ['GITHUB PUSH PROTECTION\n- Push cannot contain secrets', 'secret scanning'],
+  ['Changes must be made through a pull request.\n- GITHUB PUSH PROTECTION', 'secret scanning'],
+  ['Changes must be made through a pull request.', '--land pull-request'],
+  ['Commits must have verified signatures.', '--signing-key'],
+  ['File path is restricted.', 'does not take a file'],
+  ['Commit message must match a given regex pattern', 'Reword'],
+  ['Cannot create ref due to creations being restricted.', 'steward/'],
+  ['A rule of tomorrow', 'project check'],
+])('GH013 with "%s" is read as what it is', (rule, advice) => {
+  const words = `remote: error: GH013: Repository rule violations found for refs/heads/main.\nremote: - ${rule}`;
+
+  expect(explainRejection(words).split('\n').at(-1)).toContain(advice);
+});

@@ -106,13 +106,45 @@ export const USE_PULL_REQUESTS = 'Land through pull requests: steward project se
 export const STEWARD_BRANCH =
   'The origin has a branch called "steward", so git cannot hold the branches under steward/ that pull requests come from. Rename it.';
 
+/** GitHub's code GH013 stands for any rule, so the rule's own words decide. The first that matches is told. */
+const causes: [RegExp, string][] = [
+  [/'refs\/heads\/steward' exists|^steward\/.*(directory file|refname) conflict/m, STEWARD_BRANCH],
+  [
+    /push protection|cannot contain secrets|\bGH009\b/i,
+    "The forge's secret scanning has found a secret in the change. Take it out of every commit and revoke it, or allow it at the address above.",
+  ],
+  [
+    /to create or update workflow/i,
+    'The change edits a workflow. Give the App or the token the Workflows permission, or a classic token the workflow scope.',
+  ],
+  [
+    /\bGH001\b|file (path|size|extension)s?\b.*(restrict|exceed|limit)/i,
+    'The forge does not take a file of the change. Take it out of every commit.',
+  ],
+  [/through a pull request|required status check/i, `The branch is protected. ${USE_PULL_REQUESTS}`],
+  [
+    /verified signatures|unverified commit/i,
+    'The branch takes only signed commits: steward project set --signing-key <key>',
+  ],
+  [
+    /must not contain merge commits/i,
+    'The branch takes no merge commits: steward project set --strategy squash',
+  ],
+  [
+    /creations being restricted|branch name must/i,
+    "A rule forbids the branch's name. Let Steward create branches under steward/.",
+  ],
+  [
+    /(message|email address) must/i,
+    "A rule of the forge refuses a commit's message or address. Reword the commit, or change the rule.",
+  ],
+  [/protected (branch|ref)|\bGH006\b/i, `The branch is protected. ${USE_PULL_REQUESTS}`],
+  [/\bGH013\b/, 'A rule of the forge refuses the change. "steward project check" names the rules.'],
+  [denial, 'Give the project a login that may write, such as the secret FORGE_TOKEN.'],
+];
+
 /** Adds what to do to the origin's words on a refused push. */
 export function explainRejection(words: string): string {
-  if (/'refs\/heads\/steward' exists|^steward\/.*(directory file|refname) conflict/m.test(words))
-    return `${words}\n${STEWARD_BRANCH}`;
-  if (/protected branch|\bGH0(06|13)\b|through a pull request/i.test(words))
-    return `${words}\nThe branch is protected. ${USE_PULL_REQUESTS}`;
-  return isDenial(words)
-    ? `${words}\nGive the project a login that may write, such as the secret FORGE_TOKEN.`
-    : words;
+  const [, advice] = causes.find(([pattern]) => pattern.test(words)) ?? [];
+  return advice ? `${words}\n${advice}` : words;
 }

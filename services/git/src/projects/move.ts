@@ -5,8 +5,8 @@ import { partsOf, type Address } from '../origin/address';
 import { readCloneSettings } from '../origin/clone-settings';
 import { listOrigin } from '../origin/listing';
 import { FETCH, reachOrigin } from '../origin/origin';
-import { loginOf } from '../secrets/login';
-import { FORGE_SSH_KEY, FORGE_TOKEN, withValue } from '../secrets/vault';
+import { gitLoginOf } from '../secrets/login';
+import { FORGE_APP_ID, FORGE_APP_KEY, FORGE_SSH_KEY, FORGE_TOKEN, withValue } from '../secrets/vault';
 import type { Store } from '../store';
 import type { ProjectRecord } from './project';
 import type { Context, Repository } from './repositories';
@@ -81,11 +81,13 @@ async function requireFree(store: Store, { _id, cluster }: ProjectRecord, to: Lo
   });
 }
 
-/** A stored token is for the host that it was given for. It is never sent to another, nor newly in the clear. */
+/** A stored token or App is for the host that it was given for. It is never sent to another, nor newly in the clear. */
 function movedTo(cipher: Cipher, project: ProjectRecord, to: Login): ProjectRecord {
   const [from, next] = [partsOf(project.origin), partsOf(to.origin)];
   const keepsLogin = from.host === next.host && (next.scheme !== 'http' || from.scheme === 'http');
-  const sealed = project.sealed.filter(({ kind, name }) => kind !== 'secret' || name !== FORGE_TOKEN);
+  const sealed = project.sealed.filter(
+    ({ kind, name }) => kind !== 'secret' || ![FORGE_TOKEN, FORGE_APP_ID, FORGE_APP_KEY].includes(name),
+  );
   return withLogin(
     cipher,
     { ...project, origin: to.origin, ...(!keepsLogin && { originUser: undefined, sealed }) },
@@ -104,7 +106,7 @@ async function requireSameHistory(
   const { mirror } = repository;
   const refuse = (message: string) => new InvalidInputError(message, { field: 'origin' });
   const access = {
-    ...loginOf(context.runtime.config, context.cipher, moved),
+    ...(await gitLoginOf(context.runtime.config, context.cipher, moved)),
     clone: await readCloneSettings(path, url),
   };
   const run = async (args: string[]) =>

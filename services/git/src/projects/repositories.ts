@@ -12,7 +12,7 @@ import type { Tip } from '../mirror/refs';
 import { readCloneSettings, type CloneSettings } from '../origin/clone-settings';
 import { trackOrigin, type Origin } from '../origin/origin';
 import { guardedSecrets } from '../secrets/guarded';
-import { loginOf } from '../secrets/login';
+import { gitLoginOf } from '../secrets/login';
 import type { Store } from '../store';
 import type { ProjectRecord } from './project';
 
@@ -89,7 +89,9 @@ export async function openRepositories(
       async credentials(address) {
         const project = await store.find(cluster, _id);
         // A command that began just before the origin moved must not take the new login to the old address.
-        return project.origin === address ? { ...loginOf(runtime.config, cipher, project), clone } : {};
+        return project.origin === address
+          ? { ...(await gitLoginOf(runtime.config, cipher, project)), clone }
+          : {};
       },
       secrets: async (tips) => guardedSecrets(runtime.config, cipher, await store.find(cluster, _id), tips),
       // A landing that worked must not fail for this. The next fetch announces it.

@@ -3,6 +3,7 @@ import { STATES } from '@steward/dead-code';
 import { endpoint, field, rpc, type Call, type Endpoint } from '@steward/service';
 import { z } from 'zod';
 import { locateOrigin } from '../origin/source';
+import { checkAppSecret } from '../secrets/login';
 import {
   findValue,
   ofKind,
@@ -87,6 +88,7 @@ export function projectEndpoint(context: Context): Endpoint {
     ),
 
     setSecret: rpc('operator', newSecret, async (input, call) => {
+      checkAppSecret(input);
       const secret = { kind: 'secret' as const, name: input.name, purposes: [...new Set(input.purposes)] };
       const changed = await changeProject(store, await find(input, call), (project) =>
         withValue(cipher, project, secret, input.value),

@@ -5,7 +5,7 @@ import type { Tip } from '../mirror/refs';
 import { matchesAny } from '../origin/long-lived';
 import { keepBranchOf, type ProjectRecord } from '../projects/project';
 import type { Secrets } from '../scan/scanner';
-import { unseal } from './vault';
+import { FORGE_APP_ID, unseal } from './vault';
 
 // Unlike the tokens that Steward issues, these have no shape to know them by.
 const OF_THE_DEPLOYMENT = [
@@ -37,7 +37,10 @@ export function guardedSecrets(
     key: `${config.get('STEWARD_SECRET_KEY')}/${project._id}`,
     published: [...new Set(lasting.flatMap((name) => tips.get(name)?.commit ?? []))].slice(0, MOST_BRANCHES),
     read: () => [
-      ...sealed.map((item) => ({ ...item, content: unseal(cipher, project, item) })),
+      // An App's id is public, and a number that any file may hold.
+      ...sealed
+        .filter(({ name }) => name !== FORGE_APP_ID)
+        .map((item) => ({ ...item, content: unseal(cipher, project, item) })),
       ...OF_THE_DEPLOYMENT.filter((name) => config.has(name)).map((name): Stored => ({
         kind: 'secret',
         name,

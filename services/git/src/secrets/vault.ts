@@ -6,6 +6,8 @@ export const purposes = ['gate', 'agent', 'playbook', 'forge'] as const;
 export type Purpose = (typeof purposes)[number];
 export const FORGE_TOKEN = 'FORGE_TOKEN';
 export const FORGE_SSH_KEY = 'FORGE_SSH_KEY';
+export const FORGE_APP_ID = 'FORGE_APP_ID';
+export const FORGE_APP_KEY = 'FORGE_APP_KEY';
 export const FORGE_WEBHOOK_SECRET = 'FORGE_WEBHOOK_SECRET';
 
 type Kind = 'secret' | 'env' | 'copy';

@@ -1,0 +1,82 @@
+import { LRUCache } from 'lru-cache';
+import { fromStatus, type Status } from './common';
+import { OWN_STATUS } from './conversation';
+import { unless } from './errors';
+import type { Check, Forge } from './forge';
+import { REPO, type Api } from './http';
+
+interface CheckRun {
+  id: number;
+  name: string;
+  conclusion: string | null;
+  html_url: string | null;
+  output: { title: string | null; summary: string | null };
+  app: { id: number; slug?: string } | null;
+}
+
+const states: Record<string, Check['state']> = {
+  success: 'passed',
+  neutral: 'passed',
+  skipped: 'skipped',
+  action_required: 'needs_person',
+  cancelled: 'cancelled',
+  stale: 'cancelled',
+};
+const MOST_ATTEMPTS = 3;
+
+export function githubChecks(api: Api): Pick<Forge, 'checks' | 'rerun'> {
+  /** By job. A job that is run again gets another id. */
+  const asked = new LRUCache<number, boolean>({ max: 1000, ttl: 600_000 });
+
+  async function rerunJob(id: number): Promise<boolean> {
+    const job = await api.call<{ run_id: number }>(`GET ${REPO}/actions/jobs/{id}`, { id });
+    const route = `${REPO}/actions/runs/{id}`;
+    const run = await api.call<{ status: string; run_attempt?: number }>(`GET ${route}`, { id: job.run_id });
+    // It is running again, or has other jobs to finish first.
+    if (run.status !== 'completed') return true;
+    if ((run.run_attempt ?? 1) >= MOST_ATTEMPTS) return false;
+    await api.call(`POST ${route}/rerun-failed-jobs`, { id: job.run_id });
+    asked.set(id, true);
+    return true;
+  }
+
+  return {
+    async checks(ref) {
+      const commit = `GET ${REPO}/commits/{ref}`;
+      const statuses = await api.list<Status & { state: string }>(
+        `${commit}/status`,
+        { ref },
+        { key: 'statuses' },
+      );
+      const runs = await api.list<CheckRun>(`${commit}/check-runs`, { ref }, { key: 'check_runs' });
+      const newest = new Map(
+        runs.toSorted((a, b) => a.id - b.id).map((run) => [`${run.app?.id ?? ''} ${run.name}`, run]),
+      );
+      return [
+        ...statuses.filter((it) => it.context !== OWN_STATUS).map((it) => fromStatus(it, it.state)),
+        ...[...newest.values()].map(fromRun),
+      ];
+    },
+
+    // Only the App that made any other check can ask for it again.
+    async rerun({ job }) {
+      if (job === undefined) return false;
+      const known = asked.get(job);
+      if (known !== undefined) return known;
+      const isRunning = (await rerunJob(job).catch(unless(403, 404))) ?? false;
+      if (!isRunning) asked.set(job, false);
+      return isRunning;
+    },
+  };
+}
+
+function fromRun({ id, name, conclusion, html_url, output, app }: CheckRun): Check {
+  return {
+    name,
+    state: conclusion === null ? 'pending' : (states[conclusion] ?? 'failed'),
+    description: [output.title ?? conclusion, output.summary].filter(Boolean).join('\n'),
+    url: html_url ?? undefined,
+    app: app?.id,
+    job: app?.slug === 'github-actions' ? id : undefined,
+  };
+}

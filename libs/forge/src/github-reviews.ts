@@ -1,0 +1,88 @@
+import { PULL } from './common';
+import type { Forge, Review } from './forge';
+import type { Api } from './http';
+
+interface RawReview {
+  id: number;
+  user: { login: string; type: string } | null;
+  state: string;
+  body: string;
+  author_association: string;
+}
+
+interface RawComment {
+  pull_request_review_id: number | null;
+  path: string;
+  line?: number | null;
+  start_line?: number | null;
+  original_line?: number | null;
+  original_start_line?: number | null;
+  body: string;
+}
+
+const verdicts: Record<string, Review['verdict']> = {
+  APPROVED: 'approved',
+  CHANGES_REQUESTED: 'changes_requested',
+  DISMISSED: 'dismissed',
+  COMMENTED: 'commented',
+};
+
+const DECISION = `query($owner: String!, $repo: String!, $number: Int!) {
+  repository(owner: $owner, name: $repo) { pullRequest(number: $number) { reviewDecision } }
+}`;
+
+/** `meetsRequiredReviews` is asked only where GitHub gives no decision. */
+export function githubReviews(
+  api: Api,
+  hasWriteAccess: Forge['hasWriteAccess'],
+  meetsRequiredReviews: (number: number) => Promise<boolean>,
+): Pick<Forge, 'reviews' | 'comments'> {
+  /** An App is no collaborator, and its permissions are not ours to read. Its verdict counts if GitHub's is the same. */
+  async function countedApps(number: number, all: RawReview[]): Promise<string[]> {
+    const last = new Map(
+      all.flatMap(({ user, state }) =>
+        user?.type === 'Bot' && state !== 'COMMENTED' ? [[user.login, state]] : [],
+      ),
+    );
+    if ([...last.values()].every((state) => state === 'DISMISSED')) return [];
+    const { repository } = await api.graphql<{
+      repository: { pullRequest: { reviewDecision: string | null } };
+    }>(DECISION, { number });
+    const decision =
+      repository.pullRequest.reviewDecision ?? ((await meetsRequiredReviews(number)) && 'APPROVED');
+    return [...last].flatMap(([login, state]) => (state === decision ? login : []));
+  }
+
+  return {
+    async reviews(number) {
+      const all = await api.list<RawReview>(`GET ${PULL}/reviews`, { number });
+      const apps = await countedApps(number, all);
+      const reviews: Review[] = [];
+      for (const raw of all) {
+        const { id, user, body } = raw;
+        const verdict = verdicts[raw.state];
+        if (!verdict || !user) continue;
+        // Anyone may review a public repository, and a member or collaborator may have no right to write.
+        const counts =
+          user.type === 'Bot'
+            ? apps.includes(user.login)
+            : raw.author_association === 'OWNER' || (await hasWriteAccess(user.login));
+        if (counts) reviews.push({ id, author: user.login, verdict, body });
+      }
+      return reviews;
+    },
+
+    // A review's own list of comments has only their places in the diff. An outdated one has no present line.
+    async comments(number, id) {
+      const all = await api.list<RawComment>(`GET ${PULL}/comments`, { number });
+      return all
+        .filter((it) => it.pull_request_review_id === id)
+        .map(({ path, body, ...it }) => ({
+          path,
+          line: it.line ?? it.original_line ?? undefined,
+          startLine: (it.line ? it.start_line : it.original_start_line) ?? undefined,
+          body,
+        }));
+    },
+  };
+}
