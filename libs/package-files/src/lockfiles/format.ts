@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { mergeMaps, mergeValues, type Sides } from '../three-way';
+import { isTable, mergeMaps, mergeValues, type Sides, type Table } from '../three-way';
 
 /** The version of a package that is a folder. Its manifest has the real one, which is no pin. */
 export const LOCAL = '(a folder)';
@@ -21,12 +21,32 @@ export interface Choice {
   version: string;
 }
 
+/** Any other value in the file, such as a command that a package installs. */
+export interface Detail {
+  of: string;
+  field: string;
+  value: string;
+}
+
+/** Every value in a table, but for the fields that are read as pins and choices, or that the tool works out afresh. */
+export function detailsOf(of: string, table: Table, except: readonly string[]): Detail[] {
+  function leaves(field: string, value: unknown): Detail[] {
+    if (Array.isArray(value)) return value.flatMap((item) => leaves(field, item));
+    if (isTable(value)) return Object.entries(value).flatMap(([key, it]) => leaves(`${field}.${key}`, it));
+    return value === undefined ? [] : [{ of, field, value: JSON.stringify(value) }];
+  }
+  return Object.entries(table).flatMap(([key, value]) => (except.includes(key) ? [] : leaves(key, value)));
+}
+
+export const WHOLE_FILE = 'the file';
+
 /** What a lockfile says, whatever its format. */
 export interface Lock {
   /** The version of the format. */
   format: string;
   pins: Pin[];
   choices: Choice[];
+  details: Detail[];
 }
 
 export interface Format {

@@ -12,7 +12,7 @@ const sums: Omit<Format, 'command'> = {
         throw new Error('it has a line that is not a module, a version and a hash');
       return { name, version, source: '', hashes: [hash] };
     });
-    return { format: '', pins, choices: [] };
+    return { format: '', pins, choices: [], details: [] };
   },
 
   seed: ({ ours, theirs }) => `${[...new Set([ours, theirs].flatMap(linesOf))].sort().join('\n')}\n`,

@@ -1,12 +1,16 @@
 import { isDeepStrictEqual } from 'node:util';
 import { mapSides, mergeMaps, pick, tableOf, textOf, type Sides, type Table } from '../three-way';
-import { LOCAL, mergeLoosely, type Format, type Pin } from './format';
+import { detailsOf, LOCAL, mergeLoosely, WHOLE_FILE, type Format, type Pin } from './format';
 
 /** By the folder in which each is installed. The project's own have no `node_modules` in their paths. */
 type Packages = Map<string, Table>;
 
 const MODULES = 'node_modules/';
 const NEEDS = ['dependencies', 'devDependencies', 'optionalDependencies', 'peerDependencies'];
+const PINNED = ['name', 'version', 'resolved', 'integrity', 'link'];
+const DERIVED = ['dev', 'optional', 'devOptional', 'peer', 'extraneous'];
+// Nothing acts on these, and versions of npm differ in which they write.
+const DESCRIPTIVE = ['license', 'funding', 'deprecated', 'engines'];
 
 // The work of finding a package grows with the first two, and that of a seed with the third.
 const DEEPEST_PATH = 64;
@@ -109,7 +113,14 @@ export const npm: Format = {
       });
     });
     const all = [...pins.values(), ...repeated.map(([path, entry]) => pinOf(path, entry))];
-    return { format: String(lock.lockfileVersion), pins: all, choices };
+    const details = [...packages, ...repeated].flatMap(([path, entry]) => {
+      const except = [...PINNED, ...DERIVED, ...DESCRIPTIVE];
+      if (!isInstalled(path)) return detailsOf(path || 'the project', entry, [...except, ...NEEDS]);
+      const { name, version } = pinOf(path, entry);
+      return detailsOf(`${name} ${version}`, entry, except);
+    });
+    details.push(...detailsOf(WHOLE_FILE, lock, [...PINNED, 'lockfileVersion', 'packages', 'dependencies']));
+    return { format: String(lock.lockfileVersion), pins: all, choices, details };
   },
 
   seed(texts) {

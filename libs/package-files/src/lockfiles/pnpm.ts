@@ -1,8 +1,11 @@
 import { parseAllDocuments, stringify } from 'yaml';
 import { mapSides, tableOf, textOf, type Table } from '../three-way';
-import { mergeLoosely, unite, viaCorepack, type Format } from './format';
+import { detailsOf, mergeLoosely, unite, viaCorepack, WHOLE_FILE, type Format } from './format';
 
 const NEEDS = ['dependencies', 'devDependencies', 'optionalDependencies'];
+const PARTS = ['importers', 'packages', 'snapshots'];
+const DERIVED = ['dev', 'optional', 'transitivePeerDependencies', 'deprecated', 'engines'];
+const DERIVED_AT_TOP = ['lockfileVersion', 'packageExtensionsChecksum', 'pnpmfileChecksum', 'time'];
 
 /** The project's lock is the last document. One before it locks pnpm itself. */
 function parse(text: string): Table[] {
@@ -35,10 +38,7 @@ export const pnpm: Format = {
         };
       });
     const choices = documents
-      .flatMap((lock) => [
-        ['.', lock] as const,
-        ...[lock.importers, lock.packages, lock.snapshots].flatMap(entriesOf),
-      ])
+      .flatMap((lock) => [['.', lock] as const, ...PARTS.flatMap((part) => entriesOf(lock[part]))])
       .flatMap(([key, entry]) =>
         NEEDS.flatMap((kind) => Object.entries(tableOf(entry[kind]))).map(([name, value]) => ({
           by: key === '.' ? 'the project' : withoutPeers(key),
@@ -46,7 +46,13 @@ export const pnpm: Format = {
           version: withoutPeers(textOf(value) || textOf(tableOf(value).version)),
         })),
       );
-    return { format, pins, choices };
+    const details = documents.flatMap((lock) => [
+      ...detailsOf(WHOLE_FILE, lock, [...PARTS, ...NEEDS, ...DERIVED_AT_TOP]),
+      ...PARTS.flatMap((part) => entriesOf(lock[part])).flatMap(([key, entry]) =>
+        detailsOf(withoutPeers(key), entry, ['resolution', ...NEEDS, ...DERIVED]),
+      ),
+    ]);
+    return { format, pins, choices, details };
   },
 
   seed(texts) {

@@ -9,7 +9,7 @@ import { findMoves } from './verify';
 import { yarn } from './yarn';
 
 const LISTED_MOVES = 5;
-const NOTHING: Lock = { format: '', pins: [], choices: [] };
+const NOTHING: Lock = { format: '', pins: [], choices: [], details: [] };
 
 const formats = new Map([
   ['package-lock.json', npm],

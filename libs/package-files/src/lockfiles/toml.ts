@@ -1,6 +1,16 @@
 import { parse, stringify } from 'smol-toml';
 import { listOf, mapSides, tableOf, textOf, type Sides, type Table } from '../three-way';
-import { LOCAL, mergeLoosely, unite, type Choice, type Format, type Pin } from './format';
+import {
+  detailsOf,
+  LOCAL,
+  mergeLoosely,
+  unite,
+  WHOLE_FILE,
+  type Choice,
+  type Detail,
+  type Format,
+  type Pin,
+} from './format';
 
 const packagesOf = (lock: Table) => listOf(lock.package).map(tableOf);
 const idOf = ({ name, version }: Table) => `${textOf(name)} ${textOf(version)}`;
@@ -21,6 +31,20 @@ function pinOf(entry: Table, source: unknown, hashes: string[]): Pin {
     source: JSON.stringify(source ?? ''),
     hashes,
   };
+}
+
+function detailsIn(lock: Table, exceptAtTop: string[], except: string[]): Detail[] {
+  return [
+    ...detailsOf(WHOLE_FILE, lock, ['package', ...exceptAtTop]),
+    ...packagesOf(lock).flatMap((entry) =>
+      detailsOf(isLocal(entry) ? byName(entry) : idOf(entry), entry, [
+        'name',
+        'version',
+        'source',
+        ...except,
+      ]),
+    ),
+  ];
 }
 
 /** A Python environment has one version of each package. */
@@ -55,7 +79,26 @@ export const uv: Format = {
     const pins = packagesOf(lock).map((entry) =>
       pinOf(entry, entry.source, hashesIn([entry.sdist, ...listOf(entry.wheels)])),
     );
-    return { format: JSON.stringify(lock.version), pins, choices: forProject(pins) };
+    const needs = [
+      'dependencies',
+      'optional-dependencies',
+      'dev-dependencies',
+      'metadata',
+      'resolution-markers',
+    ];
+    const details = [
+      ...detailsIn(
+        lock,
+        ['version', 'revision', 'requires-python', 'resolution-markers'],
+        ['sdist', 'wheels', ...needs],
+      ),
+      ...packagesOf(lock).flatMap((entry) =>
+        [entry.sdist, ...listOf(entry.wheels)].flatMap((file) =>
+          detailsOf(idOf(entry), tableOf(file), ['hash', 'size', 'upload-time']),
+        ),
+      ),
+    ];
+    return { format: JSON.stringify(lock.version), pins, choices: forProject(pins), details };
   },
 
   // Without what each package needs, uv finds the lockfile out of date. It resolves again, preferring its versions.
@@ -74,7 +117,14 @@ export const poetry: Format = {
   read(text) {
     const lock = parse(text);
     const pins = packagesOf(lock).map((entry) => pinOf(entry, entry.source, hashesIn(listOf(entry.files))));
-    return { format: textOf(tableOf(lock.metadata)['lock-version']), pins, choices: forProject(pins) };
+    const derived = ['description', 'optional', 'category', 'groups', 'markers', 'dependencies', 'extras'];
+    const details = detailsIn(lock, ['metadata', 'extras'], ['files', ...derived]);
+    return {
+      format: textOf(tableOf(lock.metadata)['lock-version']),
+      pins,
+      choices: forProject(pins),
+      details,
+    };
   },
 
   seed(texts) {
@@ -123,7 +173,12 @@ export const cargo: Format = {
     const pins = foreign.map((crate) =>
       pinOf(crate, crate.source, crate.checksum ? [textOf(crate.checksum)] : []),
     );
-    return { format: JSON.stringify(lock.version ?? 2), pins, choices };
+    return {
+      format: JSON.stringify(lock.version ?? 2),
+      pins,
+      choices,
+      details: detailsIn(lock, ['version'], ['checksum', 'dependencies']),
+    };
   },
 
   seed(texts) {

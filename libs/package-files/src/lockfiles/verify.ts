@@ -1,5 +1,5 @@
 import { groupBy, mapSides, type Sides } from '../three-way';
-import type { Lock, Pin } from './format';
+import type { Detail, Lock, Pin } from './format';
 
 const idOf = ({ name, version }: Pick<Pin, 'name' | 'version'>) => `${name} ${version}`;
 const keyOf = (pin: Pin) => `${idOf(pin)} ${pin.source}`;
@@ -12,7 +12,15 @@ export function findMoves(sides: Sides<Lock>, result: Lock, onlyHashes = false):
     ? []
     : [`the tool wrote version ${result.format} of the format, which neither side uses`];
   const lost = onlyHashes ? [] : [...findDropped(sides, result), ...findRechosen(sides, result)];
-  return [...new Set([...format, ...findForeign(sides, result), ...lost])];
+  return [...new Set([...format, ...findForeign(sides, result), ...lost, ...findAdded(sides, result)])];
+}
+
+function findAdded({ ours, theirs }: Sides<Lock>, result: Lock): string[] {
+  const textOf = ({ of, field, value }: Detail) => JSON.stringify([of, field, value]);
+  const known = new Set([...ours.details, ...theirs.details].map(textOf));
+  return result.details.flatMap((it) =>
+    known.has(textOf(it)) ? [] : `${it.of} would have a value for ${it.field} that neither side had locked`,
+  );
 }
 
 function findForeign({ ours, theirs }: Sides<Lock>, result: Lock): string[] {

@@ -1,5 +1,5 @@
 import { groupBy, mapSides } from '../three-way';
-import { LOCAL, unite, viaCorepack, type Format } from './format';
+import { LOCAL, unite, viaCorepack, type Detail, type Format } from './format';
 
 const METADATA = '__metadata';
 const isBerry = (text: string) => text.includes(`\n${METADATA}:\n`) || text.startsWith(METADATA);
@@ -32,6 +32,18 @@ function assertPlain(body: string, berry: boolean): void {
     throw new Error('it has an entry that Yarn did not write');
 }
 
+const PINNED = ['version', 'resolved', 'resolution', 'integrity', 'checksum'];
+
+/** Each line under each field. A workspace's dependencies are its manifest's. */
+function detailsIn(of: string, body: string, isLocal: boolean): Detail[] {
+  return body.split(/^ {2}(?=\w)/m).flatMap((part) => {
+    const name = /^\w*/.exec(part)?.[0] ?? '';
+    const lines = part.split('\n').filter(Boolean);
+    if (isLocal && name === 'dependencies') return [];
+    return lines.slice(PINNED.includes(name) ? 1 : 0).map((value) => ({ of, field: name, value }));
+  });
+}
+
 export const yarn: Format = {
   read(text) {
     const entries = parse(text);
@@ -43,9 +55,14 @@ export const yarn: Format = {
         name: /^@?[^@]*/.exec(range)?.[0] ?? range,
         version: field(body, 'linkType') === 'soft' ? LOCAL : field(body, 'version'),
         source: field(body, entries.has(METADATA) ? 'resolution' : 'resolved'),
+        body,
         hashes: (field(body, 'integrity') || field(body, 'checksum')).split(' ').filter(Boolean),
       }));
-    return { format: field(entries.get(METADATA) ?? '', 'version') || '1', pins: found, choices: found };
+    const details = found.flatMap(({ name, version, body }) =>
+      detailsIn(`${name} ${version}`, body, version === LOCAL),
+    );
+    const format = field(entries.get(METADATA) ?? '', 'version') || '1';
+    return { format, pins: found, choices: found, details };
   },
 
   seed(texts) {
