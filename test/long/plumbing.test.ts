@@ -81,6 +81,7 @@ test('reflection lists the public services and no internal one', async () => {
     'steward.memory.v1.DocumentService',
     'steward.memory.v1.ErrorService',
     'steward.memory.v1.MemoryService',
+    'steward.task.v1.IssueService',
     'steward.task.v1.PlanService',
     'steward.task.v1.QueueService',
     'steward.task.v1.ReviewService',

@@ -34,6 +34,7 @@ import { addOpenCommand } from './stack/open';
 import { addImportCommands } from './stoneforge/command';
 import { addTaskCommands } from './tasks/commands';
 import { addDependencyCommands } from './tasks/dependencies';
+import { addIssueCommands } from './tasks/issues';
 import { addPlanCommands } from './tasks/plans';
 
 const sections = {
@@ -45,6 +46,7 @@ const sections = {
     addDigestCommand,
     addShowCommand,
     addPlanCommands,
+    addIssueCommands,
     addDependencyCommands,
   ],
   'Agents:': [addAgentCommands, addSessionCommands, addRoleCommands, addLimitCommands],

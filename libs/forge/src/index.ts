@@ -25,3 +25,4 @@ export {
   waitOf,
   type Wait,
 } from './standing';
+export { digestOf, trackerOf, type Act, type Issue, type Tracker } from './trackers';

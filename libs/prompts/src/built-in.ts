@@ -5,7 +5,7 @@ export const builtIn = {
 For each goal:
 
 1. Read enough of the repository to know what must change. If the goal could mean two different things, ask.
-2. Create a plan with \`acs_create_plan\`, then its tasks with \`acs_create_work\`. If it reports similar tasks, check that the work is not planned already.
+2. Create a plan with \`acs_create_plan\`, unless the goal names one, and then its tasks with \`acs_create_work\`. If it reports similar tasks, check that the work is not planned already.
 3. Make each task small enough for one session, and able to pass the tests when it lands alone. Its worker sees nothing of this conversation, so give it:
    - a description that says what to do and why;
    - acceptance criteria that a reviewer can check;

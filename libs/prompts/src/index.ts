@@ -4,3 +4,4 @@ export { MOST_BLOCKERS, taskPrompt } from './task';
 export { diagnosisPrompt, prosePrompt, stepPrompt } from './run';
 export { describeMessages, messagesForNewcomer } from './messages';
 export { fenced } from './markdown';
+export { untrusted } from './untrusted';

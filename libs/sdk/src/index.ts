@@ -32,6 +32,7 @@ export type { Lock } from '@steward/api/lock/v1/lock';
 export type { Document, DocumentHit } from '@steward/api/memory/v1/document';
 export type { ErrorGroup } from '@steward/api/memory/v1/error';
 export type { Guidance, Memory, MemoryHit } from '@steward/api/memory/v1/memory';
+export type { Intake, Issue, IssueLink } from '@steward/api/task/v1/issue';
 export type { TaskMessage } from '@steward/api/task/v1/message';
 export type { Plan } from '@steward/api/task/v1/plan';
 export type { FailedTest, FlakyTest, Suspect } from '@steward/api/task/v1/evidence';

@@ -13,6 +13,7 @@ import { reviewCalls, type ReviewCalls } from './reviews';
 import { roleCalls, type RoleCalls } from './roles';
 import { playbookCalls, type PlaybookCalls } from './playbooks';
 import { runCalls, type RunCalls } from './runs';
+import { issueCalls, type IssueCalls } from './issues';
 import { planCalls, type PlanCalls } from './plans';
 import { projectCalls, type ProjectCalls } from './projects';
 import { queueCalls, type QueueCalls } from './queue';
@@ -39,6 +40,7 @@ export interface Steward
     TaskCalls,
     TaskMessageCalls,
     PlanCalls,
+    IssueCalls,
     WhyCalls,
     QueueCalls,
     ReviewCalls,
@@ -78,6 +80,7 @@ function scope(api: Connection, project: string): Steward {
     ...taskCalls(api, project),
     ...taskMessageCalls(api, project),
     ...planCalls(api, project),
+    ...issueCalls(api, project),
     ...whyCalls(api),
     ...queueCalls(api, project),
     ...reviewCalls(api),

@@ -5,6 +5,8 @@ import { namingGitFaults } from './faults';
 import { forgeConnections } from './forge/connections';
 import { forgeEndpoint } from './forge/rpc';
 import { serveGit } from './http/server';
+import { startIssueClock } from './issues/clock';
+import { trackerEndpoint } from './issues/rpc';
 import { projectFileEndpoint } from './project-file/rpc';
 import { projectCopier } from './projects/copies';
 import { openRepositories } from './projects/repositories';
@@ -59,8 +61,12 @@ export const gitService: Service = {
         changeEndpoint(context),
         forgeEndpoint(context),
         conflictEndpoint(context),
+        trackerEndpoint(context),
       ].map((endpoint) => namingGitFaults(endpoint, runtime.log)),
-      start: () => startUpkeep(context),
+      start() {
+        startUpkeep(context);
+        startIssueClock(context);
+      },
     };
   },
 };

@@ -34,6 +34,7 @@ const change = z.object({
   branch: z.string(),
   rebuilds: field.integer(0, 2 ** 31),
   isFix: z.boolean(),
+  inert: z.boolean().optional(),
   approvedSecrets: z.array(z.string()),
 });
 const move = onTarget.extend({

@@ -11,6 +11,7 @@ import { countFlakes } from './evidence/flakes';
 import { expireGateLogs } from './gates/retention';
 import { gateEndpoint } from './gates/rpc';
 import { sweepImports } from './imports/staging';
+import { issueEndpoint } from './issues/rpc';
 import { observeBacklog } from './metrics';
 import { migrations } from './migrations';
 import { planEndpoint } from './plans/rpc';
@@ -58,6 +59,7 @@ export const taskService: Service = {
       whyEndpoint,
       outcomeEndpoint,
       planEndpoint,
+      issueEndpoint,
       queueEndpoint,
       reviewEndpoint,
       workEndpoint,

@@ -168,4 +168,17 @@ export const migrations: Migration[] = [
           ]),
       ]),
   },
+  {
+    description: 'index issues, and the tasks that come from them',
+    up: (db) =>
+      Promise.all([
+        db
+          .collection('issues')
+          .createIndexes([
+            { key: { projectId: 1, number: 1 } },
+            ...['stale', 'due'].map((flag) => having(flag, { projectId: 1, [flag]: 1 })),
+          ]),
+        db.collection('tasks').createIndexes([{ ...having('issue', { projectId: 1, updatedAt: 1 }), name: 'issues' }]),
+      ]),
+  },
 ];

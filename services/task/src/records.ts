@@ -2,6 +2,7 @@
 import type { Proposal } from '@steward/api/internal/git/v1/forge';
 import type { Evidence, TestFailure } from '@steward/api/internal/task/v1/gate';
 import type { Suspect } from '@steward/api/task/v1/evidence';
+import type { IssueLink } from '@steward/api/task/v1/issue';
 import type { LandingChange, NewGate, Suspicion } from '@steward/api/internal/task/v1/queue';
 import type { HasOutbox } from '@steward/service';
 
@@ -90,6 +91,9 @@ export interface PlanRecord {
   title: string;
   description: string;
   draft: boolean;
+  issue?: IssueLink;
+  /** Why no task may join it, as the end of a sentence. */
+  withdrawn?: string;
   /** Advanced when a task joins, so that joining a draft and activating it cannot pass each other. */
   version: number;
   request?: string;

@@ -1,6 +1,7 @@
 import type { EventEmitter } from 'node:events';
 import { watchWrites, type ProjectMetrics, type Relay, type Runtime } from '@steward/service';
 import type { Collection, Db } from 'mongodb';
+import type { IntakeRecord, IssueRecord } from './issues/record';
 import type { GateLogPiece, GateRecord, ImportRecord, PlanRecord, QueueRecord, TestHistory } from './records';
 import type { TaskRecord } from './tasks/task';
 
@@ -17,6 +18,8 @@ export interface Store {
   tasks: Collection<TaskRecord>;
   plans: Collection<PlanRecord>;
   imports: Collection<ImportRecord>;
+  issues: Collection<IssueRecord>;
+  intakes: Collection<IntakeRecord>;
   projects: Collection<ProjectRecord>;
   /** One version for each project, advanced when a session claims a task that has files. */
   dispatches: Collection<{ _id: string; version: number }>;
@@ -43,6 +46,8 @@ export function openStore(db: Db, relay: Relay, bus: Runtime['bus'], metrics: Pr
     tasks: db.collection('tasks'),
     plans: db.collection('plans'),
     imports: db.collection('imports'),
+    issues: db.collection('issues'),
+    intakes: db.collection('intakes'),
     projects: db.collection('projects'),
     dispatches: db.collection('dispatches'),
     queues: db.collection('queues'),

@@ -3,10 +3,10 @@ import { styleText } from 'node:util';
 type Style = 'bold' | 'dim' | 'red' | 'green' | 'yellow' | 'cyan';
 
 const statesOf = {
-  green: ['merged', 'done', 'passed', 'completed', 'ok'],
-  cyan: ['in_progress', 'testing', 'merging', 'running', 'active'],
+  green: ['merged', 'landed', 'done', 'passed', 'completed', 'ok'],
+  cyan: ['in_progress', 'working', 'testing', 'merging', 'running', 'active'],
   yellow: ['deferred', 'awaiting_approval', 'awaiting_push', 'paused', 'postponed', 'stopping', 'waiting'],
-  red: ['conflict', 'test_failed', 'failed', 'rejected', 'exhausted'],
+  red: ['refused', 'conflict', 'test_failed', 'failed', 'rejected', 'exhausted'],
   dim: ['cancelled', 'blocked', 'draft', 'disabled', 'skipped'],
 };
 const stateStyles = new Map(

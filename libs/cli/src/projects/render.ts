@@ -28,6 +28,8 @@ export function renderProject(project: Project): string {
     land: project.land,
     forge: project.forge,
     'forge-gate': project.land !== 'push' && onOff(project.forgeGate),
+    'issue-label': project.issueLabel,
+    'issues-as': project.issueLabel && project.issuesAs,
     'auto-merge': onOff(project.autoMerge),
     protect: project.protect.join(', '),
     'guard-gate': onOff(project.guardGate),

@@ -63,6 +63,8 @@ export function withSettings(command: Command) {
     .option('--forge <forge>', 'github or gitea, for pull requests (default: detected)')
     .option('--forge-gate', "make the forge's required checks the only gate")
     .option('--no-forge-gate', 'run --test too (default)')
+    .option('--issue-label <name>', 'take in the forge\'s issues that have this label; "" for none (default)')
+    .option('--issues-as <what>', 'tasks, or goals for the director if there is one (default: tasks)')
     .option('--auto-merge', 'land a change once it passes (default)')
     .option('--no-auto-merge', 'a change that passes waits for `queue approve`')
     .option('--protect <glob>', 'a change to these paths always waits for approval (repeatable)', repeated)

@@ -49,6 +49,7 @@ export function renderTask(task: Task): string {
       status: stateOf(task),
       reason: task.deferredReason,
       detail: task.mergeDetail,
+      issue: task.issue?.url,
       'pull request': task.pullRequestUrl,
       priority: task.priority,
       assignee: task.assignee,

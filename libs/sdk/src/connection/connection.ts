@@ -16,6 +16,7 @@ import { DocumentServiceDefinition } from '@steward/api/memory/v1/document';
 import { ErrorServiceDefinition } from '@steward/api/memory/v1/error';
 import { MessageServiceDefinition } from '@steward/api/agent_registry/v1/message';
 import { RoleServiceDefinition } from '@steward/api/agent_registry/v1/role';
+import { IssueServiceDefinition } from '@steward/api/task/v1/issue';
 import { PlanServiceDefinition } from '@steward/api/task/v1/plan';
 import { QueueServiceDefinition } from '@steward/api/task/v1/queue';
 import { ReviewServiceDefinition } from '@steward/api/task/v1/review';
@@ -36,6 +37,7 @@ export interface Connection {
   readonly projects: Client<typeof ProjectServiceDefinition>;
   readonly why: Client<typeof WhyServiceDefinition>;
   readonly projectFiles: Client<typeof ProjectFileServiceDefinition>;
+  readonly issues: Client<typeof IssueServiceDefinition>;
   readonly plans: Client<typeof PlanServiceDefinition>;
   readonly queue: Client<typeof QueueServiceDefinition>;
   readonly reviews: Client<typeof ReviewServiceDefinition>;
@@ -91,6 +93,7 @@ function dial(access: Access) {
     projects: client(ProjectServiceDefinition),
     why: client(WhyServiceDefinition),
     projectFiles: client(ProjectFileServiceDefinition),
+    issues: client(IssueServiceDefinition),
     plans: client(PlanServiceDefinition),
     queue: client(QueueServiceDefinition),
     reviews: client(ReviewServiceDefinition),

@@ -3,6 +3,7 @@ import { AgentServiceDefinition } from '@steward/api/agent_registry/v1/agent';
 import { MessageServiceDefinition } from '@steward/api/agent_registry/v1/message';
 import { RoleServiceDefinition } from '@steward/api/agent_registry/v1/role';
 import { RunServiceDefinition } from '@steward/api/agent_registry/v1/run';
+import { SessionServiceDefinition } from '@steward/api/agent_registry/v1/session';
 import { ProjectServiceDefinition } from '@steward/api/git/v1/project';
 import { FileSectionServiceDefinition } from '@steward/api/internal/agent_registry/v1/project_file';
 import { NameServiceDefinition } from '@steward/api/internal/agent_registry/v1/name';
@@ -13,6 +14,7 @@ import { ChangeServiceDefinition } from '@steward/api/internal/git/v1/change';
 import { ConflictServiceDefinition } from '@steward/api/internal/git/v1/conflict';
 import { ForgeServiceDefinition } from '@steward/api/internal/git/v1/forge';
 import { MirrorServiceDefinition } from '@steward/api/internal/git/v1/mirror';
+import { TrackerServiceDefinition } from '@steward/api/internal/git/v1/tracker';
 import { TreeServiceDefinition } from '@steward/api/internal/git/v1/tree';
 import { GuidanceServiceDefinition } from '@steward/api/internal/memory/v1/guidance';
 import { RemovalServiceDefinition } from '@steward/api/internal/removal/v1/removal';
@@ -28,6 +30,7 @@ import { WorkServiceDefinition } from '@steward/api/internal/task/v1/work';
 import { LockServiceDefinition } from '@steward/api/lock/v1/lock';
 import { ErrorServiceDefinition } from '@steward/api/memory/v1/error';
 import { MemoryServiceDefinition } from '@steward/api/memory/v1/memory';
+import { IssueServiceDefinition } from '@steward/api/task/v1/issue';
 import { QueueServiceDefinition } from '@steward/api/task/v1/queue';
 import { TaskServiceDefinition } from '@steward/api/task/v1/task';
 import { LRUCache } from 'lru-cache';
@@ -43,6 +46,7 @@ const directory = {
   work: [WorkServiceDefinition, 'STEWARD_TASK_ADDRESS'],
   gates: [GateServiceDefinition, 'STEWARD_TASK_ADDRESS'],
   queues: [QueueStateServiceDefinition, 'STEWARD_TASK_ADDRESS'],
+  issues: [IssueServiceDefinition, 'STEWARD_TASK_ADDRESS'],
   outcomes: [OutcomeServiceDefinition, 'STEWARD_TASK_ADDRESS'],
   regenerations: [RegenerationServiceDefinition, 'STEWARD_TASK_ADDRESS'],
   recovery: [RecoveryServiceDefinition, 'STEWARD_TASK_ADDRESS'],
@@ -53,6 +57,7 @@ const directory = {
   names: [NameServiceDefinition, 'STEWARD_AGENT_REGISTRY_ADDRESS'],
   fileSections: [FileSectionServiceDefinition, 'STEWARD_AGENT_REGISTRY_ADDRESS'],
   agents: [AgentServiceDefinition, 'STEWARD_AGENT_REGISTRY_ADDRESS'],
+  sessions: [SessionServiceDefinition, 'STEWARD_AGENT_REGISTRY_ADDRESS'],
   roles: [RoleServiceDefinition, 'STEWARD_AGENT_REGISTRY_ADDRESS'],
   messages: [MessageServiceDefinition, 'STEWARD_AGENT_REGISTRY_ADDRESS'],
   locks: [LockServiceDefinition, 'STEWARD_LOCK_ADDRESS'],
@@ -64,6 +69,7 @@ const directory = {
   forge: [ForgeServiceDefinition, 'STEWARD_GIT_ADDRESS'],
   changes: [ChangeServiceDefinition, 'STEWARD_GIT_ADDRESS'],
   conflicts: [ConflictServiceDefinition, 'STEWARD_GIT_ADDRESS'],
+  tracker: [TrackerServiceDefinition, 'STEWARD_GIT_ADDRESS'],
   tree: [TreeServiceDefinition, 'STEWARD_GIT_ADDRESS'],
   gitHealth: [ProblemServiceDefinition, 'STEWARD_GIT_ADDRESS'],
   runnerHealth: [ProblemServiceDefinition, 'STEWARD_RUNNER_ADDRESS'],

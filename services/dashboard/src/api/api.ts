@@ -15,6 +15,7 @@ import { LockServiceDefinition } from '@steward/api/lock/v1/lock';
 import { DocumentServiceDefinition } from '@steward/api/memory/v1/document';
 import { ErrorServiceDefinition } from '@steward/api/memory/v1/error';
 import { MemoryServiceDefinition } from '@steward/api/memory/v1/memory';
+import { IssueServiceDefinition } from '@steward/api/task/v1/issue';
 import { PlanServiceDefinition } from '@steward/api/task/v1/plan';
 import { QueueServiceDefinition } from '@steward/api/task/v1/queue';
 import { ReviewServiceDefinition } from '@steward/api/task/v1/review';
@@ -28,6 +29,7 @@ export const api = {
   documents: clientOf(DocumentServiceDefinition),
   errors: clientOf(ErrorServiceDefinition),
   events: clientOf(EventServiceDefinition),
+  issues: clientOf(IssueServiceDefinition),
   limits: clientOf(LimitServiceDefinition),
   locks: clientOf(LockServiceDefinition),
   memories: clientOf(MemoryServiceDefinition),

@@ -1,7 +1,7 @@
 const tones = {
-  good: 'merged done passed completed approved resolved active allowed',
-  busy: 'in_progress testing merging running working starting review queued pending',
-  warn: 'awaiting_approval awaiting_push deferred waiting paused stopped stopping disabled proposed acknowledged stale flaky blocked medium interrupted',
+  good: 'merged landed done passed completed approved resolved active allowed',
+  busy: 'in_progress testing merging running working planning starting review queued pending',
+  warn: 'refused reverted awaiting_approval awaiting_push deferred waiting paused stopped stopping disabled proposed acknowledged stale flaky blocked medium interrupted',
   bad: 'failed test_failed conflict rejected escalation high',
 };
 

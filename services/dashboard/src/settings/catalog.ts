@@ -52,6 +52,10 @@ const described: Record<string, Group> = {
     forgeGate: { label: "The forge's checks are the only gate" },
     deleteBranch: { label: 'Delete a branch that has landed' },
   },
+  Issues: {
+    issueLabel: { label: 'Issue label', hint: "The forge's issues with this label are taken in.", placeholder: 'none' },
+    issuesAs: { label: 'An issue becomes', options: { tasks: 'a task', goals: 'a goal for the director' } },
+  },
   Commits: {
     commitTemplate: {
       label: 'Message template',

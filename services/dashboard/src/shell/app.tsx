@@ -30,6 +30,7 @@ import { RunPage } from '../stewards/run';
 import { StewardPage, Stewards } from '../stewards/stewards';
 import { Board } from '../tasks/board';
 import { TaskList } from '../tasks/list';
+import { Issues } from '../tasks/issues';
 import { PlanPage, Plans } from '../tasks/plans';
 import { TaskPage } from '../tasks/task';
 import { Frame } from './frame';
@@ -42,6 +43,7 @@ const views = {
   'overview/events': <Events />,
   tasks: <Board />,
   'tasks/list': <TaskList />,
+  'tasks/issues': <Issues />,
   'tasks/plans': <Plans />,
   'tasks/plans/:id': <PlanPage />,
   'tasks/:id': <TaskPage />,

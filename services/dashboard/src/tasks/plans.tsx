@@ -4,7 +4,7 @@ import { api } from '../api/api';
 import { useRead } from '../api/queries';
 import { Action, Opener } from '../parts/action';
 import { Badge } from '../parts/badge';
-import { To } from '../parts/links';
+import { PullRequestLink, To } from '../parts/links';
 import { Markdown } from '../parts/markdown';
 import { Card, Empty, Loaded, Page } from '../parts/page';
 import { Pager, Table, usePage } from '../parts/table';
@@ -84,7 +84,8 @@ export function PlanPage() {
             title={plan.title}
             lead={
               <>
-                <span className="id">{id}</span> <Badge state={plan.status} /> <Progress plan={plan} />
+                <span className="id">{id}</span> <Badge state={plan.status} /> <Progress plan={plan} />{' '}
+                {plan.issue && <PullRequestLink url={plan.issue.url} />}
               </>
             }
             actions={

@@ -106,6 +106,7 @@ function Details({ task }: { task: Task }) {
         Branch: task.branch && <code>{task.branch}</code>,
         Target: task.target,
         Commit: commit && <Commit id={commit} />,
+        Issue: task.issue && <PullRequestLink url={task.issue.url} />,
         'Pull request': task.pullRequestUrl && <PullRequestLink url={task.pullRequestUrl} />,
         'Landed as': mergeCommit && <Commit id={mergeCommit} />,
         Attempts: task.attempts,

@@ -19,9 +19,8 @@ export function stateOf({ status, resolution, mergeStatus, blockedBy }: Task): s
 export function TasksPage({ children }: { children: ReactNode }) {
   const address = useAddress();
   const name = useProject();
-  const paused = useRead(api.projects.listProjects, {}).data?.projects.find(
-    (it) => it.name === name || it.id === name,
-  )?.paused;
+  const { paused, issueLabel } =
+    useRead(api.projects.listProjects, {}).data?.projects.find((it) => it.name === name || it.id === name) ?? {};
   const actions = (
     <>
       <Action run={() => api.projects.updateProject({ project: name, settings: { paused: !paused } })}>
@@ -43,7 +42,7 @@ export function TasksPage({ children }: { children: ReactNode }) {
       )}
       <Tabs
         label="Views of the tasks"
-        tabs={{ Board: address('tasks'), List: address('tasks', 'list'), Plans: address('tasks', 'plans') }}
+        tabs={{ Board: address('tasks'), List: address('tasks', 'list'), Plans: address('tasks', 'plans'), ...(issueLabel && { Issues: address('tasks', 'issues') }) }}
       />
       {children}
     </Page>

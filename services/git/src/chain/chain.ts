@@ -157,6 +157,7 @@ function isSame(a: Change, b: Change): boolean {
       'commitMessage',
       'branch',
       'isFix',
+      'inert',
       'approvedSecrets',
     ] as const
   ).every((key) => isDeepStrictEqual(a[key], b[key]));

@@ -1,5 +1,5 @@
 import type { Change } from '@steward/api/internal/git/v1/mirror';
-import { withoutCiSkips } from '@steward/forge';
+import { inert, withoutCiSkips } from '@steward/forge';
 import type { Person } from '@steward/git';
 import type { Group } from './autosquash';
 import type { Signing } from './commit-tree';
@@ -33,7 +33,8 @@ export function draftOf(
     ? { commits: [first], messages: template ? group.messages : [`Merge branch '${change.branch}'`] }
     : group;
   const [title = ''] = change.message.split('\n', 1);
-  const message = commitMessage(worded, { ...change, title, source, template });
+  const written = commitMessage(worded, { ...change, title, source, template });
+  const message = change.inert ? inert(written, 'plain') : written;
   const tidy = (text: string) => text.replace(/[<>]/g, '').trim();
   return {
     parents: isMerge ? [parent.commit, change.commit] : [parent.commit],

@@ -1,6 +1,7 @@
 import { setImmediate } from 'node:timers/promises';
 import { present } from '@steward/api';
 import type { Change } from '@steward/api/internal/git/v1/mirror';
+import { inert } from '@steward/forge';
 import type { Mirror } from '../mirror/mirror';
 import type { Tip } from '../mirror/refs';
 import { attributesOf, inheritAttributes, isAttributesFile } from './attributes';
@@ -58,7 +59,7 @@ export async function stack(mirror: Mirror, style: Style, start: Top, changes: C
     if (planned && !planned.some(touchesFile)) return skip('empty');
 
     const before = await attributesOf(mirror, top.tree);
-    const draft = draftOf(style, top, change, squashed([first, ...later]));
+    const draft = draftOf(styleFor(style, change, own), top, change, squashed([first, ...later]));
     let tip = planned && (await applyPlainly(importer, draft, planned));
     let edits = tip && planned;
     if (!tip) {
@@ -141,6 +142,12 @@ export async function stack(mirror: Mirror, style: Style, start: Top, changes: C
   // A merge may have followed a rename, so what it changed is not what its branch did.
   (await readEdits(mirror, merged)).forEach((edits, index) => (present(merged[index]).step.edits = edits));
   return steps;
+}
+
+/** A merge would land the commits as they are, so those whose messages must change are squashed. */
+function styleFor(style: Style, change: Change, own: Commit[]): Style {
+  const mustChange = change.inert && own.some(({ message }) => inert(message, 'plain') !== message);
+  return style.strategy === 'merge' && mustChange ? { ...style, strategy: 'squash' } : style;
 }
 
 /** A task's own message is for one commit, and the commits of another history, as in a subtree, fit no tree of this one. */

@@ -34,5 +34,8 @@ export async function takeWebhook(
   const wanted = Buffer.from(`sha256=${digest.digest('hex')}`);
   const given = Buffer.from(String(request.headers['x-hub-signature-256']));
   if (given.length !== wanted.length || !timingSafeEqual(given, wanted)) throw refusal;
+  // Gitea sends this header too.
+  if (String(request.headers['x-github-event']).startsWith('issue'))
+    await runtime.bus.hint('issues', { cluster, projectId: project._id });
   await runtime.bus.publish(newEvent('queue_changed', { cluster, projectId: project._id }));
 }

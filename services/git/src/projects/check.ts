@@ -2,6 +2,7 @@ import { StewardError } from '@steward/api';
 import type { Check, CheckProjectResponse } from '@steward/api/git/v1/project';
 import { GitError } from '@steward/git';
 import { checkForge } from '../forge/check';
+import { checkIssues } from '../issues/check';
 import { lfsProblem } from '../lfs/check';
 import { checkMirror } from '../mirror/check';
 import { checkedOutBranches } from '../origin/listing';
@@ -31,6 +32,7 @@ export async function checkProject(
   const mirror = await timed('mirror', () => checkMirror(origin.mirror));
   const checks = [...(await timed('origin', () => checkOrigin(origin, settings))), ...mirror];
   checks.push(...(await checkForge(context, project)));
+  checks.push(...(await checkIssues(context, project)));
 
   const commit = origin.tips().get(settings.target)?.commit;
   const lfs = commit && (await lfsProblem(origin.mirror, commit));

@@ -38,6 +38,9 @@ export interface Settings {
   allowHost?: string[];
   allowRead?: string[];
   allowWrite?: string[];
+  /** Unset or empty means that no issue is taken in. */
+  issueLabel?: string;
+  issuesAs?: 'tasks' | 'goals';
   leaseMs: number;
   /** These two are unset until they are changed. */
   stuckAfterMs?: number;
@@ -122,6 +125,8 @@ export function toProject(project: ProjectRecord): Project {
     batch: settings.batch || undefined,
     signingKey: settings.signingKey || undefined,
     retest: unlessEmpty(settings.retest),
+    issueLabel: unlessEmpty(settings.issueLabel),
+    issuesAs: settings.issuesAs ?? 'tasks',
     testReport: unlessEmpty(settings.testReport),
     commitTemplate: unlessEmpty(settings.commitTemplate),
     authorName: unlessEmpty(settings.authorName),

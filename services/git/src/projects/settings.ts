@@ -62,6 +62,10 @@ const host = field.requiredText(1000).transform((text, context) => {
   context.addIssue({ code: 'custom', message });
   return z.NEVER;
 });
+const issueLabel = field
+  .text(50)
+  .transform((text) => text.trim())
+  .refine((text) => !/[,\p{Cc}]/u.test(text), 'must be one label, with no comma or line break');
 const runnerPath = field
   .requiredText(4096)
   .refine((path) => isAbsolute(path), 'must be an absolute path')
@@ -107,6 +111,8 @@ export const settingsChange = z
     removeAllowRead: field.list(runnerPath, MOST_ITEMS),
     allowWrite: field.list(runnerPath, MOST_ITEMS),
     removeAllowWrite: field.list(runnerPath, MOST_ITEMS),
+    issueLabel,
+    issuesAs: field.oneOf(['tasks', 'goals']),
     leaseMs: field.integer(100, 7 * 24 * HOUR_MS),
     stuckAfterMs: field.integer(100, 365 * 24 * HOUR_MS),
     stuckMergeAfterMs: field.integer(100, 365 * 24 * HOUR_MS),
@@ -145,6 +151,7 @@ export function applySettings(cipher: Cipher, project: ProjectRecord, change: Se
   };
   let result = { ...project, settings };
   requireWayToLand(result);
+  requireTracker(result);
   for (const name of new Set(removeEnv)) result = withoutValue(result, 'env', name);
   for (const name of new Set(removeCopy)) result = withoutValue(result, 'copy', name);
   for (const [name, value] of Object.entries(env))
@@ -171,6 +178,13 @@ function requireWayToLand({ origin, settings: { land, forgeGate, push, test } }:
   };
   for (const [name, problem] of Object.entries(problems))
     if (problem) throw new InvalidInputError(problem, { field: name });
+}
+
+function requireTracker({ origin, settings }: ProjectRecord): void {
+  if (!settings.issueLabel || locate(origin)) return;
+  throw new InvalidInputError(`--issue-label needs an origin on a forge, and this is ${origin}`, {
+    field: 'issueLabel',
+  });
 }
 
 const lists = {

@@ -1,4 +1,4 @@
-import { InvalidInputError, NotFoundError } from '@steward/api';
+import { InvalidInputError, NotFoundError, RefusedError } from '@steward/api';
 import { PlanProgress, type Plan } from '@steward/api/task/v1/plan';
 import { isDuplicate, newId } from '@steward/service';
 import type { Actor } from '../context';
@@ -53,6 +53,9 @@ export async function joinPlan({ store, session }: Change, task: TaskRecord, pla
       field: 'planId',
     });
   }
+  if (plan.withdrawn)
+    throw new RefusedError(`${planId} takes no more tasks, as ${plan.withdrawn}`, { reason: 'plan_withdrawn' });
+  if (plan.issue) task.issue = plan.issue;
   if (plan.draft) task.inDraftPlan = true;
 }
 

@@ -99,6 +99,7 @@ function addFix(
     branch: last.branch,
     originCommit: last.originCommit,
     messages: root.messages,
+    issue: root.issue,
     fixes: root._id,
     fixFrom: commit,
     continues,

@@ -26,6 +26,7 @@ const submissionFields = [
   'priority',
   'fixes',
   'traceparent',
+  'issue',
   'merge.commitMessage',
   'merge.approvedSecrets',
   'merge.approvalRules',
@@ -176,6 +177,7 @@ function toSubmission({
   priority,
   merge,
   traceparent,
+  issue,
 }: TaskRecord): Omit<Submission, 'stackedOn' | 'awaitsApproval'> {
   const { message, commitMessage, arrival, approvedCommit, approvalReasons, rebuilds = 0 } = present(merge);
   return {
@@ -193,6 +195,8 @@ function toSubmission({
     approved: approvedCommit === commit,
     guarded: approvalReasons !== undefined,
     sentBack: merge?.sentBackBy !== undefined,
+    // An outsider may have asked for a message, and one task of a goal must not close the issue of all.
+    inert: issue !== undefined && (issue.untrusted || issue.goal),
   };
 }
 

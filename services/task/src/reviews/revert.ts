@@ -62,6 +62,7 @@ export async function revertTask(context: Context, actor: Actor, { id, reason, d
         acceptance: `What ${rootId} changed is undone, and what has landed since is kept.`,
         priority: root.priority,
         tags: root.tags,
+        issue: root.issue,
         target: target === project.target ? undefined : target,
         commit,
         reverts: rootId,

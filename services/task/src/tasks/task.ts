@@ -1,5 +1,6 @@
 import type { ApprovalReason } from '@steward/api/internal/git/v1/mirror';
 import { NotFoundError } from '@steward/api';
+import type { IssueLink } from '@steward/api/task/v1/issue';
 import type { Review as Verdict, Task, TaskConflict } from '@steward/api/task/v1/task';
 import { currentTraceparent, newId, type HasOutbox } from '@steward/service';
 import { nextArrival } from '../arrival';
@@ -118,6 +119,7 @@ export interface TaskRecord extends HasOutbox {
   searchKeys?: string[];
   target?: string;
   planId?: string;
+  issue?: IssueLink;
   key?: string;
   /** Its key, until it is merged or done. A unique index lets one task hold each. */
   heldKey?: string;

@@ -44,6 +44,7 @@ export function workInFull(task: Task) {
     tags: task.tags,
     after: task.after,
     plan_id: task.planId,
+    issue_url: task.issue?.url,
     fixes: task.fixes,
     branch: task.branch,
     target: task.target,

@@ -39,6 +39,7 @@ export function chainsOn(
         timeMs,
         rebuilds,
         isFix,
+        inert: submissions.get(id)?.inert === true,
         approvedSecrets,
       };
     });

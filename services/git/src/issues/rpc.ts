@@ -1,0 +1,96 @@
+import { limits } from '@steward/api';
+import { TrackerServiceDefinition, type TrackedIssue } from '@steward/api/internal/git/v1/tracker';
+import { digestOf, ForgeError, trackerOf, type Act, type Issue, type Tracker } from '@steward/forge';
+import { endpoint, field, rpc, type Call, type Endpoint } from '@steward/service';
+import { z } from 'zod';
+import { rethrowAsUnavailable } from '../forge/connections';
+import type { Context } from '../projects/repositories';
+
+/** These bound an answer, whatever outsiders write. */
+const MOST_COMMENTS = 100;
+const OUTSIDERS_LENGTH = 4000;
+/** An answer that is about one issue, and not about the token or the forge. */
+const REFUSALS = [403, 404, 410, 412, 422, 423];
+
+const inProject = z.object({ projectId: field.reference });
+const number = field.integer(1, 2 ** 31);
+
+export function trackerEndpoint({ store, forges }: Context): Endpoint {
+  async function ask<T>({ cluster }: Call, projectId: string, work: (tracker: Tracker) => Promise<T>) {
+    return work(trackerOf(await forges(await store.find(cluster, projectId)))).catch(rethrowAsUnavailable);
+  }
+
+  return endpoint(TrackerServiceDefinition, {
+    pollIssues: rpc(
+      'service',
+      inProject.extend({ since: z.date().optional(), labels: z.array(z.string()) }),
+      ({ projectId, since, labels }, call) =>
+        ask(call, projectId, async (tracker) => {
+          const { headings: changed, latest } = await tracker.changed(since);
+          const lists = [];
+          for (const label of labels) lists.push(await tracker.labelled(label));
+          return { changed, latest, labelled: lists.flat(), isMetered: tracker.isMetered };
+        }),
+    ),
+
+    readIssues: rpc(
+      'service',
+      inProject.extend({ numbers: field.list(number, 50).min(1) }),
+      ({ projectId, numbers }, call) =>
+        ask(call, projectId, async (tracker) => {
+          const issues = await tracker.read(numbers);
+          const logins = issues.filter(({ isOpen }) => isOpen).flatMap(loginsOf);
+          const writers = await tracker.writersAmong([...new Set(logins)].filter(Boolean));
+          return { issues: issues.map((issue) => withAccess(issue, new Set(writers))) };
+        }),
+    ),
+
+    reportOnIssue: rpc(
+      'service',
+      inProject.extend({ number, text: z.string().optional(), isOpen: z.boolean().optional() }),
+      ({ projectId, number, text, isOpen }, call) =>
+        ask(call, projectId, async (tracker) => {
+          // An issue that takes no comment is closed all the same.
+          const refusals = [
+            text === undefined ? undefined : await refusalOf(tracker.report(number, text)),
+            isOpen === undefined ? undefined : await refusalOf(tracker.setOpen(number, isOpen)),
+          ];
+          return { refusal: refusals.findLast(Boolean) };
+        }),
+    ),
+  });
+}
+
+async function refusalOf(writing: Promise<unknown>): Promise<string | undefined> {
+  try {
+    await writing;
+    return undefined;
+  } catch (error) {
+    if (error instanceof ForgeError && REFUSALS.includes(error.status)) return error.message;
+    throw error;
+  }
+}
+
+function loginsOf({ created, renamed, edited, events, comments }: Issue): string[] {
+  const acts = [created, renamed, edited, ...[...events, ...comments].map(({ act }) => act)];
+  return acts.flatMap((act) => act?.login ?? []);
+}
+
+function withAccess(issue: Issue, writers: Set<string>): TrackedIssue {
+  const judged = (act: Act) => ({ ...act, mayWrite: writers.has(act.login) });
+  const { created, renamed, edited, events, comments } = issue;
+  return {
+    ...issue,
+    digest: digestOf(issue),
+    body: issue.body.slice(0, limits.description + 1),
+    created: judged(created),
+    renamed: renamed && judged(renamed),
+    edited: edited && judged(edited),
+    events: events.map((event) => ({ ...event, act: judged(event.act) })),
+    comments: comments.slice(-MOST_COMMENTS).map(({ id, body, act }) => ({
+      id,
+      body: body.slice(0, writers.has(act.login) ? limits.description : OUTSIDERS_LENGTH),
+      act: judged(act),
+    })),
+  };
+}

@@ -1,0 +1,95 @@
+// One look at a project's tracker: what has changed there goes to the tasks, and how they stand goes back.
+import type { Filter } from 'mongodb';
+import { act, owes } from './act';
+import { affordable, byRank, HOUR_MS } from './allowance';
+import { correspond, findDirector, type Director } from './director';
+import { readWork } from './load';
+import { poll, read, type Look } from './poll';
+import type { IssueRecord } from './record';
+import { writeOf, written, type Write } from './report';
+import { saveIssue } from './save';
+
+/** Allows for a transaction that commits after the time that it notes, and for replicas' clocks. */
+const OVERLAP_MS = 90_000;
+const RETRY_MS = 15 * 60_000;
+/** So that a long intake does not keep a cancellation waiting. */
+const MOST_WRITES = 100;
+
+interface Wanted {
+  record: IssueRecord;
+  write: Write;
+}
+
+export async function sync(look: Look, isThorough: boolean): Promise<void> {
+  const { store, intake } = look;
+  const { projectId } = intake;
+  const find = (filter: Filter<IssueRecord>) =>
+    store.issues.find({ projectId, ...filter }, { sort: { number: 1 } }).toArray();
+
+  const { isMetered } = await poll(look, isThorough);
+  await read(look, await find({ stale: true }));
+  const wanted = await reconcile(look, await find({ $or: [{ due: true }, ...(await moved(look))] }));
+
+  const ready = wanted.filter(({ record: { retryAt } }) => isThorough || !retryAt || retryAt < new Date());
+  const chosen = isMetered ? affordable(ready, intake.spent ?? [], Date.now()) : byRank(ready).slice(0, MOST_WRITES);
+  // A forge follows a transferred issue to its new repository, so one is read once more before it is closed.
+  const closing = chosen.filter(({ write }) => write.isOpen !== undefined);
+  await read(
+    look,
+    closing.map(({ record }) => record),
+  );
+  const confirmed = await reconcile(look, await find({ _id: { $in: closing.map(({ record }) => record._id) } }));
+  for (const it of [...confirmed, ...chosen.filter((it) => !closing.includes(it))]) await send(look, it, isMetered);
+}
+
+/** Filters for the issues whose tasks have changed since the last look. */
+async function moved({ store, intake: { projectId, begunAt } }: Look): Promise<Filter<IssueRecord>[]> {
+  const updatedAt = { $gte: new Date((begunAt?.getTime() ?? OVERLAP_MS) - OVERLAP_MS) };
+  const numbers = await store.tasks.distinct('issue.number', { projectId, issue: { $exists: true }, updatedAt });
+  return [{ number: { $in: numbers as number[] } }];
+}
+
+/** Gives the work what it is owed, and returns what the issues are. */
+async function reconcile({ store, peers, project }: Look, records: IssueRecord[]): Promise<Wanted[]> {
+  let finding: Promise<Director | undefined> | undefined;
+  const director = () => (finding ??= findDirector(peers, project.id));
+
+  const workBefore = await readWork(store, records);
+  const served: IssueRecord[] = [];
+  for (let record of records) {
+    if (owes(record, workBefore(record)))
+      record = await act(store, record, project.issuesAs === 'goals' && (await director()) !== undefined);
+    if (record.mail ?? record.awaited) {
+      const next = await correspond(peers, record, await director());
+      if (JSON.stringify(next) !== JSON.stringify(record)) record = await saveIssue(store, next);
+    }
+    served.push(record);
+  }
+
+  const workOf = await readWork(store, served);
+  const wanted: Wanted[] = [];
+  for (let record of served) {
+    const work = workOf(record);
+    const write = writeOf(record, work);
+    const due = write ?? record.mail ?? record.awaited ?? owes(record, work) ? true : undefined;
+    if (due !== record.due) record = await saveIssue(store, { ...record, due });
+    if (write) wanted.push({ record, write });
+  }
+  return wanted;
+}
+
+async function send({ store, peers, intake, call }: Look, { record, write }: Wanted, isMetered: boolean) {
+  const { projectId, number } = record;
+  if (isMetered) {
+    const now = Date.now();
+    intake.spent = [...(intake.spent ?? []).filter((at) => at > now - HOUR_MS), ...Array<number>(write.cost).fill(now)];
+  }
+  const noted = write.isOpen ? await saveIssue(store, { ...record, reopening: true }) : record;
+  const { refusal } = await peers.tracker.reportOnIssue({ projectId, number, ...write }, call);
+  await saveIssue(
+    store,
+    refusal
+      ? { ...noted, reopening: undefined, stale: true, problem: refusal, retryAt: new Date(Date.now() + RETRY_MS) }
+      : { ...written(noted, write), retryAt: undefined, problem: record.retryAt ? undefined : record.problem },
+  );
+}
