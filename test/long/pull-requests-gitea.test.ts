@@ -3,6 +3,7 @@ import { useStack } from '../harness';
 import type { TestForge } from '../harness/forges/forge';
 import { startGitea } from '../harness/forges/gitea';
 import { clientScenarios } from './forge-client-scenarios';
+import { issueScenarios } from './issue-scenarios';
 import { protectedProject, pullRequestScenarios } from './pull-request-scenarios';
 
 const stack = useStack();
@@ -12,6 +13,7 @@ afterAll(() => gitea.stop());
 
 describe('the client', () => clientScenarios(gitea));
 pullRequestScenarios(stack, gitea);
+issueScenarios(stack, gitea);
 
 test('the merge is a fast-forward, and a pattern requires every check that it matches', async () => {
   const project = await protectedProject(stack, gitea, { checks: ['CI / * (push)'] });

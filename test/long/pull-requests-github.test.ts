@@ -5,6 +5,7 @@ import { openDashboard, startBrowser } from '../harness/browser';
 import { startGithub } from '../harness/forges/github';
 import { clientScenarios } from './forge-client-scenarios';
 import { githubScenarios } from './github-client-scenarios';
+import { githubIssueScenarios, issueScenarios } from './issue-scenarios';
 import { protectedProject, pullRequestScenarios } from './pull-request-scenarios';
 import { connectNats } from '../harness/nats';
 
@@ -19,6 +20,8 @@ describe('the client', () => {
   githubScenarios(stack, github);
 });
 pullRequestScenarios(stack, github);
+issueScenarios(stack, github);
+githubIssueScenarios(stack, github);
 
 test('the dashboard links to a pull request and says what it waits for', async () => {
   const project = await protectedProject(stack, github, { approvals: 1 });

@@ -31,8 +31,8 @@ export interface Api {
   call<T>(route: string, parameters?: Parameters): Promise<T>;
   /** As `call`, with the answer's headers. `isCached` says that the forge found no change. */
   send(route: string, parameters?: Parameters): Promise<Reply & { isCached?: boolean }>;
-  /** GitHub only. The query may use `$owner` and `$repo`. */
-  graphql<T>(query: string, variables?: Parameters): Promise<T>;
+  /** GitHub only. The query may use `$owner` and `$repo`. With `mayLack`, what the repository lacks is null. */
+  graphql<T>(query: string, variables?: Parameters, mayLack?: boolean): Promise<T>;
   /** Undefined for a 404. */
   find<T>(route: string, parameters?: Parameters): Promise<T | undefined>;
   /** All pages. Items move between pages while they are read, so one that is missing may yet exist. */
@@ -127,11 +127,11 @@ export function connectApi(address: Address, signIn: SignIn, kind: 'github' | 'g
     call,
     find: <T>(route: string, parameters?: Parameters) => call<T>(route, parameters).catch(unless(404)),
 
-    async graphql<T>(query: string, variables?: Parameters) {
+    async graphql<T>(query: string, variables?: Parameters, mayLack = false) {
       const route = `POST ${baseUrl.replace(/\/v3$/, '')}/graphql`;
       const { data, headers } = await send(route, { query, variables: { ...repository, ...variables } });
-      const reply = data as { data: T; errors?: { type?: string; message: string }[] };
-      const [error] = reply.errors ?? [];
+      const reply = data as { data: T; errors?: { type?: string; message: string; path?: unknown[] }[] };
+      const error = reply.errors?.find(({ type, path }) => !(mayLack && type === 'NOT_FOUND' && path?.length === 2));
       if (!error) return reply.data;
       limits.heed(error.type === 'RATE_LIMITED' ? 429 : 200, headers);
       throw new ForgeError(`${baseUrl} refused a query: ${error.message}`, 422, error.message);

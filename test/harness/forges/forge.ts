@@ -2,6 +2,7 @@ import { request as send } from 'node:http';
 import { pipeline } from 'node:stream';
 import type { ProjectOptions } from '../project';
 import { webServer } from '../web';
+import type { TestIssues } from './issues';
 
 export interface Protection {
   /** The start of the repository's name. */
@@ -29,6 +30,7 @@ export interface Pull {
 /** A repository whose default branch refuses Steward's pushes, with what people and CI can do to it. */
 export interface ForgeRepository {
   remote: NonNullable<ProjectOptions['remote']>;
+  issues: TestIssues;
   /** Oldest first. */
   pulls(): Promise<Pull[]>;
   report(commit: string, check: string, passed: boolean | 'skipped' | 'cancelled'): Promise<unknown>;

@@ -8,6 +8,7 @@ import { cleanEnv, run } from '../programs';
 import { condaBin } from '../tools';
 import { until } from '../until';
 import { frontOf, type Pull, type TestForge } from './forge';
+import { giteaIssues } from './issues';
 
 const NOBODY = 65534;
 const PASSWORD = 'a-password-for-tests';
@@ -146,6 +147,7 @@ export async function startGitea(): Promise<Gitea> {
             });
           },
         },
+        issues: giteaIssues(api, repo),
         pulls: async () =>
           (await api('GET', `${repo}/pulls?state=all&limit=50`))
             .map((it) => ({

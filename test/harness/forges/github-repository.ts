@@ -4,6 +4,7 @@ import { repository } from '../repository';
 import type { ForgeRepository, Protection, Pull } from './forge';
 import { checkRoutes } from './github-checks';
 import { conversationRoutes } from './github-conversation';
+import { issueRoutes } from './github-issues';
 import { invalid, sharedState, type Routes } from './github-state';
 
 interface Record extends Pull {
@@ -33,6 +34,7 @@ export async function githubRepository(dir: string, site: string, protection: Pr
   const shared = sharedState(repo, site, target);
   /** Each file of routes, with what people can do there. */
   const conversation = conversationRoutes(shared);
+  const issues = issueRoutes(shared);
   const { runs, ...checking } = checkRoutes(shared);
 
   async function current(number: unknown) {
@@ -117,6 +119,7 @@ export async function githubRepository(dir: string, site: string, protection: Pr
 
   const routes: Routes = {
     ...conversation.routes,
+    ...issues.routes,
     ...checking.routes,
     'GET ': ({ user }) => [
       200,
@@ -208,10 +211,12 @@ export async function githubRepository(dir: string, site: string, protection: Pr
     people: {
       ...people,
       ...conversation.people,
+      ...issues.people,
       ...checking.people,
       review,
       permissions: shared.permissions,
     },
     reviewDecision,
+    answerAboutIssues: issues.graphql,
   };
 }

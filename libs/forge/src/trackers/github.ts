@@ -1,6 +1,6 @@
 import { isMarked } from '../conversation';
 import type { Forge } from '../forge';
-import { ForgeError, REPO } from '../http';
+import { REPO } from '../http';
 import { commonCalls, ISSUES, latestOf, toHeading, type Listed } from './common';
 import type { Act, Issue, Tracker } from './tracker';
 
@@ -38,8 +38,7 @@ interface Node {
 }
 
 interface Answer {
-  data?: { repository: ({ id: string } & Record<`i${number}`, Node | null>) | null } | null;
-  errors?: { type?: string; message: string; path?: unknown[] }[];
+  repository: { id: string } & Record<`i${number}`, Node | null>;
 }
 
 /** Only GraphQL says who last edited a body. It also reads many issues at once, under a limit of its own. */
@@ -87,16 +86,10 @@ export function githubTracker(forge: Forge): Tracker {
 
     async read(numbers) {
       const issues = numbers.map((number) => `i${number}: issue(number: ${number}) { ...whole }`).join(' ');
-      const { data, errors = [] } = await api.graphql<Answer>(
-        `query($owner: String!, $repo: String!) { repository(owner: $owner, name: $repo) { id ${issues} } }${FRAGMENTS}`,
-      );
-      // Only an issue that is not found may be missing. Anything else would be taken for a deletion.
-      const fault = errors.find(({ type, path }) => type !== 'NOT_FOUND' || path?.length !== 2);
-      const repository = data?.repository;
-      if (fault ?? !repository)
-        throw new ForgeError(`GitHub did not give the issues: ${fault?.message ?? 'no repository'}`, 0);
+      const query = `query($owner: String!, $repo: String!) { repository(owner: $owner, name: $repo) { id ${issues} } }`;
+      const { repository } = await api.graphql<Answer>(query + FRAGMENTS, {}, true);
       return numbers.flatMap((number) => {
-        const node = repository?.[`i${number}`];
+        const node = repository[`i${number}`];
         return node && node.repository.id === repository.id ? toIssue(node) : [];
       });
     },

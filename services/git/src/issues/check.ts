@@ -4,7 +4,7 @@ import { ForgeError, trackerOf } from '@steward/forge';
 import type { ProjectRecord } from '../projects/project';
 import type { Context } from '../projects/repositories';
 
-/** Reads what an intake would. Whether the token may also write to issues shows only when it does. */
+/** Reads what an intake would. The check of the forge says whether Steward may also write to issues. */
 export async function checkIssues({ forges }: Context, project: ProjectRecord): Promise<Check[]> {
   const label = project.settings.issueLabel;
   if (!label) return [];

@@ -9,8 +9,8 @@ import type { Context } from '../projects/repositories';
 /** These bound an answer, whatever outsiders write. */
 const MOST_COMMENTS = 100;
 const OUTSIDERS_LENGTH = 4000;
-/** An answer that is about one issue, and not about the token or the forge. */
-const REFUSALS = [403, 404, 410, 412, 422, 423];
+/** Answers that may be about one issue alone, which must not hold up the others. */
+const REFUSALS = [403, 404, 410, 412, 422, 423, 500];
 
 const inProject = z.object({ projectId: field.reference });
 const number = field.integer(1, 2 ** 31);

@@ -1,4 +1,5 @@
 // Finds the issues that have changed, and reads them.
+import { UnavailableError } from '@steward/api';
 import type { Project } from '@steward/api/git/v1/project';
 import type { IssueHeading, TrackedIssue } from '@steward/api/internal/git/v1/tracker';
 import type { Peers } from '@steward/service';
@@ -29,6 +30,7 @@ const LONGEST_GAP_MS = 24 * 3600_000;
 /** A second change within the same second would not move an issue's time. A label's event may come later still. */
 const [SETTLING_MS, EVENT_LAG_MS] = [2000, 90_000];
 const BATCH = 20;
+const MOST_FAULTS = 3;
 
 const idOf = (projectId: string, number: number) => `${projectId}/${number}`;
 
@@ -89,6 +91,22 @@ export function noticed(
   // It is the text that somebody would put the label on.
   const isUnlabelled = !labels.some((it) => sameLabel(it, label));
   return digest && isUnlabelled && digest !== record?.seen?.digest ? { seen: { digest } } : undefined;
+}
+
+/** As `read`, but a few issues that cannot be read hold up no other. Returns the fault of the last such. */
+export async function readMost(look: Look, records: IssueRecord[]): Promise<UnavailableError | undefined> {
+  const faults: UnavailableError[] = [];
+  async function attempt(batch: IssueRecord[]): Promise<void> {
+    try {
+      await read(look, batch);
+    } catch (error) {
+      if (!(error instanceof UnavailableError) || faults.length === MOST_FAULTS) throw error;
+      if (batch.length === 1) faults.push(error);
+      else for (const record of batch) await attempt([record]);
+    }
+  }
+  for (let at = 0; at < records.length; at += BATCH) await attempt(records.slice(at, at + BATCH));
+  return faults.at(-1);
 }
 
 /** Reads these issues, and notes what is to be done about each. */

@@ -9,7 +9,7 @@ import { withIntake } from './lease';
 import { readWork } from './load';
 import type { Look } from './poll';
 import { reportOf } from './report';
-import { sync } from './sync';
+import { sync, warn } from './sync';
 
 const inProject = z.object({ project: field.projectReference });
 const CALL_TIMEOUT_MS = 10 * 60_000;
@@ -42,7 +42,7 @@ export function issueEndpoint({ store, peers, findProject }: Context): Endpoint 
 }
 
 async function syncNotingFaults(look: Look, isThorough: boolean): Promise<void> {
-  const { intake, peers } = look;
+  const { intake } = look;
   const begunAt = new Date();
   try {
     await sync(look, isThorough);
@@ -51,15 +51,8 @@ async function syncNotingFaults(look: Look, isThorough: boolean): Promise<void> 
     if (!(error instanceof UnavailableError)) throw error;
     const { since = begunAt } = intake.problem ?? {};
     intake.problem = { message: error.message, since };
-    if (+begunAt - +since < PATIENCE_MS) return;
-    await peers.messages.sendMessage({
-      project: intake.projectId,
-      channel: 'inbox',
-      kind: 'escalation',
-      sender: 'steward',
-      content: `Issues are not being taken in or kept up to date: ${error.message}\n\nSee \`steward issue list\`.`,
-      requestId: `issues/${+since}`,
-    });
+    if (+begunAt - +since >= PATIENCE_MS)
+      await warn(look, `Issues are not being kept up to date: ${error.message}`, String(+since));
   }
 }
 

@@ -4,14 +4,14 @@ import { act, owes } from './act';
 import { affordable, byRank, HOUR_MS } from './allowance';
 import { correspond, findDirector, type Director } from './director';
 import { readWork } from './load';
-import { poll, read, type Look } from './poll';
+import { poll, read, readMost, type Look } from './poll';
 import type { IssueRecord } from './record';
 import { writeOf, written, type Write } from './report';
 import { saveIssue } from './save';
 
 /** Allows for a transaction that commits after the time that it notes, and for replicas' clocks. */
 const OVERLAP_MS = 90_000;
-const RETRY_MS = 15 * 60_000;
+const RETRY_MS = 5 * 60_000;
 /** So that a long intake does not keep a cancellation waiting. */
 const MOST_WRITES = 100;
 
@@ -27,7 +27,7 @@ export async function sync(look: Look, isThorough: boolean): Promise<void> {
     store.issues.find({ projectId, ...filter }, { sort: { number: 1 } }).toArray();
 
   const { isMetered } = await poll(look, isThorough);
-  await read(look, await find({ stale: true }));
+  const fault = await readMost(look, await find({ stale: true }));
   const wanted = await reconcile(look, await find({ $or: [{ due: true }, ...(await moved(look))] }));
 
   const ready = wanted.filter(({ record: { retryAt } }) => isThorough || !retryAt || retryAt < new Date());
@@ -40,6 +40,7 @@ export async function sync(look: Look, isThorough: boolean): Promise<void> {
   );
   const confirmed = await reconcile(look, await find({ _id: { $in: closing.map(({ record }) => record._id) } }));
   for (const it of [...confirmed, ...chosen.filter((it) => !closing.includes(it))]) await send(look, it, isMetered);
+  if (fault) throw fault;
 }
 
 /** Filters for the issues whose tasks have changed since the last look. */
@@ -78,7 +79,8 @@ async function reconcile({ store, peers, project }: Look, records: IssueRecord[]
   return wanted;
 }
 
-async function send({ store, peers, intake, call }: Look, { record, write }: Wanted, isMetered: boolean) {
+async function send(look: Look, { record, write }: Wanted, isMetered: boolean) {
+  const { store, peers, intake, call } = look;
   const { projectId, number } = record;
   if (isMetered) {
     const now = Date.now();
@@ -86,10 +88,23 @@ async function send({ store, peers, intake, call }: Look, { record, write }: Wan
   }
   const noted = write.isOpen ? await saveIssue(store, { ...record, reopening: true }) : record;
   const { refusal } = await peers.tracker.reportOnIssue({ projectId, number, ...write }, call);
+  if (refusal) await warn(look, `Steward could not write to issue ${number}: ${refusal}`, `write/${new Date().toDateString()}`);
   await saveIssue(
     store,
     refusal
       ? { ...noted, reopening: undefined, stale: true, problem: refusal, retryAt: new Date(Date.now() + RETRY_MS) }
       : { ...written(noted, write), retryAt: undefined, problem: record.retryAt ? undefined : record.problem },
   );
+}
+
+/** Tells the inbox, once for each `key`. */
+export async function warn({ peers, project }: Look, problem: string, key: string): Promise<void> {
+  await peers.messages.sendMessage({
+    project: project.id,
+    channel: 'inbox',
+    kind: 'escalation',
+    sender: 'steward',
+    content: `${problem}\n\nSee \`steward issue list\`.`,
+    requestId: `issues/${key}`,
+  });
 }
