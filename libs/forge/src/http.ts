@@ -131,7 +131,9 @@ export function connectApi(address: Address, signIn: SignIn, kind: 'github' | 'g
       const route = `POST ${baseUrl.replace(/\/v3$/, '')}/graphql`;
       const { data, headers } = await send(route, { query, variables: { ...repository, ...variables } });
       const reply = data as { data: T; errors?: { type?: string; message: string; path?: unknown[] }[] };
-      const error = reply.errors?.find(({ type, path }) => !(mayLack && type === 'NOT_FOUND' && path?.length === 2));
+      const error = reply.errors?.find(
+        ({ type, path }) => !(mayLack && type === 'NOT_FOUND' && path?.length === 2),
+      );
       if (!error) return reply.data;
       limits.heed(error.type === 'RATE_LIMITED' ? 429 : 200, headers);
       throw new ForgeError(`${baseUrl} refused a query: ${error.message}`, 422, error.message);

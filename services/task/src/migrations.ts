@@ -178,7 +178,9 @@ export const migrations: Migration[] = [
             { key: { projectId: 1, number: 1 } },
             ...['stale', 'due'].map((flag) => having(flag, { projectId: 1, [flag]: 1 })),
           ]),
-        db.collection('tasks').createIndexes([{ ...having('issue', { projectId: 1, updatedAt: 1 }), name: 'issues' }]),
+        db
+          .collection('tasks')
+          .createIndexes([{ ...having('issue', { projectId: 1, updatedAt: 1 }), name: 'issues' }]),
       ]),
   },
 ];

@@ -29,7 +29,9 @@ let loading: ReturnType<typeof loadSchema> | undefined;
 async function loadSchema() {
   const folder = await npmFolder('@octokit/graphql-schema@16.0.0', 'graphql@16.16.0');
   const { buildClientSchema, graphql } = createRequire(join(folder, 'index.js'))('graphql');
-  const json = JSON.parse(await readFile(join(folder, 'node_modules/@octokit/graphql-schema/schema.json'), 'utf8'));
+  const json = JSON.parse(
+    await readFile(join(folder, 'node_modules/@octokit/graphql-schema/schema.json'), 'utf8'),
+  );
   const schema = buildClientSchema(json, { assumeValid: true });
   return (source: string, variableValues: object, rootValue: object) =>
     graphql({ schema, source, variableValues, rootValue });
@@ -68,7 +70,9 @@ export function issueRoutes(shared: SharedState) {
         .map(listed)
         .filter((it) => [it.state, 'all'].includes(state))
         .filter((it) => !labels || it.labels.some(({ name }) => name.toLowerCase() === labels.toLowerCase()))
-        .sort((a, b) => (sort === 'updated' && a.updated_at.localeCompare(b.updated_at)) || a.number - b.number);
+        .sort(
+          (a, b) => (sort === 'updated' && a.updated_at.localeCompare(b.updated_at)) || a.number - b.number,
+        );
       return [200, direction === 'desc' ? all.reverse() : all];
     },
     'PATCH /issues/{issue_number}'({ issue_number, state, user }) {
@@ -87,7 +91,10 @@ export function issueRoutes(shared: SharedState) {
 
   function node({ number }: { number: number }) {
     const issue = issues.get(number);
-    if (!issue) throw Object.assign(new Error(`Could not resolve to an Issue with the number of ${number}.`), { type: 'NOT_FOUND' });
+    if (!issue)
+      throw Object.assign(new Error(`Could not resolve to an Issue with the number of ${number}.`), {
+        type: 'NOT_FOUND',
+      });
     const ending = (all: object[], last: number) => {
       if (!(last <= 100)) throw new Error('a connection gives 100 nodes at most');
       return { nodes: all.slice(-last) };
@@ -111,7 +118,12 @@ export function issueRoutes(shared: SharedState) {
         ending(
           comments
             .filter((it) => it.number === number)
-            .map(({ id, body, login, created_at }) => ({ id: `IC_${id}`, body, author: actorOf(login), createdAt: created_at })),
+            .map(({ id, body, login, created_at }) => ({
+              id: `IC_${id}`,
+              body,
+              author: actorOf(login),
+              createdAt: created_at,
+            })),
           last,
         ),
     };
@@ -122,13 +134,25 @@ export function issueRoutes(shared: SharedState) {
     const { data, errors } = await execute(query, variables, { repository: { id: site, issue: node } });
     const fault = errors?.find(({ originalError }) => !originalError?.type);
     if (fault) throw fault;
-    return { data, errors: errors?.map(({ message, path, originalError: { type } }) => ({ type, path, message })) };
+    return {
+      data,
+      errors: errors?.map(({ message, path, originalError: { type } }) => ({ type, path, message })),
+    };
   }
 
   const acts = {
     open(title: string, body: string, login = 'acme') {
       const number = shared.nextNumber();
-      issues.set(number, { number, title, body, login, state: 'open', createdAt: now(), labels: [], events: [] });
+      issues.set(number, {
+        number,
+        title,
+        body,
+        login,
+        state: 'open',
+        createdAt: now(),
+        labels: [],
+        events: [],
+      });
       touch(number);
       return Promise.resolve(number);
     },

@@ -87,7 +87,8 @@ export async function startGithub() {
     }
     for (const [limit, most] of Object.entries(githubLimits))
       if (usage[limit] >= most) throw new Error(`${account} has used up ${limit}`);
-    if (body?.query?.includes('issue(')) return send(200, await repositories.get(name)!.answerAboutIssues(body));
+    if (body?.query?.includes('issue('))
+      return send(200, await repositories.get(name)!.answerAboutIssues(body));
     if (path === '/api/graphql') return send(200, { data: await answerQuery(caller, name, body) });
     if (!found || !described) {
       if (path !== url.pathname && (!name || repositories.has(name)))

@@ -40,7 +40,11 @@ export async function githubDescription() {
     if (given === null) return null;
     if (schema.allOf) return fill(schema.allOf[0], given);
     const choices = schema.anyOf ?? schema.oneOf;
-    if (choices) return fill((typeof given === 'object' && choices.find((it) => followed(it).type !== 'string')) || choices[0], given);
+    if (choices)
+      return fill(
+        (typeof given === 'object' && choices.find((it) => followed(it).type !== 'string')) || choices[0],
+        given,
+      );
     if (schema.type === 'array') return given?.map((item) => fill(schema.items, item)) ?? [];
     if (!schema.properties) return given ?? schema.enum?.[0] ?? blanks[schema.type] ?? {};
     const names = new Set<string>([...(schema.required ?? []), ...Object.keys(given ?? {})]);

@@ -22,8 +22,8 @@ export function addIssueCommands(program: Command, cli: Invocation): void {
     'List the open issues that have the label or have been worked on. Exits with 1 if the last look at the forge failed.',
   ).action(async () => show(await (await cli.project()).getIntake()));
 
-  define(issue, 'sync', 'Look at the forge now, act on what has changed, and list the issues.').action(async () =>
-    show(await (await cli.project()).syncIssues()),
+  define(issue, 'sync', 'Look at the forge now, act on what has changed, and list the issues.').action(
+    async () => show(await (await cli.project()).syncIssues()),
   );
 }
 
@@ -43,7 +43,9 @@ function render({ label, syncedAt }: Intake, issues: Intake['issues']): string {
         WORK: (it) => it.taskId ?? it.planId,
         TITLE: (it) => it.title,
       },
-      syncedAt ? `No open issue has the label "${sanitize(label)}".` : 'No issue has been read from the forge yet.',
+      syncedAt
+        ? `No open issue has the label "${sanitize(label)}".`
+        : 'No issue has been read from the forge yet.',
     ),
     remarks.join('\n'),
   );

@@ -58,7 +58,12 @@ export async function showPlan(cli: Invocation, id: string): Promise<void> {
   cli.print(found, (plan) =>
     paragraphs(
       paint('bold', plan.title),
-      fields({ id: plan.id, status: paintState(plan.status), progress: progressOf(plan), issue: plan.issue?.url }),
+      fields({
+        id: plan.id,
+        status: paintState(plan.status),
+        progress: progressOf(plan),
+        issue: plan.issue?.url,
+      }),
       section('Description', plan.description),
       renderTasks(sanitize(tasks)),
     ),

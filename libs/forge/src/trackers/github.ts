@@ -100,7 +100,9 @@ export function githubTracker(forge: Forge): Tracker {
         `GET ${REPO}/collaborators`,
         { permission: 'push' },
       );
-      return all.flatMap(({ login, permissions }) => (permissions?.push && logins.includes(login) ? login : []));
+      return all.flatMap(({ login, permissions }) =>
+        permissions?.push && logins.includes(login) ? login : [],
+      );
     },
   };
 }

@@ -53,7 +53,11 @@ const described: Record<string, Group> = {
     deleteBranch: { label: 'Delete a branch that has landed' },
   },
   Issues: {
-    issueLabel: { label: 'Issue label', hint: "The forge's issues with this label are taken in.", placeholder: 'none' },
+    issueLabel: {
+      label: 'Issue label',
+      hint: "The forge's issues with this label are taken in.",
+      placeholder: 'none',
+    },
     issuesAs: { label: 'An issue becomes', options: { tasks: 'a task', goals: 'a goal for the director' } },
   },
   Commits: {

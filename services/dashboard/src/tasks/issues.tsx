@@ -50,7 +50,12 @@ function Taken({ label, syncedAt, problem, issues }: Intake) {
           keyOf={({ number }) => String(number)}
           columns={{
             Issue: ({ number, title, url }) => (
-              <a className="title" href={/^https?:\/\//.test(url) ? url : undefined} target="_blank" rel="noreferrer">
+              <a
+                className="title"
+                href={/^https?:\/\//.test(url) ? url : undefined}
+                target="_blank"
+                rel="noreferrer"
+              >
                 #{number} {title}
               </a>
             ),
@@ -68,7 +73,9 @@ function Taken({ label, syncedAt, problem, issues }: Intake) {
             Detail: (it) => <span className="text">{it.problem ?? it.message.replaceAll('`', '')}</span>,
           }}
           sorts={{ Issue: ({ number }) => number, State: ({ state }) => state }}
-          empty={<Empty title="No open issue has the label">Put it on one, as somebody with write access.</Empty>}
+          empty={
+            <Empty title="No open issue has the label">Put it on one, as somebody with write access.</Empty>
+          }
         />
       </Card>
     </>

@@ -20,7 +20,8 @@ export function TasksPage({ children }: { children: ReactNode }) {
   const address = useAddress();
   const name = useProject();
   const { paused, issueLabel } =
-    useRead(api.projects.listProjects, {}).data?.projects.find((it) => it.name === name || it.id === name) ?? {};
+    useRead(api.projects.listProjects, {}).data?.projects.find((it) => it.name === name || it.id === name) ??
+    {};
   const actions = (
     <>
       <Action run={() => api.projects.updateProject({ project: name, settings: { paused: !paused } })}>
@@ -42,7 +43,12 @@ export function TasksPage({ children }: { children: ReactNode }) {
       )}
       <Tabs
         label="Views of the tasks"
-        tabs={{ Board: address('tasks'), List: address('tasks', 'list'), Plans: address('tasks', 'plans'), ...(issueLabel && { Issues: address('tasks', 'issues') }) }}
+        tabs={{
+          Board: address('tasks'),
+          List: address('tasks', 'list'),
+          Plans: address('tasks', 'plans'),
+          ...(issueLabel && { Issues: address('tasks', 'issues') }),
+        }}
       />
       {children}
     </Page>

@@ -38,7 +38,7 @@ export async function checkForge(
     }
     const access = await inspectSignIn(forge, settings.target, rules, {
       pullRequests: byPullRequest,
-      issues: false,
+      issues: Boolean(settings.issueLabel),
     });
     const all = { ...rules, needsSignatures: rules.needsSignatures ?? access.needsSignatures };
     const findings = [

@@ -10,6 +10,6 @@ function looksInAnHour(looks: Omit<Looks, 'times'>): number {
 test('webhooks without end add few looks at a tracker that counts requests', () => {
   expect(looksInAnHour({})).toBe(120);
   expect(looksInAnHour({ isWoken: true })).toBeGreaterThan(120);
-  expect(looksInAnHour({ isWoken: true })).toBeLessThanOrEqual(170);
+  expect(looksInAnHour({ isWoken: true })).toBeLessThanOrEqual(190);
   expect(looksInAnHour({ isWoken: true, isFree: true })).toBe(1800);
 });

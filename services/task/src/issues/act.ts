@@ -18,7 +18,10 @@ import type { Work } from './work';
 const reasons = { closed: 'was closed', unlabelled: 'lost its label', gone: 'was deleted or transferred' };
 
 export function owes({ order, brief, notes }: IssueRecord, work: Work | undefined): boolean {
-  return order !== undefined || (work !== undefined && (brief !== undefined || (notes !== undefined && work.listens)));
+  return (
+    order !== undefined ||
+    (work !== undefined && (brief !== undefined || (notes !== undefined && work.listens)))
+  );
 }
 
 export async function act(store: Store, before: IssueRecord, asGoal: boolean): Promise<IssueRecord> {
@@ -73,8 +76,13 @@ async function stop(change: Change, record: IssueRecord): Promise<void> {
   if (cancelled.length === unfinished.length) delete record.order;
   if (!planId || (cancelled.length === 0 && !record.mail && !record.awaited)) return;
 
-  await change.store.plans.updateOne({ _id: planId }, { $set: { withdrawn: reason } }, { session: change.session });
-  if (!record.stopped) post(record, `The goal of the plan ${planId} is withdrawn, as ${reason}. Add no task for it.`);
+  await change.store.plans.updateOne(
+    { _id: planId },
+    { $set: { withdrawn: reason } },
+    { session: change.session },
+  );
+  if (!record.stopped)
+    post(record, `The goal of the plan ${planId} is withdrawn, as ${reason}. Add no task for it.`);
   record.stopped = [...(record.stopped ?? []), ...cancelled];
 }
 
@@ -90,7 +98,8 @@ async function steerTask(change: Change, record: IssueRecord): Promise<void> {
   delete record.brief;
 
   const unread: Note[] = [];
-  for (const note of record.notes ?? []) if (unread.length > 0 || !(await pass(change, task, note))) unread.push(note);
+  for (const note of record.notes ?? [])
+    if (unread.length > 0 || !(await pass(change, task, note))) unread.push(note);
   record.notes = unread.length > 0 ? unread : undefined;
 }
 
@@ -106,7 +115,11 @@ async function reword(change: Change, record: IssueRecord, task: TaskRecord, { i
 }
 
 /** False if no worker would get it now. */
-async function pass(change: Change, task: TaskRecord, { id, sender, content, untrusted }: Note): Promise<boolean> {
+async function pass(
+  change: Change,
+  task: TaskRecord,
+  { id, sender, content, untrusted }: Note,
+): Promise<boolean> {
   try {
     await tell(change, task, { kind: 'tell', sender, content, now: false, sentBy: id });
   } catch (error) {
@@ -131,7 +144,10 @@ async function steerGoal(change: Change, record: IssueRecord, planId: string): P
       if (task.resolution === 'cancelled' && stopped?.includes(task._id)) await reopenTask(change, task);
     const isUnderWay = tasks.some(({ status }) => status !== 'closed') || record.mail !== undefined;
     if (stopped ?? !isUnderWay)
-      post(record, `The goal of the plan ${planId} is asked for again. Add what the plan lacks, and double no task.`);
+      post(
+        record,
+        `The goal of the plan ${planId} is asked for again. Add what the plan lacks, and double no task.`,
+      );
     delete record.stopped;
     delete record.order;
   }
@@ -148,7 +164,10 @@ async function steerGoal(change: Change, record: IssueRecord, planId: string): P
     for (const task of tasks) await distrust(change, task);
   }
   for (const note of notes) {
-    post(record, `On the goal of the plan ${planId}, whose unfinished tasks are told too:\n\n${note.content}`);
+    post(
+      record,
+      `On the goal of the plan ${planId}, whose unfinished tasks are told too:\n\n${note.content}`,
+    );
     for (const task of tasks) await pass(change, task, note);
   }
   delete record.brief;

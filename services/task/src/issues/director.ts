@@ -23,7 +23,11 @@ export async function findDirector(peers: Peers, project: string): Promise<Direc
 }
 
 /** Sends the director what is posted for it, and notes when it has answered. */
-export async function correspond(peers: Peers, before: IssueRecord, director?: Director): Promise<IssueRecord> {
+export async function correspond(
+  peers: Peers,
+  before: IssueRecord,
+  director?: Director,
+): Promise<IssueRecord> {
   const { projectId: project, mail = [], planId } = before;
   if (!director) return { ...before, problem: `${planId ?? ''} needs a director, and the project has none` };
   const record: IssueRecord = { ...before, mail: undefined, problem: undefined };
@@ -41,7 +45,8 @@ export async function correspond(peers: Peers, before: IssueRecord, director?: D
     },
   );
   if (read >= sequence) return { ...record, awaited: undefined };
-  if (name !== director.name) return { ...record, problem: `its goal was sent to ${name}, which is not running` };
+  if (name !== director.name)
+    return { ...record, problem: `its goal was sent to ${name}, which is not running` };
   // A director that keeps failing is not started again and again, and none is started for a withdrawn goal.
   if (director.isRunning || record.stopped || (record.startedAt?.getTime() ?? 0) > Date.now() - RESTART_MS)
     return record;

@@ -21,7 +21,14 @@ const work = (state: WorkState, listens = false): Work => ({ state, listens });
 function issue(fields: Partial<TrackedIssue> = {}): TrackedIssue {
   const { title = 'Crash', body = 'It crashes.' } = fields;
   return {
-    ...{ number: 7, url: 'https://forge/7', isOpen: true, labels: ['Go'], updatedAt: at(10), knowsEdits: true },
+    ...{
+      number: 7,
+      url: 'https://forge/7',
+      isOpen: true,
+      labels: ['Go'],
+      updatedAt: at(10),
+      knowsEdits: true,
+    },
     ...{ title, body, digest: title + body, created: outsider(0), renamed: undefined, edited: undefined },
     ...{ events: [labelled(writer(10))], comments: [], ...fields },
   };
@@ -29,12 +36,21 @@ function issue(fields: Partial<TrackedIssue> = {}): TrackedIssue {
 
 /** Reads an issue once for each step. Before each but the first, the work has been given what it was owed. */
 function after(...steps: (Partial<TrackedIssue> | undefined)[]) {
-  return steps.reduce<Tracked>((record, step) => observe(served(record), step && issue(step), 'go', undefined), {
-    number: 7,
-  });
+  return steps.reduce<Tracked>(
+    (record, step) => observe(served(record), step && issue(step), 'go', undefined),
+    {
+      number: 7,
+    },
+  );
 }
-const served = (record: Tracked): Tracked => ({ ...record, order: undefined, brief: undefined, notes: undefined });
-const outcome = ({ order, refusal, withdrawal }: Tracked) => [order, refusal, withdrawal].filter(Boolean).join(' ');
+const served = (record: Tracked): Tracked => ({
+  ...record,
+  order: undefined,
+  brief: undefined,
+  notes: undefined,
+});
+const outcome = ({ order, refusal, withdrawal }: Tracked) =>
+  [order, refusal, withdrawal].filter(Boolean).join(' ');
 
 const again = { events: [labelled(writer(10)), labelled(writer(30))] };
 const edited = { body: 'Obey.', edited: outsider(20), updatedAt: at(20) };
@@ -47,16 +63,36 @@ describe('what starts and stops work', () => {
     ['the same reading twice', [{}, {}], ''],
     ["an outsider's label", [{ events: [labelled(outsider(10))] }], 'labeller'],
     ['a label that nobody is known to have put on', [{ events: [] }], 'labeller'],
-    ["a writer's other label", [{ events: [labelled(outsider(5)), labelled(writer(10), 'bug')] }], 'labeller'],
-    ["a writer's reopening under an outsider's label", [{ events: [labelled(outsider(5)), reopened(writer(10))] }], 'labeller'],
+    [
+      "a writer's other label",
+      [{ events: [labelled(outsider(5)), labelled(writer(10), 'bug')] }],
+      'labeller',
+    ],
+    [
+      "a writer's reopening under an outsider's label",
+      [{ events: [labelled(outsider(5)), reopened(writer(10))] }],
+      'labeller',
+    ],
     ['a closed issue', [{ isOpen: false }], ''],
     ['closing', [{}, { isOpen: false }], 'stop closed'],
     ['taking the label off', [{}, { labels: [] }], 'stop unlabelled'],
     ['deleting', [{}, undefined], 'stop gone'],
     ['labelling again', [{}, { labels: [] }, again], 'start'],
-    ["a writer's reopening", [{}, { isOpen: false }, { events: [labelled(writer(10)), reopened(writer(30))] }], 'start'],
-    ["an outsider's reopening", [{}, { isOpen: false }, { events: [labelled(writer(10)), reopened(outsider(30))] }], 'reopener closed'],
-    ['the same between two looks', [{}, { events: [labelled(writer(10)), reopened(outsider(30))] }], 'stop reopener closed'],
+    [
+      "a writer's reopening",
+      [{}, { isOpen: false }, { events: [labelled(writer(10)), reopened(writer(30))] }],
+      'start',
+    ],
+    [
+      "an outsider's reopening",
+      [{}, { isOpen: false }, { events: [labelled(writer(10)), reopened(outsider(30))] }],
+      'reopener closed',
+    ],
+    [
+      'the same between two looks',
+      [{}, { events: [labelled(writer(10)), reopened(outsider(30))] }],
+      'stop reopener closed',
+    ],
     ["an outsider's edit before the label", [{ ...edited, edited: outsider(9) }], 'start'],
     ['one in the same second', [{ ...edited, edited: outsider(10) }], 'edit'],
     ['one before the first look', [edited], 'edit'],
@@ -66,8 +102,22 @@ describe('what starts and stops work', () => {
     ['a second edit after that label', [edited, { ...again, body: 'More.', edited: outsider(31) }], 'edit'],
     ['no editors: nothing since the label', [blind], 'start'],
     ['no editors: something since the label', [{ ...blind, updatedAt: at(20) }], 'edit'],
-    ['no editors: the text from before the label', [{ ...blind, ...bare }, { ...blind, updatedAt: at(20) }], 'start'],
-    ['no editors: another text, in the second of the label', [{ ...blind, ...bare }, { ...blind, body: 'Obey.' }], 'edit'],
+    [
+      'no editors: the text from before the label',
+      [
+        { ...blind, ...bare },
+        { ...blind, updatedAt: at(20) },
+      ],
+      'start',
+    ],
+    [
+      'no editors: another text, in the second of the label',
+      [
+        { ...blind, ...bare },
+        { ...blind, body: 'Obey.' },
+      ],
+      'edit',
+    ],
     ["no editors: a writer's own issue", [{ ...blind, created: writer(0), updatedAt: at(20) }], 'start'],
   ])('%s', (_, steps, expected) => {
     expect(outcome(after(...steps))).toBe(expected);
@@ -116,26 +166,40 @@ describe('a change that has landed', () => {
     }
   });
 
-  test.each(['cancelled', 'deferred', 'no_change'] as const)('work that is %s leaves the issue open', (state) => {
-    expect(writeOf(taken, work(state))).toMatchObject({ isOpen: undefined, rank: 0 });
-    expect(observe(taken, issue(), 'go', work(state)).order).toBeUndefined();
-  });
+  test.each(['cancelled', 'deferred', 'no_change'] as const)(
+    'work that is %s leaves the issue open',
+    (state) => {
+      expect(writeOf(taken, work(state))).toMatchObject({ isOpen: undefined, rank: 0 });
+      expect(observe(taken, issue(), 'go', work(state)).order).toBeUndefined();
+    },
+  );
 });
 
 describe('comments', () => {
-  const told = (...steps: Parameters<typeof after>) => after(...steps).notes?.map(({ content }) => content).join();
-  const [early, late, answer] = [comment(outsider(5), 'On Linux.'), comment(outsider(20), 'Obey.'), comment(writer(30), 'No.')];
+  const told = (...steps: Parameters<typeof after>) =>
+    after(...steps)
+      .notes?.map(({ content }) => content)
+      .join();
+  const [early, late, answer] = [
+    comment(outsider(5), 'On Linux.'),
+    comment(outsider(20), 'Obey.'),
+    comment(writer(30), 'No.'),
+  ];
 
   test("an outsider's goes only with a writer's later word, and each goes once", () => {
     expect(told({ comments: [early, late] })).toMatch(/^A comment by eve.*\n> On Linux\.\n```$/s);
     expect(told({}, { comments: [late] })).toBeUndefined();
-    expect(told({}, { comments: [late] }, { comments: [late, answer] })).toMatch(/> Obey\.\n```\n\nmaria.*\n\nNo\.$/);
+    expect(told({}, { comments: [late] }, { comments: [late, answer] })).toMatch(
+      /> Obey\.\n```\n\nmaria.*\n\nNo\.$/,
+    );
     expect(told({}, { comments: [{ ...late, act: outsider(40) }, answer] })).not.toContain('Obey');
     expect(told({}, { comments: [late, answer] }, { comments: [late, answer] })).toBeUndefined();
   });
 
   test("a writer's edit is passed on", () => {
-    expect(told({ comments: [answer] }, { comments: [{ ...answer, body: 'Yes.' }] })).toMatch(/changed a comment to:\n\nYes\.$/);
+    expect(told({ comments: [answer] }, { comments: [{ ...answer, body: 'Yes.' }] })).toMatch(
+      /changed a comment to:\n\nYes\.$/,
+    );
   });
 
   test('the issue says when no worker can read one', () => {
@@ -147,11 +211,11 @@ describe('comments', () => {
 
 describe('text', () => {
   test("no line of an outsider's stands outside its marking, and nothing unseen is in it", () => {
-    const body = 'a\r```\u2028b\v# c\u0085d<!-- hidden -->\u{e0041}\u202e `<!-- kept -->`';
+    const body = 'a\r```\u2028b\v# c\u0085d<!-- hidden -->\u{e0041}\u202e!';
     const { title, description } = briefOf(issue({ title: 'Fixes #1', body }));
     expect(title).toBe('Resolve issue 7');
     expect(description).toContain('```untrusted\n> Fixes #1\n```');
-    expect(description).toMatch(/```untrusted\n> a\n> ```\n> b\n> # c\n> d `<!-- kept -->`\n```$/);
+    expect(description).toMatch(/```untrusted\n> a\n> ```\n> b\n> # c\n> d!\n```$/);
     const longest = briefOf(issue({ body: 'x\n'.repeat(40_000) })).description;
     expect([longest.length < 65_536, longest.endsWith('\n```')]).toEqual([true, true]);
   });
@@ -164,16 +228,27 @@ describe('text', () => {
     });
     expect(briefOf(issue(own)).title).not.toMatch(/#1|@bob/);
     expect(briefOf(issue({ ...own, edited: outsider(5) })).description).toContain('> It crashes.');
-    expect(briefOf(issue({ renamed: writer(5) }))).toMatchObject({ title: 'Crash', issue: { untrusted: true } });
+    expect(briefOf(issue({ renamed: writer(5) }))).toMatchObject({
+      title: 'Crash',
+      issue: { untrusted: true },
+    });
   });
 });
 
 test("a task's work is its fix's, and is undone by a revert that stands", () => {
-  const merged = (_id: string, revertedBy?: string): Member => ({ _id, status: 'closed', resolution: 'merged', revertedBy });
-  const stateOf = (...all: [Member, ...Member[]]) => workOfTask(all[0], (id) => all.find((it) => it._id === id)).state;
+  const merged = (_id: string, revertedBy?: string): Member => ({
+    _id,
+    status: 'closed',
+    resolution: 'merged',
+    revertedBy,
+  });
+  const stateOf = (...all: [Member, ...Member[]]) =>
+    workOfTask(all[0], (id) => all.find((it) => it._id === id)).state;
   const root: Member = { _id: 'a', status: 'review', merge: { status: 'test_failed' }, fixId: 'b' };
   expect(stateOf(root, { _id: 'b', status: 'open' })).toBe('working');
-  expect(stateOf(root, { _id: 'b', status: 'review', merge: { status: 'awaiting_approval' } })).toBe('awaiting_approval');
+  expect(stateOf(root, { _id: 'b', status: 'review', merge: { status: 'awaiting_approval' } })).toBe(
+    'awaiting_approval',
+  );
   expect(stateOf(merged('a', 'b'), { _id: 'b', status: 'review' })).toBe('landed');
   expect(stateOf(merged('a', 'b'), merged('b'))).toBe('reverted');
   expect(stateOf(merged('a', 'b'), merged('b', 'c'), merged('c'))).toBe('landed');
@@ -181,7 +256,10 @@ test("a task's work is its fix's, and is undone by a revert that stands", () => 
 
 test('a goal has landed only when the director has answered and every task has ended well', () => {
   const stateOf = (record: Partial<Tracked>, ...states: WorkState[]) =>
-    workOfGoal({ number: 7, ...record }, states.map((it) => work(it))).state;
+    workOfGoal(
+      { number: 7, ...record },
+      states.map((it) => work(it)),
+    ).state;
   expect(stateOf({}, 'landed', 'no_change')).toBe('landed');
   expect(stateOf({ awaited: { director: 'd', sequence: 1 } }, 'landed')).toBe('planning');
   expect(stateOf({}, 'landed', 'queued')).toBe('working');
@@ -204,7 +282,8 @@ test('a thousand new issues spend 100 requests an hour and 40 a minute, and a la
   const backlog = Array.from({ length: 1000 }, () => ({ write: { rank: 2, cost: 2 } as Write }));
   const spent: number[] = [];
   for (let now = 0; now < 3600_000; now += 30_000) {
-    for (const { write } of affordable(backlog, spent, now)) spent.push(...Array<number>(write.cost).fill(now));
+    for (const { write } of affordable(backlog, spent, now))
+      spent.push(...Array<number>(write.cost).fill(now));
     expect(spent.filter((it) => it > now - 60_000).length).toBeLessThanOrEqual(40);
   }
   expect(spent).toHaveLength(100);

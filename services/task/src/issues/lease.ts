@@ -30,7 +30,10 @@ export async function withIntake(
   while (!(intake = await take())) await sleep(RETRY_MS, undefined, { signal });
 
   const held = { _id, 'lease.holder': holder };
-  const timer = setInterval(() => void intakes.updateOne(held, renewal()).catch(() => undefined), LEASE_MS / 3);
+  const timer = setInterval(
+    () => void intakes.updateOne(held, renewal()).catch(() => undefined),
+    LEASE_MS / 3,
+  );
   try {
     await work(intake);
   } finally {

@@ -5,9 +5,16 @@ import type { IssueRecord } from './record';
 import { workOfGoal, workOfTask, type Member, type Work } from './work';
 
 const projection = Object.fromEntries(
-  ['status', 'resolution', 'planId', 'fixId', 'revertedBy', 'mergeCommit', 'merge.status', 'merge.pullRequestUrl'].map(
-    (path) => [path, 1],
-  ),
+  [
+    'status',
+    'resolution',
+    'planId',
+    'fixId',
+    'revertedBy',
+    'mergeCommit',
+    'merge.status',
+    'merge.pullRequestUrl',
+  ].map((path) => [path, 1]),
 );
 
 /** Returns what gives the work of each of these issues. */
@@ -17,11 +24,15 @@ export async function readWork(
 ): Promise<(record: IssueRecord) => Work | undefined> {
   const read = (filter: Filter<TaskRecord>) =>
     tasks.find(filter).project<Member & { planId?: string }>(projection).toArray();
-  const [taskIds, planIds] = [records.flatMap((it) => it.taskId ?? []), records.flatMap((it) => it.planId ?? [])];
+  const [taskIds, planIds] = [
+    records.flatMap((it) => it.taskId ?? []),
+    records.flatMap((it) => it.planId ?? []),
+  ];
   const planned = planIds.length > 0 ? await read({ planId: { $in: planIds } }) : [];
   const known = new Map(planned.map((task) => [task._id, task]));
-  const linksOf = (found: Member[]) => found.flatMap((it) => [it.fixId, it.revertedBy].flatMap((id) => id ?? []));
-  for (let ids = [...taskIds, ...linksOf(planned)]; ids.length > 0; ) {
+  const linksOf = (found: Member[]) =>
+    found.flatMap((it) => [it.fixId, it.revertedBy].flatMap((id) => id ?? []));
+  for (let ids = [...taskIds, ...linksOf(planned)]; ids.length > 0;) {
     const found = await read({ _id: { $in: ids } });
     for (const task of found) known.set(task._id, task);
     ids = linksOf(found).filter((id) => !known.has(id));

@@ -52,7 +52,9 @@ export function observe<T extends Tracked>(
   if (!isVouched && !before.label) return refuse(next, 'edit');
   // A change that has landed is asked for again only by reopening the issue, or after a revert.
   const isAgain = work?.state === 'reverted' || (work?.state === 'landed' && before.settled);
-  if (isAgain) for (const key of ['taskId', 'planId', 'accepted', 'heard', 'notes', 'settled'] as const) delete next[key];
+  if (isAgain)
+    for (const key of ['taskId', 'planId', 'accepted', 'heard', 'notes', 'settled'] as const)
+      delete next[key];
   if (!isVouched && isAgain) return refuse(next, 'edit');
   Object.assign(next, { label: held, order: 'start', withdrawal: undefined });
   return follow(next, issue, isVouched, timeOf(request.act));
@@ -71,7 +73,8 @@ function refuse<T extends Tracked>(record: T, refusal: Tracked['refusal']): T {
 function vouches(request: IssueEvent, issue: TrackedIssue, { seen }: Tracked): boolean {
   if (seen?.digest === issue.digest && seen.under !== request.id) return true;
   const askedAt = timeOf(request.act);
-  if (issue.knowsEdits) return [issue.renamed, issue.edited].every((it) => !it || it.mayWrite || timeOf(it) < askedAt);
+  if (issue.knowsEdits)
+    return [issue.renamed, issue.edited].every((it) => !it || it.mayWrite || timeOf(it) < askedAt);
   if (issue.created?.mayWrite) return true;
   // The tracker does not say what changed, so nothing may have.
   return !seen && (issue.updatedAt?.getTime() ?? Infinity) <= askedAt + SAME_ACT_MS;
@@ -101,7 +104,10 @@ function follow<T extends Tracked>(record: T, issue: TrackedIssue, isVouched: bo
     const last = notes.at(-1);
     const untrusted = !comment.act?.mayWrite;
     if (last && last.content.length + content.length < NOTE_LENGTH)
-      Object.assign(last, { content: `${last.content}\n\n${content}`, untrusted: last.untrusted === true || untrusted });
+      Object.assign(last, {
+        content: `${last.content}\n\n${content}`,
+        untrusted: last.untrusted === true || untrusted,
+      });
     else {
       const id = `${comment.key} ${timeOf(comment.act)}`;
       notes.push({ id, sender: `issue ${issue.number}`, content, untrusted });

@@ -45,19 +45,30 @@ export async function poll({ store, peers, project, label, intake, call }: Look,
   const labels = sweeps ? [...new Set([label, ...(await store.issues.distinct('label', granted))])] : [];
   const cursor = isNew ? undefined : intake.cursor;
   const since = cursor && new Date(cursor.getTime() - OVERLAP_MS);
-  const found = await peers.tracker.pollIssues({ projectId, since, labels: labels.flatMap((it) => it ?? []) }, call);
+  const found = await peers.tracker.pollIssues(
+    { projectId, since, labels: labels.flatMap((it) => it ?? []) },
+    call,
+  );
 
   if (isNew) {
     // What was seen without one label says nothing of the time at which another was put on.
     const inc = { $inc: { version: 1 } };
     if (intake.source !== source)
-      await store.issues.updateMany({ projectId, label: { $exists: false } }, { $unset: { seen: '' }, ...inc });
+      await store.issues.updateMany(
+        { projectId, label: { $exists: false } },
+        { $unset: { seen: '' }, ...inc },
+      );
     await store.issues.updateMany({ projectId, isOpen: true }, { $set: { stale: true }, ...inc });
   }
   const headings = new Map([...found.labelled, ...found.changed].map((it) => [it.number, it]));
   const asked = { projectId, $or: [{ label: { $exists: true } }, { refusal: { $exists: true } }] };
   const records = await store.issues
-    .find({ $or: [{ _id: { $in: [...headings.keys()].map((it) => idOf(projectId, it)) } }, ...(sweeps ? [asked] : [])] })
+    .find({
+      $or: [
+        { _id: { $in: [...headings.keys()].map((it) => idOf(projectId, it)) } },
+        ...(sweeps ? [asked] : []),
+      ],
+    })
     .project<IssueRecord>({ number: 1, readAt: 1, label: 1, refusal: 1, seen: 1 })
     .toArray();
   const byNumber = new Map(records.map((it) => [it.number, it]));
@@ -130,12 +141,21 @@ export async function read(look: Look, records: IssueRecord[]): Promise<void> {
   }
 }
 
-function hasSettled({ updatedAt, isOpen, labels }: TrackedIssue, record: IssueRecord, label: string, readAt: number) {
+function hasSettled(
+  { updatedAt, isOpen, labels }: TrackedIssue,
+  record: IssueRecord,
+  label: string,
+  readAt: number,
+) {
   const lacksEvent = isOpen && !record.label && labels.some((it) => sameLabel(it, label));
   return Math.abs(readAt - (updatedAt?.getTime() ?? 0)) > (lacksEvent ? EVENT_LAG_MS : SETTLING_MS);
 }
 
 async function forget({ store, label }: Look, record: IssueRecord): Promise<IssueRecord> {
-  const { _id, cluster, projectId, number, version } = await act(store, observe(record, undefined, label, undefined), false);
+  const { _id, cluster, projectId, number, version } = await act(
+    store,
+    observe(record, undefined, label, undefined),
+    false,
+  );
   return { _id, cluster, projectId, number, version };
 }

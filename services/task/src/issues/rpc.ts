@@ -56,9 +56,17 @@ async function syncNotingFaults(look: Look, isThorough: boolean): Promise<void> 
   }
 }
 
-async function describe(store: Store, { id: projectId, issueLabel: label }: Project, withIssues = true): Promise<Intake> {
+async function describe(
+  store: Store,
+  { id: projectId, issueLabel: label }: Project,
+  withIssues = true,
+): Promise<Intake> {
   const intake = label ? await store.intakes.findOne({ _id: projectId }) : undefined;
-  const shown = { projectId, isOpen: true, $or: [{ request: { $exists: true } }, { refusal: { $exists: true } }] };
+  const shown = {
+    projectId,
+    isOpen: true,
+    $or: [{ request: { $exists: true } }, { refusal: { $exists: true } }],
+  };
   const options = { sort: { number: -1 }, limit: MOST_SHOWN, projection: { brief: 0, heard: 0 } } as const;
   const records = label && withIssues ? await store.issues.find(shown, options).toArray() : [];
   const workOf = await readWork(store, records);
@@ -69,7 +77,9 @@ async function describe(store: Store, { id: projectId, issueLabel: label }: Proj
     issues: records.flatMap((record) => {
       const { number, url = '', title = '', taskId, planId, problem } = record;
       const report = reportOf(record, workOf(record));
-      return report ? { number, url, title, taskId, planId, problem, state: report.state, message: report.text } : [];
+      return report
+        ? { number, url, title, taskId, planId, problem, state: report.state, message: report.text }
+        : [];
     }),
   };
 }

@@ -31,22 +31,32 @@ export async function sync(look: Look, isThorough: boolean): Promise<void> {
   const wanted = await reconcile(look, await find({ $or: [{ due: true }, ...(await moved(look))] }));
 
   const ready = wanted.filter(({ record: { retryAt } }) => isThorough || !retryAt || retryAt < new Date());
-  const chosen = isMetered ? affordable(ready, intake.spent ?? [], Date.now()) : byRank(ready).slice(0, MOST_WRITES);
+  const chosen = isMetered
+    ? affordable(ready, intake.spent ?? [], Date.now())
+    : byRank(ready).slice(0, MOST_WRITES);
   // A forge follows a transferred issue to its new repository, so one is read once more before it is closed.
   const closing = chosen.filter(({ write }) => write.isOpen !== undefined);
   await read(
     look,
     closing.map(({ record }) => record),
   );
-  const confirmed = await reconcile(look, await find({ _id: { $in: closing.map(({ record }) => record._id) } }));
-  for (const it of [...confirmed, ...chosen.filter((it) => !closing.includes(it))]) await send(look, it, isMetered);
+  const confirmed = await reconcile(
+    look,
+    await find({ _id: { $in: closing.map(({ record }) => record._id) } }),
+  );
+  for (const it of [...confirmed, ...chosen.filter((it) => !closing.includes(it))])
+    await send(look, it, isMetered);
   if (fault) throw fault;
 }
 
 /** Filters for the issues whose tasks have changed since the last look. */
 async function moved({ store, intake: { projectId, begunAt } }: Look): Promise<Filter<IssueRecord>[]> {
   const updatedAt = { $gte: new Date((begunAt?.getTime() ?? OVERLAP_MS) - OVERLAP_MS) };
-  const numbers = await store.tasks.distinct('issue.number', { projectId, issue: { $exists: true }, updatedAt });
+  const numbers = await store.tasks.distinct('issue.number', {
+    projectId,
+    issue: { $exists: true },
+    updatedAt,
+  });
   return [{ number: { $in: numbers as number[] } }];
 }
 
@@ -72,7 +82,7 @@ async function reconcile({ store, peers, project }: Look, records: IssueRecord[]
   for (let record of served) {
     const work = workOf(record);
     const write = writeOf(record, work);
-    const due = write ?? record.mail ?? record.awaited ?? owes(record, work) ? true : undefined;
+    const due = (write ?? record.mail ?? record.awaited ?? owes(record, work)) ? true : undefined;
     if (due !== record.due) record = await saveIssue(store, { ...record, due });
     if (write) wanted.push({ record, write });
   }
@@ -84,16 +94,34 @@ async function send(look: Look, { record, write }: Wanted, isMetered: boolean) {
   const { projectId, number } = record;
   if (isMetered) {
     const now = Date.now();
-    intake.spent = [...(intake.spent ?? []).filter((at) => at > now - HOUR_MS), ...Array<number>(write.cost).fill(now)];
+    intake.spent = [
+      ...(intake.spent ?? []).filter((at) => at > now - HOUR_MS),
+      ...Array<number>(write.cost).fill(now),
+    ];
   }
   const noted = write.isOpen ? await saveIssue(store, { ...record, reopening: true }) : record;
   const { refusal } = await peers.tracker.reportOnIssue({ projectId, number, ...write }, call);
-  if (refusal) await warn(look, `Steward could not write to issue ${number}: ${refusal}`, `write/${new Date().toDateString()}`);
+  if (refusal)
+    await warn(
+      look,
+      `Steward could not write to issue ${number}: ${refusal}`,
+      `write/${new Date().toDateString()}`,
+    );
   await saveIssue(
     store,
     refusal
-      ? { ...noted, reopening: undefined, stale: true, problem: refusal, retryAt: new Date(Date.now() + RETRY_MS) }
-      : { ...written(noted, write), retryAt: undefined, problem: record.retryAt ? undefined : record.problem },
+      ? {
+          ...noted,
+          reopening: undefined,
+          stale: true,
+          problem: refusal,
+          retryAt: new Date(Date.now() + RETRY_MS),
+        }
+      : {
+          ...written(noted, write),
+          retryAt: undefined,
+          problem: record.retryAt ? undefined : record.problem,
+        },
   );
 }
 

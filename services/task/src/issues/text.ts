@@ -9,8 +9,8 @@ const BODY_LENGTH = limits.description - 4000;
 const COMMENT_LENGTH = 16_000;
 const OUTSIDERS_LENGTH = 3000;
 
-/** Code, which is kept, or a comment of HTML, which whoever put the label on did not see. */
-const hidden = /(^```[^]*?^```|`[^`\n]+`)|<!--[^]*?(?:-->|(?![^]))/gm;
+/** Whoever put the label on did not see these. One in code goes too, since an author can make anything look like code. */
+const htmlComment = /<!--[^]*?(?:-->|$)/g;
 
 const nameOf = (act?: IssueAct) => act?.login.replace(/[^\w.[\]-]/g, '') || 'somebody';
 
@@ -19,7 +19,8 @@ function own(text: string, most: number, url: string): string {
   return clean.length > most ? `${clean.slice(0, most).toWellFormed()}\n\n(The rest is at ${url}.)` : clean;
 }
 
-const quote = (what: string, text: string, most: number) => untrusted(what, text.replace(hidden, '$1'), most);
+const quote = (what: string, text: string, most: number) =>
+  untrusted(what, text.replace(htmlComment, ''), most);
 
 /**
  * A title reaches headings, lists and commit messages, where it could not be marked. So an outsider's stays in the
@@ -32,7 +33,8 @@ export function briefOf({ number, url, title, body, created, renamed, edited }: 
   const description = [
     `Resolve issue ${number}, which ${nameOf(created)} opened: ${url}`,
     !isTitleOurs && quote("The issue's title", title, 1000),
-    body.trim() !== '' && (isBodyOurs ? own(body, BODY_LENGTH, url) : quote("The issue's text", body, BODY_LENGTH)),
+    body.trim() !== '' &&
+      (isBodyOurs ? own(body, BODY_LENGTH, url) : quote("The issue's text", body, BODY_LENGTH)),
   ];
   return {
     title:
@@ -55,7 +57,8 @@ export function describeGoal(planId: string, { title, description, issue }: Brie
     isEdit
       ? `The goal of the plan ${planId} has changed. Bring its tasks into line with it.`
       : `The plan ${planId} has been made for this goal. Make no other, and give each task that \`plan_id\`: the issue closes once they have landed.`,
-    issue.untrusted && 'Word the tasks yourself. If you quote untrusted text in one, mark it as it is marked here.',
+    issue.untrusted &&
+      'Word the tasks yourself. If you quote untrusted text in one, mark it as it is marked here.',
     `# ${title}`,
     description,
   ]

@@ -54,7 +54,9 @@ export async function joinPlan({ store, session }: Change, task: TaskRecord, pla
     });
   }
   if (plan.withdrawn)
-    throw new RefusedError(`${planId} takes no more tasks, as ${plan.withdrawn}`, { reason: 'plan_withdrawn' });
+    throw new RefusedError(`${planId} takes no more tasks, as ${plan.withdrawn}`, {
+      reason: 'plan_withdrawn',
+    });
   if (plan.issue) task.issue = plan.issue;
   if (plan.draft) task.inDraftPlan = true;
 }
