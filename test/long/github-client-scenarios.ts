@@ -150,7 +150,7 @@ export function githubScenarios(stack: Stack, github: Awaited<ReturnType<typeof 
 
     expect(
       [await rerun('ci'), await rerun('ci'), await rerun('ci'), await rerun('lint', 'other')].join(' '),
-    ).toBe('true,true true,true false,false false,false');
+    ).toBe('pending,pending pending,pending needs_person,needs_person cancelled,cancelled');
     expect(repo.attemptsOn(head)).toBe(3);
   });
 }

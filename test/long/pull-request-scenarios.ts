@@ -242,6 +242,27 @@ export function pullRequestScenarios(stack: Stack, forge: TestForge) {
     expect(await project.states()).toEqual(['merged']);
   });
 
+  test('a check that is cancelled blames nobody, and runs again twice before a person is asked', async () => {
+    const project = await create({ checks });
+    const [task] = await project.submitAll('a');
+    const seen = new Set<string>();
+
+    const pull = await until('a person is asked', async () => {
+      const [now] = await project.repo.pulls();
+      const run = now && `${now.head} ${project.repo.attemptsOn?.(now.head) ?? 1}`;
+      if (run && !seen.has(run) && seen.add(run)) await project.repo.report(now.head, 'ci/test', 'cancelled');
+      return (
+        (await project.steward.getQueue()).pullRequests[0]?.waitsFor.includes('somebody must start') && now
+      );
+    });
+    expect(seen.size).toBe(3);
+    await project.repo.report(pull.head, 'ci/test', true);
+
+    await project.waitFor(task!, { resolution: 'merged' });
+    expect(await project.fixesOf(task!)).toEqual([]);
+    expect(await project.states()).toEqual(['merged']);
+  });
+
   test('a check that fails on the target too blames nobody, and a repair lands', async () => {
     const project = await create({ checks });
     await project.repo.report(await project.pushToTarget({ bad: 'bad' }), 'ci/test', false);

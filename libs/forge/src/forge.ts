@@ -106,8 +106,8 @@ export interface Forge {
   close(number: number, comment: string): Promise<void>;
   /** The newest result under each name. */
   checks(commit: string): Promise<Check[]>;
-  /** Asks for a cancelled check to be run again on its commit. False if the forge cannot, or has done so twice. */
-  rerun(check: Check): Promise<boolean>;
+  /** Asks for a cancelled check to be run again on its commit, twice at most, and returns its state after that. */
+  rerun(check: Check): Promise<'pending' | 'cancelled' | 'needs_person'>;
   /** Oldest first. */
   reviews(number: number): Promise<Review[]>;
   comments(number: number, reviewId: number): Promise<ReviewComment[]>;

@@ -92,7 +92,7 @@ export function gitea(api: Api): Forge {
       return statuses.filter((it) => it.context !== OWN_STATUS).map((it) => fromStatus(it, it.status));
     },
 
-    rerun: () => Promise.resolve(false),
+    rerun: () => Promise.resolve('cancelled'),
 
     async reviews(number) {
       const reviews = await api.list<RawReview>(`GET ${PULL}/reviews`, { number });

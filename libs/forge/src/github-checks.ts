@@ -22,22 +22,24 @@ const states: Record<string, Check['state']> = {
   cancelled: 'cancelled',
   stale: 'cancelled',
 };
+/** A job that hangs is cancelled at its time limit, each time. */
 const MOST_ATTEMPTS = 3;
+
+type Rerun = Awaited<ReturnType<Forge['rerun']>>;
 
 export function githubChecks(api: Api): Pick<Forge, 'checks' | 'rerun'> {
   /** By job. A job that is run again gets another id. */
-  const asked = new LRUCache<number, boolean>({ max: 1000, ttl: 600_000 });
+  const asked = new LRUCache<number, Rerun>({ max: 1000, ttl: 600_000 });
 
-  async function rerunJob(id: number): Promise<boolean> {
+  async function rerunJob(id: number): Promise<Rerun | 'busy'> {
     const job = await api.call<{ run_id: number }>(`GET ${REPO}/actions/jobs/{id}`, { id });
     const route = `${REPO}/actions/runs/{id}`;
     const run = await api.call<{ status: string; run_attempt?: number }>(`GET ${route}`, { id: job.run_id });
     // It is running again, or has other jobs to finish first.
-    if (run.status !== 'completed') return true;
-    if ((run.run_attempt ?? 1) >= MOST_ATTEMPTS) return false;
+    if (run.status !== 'completed') return 'busy';
+    if ((run.run_attempt ?? 1) >= MOST_ATTEMPTS) return 'needs_person';
     await api.call(`POST ${route}/rerun-failed-jobs`, { id: job.run_id });
-    asked.set(id, true);
-    return true;
+    return 'pending';
   }
 
   return {
@@ -60,12 +62,11 @@ export function githubChecks(api: Api): Pick<Forge, 'checks' | 'rerun'> {
 
     // Only the App that made any other check can ask for it again.
     async rerun({ job }) {
-      if (job === undefined) return false;
-      const known = asked.get(job);
-      if (known !== undefined) return known;
-      const isRunning = (await rerunJob(job).catch(unless(403, 404))) ?? false;
-      if (!isRunning) asked.set(job, false);
-      return isRunning;
+      if (job === undefined) return 'cancelled';
+      const state = asked.get(job) ?? (await rerunJob(job).catch(unless(403, 404))) ?? 'cancelled';
+      if (state === 'busy') return 'pending';
+      if (!asked.has(job)) asked.set(job, state);
+      return state;
     },
   };
 }

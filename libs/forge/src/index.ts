@@ -1,4 +1,5 @@
 export { locate } from './address';
+export { rerunCancelled } from './cancelled';
 export { connectForge } from './connect';
 export { isMarked } from './conversation';
 export {

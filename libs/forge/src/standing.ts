@@ -61,13 +61,16 @@ export function waitOf(
   const names = unpassedOf(rules, checks);
   const approvals = rules.approvals - standing(reviews, 'approved').length;
   const listed = `${names.slice(0, 5).join(', ')}${names.length > 5 ? ` and ${names.length - 5} more` : ''}`;
+  const isStalled = requiredOf(rules, checks).some(({ state }) =>
+    ['needs_person', 'cancelled'].includes(state),
+  );
   const known = [
-    names.length > 0 && `the ${names.length === 1 ? 'check' : 'checks'} ${listed}`,
+    names.length > 0 &&
+      `the ${names.length === 1 ? 'check' : 'checks'} ${listed}${isStalled ? ', which somebody must start' : ''}`,
     approvals > 0 && (approvals === 1 ? 'an approving review' : `${approvals} approving reviews`),
   ].filter(Boolean);
   // Nobody is asked to review what may yet fail.
-  const needsPerson =
-    names.length === 0 || requiredOf(rules, checks).some(({ state }) => state === 'needs_person');
+  const needsPerson = names.length === 0 || isStalled;
   if (known.length > 0) return { what: known.join(' and '), needsPerson };
 
   switch (pull.mergeability) {

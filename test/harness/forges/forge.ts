@@ -34,6 +34,8 @@ export interface ForgeRepository {
   /** Oldest first. */
   pulls(): Promise<Pull[]>;
   report(commit: string, check: string, passed: boolean | 'skipped' | 'cancelled'): Promise<unknown>;
+  /** How often a commit's checks have been started, on a forge that can run them again. */
+  attemptsOn?(commit: string): number | undefined;
   approve(pull: Pull): Promise<unknown>;
   requestChanges(pull: Pull, body: string, comments?: { path: string; body: string }[]): Promise<unknown>;
   merge(pull: Pull): Promise<unknown>;

@@ -1,8 +1,10 @@
 import { present } from '@steward/api';
 import type { Proposal } from '@steward/api/internal/git/v1/forge';
 import {
+  cancelledOf,
   failedOf,
   ForgeError,
+  rerunCancelled,
   settleSkipped,
   unpassedOf,
   waitOf,
@@ -17,7 +19,7 @@ import { clear, HOLDS_SECRET } from '../scan/clear';
 import { mergedAs, movedTo, neverTested } from './merged';
 import type { Offer, Standing } from './offer';
 import { publish } from './publish';
-import { checksFailed, changesRequested } from './verdicts';
+import { checksCancelled, checksFailed, changesRequested } from './verdicts';
 import { pullRequestWording, readContents, squashWording } from './wording';
 
 const waiting = (detail: string, needsPerson = false): Standing => ({
@@ -85,7 +87,10 @@ export async function followPullRequest(
 
   if (offer.needsChecks && rules.checks.length === 0)
     return about(waiting(`${target} to require a check, since the forge's checks are the only gate`, true));
-  const wait = waitOf(pull, rules, checks, reviews);
+  const running = await rerunCancelled(forge, rules, checks);
+  const again = await checksCancelled(origin, offer, cancelledOf(rules, running));
+  if (again) return about(again);
+  const wait = waitOf(pull, rules, running, reviews);
   if (wait) return about(waiting(wait.what, wait.needsPerson));
   return about(offer.merge ? await merge(origin, forge, offer, pull, onlySquashes) : { outcome: 'ready' });
 }

@@ -1,4 +1,5 @@
 import { requestsForChanges, type failedOf, type Forge, type PullRequest, type Review } from '@steward/forge';
+import { resolve } from '../mirror/refs';
 import type { Origin } from '../origin/origin';
 import type { Offer, Standing } from './offer';
 
@@ -6,6 +7,7 @@ type Checks = ReturnType<typeof failedOf>;
 
 const REPORT_LENGTH = 20_000;
 const MOST_REVIEWS = 30;
+const MOST_COMMITS_OF_A_TREE = 3;
 
 /** Gitea Actions name a check after the event that started it. */
 const jobOf = (name: string) => name.replace(/ \((pull_request|push)\)$/, '');
@@ -26,6 +28,22 @@ export function checksFailed(target: string, failed: Checks, onTarget: Checks): 
       .join('\n\n')
       .slice(0, REPORT_LENGTH),
   };
+}
+
+/** Whether another commit of a tree is worth making, after these have been offered. */
+export async function mayOfferAgain({ mirror }: Origin, offered: string[]): Promise<boolean> {
+  const trees = await resolve(
+    mirror,
+    offered.slice(-MOST_COMMITS_OF_A_TREE).map((commit) => `${commit}^{tree}`),
+  );
+  return trees.length < MOST_COMMITS_OF_A_TREE || new Set(trees).size > 1;
+}
+
+/** For checks that the forge cannot run again on the same commit. */
+export async function checksCancelled(origin: Origin, { proposal }: Offer, cancelled: Checks) {
+  if (cancelled.length === 0 || !(await mayOfferAgain(origin, proposal.tips))) return undefined;
+  const names = cancelled.map(({ name }) => name).join(', ');
+  return { outcome: 'check_cancelled', detail: `the required check ${names} was cancelled` };
 }
 
 /** A review is about the changes that it names or whose files it comments on, or else about all. */

@@ -31,6 +31,13 @@ const endings = {
   target_red: targetRed,
   changes_requested: changesRequested,
 
+  async check_cancelled({ change, queue, standing }: Ending) {
+    for (const merge of await callOff(change, queue)) {
+      merge.detail = `${standing.detail}, and is being run again`;
+      renew(merge);
+    }
+  },
+
   target_moved: ({ change, queue }: Ending) => callOff(change, queue),
 
   taken_over: ({ change, queue, standing }: Ending) =>
