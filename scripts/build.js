@@ -170,7 +170,7 @@ run('buf', ['generate']);
 await Promise.all([
   bundlePrograms(),
   bundleCli('cli-program', 'libs/cli/src/main.ts', ['markdown-it']),
-  bundleCli('scan-program', 'libs/cli/src/scans/main.ts', ['jsonc-parser', 'markdownlint/*']),
+  bundleCli('scan-program', 'libs/cli/src/scans/main.ts', ['jsonc-parser', 'markdownlint/*', 'oxc-*']),
   bundleCli('cleanup-program', 'libs/cli/src/cleanup/main.ts', ['jsonc-parser', 'oxc-*']),
   bundleSdkTypes(),
   bundleWorkflows(),

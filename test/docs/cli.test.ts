@@ -11,7 +11,7 @@ test('a scan prints text, JSON or SARIF with no stack, and exits with 1 until it
   expect(await cli(folder, 'docs', 'scan')).toEqual({
     status: 1,
     stdout:
-      'my docs/a.md:2: broken-link: B.md does not exist: it is spelled my docs/b.md.\n1 finding in 2 pages. --fix can repair 1.\n',
+      'my docs/a.md:2: broken-link: B.md does not exist: it is spelled my docs/b.md.\n1 finding in 2 pages. --fix can repair 1. Links: 0 sound, 1 broken, 0 unchecked.\n',
     stderr: '',
   });
   expect(JSON.parse((await cli(folder, '--json', 'docs', 'scan', 'my docs')).stdout).findings).toEqual([

@@ -33,7 +33,7 @@ test('moves and renamed headings are followed through history, in every kind of 
   const { fixed, findings } = await folder.scan({ fix: true });
 
   expect(findings).toEqual([]);
-  expect(fixed).toHaveLength(9);
+  expect(fixed).toHaveLength(8);
   expect(folder.read('README.md')).toBe(page('docs/the%20guide%20%28new%29.md', 'installing', 'assets'));
   expect(await folder.scan({ fix: true })).toMatchObject({ fixed: [], findings: [] });
 });

@@ -35,7 +35,7 @@ test('MkDocs', async () => {
 test('Docusaurus', async () => {
   const files = {
     'web/docusaurus.config.ts':
-      "export default { baseUrl: '/tool/', presets: [['classic', { docs: { routeBasePath: 'manual' }, blog: { path: 'blog' } }]], redirects: [{ from: '/manual/old' }] }",
+      "export default { baseUrl: '/tool/', presets: [['classic', { docs: { routeBasePath: 'manual' }, blog: { path: 'blog' } }]], plugins: [['client-redirects', { redirects: [{ from: '/manual/old' }] }]] }",
     'web/static/img/a.png': '',
     'web/src/pages/about.tsx': '',
     'web/docs/01-start/index.md': '',
@@ -100,26 +100,17 @@ test('docsify', async () => {
   ]);
 });
 
-test('under a generator that is not known, only what is certain is reported', async () => {
-  const files = {
-    'content/api/run.md': '---\ntitle: Run\n---\n## node:http',
-    'content/page.md':
-      '---\ntitle: Page\n---\n[a](/api/run#node-http) [a](/made/by/a/plugin) [a](api/run.html)\n[a](/api/run#gone) [a](gone.md)',
-  };
-
-  expect(await linkFindings(files)).toEqual([
-    'content/page.md:5 broken-anchor /api/run#gone',
-    'content/page.md:5 broken-link gone.md',
-  ]);
-});
-
 test.each([
   ['docs/.vitepress/config.js', '/old', '/new/place'],
   ['docs/.vitepress/config.js', './old.html', './new/place.html'],
   ['mkdocs.yml', '../old/', '../new/place/'],
   ['docusaurus.config.js', '/docs/old', '/docs/new/place'],
 ])('under %s, %s is repaired in its own style', async (config, link, repaired) => {
-  const folder = folderOf({ [config]: '', 'docs/old.md': '# Old', 'docs/page.md': `[a](${link})` });
+  const folder = folderOf({
+    [config]: config.endsWith('js') ? 'export default {}' : '',
+    'docs/old.md': '# Old',
+    'docs/page.md': `[a](${link})`,
+  });
   await folder.commit();
   await folder.move('docs/old.md', 'docs/new/place.md');
 
@@ -130,7 +121,7 @@ test.each([
 
 test('a Docusaurus address is repaired to an address, and no link is led out of a site', async () => {
   const folder = folderOf({
-    'a/docusaurus.config.js': '',
+    'a/docusaurus.config.js': 'module.exports = {}',
     'a/docs/old.md': '# Old',
     'a/docs/page.md': '<Link to="/docs/old">a</Link> [a](old)',
     'b/mkdocs.yml': '',
@@ -154,7 +145,7 @@ test("icons, attribute lists, Markdown in tags and categories' addresses are und
     'a/mkdocs.yml': '',
     'a/docs/a.md':
       '## :material-home: Home\n## Cls {: id="q" }\n[a](#home) [a](#q)\n\n<div markdown>\n- [a](gone.md)\n</div>',
-    'b/docusaurus.config.js': '',
+    'b/docusaurus.config.js': 'module.exports = {}',
     'b/docs/g/_category_.json': '{"link": {"slug": "/all"}}',
     'b/docs/a.md': '---\n\nslug: /own # why\n---\n[a](/docs/all) [a](/docs/own)',
   };

@@ -1,11 +1,12 @@
-import { chmodSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { chmodSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { encodeEdited } from '@steward/text';
 import type { Context } from './context';
-import type { Found } from './report';
+import type { Drafts } from './pages/pages';
+import type { Found, Unchecked } from './report';
 
-/** Makes the findings' edits, and returns those that it made. Every other byte stays as it is. */
-export function applyFixes({ folder, pages, unchecked }: Context, findings: Found[]): Found[] {
+/** Makes the findings' edits in `drafts`, and returns those that it made. Every other byte stays as it is. */
+export function draftFixes({ pages }: Context, findings: Found[], drafts: Drafts): Found[] {
   const byFile = new Map<string, Found[]>();
   for (const finding of findings.filter(({ edit }) => edit)) {
     if (!byFile.has(finding.file)) byFile.set(finding.file, []);
@@ -42,17 +43,23 @@ export function applyFixes({ folder, pages, unchecked }: Context, findings: Foun
       [result, done, last] = [result + source.text.slice(done, start) + insert, end, end];
       made.push(finding);
     }
+    if (made.length === 0) return [];
+    const before = drafts.get(file)?.before ?? source.bytes;
+    drafts.set(file, { before, after: encodeEdited(source.bytes, result + source.text.slice(done)) });
+    return made;
+  });
+}
+
+/** Returns the pages that it could not write. */
+export function writeDrafts(root: string, drafts: Drafts): Unchecked[] {
+  return [...drafts].flatMap(([file, { before, after }]) => {
     try {
-      if (made.length > 0)
-        replace(join(folder.root, file), encodeEdited(source.bytes, result + source.text.slice(done)));
-      return made;
-    } catch (error) {
-      unchecked.push({
-        code: 'fix-not-made',
-        file,
-        reason: `its fixes cannot be written (${(error as NodeJS.ErrnoException).code ?? String(error)})`,
-      });
+      if (!readFileSync(join(root, file)).equals(before)) throw new Error('it changed during the scan');
+      replace(join(root, file), after);
       return [];
+    } catch (error) {
+      const { code, message } = error as NodeJS.ErrnoException;
+      return { code: 'fix-not-made', file, reason: `its fixes cannot be written (${code ?? message})` };
     }
   });
 }

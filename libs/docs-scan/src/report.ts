@@ -32,17 +32,27 @@ export type UncheckedCode =
   | 'format'
   | 'api';
 
-/** Something that could not be judged. It is no finding. */
-export interface Unchecked {
+export interface Doubt {
   code: UncheckedCode;
-  file: string;
-  line?: number;
-  target?: string;
   reason: string;
 }
 
+/** Something that could not be judged. It is no finding. */
+export interface Unchecked extends Doubt {
+  file: string;
+  line?: number;
+  target?: string;
+}
+
+export type LeftOut = 'tests' | 'vendored' | 'generated';
+export type LinkCounts = Record<'sound' | 'broken' | 'unchecked', number>;
+
 export interface DocsReport {
   pages: number;
+  /** Pages that are no docs of the project's own, and are not among `pages`. */
+  leftOut: Record<LeftOut, number>;
+  /** Those that stay in the repository, as they are after any fixes. */
+  links: LinkCounts;
   findings: DocsFinding[];
   fixed: DocsFinding[];
   unchecked: Unchecked[];

@@ -1,4 +1,5 @@
 import { kinds, type DocsReport } from './report';
+import { uncheckedCounts } from './summary';
 
 const locationOf = (file: string, startLine = 1) => ({
   physicalLocation: {
@@ -8,9 +9,11 @@ const locationOf = (file: string, startLine = 1) => ({
 });
 
 /** SARIF 2.1.0, as code scanning services take it. */
-export function toSarif({ findings, unchecked }: DocsReport): object {
+export function toSarif(report: DocsReport): object {
+  const { findings, unchecked, pages, links, leftOut } = report;
   const rules = Object.entries(kinds).map(([id, text]) => ({ id, shortDescription: { text } }));
-  const toolExecutionNotifications = unchecked.map(({ file, line, target, reason }) => ({
+  const toolExecutionNotifications = unchecked.map(({ code, file, line, target, reason }) => ({
+    descriptor: { id: code },
     level: 'note',
     message: { text: target ? `${target}: ${reason}` : reason },
     locations: [locationOf(file, line)],
@@ -28,6 +31,7 @@ export function toSarif({ findings, unchecked }: DocsReport): object {
         tool: { driver: { name: 'steward docs scan', rules } },
         invocations: [{ executionSuccessful: true, toolExecutionNotifications }],
         results,
+        properties: { pages, links, leftOut, unchecked: uncheckedCounts(report) },
       },
     ],
   };

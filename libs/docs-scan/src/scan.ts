@@ -1,10 +1,11 @@
 import { posix } from 'node:path';
 import type { CacheOptions } from '@steward/folder';
-import { openContext, type Context } from './context';
-import type { WebChecker, WebOptions } from './external/check';
-import { applyFixes } from './fix';
+import { openContext } from './context';
+import type { WebOptions } from './external/check';
 import { openFolder } from './folder/folder';
 import { checkLinks } from './links/check';
+import { repairPages, type Look } from './passes';
+import type { Drafts } from './pages/pages';
 import type { DocsReport, Found } from './report';
 
 export interface ScanOptions {
@@ -18,51 +19,57 @@ export interface ScanOptions {
   cache?: CacheOptions;
 }
 
-/** A fix can uncover another, as when a page has moved and its heading was renamed. */
-const MOST_PASSES = 10;
-
 export async function scanDocs(directory: string, options: ScanOptions = {}): Promise<DocsReport> {
   const { only = ['links', 'api', 'format'], fix, external, ignore = [], cache } = options;
   const folder = await openFolder(directory);
   const web = external && (await import('./external/check')).webChecker(external, cache?.folder);
-  const fixed: Found[] = [];
-  for (let pass = 1; ; pass++) {
-    const context = openContext(folder, ignore, cache);
-    const findings = await checkPages(context, only, web);
-    const made = fix && pass < MOST_PASSES ? applyFixes(context, findings) : [];
-    for (const finding of made) fixed.push(finding);
-    if (made.length > 0) continue;
-    const ofApi = only.includes('api') ? await (await import('./api/check')).checkApi(context) : [];
-    context.pages.saveCache((path) => context.tree.at(path) === 'file');
-    return reportOf(context, [...findings, ...ofApi], fixed);
+  const hasLinks = only.includes('links');
+
+  async function look(drafts?: Drafts): Promise<Look> {
+    const context = await openContext(folder, ignore, cache, drafts);
+    // These read whole pages, which then serve for the links too.
+    const ofFormat = only.includes('format') ? (await import('./format/check')).checkFormat(context) : [];
+    const ofWeb = web && hasLinks ? await web(context) : [];
+    // Any fix may break a link, so links are judged even where they are not reported.
+    const links = hasLinks || fix ? await checkLinks(context) : undefined;
+    const findings = [...ofFormat, ...ofWeb, ...((hasLinks && links?.findings) || [])];
+    return { context, links, findings: findings.filter(({ file }) => !context.isGenerated(file)) };
   }
+
+  const { last, fixed } = fix ? await repairPages(look) : { last: await look(), fixed: [] };
+  const { context, findings } = last;
+  const ofApi = only.includes('api') ? await (await import('./api/check')).checkApi(context) : [];
+  const report = reportOf(
+    {
+      context,
+      links: hasLinks ? last.links : undefined,
+      findings: [...findings, ...ofApi.filter(({ file }) => !context.isGenerated(file))],
+    },
+    fixed,
+  );
+  context.pages.saveCache((path) => context.tree.at(path) === 'file');
+  return report;
 }
 
-async function checkPages(context: Context, only: string[], web: WebChecker | undefined): Promise<Found[]> {
-  // These read whole pages, which then serve for the links too.
-  const ofFormat = only.includes('format') ? (await import('./format/check')).checkFormat(context) : [];
-  const ofWeb = web && only.includes('links') ? await web(context) : [];
-  return [...ofFormat, ...ofWeb, ...(only.includes('links') ? await checkLinks(context) : [])];
-}
-
-function reportOf(
-  { folder, scanned, pages, unchecked }: Context,
-  findings: Found[],
-  fixed: Found[],
-): DocsReport {
+function reportOf({ context, findings, links }: Look, fixed: Found[]): DocsReport {
+  const { folder, scanned, leftOut, pages, unchecked, isGenerated } = context;
   const shown = <Item extends { file: string; line?: number }>(items: Item[]) =>
-    items
-      .map((item) => ({ ...item, file: posix.relative(`/${folder.scanned}`, `/${item.file}`) }))
-      .sort((a, b) => (a.file < b.file ? -1 : a.file > b.file ? 1 : (a.line ?? 0) - (b.line ?? 0)));
+    (folder.scanned === ''
+      ? items
+      : items.map((item) => ({ ...item, file: posix.relative(`/${folder.scanned}`, `/${item.file}`) }))
+    ).sort((a, b) => (a.file < b.file ? -1 : a.file > b.file ? 1 : (a.line ?? 0) - (b.line ?? 0)));
   const withoutEdit = ({ edit: _, ...finding }: Found) => finding;
+  const generated = scanned.filter(isGenerated).length;
   const unread = scanned.flatMap((file) => {
     const reason = pages.problems.get(file);
     return reason === undefined ? [] : { code: 'unreadable' as const, file, reason };
   });
   return {
-    pages: scanned.length,
+    pages: scanned.length - generated,
+    leftOut: { ...leftOut, generated: leftOut.generated + generated },
+    links: links?.counts ?? { sound: 0, broken: 0, unchecked: 0 },
     findings: shown(findings.map(withoutEdit)),
     fixed: shown(fixed.map(withoutEdit)),
-    unchecked: shown([...unread, ...unchecked]),
+    unchecked: shown([...unread, ...unchecked, ...(links?.unchecked ?? [])]),
   };
 }

@@ -1,5 +1,12 @@
 import type { Command } from '@commander-js/extra-typings';
-import { scanDocs, ScanError, toSarif, type DocsFinding, type DocsReport } from '@steward/docs-scan';
+import {
+  describeCoverage,
+  scanDocs,
+  ScanError,
+  toSarif,
+  type DocsFinding,
+  type DocsReport,
+} from '@steward/docs-scan';
 import { paint } from '../output/colour';
 import { toJson } from '../output/json';
 import type { Output } from '../output/output';
@@ -26,7 +33,15 @@ export function addDocsScan(docs: Command, output: Output): void {
   );
 }
 
-function renderReport({ pages, findings, fixed, unchecked }: DocsReport): string {
+/** For each reason. A site of an unknown generator may have thousands. */
+const MOST_UNCHECKED = 100;
+
+function renderReport(report: DocsReport): string {
+  const { pages, findings, fixed, unchecked } = report;
+  const seen = new Map<string, number>();
+  const listed = unchecked.filter(
+    ({ code }) => (seen.set(code, (seen.get(code) ?? 0) + 1).get(code) ?? 0) <= MOST_UNCHECKED,
+  );
   const lineOf = ({ file, line, message }: DocsFinding, label: string) =>
     oneLine(`${file}:${line}: ${label}: ${message}`);
   const fixable = findings.filter(({ fix }) => fix !== undefined).length;
@@ -34,12 +49,14 @@ function renderReport({ pages, findings, fixed, unchecked }: DocsReport): string
     `${count(findings.length, 'finding')} in ${count(pages, 'page')}.`,
     fixed.length > 0 && `Fixed ${fixed.length}.`,
     fixable > 0 && `--fix can repair ${fixable}.`,
-    unchecked.length > 0 && `${unchecked.length} could not be checked.`,
+    describeCoverage(report),
+    listed.length < unchecked.length &&
+      `--json lists the other ${unchecked.length - listed.length} unchecked.`,
   ];
   return [
     ...fixed.map((it) => lineOf(it, paint('green', 'fixed'))),
     ...findings.map((it) => lineOf(it, paint('red', it.kind))),
-    ...unchecked.map(({ file, line = 1, target, reason }) =>
+    ...listed.map(({ file, line = 1, target, reason }) =>
       oneLine(`${file}:${line}: ${paint('yellow', 'unchecked')}: ${target ? `${target}: ` : ''}${reason}.`),
     ),
     totals.filter(Boolean).join(' '),

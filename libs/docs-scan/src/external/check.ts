@@ -1,6 +1,6 @@
 import { attempt, openCache } from '@steward/folder';
 import type { Context } from '../context';
-import { linkFinding } from '../links/check';
+import { linkFinding } from '../links/finding';
 import { isIgnored } from '../pages/page';
 import type { Found } from '../report';
 import { isPlaceholder } from './addresses';
@@ -41,7 +41,7 @@ export function webChecker(
     return verdict;
   }
 
-  return async ({ scanned, pages, ignores, unchecked }) => {
+  return async ({ scanned, pages, ignores, unchecked, isGenerated }) => {
     const uses = scanned.flatMap((file) => {
       const page = pages.full(file);
       return (page?.webLinks ?? []).flatMap((link) => {
@@ -49,6 +49,7 @@ export function webChecker(
         const isUnreadable = page?.onlyAscii && /[^ -~]/.test(link.target);
         if (
           !page ||
+          isGenerated(file) ||
           !url ||
           isUnreadable ||
           isPlaceholder(url) ||

@@ -7,6 +7,8 @@ const FILE = '.steward/docs-ignore';
 
 export interface Ignores {
   file(path: string): boolean;
+  /** Whether a pattern with `!` asks for a page. */
+  isWanted(path: string): boolean;
   target(target: string): boolean;
 }
 
@@ -45,7 +47,11 @@ export function readIgnores(tree: Tree, scanned: string, given: string[]): Ignor
         .replace(/\*+/g, '.*'),
     )
     .map((source) => new RegExp(`^${source}$`, 's'));
+  const negated = (patterns: string[]) =>
+    patterns.filter((it) => it.startsWith('!')).map((it) => it.slice(1));
+  const wanted = [pathMatcher(negated(stored)), pathMatcher(negated(given), scanned)];
   return {
+    isWanted: (path) => wanted.some((matches) => matches(path)),
     file: (path) => files.some((matches) => matches(path)),
     target: (target) => targets.some((pattern) => pattern.test(target)),
   };

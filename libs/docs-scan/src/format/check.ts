@@ -20,7 +20,7 @@ export function checkFormat(context: Context): Found[] {
         : pages.full(file);
     if (!page) return [];
     // Its fixes assume plain Markdown, and would change what a site's own syntax, or code, means.
-    const isPlain = sites.of(file) === sites.github && !sites.github.isForeign?.(file);
+    const isPlain = sites.of(file) === sites.github;
     const safely = ({ fix, edit, ...finding }: Found): Found => {
       const isInCode = page.fences.some(
         ({ line, code }) => edit && edit.line > line && edit.line < line + code.split('\n').length,

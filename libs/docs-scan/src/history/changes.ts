@@ -8,6 +8,8 @@ export interface Change {
   to?: string;
   /** Its content before. */
   blob: string;
+  /** Of a move, the percentage of its content that stayed. */
+  likeness?: number;
 }
 
 /** Newest first, beginning with those that are not committed. Two commands serve any number of files. */
@@ -27,6 +29,7 @@ export async function readChanges(folder: Folder): Promise<Change[]> {
     changes.push({
       from,
       blob,
+      likeness: status.startsWith('R') ? Number(status.slice(1)) : undefined,
       to: status.startsWith('R') ? fields[++at + 1] : status === 'D' ? undefined : from,
     });
   }

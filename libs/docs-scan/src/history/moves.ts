@@ -1,7 +1,12 @@
-import { ancestorsOf } from '@steward/folder';
+import { ancestorsOf, nameOf } from '@steward/folder';
 import type { Change } from './changes';
 
 const EMPTY_BLOB = /^e69de29/;
+
+const LEAST_LIKENESS = 75;
+
+/** A file's name, or an index's folder. */
+const titleOf = (path: string) => nameOf(path.replace(/(\/(_?index|readme|page))?\.\w+$/i, '')).toLowerCase();
 
 export interface Moves {
   /** Where a file that is gone, or all of a folder, went in the end. */
@@ -17,15 +22,12 @@ export function movesIn(changes: Change[]): Moves {
   const destinations = new Map<string, string | undefined>();
   const latest = new Map<string, string | undefined>();
   const formers = new Map<string, string[]>();
-  for (const { from, to, blob } of changes) {
+  for (const { from, to, blob, likeness = 100 } of changes) {
     if (from === to) continue;
-    // Git pairs any two empty files.
-    const end =
-      to === undefined || EMPTY_BLOB.test(blob)
-        ? undefined
-        : destinations.has(to)
-          ? destinations.get(to)
-          : to;
+    // Git pairs any two empty files, and pages that share little more than a template.
+    const isChance =
+      EMPTY_BLOB.test(blob) || (likeness < LEAST_LIKENESS && titleOf(from) !== titleOf(to ?? ''));
+    const end = to === undefined || isChance ? undefined : destinations.has(to) ? destinations.get(to) : to;
     destinations.set(from, end);
     if (!latest.has(from)) latest.set(from, end);
     if (end !== undefined) formers.set(end, [...(formers.get(end) ?? []), from]);

@@ -2,57 +2,57 @@ import { posix } from 'node:path';
 import { ancestorsOf, parentOf } from '@steward/folder';
 import type { Context } from '../context';
 import { isPage } from '../folder/folder';
-import type { Route } from '../sites/site';
-import { resolve } from './resolve';
 
 const between = (folder: string, path: string) => posix.relative(`/${folder}`, `/${path}`);
 
-/** How to write a link to `file` in the manner of `route`. Each way is tried by the site's own rules. */
-export function respell(context: Context, from: string, route: Route, file: string): string | undefined {
-  const { path } = route;
+/** Ways to write a path from `from` to `file` in the manner of `path`, the likeliest first. Not all of them work. */
+export function* spellings({ sites }: Context, from: string, path: string, file: string): Generator<string> {
+  const site = sites.of(from);
+  const routes = sites.routesOf(site);
   const slash = path.endsWith('/') ? '/' : '';
-  const stem = file.replace(/\.\w+$/, '');
-  const index = /(^|\/)(index|README)$/.test(stem) ? [[parentOf(file), '/']] : [];
-  const addresses = path.endsWith('.html') ? [[stem, '.html']] : [...index, [stem, slash]];
-  const site = context.sites.of(from);
+  const prefixes = ancestorsOf(path.slice(1));
+  const styled = (start: string, ending: string) =>
+    (path.startsWith('./') && !/^\.\.?(\/|$)/.test(start) ? './' : '') +
+    (start || '.').replace(/\/$/, '') +
+    ending;
   const isAddress = isPage(file) && !isPage(path);
-  // A site leaves an address as it is, so a file's path cannot take its place.
-  const asFile = isAddress && !site.isOnGithub ? [] : [[file, isPage(file) ? '' : slash]];
-  const forms = [...(isAddress ? addresses : []), ...asFile];
-  const leadsThere = (spelled: string) => {
-    const resolution = resolve(context, from, { ...route, path: spelled });
-    return resolution.outcome === 'found' && resolution.path === file;
-  };
-  const [own, page] = isAddress ? [site.addressOf?.(file), site.addressOf?.(from) ?? ''] : [];
-  if (own !== undefined) {
-    const prefixes = ancestorsOf(path.slice(1)).map((prefix) => posix.join('/', prefix, own));
-    return [
-      ...(path.startsWith('/')
-        ? prefixes
-        : [parentOf(page ?? ''), page ?? ''].map((base) => between(base, own))),
-      `/${own}`,
-    ].find(leadsThere);
+
+  for (const address of isAddress ? routes.addressesOf(file) : []) {
+    const own = address.replace(/\.html$/, '');
+    const ending =
+      path.endsWith('.html') && own !== address
+        ? '.html'
+        : /(^|\/)$/.test(address) && (slash || /index\.\w+$|README/.test(file))
+          ? '/'
+          : own === address
+            ? slash
+            : '';
+    const starts = path.startsWith('/')
+      ? prefixes.map((it) => posix.join('/', it, own))
+      : routes.startsOf(from).map((it) => between(it, own));
+    for (const start of starts) yield styled(start, ending);
   }
 
+  const stem = file.replace(/\.\w+$/, '');
+  const forms = isAddress
+    ? [...(/(^|\/)(_?index|README)$/.test(stem) ? [[parentOf(file), '/']] : []), [stem, '']]
+    : [];
+  // A site leaves an address as it is, so a file's path cannot take its place.
+  if (!isAddress || sites.isOnGithub(from)) forms.push([file, isPage(file) ? '' : slash]);
   for (const [destination = '', ending = ''] of forms) {
     const starts = path.startsWith('/')
-      ? ancestorsOf(path.slice(1))
-          .reverse()
+      ? prefixes
+          .toReversed()
           .flatMap((prefix) =>
             ancestorsOf(file).map((base) => posix.join('/', prefix, between(base, destination))),
           )
-      : [parentOf(from), from.replace(/\.\w+$/, ''), ...site.folders].map(
-          (base) => between(base, destination) || '.',
-        );
-    for (const start of starts) {
-      const spelled =
-        (path.startsWith('./') && !/^\.\.?(\/|$)/.test(start) ? './' : '') +
-        start.replace(/\/$/, '') +
-        ending;
-      if (leadsThere(spelled)) return spelled;
-    }
+      : [
+          parentOf(from),
+          from.replace(/\.\w+$/, ''),
+          ...routes.mountsOf(from).map(({ folder }) => folder),
+        ].map((base) => between(base, destination));
+    for (const start of starts) yield styled(start, ending);
   }
-  return undefined;
 }
 
 /** Escapes what would end a link or change its meaning. Other scripts stay as they are, unless the link had them escaped. */

@@ -8,9 +8,17 @@ export interface HtmlListener {
   heading(start: number, level: number, text: string): void;
 }
 
-const linking = new Set(['a href', 'area href', 'link to']);
+const linking = new Set([
+  'a href',
+  'area href',
+  'link to',
+  'link href',
+  'linkcard href',
+  'linkbutton href',
+  'card href',
+]);
 const embedding = new Set(
-  'img src,img srcset,source src,source srcset,video src,video poster,audio src,track src,iframe src,embed src,object data'.split(
+  'img src,image src,img srcset,source src,source srcset,video src,video poster,audio src,track src,iframe src,embed src,object data'.split(
     ',',
   ),
 );

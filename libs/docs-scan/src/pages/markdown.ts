@@ -1,8 +1,11 @@
 import markdownIt, { type MarkdownIt, type StateBlock, type StateInline } from 'markdown-it';
+import { blockRules, startOf } from './dialects';
 import type { Dialect } from './page';
 import { findLinesQuickly } from './shortcuts';
 
 export const MOST_NESTING = 200;
+
+const TEMPLATED = /[^\s(){]{0,500}(?:(?:\{\{.{0,500}?\}\}|\{%.{0,500}?%\})[^\s(){]*)+/y;
 
 const parsers = new Map<Dialect, MarkdownIt>();
 
@@ -20,19 +23,27 @@ export function parserFor(dialect: Dialect): MarkdownIt {
     ...markdown.helpers,
     parseLinkDestination(text, start, max) {
       const result = parseLinkDestination(text, start, max);
+      // A template's tag is filled in before the Markdown is read, so it may hold spaces.
+      TEMPLATED.lastIndex = start;
+      const [templated] = (!result.ok || result.str.includes('{') ? TEMPLATED.exec(text) : undefined) ?? [];
+      if (templated) Object.assign(result, { ok: true, pos: start + templated.length, str: templated });
       const bracket = text[start] === '<' ? 1 : 0;
       result.str = `${start + bracket} ${result.pos - bracket} ${result.str}`;
       return result;
     },
   };
-  // A footnote is no reference, and MkDocs reads Markdown inside a tag that asks for it.
-  const prose = dialect === 'mkdocs' ? /\[\^[^\]\n]+\]:|<\w[^>\n]* markdown\b/y : /\[\^[^\]\n]+\]:/y;
+  // A footnote is no reference, and MkDocs and kramdown read Markdown inside a tag that asks for it.
+  const prose =
+    dialect === 'mkdocs' || dialect === 'kramdown'
+      ? /\[\^[^\]\n]+\]:|<\w[^>\n]* markdown\b/y
+      : /\[\^[^\]\n]+\]:/y;
   const paragraph = markdown.block.ruler.getRules('').at(-1);
   markdown.block.ruler.before('reference', 'prose', (state, first, ...rest) => {
     prose.lastIndex = startOf(state, first);
     return prose.test(state.src) && paragraph?.(state, first, ...rest) === true;
   });
-  if (dialect === 'mkdocs') markdown.block.ruler.before('table', 'admonition', admonition);
+  for (const { rule, before, ends = [] } of blockRules[dialect])
+    markdown.block.ruler.before(before, rule.name, rule, { alt: ends });
   if (dialect === 'mdx') {
     markdown.disable('html_block');
     markdown.block.ruler.before('table', 'comment', commentBlock, { alt: ['paragraph'] });
@@ -48,24 +59,6 @@ export function parserFor(dialect: Dialect): MarkdownIt {
 export function destinationOf(value: unknown): { start: number; end: number; href: string } | undefined {
   const [, start, end, href] = /^(\d+) (\d+) (.+)$/s.exec(String(value)) ?? [];
   return href === undefined ? undefined : { start: Number(start), end: Number(end), href };
-}
-
-const startOf = ({ bMarks, tShift }: StateBlock, line: number) => (bMarks[line] ?? 0) + (tShift[line] ?? 0);
-
-/** The body of a note or a tab is indented, and is not code. */
-function admonition(state: StateBlock, first: number, limit: number): boolean {
-  const indent = (state.sCount[first] ?? 0) + 4;
-  const opening = state.src.slice(startOf(state, first), state.eMarks[first]);
-  if (indent - state.blkIndent >= 8 || !/^(!!!|\?\?\?\+?|===[+!]*) +\S/.test(opening)) return false;
-  let end = first + 1;
-  while (end < limit && (state.isEmpty(end) || (state.sCount[end] ?? 0) >= indent)) end++;
-  const { blkIndent, lineMax } = state;
-  Object.assign(state, { blkIndent: indent, lineMax: end });
-  state.push('admonition_open', '', 1);
-  state.md.block.tokenize(state, first + 1, end);
-  state.push('admonition_close', '', -1);
-  Object.assign(state, { blkIndent, lineMax, line: end });
-  return true;
 }
 
 function commentEnd(text: string, start: number): number {

@@ -1,6 +1,9 @@
 import type { Position } from '../report';
 
-export type Dialect = 'github' | 'mdx' | 'mkdocs';
+export type Dialect = 'github' | 'mdx' | 'mkdocs' | 'kramdown' | 'hugo' | 'myst';
+
+/** The values in front matter that bear on addresses. A list has an item on each line. */
+export type Matter = Partial<Record<string, string>>;
 
 export interface Link extends Position {
   /** As it is written. */
@@ -17,6 +20,8 @@ export interface Heading {
   level: number;
   /** As it is shown on GitHub. */
   text: string;
+  /** It is written as a tag. */
+  html?: true;
 }
 
 /** All that checking links needs. It is cached as JSON. */
@@ -28,10 +33,9 @@ export interface Page {
   ids: string[];
   /** Those written as `{#id}`, which only site generators know. */
   explicitIds: string[];
-  /** It pulls in other text, so it may have any anchor. */
-  includes?: true;
-  /** Its front matter's simple values. */
-  matter?: Record<string, string>;
+  matter?: Matter;
+  /** It says at its top that a program wrote it. */
+  isGenerated?: true;
   /** First and last lines. */
   ignored: [number, number][];
   /** It is in another encoding, so only what is ASCII in it can be relied on. */

@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import { readFileSync, statSync } from 'node:fs';
 import { openCache, type Cache, type CacheOptions } from '@steward/folder';
 import { withDeadline } from '../deadline';
@@ -6,6 +7,9 @@ import { parsePage } from './parse';
 import { textOf, type Text } from './text';
 
 const MOST_BYTES = 32 * 2 ** 20;
+
+/** Pages with fixes that are not written yet. */
+export type Drafts = Map<string, { before: Buffer; after: Buffer }>;
 
 /** Reads each page once. One that cannot be read is undefined, and is noted in `problems`. */
 export class Pages {
@@ -19,17 +23,21 @@ export class Pages {
     private readonly root: string,
     private readonly dialectOf: (path: string) => Dialect,
     cache?: CacheOptions,
+    private readonly drafts: Drafts = new Map(),
   ) {
     this.#cache = openCache(cache?.folder, `pages/${cache?.version ?? ''}/${root}`);
   }
 
   text(path: string): Text {
-    const file = `${this.root}/${path}`;
+    const [file, draft] = [`${this.root}/${path}`, this.drafts.get(path)];
+    if (draft) return textOf(draft.after);
     if (statSync(file).size > MOST_BYTES) throw new Error(`it is larger than ${MOST_BYTES / 2 ** 20} MiB`);
     return textOf(readFileSync(file));
   }
 
   stampOf(path: string): { stamp: string; ctimeMs: number } {
+    const draft = this.drafts.get(path);
+    if (draft) return { stamp: createHash('sha1').update(draft.after).digest('hex'), ctimeMs: Infinity };
     const { ctimeMs, size, ino } = statSync(`${this.root}/${path}`);
     return { stamp: `${this.dialectOf(path)}/${ctimeMs}/${size}/${ino}`, ctimeMs };
   }

@@ -1,4 +1,5 @@
 import type { Env, Token } from 'markdown-it';
+import { roleTarget, withoutCode } from './dialects';
 import { ignoredBy, type Comment } from './directives';
 import { splitFrontMatter } from './front-matter';
 import { readHtml } from './html';
@@ -7,14 +8,19 @@ import { destinationOf, MOST_NESTING, parserFor } from './markdown';
 import type { Dialect, FullPage, Link } from './page';
 import { simpleHeading, simpleLinks } from './shortcuts';
 
-const INCLUDE = /^(?:import .*\.mdx?["']|[ \t]*(?:-+8<-+|::: +\w+(?:\.\w+)+|\{[%!]-? *(?:include|\S+\.md)))/m;
+const GENERATED =
+  /(?:<!--|\{\/\*|^#|^\[\/\/\]:)(?:(?!-->|\n\n)[^]){0,200}?(?:@generated|do not (?:edit|modify) this (?:file|page)|\b(?:file|page|document|code) (?:is |was |has been )?(?:auto-?|automatically )?generated\b(?! (?:by|with) \W?doctoc))/im;
 const WEB_ADDRESS = /(?<![\w/@.=-])https?:\/\/[^\s<>"`]+/g;
 /** Only a paragraph that matches can hold a local link, an anchor or a comment. */
 const MAY_MATTER = /\]\((?!https?:)|<(?!https?:)|\{/;
 
 /** Without `full` it leaves out web links and code, and is several times faster. */
-export function parsePage(text: string, dialect: Dialect, full: boolean): FullPage {
-  const { body, matter } = splitFrontMatter(text.includes('\r') ? text.replace(/\r\n?/g, '\n') : text);
+export function parsePage(text: string, siteDialect: Dialect, full: boolean): FullPage {
+  const source = text.includes('\r') ? text.replace(/\r\n?/g, '\n') : text;
+  const { body: written, matter } = splitFrontMatter(source);
+  // Without front matter, Jekyll leaves a page to GitHub.
+  const dialect = siteDialect === 'kramdown' && !matter ? 'github' : siteDialect;
+  const body = withoutCode(written, dialect);
   const markdown = parserFor(dialect);
   const env: Env = {};
   const tokens = markdown.parse(body, env);
@@ -45,7 +51,8 @@ export function parsePage(text: string, dialect: Dialect, full: boolean): FullPa
     kind?: Partial<Link>,
   ): void {
     const isWeb = /^(https?:)?\/\//i.test(href);
-    if (isWeb ? !full : /^[a-z][a-z\d+.-]*:/i.test(href)) return;
+    const isMyst = dialect === 'myst' && /^(project|path):/.test(href);
+    if (isWeb ? !full : /^[a-z][a-z\d+.-]*:/i.test(href) && !isMyst) return;
     const { line, column } = locate(start);
     const link: Link = { line, column, target: content.slice(start, end) };
     if (href !== link.target) link.href = href;
@@ -66,7 +73,8 @@ export function parsePage(text: string, dialect: Dialect, full: boolean): FullPa
         addLink(html, locate, start, end, href, { html: true, ...(embed && { embed }) }),
       id: (id) => page.ids.push(id),
       comment: (start, end, comment) => addComment(comment, locate(start).line, locate(end).line),
-      heading: (start, level, title) => page.headings.push({ line: locate(start).line, level, text: title }),
+      heading: (start, level, title) =>
+        page.headings.push({ line: locate(start).line, level, text: title, html: true }),
     });
   }
 
@@ -105,6 +113,8 @@ export function parsePage(text: string, dialect: Dialect, full: boolean): FullPa
         addComment(part.slice(3, -3), locate(seek(part)).line, locate(cursor).line);
       } else if (type === 'code_inline') {
         const at = seek(part);
+        const role = dialect === 'myst' ? roleTarget(shown, part) : undefined;
+        if (role) addLink(content, locate, at + role.start, at + role.end, role.href);
         if (full) page.spans.push({ line: locate(at).line, code: part, before: shown.slice(-40) });
         shown += part;
       } else if (type.endsWith('break')) {
@@ -134,6 +144,8 @@ export function parsePage(text: string, dialect: Dialect, full: boolean): FullPa
     if (map) [line, column] = [map[0], 0];
     if (type === 'html_block') addHtml(content, where.inBlock(content, line));
     else if (type === 'comment') addComment(content.slice(3, -3), line + 1, map?.[1] ?? 0);
+    else if (type === 'directive')
+      addLink(content, where.inBlock(content, line), 0, content.length, content, { embed: true });
     else if (type === 'fence' && full) page.fences.push(fenceOf(token));
     if (type !== 'inline' || (dialect === 'mdx' && level === 1 && /^(import|export) /.test(content)))
       continue;
@@ -155,7 +167,14 @@ export function parsePage(text: string, dialect: Dialect, full: boolean): FullPa
     if (destination)
       addLink(body, (offset) => where.inPage(offset), destination.start, destination.end, destination.href);
   }
-  if (dialect === 'github' ? /@include|':include/.test(body) : INCLUDE.test(body)) page.includes = true;
+  const top = source.slice(0, 1000);
+  if (
+    /generated|do not/i.test(top) &&
+    GENERATED.test(
+      top.replace(/^(```|~~~)[^]*/m, '').replace(matter ? /(?<=\n---\n[^]*)^#.*/gm : /^#.*/gm, ''),
+    )
+  )
+    page.isGenerated = true;
   page.ignored = ignoredBy(comments, (after) => {
     let next = after;
     while (/^[ \t>]*\n/.test(where.lineOf(next))) next++;

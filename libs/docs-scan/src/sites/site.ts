@@ -1,84 +1,105 @@
+import { pathOf } from '@steward/folder';
 import type { Folder } from '../folder/folder';
 import type { Tree } from '../folder/tree';
-import type { Dialect, Link, Page } from '../pages/page';
+import type { Dialect, Link, Matter, Page } from '../pages/page';
+import type { Doubt } from '../report';
 
 /** A link without its query and its fragment, and with its percent signs undone. */
-export type Route = Pick<Link, 'embed' | 'html'> & { path: string };
+export interface Route extends Pick<Link, 'embed' | 'html'> {
+  path: string;
+  /** The generator's own tag that holds it: one that names a source file, or one that adds the site's base. */
+  tag?: 'source' | 'base';
+}
 
-/** The rules by which a page is shown. */
+/** A folder whose files are published under an address. */
+export interface Mount {
+  folder: string;
+  at?: string;
+  /** The files that become pages. */
+  pages?: RegExp;
+  /** Its other files are published as they are. */
+  copies?: true;
+  locale?: string;
+  /** It serves only the addresses that no other mount does. */
+  isFallback?: true;
+  /**
+   * A page's addresses, from its path in the folder without the extension. They start at `at`, or with `/` at the
+   * site's top. `a/` is a folder, `a.html` a file, and `a` either. A page that is only included by others has none.
+   */
+  addresses?(stem: string, matter: Matter, file: string): string[];
+}
+
+/** Where a generator looks for the file that a link names, the likeliest place first. */
+export interface Sources {
+  files: string[];
+  /** If none is there, the link is left as it is, and may work as an address. */
+  orAddress?: boolean;
+  orFolder?: boolean;
+  /** It takes a file from anywhere in the repository, and not only from the site's folders. */
+  anywhere?: boolean;
+}
+
+/** The rules by which pages are shown. */
 export interface Site {
-  /** Where its pages are. */
-  folders: string[];
   dialect: Dialect;
-  /** The paths that a link may mean, the likeliest first. Undefined if only building the site would tell. */
-  candidates(from: string, route: Route): string[] | undefined;
+  mounts: Mount[];
+  /** The paths at which it may be served. Unset if only the host knows. */
+  bases?: string[];
+  /** It puts its base before links that start with `/`. */
+  addsBase?: boolean;
+  /** Addresses that have no file of their own. */
+  extraAddresses?(): string[];
+  /** The key in front matter that lists a page's former addresses. */
+  aliasKey?: string;
+  /** Reads a link that is in a syntax of the site's own. */
+  rewrite?(href: string): { href: string; tag?: Route['tag'] };
+  /** Undefined for a link that is an address. */
+  sources?(from: string, route: Route): Sources | undefined;
+  /** Why a link that leads to nothing may work all the same. `address` is unset if it names a file. */
+  doubt?(link: Route & { from: string; address?: string }): Doubt | false | undefined;
+
   /** Each heading's anchor, in order. Undefined if they cannot be worked out. */
   headingIds(page: Page): string[] | undefined;
-  /** It publishes no page that is outside its folders. */
-  isClosed?: true;
-  /** Its pages are commonly read on GitHub too, so what works there is sound. */
-  isOnGithub?: true;
-  /** A generator that is not known makes the page's anchors, by rules of its own. */
-  isForeign?(page: string): boolean;
-  /** A page's address, where that does not follow from its path. */
-  addressOf?(page: string): string | undefined;
-  /** Rewrites a link that is in a syntax of the site's own. */
-  normalize?(href: string): string;
+  /** Anchors that a page has besides those of its headings and its HTML. */
+  otherIds?(page: Page): string[];
+  /** The file that has a label which any page can link to. */
+  labelled?(name: string): string | undefined;
+  /** Those of a page's `macros` that may give it anchors. */
+  expands?: RegExp;
+  /** Why an anchor that a page lacks may be there all the same. */
+  anchorDoubt?(page: Page, isOwn: boolean): Doubt | false | undefined;
+  /** Whether a page is commonly read on GitHub too, so that what works there is sound. */
+  isOnGithub?(page: string): boolean;
 }
 
 export interface Surroundings {
   folder: Folder;
   tree: Tree;
-  outline(path: string): Page | undefined;
+  outline: (path: string) => Page | undefined;
+  /** With those behind symbolic links. */
+  filesIn: (folder: string) => string[];
 }
 
 /** How to recognise a generator, and to read its configuration. None is ever run. */
 export interface Generator {
   config: RegExp;
-  open(configPath: string, config: string, surroundings: Surroundings): Site | undefined;
+  /** `root` is the configuration's path without what `config` matches. */
+  open(
+    config: { path: string; root: string; text: string },
+    surroundings: Surroundings,
+  ): Site | undefined | Promise<Site | undefined>;
 }
 
-/** Every value that a configuration's source gives this key as a plain string. */
-export function valuesOf(config: string, key: string): string[] {
-  const code = config.replace(/^\s*(\/\/|#).*$/gm, '');
-  const pattern = new RegExp(
-    String.raw`(?<![\w-])["']?${key}["']?[ \t]*:\s*(["'\x60])([^"'\x60$\n]*)\1`,
-    'g',
-  );
-  return [...code.matchAll(pattern)].map(([, , value = '']) => value);
-}
+export const MARKDOWN = /\.(md|mdx|markdown)$/i;
 
-/** The files from which a site may make this address. */
-export function sourcesOf(path: string): string[] {
-  const stem = path.replace(/\.html$/, '').replace(/(^|\/)index$/, '');
-  const inside = stem ? `${stem}/` : '';
-  return [
-    path,
-    ...(stem ? [`${stem}.md`, `${stem}.mdx`] : []),
-    ...['index.md', 'index.mdx', 'README.md'].map((name) => inside + name),
-  ];
-}
+/** `a/index` is `a/`, and `a/b` gets the ending. */
+export const withEnding = (stem: string, ending: string, index = /(^|\/)index$/): string =>
+  index.test(stem) ? stem.replace(index, '$1') : stem + ending;
 
-/** A path without the part of the address at which the site is served. */
-export function withoutBase(path: string, base = '/'): string {
-  const prefix = `/${base}/`.replace(/\/+/g, '/');
-  return `${path}/`.startsWith(prefix) ? path.slice(prefix.length - 1) || '/' : path;
-}
+/** An address with just this ending. */
+export const addressOf = (path: string, ending: string): string => (pathOf(path) || '.') + ending;
 
-/** Gives each heading its explicit id or its slug, which is numbered if it has been used. */
-export function numbered({ headings }: Page, slug: (text: string) => string, separator = '-'): string[] {
-  const counts = new Map<string, number>();
-  return headings.map(({ text }) => {
-    const explicit = /(?:\{[^{}#]*(?:#|\bid=["']?)([^\s{}"']+)[^{}]*\}| :id=(\S+))\s*$/.exec(text);
-    if (explicit) return explicit[1] ?? explicit[2] ?? '';
-    const base = slug(
-      text.replace(/\{:?\s*[.\w-]+(=[^{}]*)?\}\s*$/, (list) => (/[.=]/.test(list) ? '' : list)).trim(),
-    );
-    const count = counts.get(base) ?? 0;
-    counts.set(base, count + 1);
-    return count === 0 ? base : `${base}${separator}${count}`;
-  });
-}
+/** The path of a site's web address. */
+export const baseOf = (url: string): string => url.replace(/^(\w+:)?\/\/[^/]*/, '');
 
-/** An emoji's or an icon's name, such as `:rocket:`, leaves nothing in an anchor. */
-export const withoutIcons = (text: string): string => text.replace(/(?<!\w):[a-z][\w+-]*:(?!\w)/g, '');
+export const hasExtension = (path: string): boolean => /\.(?!html?$)[a-z]\w{0,7}$/i.test(path);

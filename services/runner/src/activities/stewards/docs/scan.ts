@@ -45,11 +45,11 @@ export async function scanWorktree(context: RunContext, options: DocsOptions): P
       `The scan failed. ${result.outcome === 'exited' ? usefulPart(result.output, 2000).trim() : 'It timed out.'}`,
     );
 
-  const { pages, findings, fixed, unchecked } = JSON.parse(
+  const { findings, fixed, unchecked, ...counts } = JSON.parse(
     file.content.toString(),
     (_, value: unknown) => value ?? undefined,
   ) as DocsReport;
   const fromTop = <Item extends { file: string }>(items: Item[]) =>
     items.map((it) => ({ ...it, file: posix.join(docsDirectory, it.file) }));
-  return { pages, findings: fromTop(findings), fixed: fromTop(fixed), unchecked: fromTop(unchecked) };
+  return { ...counts, findings: fromTop(findings), fixed: fromTop(fixed), unchecked: fromTop(unchecked) };
 }

@@ -2,7 +2,7 @@ import { present } from '@steward/api';
 import type { Finding } from '@steward/api/agent_registry/v1/run';
 import type { SyncRunTasksResponse } from '@steward/api/internal/task/v1/recovery';
 import type { DocsOptions } from '@steward/api/internal/agent_registry/v1/run';
-import type { DocsFinding, DocsReport } from '@steward/docs-scan';
+import { describeCoverage, type DocsFinding, type DocsReport } from '@steward/docs-scan';
 import type { DocsActivities, Submission } from '@steward/workflows';
 import { recordFindings } from '../activity';
 import { describeSubmission, submit } from '../submit';
@@ -10,6 +10,9 @@ import type { InWorkspace, RunContext } from '../workspace';
 import { checkProse } from './prose';
 import { scanWorktree } from './scan';
 import { tasksFor } from './tasks';
+
+/** More would not fit in one message. */
+const MOST_DOUBTS = 5000;
 
 const scans = new WeakMap<RunContext, { options: DocsOptions; scope: string; report: DocsReport }>();
 
@@ -46,10 +49,7 @@ export const docsSteps: InWorkspace<DocsActivities> = {
       scope,
       tag: 'docs',
       wanted: tasksFor(report.findings),
-      doubts: [...report.unchecked, ...(change.taskId ? [] : report.fixed)].map(({ file, target }) => ({
-        file,
-        text: target?.slice(0, 200),
-      })),
+      doubts: doubtsOf([...report.unchecked, ...(change.taskId ? [] : report.fixed)]),
       most: options.createTasksForComplex ? options.maxTasks : 0,
     });
     await recordFindings(context, run, findingsOf(report, change, tasks));
@@ -62,6 +62,13 @@ export const docsSteps: InWorkspace<DocsActivities> = {
     };
   },
 };
+
+/** What keeps a task open though its findings are gone. With very many, each page stands for all of its own. */
+function doubtsOf(items: { file: string; target?: string }[]) {
+  return items.length > MOST_DOUBTS
+    ? [...new Set(items.map(({ file }) => file))].map((file) => ({ file }))
+    : items.map(({ file, target }) => ({ file, text: target?.slice(0, 200) }));
+}
 
 function findingsOf(
   { findings, fixed, unchecked }: DocsReport,
@@ -99,10 +106,11 @@ function findingsOf(
 }
 
 function summaryOf(
-  { pages, findings, fixed }: DocsReport,
+  report: DocsReport,
   change: Submission,
   { created, closed }: SyncRunTasksResponse,
 ): string {
+  const { pages, findings, fixed } = report;
   const all = [...fixed, ...findings];
   const [broken, missing] = [
     all.filter(({ kind }) => kind.startsWith('broken')).length,
@@ -110,6 +118,7 @@ function summaryOf(
   ];
   return [
     `Pages: ${pages}. Broken links: ${broken}. Missing API docs: ${missing}. Other findings: ${all.length - broken - missing}.`,
+    describeCoverage(report),
     describeSubmission('the repairs', change),
     created.length > 0 && `Made ${created.join(', ')}.`,
     closed.length > 0 && `Closed ${closed.join(', ')}.`,
