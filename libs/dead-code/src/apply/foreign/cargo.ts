@@ -1,42 +1,54 @@
-import {
-  cutLines,
-  escaped,
-  mask,
-  notOnce,
-  statementsOf,
-  UNBALANCED,
-  type Removal,
-  type Span,
-} from './source';
+import type { Node } from 'web-tree-sitter';
+import { cutLines, linesOf, notOnce, sharesLine, type Removal } from './source';
+import { partsOf, type Parse } from './syntax';
 
-const TOKENS = /(#[^\r\n]*)|"""(?:\\[^]|[^\\])*?"""|'''[^]*?'''|"(?:\\.|[^\\"\n])*"|'[^'\n]*'/g;
-const DEPENDENCIES = String.raw`\[\s*(?:target\..+\.)?(?:dev[-_]|build[-_])?dependencies`;
+const SECTIONS = ['', 'dev-', 'dev_', 'build-', 'build_'].map((kind) => `${kind}dependencies`);
 
-export function removeFromCargo(text: string, symbol: string): Removal {
-  const statements = statementsOf(mask(text, TOKENS));
-  if (!statements) return UNBALANCED;
-  const key = `["']?${escaped(symbol)}["']?`;
-  const list = new RegExp(String.raw`^${DEPENDENCIES}\s*\]`);
-  const ownTable = new RegExp(String.raw`^${DEPENDENCIES}\.${key}\s*\]`);
-  const entry = new RegExp(String.raw`^${key}\s*[=.]`);
-  const enabled = new RegExp(`["'](?:dep:)?${escaped(symbol)}(?:["']|\\??/)`);
+/** A table's header or a pair, with the keys that lead to it from the top. */
+interface Entry {
+  keys: string[];
+  node: Node;
+}
 
-  const found: Span[] = [];
-  let header = '';
-  for (const { start, end, code } of statements) {
-    const source = text.slice(start, end).trim();
-    const isHeader = code.trimStart().startsWith('[');
-    if (isHeader) header = source;
-    if (ownTable.test(header)) found.push({ start: isHeader ? start : (found.pop()?.start ?? start), end });
-    else if (list.test(header) && entry.test(source)) found.push({ start, end });
-    else if (/^\[\s*features\s*\]/.test(header) && enabled.test(source)) {
-      return { problem: `A feature refers to ${symbol}.` };
-    }
-  }
-  const [span] = found;
-  if (!span || found.length > 1) return notOnce(symbol, found.length, 'among the dependencies');
-  if (/\boptional\s*=\s*true/.test(text.slice(span.start, span.end))) {
+export function removeFromCargo(text: string, symbol: string, parse: Parse): Removal {
+  const entries = entriesOf(parse(text), []);
+  const enablesIt = ({ text: quoted }: Node) =>
+    [symbol, `dep:${symbol}`, `${symbol}?`].includes(quoted.slice(1, -1).split('/')[0] ?? '');
+  if (entries.some(({ keys, node }) => keys[0] === 'features' && node.descendantsOfType('string').some(enablesIt)))
+    return { problem: `A feature refers to ${symbol}.` };
+
+  const own = entries.filter(({ keys }) => withinSection(keys)[0] === symbol);
+  // A table's pairs go with the table.
+  const found = own.filter(({ node }) => !own.some((other) => other.node.id === node.parent?.id));
+  const [entry] = found;
+  if (!entry || found.length > 1) return notOnce(symbol, found.length, 'among the dependencies');
+  const isOptional = (pair: Node) =>
+    keysOf(pair.firstNamedChild).at(-1) === 'optional' && partsOf(pair)[1]?.text === 'true';
+  const { node } = entry;
+  if (node.descendantsOfType('pair').some(isOptional))
     return { problem: `${symbol} is optional, so it is also a feature that other crates may ask for.` };
-  }
-  return { text: cutLines(text, span) };
+
+  // The comments that follow a table's last pair are about the next table.
+  const last = node.type === 'table' ? node.children.findLast(({ type }) => type !== 'comment') : node;
+  const lines = linesOf(text, node, last?.type === 'pair' ? partsOf(last).at(-1) : last);
+  return lines ? { text: cutLines(text, lines) } : sharesLine(symbol);
+}
+
+function entriesOf(parent: Node, outer: string[]): Entry[] {
+  return partsOf(parent).flatMap((node) => {
+    if (node.type !== 'table' && node.type !== 'pair') return [];
+    const keys = [...outer, ...keysOf(node.firstNamedChild)];
+    return [{ keys, node }, ...(node.type === 'table' ? entriesOf(node, keys) : [])];
+  });
+}
+
+function keysOf(key: Node | null): string[] {
+  if (key?.type === 'dotted_key') return partsOf(key).flatMap(keysOf);
+  return key ? [key.type === 'quoted_key' ? key.text.slice(1, -1) : key.text] : [];
+}
+
+/** The keys below a section of dependencies, be it for all platforms or for one. */
+function withinSection(keys: string[]): string[] {
+  const [section = '', ...rest] = keys[0] === 'target' ? keys.slice(2) : keys;
+  return SECTIONS.includes(section) ? rest : [];
 }

@@ -29,6 +29,8 @@ describe('Python', () => {
     ['the last class', 'C', 'a = 1\n«\n\nclass C:\n    s = """\ndef x(): (\n"""\n# note\n    t = 1»'],
     ['an assignment', 'A', '«A: dict = dict(\n    a="#)",\n)\n»AB = 2\n'],
     ['a continued assignment', 'A', '«A = 1 + \\\n2\n»B = x.A\n'],
+    ['a function after text outside the basic plane', 'f', 's = "😀é"\n«def f[T](a: T): ...\n»t = 1\n'],
+    ['a function with quotes nested in an f-string', 'f', '«def f(a):\n    return f"{a["("]}"\n»b = 1\n'],
     ['an import', 'os', '«import os  # why\n»import sys\n'],
     ['a dotted import', 'os.path', '«import os.path\n»import sys\n'],
     ['an alias', 'np', 'import «numpy as np, »sys\n'],
@@ -48,7 +50,7 @@ describe('Python', () => {
     ['A', 'A = 1\nprint(f"{A}")\n', 'still mentions'],
     ['f', 'def f(): pass\n__all__ = ["f"]\n', 'still mentions'],
     ['b', 'from m import a, \\\n    b\n', 'laid out'],
-    ['f', 'def f(:\n', 'brackets'],
+    ['f', 'def f(:\n', 'cannot parse'],
   ]);
 });
 
@@ -74,8 +76,9 @@ describe('Go', () => {
   refuses('a.go', [
     ['f', 'package a\nfunc (t T) f() {}\n', 'not declared'],
     ['a', 'package p\nvar a, b = 1, 2\n', 'together'],
-    ['a', 'package p\nvar a = 1; var b = 2\n', 'together'],
+    ['a', 'package p\nvar a = 1; var b = 2\n', 'shares its line'],
     ['b', 'package p\nconst (\n\ta = iota\n\tb\n\tc\n)\n', 'other constants'],
+    ['v', 'package a\nvar v = []int{\n\tregister(),\n}\n', 'side effects'],
     ['t', 'package a\ntype t int\nfunc (t) m() {}\n', 'still mentions'],
     ['f', 'package a\n//export f\nfunc f() {}\n', 'directive'],
     ['f', 'package a\nimport . "os"\nfunc f() { Exit(1) }\nfunc g() { x().y() }\n', 'which imports'],
@@ -84,10 +87,33 @@ describe('Go', () => {
   ]);
 });
 
+describe('Rust', () => {
+  removes('a.rs', [
+    [
+      'a function with its attributes and docs',
+      'f',
+      '//! The module.\n\n«/// Does.\n\n#[inline]\nfn f<\'a>(s: &\'a str) -> char {\n    let _ = r#"}"#;\n    \'}\'\n}\n\n»fn g() {}\n',
+    ],
+    ['the last method', 'm', 'impl T {\n    fn a() {}\n«\n    fn m(&self) {}\n»}\n'],
+    ['a struct in a module', 'S', 'mod m {\n«    #[derive(Debug, Clone)]\n    struct S(u8);\n\n»    fn g() {}\n}\n'],
+    ['a constant', 'C', 'const B: u8 = 1; // one\n«const C: u8 = 2; // two\n»'],
+  ]);
+  refuses('a.rs', [
+    ['f', '#[no_mangle]\nfn f() {}\n', 'may put f to use'],
+    ['S', '#[derive(Debug, Plugin)]\nstruct S;\n', 'may put S to use'],
+    ['f', 'impl A for T {\n    fn f() {}\n}\n', 'not declared'],
+    ['f', '#[cfg(unix)]\nfn f() {}\n#[cfg(windows)]\nfn f() {}\n', 'more than once'],
+    ['f', 'fn f() {}\nm! { f }\n', 'still mentions'],
+    ['f', 'fn f() {} fn g() {}\n', 'shares its line'],
+  ]);
+});
+
 describe('Cargo.toml', () => {
   removes('crate/Cargo.toml', [
     ['a line', 'log', '[package]\nname = "log"\n\n[dependencies]\n«log = "1" # why\n»log-extra = "1"\n'],
     ['several lines', 'a', '[dev-dependencies]\n«a = { version = "1", features = [\n  "x",\n] }\n»b = "1"\n'],
+    ['a quoted key', 'a', '[dependencies]\n«"a" = "1"\n»b = """\n[x]"""\n'],
+    ['a table before a comment', 'a', '«[dependencies.a]\nversion = "1" # why\n\n»# of lib\n[lib]\n'],
     ['a table', 'a', '«[dependencies.a]\nversion = "1"\npath = "a"\n\n»[lib]\n'],
     [
       "a platform's inherited dependency",

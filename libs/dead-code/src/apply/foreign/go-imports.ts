@@ -1,42 +1,37 @@
-import { declarationsOf, extentOf, maskGo, type Declaration } from './go-syntax';
-import { bare, cutLines, type Removal } from './source';
+import type { Node } from 'web-tree-sitter';
+import { declarationsOf, extentOf, usesOf } from './go-declarations';
+import { cutLines, type Removal } from './source';
+import { isField, nameOf, type Parse } from './syntax';
+
+const UNCLEAR = { problem: 'It is not clear which imports the file would still need.' };
+
+const qualifies = (use: Node) =>
+  isField(use, 'package') || (use.parent?.type === 'selector_expression' && isField(use, 'operand'));
 
 /** Go does not compile with an unused import, so those that only the removed code used go with it. */
-export function removeOrphanedImports(text: string, removedCode: string): Removal {
-  const imports = (declarationsOf(text) ?? []).filter(({ keyword }) => keyword === 'import');
-  const rest = maskGo(text).slice(imports.at(-1)?.end);
-  for (const declaration of imports) {
-    const name = packageName(text, declaration);
+export function removeOrphanedImports(text: string, removed: Node, parse: Parse): Removal {
+  const root = parse(text);
+  for (const declaration of declarationsOf(root).filter(({ node }) => node.type === 'import_spec')) {
+    const name = packageName(declaration.node);
     if (name === '_') continue;
-    const qualifier = bare(name, String.raw`\.`);
-    const needed = name !== '' && qualifier.test(rest);
-    const wasNeeded = name !== '' && qualifier.test(removedCode);
-    if (needed && !wasNeeded) continue;
-    const mayBeShadowed = needed && bare(name, String.raw`(?!\.)`).test(rest);
-    if (needed && !mayBeShadowed) continue;
-    if (mayBeShadowed || !wasNeeded || name === 'C') {
-      return { problem: 'It is not clear which imports the file would still need.' };
+    const uses = usesOf(root, name).filter(({ parent }) => parent?.type !== 'import_spec');
+    const wasNeeded = usesOf(removed, name).some(qualifies);
+    if (uses.some(qualifies)) {
+      // A variable of the same name may be all that is left.
+      if (wasNeeded && !uses.every(qualifies)) return UNCLEAR;
+      continue;
     }
-    return removeOrphanedImports(withoutImport(text, declaration), removedCode);
+    const lines = extentOf(text, declaration);
+    if (!wasNeeded || name === 'C' || !lines) return UNCLEAR;
+    return removeOrphanedImports(cutLines(text, lines), removed, parse);
   }
   return { text };
 }
 
-function withoutImport(text: string, declaration: Declaration): string {
-  const span = extentOf(text, declaration);
-  const { members = [] } = declaration.group ?? {};
-  if (members.length < 2) return cutLines(text, span);
-  const [before, after] = [text.slice(0, span.start), text.slice(span.end)];
-  if (members[0]?.start === declaration.start) return before + after.replace(/^\r?\n/, '');
-  if (members.at(-1)?.start === declaration.start) return before.replace(/(?<=\n)\r?\n$/, '') + after;
-  return cutLines(text, span);
-}
-
-/** The alias, or the name that the path suggests. Empty for a dot import and for a line with several. */
-function packageName(text: string, { start, end, code }: Declaration): string {
-  const form = /^([\p{L}\p{N}_]*)\s*"+$/u.exec(code);
-  if (!form) return '';
-  if (form[1]) return form[1];
-  const path = /["`](.*?)["`]/.exec(text.slice(start, end))?.[1] ?? '';
-  return path.replace(/[./]v\d+$/, '').replace(/.*\/(?:go-)?/, '');
+/** The alias, or the name that the path suggests, as in `gopkg.in/yaml.v3` and `example.com/go-isatty/v2`. */
+function packageName(specification: Node): string {
+  const isVersion = (part: string) => part.startsWith('v') && Number(part.slice(1)) > 1;
+  const path = specification.childForFieldName('path')?.text.slice(1, -1) ?? '';
+  const [last = ''] = (path.split('/').findLast((part) => !isVersion(part)) ?? '').split('.');
+  return nameOf(specification) ?? (last.startsWith('go-') ? last.slice('go-'.length) : last);
 }

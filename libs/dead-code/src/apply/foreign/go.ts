@@ -1,39 +1,40 @@
+import type { Node } from 'web-tree-sitter';
+import { declarationsOf, extentOf, usesOf, type Declaration } from './go-declarations';
 import { removeOrphanedImports } from './go-imports';
-import { declarationsOf, extentOf, maskGo, type Declaration } from './go-syntax';
-import { bare, cutLines, notOnce, statementsOf, stillUsed, UNBALANCED, type Removal } from './source';
+import { cutLines, notOnce, sharesLine, stillUsed, type Removal } from './source';
+import type { Parse } from './syntax';
 
-export function removeFromGo(text: string, symbol: string): Removal {
-  const declarations = declarationsOf(text);
-  if (!declarations) return UNBALANCED;
-  const found = declarations.filter((each) => each.keyword !== 'import' && namesOf(each).includes(symbol));
+const DIRECTIVES = ['//export ', '//go:linkname', '//go:embed', '//go:generate', '//go:wasmexport'];
+
+const namesOf = (node: Node) =>
+  node.childrenForFieldName('name').flatMap(({ isNamed, text }) => (isNamed ? text : []));
+
+export function removeFromGo(text: string, symbol: string, parse: Parse): Removal {
+  const root = parse(text);
+  const found = declarationsOf(root).filter(
+    ({ node }) => node.type !== 'import_spec' && namesOf(node).includes(symbol),
+  );
   const [declaration] = found;
   if (!declaration || found.length > 1) return notOnce(symbol, found.length, 'at the top level');
-  if (namesOf(declaration).length > 1 || sharesLine(declaration)) {
-    return { problem: `${symbol} is declared together with another name.` };
-  }
+  const { node } = declaration;
+  if (namesOf(node).length > 1) return { problem: `${symbol} is declared together with another name.` };
   if (isCounted(declaration)) return { problem: `The values of other constants may depend on ${symbol}.` };
+  if (node.type === 'var_spec' && node.descendantsOfType('call_expression').length > 0)
+    return { problem: `Setting ${symbol} may have side effects.` };
 
-  const span = extentOf(text, declaration);
-  if (
-    /^\s*\/\/(?:export |go:(?:linkname|embed|generate|wasmexport))/m.test(text.slice(span.start, span.end))
-  ) {
-    return { problem: `${symbol} carries a directive for the Go tools.` };
-  }
-  const rest = cutLines(text, span);
-  if (bare(symbol).test(maskGo(rest))) return stillUsed(symbol);
-  return removeOrphanedImports(rest, declaration.code);
-}
-
-function namesOf({ code }: Declaration): string[] {
-  return /^[\p{L}\p{N}_]+(?:\s*,\s*[\p{L}\p{N}_]+)*/u.exec(code)?.[0].split(/\s*,\s*/) ?? [];
-}
-
-function sharesLine({ code }: Declaration): boolean {
-  return statementsOf(code.replaceAll('\n', ' ').replaceAll(';', '\n'))?.length !== 1;
+  const lines = extentOf(text, declaration);
+  if (!lines) return sharesLine(symbol);
+  const hasDirective = root
+    .descendantsOfType('comment')
+    .filter(({ startIndex }) => startIndex >= lines.start && startIndex < lines.end)
+    .some((comment) => DIRECTIVES.some((directive) => comment.text.startsWith(directive)));
+  if (hasDirective) return { problem: `${symbol} carries a directive for the Go tools.` };
+  const rest = cutLines(text, lines);
+  return usesOf(parse(rest), symbol).length > 0 ? stillUsed(symbol) : removeOrphanedImports(rest, node, parse);
 }
 
 /** With `iota` or a repeated expression, a constant's value comes from its place in the group. */
-function isCounted({ keyword, group }: Declaration): boolean {
-  if (keyword !== 'const' || !group || group.members.length === 1) return false;
-  return group.members.some(({ code }) => /\biota\b/.test(code) || !code.includes('='));
+function isCounted({ node, members }: Declaration): boolean {
+  if (node.type !== 'const_spec' || members.length === 1) return false;
+  return members.some((it) => !it.childForFieldName('value') || it.descendantsOfType('iota').length > 0);
 }

@@ -1,45 +1,48 @@
-import { cutLines, type Removal, type Span, type Statement } from './source';
+import type { Node } from 'web-tree-sitter';
+import { cutLines, linesOf, type Removal } from './source';
+import { partsOf } from './syntax';
 
-interface ImportedName {
+export interface ImportedName {
   /** `import os.path` goes by both `os.path` and `os`. */
   names: string[];
-  remove: () => Removal;
+  /** What it is called where it comes from, if it has an alias. */
+  original?: string;
+  module: string;
+  isFrom: boolean;
+  item: Node;
+  statement: Node;
 }
 
-/** What a top-level import statement binds. Any other statement binds nothing. */
-export function importedNames(text: string, statement: Statement): ImportedName[] {
-  const head = /^(?:from\s+(?!__future__\b)\S+\s+)?import\b/.exec(statement.code)?.[0];
-  if (!head) return [];
-  const offset = statement.start + head.length;
-  const list = statement.code.slice(head.length);
-  const items = [...list.matchAll(/([^\s,()\\;]+)(?:[\s\\]+as[\s\\]+([^\s,()\\;]+))?/g)].map(
-    ({ 0: item, 1: name = '', 2: alias, index }) => ({
-      names: alias ? [alias] : [name, name.replace(/\..*/, '')],
-      start: offset + index,
-      end: offset + index + item.length,
-    }),
+/** What the top-level import statements bind. */
+export function importedNames(root: Node): ImportedName[] {
+  const statements = partsOf(root).filter(({ type }) =>
+    ['import_statement', 'import_from_statement'].includes(type),
   );
-  return items.map((item, index) => ({
-    names: item.names,
-    remove: () =>
-      items.length === 1
-        ? { text: cutLines(text, statement) }
-        : removeItem(text, item, items[index - 1], items[index + 1]),
-  }));
+  return statements.flatMap((statement) => {
+    const from = statement.childForFieldName('module_name')?.text;
+    return statement.childrenForFieldName('name').map((item) => {
+      const [original, alias] = ['name', 'alias'].map((field) => item.childForFieldName(field)?.text);
+      const names = alias ? [alias] : [item.text, item.firstChild?.text ?? ''];
+      const module = from ?? original ?? item.text;
+      return { names, original, module, isFrom: from !== undefined, item, statement };
+    });
+  });
 }
 
-function removeItem(text: string, item: Span, previous?: Span, next?: Span): Removal {
+/** Takes one name out of a statement that has several. */
+export function removeItem(text: string, { item, statement }: ImportedName): Removal {
+  const items = statement.childrenForFieldName('name');
+  const index = items.findIndex(({ id }) => id === item.id);
+  const [previous, next] = [items[index - 1], items[index + 1]];
   const cut = (start: number, end: number) => ({ text: text.slice(0, start) + text.slice(end) });
-  const sameLine = (left: Span, right: Span) => /^[ \t]*,[ \t]*$/.test(text.slice(left.end, right.start));
-  if (next && sameLine(item, next)) return cut(item.start, next.start);
-  if (previous && sameLine(previous, item)) return cut(previous.end, item.end);
+  const { row } = item.startPosition;
+  if (next?.startPosition.row === row) return cut(item.startIndex, next.startIndex);
+  if (previous?.endPosition.row === row) return cut(previous.endIndex, item.endIndex);
 
-  const lineStart = text.lastIndexOf('\n', item.start) + 1;
-  const rest = /^[ \t]*,?[ \t]*(?:#.*)?\r?\n/.exec(text.slice(item.end))?.[0];
-  const lastOrSeparated = !next || rest?.trimStart().startsWith(',');
-  const afterBackslash = /\\\r?\n$/.test(text.slice(0, lineStart).slice(-3));
-  if (rest && lastOrSeparated && !afterBackslash && !text.slice(lineStart, item.start).trim()) {
-    return cut(lineStart, item.end + rest.length);
-  }
-  return { problem: 'The import is laid out in a way that Steward does not edit.' };
+  const isBracketed = statement.children.some(({ type }) => type === '(');
+  const hasItsComma = !next || item.nextSibling?.startPosition.row === row;
+  const lines = isBracketed && hasItsComma ? linesOf(text, item) : undefined;
+  return lines
+    ? { text: cutLines(text, lines) }
+    : { problem: 'The import is laid out in a way that Steward does not edit.' };
 }

@@ -1,3 +1,6 @@
+import type { Node } from 'web-tree-sitter';
+import { isComment } from './syntax';
+
 export type Removal = { text: string } | { problem: string };
 
 export interface Span {
@@ -5,61 +8,46 @@ export interface Span {
   end: number;
 }
 
-/** Whole lines, with the line break that ends them. */
-export interface Statement extends Span {
-  code: string;
+const lineStart = (text: string, at: number) => (at === 0 ? 0 : text.lastIndexOf('\n', at - 1) + 1);
+
+/** After the line break, if there is one. */
+const lineEnd = (text: string, at: number) => text.indexOf('\n', at) + 1 || text.length;
+
+/** Some grammars count the line break as part of a comment or a table. */
+const endOf = ({ startIndex, text }: Node) => startIndex + text.trimEnd().length;
+
+const startsLine = (text: string, { startIndex }: Node) =>
+  text.slice(lineStart(text, startIndex), startIndex).trim() === '';
+
+/** The whole lines from one node to another. Undefined if they hold more, but for a separator and a comment. */
+export function linesOf(text: string, first: Node, last = first): Span | undefined {
+  const end = lineEnd(text, endOf(last));
+  const after = text.slice(endOf(last), end).trim();
+  const rest = [',', ';'].includes(after.charAt(0)) ? after.slice(1).trim() : after;
+  const isAlone = startsLine(text, first) && (rest === '' || rest.startsWith('#') || rest.startsWith('//'));
+  return isAlone ? { start: lineStart(text, first.startIndex), end } : undefined;
 }
 
-export const UNBALANCED = { problem: 'The brackets in the file do not pair up.' };
-
-/**
- * A text of the same length in which comments are blank and strings are runs of quotes, so that patterns
- * see only code. `tokens` matches both, and captures comments in its first group.
- */
-export function mask(text: string, tokens: RegExp): string {
-  return text.replace(tokens, (token, comment?: string) => (comment ? ' ' : '"').repeat(token.length));
+/** What belongs to a declaration and stands above it, first to last: its comments, and whatever `isAttached`. */
+export function above(text: string, node: Node, isAttached?: (node: Node) => boolean): Node[] {
+  const previous = node.previousNamedSibling;
+  if (!previous) return [];
+  const isItsComment =
+    isComment(previous) &&
+    startsLine(text, previous) &&
+    lineEnd(text, endOf(previous)) === lineStart(text, node.startIndex);
+  return isAttached?.(previous) || isItsComment ? [...above(text, previous, isAttached), previous] : [];
 }
 
-/** Splits masked code at the line breaks outside brackets. Undefined if the brackets do not pair up. */
-export function statementsOf(
-  masked: string,
-  continued?: RegExp,
-  within: Span = { start: 0, end: masked.length },
-): Statement[] | undefined {
-  const statements: Statement[] = [];
-  let { start } = within;
-  let depth = 0;
-  for (let at = start; at < within.end; at++) {
-    const character = masked.charAt(at);
-    if ('([{'.includes(character)) depth++;
-    if (')]}'.includes(character) && --depth < 0) return undefined;
-    const last = at === within.end - 1;
-    if (depth > 0 || (character !== '\n' && !last)) continue;
-    const code = masked.slice(start, at + 1);
-    if (!last && continued?.test(code.trimEnd().slice(-2))) continue;
-    if (code.trim()) statements.push({ start, end: at + 1, code });
-    start = at + 1;
-  }
-  return depth === 0 ? statements : undefined;
-}
-
-/** Blank lines on both sides become one gap, the larger. At an end of the file no gap stays. */
+/** Blank lines on both sides become one gap, the larger. At an end of the file or of a block no gap stays. */
 export function cutLines(text: string, { start, end }: Span): string {
   const [before, after] = [text.slice(0, start), text.slice(end)];
-  const above = before.slice(before.trimEnd().length).replace(/^[^\n]*\n/, '');
-  const below = /^(?:[ \t]*\r?\n)*/.exec(after)?.[0] ?? '';
-  const keepAbove = before === '' || (after !== below && above.length >= below.length);
-  return keepAbove ? before + after.slice(below.length) : before.slice(0, start - above.length) + after;
-}
-
-export function escaped(name: string): string {
-  return name.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
-}
-
-/** Matches the name, but not as part of a longer one or after a selector's dot. */
-export function bare(name: string, followedBy = ''): RegExp {
-  const letter = String.raw`[\p{L}\p{N}_]`;
-  return new RegExp(String.raw`(?<!${letter}|(?<!\.)\.)${escaped(name)}(?!${letter})${followedBy}`, 'u');
+  const gapAbove = before.slice(lineEnd(before, before.trimEnd().length));
+  const gapBelow = after.slice(0, lineStart(after, after.length - after.trimStart().length));
+  const isFirst = before === '' || ['(', '{'].includes(before.trimEnd().slice(-1));
+  const isLast = ['', ')', '}'].includes(after.trimStart().charAt(0));
+  const head = isLast || (!isFirst && gapAbove.length < gapBelow.length) ? start - gapAbove.length : start;
+  return before.slice(0, head) + (head === start && (isFirst || gapAbove) ? after.slice(gapBelow.length) : after);
 }
 
 export function notOnce(symbol: string, count: number, place: string): Removal {
@@ -68,4 +56,8 @@ export function notOnce(symbol: string, count: number, place: string): Removal {
 
 export function stillUsed(symbol: string): Removal {
   return { problem: `The rest of the file still mentions ${symbol}.` };
+}
+
+export function sharesLine(symbol: string): Removal {
+  return { problem: `${symbol} shares its line with other code.` };
 }
