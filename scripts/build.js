@@ -62,6 +62,7 @@ async function bundleCli(name, main, alsoExternal) {
       '@grpc/proto-loader',
       'simple-git',
       'tar',
+      'web-tree-sitter',
       '@modelcontextprotocol/*',
       'ajv',
       'ajv-formats',
@@ -163,6 +164,16 @@ async function describeApi() {
   await writeFile(join(dist, 'api.binpb'), Buffer.concat(sets));
 }
 
+/** The grammars with which dead code is cut out of other languages, and their licences. */
+async function copyGrammars() {
+  const packages = ['python', 'go', 'rust'].map((name) => `tree-sitter-${name}`);
+  for (const name of [...packages, '@tree-sitter-grammars/tree-sitter-toml']) {
+    const [from, stem] = [join(root, 'node_modules', name), basename(name)];
+    await cp(join(from, `${stem}.wasm`), join(dist, 'grammars', `${stem}.wasm`));
+    await cp(join(from, 'LICENSE'), join(dist, 'grammars', `${stem}.LICENSE`));
+  }
+}
+
 await rm(dist, { recursive: true, force: true });
 await mkdir(dist);
 await cp(join(root, 'services/gateway/tools'), join(dist, 'tools'), { recursive: true });
@@ -176,6 +187,7 @@ await Promise.all([
   bundleWorkflows(),
   bundleDashboard(),
   describeProjectFile(),
+  copyGrammars(),
 ]);
 // It comes last: prepare.js takes it for a finished build.
 await describeApi();

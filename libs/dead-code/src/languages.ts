@@ -3,40 +3,106 @@ import { addTo } from './project/finder';
 import { extensionOf } from './project/kinds';
 import type { ToolRun } from './tools';
 
-/** The languages that the scan does not read itself, each with the tools that judge it. */
-const LANGUAGES = [
-  { name: 'Python', extensions: '.py', tools: ['vulture', 'ruff'] },
-  { name: 'Go', extensions: '.go', tools: ['staticcheck'] },
-  { name: 'Rust', extensions: '.rs', tools: [] },
-  { name: 'Java', extensions: '.java', tools: [] },
-  { name: 'Kotlin', extensions: '.kt', tools: [] },
-  { name: 'Scala', extensions: '.scala', tools: [] },
-  { name: 'C or C++', extensions: '.c .h .cc .cpp .cxx .hpp', tools: [] },
-  { name: 'C#', extensions: '.cs', tools: [] },
-  { name: 'Objective-C', extensions: '.m .mm', tools: [] },
-  { name: 'Swift', extensions: '.swift', tools: [] },
-  { name: 'Ruby', extensions: '.rb', tools: [] },
-  { name: 'PHP', extensions: '.php', tools: [] },
-  { name: 'Dart', extensions: '.dart', tools: [] },
-  { name: 'Elixir', extensions: '.ex .exs', tools: [] },
-];
+interface Judge {
+  tool: string;
+  install: string;
+  /** Why it passes over a file even where it runs. */
+  gap: string;
+  /** What most often mends a failure. */
+  remedy?: string;
+}
 
-/** `runs` is unset if the tools were not asked. */
+const JUDGES: Partial<Record<string, Judge>> = {
+  Python: {
+    tool: 'vulture',
+    install: 'pip install vulture',
+    gap: 'vulture could not parse these files',
+  },
+  Go: {
+    tool: 'staticcheck',
+    install: 'go install honnef.co/go/tools/cmd/staticcheck@latest',
+    gap: 'these files are in no module with a go.mod',
+    remedy: 'go mod download',
+  },
+  Rust: {
+    tool: 'cargo',
+    install: 'see https://rustup.rs',
+    gap: "these files are in no package of cargo's workspace",
+    remedy: 'cargo fetch',
+  },
+};
+
+/** The languages that the scan does not read itself. */
+const EXTENSIONS = {
+  Python: '.py',
+  Go: '.go',
+  Rust: '.rs',
+  Java: '.java',
+  Kotlin: '.kt',
+  Scala: '.scala',
+  Groovy: '.groovy',
+  Clojure: '.clj .cljs .cljc',
+  'C or C++': '.c .h .cc .cpp .cxx .hh .hpp .cu',
+  'C#': '.cs',
+  'F#': '.fs',
+  'Visual Basic': '.vb',
+  'Objective-C': '.m .mm',
+  Swift: '.swift',
+  Ruby: '.rb',
+  PHP: '.php',
+  Perl: '.pl .pm',
+  Lua: '.lua',
+  Dart: '.dart',
+  Elixir: '.ex .exs',
+  Erlang: '.erl',
+  Gleam: '.gleam',
+  Haskell: '.hs',
+  OCaml: '.ml .mli',
+  Elm: '.elm',
+  ReScript: '.res',
+  CoffeeScript: '.coffee',
+  R: '.r',
+  Julia: '.jl',
+  Zig: '.zig',
+  Nim: '.nim',
+  Crystal: '.cr',
+  Fortran: '.f .f90',
+  Pascal: '.pas',
+  Lisp: '.lisp .el .scm .rkt',
+  Solidity: '.sol',
+  GDScript: '.gd',
+  Terraform: '.tf',
+  Shell: '.sh .bash .zsh',
+  PowerShell: '.ps1',
+};
+
+export const isVendored = (path: string): boolean =>
+  /(?:^|\/)(?:node_modules|vendor|testdata|\.?venv|site-packages)\//.test(path);
+
+/** A language comes twice if only some of its files were examined. `runs` is unset if the tools were not asked. */
 export function languagesOf(files: string[], runs: ToolRun[] | undefined): Language[] {
   const byExtension = new Map<string, string[]>();
   for (const path of files) addTo(byExtension, extensionOf(path), path);
-  return LANGUAGES.map(({ name, extensions, tools }) => ({
-    name,
-    files: extensions.split(' ').flatMap((it) => byExtension.get(it) ?? []),
-    because: whyNot(tools, runs),
-  }));
+  return Object.entries(EXTENSIONS).flatMap(([name, extensions]) => {
+    const own = extensions
+      .split(' ')
+      .flatMap((it) => byExtension.get(it) ?? [])
+      .filter((path) => !isVendored(path));
+    const examined = new Set(runs?.find(({ tool }) => tool === JUDGES[name]?.tool)?.examined);
+    const [seen, unseen] = [own.filter((it) => examined.has(it)), own.filter((it) => !examined.has(it))];
+    return [
+      { name, files: seen },
+      { name: seen.length > 0 ? `Some ${name}` : name, files: unseen, because: whyNot(JUDGES[name], runs) },
+    ];
+  });
 }
 
-function whyNot(tools: string[], runs: ToolRun[] | undefined): string | undefined {
-  if (tools.length === 0) return 'Steward has no tool for it';
-  if (!runs) return `only ${tools.join(' and ')} can judge it, and tools were turned off`;
-  const own = runs.filter(({ tool }) => tools.includes(tool));
-  if (own.some(({ outcome }) => outcome === 'ran')) return undefined;
-  const failed = own.find(({ outcome }) => outcome === 'failed');
-  return failed ? `${failed.tool} failed` : `${tools.join(' or ')} is needed, and did not run`;
+function whyNot(judge: Judge | undefined, runs: ToolRun[] | undefined): string {
+  if (!judge) return 'Steward has no tool for it';
+  const { tool, install, gap, remedy } = judge;
+  if (!runs) return `this scan ran no tools: \`steward cleanup scan\` runs ${tool} (to install it: ${install})`;
+  const run = runs.find((it) => it.tool === tool);
+  if (run?.outcome === 'absent') return `${tool} is not installed (to install it: ${install})`;
+  if (!run?.detail) return gap;
+  return `${tool} failed (${run.detail})${remedy ? `. It runs offline, so it may need \`${remedy}\` first` : ''}`;
 }

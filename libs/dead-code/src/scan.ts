@@ -34,7 +34,7 @@ export interface CleanupReport {
   findings: (CleanupFinding & { state?: State })[];
   /** How many were left out because the ledger has them. */
   known: number;
-  tools: Omit<Tools.ToolRun, 'claims'>[];
+  tools: Omit<Tools.ToolRun, 'claims' | 'examined'>[];
   /** Rows of the ledger that cannot be read. */
   problems: Problem[];
 }
@@ -47,7 +47,7 @@ export async function examine(location: Location, { tools, cache, signal }: Scan
   const lookup = await diskLookup(location.root);
   const analysis = analyse(project, lookup);
   saveCache();
-  const runs = tools ? await runTools({ root: location.root, files: [...project.files] }, { signal }) : [];
+  const runs = tools ? await runTools({ ...project, files: [...project.files] }, { signal }) : [];
   return { analysis, lookup, runs, suspects: withClaims(analysis, runs).sort(byPath) };
 }
 
@@ -77,7 +77,7 @@ export async function scanDeadCode(directory: string, options: ScanOptions = {})
     coverage: coverageOf(files, suspects, languagesOf(files, options.tools ? runs : undefined)),
     findings,
     known: found.length - findings.length,
-    tools: runs.map(({ claims: _, ...run }) => run),
+    tools: runs.map(({ tool, outcome, detail }) => ({ tool, outcome, detail })),
     problems: ledger.problems,
   };
 }

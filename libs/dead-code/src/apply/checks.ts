@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { ancestorsOf, nameOf, parentOf, pathOf } from '@steward/folder';
+import { ancestorsOf, nameOf, pathOf } from '@steward/folder';
 import { onPath } from '@steward/process';
 import type { Graph } from '../graph/graph';
 import { fieldsOf, type Package } from '../project/packages';
@@ -76,7 +76,8 @@ export function findChecks(graph: Graph, paths: string[]): Check[] {
       ancestorsOf(path).find((folder) => project.files.has(pathOf(folder, name))) ?? '';
     if (path.endsWith('.go'))
       return ['go vet ./...', 'go test ./...'].map((command) => ({ command, folder: near('go.mod') }));
-    if (nameOf(path) === 'Cargo.toml') return [{ command: 'cargo test --offline', folder: parentOf(path) }];
+    if (nameOf(path) === 'Cargo.toml' || path.endsWith('.rs'))
+      return [{ command: 'cargo test --offline', folder: near('Cargo.toml') }];
     return path.endsWith('.py') && onPath('pytest').length > 0
       ? [{ command: 'pytest', folder: near('pyproject.toml') }]
       : [];

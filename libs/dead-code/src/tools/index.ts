@@ -1,6 +1,6 @@
 import { realpath } from 'node:fs/promises';
 import pLimit from 'p-limit';
-import { cargoUdeps } from './cargo-udeps';
+import { cargo } from './cargo';
 import { depcheck } from './depcheck';
 import { knip } from './knip';
 import { ruff } from './ruff';
@@ -18,20 +18,23 @@ export interface ToolRun {
   outcome: 'ran' | 'absent' | 'failed';
   detail?: string;
   claims: Claim[];
+  /** The files of other languages in which it has looked for unused definitions. */
+  examined: string[];
 }
 
-const TOOLS = [knip, tsPrune, depcheck, vulture, ruff, staticcheck, cargoUdeps];
+const TOOLS = [knip, tsPrune, depcheck, vulture, ruff, staticcheck, cargo];
 const AT_ONCE = 2;
 
 /** Runs the tools that the project has, offline. `timeoutMs` is for each run. Throws if `signal` aborts. */
-export async function runTools({ root, files }: Project, limits: Limits = {}): Promise<ToolRun[]> {
+export async function runTools(given: Project, limits: Limits = {}): Promise<ToolRun[]> {
   // Tools report real paths.
-  const project = { root: await realpath(root), files };
+  const project = { ...given, root: await realpath(given.root) };
   const limit = pLimit(AT_ONCE);
   const runs = await Promise.all(
     TOOLS.map(async ({ name, plan }): Promise<ToolRun[]> => {
       const jobs = plan(project);
-      if ('absent' in jobs) return [{ tool: name, outcome: 'absent', detail: jobs.absent, claims: [] }];
+      if ('absent' in jobs)
+        return [{ tool: name, outcome: 'absent', detail: jobs.absent, claims: [], examined: [] }];
       const results = await Promise.all(jobs.map((job) => limit(() => runJob(project, job, limits))));
       return results.length > 0 ? [summarise(name, results)] : [];
     }),
@@ -47,5 +50,6 @@ function summarise(tool: string, results: JobResult[]): ToolRun {
     outcome: failures.length === results.length ? 'failed' : 'ran',
     ...(failures.length > 0 && { detail: failures.slice(0, 3).join('; ') }),
     claims: results.flatMap((result) => ('claims' in result ? result.claims : [])),
+    examined: results.flatMap((result) => ('claims' in result ? result.examined : [])),
   };
 }

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { installationOf } from '@steward/process';
 import { parse } from 'jsonc-parser';
 import { ownFiles, read, topFolders } from './project';
 import type { Job, Project, Tool } from './tool';
@@ -31,8 +32,10 @@ export function nodeTool(
       const jobs = topFolders(manifests).flatMap((folder) => {
         const program = join(project.root, folder, 'node_modules', '.bin', name);
         if (!existsSync(program)) return [];
+        const modules = [folder, '.'].map((it) => join(project.root, it, 'node_modules'));
+        const readable = [...modules, ...installationOf(program)];
         const { args, ...job } = describe(project, folder);
-        return { ...job, folder, command: [program, ...args], env };
+        return { ...job, folder, command: [program, ...args], env, sandboxed: { readable } };
       });
       if (jobs.length > 0) return jobs;
       const declaring = manifests.find((path) => declares(parse(read(project, path)) as Manifest, name));

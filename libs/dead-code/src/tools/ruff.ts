@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { read } from './project';
-import { pythonEnv, pythonProgram, withDoubts } from './python';
+import { pythonJob } from './python';
+import { withDoubts } from './python-doubts';
 import type { Claim, Project, Tool } from './tool';
 
 const position = z.object({ row: z.number(), column: z.number() });
@@ -18,27 +19,12 @@ const READ_ONLY = ['--no-fix', '--no-fix-only', '--no-cache'];
 
 export const ruff: Tool = {
   name: 'ruff',
-  plan(project) {
-    const program = pythonProgram(project, 'ruff');
-    if (!program) return [];
-    return [
-      {
-        folder: '.',
-        command: [
-          program,
-          'check',
-          '--select=F401',
-          '--output-format=json',
-          '--exit-zero',
-          ...READ_ONLY,
-          '.',
-        ],
-        env: pythonEnv,
-        exitCodes: [0],
-        parse: ({ stdout }) => withDoubts(project, claimsOf(project, stdout)),
-      },
-    ];
-  },
+  plan: (project) =>
+    pythonJob(project, 'ruff', {
+      args: ['check', '--select=F401', '--output-format=json', '--exit-zero', ...READ_ONLY, '.'],
+      exitCodes: [0],
+      parse: ({ stdout }) => withDoubts(project, claimsOf(project, stdout)),
+    }),
 };
 
 function claimsOf(project: Project, stdout: string): Claim[] {

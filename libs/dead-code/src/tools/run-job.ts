@@ -1,9 +1,9 @@
-import { mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
+import { cp, lstat, mkdtemp, readFile, realpath, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
-import { join, relative, resolve } from 'node:path';
+import { dirname, join, relative, resolve } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
-import { runCommand, shellQuote } from '@steward/process';
-import { removeForeign } from '../apply/foreign';
+import { findSandbox, isWithin, runCommand, shellQuote, type Sandbox } from '@steward/process';
+import { isForeign, removeForeign } from '../apply/foreign';
 import { read } from './project';
 import type { Claim, Job, Project } from './tool';
 
@@ -12,23 +12,57 @@ export interface Limits {
   timeoutMs?: number;
 }
 
-export type JobResult = { claims: Claim[] } | { failure: string };
+export type JobResult = { claims: Claim[]; examined: string[] } | { failure: string };
 
 const DEFAULT_TIMEOUT_MS = 5 * 60_000;
 
 export async function runJob(project: Project, job: Job, limits: Limits): Promise<JobResult> {
-  const cwd = join(project.root, job.folder);
-  const scratch = await mkdtemp(join(tmpdir(), 'steward-tool-'));
+  const own = await realpath(await mkdtemp(join(tmpdir(), 'steward-tool-')));
   try {
-    const result = await execute(job, cwd, scratch, limits);
-    if ('claims' in result) return { claims: await vet(project, cwd, result.claims) };
+    // The records of its processes lie above what it can write.
+    const scratch = await mkdtemp(join(own, 'work-'));
+    const sandbox = await sandboxFor(project, job, scratch);
+    if (sandbox && 'failure' in sandbox) return sandbox;
+    const root = job.inCopy ? await copyOf(project, join(scratch, 'project')) : project.root;
+    const result = await execute(job, { cwd: join(root, job.folder), scratch, sandbox }, limits);
+    if ('claims' in result)
+      return { ...result, claims: await vet(project, join(project.root, job.folder), result.claims) };
     return job.folder === '.' ? result : { failure: `${job.folder}: ${result.failure}` };
   } finally {
-    await rm(scratch, { recursive: true, force: true });
+    await rm(own, { recursive: true, force: true });
   }
 }
 
-async function execute(job: Job, cwd: string, scratch: string, limits: Limits): Promise<JobResult> {
+/** The project is read-only in it, and there is no network and no home folder. */
+async function sandboxFor(
+  { root }: Project,
+  { sandboxed, command: [program = ''] }: Job,
+  scratch: string,
+): Promise<Sandbox | { failure: string } | undefined> {
+  const runsProjectCode = sandboxed !== undefined || isWithin(program, root);
+  if (!runsProjectCode || process.env.STEWARD_TOOL_SANDBOX === 'off') return undefined;
+  const search = await findSandbox();
+  if (search.outcome === 'unusable')
+    return {
+      failure: `it would run the project's code, and no sandbox can be made: ${search.problem} If you trust the project, set STEWARD_TOOL_SANDBOX=off`,
+    };
+  return { program: search.program, writable: [scratch], readable: [root, ...(sandboxed?.readable ?? [])], hidden: [] };
+}
+
+/** Git lists no ignored file, so a large build folder is not copied. */
+async function copyOf({ root, files, links = [] }: Project, to: string): Promise<string> {
+  for (const path of [...files, ...links])
+    await cp(join(root, path), join(to, path), { verbatimSymlinks: true });
+  return to;
+}
+
+interface Place {
+  cwd: string;
+  scratch: string;
+  sandbox?: Sandbox;
+}
+
+async function execute(job: Job, { cwd, scratch, sandbox }: Place, limits: Limits): Promise<JobResult> {
   const { signal, timeoutMs = DEFAULT_TIMEOUT_MS } = limits;
   const [script, report] = [join(scratch, 'run.sh'), join(scratch, 'report')];
   // Both are files: a long list of paths does not fit in one argument, and `runCommand` shortens output.
@@ -40,18 +74,21 @@ async function execute(job: Job, cwd: string, scratch: string, limits: Limits): 
     timeoutMs,
     signal,
     secrets: [],
-    recordsDir: scratch,
+    recordsDir: dirname(scratch),
+    sandbox,
   });
   if (result.outcome === 'stopped') return { failure: 'it was stopped' };
   if (result.outcome === 'timed-out') return { failure: `it did not finish in ${timeoutMs / 1000} s` };
 
   const { exitCode, output: stderr } = result;
-  const stdout = await readFile(report, 'utf8');
+  // The tool may have left a link there, to a file that its sandbox hides.
+  const stdout = (await lstat(report).catch(() => undefined))?.isFile() ? await readFile(report, 'utf8') : '';
   if (!job.exitCodes.includes(exitCode) || (exitCode !== 0 && !stdout.trim())) {
     return { failure: explain(`it exited with ${exitCode}`, stderr || stdout, cwd) };
   }
   try {
-    return { claims: job.parse({ stdout, stderr }) };
+    const output = { stdout, stderr, cwd };
+    return { claims: await job.parse(output), examined: job.examined?.(output) ?? [] };
   } catch (error) {
     const reason = error instanceof Error && error.name === 'Error' ? error.message : stderr || stdout;
     return { failure: explain('it gave no usable report', reason, cwd) };
@@ -66,7 +103,7 @@ async function vet(project: Project, cwd: string, claims: Claim[]): Promise<Clai
     const path = relative(project.root, resolve(cwd, claim.path));
     if (!files.has(path)) continue;
     let doubt = stated;
-    if (!doubt && claim.symbol && /\.(?:py|go|toml)$/.test(path)) {
+    if (!doubt && claim.symbol && isForeign(path)) {
       const removal = await removeForeign(path, read(project, path), claim.symbol);
       if ('problem' in removal) doubt = removal.problem;
     }

@@ -2,8 +2,8 @@ import { existsSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import { onPath } from '@steward/process';
 import { z } from 'zod';
-import { bare } from '../apply/foreign/source';
-import { ownFiles, read } from './project';
+import { mentionsIn } from './mentions';
+import { absentFor, ownerOf, ownFiles, read } from './project';
 import type { Claim, Project, Tool } from './tool';
 
 const diagnostic = z.object({
@@ -26,8 +26,9 @@ export const staticcheck: Tool = {
   name: 'staticcheck',
   plan(project) {
     const [program] = onPath('staticcheck');
-    if (!program) return [];
-    return ownFiles(project, /^go\.mod$/).map((manifest) => {
+    if (!program) return absentFor(project, /\.go$/);
+    const manifests = ownFiles(project, /^go\.mod$/);
+    return manifests.map((manifest) => {
       const folder = dirname(manifest);
       const vendored = existsSync(join(project.root, folder, 'vendor', 'modules.txt'));
       return {
@@ -37,6 +38,7 @@ export const staticcheck: Tool = {
         env: () => ({ ...OFFLINE, GOFLAGS: `-buildvcs=false -mod=${vendored ? 'vendor' : 'readonly'}` }),
         exitCodes: [0, 1],
         parse: ({ stdout }) => claimsOf(project, stdout),
+        examined: () => ownFiles(project, /\.go$/).filter((path) => ownerOf(path, manifests) === folder),
       };
     });
   },
@@ -44,22 +46,19 @@ export const staticcheck: Tool = {
 
 function claimsOf(project: Project, stdout: string): Claim[] {
   const lines = stdout.split('\n').filter((line) => line.trim());
-  const sources = ownFiles(project, /\.(?:go|s)$/);
+  const mentions = mentionsIn(project);
+  let linkers: string[] | undefined;
   return lines.flatMap((json): Claim[] => {
     const { code, message, location } = diagnostic.parse(JSON.parse(json));
     if (code === 'compile' || code === 'config') throw new Error(message.replace(/^#.*\n/, ''));
-    const [, type, symbol] = /^(func|type|var|const) (\S+) is unused$/.exec(message) ?? [];
+    const [, symbol] = /^(?:func|type|var|const) (\S+) is unused$/.exec(message) ?? [];
     if (code !== 'U1000' || !symbol) return [];
     const path = relative(project.root, location.file);
-    const source = read(project, path).split('\n')[location.line - 1] ?? '';
+    linkers ??= ownFiles(project, /\.go$/).filter((it) => read(project, it).includes('//go:linkname'));
     // staticcheck sees one platform's files, so it misses a use behind another build constraint.
-    const user = sources.find(
-      (other) =>
-        other !== path && dirname(other) === dirname(path) && bare(symbol).test(read(project, other)),
-    );
-    let doubt = user && `${user} mentions it`;
-    if (symbol.includes('.')) doubt = 'a method may satisfy an interface';
-    else if (type === 'var' && /=.*\(/.test(source)) doubt ??= 'setting it may have side effects';
+    const near = project.files.filter((other) => dirname(other) === dirname(path));
+    const user = [...near, ...linkers].find((other) => other !== path && mentions(other, symbol));
+    const doubt = symbol.includes('.') ? 'a method may satisfy an interface' : user && `${user} mentions it`;
     return [{ kind: 'export', path: location.file, symbol, line: location.line, said: message, doubt }];
   });
 }

@@ -1,7 +1,8 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { ownFiles, read } from './project';
-import { pythonEnv, pythonProgram, withDoubts } from './python';
+import { pythonJob } from './python';
+import { withDoubts } from './python-doubts';
 import { matchingLines } from './report';
 import type { Claim, Output, Project, Tool } from './tool';
 
@@ -14,26 +15,18 @@ const DOUBTS: Partial<Record<string, string>> = {
 export const vulture: Tool = {
   name: 'vulture',
   plan(project) {
-    const program = pythonProgram(project, 'vulture');
-    if (!program) return [];
     const paths = ownFiles(project, /\.py$/).filter((path) => existsSync(join(project.root, path)));
-    return [
-      {
-        folder: '.',
-        command: [program, ...paths.map((path) => `./${path}`)],
-        env: pythonEnv,
-        // Dead code is 3 since version 2.9, and was 1 before.
-        exitCodes: [0, 1, 3],
-        parse: (output) => withDoubts(project, claimsOf(project, output)),
-      },
-    ];
+    return pythonJob(project, 'vulture', {
+      args: paths.map((path) => `./${path}`),
+      // Dead code is 3 since version 2.9, and was 1 before.
+      exitCodes: [0, 1, 3],
+      parse: (output) => withDoubts(project, claimsOf(project, output)),
+      examined: ({ stderr }) => paths.filter((path) => !stderr.includes(path)),
+    });
   },
 };
 
-function claimsOf(project: Project, { stdout, stderr }: Output): Claim[] {
-  const skipped = /\.py:\d*:? |Could not read/.test(stderr)
-    ? 'vulture could not parse some files'
-    : undefined;
+function claimsOf(project: Project, { stdout }: Output): Claim[] {
   return matchingLines(stdout, /^(.+?):(\d+): (.+ \(\d+% confidence.*\))$/).flatMap(
     ([, path = '', number, said = '']): Claim[] => {
       const [, type = '', symbol] = /^unused (\w+) '(.+)'/.exec(said) ?? [];
@@ -41,7 +34,7 @@ function claimsOf(project: Project, { stdout, stderr }: Output): Claim[] {
       const line = Number(number);
       const indented = /^\s/.test(read(project, path).split('\n')[line - 1] ?? '');
       if (indented && !['method', 'property', 'import'].includes(type)) return [];
-      return [{ kind: 'export', path, symbol, line, said, doubt: DOUBTS[type] ?? skipped }];
+      return [{ kind: 'export', path, symbol, line, said, doubt: DOUBTS[type] }];
     },
   );
 }

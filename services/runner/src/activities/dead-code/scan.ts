@@ -21,7 +21,8 @@ export async function runCleanup<Report>(
   const result = await runCommand({
     ...shell,
     command: `steward cleanup ${command} --json ${words} > "$REPORT" || [ -s "$REPORT" ]`,
-    env: { ...shell.env, REPORT: report },
+    // The project's settings have decided on a sandbox for the whole command.
+    env: { ...shell.env, REPORT: report, STEWARD_TOOL_SANDBOX: 'off' },
     timeoutMs: TIMEOUT_MS,
   });
   shell.signal?.throwIfAborted();
