@@ -77,7 +77,7 @@ export async function scanDeadCode(directory: string, options: ScanOptions = {})
     coverage: coverageOf(files, suspects, languagesOf(files, options.tools ? runs : undefined)),
     findings,
     known: found.length - findings.length,
-    tools: runs.map(({ tool, outcome, detail }) => ({ tool, outcome, detail })),
+    tools: runs.map(({ claims: _, examined, ...run }) => run),
     problems: ledger.problems,
   };
 }

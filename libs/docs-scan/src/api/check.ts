@@ -2,24 +2,31 @@ import { ancestorsOf, isWithin, pathOf } from '@steward/folder';
 import type { Context } from '../context';
 import { withDeadline } from '../deadline';
 import { isPage } from '../folder/folder';
+import { hasWholeHistory } from '../history/exports';
 import { isIgnored } from '../pages/page';
 import type { Found } from '../report';
 import { checkExamples, type Importer } from './examples';
-import { findPackages, SOURCE, type Package } from './packages';
-import { referenceChecker } from './references';
-import { surfaceReader, type Export, type Surface } from './surface';
-import { checkDocumented, namesIn, type Mentions } from './undocumented';
+import { isHistorical, tellsOfThePast } from './historical';
+import { findPackages, type Package } from './packages';
+import { pastReader } from './past';
+import { pathChecker } from './paths';
+import { prove, type Suspicion } from './proof';
+import { checkNames, type Code } from './references';
+import { snapshotNow, SOURCE, wordsIn, type Snapshot } from './snapshot';
+import { surfaceReader, type Export, type Parsed, type Surface } from './surface';
+import { checkComment, checkDocumented, namesIn, type Mentions } from './undocumented';
 
-/** These tell of the past on purpose. */
-const HISTORICAL =
-  /(^|\/)(change-?logs?([-_.][^/]*)?|changes|history|news|releases|release[-_]?notes([-_.][^/]*)?|([^/]*[-_])?(migrat(e|ing|ions?)|upgrading)([-_.][^/]*)?|upgrade([-_](guide|to|from|v?\d)[^/]*)?|deprecations?|blog|adrs?|decisions|rfcs?|archived?|versioned_docs|\.changeset)(\/|\.\w+$)/i;
+const SPECIFIER = /(?<=\b(?:from |require\(|import\()["'])[@\w][^"'\n]*/g;
+const NAMED_IMPORT = /\b(?:import|const|let|var)\s[\w$,\s]{0,80}\{([^{}]*)\}\s*(?:from\s*|=\s*require\()["']([^."'][^"']*)["']/g;
 
 type Read = Package & { surfaces: Map<string, Surface> };
 
 /** Compares the docs with the TypeScript and JavaScript code. */
 export async function checkApi(context: Context): Promise<Found[]> {
-  const { scanned, pages, ignores, unchecked } = context;
-  const read = surfaceReader(context);
+  const { folder, scanned, pages, ignores, unchecked } = context;
+  const snapshot = snapshotNow(context);
+  const parsed: Parsed = new Map();
+  const read = surfaceReader(snapshot, parsed);
   const guarded = <Result>(file: string, work: () => Result[]): Result[] => {
     try {
       return work();
@@ -28,36 +35,76 @@ export async function checkApi(context: Context): Promise<Found[]> {
       return [];
     }
   };
-  const packages = findPackages(context).flatMap((it) =>
-    guarded(`${it.folder}/package.json`, () => [{ ...it, surfaces: read(it) }]),
+  const onUnreadable = (file: string) => unchecked.push({ code: 'api', file, reason: 'it is not valid JSON' });
+  const described = findPackages(snapshot, [], onUnreadable);
+  const versions = described.flatMap(({ version, isPrivate }) => (isPrivate ? [] : version));
+  const isCurrent = (path: string) => !isHistorical(path, versions);
+  const allPages = folder.files.filter((path) => isPage(path) && isCurrent(path) && context.tree.at(path) === 'file');
+  const examples = described.length === 0 ? [] : allPages.flatMap((file) => pages.full(file)?.fences ?? []).map(({ code }) => code);
+  const imported = [...new Set(examples.flatMap((code) => code.match(SPECIFIER) ?? []))];
+  const packages = findPackages(snapshot, imported).flatMap((it) =>
+    guarded(pathOf(it.folder, 'package.json'), () => [{ ...it, surfaces: read(it) }]),
   );
-  const byName = new Map<string, Export[]>();
-  for (const it of packages.flatMap(exportsOf)) byName.set(it.name, [...(byName.get(it.name) ?? []), it]);
-  const checkReferences = referenceChecker(context, (name) => byName.get(name) ?? []);
+  const code = codeOf(snapshot, packages, examples);
+  const checkPaths = pathChecker(context);
 
-  const found = [undocumented(context, packages)];
-  for (const file of scanned.filter((path) => !HISTORICAL.test(path))) {
+  const documented = publicExports(context, packages);
+  const suspicions = documented.flatMap((it) => checkComment(folder.root, it));
+  for (const file of scanned.filter(isCurrent)) {
     const page = pages.full(file);
     if (!page) continue;
-    const ofExamples =
-      packages.length === 0
-        ? []
-        : guarded(file, () =>
-            withDeadline(
-              () => checkExamples(file, page, importer(packages, file)),
-              pages.text(file).text.length,
-            ),
-          );
-    found.push(
-      [...ofExamples, ...(await checkReferences(file, page))].filter(({ line }) => !isIgnored(page, line)),
-    );
+    const { text } = pages.text(file);
+    const lines = text.split(/\r\n?|\n/);
+    const compare = () => [...checkExamples(file, page, importer(packages, file)), ...checkNames(file, page, code)];
+    const ofCode = packages.length === 0 ? [] : guarded(file, () => withDeadline(compare, text.length));
+    for (const it of [...ofCode, ...(await checkPaths(file, page, lines))]) {
+      if (isIgnored(page, it.line)) continue;
+      const isPast = tellsOfThePast(lines, page, it.line);
+      suspicions.push(isPast ? { ...it, doubt: it.doubt ?? 'the page may mean another version' } : it);
+    }
   }
-  return found.flat().filter(({ file, target }) => !ignores.file(file) && !ignores.target(target));
+
+  const wanted = <Item extends Found | Suspicion>(items: Item[]) => [
+    ...new Map(
+      items
+        .filter(({ file, target }) => !ignores.file(file) && !ignores.target(target))
+        .map((it) => [`${it.file}:${it.line}:${it.message}`, it]),
+    ).values(),
+  ];
+  const named = wanted(suspicions).filter(({ isProse }) => isProse);
+  if (named.length > 0 && !(await hasWholeHistory(folder))) {
+    const reason = 'it has names that are not in the code, and without the whole history they may never have been';
+    for (const file of new Set(named.map((it) => it.file))) unchecked.push({ code: 'api', file, reason });
+  }
+  return [
+    ...wanted(undocumented(context, documented, allPages)),
+    ...(await prove(context, wanted(suspicions), pastReader(folder, parsed, imported))),
+  ];
 }
 
+function codeOf(snapshot: Snapshot, packages: Read[], examples: string[]): Code {
+  const byName = new Map<string, Export[]>();
+  for (const it of packages.flatMap(({ surfaces }) => exportsOf([...surfaces.values()])))
+    byName.set(it.name, [...(byName.get(it.name) ?? []), it]);
+  const importedFromOthers = () =>
+    examples
+      .flatMap((code) => [...code.matchAll(NAMED_IMPORT)])
+      .flatMap(([, names = '', from = '']) => (ownerOf(packages, from) ? [] : namesIn(names)));
+  let [words, foreign]: (Set<string> | undefined)[] = [];
+  return {
+    surfaces: packages.flatMap((it) => (it.isPrivate && it.folder !== '' ? [] : [...it.surfaces.values()])),
+    exportsCalled: (name) => byName.get(name) ?? [],
+    isWritten: (name) => (words ??= wordsIn(snapshot, '')).has(name),
+    isForeign: (name) => (foreign ??= new Set(importedFromOthers())).has(name),
+  };
+}
+
+const ownerOf = (packages: Read[], specifier: string) =>
+  packages.find(({ name }) => name !== '' && isWithin(name, specifier));
+
 /** Once each, however many entry points have it. */
-function exportsOf({ surfaces }: Read): Export[] {
-  const all = [...surfaces.values()].flatMap(({ exports }) => [...exports.values()]);
+function exportsOf(surfaces: Surface[]): Export[] {
+  const all = surfaces.flatMap(({ exports }) => [...exports.values()]);
   const seen = new Map<unknown, Set<string>>();
   return all.filter(
     ({ symbol, name }) =>
@@ -72,33 +119,35 @@ function importer(packages: Read[], page: string): Importer {
       // An example's `./app` is the reader's own file, unless one of our entry points is at just that path.
       const stems = ancestorsOf(page).map((base) => stemOf(pathOf(base, specifier)));
       const matching = packages.flatMap(({ entries, surfaces }) =>
-        [...entries].flatMap(([subpath, path]) =>
-          path && stems.includes(stemOf(path)) ? (surfaces.get(subpath) ?? []) : [],
+        [...entries].flatMap(([subpath, entry]) =>
+          entry && stems.includes(stemOf(entry.path)) ? (surfaces.get(subpath) ?? []) : [],
         ),
       );
       return matching[0];
     }
-    const owner = packages.find(({ name }) => name !== '' && isWithin(name, specifier));
+    const owner = ownerOf(packages, specifier);
     if (!owner) return undefined;
     const subpath = `.${specifier.slice(owner.name.length)}`;
     const isListed = [...owner.entries.keys()].some(
       (key) => key === subpath || (/\*|\/$/.test(key) && subpath.startsWith(key.replace(/\*.*/, ''))),
     );
-    return owner.surfaces.get(subpath) ?? (owner.isSealed && !isListed ? 'missing' : undefined);
+    return owner.surfaces.get(subpath) ?? (owner.isSealed && !isListed ? { missing: { id: owner.id, subpath } } : 'unread');
   };
 }
 
-/** Of the packages in the scanned folder, or of all if it holds only docs. Any page of the repository may document them. */
-function undocumented({ folder, tree, pages }: Context, packages: Read[]): Found[] {
+/** Of the packages in the scanned folder, or of all if it holds only docs. */
+function publicExports({ folder }: Context, packages: Read[]): Export[] {
   const inside = packages.filter((it) => isWithin(folder.scanned, it.folder) && it.surfaces.size > 0);
-  const exports = (inside.length > 0 ? inside : packages)
+  return (inside.length > 0 ? inside : packages)
     .filter(({ isPrivate }) => !isPrivate)
-    .flatMap(exportsOf);
+    .flatMap(({ surfaces }) => exportsOf([...surfaces.values()].filter(({ isGuessed }) => !isGuessed)));
+}
+
+/** Any page of the repository may document them. */
+function undocumented({ folder, pages }: Context, exports: Export[], allPages: string[]): Found[] {
   if (exports.length === 0) return [];
   const mentions: Mentions = new Map();
-  for (const file of folder.files.filter(
-    (path) => isPage(path) && !HISTORICAL.test(path) && tree.at(path) === 'file',
-  )) {
+  for (const file of allPages) {
     const { spans = [], fences = [], headings = [] } = pages.full(file) ?? {};
     const names = new Set(
       [...[...spans, ...fences].map(({ code }) => code), ...headings.map(({ text }) => text)].flatMap(
@@ -107,6 +156,5 @@ function undocumented({ folder, tree, pages }: Context, packages: Read[]): Found
     );
     for (const name of names) (mentions.get(name) ?? mentions.set(name, []).get(name))?.push(names);
   }
-  const findings = exports.flatMap((it) => checkDocumented(folder.root, it, mentions));
-  return [...new Map(findings.map((it) => [`${it.file}:${it.line}:${it.message}`, it])).values()];
+  return exports.flatMap((it) => checkDocumented(folder.root, it, mentions));
 }

@@ -1,15 +1,24 @@
 import { join, posix } from 'node:path';
 import { ancestorsOf, attempt, parentOf, pathOf } from '@steward/folder';
 import type { CompilerOptions } from 'typescript';
-import type { Context } from '../context';
+import { NOT_OURS, type Snapshot } from './snapshot';
 import { typescript } from './typescript';
 
+interface Entry {
+  path: string;
+  /** `guess` if the manifest does not name it or its build, and `several` if it leads to other files too. */
+  match: 'only' | 'several' | 'guess';
+}
+
 export interface Package {
+  /** Stays the same from one commit to the next. */
+  id: string;
   name: string;
+  version: string;
   folder: string;
   isPrivate: boolean;
-  /** Source files by subpath, such as `.` and `./testing`. Undefined for one whose source was not found. */
-  entries: Map<string, string | undefined>;
+  /** By subpath, such as `.` and `./testing`. Undefined for one whose source was not found. */
+  entries: Map<string, Entry | undefined>;
   /** `exports` lists every subpath that can be imported. */
   isSealed: boolean;
   options: CompilerOptions;
@@ -17,9 +26,6 @@ export interface Package {
 
 type Manifest = Partial<Record<string, unknown>>;
 
-export const SOURCE = /\.([cm]?[jt]s|[jt]sx)$/;
-const NOT_OURS =
-  /(^|\/)(node_modules|(__)?fixtures?(__)?|examples?|templates?|tests?|__tests__|vendor|third[-_]party|dist|build)\//;
 const EXTENSIONS = [
   '.ts',
   '.tsx',
@@ -34,21 +40,24 @@ const EXTENSIONS = [
   '.cjs',
 ];
 
-export function findPackages(context: Context): Package[] {
-  const { folder, tree } = context;
-  const tracked = new Set(folder.files);
-  return folder.files.flatMap((path) => {
+/** `imported` has the specifiers in the docs, which may reach files that no entry point names. */
+export function findPackages(
+  snapshot: Snapshot,
+  imported: string[],
+  onUnreadable?: (path: string) => void,
+): Package[] {
+  return [...snapshot.files].flatMap((path) => {
     if (posix.basename(path) !== 'package.json' || NOT_OURS.test(path)) return [];
-    const manifest = attempt(() => JSON.parse(tree.read(path) ?? '') as Manifest | null);
-    if (!manifest) context.unchecked.push({ code: 'api', file: path, reason: 'it is not valid JSON' });
-    return manifest ? describe(context, parentOf(path), manifest, tracked) : [];
+    const manifest = attempt(() => JSON.parse(snapshot.read(path) ?? '') as Manifest | null);
+    if (!manifest) onUnreadable?.(path);
+    return manifest ? describe(snapshot, parentOf(path), manifest, imported) : [];
   });
 }
 
-function describe(context: Context, folder: string, manifest: Manifest, tracked: Set<string>): Package {
-  const { name, exports, source, types, typings, module, main } = manifest;
-  const options = compilerOptions(context, folder);
-  const inPackage = (path?: string) => path && posix.relative(join(context.folder.root, folder), path);
+function describe(snapshot: Snapshot, folder: string, manifest: Manifest, imported: string[]): Package {
+  const { name, version, exports, source, types, typings, module, main } = manifest;
+  const options = compilerOptions(snapshot, folder);
+  const inPackage = (path?: string) => path && posix.relative(join(snapshot.root, folder), path);
   const [outDir, rootDir] = [inPackage(options.outDir), inPackage(options.rootDir)];
 
   /** A manifest names what the build makes, and the docs are compared with what that is made from. */
@@ -69,7 +78,19 @@ function describe(context: Context, folder: string, manifest: Manifest, tracked:
     return [...stems, stem]
       .flatMap((it) => [it, `${it}/index`])
       .flatMap((it) => EXTENSIONS.map((extension) => pathOf(folder, it + extension)))
-      .find((path) => tracked.has(path) && context.tree.at(path) === 'file');
+      .find((path) => snapshot.files.has(path));
+  }
+
+  /** A file that only loads what the build makes says nothing of the exports. */
+  const isShim = (path: string) =>
+    /(require\(|from )\s*['"]\.\/(dist|build|out)\//.test(snapshot.read(path) ?? '');
+
+  function entryOf(subpath: string, target: unknown): Entry | undefined {
+    const named = stringsIn(target).filter((it) => !/\.(json|css)$|\*/.test(it));
+    const [path, ...others] = new Set(named.flatMap((it) => sourceOf(it) ?? []).filter((it) => !isShim(it)));
+    if (path) return { path, match: others.length > 0 ? 'several' : 'only' };
+    const guess = named.length > 0 && (sourceOf(pathOf('src', subpath)) ?? sourceOf(pathOf('source', subpath)));
+    return guess ? { path: guess, match: 'guess' } : undefined;
   }
 
   const hasSubpaths =
@@ -79,13 +100,18 @@ function describe(context: Context, folder: string, manifest: Manifest, tracked:
     : ['index', 'src/index'];
   const subpaths: Manifest = hasSubpaths ? (exports as Manifest) : { '.': exports ?? fallback };
   const entries = new Map(
-    Object.entries(subpaths).map(([subpath, target]) => [
-      subpath,
-      stringsIn(target).map(sourceOf).find(Boolean),
-    ]),
+    Object.entries(subpaths).map(([subpath, target]) => [subpath, entryOf(subpath, target)]),
   );
+  for (const specifier of imported) {
+    if (typeof name !== 'string' || !specifier.startsWith(`${name}/`)) continue;
+    const subpath = `.${specifier.slice(name.length)}`;
+    const entry = entries.has(subpath) ? undefined : entryOf(subpath, exports ? expanded(subpaths, subpath) : subpath);
+    if (entry) entries.set(subpath, { ...entry, match: 'guess' });
+  }
   return {
+    id: typeof name === 'string' ? name : `./${folder}`,
     name: typeof name === 'string' ? name : '',
+    version: typeof version === 'string' ? version : '',
     folder,
     isPrivate: manifest.private === true,
     entries,
@@ -94,19 +120,29 @@ function describe(context: Context, folder: string, manifest: Manifest, tracked:
   };
 }
 
+/** What the longest pattern, such as `./*`, makes of a subpath. */
+function expanded(subpaths: Manifest, subpath: string): string[] {
+  const [pattern = ''] = Object.keys(subpaths)
+    .filter((key) => key.includes('*') && subpath.startsWith(key.replace(/\*.*/, '')) && subpath.endsWith(key.replace(/.*\*/, '')))
+    .sort((a, b) => b.length - a.length);
+  const [head = '', tail = ''] = pattern.split('*');
+  const middle = subpath.slice(head.length, subpath.length - tail.length);
+  return stringsIn(subpaths[pattern]).map((target) => target.replaceAll('*', () => middle));
+}
+
 function stringsIn(value: unknown): string[] {
   if (typeof value === 'string') return [value];
   return typeof value === 'object' && value !== null ? Object.values(value).flatMap(stringsIn) : [];
 }
 
-function compilerOptions({ folder: { root }, tree }: Context, folder: string): CompilerOptions {
+function compilerOptions({ root, files, host: own }: Snapshot, folder: string): CompilerOptions {
   const file = [folder, ...ancestorsOf(folder)]
     .flatMap((above) =>
       ['tsconfig.json', 'jsconfig.json', 'tsconfig.base.json'].map((name) => pathOf(above, name)),
     )
-    .find((path) => tree.at(path) === 'file');
+    .find((path) => files.has(path));
   if (!file) return {};
   const ts = typescript();
-  const host = { ...ts.sys, readDirectory: () => [], onUnRecoverableConfigFileDiagnostic: () => undefined };
+  const host = { ...ts.sys, ...own, readDirectory: () => [], onUnRecoverableConfigFileDiagnostic: () => undefined };
   return ts.getParsedCommandLineOfConfigFile(join(root, file), {}, host)?.options ?? {};
 }

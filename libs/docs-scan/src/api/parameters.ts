@@ -55,6 +55,21 @@ export function optionsOf({ signatures, checker }: Export, index: number): Set<s
   return names.size > 0 ? names : undefined;
 }
 
+export function parametersOf(it: Export | undefined): string[] {
+  return it?.signatures.flatMap(({ parameters }) => parameters.map(({ name }) => name)) ?? [];
+}
+
+/** Docs may name a parameter that is taken apart as they like, and may spell out one that the code shortens. */
+export function hasLostParameter({ signatures }: Export, name: string, index: number): boolean {
+  const ts = typescript();
+  const stemOf = (text: string) => text.replace(/^_+/, '').slice(0, 3).toLowerCase();
+  return signatures.every(({ declaration, parameters }) => {
+    if (!declaration || ts.hasRestParameter(declaration)) return false;
+    const own = parameters[index]?.name;
+    return own === undefined || !(/^__\d+$/.test(own) || stemOf(own) === stemOf(name));
+  });
+}
+
 /** As they are written in its longest signature. */
 export function signatureOf({ name, signatures }: Export): string {
   const [longest] = [...signatures].sort((a, b) => b.parameters.length - a.parameters.length);

@@ -1,116 +1,70 @@
-import { ancestorsOf, pathOf } from '@steward/folder';
-import type { Context } from '../context';
-import { readChanges } from '../history/changes';
-import { onceHadParameter, readFormerExports } from '../history/exports';
-import { movesIn, type Moves } from '../history/moves';
-import type { FullPage, Span } from '../pages/page';
-import type { Found } from '../report';
-import { SOURCE } from './packages';
-import { arityOf, signatureOf } from './parameters';
-import type { Export } from './surface';
-import { isScript } from './snippets';
+import type { FullPage } from '../pages/page';
+import { hasLostParameter, parametersOf, signatureOf } from './parameters';
+import type { Suspicion } from './proof';
+import { formerly, type Export, type Surface } from './surface';
+import { traceOfExport, traceOfMember } from './traces';
 import { namesIn } from './undocumented';
 
-/** Words that say that a path is the project's own, and not one for the reader to make. */
-const POINTING =
-  /\b(see|(defined|implemented|declared|found|lives?|located|code is|source is) (in|at)|source:?)\s*$/i;
+export interface Code {
+  /** The entry points that people outside the repository can import. */
+  surfaces: Surface[];
+  exportsCalled: (name: string) => Export[];
+  /** Whether the code still has this word, be it as a method, an option or a private name. */
+  isWritten: (name: string) => boolean;
+  /** Whether some page takes this name from a package that is not ours. */
+  isForeign: (name: string) => boolean;
+}
 
-const RELATIVE_IMPORT = /\b(?:from |import |(?:require|import)\()["'](\.\.?\/[^"'\n]+)["']/g;
+type Fault = Omit<Suspicion, 'file' | 'line'>;
 
-/**
- * Returns what checks the names and paths in a page's headings and inline code. Such a name may be anyone's, so it
- * is outdated only if history shows that it was this project's.
- */
-export function referenceChecker(context: Context, exportsCalled: (name: string) => Export[]) {
-  const { folder, tree } = context;
-  let moves: Promise<Moves> | undefined;
-  let former: Promise<Map<string, string[]>> | undefined;
-  let words: Set<string> | undefined;
-  const linesOf = async (name: string) => (await (former ??= readFormerExports(folder))).get(name) ?? [];
-  const isInCode = (name: string) =>
-    (words ??= new Set(
-      folder.files
-        .filter((path) => SOURCE.test(path))
-        .flatMap((path) => [...new Set(namesIn(tree.read(path) ?? ''))]),
-    )).has(name);
+/** Checks the names in a page's headings and inline code. */
+export function checkNames(file: string, { spans, headings, fences }: FullPage, code: Code): Suspicion[] {
+  const examples = fences.map((it) => it.code).join('\n');
+  const declared = new Set(examples.match(/(?<=\b(?:const|let|var|function|class|interface|type) )[\w$]+/g));
+  const titles = headings.map(({ line, text }) => ({ line, code: text.trim(), isHeading: true }));
+  return [...spans.map((it) => ({ ...it, isHeading: false })), ...titles].flatMap(({ line, code: text, isHeading }) => {
+    const [, name, list] =
+      (text.length < 300 && /^(?:new )?([A-Za-z_$][\w$]*)(?:\((.*)\))?(?: *(?::|=>|->) .*)?$/.exec(text)) || [];
+    if (name === undefined) return [];
+    const [it, ...others] = code.exportsCalled(name);
+    const isCode = list !== undefined || /[a-z][A-Z]|_/.test(name) || (!isHeading && /^[A-Z][a-z]/.test(name));
+    if (it) return others.length === 0 && list ? checkCall(it, list).map((fault) => ({ file, line, ...fault })) : [];
+    if (!isCode || name in globalThis || code.isWritten(name)) return [];
+    return { file, line, ...checkGone(name, code, declared.has(name)) };
+  });
+}
 
-  async function checkPath(file: string, { code, before }: Span, isImport = false) {
-    const path = code.replace(/:\d+(:\d+)?$/, '');
-    const stem = path.replace(SOURCE, '');
-    const spellings = isImport
-      ? ['.ts', '.tsx', '.js', '.jsx', '.mjs', '.cjs', '/index.ts', '/index.js'].map((it) => stem + it)
-      : [];
-    const places = ancestorsOf(file).flatMap((base) => [path, ...spellings].map((it) => pathOf(base, it)));
-    if (places.some((place) => tree.at(place) && tree.at(place) !== 'outside')) return undefined;
-    const history = await (moves ??= readChanges(folder).then(movesIn));
-    const was = places.find((place) => history.has(place));
-    const isAmongSources = (place: string) => {
-      const nearest = ancestorsOf(place).find((above) => tree.at(above) === 'folder') ?? '';
-      return !ancestorsOf(file).includes(nearest) && tree.names(nearest).some((name) => SOURCE.test(name));
-    };
-    const isPointedAt = POINTING.test(before) && places.some(isAmongSources);
-    if ((!was && !isPointedAt) || (!was && folder.files.some((other) => other.endsWith(`/${path}`))))
-      return undefined;
-    const now = was && history.destinationOf(was);
-    return { target: code, message: `${path} does not exist${now ? `: it was moved to ${now}` : ''}.` };
-  }
-
-  async function checkName(code: string, isHeading: boolean) {
-    const [, name = '', list] =
-      /^(?:new )?([A-Za-z_$][\w$]*)(?:\((.*)\))?(?: *(?::|=>|->) .*)?$/.exec(code) ?? [];
-    const candidates = exportsCalled(name);
-    if (candidates.length === 0) {
-      const isCode =
-        list !== undefined || /[a-z][A-Z]|_/.test(name) || (!isHeading && /^[A-Z][a-z]/.test(name));
-      const isGone = name !== '' && isCode && (await linesOf(name)).length > 0 && !isInCode(name);
-      return isGone ? { target: name, message: `${name} is no longer in the code.` } : undefined;
-    }
-    const [it, ...others] = candidates;
-    if (!it || others.length > 0 || !list || it.signatures.length === 0 || !/^[\w$\s,?[\]]+$/.test(list))
-      return undefined;
-    const declared = new Set(
-      [...it.declarations, ...it.signatures.flatMap(({ declaration }) => declaration ?? [])].flatMap((node) =>
-        namesIn(node.getFullText()),
-      ),
-    );
-    for (const [index, parameter] of namesIn(list).entries()) {
-      if (declared.has(parameter) || /^(true|false|null|undefined)$/.test(parameter)) continue;
-      // In prose it may be a caller's own variable, and docs often spell out a name that the code shortens.
-      const source = it.declarations[0]?.getSourceFile();
-      const wasOne =
-        (await linesOf(name)).some((line) => namesIn(line).includes(parameter)) ||
-        (source !== undefined &&
-          !namesIn(source.text).includes(parameter) &&
-          (await onceHadParameter(folder, source.fileName, parameter)));
-      if (wasOne || index >= arityOf(it))
-        return { target: parameter, message: `${signatureOf(it)} has no parameter called ${parameter}.` };
-    }
-    return undefined;
-  }
-
-  return async (file: string, { spans, headings, fences }: FullPage): Promise<Found[]> => {
-    const found = new Map<string, Found>();
-    const titles = headings.map(({ line, text }) => ({
-      line,
-      code: text.trim(),
-      before: '',
-      isHeading: true,
-    }));
-    for (const span of [...spans.map((it) => ({ ...it, isHeading: false })), ...titles]) {
-      const { line, code, isHeading } = span;
-      if (code.length > 300) continue;
-      const isPath =
-        /^[\w@.-]+(\/[\w@.[\]-]+)+(:\d+){0,2}$/.test(code) && SOURCE.test(code.replace(/(:\d+)+$/, ''));
-      const fault = await (isPath ? checkPath(file, span) : checkName(code, isHeading));
-      if (fault) found.set(`${line}/${fault.target}`, { kind: 'outdated-api', file, line, ...fault });
-    }
-    for (const { line, code } of fences.filter(({ language }) => isScript(language))) {
-      for (const { 1: path = '', index } of code.matchAll(RELATIVE_IMPORT)) {
-        const at = line + code.slice(0, index).split('\n').length;
-        const fault = await checkPath(file, { line: at, code: path, before: '' }, true);
-        if (fault) found.set(`${at}/${path}`, { kind: 'outdated-api', file, line: at, ...fault });
+function checkGone(name: string, { surfaces, isForeign }: Code, isDeclared: boolean): Fault {
+  return {
+    target: name,
+    message: `${name} is no longer in the code.`,
+    traces: [traceOfExport(name)],
+    isProse: true,
+    doubt: isForeign(name) ? 'the docs take it from another package' : isDeclared ? 'an example declares it' : undefined,
+    // An entry point that is gone as a whole may have become a package of its own.
+    async heldIn(past) {
+      for (const { origin } of surfaces.filter((it) => !it.mayHave(name))) {
+        const { declarations = [] } = (await formerly(past, { name, origin })) ?? {};
+        if (declarations.length > 0) return true;
       }
-    }
-    return [...found.values()];
+      return false;
+    },
   };
+}
+
+/** In prose an argument may be a caller's own variable, so it counts only where a parameter had just that name. */
+function checkCall(it: Export, list: string): Fault[] {
+  if (it.signatures.length === 0 || !/^[\w$\s,?[\]]+$/.test(list)) return [];
+  const nodes = [...it.declarations, ...it.signatures.flatMap(({ declaration }) => declaration ?? [])];
+  const written = new Set(nodes.flatMap((node) => namesIn(node.getText())));
+  return namesIn(list)
+    .filter((name, index) => !written.has(name) && hasLostParameter(it, name, index))
+    .filter((name) => !/^(true|false|null|undefined)$/.test(name))
+    .map((name) => ({
+      target: name,
+      message: `${signatureOf(it)} has no parameter called ${name}.`,
+      traces: [traceOfMember(name, it.name)],
+      isProse: true,
+      heldIn: async (past) => parametersOf(await formerly(past, it)).includes(name),
+    }));
 }

@@ -1,11 +1,18 @@
-import { join, relative } from 'node:path';
+import { dirname, join, relative } from 'node:path';
 import type { Declaration, Signature, SourceFile, Symbol as TsSymbol, TypeChecker } from 'typescript';
-import type { Context } from '../context';
 import type { Package } from './packages';
+import { wordsIn, type Snapshot } from './snapshot';
 import { typescript } from './typescript';
+
+/** An entry point, by its package's id and its subpath. */
+interface Origin {
+  id: string;
+  subpath: string;
+}
 
 export interface Export {
   name: string;
+  origin: Origin;
   symbol: TsSymbol;
   /** Those in the repository. */
   declarations: Declaration[];
@@ -16,20 +23,38 @@ export interface Export {
 
 /** What can be imported from one entry point. */
 export interface Surface {
+  origin: Origin;
+  /** The manifest names only built files, and this is the source that they are most likely made from. */
+  isGuessed: boolean;
   exports: Map<string, Export>;
   /** Whether it may have an export of this name, although the compiler sees none. */
   mayHave(name: string): boolean;
 }
 
-/** Returns what reads a package's entry points, through their re-exports. Nothing is run or emitted. */
-export function surfaceReader({ folder }: Context): (of: Package) => Map<string, Surface> {
-  const parsed = new Map<string, SourceFile | undefined>();
-  const tracked = new Set(folder.files);
-  const isOurs = ({ fileName }: SourceFile) => tracked.has(relative(folder.root, fileName));
+/** The repository at an earlier commit. */
+export interface Past {
+  hasFile(path: string): boolean;
+  /** A package's entry points by subpath. None if it was not there, cannot be read, or lacks the word. */
+  surfacesOf(id: string, word?: string): Promise<Map<string, Surface>>;
+}
 
-  return ({ entries, options: own }) => {
-    const sources = [...entries].flatMap(([subpath, path]) =>
-      path ? [[subpath, join(folder.root, path)] as const] : [],
+/** Parsed files by path and then by text, for all the snapshots of a scan. */
+export type Parsed = Map<string, Map<string, SourceFile>>;
+
+/** The export of this name that the same entry point had then. */
+export async function formerly(past: Past, { name, origin }: Pick<Export, 'name' | 'origin'>) {
+  return (await past.surfacesOf(origin.id, name)).get(origin.subpath)?.exports.get(name);
+}
+
+/** Returns what reads a package's entry points, through their re-exports. Nothing is run or emitted. */
+export function surfaceReader(snapshot: Snapshot, parsed: Parsed): (of: Package) => Map<string, Surface> {
+  const { root, files, host } = snapshot;
+  const isOurs = ({ fileName }: SourceFile) => files.has(relative(root, fileName));
+  const texts = new Map<string, string | undefined>();
+
+  return ({ id, folder, entries, options: own }) => {
+    const sources = [...entries].flatMap(([subpath, entry]) =>
+      entry ? { subpath, path: join(root, entry.path), match: entry.match } : [],
     );
     if (sources.length === 0) return new Map();
     const ts = typescript();
@@ -45,74 +70,94 @@ export function surfaceReader({ folder }: Context): (of: Package) => Map<string,
       moduleResolution: ts.ModuleResolutionKind.Bundler,
     };
     const plain = ts.createCompilerHost(options, true);
-    const getSourceFile: typeof plain.getSourceFile = (name, ...rest) =>
-      (parsed.has(name) ? parsed : parsed.set(name, plain.getSourceFile(name, ...rest))).get(name);
+    const library = dirname(plain.getDefaultLibFileName(options));
+    const getSourceFile: typeof plain.getSourceFile = (name, settings) => {
+      if (!texts.has(name)) texts.set(name, (host && !name.startsWith(library) ? host : plain).readFile(name));
+      const text = texts.get(name);
+      if (text === undefined) return undefined;
+      const versions = parsed.get(name) ?? new Map<string, SourceFile>();
+      const file = versions.get(text) ?? ts.createSourceFile(name, text, settings, true);
+      parsed.set(name, versions.set(text, file));
+      return file;
+    };
     const program = ts.createProgram(
-      sources.map(([, path]) => path),
+      sources.map(({ path }) => path),
       options,
-      { ...plain, getSourceFile },
+      { ...plain, ...host, getSourceFile },
     );
     const checker = program.getTypeChecker();
 
-    function toExport(found: TsSymbol): [string, Export] {
+    function toExport(found: TsSymbol, origin: Origin): Export {
       const { name } = found;
       const shorthand =
         found.valueDeclaration && checker.getShorthandAssignmentValueSymbol(found.valueDeclaration);
       const meant = shorthand ?? found;
       const symbol = meant.flags & ts.SymbolFlags.Alias ? checker.getAliasedSymbol(meant) : meant;
       const declarations = (symbol.declarations ?? []).filter((it) => isOurs(it.getSourceFile()));
-      const type =
-        declarations.length > 0 && symbol.flags & ts.SymbolFlags.Value
-          ? checker.getTypeOfSymbol(symbol)
-          : undefined;
-      const signatures = type ? [...type.getCallSignatures(), ...type.getConstructSignatures()] : [];
-      return [name, { name, symbol, declarations, signatures, checker }];
+      let signatures: Signature[] | undefined;
+      const findSignatures = () => {
+        if (declarations.length === 0 || !(symbol.flags & ts.SymbolFlags.Value)) return [];
+        const type = checker.getTypeOfSymbol(symbol);
+        return [...type.getCallSignatures(), ...type.getConstructSignatures()];
+      };
+      return {
+        ...{ name, origin, symbol, declarations, checker },
+        // Working out types is most of the cost, and of an earlier version few are asked for.
+        get signatures() {
+          return (signatures ??= findSignatures());
+        },
+      };
     }
 
-    /** `export *` from a package that is not installed may bring anything. */
-    function isComplete(file: SourceFile, seen = new Set<SourceFile>()): boolean {
-      if (seen.has(file)) return true;
+    /** The entry point, and the files that it exports all of. Undefined stands for one that was not found. */
+    function passedOn(file: SourceFile, seen = new Set<SourceFile | undefined>()) {
       seen.add(file);
-      return file.statements.every((it) => {
-        if (!ts.isExportDeclaration(it) || it.exportClause || !it.moduleSpecifier) return true;
+      for (const it of file.statements) {
+        if (!ts.isExportDeclaration(it) || it.exportClause || !it.moduleSpecifier) continue;
         const from = checker.getSymbolAtLocation(it.moduleSpecifier)?.valueDeclaration;
-        return from !== undefined && ts.isSourceFile(from) && isComplete(from, seen);
-      });
+        if (!from || !ts.isSourceFile(from)) seen.add(undefined);
+        else if (!seen.has(from)) passedOn(from, seen);
+      }
+      return seen;
     }
 
-    function surfaceOf(file: SourceFile): Surface {
+    function surfaceOf(file: SourceFile, { subpath, match }: (typeof sources)[number]): Surface {
+      const origin = { id, subpath };
       // The compiler gives a CommonJS file its symbol by no other way.
       const module = checker.getSymbolAtLocation(file) ?? (file as SourceFile & { symbol?: TsSymbol }).symbol;
-      if (!module) return { exports: new Map(), mayHave: () => true };
+      const isGuessed = match === 'guess';
+      if (!module) return { origin, isGuessed, exports: new Map(), mayHave: () => true };
       const assigned = module.exports?.get(ts.InternalSymbolName.ExportEquals);
       const members = assigned ? checker.getPropertiesOfType(checker.getTypeOfSymbol(assigned)) : [];
       const symbols = [...checker.getExportsOfModule(module), ...members].filter(({ name }) =>
         /^(?!prototype$|__esModule$)[\w$]+$/.test(name),
       );
-      const isStatic = ts.isExternalModule(file) && !assigned;
-      // CommonJS can export in ways that the compiler does not follow, so there a name must be nowhere in the code.
-      const isMentioned = (name: string) =>
-        program
-          .getSourceFiles()
-          .some(
-            (it) =>
-              isOurs(it) &&
-              (it.text.includes(name) ||
-                /(\.\.\.|= *|assign\(.*)require\(['"][^.]/.test(
-                  it === file ? it.text.replace(/^(const|let|var) .*/gm, '') : '',
-                )),
-          );
+      const parts = [...passedOn(file)];
+      const isOpen = parts.some((it) => !it || hasSyntaxErrors(it) || (!ts.isExternalModule(it) && passesOnAll(it)));
+      const isExact =
+        match === 'only' && !assigned && parts.every((it) => it && ts.isExternalModule(it) && !it.isDeclarationFile);
       return {
-        exports: new Map(symbols.map(toExport)),
-        mayHave: (name) => (isStatic ? !isComplete(file) : isMentioned(name)),
+        origin,
+        isGuessed,
+        exports: new Map(symbols.map((it) => [it.name, toExport(it, origin)])),
+        // CommonJS can export in ways that the compiler does not follow, and declarations can lag behind the code.
+        mayHave: (name) => isOpen || (!isExact && (words ??= wordsIn(snapshot, folder)).has(name)),
       };
     }
 
+    let words: Set<string> | undefined;
     return new Map(
-      sources.flatMap(([subpath, path]) => {
-        const file = program.getSourceFile(path);
-        return file ? [[subpath, surfaceOf(file)] as const] : [];
+      sources.flatMap((source) => {
+        const file = program.getSourceFile(source.path);
+        return file ? [[source.subpath, surfaceOf(file, source)] as const] : [];
       }),
     );
   };
 }
+
+const hasSyntaxErrors = (file: SourceFile) =>
+  !/\.[cm]?jsx?$/.test(file.fileName) && (file as SourceFile & { parseDiagnostics: unknown[] }).parseDiagnostics.length > 0;
+
+/** Whether CommonJS exports all of another package, or of what it finds at run time. */
+const passesOnAll = ({ text }: SourceFile) =>
+  /(\.\.\.|exports *= *|(assign|__export\w*)\(.*)require\((?!['"]\.)|\bexports\[\w+\] *=/.test(text);

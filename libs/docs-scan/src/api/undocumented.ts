@@ -1,7 +1,9 @@
 import { relative } from 'node:path';
 import type { Declaration, JSDocParameterTag, Node, Signature } from 'typescript';
 import type { Found } from '../report';
-import type { Export } from './surface';
+import { parametersOf } from './parameters';
+import type { Suspicion } from './proof';
+import { formerly, type Export } from './surface';
 import { typescript } from './typescript';
 
 /** For each name, the names in each page that shows it as code or in a heading. */
@@ -12,7 +14,7 @@ export const namesIn = (text: string): string[] => text.match(/[\p{L}_$][\p{L}\p
 /** An export is documented by a doc comment, or by a page that names it. So is each of its parameters. */
 export function checkDocumented(root: string, it: Export, mentions: Mentions): Found[] {
   const ts = typescript();
-  const { symbol, declarations, signatures, checker } = it;
+  const { symbol, declarations, checker } = it;
   const [first] = declarations;
   const tags = symbol.getJsDocTags(checker);
   const isHidden =
@@ -20,15 +22,9 @@ export function checkDocumented(root: string, it: Export, mentions: Mentions): F
     it.name.startsWith('_');
   if (!first || isHidden || ts.isSourceFile(first)) return [];
   const name = it.name === 'default' ? (ts.getNameOfDeclaration(first)?.getText() ?? it.name) : it.name;
-  const finding = (kind: Found['kind'], node: Node, message: string): Found => {
-    const source = node.getSourceFile();
-    const line = source.getLineAndCharacterOfPosition(node.getStart()).line + 1;
-    return { kind, file: relative(root, source.fileName), line, target: name, message };
-  };
+  const finding = (node: Node, message: string): Found => ({ kind: 'undocumented-api', ...placeOf(root, node), target: name, message });
 
-  const ours = signatures.filter(({ declaration }) =>
-    declarations.some((it) => declaration && isInside(declaration, it)),
-  );
+  const ours = ownSignatures(it);
   const comments = [symbol, ...ours].map((owner) =>
     ts.displayPartsToString(owner.getDocumentationComment(checker)),
   );
@@ -39,7 +35,6 @@ export function checkDocumented(root: string, it: Export, mentions: Mentions): F
       ? []
       : [
           finding(
-            'undocumented-api',
             first,
             `${name} is exported, and has no doc comment, and no page names it.`,
           ),
@@ -55,25 +50,28 @@ export function checkDocumented(root: string, it: Export, mentions: Mentions): F
       .flatMap(undocumentedIn)
       .filter((parameter) => !described.has(parameter) && !pages.some((names) => names.has(parameter))),
   );
-  const stale = ours.flatMap(staleTagsOf);
-  return [
-    ...stale.map((tag) =>
-      finding(
-        'outdated-api',
-        tag,
-        `The comment on ${name} describes the parameter ${tag.name.getText()}, which it does not have.`,
-      ),
-    ),
-    ...(missing.size > 0
-      ? [
-          finding(
-            'undocumented-api',
-            first,
-            `${name} has undocumented parameters: ${[...missing].join(', ')}.`,
-          ),
-        ]
-      : []),
-  ];
+  return missing.size > 0 ? [finding(first, `${name} has undocumented parameters: ${[...missing].join(', ')}.`)] : [];
+}
+
+/** The `@param` tags that name no parameter. */
+export function checkComment(root: string, it: Export): Suspicion[] {
+  return ownSignatures(it)
+    .flatMap(staleTagsOf)
+    .map((tag) => ({
+      ...placeOf(root, tag),
+      target: it.name,
+      message: `The comment on ${it.name} describes the parameter ${tag.name.getText()}, which it does not have.`,
+      heldIn: async (past) => parametersOf(await formerly(past, it)).includes(tag.name.getText()),
+    }));
+}
+
+function placeOf(root: string, node: Node): Pick<Found, 'file' | 'line'> {
+  const source = node.getSourceFile();
+  return { file: relative(root, source.fileName), line: source.getLineAndCharacterOfPosition(node.getStart()).line + 1 };
+}
+
+function ownSignatures({ signatures, declarations }: Export): Signature[] {
+  return signatures.filter(({ declaration }) => declarations.some((it) => declaration && isInside(declaration, it)));
 }
 
 function isInside(node: Node, { pos, end, parent }: Declaration): boolean {
@@ -105,7 +103,7 @@ function staleTagsOf({ declaration }: Signature): JSDocParameterTag[] {
   // A declaration file leaves out a private constructor's parameters.
   if (ts.getCombinedModifierFlags(declaration) & ts.ModifierFlags.Private) return [];
   if (parameters.some(({ name, dotDotDotToken }) => !ts.isIdentifier(name) || dotDotDotToken)) return [];
-  const names = parameters.map(({ name }) => name.getText());
+  const names = parameters.flatMap(({ name }) => [name.getText(), name.getText().replace(/^_+/, '')]);
   return ts
     .getJSDocTags(declaration)
     .filter(ts.isJSDocParameterTag)
