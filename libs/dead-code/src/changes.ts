@@ -3,8 +3,10 @@ import { basename, dirname, join, relative, resolve } from 'node:path';
 import { attempt, isWithin } from '@steward/folder';
 import { git, gitText } from '@steward/git';
 import { decode } from '@steward/text';
+import type { Facts } from './facts/facts';
 import { heldIn, type Analysis } from './findings/analysis';
 import type { Lookup } from './graph/resolve';
+import { isCode } from './project/kinds';
 import { withVersions, type Project } from './project/project';
 import { CleanupError, type Suspect } from './report';
 
@@ -48,14 +50,27 @@ export async function changeFilter(
     ),
   );
   let heldBefore: ReturnType<typeof heldIn> | undefined;
-  const isOrphan = (suspect: Suspect) =>
-    versions.size > 0 &&
-    !(heldBefore ??= heldIn(withVersions(project, versions), lookup, now.graph))(suspect);
+  const before = withVersions(project, versions);
+  const mayOrphan = [...versions.keys()].some(
+    (path) => !isCode(path) || !before.files.has(path) || !project.files.has(path) || !onlyAdds(before.facts(path), project.facts(path)),
+  );
+  const isOrphan = (suspect: Suspect) => mayOrphan && !(heldBefore ??= heldIn(before, lookup, now.graph))(suspect);
   return (suspect) =>
     isOwn(suspect) ||
     chains.has(suspect.root ?? '') ||
     (suspect.kind === 'export' && (neighbours.has(suspect.path) || neighbours.has(suspect.root ?? ''))) ||
     isOrphan(suspect);
+}
+
+/** Whether a file still refers to all that it did. Most edits do, and they orphan nothing. */
+function onlyAdds(before: Facts, after: Facts): boolean {
+  const itemsOf = ({ digest: _, exports, ...rest }: Facts) =>
+    Object.entries({ ...rest, exports: exports?.map((it) => ({ ...it, line: 0 })) ?? 'unknown' }).flatMap(([key, value]) =>
+      [value].flat().flatMap((item) => (item ? `${key} ${JSON.stringify(item)}` : [])),
+    );
+  const kept = new Set(itemsOf(after));
+  // A new export can hide one that `export *` brought.
+  return !after.reexports?.length && itemsOf(before).every((item) => kept.has(item));
 }
 
 function filesAt({ root, inside, files }: Project, given: string): string[] {

@@ -4,11 +4,12 @@ import { coverageOf, type Coverage } from './coverage';
 import { analyse } from './findings/analysis';
 import { withClaims } from './findings/confirm';
 import { diskLookup } from './graph/resolve';
+import { savedLinks } from './graph/saved-links';
 import { languagesOf } from './languages';
 import { readLedger, updateLedger } from './ledger/file';
 import { record } from './ledger/record';
 import type { Problem, State } from './ledger/table';
-import { findLocation, type Location } from './project/listing';
+import { findLocation, type Listing, type Location } from './project/listing';
 import { openProject } from './project/project';
 import { toFinding, type CleanupFinding, type Suspect } from './report';
 import type * as Tools from './tools';
@@ -23,6 +24,8 @@ export interface ScanOptions {
   /** Whether to run the project's own tools. */
   tools?: boolean;
   cache?: CacheOptions;
+  /** The files, if the caller has just listed them. */
+  listing?: Listing;
   signal?: AbortSignal;
 }
 
@@ -42,11 +45,13 @@ export interface CleanupReport {
 /** Their parsers take as long to load as a small scan takes. */
 export const runTools: typeof Tools.runTools = async (...args) => (await import('./tools')).runTools(...args);
 
-export async function examine(location: Location, { tools, cache, signal }: ScanOptions) {
-  const { project, saveCache } = await openProject(location, cache);
+export async function examine(location: Location, { tools, cache, listing, signal }: ScanOptions) {
+  const { project, saveCache } = await openProject(location, cache, listing);
   const lookup = await diskLookup(location.root);
-  const analysis = analyse(project, lookup);
+  const links = cache && savedLinks(project, cache);
+  const analysis = analyse(project, lookup, links?.recall);
   saveCache();
+  links?.save();
   const runs = tools ? await runTools({ ...project, files: [...project.files] }, { signal }) : [];
   return { analysis, lookup, runs, suspects: withClaims(analysis, runs).sort(byPath) };
 }

@@ -1,4 +1,4 @@
-import { buildGraph, type Graph } from '../graph/graph';
+import { buildGraph, type Graph, type Recall } from '../graph/graph';
 import type { Lookup } from '../graph/resolve';
 import { isJudged } from '../project/kinds';
 import type { Project } from '../project/project';
@@ -17,8 +17,8 @@ export interface Analysis {
   suspects: Suspect[];
 }
 
-export function analyse(project: Project, lookup: Lookup): Analysis {
-  const graph = buildGraph(project, lookup);
+export function analyse(project: Project, lookup: Lookup, recall?: Recall): Analysis {
+  const graph = buildGraph(project, lookup, undefined, recall);
   const liveness = judgeLiveness(graph);
   const roots = rootsOf(graph, [...liveness.unreached.keys()]);
   const suspects = [

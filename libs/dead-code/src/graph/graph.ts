@@ -39,8 +39,11 @@ export interface Graph {
   incoming: Map<string, Edge[]>;
 }
 
+/** Gives a file's links if they are known from an earlier scan, and otherwise calls `follow`. */
+export type Recall = (from: string, follow: () => Links) => Links;
+
 /** `like` is the graph of the same project with some files different, and saves reading the rest again. */
-export function buildGraph(project: Project, lookup: Lookup, like?: Graph): Graph {
+export function buildGraph(project: Project, lookup: Lookup, like?: Graph, recall?: Recall): Graph {
   const hasSameFiles =
     like?.project.files.size === project.files.size &&
     [...project.files].every((it) => like.project.files.has(it));
@@ -74,7 +77,7 @@ export function buildGraph(project: Project, lookup: Lookup, like?: Graph): Grap
   const pending = new Set(project.files);
   for (const from of pending) {
     const known = like?.project.facts(from) === project.facts(from) ? like.links.get(from) : undefined;
-    const own = known && (hasSameFiles || known.missing === undefined) ? known : linksOf(from);
+    const own = known && (hasSameFiles || known.missing === undefined) ? known : (recall?.(from, () => linksOf(from)) ?? linksOf(from));
     links.set(from, own);
     for (const edge of own.edges) {
       addTo(incoming, edge.to, edge);

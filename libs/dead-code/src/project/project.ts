@@ -11,28 +11,31 @@ export interface Project extends Location, Omit<Listing, 'stamps'> {
   files: Set<string>;
   read: (path: string) => string | undefined;
   facts: (path: string) => Facts;
+  /** Changes when the file does. */
+  stampOf: (path: string) => string;
 }
 
 /** With fewer changes than this, reading them again costs less than writing the cache. */
 const FILES_PER_MISS = 200;
 
-export async function openProject(location: Location, cacheOptions?: CacheOptions) {
+export async function openProject(location: Location, cacheOptions?: CacheOptions, listed?: Listing) {
   const { root } = location;
-  const listing = listFiles(location);
+  const listing = listed ?? listFiles(location);
   const cache = openCache<[stamp: string, Facts]>(
     cacheOptions?.folder,
     `${cacheOptions?.version ?? ''}/${root}`,
   );
   const [{ stamps, ...rest }] = await Promise.all([listing, loadParser()]);
   const read = (path: string) => attempt(() => decode(readFileSync(`${root}/${path}`)));
+  // An import can lead to a file that git ignores, such as a generated one.
+  const stampAt = (path: string) => stamps.get(path) ?? attempt(() => stampOf(statSync(`${root}/${path}`))) ?? '';
   const known = new Map<string, Facts>();
   let misses = 0;
 
   function facts(path: string): Facts {
     let found = known.get(path);
     if (found) return found;
-    // An import can lead to a file that git ignores, such as a generated one.
-    const stamp = stamps.get(path) ?? attempt(() => stampOf(statSync(`${root}/${path}`))) ?? '';
+    const stamp = stampAt(path);
     const entry = cache.entries.get(path);
     if (entry?.[0] === stamp) found = entry[1];
     else {
@@ -49,7 +52,7 @@ export async function openProject(location: Location, cacheOptions?: CacheOption
     cache.save();
   }
 
-  const project: Project = { ...location, ...rest, files: new Set(stamps.keys()), read, facts };
+  const project: Project = { ...location, ...rest, files: new Set(stamps.keys()), read, facts, stampOf: stampAt };
   return { project, saveCache };
 }
 

@@ -9,7 +9,7 @@ import { note, plain } from '../../output/text';
 import { scanCache } from '../../scans/cache';
 import { renderOpenRows } from '../render';
 import { isCheckpoint } from './command-line';
-import { ANNOUNCEMENT, newFindings, NOTHING_NEW, PASS_ON, QUESTION, RULES, STOPPED } from './messages';
+import { ANNOUNCEMENT, newFindings, nothingNew, PASS_ON, QUESTION, RULES, STOPPED } from './messages';
 import { turnsOf } from './turns';
 
 interface HookEvent {
@@ -86,11 +86,12 @@ async function answer(event: HookEvent): Promise<object | undefined> {
     }
 
     case 'Stop': {
-      const { files, base } = await turnsOf(sessionId, location).changes();
+      const { files, base, listing } = await turnsOf(sessionId, location).changes();
       if (files.length === 0) return undefined;
       const change = { files: files.map((path) => join(location.root, path)), base };
       const report = await scanDeadCode(location.root, {
         change,
+        listing,
         record: true,
         all: true,
         cache: scanCache('cleanup'),
@@ -103,8 +104,9 @@ async function answer(event: HookEvent): Promise<object | undefined> {
       );
       for (const { id } of proposed) session.entries.set(id, true);
       if (proposed.length > 0) session.save();
-      if (proposed.length === 0) return event.stop_hook_active ? undefined : { systemMessage: NOTHING_NEW };
-      const text = newFindings(proposed, files);
+      if (proposed.length === 0)
+        return event.stop_hook_active ? undefined : { systemMessage: nothingNew(report, files) };
+      const text = newFindings(report, proposed, files);
       // Blocking a stop gives the model one more turn, which is the only way to tell it. Once is enough.
       return event.stop_hook_active
         ? { systemMessage: text }

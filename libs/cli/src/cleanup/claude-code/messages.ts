@@ -1,4 +1,4 @@
-import { describe, LEDGER, type CleanupFinding } from '@steward/dead-code';
+import { describe, LEDGER, type CleanupFinding, type CleanupReport } from '@steward/dead-code';
 import { lines } from '../../output/layout';
 import { count, oneLine, plain } from '../../output/text';
 
@@ -18,7 +18,6 @@ A program scans for dead code after each turn that changes files, and keeps what
 - "stop steward" silences all of this for the session.`;
 
 export const STOPPED = 'Steward is silent for the rest of this session. "start steward" brings it back.';
-export const NOTHING_NEW = 'Steward: no new dead code.';
 
 export const QUESTION =
   'This is the commit checkpoint, and the command goes ahead. Show the user these rows, and ask whether to remove them now (`steward cleanup apply <id>...`), separately (`steward cleanup defer <id>`) or not at all (`steward cleanup keep <id> --reason "<why>"`). Do none of these until they answer.';
@@ -26,7 +25,22 @@ export const QUESTION =
 export const PASS_ON =
   'Tell the user of these in a few lines. If a file that you edited is dead, your edit has no effect: say so, and make it in the live code if the task needs it. Remove nothing unless the user picks it.';
 
-export function newFindings(findings: CleanupFinding[], changed: string[]): string {
+/** Why the scan has nothing to say of these files, for each language that it did not examine. */
+function passedOver({ coverage }: CleanupReport, changed: string[]) {
+  const reasons = coverage.reasons.filter(
+    ({ reason, files }) => reason === 'language' && files.some((path) => changed.includes(path)),
+  );
+  const isAll = changed.every((path) => reasons.some(({ files }) => files.includes(path)));
+  return { sentences: reasons.map(({ detail }) => detail), isAll };
+}
+
+export function nothingNew(report: CleanupReport, changed: string[]): string {
+  const { sentences, isAll } = passedOver(report, changed);
+  if (sentences.length === 0) return 'Steward: no new dead code.';
+  return ['Steward:', ...sentences, ...(isAll ? [] : ['The other files have no new dead code.'])].join(' ');
+}
+
+export function newFindings(report: CleanupReport, findings: CleanupFinding[], changed: string[]): string {
   const isEdited = ({ path, symbol }: CleanupFinding) => symbol === undefined && changed.includes(path);
   const shown = [...findings].sort((a, b) => Number(isEdited(b)) - Number(isEdited(a))).slice(0, MOST_LISTED);
   return lines(
@@ -40,5 +54,6 @@ export function newFindings(findings: CleanupFinding[], changed: string[]): stri
     ),
     findings.length > shown.length &&
       `- and ${findings.length - shown.length} more: \`steward cleanup list\``,
+    ...passedOver(report, changed).sentences,
   );
 }

@@ -17,25 +17,25 @@ export function turnsOf(sessionId: string, location: Location) {
     location.isRepository ? (await git(location.root, args, { accept: [1] })).stdout : '';
 
   async function mark(isOpen = false) {
-    const [{ stamps }, head] = await Promise.all([
+    const [listing, head] = await Promise.all([
       listFiles(location),
       ask('rev-parse', '--quiet', '--verify', 'HEAD'),
     ]);
     // A change of owner or mode, which moves the last part of a stamp, is no edit.
     const now = new Map(
-      [...stamps].flatMap(([path, stamp]) =>
+      [...listing.stamps].flatMap(([path, stamp]) =>
         path.startsWith('.steward/') ? [] : [[path, stamp.replace(/\/[^/]*$/, '')]],
       ),
     );
     cache.entries.set('last', { head: head.trim() || undefined, stamps: [...now], isOpen });
     cache.save();
-    return now;
+    return { now, listing };
   }
 
   /** What has changed since the last mark. With none, as when the plugin came late, all that is not committed. */
-  async function changes(): Promise<{ files: string[]; base: string }> {
+  async function changes() {
     const last = cache.entries.get('last');
-    const now = await mark();
+    const { now, listing } = await mark();
     const before = new Map(last?.stamps);
     const files = last
       ? [...new Set([...now.keys(), ...before.keys()])].filter((path) => now.get(path) !== before.get(path))
@@ -45,6 +45,7 @@ export function turnsOf(sessionId: string, location: Location) {
     return {
       files: files.filter((path) => path !== '' && !path.startsWith('.steward/')),
       base: last?.head ?? 'HEAD',
+      listing,
     };
   }
 

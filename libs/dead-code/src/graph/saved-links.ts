@@ -1,0 +1,70 @@
+import { createHash } from 'node:crypto';
+import { openCache, type CacheOptions } from '@steward/folder';
+import type { Project } from '../project/project';
+import type { Edge, Links } from './graph';
+import type { Hint } from './mentions';
+
+/** A file's links, with each path as its place in the list of files. */
+type Saved = [
+  stamp: string,
+  edges: (Omit<Edge, 'from' | 'to'> & { to: number })[],
+  hints: (Omit<Hint, 'reaches'> & { reaches: number[] })[],
+  dependencies: string[],
+];
+
+/** With fewer changes than this, following them again costs less than writing the cache. */
+const FILES_PER_MISS = 50;
+
+/**
+ * Keeps each file's links from one scan to the next. They depend on the file itself, on which files there are, and
+ * on the manifests and compiler settings, so all are dropped when either of the last two changes.
+ */
+export function savedLinks(project: Project, { folder, version }: CacheOptions) {
+  const paths = [...project.files];
+  const layout = createHash('sha256')
+    .update(paths.map((it) => (it.endsWith('.json') ? `${it}\0${project.stampOf(it)}` : it)).join('\0'))
+    .digest('hex');
+  const cache = openCache<Saved | string>(folder, `links/${version}/${project.root}`);
+  if (cache.entries.get('') !== layout) cache.entries.clear();
+  cache.entries.set('', layout);
+  const pathAt = (place: number) => paths[place] ?? '';
+  let places: Map<string, number> | undefined;
+  const placeOf = (path: string) => (places ??= new Map(paths.map((it, place) => [it, place]))).get(path) ?? -1;
+  let misses = 0;
+
+  /** Undefined for links that depend on what git ignores, such as a build's output, and for those with a pattern. */
+  function toSaved(stamp: string, { edges, hints, dependencies, missing }: Links): Saved | undefined {
+    const lists = hints.flatMap(({ reaches, ...hint }) => (Array.isArray(reaches) ? { ...hint, reaches } : []));
+    if (missing !== undefined || lists.length < hints.length || edges.some(({ to }) => placeOf(to) < 0))
+      return undefined;
+    return [
+      stamp,
+      edges.map(({ from: _, ...edge }) => ({ ...edge, to: placeOf(edge.to) })),
+      lists.map((hint) => ({ ...hint, reaches: hint.reaches.map(placeOf) })),
+      dependencies,
+    ];
+  }
+
+  return {
+    recall: (from: string, follow: () => Links): Links => {
+      const [stamp, known] = [project.stampOf(from), cache.entries.get(from)];
+      if (Array.isArray(known) && known[0] === stamp) {
+        const [, edges, hints, dependencies] = known;
+        return {
+          edges: edges.map(({ to, names, exported, owner, specifier }) => ({ from, to: pathAt(to), names, exported, owner, specifier })),
+          hints: hints.map((hint) => ({ ...hint, reaches: hint.reaches.map(pathAt) })),
+          dependencies,
+        };
+      }
+      const links = follow();
+      const saved = toSaved(stamp, links);
+      if (saved) cache.entries.set(from, saved);
+      if (saved) misses++;
+      return links;
+    },
+
+    save(): void {
+      if (misses * FILES_PER_MISS >= paths.length) cache.save();
+    },
+  };
+}
