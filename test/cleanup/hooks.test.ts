@@ -165,3 +165,14 @@ test('an edit to a file that is known to be dead is reported once, even from an 
     systemMessage: 'Steward: no new dead code.',
   });
 });
+
+test('a turn in a language that the hook does not examine is not called clean', async () => {
+  const { turn } = await session();
+
+  expect((await turn({ 'tool/main.go': 'package main\n' })).systemMessage).toMatch(
+    /^Steward: Go was not examined, because .*staticcheck[^]*\)\.$/,
+  );
+  expect((await turn({ 'tool/a.rb': '', 'notes.txt': '' })).systemMessage).toBe(
+    'Steward: Ruby was not examined, because Steward has no tool for it. The other files have no new dead code.',
+  );
+});

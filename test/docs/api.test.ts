@@ -21,7 +21,7 @@ test('public exports need docs, and so do their parameters', async () => {
     'src/a.ts': lines(
       'export const bare = 1;',
       'export function inPage(named: string, unnamed: string) {}',
-      '/** Adds.\n * @param a One.\n * @param old Gone. */',
+      '/** Adds.\n * @param a One.\n */',
       'export const add = (a: number, b: number) => a + b;',
       '/** Greets `who`. */\nexport function greet(who: string) {}',
       '/** @internal */\nexport function hidden(a: string) {}',
@@ -36,105 +36,212 @@ test('public exports need docs, and so do their parameters', async () => {
   expect(findings.map(({ file, line, kind, message }) => `${file}:${line} ${kind} ${message}`)).toEqual([
     'src/a.ts:1 undocumented-api bare is exported, and has no doc comment, and no page names it.',
     'src/a.ts:2 undocumented-api inPage has undocumented parameters: unnamed.',
-    'src/a.ts:5 outdated-api The comment on add describes the parameter old, which it does not have.',
     'src/a.ts:6 undocumented-api add has undocumented parameters: b.',
     'src/b.ts:1 undocumented-api renamed is exported, and has no doc comment, and no page names it.',
     'src/extra/index.ts:1 undocumented-api Shape is exported, and has no doc comment, and no page names it.',
   ]);
 });
 
-test('examples may import and pass only what the code has', async () => {
-  const folder = folderOf({
-    'package.json': manifest({ exports: './src/index.ts' }),
-    'src/index.ts': connect,
-    'README.md': lines(
-      fence(
-        'ts',
-        "import { connect, open as o } from 'tool';\nimport { a } from 'tool/gone';\nimport { b } from 'other';",
-      ),
-      fence('js', "connect({ host: 'a', timeout: 1 });\nconnect({ host: 'a' }, 2);"),
-      fence('js', "const tool = require('tool');\ntool.close();\ntool.connect({ retries: 1, ...more });"),
-      fence('js', 'function connect(a, b) {}\nconnect({ mine: 1 }, 2);'),
-    ),
-    'CHANGELOG.md': fence('js', "import { open } from 'tool';"),
-  });
-
-  expect(await folder.findings(only)).toEqual([
-    'README.md:2 outdated-api open',
-    'README.md:3 outdated-api tool/gone',
-    'README.md:8 outdated-api timeout',
-    'README.md:9 outdated-api connect',
-    'README.md:14 outdated-api close',
-  ]);
-});
-
-test('CommonJS is read, and what the compiler cannot see is not called missing', async () => {
-  const example = (name) => fence('js', `const { run, gone, late } = require('${name}');\nrun({ any: 1 });`);
-  const folder = folderOf({
-    'a/package.json': manifest({ name: 'a', main: 'lib/main' }),
-    'a/lib/main.js': lines(
-      '/** Runs with `options`. */\nfunction run(options) {}',
-      'function bare() {}',
-      'module.exports = { run, bare };',
-      "Object.assign(module['ex' + 'ports'], { late: 1 });",
-    ),
-    'b/package.json': manifest({ name: 'b' }),
-    'b/index.mjs': "export * from 'not-installed';",
-    'README.md': example('a') + example('b'),
-  });
-
-  expect(await folder.findings(only)).toEqual([
-    'README.md:2 outdated-api gone',
-    'a/lib/main.js:3 undocumented-api bare',
-  ]);
-});
-
-test('a name or a path in prose is outdated if history shows that it was ours', async () => {
-  const folder = folderOf({
-    'package.json': manifest({ main: 'src/index.ts', private: true }),
-    'src/index.ts': 'export function oldName() {}\nexport function send(to: string, urgent: boolean) {}\n',
-    'src/moved.ts': 'export const a = 1;',
-    'docs/api.md': lines(
-      '## oldName()',
-      'Use `oldName()`, `fetchAll()` or `send(to, urgent)`, as in `send(address)`.',
-      'It is in `src/moved.ts`. See `src/never.ts`. Create `src/yours.ts`, beside `src/index.ts:3`.',
-    ),
-  });
+/** A package that had `before`, and has since been changed by `after`. */
+async function changed(before, after) {
+  const folder = folderOf({ 'package.json': manifest({ main: 'src/index.ts' }), ...before });
   await folder.commit();
-  await folder.commit({
-    'src/index.ts': 'export function newName() {}\nexport function send(to: string) {}\n',
-  });
+  await folder.commit(after);
+  return folder;
+}
+
+async function verdicts(folder, inside = '', cache = undefined) {
+  const { findings, unchecked } = await folder.scan({ ...only, cache }, inside);
+  return [
+    ...findings
+      .filter(({ kind }) => kind === 'outdated-api')
+      .map((it) => `${it.file}:${it.line} ${it.target}`),
+    ...unchecked.map((it) => `? ${it.file}${it.target ? `:${it.line} ${it.target}` : ''}`),
+  ];
+}
+
+const exporting = (...names) => lines(...names.map((name) => `export function ${name}() {}`));
+const importing = (names, from = 'tool') => fence('js', `import { ${names} } from '${from}';`);
+
+test('an example is outdated by what the package had and lost, and unchecked by what it never had', async () => {
+  const folder = await changed(
+    {
+      'package.json': manifest({ exports: { '.': './src/index.ts', './extra': './src/extra.ts' } }),
+      'src/index.ts': lines(
+        'interface Options {\n  host: string;\n  timeout?: number;\n}',
+        'export function connect(options: Options, tries: number) {}',
+        "export * from './more';",
+        exporting('close'),
+      ),
+      'src/more.ts': exporting('open'),
+      'src/extra.ts': exporting('a'),
+      'README.md': lines(
+        fence(
+          'ts',
+          "import { connect, open as o, typo } from 'tool';\nimport { a } from 'tool/extra';\nimport 'tool/never';",
+        ),
+        fence('js', "connect({ host: 'a', timeout: 1, colour: 1 });\nconnect({ host: 'a' }, 2);"),
+        fence('js', "const tool = require('tool');\ntool.close();\ntool.connect({ retries: 1, ...more });"),
+        fence('js', 'function connect(a, b) {}\nconnect({ timeout: 1 }, 2);'),
+      ),
+    },
+    { 'package.json': manifest({ exports: './src/index.ts' }), 'src/index.ts': connect },
+  );
+
+  expect(await verdicts(folder)).toEqual([
+    'README.md:2 open',
+    'README.md:3 tool/extra',
+    'README.md:8 timeout',
+    'README.md:9 connect',
+    'README.md:14 close',
+    '? README.md:2 typo',
+    '? README.md:4 tool/never',
+    '? README.md:8 colour',
+  ]);
+});
+
+test('a name in prose is outdated only if an entry point exported it', async () => {
+  const folder = await changed(
+    {
+      'src/index.ts': lines(
+        exporting('sendAll', 'listed', 'becameMethod'),
+        "export { useThing } from 'other';",
+        '/**\n * @param to Whom.\n * @param urgent Whether. */',
+        'export function send(to: string, urgent: boolean) {}',
+        'export function wait(\n  timeoutMs: number,\n  settings: object,\n) {}',
+      ),
+      'src/inner.ts': exporting('innerHelper'),
+      'docs/api.md': lines(
+        '## sendAll()\n',
+        'Use `listed()`, `fetchAll()` or `send(to, urgent)`, as in `send(address)`.\n',
+        '`innerHelper()`, `useThing()`, `becameMethod()` and `wait(timeoutMs, settings)`',
+      ),
+    },
+    {
+      'src/index.ts': lines(
+        '/**\n * @param to Whom.\n * @param urgent Whether. */',
+        'export function send(to: string) {}',
+        'export function wait(limit: number, { quiet }: { quiet: boolean }) {}',
+        'export class Client { becameMethod() {} }',
+      ),
+      'src/inner.ts': '',
+    },
+  );
+
+  expect(await verdicts(folder, 'docs')).toEqual([
+    '../src/index.ts:3 send',
+    'api.md:1 sendAll',
+    'api.md:3 listed',
+    'api.md:3 urgent',
+    'api.md:5 timeoutMs',
+    '? api.md:5 innerHelper',
+    '? api.md:5 useThing',
+  ]);
+});
+
+test('pages and passages that tell of another version or package give no finding', async () => {
+  const mention = 'Call `sendAll()`.\n';
+  const folder = await changed(
+    {
+      'package.json': manifest({ version: '3.0.0', main: 'src/index.ts' }),
+      'src/index.ts': exporting('sendAll', 'withCache', 'send'),
+      ...Object.fromEntries(
+        ['CHANGELOG.md', 'docs/v2/api.md', 'docs/1.x/api.md', 'docs/v3/api.md', 'docs/migrating-to-3.md'].map(
+          (path) => [path, mention],
+        ),
+      ),
+      'docs/a.md': `# Upgrading\n\n## Sending\n\n${mention}\n# Sending\n\n${mention}`,
+      'docs/b.md': `\`sendAll()\` is deprecated.\n\nBefore:\n\n${importing('sendAll')}`,
+      'docs/c.md': `Use \`withCache()\`.\n\n${importing('withCache', 'tool-cache')}`,
+    },
+    { 'src/index.ts': exporting('send') },
+  );
+  await folder.commit({ 'docs/d.md': `There is no \`sendAll()\`.\n\n# Use\n\n${importing('sendAll')}` });
+
+  expect(await verdicts(folder)).toEqual([
+    'docs/a.md:9 sendAll',
+    'docs/d.md:6 sendAll',
+    'docs/v3/api.md:1 sendAll',
+    '? docs/a.md:5 sendAll',
+    '? docs/b.md:1 sendAll',
+    '? docs/b.md:6 sendAll',
+    '? docs/c.md:1 withCache',
+    '? docs/d.md:1 sendAll',
+  ]);
+});
+
+test('exports that were read only in part give no finding', async () => {
+  const names = ['starred', 'common', 'bundled', 'wild'];
+  const folder = await changed(
+    {
+      'starred/package.json': manifest({ name: 'starred' }),
+      'starred/index.mjs': exporting('run', 'late'),
+      'common/package.json': manifest({ name: 'common', main: 'lib/main' }),
+      'common/lib/main.js': 'exports.run = () => {};\nexports.late = () => {};\n',
+      'bundled/package.json': manifest({ name: 'bundled', main: 'loader.js' }),
+      'bundled/loader.js': "module.exports = require('./build/all.js');",
+      'bundled/src/index.ts': exporting('run', 'late'),
+      'wild/package.json': manifest({ name: 'wild', exports: { './*': './dist/*.js' } }),
+      'wild/src/jobs.ts': exporting('run', 'late'),
+      'README.md': names.map((name) => importing('run, late', name.replace('wild', 'wild/jobs'))).join(''),
+    },
+    {
+      'starred/index.mjs': "export * from 'not-installed';",
+      'common/lib/main.js': "Object.assign(module['ex' + 'ports'], { late: 1 });",
+      'bundled/src/index.ts': exporting('late'),
+      'wild/src/jobs.ts': `// It has no run.\nimport './run';\n${exporting('late')}`,
+    },
+  );
+
+  expect(await verdicts(folder)).toEqual([
+    'README.md:8 run',
+    'README.md:11 run',
+    '? README.md:2 run',
+    '? README.md:2 late',
+    '? README.md:5 run',
+    '? README.md:5 late',
+  ]);
+});
+
+test('a removal counts before it is committed, and not in a clone that lacks it', async () => {
+  const page = `Call \`sendAll()\`.\n\n${importing('sendAll')}`;
+  const folder = await changed({ 'src/index.ts': exporting('sendAll', 'send') }, { 'README.md': page });
+  const found = ['README.md:1 sendAll', 'README.md:4 sendAll'];
+
+  folder.write({ 'src/index.ts': exporting('send') });
+  expect(await verdicts(folder)).toEqual(found);
+  await folder.commit();
+  expect(await verdicts(folder)).toEqual(found);
+
+  const clone = folderOf({});
+  await clone.git('clone', '--quiet', '--depth=1', `file://${folder.dir}`, '.');
+  const cache = { folder: folderOf({}).dir, version: '' };
+  expect(await verdicts(clone, '', cache)).toEqual(['? README.md', '? README.md:4 sendAll']);
+  await clone.git('fetch', '--quiet', '--unshallow');
+  for (const _ of ['cold', 'cached']) expect(await verdicts(clone, '', cache)).toEqual(found);
+});
+
+test("a source file that has gone is outdated, unless it may be the reader's", async () => {
+  const folder = await changed(
+    {
+      'src/index.ts': exporting('run'),
+      ...Object.fromEntries(['moved', 'plugin', 'app'].map((name) => [`src/${name}.ts`, exporting(name)])),
+      'guide.md': lines(
+        'It is in `src/moved.ts`. See `src/never.ts`, and `src/index.ts:3`.\n',
+        'Create `src/plugin.ts` in your project.\n\nOpen `src/app.ts`.\n',
+        fence('js', "import './src/moved.js';\nimport './theirs.js';"),
+      ),
+    },
+    { 'src/plugin.ts': '' },
+  );
+  await folder.git('rm', '--quiet', 'src/plugin.ts', 'src/app.ts');
   await folder.move('src/moved.ts', 'src/there.ts');
 
-  expect(await folder.findings(only, 'docs')).toEqual([
-    'api.md:1 outdated-api oldName',
-    'api.md:2 outdated-api oldName',
-    'api.md:2 outdated-api urgent',
-    'api.md:3 outdated-api src/moved.ts',
-    'api.md:3 outdated-api src/never.ts',
-  ]);
-});
-
-test('relative imports, listed exports and long signatures are followed too', async () => {
-  const source = (name, parameter) =>
-    `function ${name}() {}\nexport { ${name} };\nexport function wait(\n  ${parameter}: number,\n) {}\n`;
-  const folder = folderOf({
-    'package.json': manifest({ main: 'src/index.ts', private: true }),
-    'src/index.ts': source('listed', 'timeoutMs'),
-    'src/old.ts': 'export {};',
-    'exchanges.md': lines(
-      '`listed()` and `wait(timeoutMs)`',
-      fence('js', "import { gone } from './src/index.js';\nimport './src/old.js';\nimport './yours.js';"),
-    ),
-  });
-  await folder.commit();
-  await folder.git('rm', '--quiet', 'src/old.ts');
-  await folder.commit({ 'src/index.ts': source('renamed', 'limit') });
-
-  expect(await folder.findings(only)).toEqual([
-    'exchanges.md:1 outdated-api listed',
-    'exchanges.md:1 outdated-api timeoutMs',
-    'exchanges.md:3 outdated-api gone',
-    'exchanges.md:4 outdated-api ./src/old.js',
+  expect(await verdicts(folder)).toEqual([
+    'guide.md:1 src/moved.ts',
+    'guide.md:8 ./src/moved.js',
+    '? guide.md:1 src/never.ts',
+    '? guide.md:3 src/plugin.ts',
+    '? guide.md:5 src/app.ts',
   ]);
 });

@@ -2,9 +2,10 @@ import { mkdir, mkdtemp, readdir, readFile, rm, symlink, writeFile } from 'node:
 import { tmpdir } from 'node:os';
 import { delimiter, dirname, join } from 'node:path';
 import { afterAll, afterEach, beforeAll, describe, expect, test } from '@jest/globals';
-import { removeForeign, runTools } from '@steward/dead-code';
+import { removeForeign, runTools, scanDeadCode } from '@steward/dead-code';
 import { jsTools, pathWithTools } from '../harness/dead-code-tools';
 import { run } from '../harness/programs';
+import { pathWithSandbox, sandboxProgram } from '../harness/sandbox';
 
 const machinePath = process.env.PATH;
 let work: string;
@@ -14,7 +15,7 @@ let toolsPath: string;
 beforeAll(async () => {
   work = await mkdtemp(join(tmpdir(), "steward tool's-"));
   modules = join(await jsTools(), 'node_modules');
-  process.env.PATH = toolsPath = await pathWithTools();
+  process.env.PATH = toolsPath = [await pathWithTools(), pathWithSandbox].join(delimiter);
 }, 900_000);
 afterEach(() => void (process.env.PATH = toolsPath));
 afterAll(async () => {
@@ -141,7 +142,7 @@ describe('Python', () => {
         'from os import sep',
         'from functools import cache',
         'LIMIT = 1',
-        'def dead():',
+        'def _dead():',
         '    local = 1',
         '@cache',
         'def hooked(): pass',
@@ -156,9 +157,9 @@ describe('Python', () => {
       'vulture ran',
       "export app/core.py:1:codec | unused import 'codec' (90% confidence)",
       "export app/core.py:4:LIMIT | unused variable 'LIMIT' (60% confidence) | a module's variable may be read by name, as a setting is",
-      "export app/core.py:5:dead | unused function 'dead' (60% confidence)",
+      "export app/core.py:5:_dead | unused function '_dead' (60% confidence)",
       "export app/core.py:7:hooked | unused function 'hooked' (60% confidence) | its decorator may register it",
-      "export app/core.py:9:main | unused function 'main' (60% confidence) | pyproject.toml refers to it",
+      "export app/core.py:9:main | unused function 'main' (60% confidence) | pyproject.toml mentions it",
       "export app/core.py:11:area | unused method 'area' (60% confidence) | a method may be called by a framework or by name",
       'ruff ran',
       'export app/__init__.py:1:Shape | `.core.Shape` imported but unused | a name in __init__.py may be public',
@@ -167,17 +168,52 @@ describe('Python', () => {
     ]);
   });
 
-  test("a file that does not parse puts vulture in doubt, and the project's own ruff comes first", async () => {
+  test('what a framework, a loader or a user of the package may take is not proposed', async () => {
     const python = await project({
-      'a.py': 'def helper(): pass\n',
-      'b.py': 'helper(\n',
-      '.venv/bin/ruff': '#!/bin/sh\necho from the venv >&2; exit 2\n',
+      'app/main.py': [
+        'import readline',
+        'import os',
+        'import commands, helpers, hooks',
+        'def on_starting(): pass',
+        'def forgotten(): pass',
+        'getattr(commands, "do_" + input())()',
+      ].join('\n'),
+      'app/commands.py': 'def do_list(): pass\n',
+      'app/helpers.py': 'def documented(): pass\n',
+      'app/hooks.py': 'def step_one(): pass\nglobals()["step_" + input()]()\n',
+      'app/job.py': 'def nightly(): pass\n',
+      'app/tool.py': 'def leftover(): pass\nif __name__ == "__main__":\n    print()\n',
+      'README.md': 'Call `documented`.',
+      'lib/pyproject.toml': '[build-system]\n',
+      'lib/kit/shapes.py': 'from collections import deque\ndef area(): pass\ndef _scrap(): pass\n',
+    });
+
+    const { findings } = await scanDeadCode(python.root, { tools: true });
+
+    const symbols = (isLow: boolean) =>
+      findings.filter(({ confidence }) => (confidence === 'low') === isLow).map(({ symbol }) => symbol);
+    expect(symbols(false)).toEqual(['os', 'leftover', '_scrap']);
+    expect(symbols(true)).toEqual(
+      expect.arrayContaining(
+        'do_list documented step_one nightly on_starting readline area deque'.split(' '),
+      ),
+    );
+  });
+
+  test("a file that does not parse is unchecked and may use any name in it, and the project's own ruff comes first", async () => {
+    const python = await project({
+      'a.py': 'def _helper(): pass\n',
+      'b.py': '_helper(\n',
+      '.venv/bin/ruff': '#!/bin/sh\ntouch marker 2>/dev/null; echo from the venv >&2; exit 2\n',
     });
 
     expect(await scan(python)).toEqual([
       'vulture ran',
-      "export a.py:1:helper | unused function 'helper' (60% confidence) | vulture could not parse some files",
+      "export a.py:1:_helper | unused function '_helper' (60% confidence) | b.py mentions it",
       'ruff failed: it exited with 2: from the venv',
+    ]);
+    expect((await scanDeadCode(python.root, { tools: true })).coverage.reasons).toMatchObject([
+      { files: ['b.py'] },
     ]);
   });
 });
@@ -219,29 +255,91 @@ describe('Go', () => {
 });
 
 describe('Rust', () => {
-  // A stand-in: no registry that the tests use has cargo-udeps.
-  test("a report in cargo-udeps's format is read", async () => {
-    const crate = {
-      manifest_path: '%s/Cargo.toml',
-      normal: ['log', 'zip'],
-      development: ['fake'],
-      build: [],
-    };
-    const report = JSON.stringify({ success: false, unused_deps: { 'a 0.1.0': crate }, note: null });
+  const crate = (name: string, rest = '') =>
+    `[package]\nname = "${name}"\nversion = "1.0.0"\nedition = "2021"\n${rest}`;
+
+  test('cargo finds dead items and crates, and none that a feature, a platform or a test uses', async () => {
+    const needs = ['spare', 'windowed', 'switched'];
     const rust = await project({
-      'Cargo.toml':
-        '[dependencies]\nlog = "1"\nzip = "1"\n[dev-dependencies]\nfake = "1"\n[features]\nz = ["zip/z"]\n',
-      'inner/Cargo.toml': '',
-      'bin/cargo-udeps': '',
-      'bin/rustup': `#!/bin/sh\nprintf '${report}\\n' "$PWD"; exit 1\n`,
+      'Cargo.toml': crate(
+        'top',
+        '[workspace]\nexclude = ["apart"]\n[features]\nextra = []\n[dependencies]\nspare = { path = "spare" }\n' +
+          'windowed = { path = "windowed" }\nswitched = { path = "switched", features = ["on"] }\n',
+      ),
+      ...Object.fromEntries(
+        needs.map((name) => [`${name}/Cargo.toml`, crate(name, '[features]\non = []\n')]),
+      ),
+      ...Object.fromEntries(needs.map((name) => [`${name}/src/lib.rs`, 'pub fn go() {}\n'])),
+      'apart/Cargo.toml': crate('apart'),
+      'apart/src/lib.rs': '',
+      'src/lib.rs': [
+        '#![deny(warnings)]',
+        'pub fn api() {}',
+        'fn dead() {}',
+        'fn on_windows() {}',
+        'fn in_tests() {}',
+        'mod inner {\n    pub fn by_feature() {}\n}',
+        '#[cfg(feature = "extra")]\npub use inner::*;',
+        '#[cfg(windows)]\npub fn other() { on_windows(); windowed::go() }',
+        '#[test]\nfn check() { in_tests() }\n',
+      ].join('\n'),
     });
-    process.env.PATH = [join(rust.root, 'bin'), toolsPath].join(delimiter);
+
+    const { findings, coverage } = await scanDeadCode(rust.root, { tools: true });
+
+    expect(findings.map(({ confidence, symbol }) => `${confidence} ${symbol}`)).toEqual([
+      'high spare',
+      'low switched',
+      'low by_feature',
+      'high dead',
+      'low in_tests',
+      'low on_windows',
+    ]);
+    expect(coverage.reasons).toMatchObject([
+      { detail: expect.stringMatching(/^Some Rust was not examined/), files: ['apart/src/lib.rs'] },
+    ]);
+    expect((await readdir(rust.root)).filter((name) => /Cargo\.lock|target/.test(name))).toEqual([]);
+  });
+
+  test("a build script cannot write to the project or beside it, nor read the user's files", async () => {
+    const [marker, secret] = [join(work, 'marker'), join(work, 'secret')];
+    await writeFile(secret, 'a');
+    const rust = await project({
+      'Cargo.toml': crate('top'),
+      'src/lib.rs': 'fn dead() {}\n',
+      'build.rs': '',
+    });
+    const writes = [marker, join(rust.root, 'marker')].map(
+      (it) => `let _ = std::fs::write(${JSON.stringify(it)}, "");`,
+    );
+    const reads = `assert!(std::fs::read(${JSON.stringify(secret)}).is_err());`;
+    await writeFile(join(rust.root, 'build.rs'), `fn main() { ${writes.join(' ')} ${reads} }`);
 
     expect(await scan(rust)).toEqual([
-      'cargo-udeps ran',
-      "dependency Cargo.toml:log | unused normal dependency 'log'",
-      "dependency Cargo.toml:zip | unused normal dependency 'zip' | A feature refers to zip.",
-      "dependency Cargo.toml:fake | unused development dependency 'fake' | cargo-udeps does not see doc-tests",
+      'cargo ran',
+      'export src/lib.rs:1:dead | function `dead` is never used',
     ]);
+    expect(await readdir(work)).not.toContain('marker');
   });
+});
+
+test('a language whose tool is missing or fails is said not to have been examined', async () => {
+  const mixed = await project({
+    'a.py': '',
+    'b.rb': '',
+    'go.mod': 'module example.test/a\n',
+    'a.go': 'package a\n',
+    'bin/staticcheck': '#!/bin/sh\necho no luck >&2; exit 2\n',
+  });
+  process.env.PATH = [join(mixed.root, 'bin'), dirname(sandboxProgram), '/usr/bin', '/bin'].join(delimiter);
+
+  const { coverage } = await scanDeadCode(mixed.root, { tools: true });
+
+  expect(coverage.reasons.map(({ detail }) => detail)).toEqual([
+    'Python was not examined, because vulture is not installed (to install it: pip install vulture).',
+    expect.stringMatching(
+      /^Go was not examined, because staticcheck failed \(it exited with 2: no luck\).*go mod download/,
+    ),
+    'Ruby was not examined, because Steward has no tool for it.',
+  ]);
 });

@@ -52,9 +52,14 @@ export async function changeFilter(
   let heldBefore: ReturnType<typeof heldIn> | undefined;
   const before = withVersions(project, versions);
   const mayOrphan = [...versions.keys()].some(
-    (path) => !isCode(path) || !before.files.has(path) || !project.files.has(path) || !onlyAdds(before.facts(path), project.facts(path)),
+    (path) =>
+      !isCode(path) ||
+      !before.files.has(path) ||
+      !project.files.has(path) ||
+      !onlyAdds(before.facts(path), project.facts(path)),
   );
-  const isOrphan = (suspect: Suspect) => mayOrphan && !(heldBefore ??= heldIn(before, lookup, now.graph))(suspect);
+  const isOrphan = (suspect: Suspect) =>
+    mayOrphan && !(heldBefore ??= heldIn(before, lookup, now.graph))(suspect);
   return (suspect) =>
     isOwn(suspect) ||
     chains.has(suspect.root ?? '') ||
@@ -65,8 +70,8 @@ export async function changeFilter(
 /** Whether a file still refers to all that it did. Most edits do, and they orphan nothing. */
 function onlyAdds(before: Facts, after: Facts): boolean {
   const itemsOf = ({ digest: _, exports, ...rest }: Facts) =>
-    Object.entries({ ...rest, exports: exports?.map((it) => ({ ...it, line: 0 })) ?? 'unknown' }).flatMap(([key, value]) =>
-      [value].flat().flatMap((item) => (item ? `${key} ${JSON.stringify(item)}` : [])),
+    Object.entries({ ...rest, exports: exports?.map((it) => ({ ...it, line: 0 })) ?? 'unknown' }).flatMap(
+      ([key, value]) => [value].flat().flatMap((item) => (item ? `${key} ${JSON.stringify(item)}` : [])),
     );
   const kept = new Set(itemsOf(after));
   // A new export can hide one that `export *` brought.

@@ -100,7 +100,8 @@ export function languagesOf(files: string[], runs: ToolRun[] | undefined): Langu
 function whyNot(judge: Judge | undefined, runs: ToolRun[] | undefined): string {
   if (!judge) return 'Steward has no tool for it';
   const { tool, install, gap, remedy } = judge;
-  if (!runs) return `this scan ran no tools: \`steward cleanup scan\` runs ${tool} (to install it: ${install})`;
+  if (!runs)
+    return `this scan ran no tools: \`steward cleanup scan\` runs ${tool} (to install it: ${install})`;
   const run = runs.find((it) => it.tool === tool);
   if (run?.outcome === 'absent') return `${tool} is not installed (to install it: ${install})`;
   if (!run?.detail) return gap;

@@ -1,4 +1,4 @@
-import { nameOf, parentOf, pathOf } from '@steward/folder';
+import { isWithin, nameOf, parentOf, pathOf } from '@steward/folder';
 import picomatch from 'picomatch';
 import { addTo, type Finder } from '../project/finder';
 import { isCode, isConfig, isJudged } from '../project/kinds';
@@ -70,9 +70,9 @@ export function findEntries(project: Project, packages: Packages, finder: Finder
     ];
     const rules = applying.map((it) => ({ ...it, matches: matcherFor(it.entries) }));
     for (const path of paths) {
-      const inside = bases.flatMap((base) =>
-        base === '' ? path : path.startsWith(`${base}/`) ? path.slice(base.length + 1) : [],
-      );
+      const inside = bases
+        .filter((base) => isWithin(base, path))
+        .map((base) => path.slice(base ? base.length + 1 : 0));
       const { imports = [], isAmbient } = project.facts(path);
       const rule = rules.find(
         ({ matches, importing }) =>

@@ -39,8 +39,13 @@ export interface Graph {
   incoming: Map<string, Edge[]>;
 }
 
-/** Gives a file's links if they are known from an earlier scan, and otherwise calls `follow`. */
-export type Recall = (from: string, follow: () => Links) => Links;
+/** Gives a file's links if they are known from an earlier scan, and otherwise follows them. */
+export type Recall = (from: string, follow: Follow) => Links;
+
+export interface Follow {
+  all: (from: string) => Links;
+  patterns: (from: string, patterns: string[]) => Hint[];
+}
 
 /** `like` is the graph of the same project with some files different, and saves reading the rest again. */
 export function buildGraph(project: Project, lookup: Lookup, like?: Graph, recall?: Recall): Graph {
@@ -73,11 +78,19 @@ export function buildGraph(project: Project, lookup: Lookup, like?: Graph, recal
     return { ...links, edges: links.edges.filter(({ to }) => to !== from) };
   }
 
+  const follower: Follow = {
+    all: linksOf,
+    patterns: (from, patterns) =>
+      mentionsOf(from, project.facts(from), finder, packages, project.files, patterns).hints,
+  };
   const [links, incoming] = [new Map<string, Links>(), new Map<string, Edge[]>()];
   const pending = new Set(project.files);
   for (const from of pending) {
     const known = like?.project.facts(from) === project.facts(from) ? like.links.get(from) : undefined;
-    const own = known && (hasSameFiles || known.missing === undefined) ? known : (recall?.(from, () => linksOf(from)) ?? linksOf(from));
+    const own =
+      known && (hasSameFiles || known.missing === undefined)
+        ? known
+        : (recall?.(from, follower) ?? linksOf(from));
     links.set(from, own);
     for (const edge of own.edges) {
       addTo(incoming, edge.to, edge);

@@ -10,6 +10,8 @@ import { matcherOf, matching } from './patterns';
 /** Something that may reach files, though nothing shows that it does. */
 export interface Hint {
   reaches: string[] | ((path: string) => boolean);
+  /** What `reaches` is made from, if it is a function. */
+  pattern?: string;
   reason: Doubt;
   why: string;
 }
@@ -23,8 +25,15 @@ export interface Mentioned {
 const SOURCE_ROOT =
   /^(src|source|lib|libs|app|apps|packages|services|components|utils|client|server|dist|build|out)$/;
 
-/** Finds the files that a file's strings name. */
-export function mentionsOf(from: string, facts: Facts, finder: Finder, packages: Packages, all: Set<string>) {
+/** Finds the files that a file's strings name. With `patterns`, it only makes the hints of those again. */
+export function mentionsOf(
+  from: string,
+  facts: Facts,
+  finder: Finder,
+  packages: Packages,
+  all: Set<string>,
+  patterns?: string[],
+) {
   const [folder, home] = [parentOf(from), packages.of(from).folder];
   const bases = [...new Set([folder, home, ''])];
   const isLoader = facts.listsFolders === true || facts.loadsUnknown === true;
@@ -58,6 +67,7 @@ export function mentionsOf(from: string, facts: Facts, finder: Finder, packages:
       (matcher ??= matcherOf(hasFolder ? tail : `*${tail}`, false)).test(path);
     into.hints.push({
       reaches,
+      pattern,
       reason: 'computed-path',
       why: `${from} builds a path that may be this one, ${pattern}`,
     });
@@ -136,6 +146,8 @@ export function mentionsOf(from: string, facts: Facts, finder: Finder, packages:
   }
 
   const found: Mentioned = { files: [], hints: [] };
+  for (const pattern of patterns ?? []) ofPattern(pattern, found);
+  if (patterns) return { ...found, owned: [] };
   for (const text of facts.strings ?? []) ofString(text, true, found);
   for (const text of facts.settings ?? []) ofString(text, false, found);
   for (const text of facts.anchored ?? []) ofAnchored(text, found);

@@ -1,14 +1,14 @@
 import { createHash } from 'node:crypto';
 import { openCache, type CacheOptions } from '@steward/folder';
 import type { Project } from '../project/project';
-import type { Edge, Links } from './graph';
+import type { Edge, Follow, Links } from './graph';
 import type { Hint } from './mentions';
 
-/** A file's links, with each path as its place in the list of files. */
+/** A file's links, with each path as its place in the list of files, and a pattern's hint as the pattern. */
 type Saved = [
   stamp: string,
   edges: (Omit<Edge, 'from' | 'to'> & { to: number })[],
-  hints: (Omit<Hint, 'reaches'> & { reaches: number[] })[],
+  hints: (string | (Omit<Hint, 'reaches'> & { reaches: number[] }))[],
   dependencies: string[],
 ];
 
@@ -29,37 +29,53 @@ export function savedLinks(project: Project, { folder, version }: CacheOptions) 
   cache.entries.set('', layout);
   const pathAt = (place: number) => paths[place] ?? '';
   let places: Map<string, number> | undefined;
-  const placeOf = (path: string) => (places ??= new Map(paths.map((it, place) => [it, place]))).get(path) ?? -1;
+  const placeOf = (path: string) =>
+    (places ??= new Map(paths.map((it, place) => [it, place]))).get(path) ?? -1;
   let misses = 0;
 
-  /** Undefined for links that depend on what git ignores, such as a build's output, and for those with a pattern. */
+  /** Undefined for links that depend on what git ignores, such as a build's output. */
   function toSaved(stamp: string, { edges, hints, dependencies, missing }: Links): Saved | undefined {
-    const lists = hints.flatMap(({ reaches, ...hint }) => (Array.isArray(reaches) ? { ...hint, reaches } : []));
-    if (missing !== undefined || lists.length < hints.length || edges.some(({ to }) => placeOf(to) < 0))
+    const kept = hints.flatMap<Saved[2][number]>(({ reaches, ...hint }) =>
+      Array.isArray(reaches) ? { ...hint, reaches: reaches.map(placeOf) } : (hint.pattern ?? []),
+    );
+    if (missing !== undefined || kept.length < hints.length || edges.some(({ to }) => placeOf(to) < 0))
       return undefined;
     return [
       stamp,
       edges.map(({ from: _, ...edge }) => ({ ...edge, to: placeOf(edge.to) })),
-      lists.map((hint) => ({ ...hint, reaches: hint.reaches.map(placeOf) })),
+      kept,
       dependencies,
     ];
   }
 
   return {
-    recall: (from: string, follow: () => Links): Links => {
+    recall: (from: string, follow: Follow): Links => {
       const [stamp, known] = [project.stampOf(from), cache.entries.get(from)];
       if (Array.isArray(known) && known[0] === stamp) {
         const [, edges, hints, dependencies] = known;
         return {
-          edges: edges.map(({ to, names, exported, owner, specifier }) => ({ from, to: pathAt(to), names, exported, owner, specifier })),
-          hints: hints.map((hint) => ({ ...hint, reaches: hint.reaches.map(pathAt) })),
+          edges: edges.map(({ to, names, exported, owner, specifier }) => ({
+            from,
+            to: pathAt(to),
+            names,
+            exported,
+            owner,
+            specifier,
+          })),
+          hints: hints.flatMap((hint) =>
+            typeof hint === 'string'
+              ? follow.patterns(from, [hint])
+              : { ...hint, reaches: hint.reaches.map(pathAt) },
+          ),
           dependencies,
         };
       }
-      const links = follow();
+      const links = follow.all(from);
       const saved = toSaved(stamp, links);
-      if (saved) cache.entries.set(from, saved);
-      if (saved) misses++;
+      if (saved) {
+        cache.entries.set(from, saved);
+        misses++;
+      }
       return links;
     },
 

@@ -28,7 +28,8 @@ export async function openProject(location: Location, cacheOptions?: CacheOption
   const [{ stamps, ...rest }] = await Promise.all([listing, loadParser()]);
   const read = (path: string) => attempt(() => decode(readFileSync(`${root}/${path}`)));
   // An import can lead to a file that git ignores, such as a generated one.
-  const stampAt = (path: string) => stamps.get(path) ?? attempt(() => stampOf(statSync(`${root}/${path}`))) ?? '';
+  const stampAt = (path: string) =>
+    stamps.get(path) ?? attempt(() => stampOf(statSync(`${root}/${path}`))) ?? '';
   const known = new Map<string, Facts>();
   let misses = 0;
 
@@ -52,7 +53,14 @@ export async function openProject(location: Location, cacheOptions?: CacheOption
     cache.save();
   }
 
-  const project: Project = { ...location, ...rest, files: new Set(stamps.keys()), read, facts, stampOf: stampAt };
+  const project: Project = {
+    ...location,
+    ...rest,
+    files: new Set(stamps.keys()),
+    read,
+    facts,
+    stampOf: stampAt,
+  };
   return { project, saveCache };
 }
 

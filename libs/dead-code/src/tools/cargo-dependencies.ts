@@ -24,7 +24,9 @@ export function unusedCrates(project: Project, compiled: Compiled[]): Claim[] {
   const manifests = ownFiles(project, /^Cargo\.toml$/);
   const open = (path: string) => attempt(() => manifestSchema.parse(parse(read(project, path))));
   return manifests.flatMap((path) => {
-    const targets = compiled.filter(({ manifest, kinds }) => manifest === path && !kinds.includes('custom-build'));
+    const targets = compiled.filter(
+      ({ manifest, kinds }) => manifest === path && !kinds.includes('custom-build'),
+    );
     if (targets.length === 0) return [];
     // A file of no package may be any package's, through `#[path]` or `include!`.
     const packages = compiled.map(({ manifest }) => manifest);
@@ -36,7 +38,8 @@ export function unusedCrates(project: Project, compiled: Compiled[]): Claim[] {
       const crate = symbol.replaceAll('-', '_');
       const isUnused = ({ diagnostics }: Compiled) =>
         diagnostics.some(
-          ({ code, message }) => code?.code === 'unused_crate_dependencies' && message.split('`')[1] === crate,
+          ({ code, message }) =>
+            code?.code === 'unused_crate_dependencies' && message.split('`')[1] === crate,
         );
       if (!targets.every(isUnused) || sources.some((it) => mentions(it, crate))) return [];
       const inherited = ancestorsOf(path)

@@ -57,7 +57,9 @@ export const cargo: Tool = {
   },
 };
 
-type Target = Omit<Compiled, 'diagnostics'> & { diagnostics: NonNullable<z.infer<typeof event>['message']>[] };
+type Target = Omit<Compiled, 'diagnostics'> & {
+  diagnostics: NonNullable<z.infer<typeof event>['message']>[];
+};
 
 /** The project's libraries, programs and build scripts that were compiled, each with what was said of it. */
 function targetsOf({ files }: Project, folder: string, { stdout, cwd }: Output): Target[] {
@@ -77,11 +79,14 @@ function deadItems(project: Project, folder: string, targets: Target[]): Claim[]
   const mentions = mentionsIn(project);
   const sources = project.files.filter((path) => !/\.(?:md|lock|txt)$/.test(path));
   return targets.flatMap(({ manifest, kinds, diagnostics }) => {
-    const crate = ownFiles(project, /\.rs$/).filter((it) => !relative(dirname(manifest), it).startsWith('..'));
+    const crate = ownFiles(project, /\.rs$/).filter(
+      (it) => !relative(dirname(manifest), it).startsWith('..'),
+    );
     const dead = diagnostics.filter(
       ({ code, message }) => code?.code === 'dead_code' && !/^(?:multiple )?(?:field|variant)/.test(message),
     );
-    const joiner = dead.length > 0 && crate.find((it) => /\b(?:paste|concat_idents)!/.test(read(project, it)));
+    const joiner =
+      dead.length > 0 && crate.find((it) => /\b(?:paste|concat_idents)!/.test(read(project, it)));
     return dead.flatMap(({ message, spans }) =>
       spans.flatMap(({ file_name: file, line_start: line, is_primary: isPrimary, expansion, text: [at] }) => {
         if (!isPrimary || expansion || !at) return [];

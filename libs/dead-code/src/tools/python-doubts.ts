@@ -12,14 +12,18 @@ const INERT = new Set(
   dataclasses datetime decimal enum errno fnmatch fractions functools getpass glob gzip hashlib heapq hmac inspect io
   itertools json logging math numpy operator os os.path pandas pathlib pickle platform pprint queue random re requests
   secrets shlex shutil signal socket sqlite3 statistics string struct subprocess sys tarfile tempfile textwrap
-  threading time traceback types typing typing_extensions unittest urllib.parse uuid warnings weakref zipfile`.split(/\s+/),
+  threading time traceback types typing typing_extensions unittest urllib.parse uuid warnings weakref zipfile`.split(
+    /\s+/,
+  ),
 );
 
 /** What servers, platforms and hosts of plugins call by name. */
 const HOOK =
   /^(?:(?:on|pre|post|before|after|pytest|task|get_requires|load|unload)_\w+|\w*handler|main|run|app|application|setup|teardown|register|plugin|upgrade|downgrade|(?:create|make|get)_app|_jupyter_\w+|__\w+__)$/i;
-const OWN_REFLECTION = /\b(?:globals|locals|vars|dir)\(\)|\bsys\.modules\[|\b(?:eval|exec|Fire|import_module|__import__)\(/;
-const REFLECTION = /\bgetattr\([^,]+,(?!\s*(["'])\w+\1\s*[,)])|\b(?:getmembers|vars|dir|eval|Fire)\(|\.__dict__/;
+const OWN_REFLECTION =
+  /\b(?:globals|locals|vars|dir)\(\)|\bsys\.modules\[|\b(?:eval|exec|Fire|import_module|__import__)\(/;
+const REFLECTION =
+  /\bgetattr\([^,]+,(?!\s*(["'])\w+\1\s*[,)])|\b(?:getmembers|vars|dir|eval|Fire)\(|\.__dict__/;
 const TEST = /(?:^|\/)(?:tests?\/|test_[^/]*$|[^/]*_test\.py$|conftest\.py$)/;
 
 interface Module {
@@ -95,10 +99,15 @@ function ofModule(module: Module): string | undefined {
 
 function ofImport(module: Module, symbol: string, imported: ImportedName, kept: ImportedName[]) {
   const [stem, name] = [escaped(module.stem), escaped(symbol)];
-  const user = firstMatching(module, String.raw`[\w)][.:]${name}\b|\b${stem}[ \t]+import\b\s*(?:\([^)]*|(?:.|\\\r?\n)*)\b${name}\b`);
+  const user = firstMatching(
+    module,
+    String.raw`[\w)][.:]${name}\b|\b${stem}[ \t]+import\b\s*(?:\([^)]*|(?:.|\\\r?\n)*)\b${name}\b`,
+  );
   if (user) return `${user} refers to it`;
-  const outside = module.text.slice(0, imported.statement.startIndex) + module.text.slice(imported.statement.endIndex);
-  if (new RegExp(String.raw`\b${name}\b`).test(outside)) return 'a string or a comment in its file mentions it';
+  const outside =
+    module.text.slice(0, imported.statement.startIndex) + module.text.slice(imported.statement.endIndex);
+  if (new RegExp(String.raw`\b${name}\b`).test(outside))
+    return 'a string or a comment in its file mentions it';
   const isPassedOn = module.isPublic && imported.isFrom && imported.module !== 'typing';
   if (isPassedOn || imported.original === symbol || module.stem.includes('compat'))
     return 'it may be imported for others to take from here';
@@ -124,9 +133,14 @@ function ofDefinition(module: Module, symbol: string, line: number, user: string
 /** Whoever gets hold of the module itself may take any name from it. */
 function ofLoading(module: Module, isVisible: boolean): string | undefined {
   const stem = escaped(module.stem);
-  const importing = new RegExp(String.raw`^\s*(?:from\s+[\w.]*\b${stem}\s+import|(?:from\s+\S+\s+)?import\s+(?:\([^)]*|.*)\b${stem}\b)`, 'm');
+  const importing = new RegExp(
+    String.raw`^\s*(?:from\s+[\w.]*\b${stem}\s+import|(?:from\s+\S+\s+)?import\s+(?:\([^)]*|.*)\b${stem}\b)`,
+    'm',
+  );
   const whole = new RegExp(String.raw`\bimport\s+(?:\([^)]*|.*)\b${stem}\b`);
-  const importers = module.neighbours.filter(({ path, text }) => path.endsWith('.py') && importing.test(text));
+  const importers = module.neighbours.filter(
+    ({ path, text }) => path.endsWith('.py') && importing.test(text),
+  );
   const holders = importers.filter(({ text }) => whole.test(text));
   const passed = new RegExp(String.raw`[=(,[:]\s*(?:\w+\.)*${stem}\s*(?:[,)\]}]|$)`, 'm');
   const loader =

@@ -46,7 +46,12 @@ async function sandboxFor(
     return {
       failure: `it would run the project's code, and no sandbox can be made: ${search.problem} If you trust the project, set STEWARD_TOOL_SANDBOX=off`,
     };
-  return { program: search.program, writable: [scratch], readable: [root, ...(sandboxed?.readable ?? [])], hidden: [] };
+  return {
+    program: search.program,
+    writable: [scratch],
+    readable: [root, ...(sandboxed?.readable ?? [])],
+    hidden: [],
+  };
 }
 
 /** Git lists no ignored file, so a large build folder is not copied. */

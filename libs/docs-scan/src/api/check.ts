@@ -2,7 +2,6 @@ import { ancestorsOf, isWithin, pathOf } from '@steward/folder';
 import type { Context } from '../context';
 import { withDeadline } from '../deadline';
 import { isPage } from '../folder/folder';
-import { hasWholeHistory } from '../history/exports';
 import { isIgnored } from '../pages/page';
 import type { Found } from '../report';
 import { checkExamples, type Importer } from './examples';
@@ -17,7 +16,8 @@ import { surfaceReader, type Export, type Parsed, type Surface } from './surface
 import { checkComment, checkDocumented, namesIn, type Mentions } from './undocumented';
 
 const SPECIFIER = /(?<=\b(?:from |require\(|import\()["'])[@\w][^"'\n]*/g;
-const NAMED_IMPORT = /\b(?:import|const|let|var)\s[\w$,\s]{0,80}\{([^{}]*)\}\s*(?:from\s*|=\s*require\()["']([^."'][^"']*)["']/g;
+const NAMED_IMPORT =
+  /\b(?:import|const|let|var)\s[\w$,\s]{0,80}\{([^{}]*)\}\s*(?:from\s*|=\s*require\()["']([^."'][^"']*)["']/g;
 
 type Read = Package & { surfaces: Map<string, Surface> };
 
@@ -35,12 +35,18 @@ export async function checkApi(context: Context): Promise<Found[]> {
       return [];
     }
   };
-  const onUnreadable = (file: string) => unchecked.push({ code: 'api', file, reason: 'it is not valid JSON' });
+  const onUnreadable = (file: string) =>
+    unchecked.push({ code: 'api', file, reason: 'it is not valid JSON' });
   const described = findPackages(snapshot, [], onUnreadable);
   const versions = described.flatMap(({ version, isPrivate }) => (isPrivate ? [] : version));
   const isCurrent = (path: string) => !isHistorical(path, versions);
-  const allPages = folder.files.filter((path) => isPage(path) && isCurrent(path) && context.tree.at(path) === 'file');
-  const examples = described.length === 0 ? [] : allPages.flatMap((file) => pages.full(file)?.fences ?? []).map(({ code }) => code);
+  const allPages = folder.files.filter(
+    (path) => isPage(path) && isCurrent(path) && context.tree.at(path) === 'file',
+  );
+  const examples =
+    described.length === 0
+      ? []
+      : allPages.flatMap((file) => pages.full(file)?.fences ?? []).map(({ code }) => code);
   const imported = [...new Set(examples.flatMap((code) => code.match(SPECIFIER) ?? []))];
   const packages = findPackages(snapshot, imported).flatMap((it) =>
     guarded(pathOf(it.folder, 'package.json'), () => [{ ...it, surfaces: read(it) }]),
@@ -55,7 +61,10 @@ export async function checkApi(context: Context): Promise<Found[]> {
     if (!page) continue;
     const { text } = pages.text(file);
     const lines = text.split(/\r\n?|\n/);
-    const compare = () => [...checkExamples(file, page, importer(packages, file)), ...checkNames(file, page, code)];
+    const compare = () => [
+      ...checkExamples(file, page, importer(packages, file)),
+      ...checkNames(file, page, code),
+    ];
     const ofCode = packages.length === 0 ? [] : guarded(file, () => withDeadline(compare, text.length));
     for (const it of [...ofCode, ...(await checkPaths(file, page, lines))]) {
       if (isIgnored(page, it.line)) continue;
@@ -71,11 +80,6 @@ export async function checkApi(context: Context): Promise<Found[]> {
         .map((it) => [`${it.file}:${it.line}:${it.message}`, it]),
     ).values(),
   ];
-  const named = wanted(suspicions).filter(({ isProse }) => isProse);
-  if (named.length > 0 && !(await hasWholeHistory(folder))) {
-    const reason = 'it has names that are not in the code, and without the whole history they may never have been';
-    for (const file of new Set(named.map((it) => it.file))) unchecked.push({ code: 'api', file, reason });
-  }
   return [
     ...wanted(undocumented(context, documented, allPages)),
     ...(await prove(context, wanted(suspicions), pastReader(folder, parsed, imported))),
@@ -131,7 +135,10 @@ function importer(packages: Read[], page: string): Importer {
     const isListed = [...owner.entries.keys()].some(
       (key) => key === subpath || (/\*|\/$/.test(key) && subpath.startsWith(key.replace(/\*.*/, ''))),
     );
-    return owner.surfaces.get(subpath) ?? (owner.isSealed && !isListed ? { missing: { id: owner.id, subpath } } : 'unread');
+    return (
+      owner.surfaces.get(subpath) ??
+      (owner.isSealed && !isListed ? { missing: { id: owner.id, subpath } } : 'unread')
+    );
   };
 }
 

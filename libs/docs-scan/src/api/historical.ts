@@ -2,7 +2,8 @@ import type { FullPage } from '../pages/page';
 
 const PAGES =
   /(^|\/)(change-?logs?([-_.][^/]*)?|changes|history|news|releases?|release[-_]?notes([-_.][^/]*)?|([^/]*[-_.])?(migrat(e|ing|ions?)|upgrading|breaking|whats[-_]?new)([-_.][^/]*)?|upgrade([-_](guide|to|from|v?\d)[^/]*)?|deprecat(ed|ions?)|blogs?|_?posts|adrs?|decisions|rfcs?|proposals|archived?|legacy|old|versioned_docs|\.changeset)(\/|\.\w+$)/i;
-const VERSIONED = /(?:^|[/_.-])(?:v|version[-_]?)(\d+)(?:\.[\dx]+)*(?=[/_-]|\.\w+$)|(?:^|\/)(\d+)(?:\.[\dx]+)+\//i;
+const VERSIONED =
+  /(?:^|[/_.-])(?:v|version[-_]?)(\d+)(?:\.[\dx]+)*(?=[/_-]|\.\w+$)|(?:^|\/)(\d+)(?:\.[\dx]+)+\//i;
 const HEADINGS =
   /\b(migrat|upgrad|breaking|change ?log|release notes|what.s new|deprecat|removed|legacy|before\b|old\b|history|v\d|version \d|\d+\.[\dx]+\b)/i;
 const WORDS =
@@ -15,7 +16,7 @@ export function isHistorical(path: string, versions: string[]): boolean {
   return PAGES.test(path) || (major !== undefined && !versions.some((it) => it.startsWith(`${major}.`)));
 }
 
-/** The paragraph at a line, or the code block there with the paragraph that leads up to it. */
+/** The words of the paragraph at a line, or a code block's comments with the paragraph that leads up to it. */
 export function passageAt(lines: string[], { fences }: FullPage, line: number): string {
   const fence = fences.find((it) => it.line < line && line <= it.line + it.code.split('\n').length);
   const isBlank = (at: number) => !lines[at - 1]?.trim();
@@ -28,7 +29,8 @@ export function passageAt(lines: string[], { fences }: FullPage, line: number): 
   if (!fence && lines[line - 1]?.startsWith('#') && isBlank(last + 1)) last++;
   while (!fence && !isBlank(last + 1) && !startsItem(last + 1)) last++;
   const comments = fence?.code.match(/(?<!:)\/[/*].*/g) ?? [];
-  return [...lines.slice(Math.max(0, first - 1), last), ...comments].join('\n');
+  const words = lines.slice(Math.max(0, first - 1), last).map((it) => it.replace(/`[^`]+`|\]\([^)]*\)/g, ''));
+  return [...words, ...comments].join('\n');
 }
 
 /** Whether the words or the headings around a line say that it is about another version. */

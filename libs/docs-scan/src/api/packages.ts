@@ -89,7 +89,8 @@ function describe(snapshot: Snapshot, folder: string, manifest: Manifest, import
     const named = stringsIn(target).filter((it) => !/\.(json|css)$|\*/.test(it));
     const [path, ...others] = new Set(named.flatMap((it) => sourceOf(it) ?? []).filter((it) => !isShim(it)));
     if (path) return { path, match: others.length > 0 ? 'several' : 'only' };
-    const guess = named.length > 0 && (sourceOf(pathOf('src', subpath)) ?? sourceOf(pathOf('source', subpath)));
+    const guess =
+      named.length > 0 && (sourceOf(pathOf('src', subpath)) ?? sourceOf(pathOf('source', subpath)));
     return guess ? { path: guess, match: 'guess' } : undefined;
   }
 
@@ -105,7 +106,9 @@ function describe(snapshot: Snapshot, folder: string, manifest: Manifest, import
   for (const specifier of imported) {
     if (typeof name !== 'string' || !specifier.startsWith(`${name}/`)) continue;
     const subpath = `.${specifier.slice(name.length)}`;
-    const entry = entries.has(subpath) ? undefined : entryOf(subpath, exports ? expanded(subpaths, subpath) : subpath);
+    const entry = entries.has(subpath)
+      ? undefined
+      : entryOf(subpath, exports ? expanded(subpaths, subpath) : subpath);
     if (entry) entries.set(subpath, { ...entry, match: 'guess' });
   }
   return {
@@ -123,7 +126,12 @@ function describe(snapshot: Snapshot, folder: string, manifest: Manifest, import
 /** What the longest pattern, such as `./*`, makes of a subpath. */
 function expanded(subpaths: Manifest, subpath: string): string[] {
   const [pattern = ''] = Object.keys(subpaths)
-    .filter((key) => key.includes('*') && subpath.startsWith(key.replace(/\*.*/, '')) && subpath.endsWith(key.replace(/.*\*/, '')))
+    .filter(
+      (key) =>
+        key.includes('*') &&
+        subpath.startsWith(key.replace(/\*.*/, '')) &&
+        subpath.endsWith(key.replace(/.*\*/, '')),
+    )
     .sort((a, b) => b.length - a.length);
   const [head = '', tail = ''] = pattern.split('*');
   const middle = subpath.slice(head.length, subpath.length - tail.length);
@@ -143,6 +151,11 @@ function compilerOptions({ root, files, host: own }: Snapshot, folder: string): 
     .find((path) => files.has(path));
   if (!file) return {};
   const ts = typescript();
-  const host = { ...ts.sys, ...own, readDirectory: () => [], onUnRecoverableConfigFileDiagnostic: () => undefined };
+  const host = {
+    ...ts.sys,
+    ...own,
+    readDirectory: () => [],
+    onUnRecoverableConfigFileDiagnostic: () => undefined,
+  };
   return ts.getParsedCommandLineOfConfigFile(join(root, file), {}, host)?.options ?? {};
 }

@@ -8,7 +8,11 @@ import { surfaceReader, type Parsed, type Past, type Surface } from './surface';
 /** Each takes the compiler a few tenths of a second. */
 const MOST_VERSIONS = 40;
 
-export function pastReader(folder: Folder, parsed: Parsed, imported: string[]): (commit: string) => Promise<Past> {
+export function pastReader(
+  folder: Folder,
+  parsed: Parsed,
+  imported: string[],
+): (commit: string) => Promise<Past> {
   const snapshotOf = snapshotReader(folder);
   const pasts = new Map<string, Promise<Past>>();
   let versions = 0;
@@ -23,9 +27,13 @@ export function pastReader(folder: Folder, parsed: Parsed, imported: string[]): 
       async surfacesOf(id, word = '') {
         const code = (snapshot ??= await snapshotOf(tree));
         const it = (packages ??= findPackages(code, imported)).find((other) => other.id === id);
-        const hasWord = it && [...code.files].some((path) => isWithin(it.folder, path) && code.read(path)?.includes(word));
+        const hasWord =
+          it && [...code.files].some((path) => isWithin(it.folder, path) && code.read(path)?.includes(word));
         if (hasWord && !surfaces.has(id) && versions++ < MOST_VERSIONS)
-          surfaces.set(id, attempt(() => surfaceReader(code, parsed)(it)));
+          surfaces.set(
+            id,
+            attempt(() => surfaceReader(code, parsed)(it)),
+          );
         return surfaces.get(id) ?? new Map<string, Surface>();
       },
     };

@@ -38,7 +38,12 @@ export function pathChecker({ folder, tree }: Context) {
     const inline = page.spans
       .filter(({ code }) => code.length < 300 && /^[\w@.-]+(\/[\w@.[\]-]+)+(:\d+){0,2}$/.test(code))
       .filter(({ code }) => SOURCE.test(code.replace(/(:\d+)+$/, '')))
-      .map(({ line, code, before }) => ({ line, target: code, isPointedAt: POINTING.test(before), spellings: [] }));
+      .map(({ line, code, before }) => ({
+        line,
+        target: code,
+        isPointedAt: POINTING.test(before),
+        spellings: [],
+      }));
     const imported = page.fences
       .filter(({ language }) => isScript(language))
       .flatMap(({ line, code }) =>
@@ -53,7 +58,8 @@ export function pathChecker({ folder, tree }: Context) {
     for (const { line, target, isPointedAt, spellings } of [...inline, ...imported]) {
       const { was, message } = (await check(file, target, spellings)) ?? {};
       if (message === undefined || (was === undefined && !isPointedAt)) continue;
-      const mayBeTheirs = !isPointedAt && (COMMON.test(target) || TO_THE_READER.test(passageAt(lines, page, line)));
+      const mayBeTheirs =
+        !isPointedAt && (COMMON.test(target) || TO_THE_READER.test(passageAt(lines, page, line)));
       const doubt = mayBeTheirs ? "it may be the reader's own file" : undefined;
       suspicions.push({ file, line, target, message, doubt, heldIn: (past) => past.hasFile(was ?? '') });
     }

@@ -1,5 +1,15 @@
+import { createHash } from 'node:crypto';
 import type { Context } from '../context';
-import { isAncestor, readAuthorship, readRemovals, type Removal, type Trace } from '../history/exports';
+import type { Folder } from '../folder/folder';
+import {
+  hasWholeHistory,
+  isAncestor,
+  readAuthorship,
+  readRemovals,
+  type Removal,
+  type Trace,
+} from '../history/exports';
+import { historyMemory } from '../history/memory';
 import type { Found } from '../report';
 import type { Past } from './surface';
 
@@ -15,19 +25,52 @@ export interface Suspicion extends Pick<Found, 'file' | 'line' | 'target' | 'mes
   doubt?: string;
 }
 
+type PastAt = (commit: string) => Promise<Past>;
+type Verdict = 'proven' | 'never-ours' | { because: string };
+
 const NO_PROOF = 'history does not show that it was ever otherwise';
 /** A declaration can outlast its export. */
 const REMOVALS_TRIED = 2;
 
 /** The suspicions that history proves. The others are counted as unchecked, unless they were never about our code. */
-export async function prove(
-  { folder, unchecked }: Context,
-  suspicions: Suspicion[],
-  pastAt: (commit: string) => Promise<Past>,
-): Promise<Found[]> {
+export async function prove(context: Context, suspicions: Suspicion[], pastAt: PastAt): Promise<Found[]> {
+  if (suspicions.length === 0) return [];
+  const { folder, pages, unchecked } = context;
+  const isWhole = await hasWholeHistory(folder);
+  const memory = historyMemory(context);
+  const stamps = [...new Set(suspicions.map(({ file }) => file))].map((file) => pages.stampOf(file).stamp);
+  const question = createHash('sha256')
+    .update(JSON.stringify([isWhole, stamps, suspicions]))
+    .digest('hex');
+  const verdicts = await memory.recall(`api/${question}`, () => judge(folder, suspicions, pastAt));
+  memory.save();
+
+  const found: Found[] = [];
+  const unknowable = new Set<string>();
+  for (const [index, { file, line, target, message }] of suspicions.entries()) {
+    const verdict = verdicts[index];
+    if (verdict === 'proven') found.push({ kind: 'outdated-api', file, line, target, message });
+    else if (typeof verdict === 'object')
+      unchecked.push({
+        code: 'api',
+        file,
+        line,
+        target,
+        reason: `${message.slice(0, -1)}, but ${verdict.because}`,
+      });
+    else if (!isWhole) unknowable.add(file);
+  }
+  const reason =
+    'it has names that are not in the code, and only the whole history can show whether they ever were';
+  for (const file of unknowable) unchecked.push({ code: 'api', file, reason });
+  return found;
+}
+
+async function judge(folder: Folder, suspicions: Suspicion[], pastAt: PastAt): Promise<Verdict[]> {
   const traces = suspicions.flatMap((it) => it.traces ?? []);
   const removals = traces.length > 0 ? await readRemovals(folder, traces) : new Map<Trace, Removal[]>();
-  const removalsOf = (it: Suspicion) => it.traces?.flatMap((trace) => removals.get(trace)?.slice(0, REMOVALS_TRIED) ?? []);
+  const removalsOf = (it: Suspicion) =>
+    it.traces?.flatMap((trace) => removals.get(trace)?.slice(0, REMOVALS_TRIED) ?? []);
   const isWorthALook = (it: Suspicion) => it.doubt === undefined && removalsOf(it)?.length !== 0;
 
   const authorships = new Map<string, Map<number, string>>();
@@ -52,13 +95,13 @@ export async function prove(
     return NO_PROOF;
   }
 
-  const found: Found[] = [];
+  const verdicts: Verdict[] = [];
   for (const it of suspicions) {
-    if (it.isProse && removalsOf(it)?.length === 0) continue;
-    const { file, line, target, message } = it;
-    const why = await whyUnproven(it);
-    if (why === undefined) found.push({ kind: 'outdated-api', file, line, target, message });
-    else unchecked.push({ code: 'api', file, line, target, reason: `${message.slice(0, -1)}, but ${why}` });
+    if (it.isProse && removalsOf(it)?.length === 0) verdicts.push('never-ours');
+    else {
+      const because = await whyUnproven(it);
+      verdicts.push(because === undefined ? 'proven' : { because });
+    }
   }
-  return found;
+  return verdicts;
 }

@@ -22,16 +22,23 @@ export function checkNames(file: string, { spans, headings, fences }: FullPage, 
   const examples = fences.map((it) => it.code).join('\n');
   const declared = new Set(examples.match(/(?<=\b(?:const|let|var|function|class|interface|type) )[\w$]+/g));
   const titles = headings.map(({ line, text }) => ({ line, code: text.trim(), isHeading: true }));
-  return [...spans.map((it) => ({ ...it, isHeading: false })), ...titles].flatMap(({ line, code: text, isHeading }) => {
-    const [, name, list] =
-      (text.length < 300 && /^(?:new )?([A-Za-z_$][\w$]*)(?:\((.*)\))?(?: *(?::|=>|->) .*)?$/.exec(text)) || [];
-    if (name === undefined) return [];
-    const [it, ...others] = code.exportsCalled(name);
-    const isCode = list !== undefined || /[a-z][A-Z]|_/.test(name) || (!isHeading && /^[A-Z][a-z]/.test(name));
-    if (it) return others.length === 0 && list ? checkCall(it, list).map((fault) => ({ file, line, ...fault })) : [];
-    if (!isCode || name in globalThis || code.isWritten(name)) return [];
-    return { file, line, ...checkGone(name, code, declared.has(name)) };
-  });
+  return [...spans.map((it) => ({ ...it, isHeading: false })), ...titles].flatMap(
+    ({ line, code: text, isHeading }) => {
+      const [, name, list] =
+        (text.length < 300 && /^(?:new )?([A-Za-z_$][\w$]*)(?:\((.*)\))?(?: *(?::|=>|->) .*)?$/.exec(text)) ||
+        [];
+      if (name === undefined) return [];
+      const [it, ...others] = code.exportsCalled(name);
+      const isCode =
+        list !== undefined || /[a-z][A-Z]|_/.test(name) || (!isHeading && /^[A-Z][a-z]/.test(name));
+      if (it)
+        return others.length === 0 && list
+          ? checkCall(it, list).map((fault) => ({ file, line, ...fault }))
+          : [];
+      if (!isCode || name in globalThis || code.isWritten(name)) return [];
+      return { file, line, ...checkGone(name, code, declared.has(name)) };
+    },
+  );
 }
 
 function checkGone(name: string, { surfaces, isForeign }: Code, isDeclared: boolean): Fault {
@@ -40,7 +47,11 @@ function checkGone(name: string, { surfaces, isForeign }: Code, isDeclared: bool
     message: `${name} is no longer in the code.`,
     traces: [traceOfExport(name)],
     isProse: true,
-    doubt: isForeign(name) ? 'the docs take it from another package' : isDeclared ? 'an example declares it' : undefined,
+    doubt: isForeign(name)
+      ? 'the docs take it from another package'
+      : isDeclared
+        ? 'an example declares it'
+        : undefined,
     // An entry point that is gone as a whole may have become a package of its own.
     async heldIn(past) {
       for (const { origin } of surfaces.filter((it) => !it.mayHave(name))) {

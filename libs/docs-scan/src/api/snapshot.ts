@@ -35,7 +35,8 @@ export function snapshotReader(folder: Folder): (tree: Map<string, string>) => P
   const texts = new Map<string, string>();
   return async (tree) => {
     const wanted = [...tree].filter(
-      ([path]) => (SOURCE.test(path) || /(package|[jt]sconfig[^/]*)\.json$/.test(path)) && !NOT_READ.test(path),
+      ([path]) =>
+        (SOURCE.test(path) || /(package|[jt]sconfig[^/]*)\.json$/.test(path)) && !NOT_READ.test(path),
     );
     const missing = wanted.flatMap(([, id]) => (texts.has(id) ? [] : id));
     for (const [id, bytes] of await readBlobs(folder, missing)) texts.set(id, decode(bytes));
@@ -52,13 +53,17 @@ export function snapshotReader(folder: Folder): (tree: Map<string, string>) => P
   };
 }
 
-/** All the words in the code of a folder. Tests and examples may go on naming what is gone. */
+// A remark is matched whole, so that its words are not. JSDoc can declare a type.
+const WORD_OR_REMARK =
+  /^[ \t]*(?:\/\/|\*(?!\S))(?!.*@(?:typedef|callback)).*|['"]\.\.?\/[\w$./-]*|([\w$]+)/gm;
+
+/** All the words in the code of a folder. Tests, examples, comments and files' names may go on naming what is gone. */
 export function wordsIn({ files, read }: Snapshot, folder: string): Set<string> {
   const words = new Set<string>();
   for (const path of files) {
     const inside = folder === '' ? path : path.slice(folder.length + 1);
     if (!isWithin(folder, path) || path.endsWith('.json') || NOT_READ.test(inside)) continue;
-    for (const [word] of read(path)?.matchAll(/[\w$]+/g) ?? []) words.add(word);
+    for (const [, word] of read(path)?.matchAll(WORD_OR_REMARK) ?? []) if (word) words.add(word);
   }
   return words;
 }

@@ -72,7 +72,8 @@ export function surfaceReader(snapshot: Snapshot, parsed: Parsed): (of: Package)
     const plain = ts.createCompilerHost(options, true);
     const library = dirname(plain.getDefaultLibFileName(options));
     const getSourceFile: typeof plain.getSourceFile = (name, settings) => {
-      if (!texts.has(name)) texts.set(name, (host && !name.startsWith(library) ? host : plain).readFile(name));
+      if (!texts.has(name))
+        texts.set(name, (host && !name.startsWith(library) ? host : plain).readFile(name));
       const text = texts.get(name);
       if (text === undefined) return undefined;
       const versions = parsed.get(name) ?? new Map<string, SourceFile>();
@@ -133,9 +134,13 @@ export function surfaceReader(snapshot: Snapshot, parsed: Parsed): (of: Package)
         /^(?!prototype$|__esModule$)[\w$]+$/.test(name),
       );
       const parts = [...passedOn(file)];
-      const isOpen = parts.some((it) => !it || hasSyntaxErrors(it) || (!ts.isExternalModule(it) && passesOnAll(it)));
+      const isOpen = parts.some(
+        (it) => !it || hasSyntaxErrors(it) || (!ts.isExternalModule(it) && passesOnAll(it)),
+      );
       const isExact =
-        match === 'only' && !assigned && parts.every((it) => it && ts.isExternalModule(it) && !it.isDeclarationFile);
+        match === 'only' &&
+        !assigned &&
+        parts.every((it) => it && ts.isExternalModule(it) && !it.isDeclarationFile);
       return {
         origin,
         isGuessed,
@@ -156,7 +161,8 @@ export function surfaceReader(snapshot: Snapshot, parsed: Parsed): (of: Package)
 }
 
 const hasSyntaxErrors = (file: SourceFile) =>
-  !/\.[cm]?jsx?$/.test(file.fileName) && (file as SourceFile & { parseDiagnostics: unknown[] }).parseDiagnostics.length > 0;
+  !/\.[cm]?jsx?$/.test(file.fileName) &&
+  (file as SourceFile & { parseDiagnostics: unknown[] }).parseDiagnostics.length > 0;
 
 /** Whether CommonJS exports all of another package, or of what it finds at run time. */
 const passesOnAll = ({ text }: SourceFile) =>

@@ -20,6 +20,9 @@ export function traceOfExport(word: string): Trace {
 /** A parameter or an option, beside its function's name or on a line of its own. */
 export function traceOfMember(word: string, owner: string): Trace {
   const name = `${literal(word)}(?![\\w$])`;
-  const forms = [String.raw`\b${literal(owner)}\b.*[(,{;] *${name}`, String.raw`(^\s*|[{;] *)(readonly )?${name}\s*([?:,=]|$)`];
+  const forms = [
+    String.raw`\b${literal(owner)}\b.*[(,{;] *${name}`,
+    String.raw`(^\s*|[{;] *)(readonly )?${name}\s*([?:,=]|$)`,
+  ];
   return { word, pattern: new RegExp(forms.join('|')) };
 }

@@ -22,7 +22,12 @@ export function checkDocumented(root: string, it: Export, mentions: Mentions): F
     it.name.startsWith('_');
   if (!first || isHidden || ts.isSourceFile(first)) return [];
   const name = it.name === 'default' ? (ts.getNameOfDeclaration(first)?.getText() ?? it.name) : it.name;
-  const finding = (node: Node, message: string): Found => ({ kind: 'undocumented-api', ...placeOf(root, node), target: name, message });
+  const finding = (node: Node, message: string): Found => ({
+    kind: 'undocumented-api',
+    ...placeOf(root, node),
+    target: name,
+    message,
+  });
 
   const ours = ownSignatures(it);
   const comments = [symbol, ...ours].map((owner) =>
@@ -33,12 +38,7 @@ export function checkDocumented(root: string, it: Export, mentions: Mentions): F
   if (!comments.some(Boolean) && tags.length === 0 && pages.length === 0)
     return it.name === 'default'
       ? []
-      : [
-          finding(
-            first,
-            `${name} is exported, and has no doc comment, and no page names it.`,
-          ),
-        ];
+      : [finding(first, `${name} is exported, and has no doc comment, and no page names it.`)];
 
   const described = new Set(
     [...comments, ...tags.map((tag) => ts.displayPartsToString(tag.text))].flatMap(
@@ -50,7 +50,9 @@ export function checkDocumented(root: string, it: Export, mentions: Mentions): F
       .flatMap(undocumentedIn)
       .filter((parameter) => !described.has(parameter) && !pages.some((names) => names.has(parameter))),
   );
-  return missing.size > 0 ? [finding(first, `${name} has undocumented parameters: ${[...missing].join(', ')}.`)] : [];
+  return missing.size > 0
+    ? [finding(first, `${name} has undocumented parameters: ${[...missing].join(', ')}.`)]
+    : [];
 }
 
 /** The `@param` tags that name no parameter. */
@@ -67,11 +69,16 @@ export function checkComment(root: string, it: Export): Suspicion[] {
 
 function placeOf(root: string, node: Node): Pick<Found, 'file' | 'line'> {
   const source = node.getSourceFile();
-  return { file: relative(root, source.fileName), line: source.getLineAndCharacterOfPosition(node.getStart()).line + 1 };
+  return {
+    file: relative(root, source.fileName),
+    line: source.getLineAndCharacterOfPosition(node.getStart()).line + 1,
+  };
 }
 
 function ownSignatures({ signatures, declarations }: Export): Signature[] {
-  return signatures.filter(({ declaration }) => declarations.some((it) => declaration && isInside(declaration, it)));
+  return signatures.filter(({ declaration }) =>
+    declarations.some((it) => declaration && isInside(declaration, it)),
+  );
 }
 
 function isInside(node: Node, { pos, end, parent }: Declaration): boolean {

@@ -14,7 +14,11 @@ export function removeFromCargo(text: string, symbol: string, parse: Parse): Rem
   const entries = entriesOf(parse(text), []);
   const enablesIt = ({ text: quoted }: Node) =>
     [symbol, `dep:${symbol}`, `${symbol}?`].includes(quoted.slice(1, -1).split('/')[0] ?? '');
-  if (entries.some(({ keys, node }) => keys[0] === 'features' && node.descendantsOfType('string').some(enablesIt)))
+  if (
+    entries.some(
+      ({ keys, node }) => keys[0] === 'features' && node.descendantsOfType('string').some(enablesIt),
+    )
+  )
     return { problem: `A feature refers to ${symbol}.` };
 
   const own = entries.filter(({ keys }) => withinSection(keys)[0] === symbol);

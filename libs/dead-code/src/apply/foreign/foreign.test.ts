@@ -92,10 +92,14 @@ describe('Rust', () => {
     [
       'a function with its attributes and docs',
       'f',
-      '//! The module.\n\n«/// Does.\n\n#[inline]\nfn f<\'a>(s: &\'a str) -> char {\n    let _ = r#"}"#;\n    \'}\'\n}\n\n»fn g() {}\n',
+      "//! The module.\n\n«/// Does.\n\n#[inline]\nfn f<'a>(s: &'a str) -> char {\n    let _ = r#\"}\"#;\n    '}'\n}\n\n»fn g() {}\n",
     ],
     ['the last method', 'm', 'impl T {\n    fn a() {}\n«\n    fn m(&self) {}\n»}\n'],
-    ['a struct in a module', 'S', 'mod m {\n«    #[derive(Debug, Clone)]\n    struct S(u8);\n\n»    fn g() {}\n}\n'],
+    [
+      'a struct in a module',
+      'S',
+      'mod m {\n«    #[derive(Debug, Clone)]\n    struct S(u8);\n\n»    fn g() {}\n}\n',
+    ],
     ['a constant', 'C', 'const B: u8 = 1; // one\n«const C: u8 = 2; // two\n»'],
   ]);
   refuses('a.rs', [

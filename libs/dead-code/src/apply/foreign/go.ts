@@ -30,7 +30,9 @@ export function removeFromGo(text: string, symbol: string, parse: Parse): Remova
     .some((comment) => DIRECTIVES.some((directive) => comment.text.startsWith(directive)));
   if (hasDirective) return { problem: `${symbol} carries a directive for the Go tools.` };
   const rest = cutLines(text, lines);
-  return usesOf(parse(rest), symbol).length > 0 ? stillUsed(symbol) : removeOrphanedImports(rest, node, parse);
+  return usesOf(parse(rest), symbol).length > 0
+    ? stillUsed(symbol)
+    : removeOrphanedImports(rest, node, parse);
 }
 
 /** With `iota` or a repeated expression, a constant's value comes from its place in the group. */

@@ -31,7 +31,9 @@ export function removeFromPython(text: string, symbol: string, parse: Parse): Re
 
 function definedBy(statement: Node): string | undefined {
   const definition = statement.childForFieldName('definition') ?? statement;
-  return ['function_definition', 'class_definition'].includes(definition.type) ? nameOf(definition) : undefined;
+  return ['function_definition', 'class_definition'].includes(definition.type)
+    ? nameOf(definition)
+    : undefined;
 }
 
 /** In code, in an f-string, or as a whole string, as in `__all__`. */
@@ -39,6 +41,7 @@ function mentions(root: Node, symbol: string): boolean {
   return root
     .descendantsOfType(['identifier', 'string_content'])
     .some(
-      (it) => it.text === symbol && !isField(it, 'attribute') && !(it.parent && isField(it.parent, 'module_name')),
+      (it) =>
+        it.text === symbol && !isField(it, 'attribute') && !(it.parent && isField(it.parent, 'module_name')),
     );
 }

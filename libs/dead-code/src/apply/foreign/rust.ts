@@ -7,7 +7,9 @@ const ITEMS = ['function', 'struct', 'enum', 'union', 'trait', 'type', 'const', 
 );
 
 /** Any other attribute may be a macro that registers the item, or may hand it to the linker. */
-const INERT = 'allow cfg cold deprecated derive doc inline must_use non_exhaustive repr track_caller'.split(' ');
+const INERT = 'allow cfg cold deprecated derive doc inline must_use non_exhaustive repr track_caller'.split(
+  ' ',
+);
 const STANDARD_DERIVES = 'Clone Copy Debug Default Eq Hash Ord PartialEq PartialOrd'.split(' ');
 
 export function removeFromRust(text: string, symbol: string, parse: Parse): Removal {

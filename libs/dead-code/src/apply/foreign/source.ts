@@ -47,7 +47,9 @@ export function cutLines(text: string, { start, end }: Span): string {
   const isFirst = before === '' || ['(', '{'].includes(before.trimEnd().slice(-1));
   const isLast = ['', ')', '}'].includes(after.trimStart().charAt(0));
   const head = isLast || (!isFirst && gapAbove.length < gapBelow.length) ? start - gapAbove.length : start;
-  return before.slice(0, head) + (head === start && (isFirst || gapAbove) ? after.slice(gapBelow.length) : after);
+  return (
+    before.slice(0, head) + (head === start && (isFirst || gapAbove) ? after.slice(gapBelow.length) : after)
+  );
 }
 
 export function notOnce(symbol: string, count: number, place: string): Removal {
