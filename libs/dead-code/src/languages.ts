@@ -2,6 +2,7 @@ import type { Language } from './coverage';
 import { addTo } from './project/finder';
 import { extensionOf } from './project/kinds';
 import type { ToolRun } from './tools';
+import { isVendored } from './tools/project';
 
 interface Judge {
   tool: string;
@@ -75,9 +76,6 @@ const EXTENSIONS = {
   Shell: '.sh .bash .zsh',
   PowerShell: '.ps1',
 };
-
-export const isVendored = (path: string): boolean =>
-  /(?:^|\/)(?:node_modules|vendor|testdata|\.?venv|site-packages)\//.test(path);
 
 /** A language comes twice if only some of its files were examined. `runs` is unset if the tools were not asked. */
 export function languagesOf(files: string[], runs: ToolRun[] | undefined): Language[] {

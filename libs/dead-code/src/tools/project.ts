@@ -2,8 +2,10 @@ import { readFileSync } from 'node:fs';
 import { basename, dirname, resolve } from 'node:path';
 import { ancestorsOf } from '@steward/folder';
 import { decode } from '@steward/text';
-import { isVendored } from '../languages';
 import type { Project } from './tool';
+
+export const isVendored = (path: string): boolean =>
+  /(?:^|\/)(?:node_modules|vendor|testdata|\.?venv|site-packages)\//.test(path);
 
 export function ownFiles({ files }: Project, pattern: RegExp): string[] {
   return files.filter((path) => pattern.test(basename(path)) && !isVendored(path));
