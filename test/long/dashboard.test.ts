@@ -14,6 +14,7 @@ const views = [
   'tasks',
   'tasks/list',
   'tasks/plans',
+  'tasks/issues',
   'queue',
   'queue/gates',
   'queue/branches',

@@ -136,6 +136,7 @@ export function issueScenarios(stack: Stack, forge: TestForge) {
     await issues.unlabel(number, LABEL);
     await says(number, 'the label was taken off');
     expect(await steward.getTask(id)).toMatchObject({ resolution: 'cancelled' });
+    expect((await steward.explainTask(id)).message).toBe(`It is cancelled, as issue ${number} lost its label.`);
     await issues.label(number, LABEL);
     await says(number, 'waits for a worker');
     await issues.edit(number, { state: 'closed' });
@@ -235,12 +236,15 @@ export function githubIssueScenarios(stack: Stack, github: Awaited<ReturnType<ty
     expect(reads(intake).length).toBeLessThan(15 + count / 10);
     // Steward's own comments change the issues, so it takes a few looks to come to rest.
     await until('a look is free', async () => (await countedBy(() => steward.syncIssues())).length === 0);
-    if (process.env.STEWARD_TEST_ISSUES)
-      console.log({
-        counted: intake.length,
-        comments: posts(intake).length,
-        graphql: intake.filter(({ url }) => url.includes('graphql')).length,
-      });
+    await repo.comment(count, 'And another thing.');
+    const change = await countedBy(() => steward.syncIssues());
+    expect((await steward.getTask(taken[1]!.taskId!)).messages).toHaveLength(1);
+    expect(reads(change).length).toBeLessThan(15);
+    if (process.env.STEWARD_TEST_ISSUES) {
+      const byRoute = (counted: typeof answers) =>
+        counted.reduce((sums, { route }) => ({ ...sums, [route]: (sums[route] ?? 0) + 1 }), {});
+      console.log({ intake: byRoute(intake), change: byRoute(change) });
+    }
     await steward.updateProject({ issueLabel: '' });
   });
 }

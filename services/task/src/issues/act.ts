@@ -71,6 +71,7 @@ async function stop(change: Change, record: IssueRecord): Promise<void> {
   for (const task of unfinished) {
     if (await isLanding(change, (await liveFix(change, task)) ?? task)) continue;
     await cancelTask(change, task, reason);
+    task.withdrawal = reason;
     cancelled.push(task._id);
   }
   if (cancelled.length === unfinished.length) delete record.order;

@@ -97,6 +97,7 @@ describe('what starts and stops work', () => {
     ['one in the same second', [{ ...edited, edited: outsider(10) }], 'edit'],
     ['one before the first look', [edited], 'edit'],
     ['a new title before the first look', [{ renamed: outsider(20) }], 'edit'],
+    ["one that is read before the label's event shows", [{ ...edited, events: [] }, edited], 'edit'],
     ['a refused edit, read twice', [edited, edited], 'edit'],
     ['a refused edit, and the label again', [edited, { ...edited, ...again }], 'start'],
     ['a second edit after that label', [edited, { ...again, body: 'More.', edited: outsider(31) }], 'edit'],

@@ -71,11 +71,11 @@ function refuse<T extends Tracked>(record: T, refusal: Tracked['refusal']): T {
 
 /** Whether the text is one that somebody with write access wrote, or that was there when they asked for the work. */
 function vouches(request: IssueEvent, issue: TrackedIssue, { seen }: Tracked): boolean {
-  if (seen?.digest === issue.digest && seen.under !== request.id) return true;
+  const wasSeenBefore = seen?.digest === issue.digest && seen.under !== request.id;
   const askedAt = timeOf(request.act);
-  if (issue.knowsEdits)
-    return [issue.renamed, issue.edited].every((it) => !it || it.mayWrite || timeOf(it) < askedAt);
-  if (issue.created?.mayWrite) return true;
+  const isBefore = (act: IssueAct) => timeOf(act) < askedAt || (timeOf(act) === askedAt && wasSeenBefore);
+  if (issue.knowsEdits) return [issue.renamed, issue.edited].every((it) => !it || it.mayWrite || isBefore(it));
+  if (wasSeenBefore || issue.created?.mayWrite) return true;
   // The tracker does not say what changed, so nothing may have.
   return !seen && (issue.updatedAt?.getTime() ?? Infinity) <= askedAt + SAME_ACT_MS;
 }

@@ -17,6 +17,7 @@ export interface Write {
   cost: number;
 }
 
+const ENDED: WorkState[] = ['cancelled', 'no_change', 'landed', 'reverted'];
 const AGAIN = 'somebody with write access can take the label off and put it on again';
 
 const refusals = {
@@ -33,7 +34,9 @@ const withdrawals = {
 
 export function reportOf(record: Tracked, work: Work | undefined): Report | undefined {
   const { refusal, label, notes = [], said } = record;
-  if (refusal && !label) {
+  // A person may have reopened the task all the same.
+  const isIdle = !work || ENDED.includes(work.state);
+  if (refusal && !label && isIdle) {
     const text = `Steward is not working on this issue, as ${refusals[refusal]}. To start, ${AGAIN}.`;
     return { state: 'refused', text };
   }
@@ -43,7 +46,7 @@ export function reportOf(record: Tracked, work: Work | undefined): Report | unde
   }
   const text = [
     describe(record, work),
-    refusal && `The work goes by the earlier text, as ${refusals.edit}. To have the new text used, ${AGAIN}.`,
+    refusal && label && `The work goes by the earlier text, as ${refusals.edit}. To have the new text used, ${AGAIN}.`,
     notes.length > 0 && !work.listens && describeUnread(record, work),
   ];
   return { state: work.state, text: text.filter(Boolean).join('\n\n') };

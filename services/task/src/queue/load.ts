@@ -17,6 +17,7 @@ import { isCleared, readLine } from './line';
 import { contending, queued, readQueue } from './queue';
 import { shareOfSlots } from './slots';
 import { findOverreach, takeBack } from './take-back';
+import { mustBeInert } from '../issues/inert';
 import { noteWaits } from './waits';
 
 const RECENT_GATES = 400;
@@ -195,8 +196,7 @@ function toSubmission({
     approved: approvedCommit === commit,
     guarded: approvalReasons !== undefined,
     sentBack: merge?.sentBackBy !== undefined,
-    // An outsider may have asked for a message, and one task of a goal must not close the issue of all.
-    inert: issue !== undefined && (issue.untrusted || issue.goal),
+    inert: mustBeInert({ issue }),
   };
 }
 

@@ -42,6 +42,7 @@ export async function reopenTask(change: Change, task: TaskRecord): Promise<void
 function clearEnding(task: TaskRecord): void {
   delete task.closedAt;
   delete task.deferredReason;
+  delete task.withdrawal;
   delete task.awaitedHosts;
   delete task.withheld;
 }

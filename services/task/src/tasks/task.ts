@@ -120,6 +120,8 @@ export interface TaskRecord extends HasOutbox {
   target?: string;
   planId?: string;
   issue?: IssueLink;
+  /** What happened to that issue, if that is why it is cancelled. */
+  withdrawal?: string;
   key?: string;
   /** Its key, until it is merged or done. A unique index lets one task hold each. */
   heldKey?: string;
