@@ -136,7 +136,9 @@ export function issueScenarios(stack: Stack, forge: TestForge) {
     await issues.unlabel(number, LABEL);
     await says(number, 'the label was taken off');
     expect(await steward.getTask(id)).toMatchObject({ resolution: 'cancelled' });
-    expect((await steward.explainTask(id)).message).toBe(`It is cancelled, as issue ${number} lost its label.`);
+    expect((await steward.explainTask(id)).message).toBe(
+      `It is cancelled, as issue ${number} lost its label.`,
+    );
     await issues.label(number, LABEL);
     await says(number, 'waits for a worker');
     await issues.edit(number, { state: 'closed' });

@@ -74,7 +74,8 @@ function vouches(request: IssueEvent, issue: TrackedIssue, { seen }: Tracked): b
   const wasSeenBefore = seen?.digest === issue.digest && seen.under !== request.id;
   const askedAt = timeOf(request.act);
   const isBefore = (act: IssueAct) => timeOf(act) < askedAt || (timeOf(act) === askedAt && wasSeenBefore);
-  if (issue.knowsEdits) return [issue.renamed, issue.edited].every((it) => !it || it.mayWrite || isBefore(it));
+  if (issue.knowsEdits)
+    return [issue.renamed, issue.edited].every((it) => !it || it.mayWrite || isBefore(it));
   if (wasSeenBefore || issue.created?.mayWrite) return true;
   // The tracker does not say what changed, so nothing may have.
   return !seen && (issue.updatedAt?.getTime() ?? Infinity) <= askedAt + SAME_ACT_MS;

@@ -46,7 +46,9 @@ export function reportOf(record: Tracked, work: Work | undefined): Report | unde
   }
   const text = [
     describe(record, work),
-    refusal && label && `The work goes by the earlier text, as ${refusals.edit}. To have the new text used, ${AGAIN}.`,
+    refusal &&
+      label &&
+      `The work goes by the earlier text, as ${refusals.edit}. To have the new text used, ${AGAIN}.`,
     notes.length > 0 && !work.listens && describeUnread(record, work),
   ];
   return { state: work.state, text: text.filter(Boolean).join('\n\n') };

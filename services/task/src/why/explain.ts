@@ -52,7 +52,11 @@ function answerFor(task: TaskRecord, facts: Facts, steps: number): Answer {
         fixes ? `steward task why ${fixes}` : history,
       );
     case 'cancelled':
-      return answer('closed', task.withdrawal ? `is cancelled, as ${task.withdrawal}` : 'is cancelled', toReopen(task, facts, ask));
+      return answer(
+        'closed',
+        task.withdrawal ? `is cancelled, as ${task.withdrawal}` : 'is cancelled',
+        toReopen(task, facts, ask),
+      );
     case 'deferred':
       return deferred(task, facts, ask);
     case 'in_progress':
