@@ -64,7 +64,7 @@ function bindingIn(source: Source, statement: TopLevel, node: Node): Span {
 /** The top-level names that nothing in the file uses or exports. */
 function idleNames(path: string, text: string): Set<string> {
   const { program } = parse(path, text);
-  const { names } = referencesOf(program, false);
+  const { names } = referencesOf(program);
   const own = new Map<string, number>();
   for (const statement of program.body) {
     if (statement.type === 'ImportDeclaration')

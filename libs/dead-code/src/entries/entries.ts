@@ -15,7 +15,12 @@ export interface Entries {
   starts: Set<string>;
   /** For the packages whose entry points are not all known, why. */
   doubts: Map<Package, string>;
+  /** Those that a framework is known to pass over, though they lie among its entries. */
+  skipped: Set<string>;
+  /** Those that only a wildcard in `exports` gives out, to no user that the package has promised them to. */
+  exposed: Map<string, string>;
   frameworksOf(owner: Package): Framework[];
+  membersOf(owner: Package): string[];
 }
 
 const FOLDER = new RegExp(`(^|/)(${conventions.folders.replaceAll(' ', '|')})/`);
@@ -49,6 +54,7 @@ export function findEntries(project: Project, packages: Packages, finder: Finder
   const [files, starts, doubts] = [new Set<string>(), new Set<string>(), new Map<Package, string>()];
   const members = new Map<Package, string[]>();
   for (const path of project.files) addTo(members, packages.of(path), path);
+  const [skipped, exposed] = [new Set<string>(), new Map<string, string>()];
   const active = new Map<Package, Framework[]>();
 
   for (const [owner, paths] of members) {
@@ -57,7 +63,8 @@ export function findEntries(project: Project, packages: Packages, finder: Finder
       signs.some((sign) => isAmong(sign, when)),
     );
     active.set(owner, applying);
-    const declared = manifestEntries(owner, finder, project.files);
+    const declared = manifestEntries(owner, packages, finder, project.files);
+    for (const [path, key] of declared.exposed) exposed.set(path, key);
     for (const path of declared.files) starts.add(path);
     const [missing] = declared.missing;
     const doubt =
@@ -68,17 +75,19 @@ export function findEntries(project: Project, packages: Packages, finder: Finder
     const bases = [
       ...new Set([owner.folder, ...paths.filter((it) => /\.config\.|project\.json$/.test(it)).map(parentOf)]),
     ];
-    const rules = applying.map((it) => ({ ...it, matches: matcherFor(it.entries) }));
+    const rules = applying.map((it) => ({ ...it, matches: matcherFor(it.entries), isSkipped: matcherFor(it.skips) }));
     for (const path of paths) {
       const inside = bases
         .filter((base) => isWithin(base, path))
         .map((base) => path.slice(base ? base.length + 1 : 0));
       const { imports = [], isAmbient } = project.facts(path);
-      const rule = rules.find(
+      const found = rules.find(
         ({ matches, importing }) =>
           inside.some((it) => matches(it)) ||
           (importing && imports.some(({ specifier }) => isAmong(packageNameOf(specifier), importing))),
       );
+      if (found?.skips && inside.some((it) => found.isSkipped(it))) skipped.add(path);
+      const rule = skipped.has(path) ? undefined : found;
       if ((rule && !rule.isSideshow && isCode(path)) || isOwn(path) || own.entries.includes(path))
         starts.add(path);
       else if (rule || isAmbient || !isJudged(path) || isConventional(path) || isHosted(path, owner))
@@ -89,6 +98,9 @@ export function findEntries(project: Project, packages: Packages, finder: Finder
     files: new Set([...files, ...starts]),
     starts,
     doubts,
+    skipped,
+    exposed,
+    membersOf: (owner) => members.get(owner) ?? [],
     frameworksOf: (owner) => active.get(owner) ?? [],
   };
 }

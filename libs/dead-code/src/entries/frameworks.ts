@@ -4,6 +4,10 @@ export interface Framework {
   /** It applies to a package that depends on one of these, or that has a file at one of them. `*` ends a prefix. */
   when: string[];
   entries?: string[];
+  /** Its programs, where they are not named after it. */
+  programs?: string[];
+  /** Files among those that it is known to pass over. */
+  skips?: string[];
   /** A file that imports one of these is an entry, as a model is. */
   importing?: string[];
   /** Dependencies that it loads by itself. */
@@ -58,6 +62,7 @@ export const frameworks: Framework[] = [
     entries: [
       '{,app/,src/,layers/*/}{app.vue,error.vue,router.options.*,{pages,layouts,components,composables,utils,middleware,plugins,modules,server,shared,store,stores}/**}',
     ],
+    programs: ['nuxi'],
     needs: ['nuxt', 'vue', 'vue-router'],
   },
   {
@@ -80,12 +85,14 @@ export const frameworks: Framework[] = [
     name: 'Astro',
     when: ['astro'],
     entries: ['src/{pages,content,middleware,actions}/**', 'src/middleware.*'],
+    skips: ['src/pages/**/_*', 'src/pages/**/_*/**'],
     needs: ['astro', 'sharp', '@astrojs/*'],
   },
   {
     name: 'Remix and React Router',
     when: ['@remix-run/*', '@react-router/dev'],
     entries: ['app/{root,routes,entry.*}.*', 'app/routes/**'],
+    programs: ['react-router'],
     needs: ['isbot', 'react', 'react-dom', '@remix-run/*', '@react-router/*'],
   },
   {
@@ -97,13 +104,13 @@ export const frameworks: Framework[] = [
       '@builder.io/qwik-city',
       'vite-plugin-pages',
       'unplugin-vue-router',
-      'vike',
     ],
     entries: [
       '{,src/,app/}{routes,pages}/**',
       '{src,app}/{router,client,server,start,root,app,entry[.-]*}.*',
     ],
   },
+  { name: 'Vike', when: ['vike'], entries: ['**/+*'] },
   {
     name: 'Vue components',
     when: ['unplugin-vue-components'],
@@ -135,14 +142,17 @@ export const frameworks: Framework[] = [
     name: 'Angular',
     when: ['@angular/core'],
     entries: ['src/{main,main.*,polyfills,test}.ts', 'src/environments/**'],
+    programs: ['ng'],
     needs: ['@angular/*', 'zone.js', 'rxjs'],
   },
   {
     name: 'Create React App',
     when: ['react-scripts'],
     entries: ['src/{index,setupTests,setupProxy}.*'],
+    programs: ['craco'],
     needs: ['react', 'react-dom'],
   },
+  { name: 'Vue CLI', when: ['@vue/cli-service'], entries: ['src/main.*'], programs: ['vue-cli-service'] },
   {
     name: 'Expo',
     when: ['expo', 'react-native'],
@@ -171,6 +181,7 @@ export const frameworks: Framework[] = [
     name: 'NestJS',
     when: ['@nestjs/core'],
     entries: ['{,apps/*/}src/main.ts'],
+    programs: ['nest'],
     needs: ['@nestjs/*', 'reflect-metadata', 'rxjs', 'class-transformer', 'class-validator'],
   },
   {

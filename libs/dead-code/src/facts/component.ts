@@ -1,7 +1,8 @@
-import { extensionOf } from '../project/kinds';
+import { extensionOf, stemOf } from '../project/kinds';
 import { digestOf, scriptFacts } from './script';
 import type { Facts } from './facts';
 import { markupFacts, styleFacts } from './text';
+import { unique } from './words';
 
 const BLOCK = /<!--[^]*?-->|<(script|style)\b((?:"[^"]*"|'[^']*'|[^"'>])*)(?<!\/)>([^]*?)<\/\1\s*>/gi;
 
@@ -22,6 +23,9 @@ export function componentFacts(path: string, text: string): Facts {
   parts.push(markupFacts(markup));
 
   const all = <Item>(pick: (part: Facts) => Item[] | undefined) => parts.flatMap((part) => pick(part) ?? []);
+  const squeeze = (name: string) => name.replace(/[-_]/g, '').toLowerCase();
+  const tags = (markup.match(/(?<=<)([A-Z]\w*|[a-z]\w*-[\w-]+)/g) ?? []).map(squeeze);
+  const imported = all((it) => it.imports).map(({ specifier }) => squeeze(stemOf(specifier)));
   return {
     imports: [
       ...all((it) => it.imports),
@@ -32,6 +36,7 @@ export function componentFacts(path: string, text: string): Facts {
     anchored: all((it) => it.anchored),
     loads: all((it) => it.loads),
     loadsUnknown: parts.some((part) => part.loadsUnknown),
+    tags: unique(tags.filter((tag) => !imported.includes(tag))),
     digest: digestOf(text),
   };
 }

@@ -42,6 +42,8 @@ export interface Facts {
   loads?: string[];
   /** File names in sentences. */
   prose?: string[];
+  /** The components that its template uses, in lower case and without hyphens. */
+  tags?: string[];
   /** Equal for files that differ only in white space. */
   digest?: string;
   /** Loading it does something. */

@@ -2,7 +2,7 @@ import type { Program } from 'oxc-parser';
 import { evaluate, HERE, isJoin } from './evaluate';
 import type { Facts, Import } from './facts';
 import { dottedName, isReference, textOf, visit, type Node } from './syntax';
-import { namesIn, PASSIVE_KEY, unique } from './words';
+import { namesIn, unique } from './words';
 
 const LOADER =
   /^(require|require\.resolve|module\.require|import\.meta\.resolve|importScripts|(jest|vi)\.(mock|doMock|requireActual|importActual|unstable_mockModule))$/;
@@ -20,8 +20,8 @@ export interface References extends Facts {
   written: { text: string; at: number }[];
 }
 
-/** All that a program refers to, apart from its `import` and `export` statements. */
-export function referencesOf(program: Program, isSettings: boolean): References {
+/** All that a program refers to, apart from its `import` and `export` statements. `isPassiveKey` is for a file of settings. */
+export function referencesOf(program: Program, isPassiveKey?: (key: string) => boolean): References {
   const found: References = { imports: [], names: new Map(), written: [] };
   const constants = new Map<string, Node>();
   const [loaded, computed]: [Node[], Node[]] = [[], []];
@@ -87,8 +87,8 @@ export function referencesOf(program: Program, isSettings: boolean): References 
         // Serverless platforms name a handler as `file.export`.
         if (textOf(node.key) === 'handler' && node.value.type === 'Literal')
           addString((textOf(node.value) ?? '').replace(/\.\w+$/, '.js'), node);
-        if (!isSettings) break;
-        if (PASSIVE_KEY.test(textOf(node.key) ?? '')) passive.push(node);
+        if (!isPassiveKey) break;
+        if (isPassiveKey(textOf(node.key) ?? '')) passive.push(node);
         if (node.key.type === 'Identifier') settings.push(node.key.name);
         break;
       case 'TemplateLiteral':

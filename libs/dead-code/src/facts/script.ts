@@ -6,7 +6,7 @@ import { referencesOf, type References } from './references';
 import { declarationOf, isAction, passedImports, type TopLevel } from './statements';
 import { parse, textOf } from './syntax';
 import { importsIn, pathsIn } from './text';
-import { unique } from './words';
+import { passiveKeysOf, unique } from './words';
 
 const IN_COMMENT =
   /(?:\bimport\(\s*|@import\b[^"']*|<reference\s+(?:path|types)=)["']([^"'\n]+)["']|@(?:jsxImportSource|jest-environment|vitest-environment)\s+(\S+)/g;
@@ -19,7 +19,7 @@ export function scriptFacts(path: string, text: string, isEmbedded = false): Fac
   try {
     const { program, comments, errors } = parse(path, text);
     if (errors.length === 0 || (isEmbedded && program.body.length > 0)) {
-      const facts = moduleFacts(program.body, text, referencesOf(program, isConfig(path)), isEmbedded);
+      const facts = moduleFacts(program.body, text, referencesOf(program, isConfig(path) ? passiveKeysOf(path) : undefined), isEmbedded);
       for (const { value } of comments)
         if (value.startsWith('*') || value.startsWith('/') || value.includes('@'))
           for (const match of value.matchAll(IN_COMMENT))

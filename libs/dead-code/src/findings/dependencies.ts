@@ -1,5 +1,6 @@
 import { isWithin } from '@steward/folder';
 import { isAmong, isConventional } from '../entries/entries';
+import { brandOf } from '../entries/programs';
 import type { Graph } from '../graph/graph';
 import { addTo } from '../project/finder';
 import { fieldsOf, manifestOf, packageNameOf, type Package } from '../project/packages';
@@ -21,7 +22,7 @@ export function unusedDependencies(graph: Graph, liveness: Liveness, roots: Map<
 
 function ofPackage(
   { project, packages, entries, links }: Graph,
-  { reach, doubts }: Liveness,
+  { reach, doubts, loadersOf }: Liveness,
   roots: Map<string, string>,
   owner: Package,
 ): Suspect[] {
@@ -55,16 +56,28 @@ function ofPackage(
     const isPlain = !word.includes('@') && !word.includes('node_modules');
     const end = isPlain ? word.indexOf('/') : -1;
     if (isPlain) words.add(end === -1 ? word : word.slice(0, end));
-    else words.add(packageNameOf(word.replace(/^.*node_modules\/(\.bin\/)?|(?<=.)@.*/g, '')));
+    else words.add(packageNameOf(word.replace(/^.*node_modules\/(\.bin\/)?/, '').replace(/(?<=.)@.*/, '')));
   };
-  for (const { strings, settings } of around.filter((path) => reach.has(path)).map(project.facts)) {
+  for (const { strings, settings, anchored, loads, imports } of around.filter((path) => reach.has(path)).map(project.facts)) {
     strings?.forEach(add);
     settings?.forEach(add);
+    for (const path of [...(anchored ?? []), ...(loads ?? [])]) add(path);
+    for (const { specifier } of imports ?? []) if (specifier.includes('node_modules/')) add(specifier);
   }
   const prefixes = [...words].filter((word) => /^[^*]{4,}\*$/.test(word));
   const gap = files.find(
     (path) => reach.has(path) && links.get(path)?.missing !== undefined && !isConventional(path),
   );
+  /** A file of another package that does not declare it, or that this one may bundle. */
+  function borrowerOf(name: string): string | undefined {
+    const used = new Set(files.flatMap((path) => links.get(path)?.edges ?? []).map(({ to }) => packages.of(to)));
+    const isBundled = (other: Package) => used.has(other) && !(String(other.manifest.name) in fieldsOf(manifest.dependencies) && other.manifest.private !== true);
+    for (const [path, { dependencies }] of links) {
+      if (!dependencies.includes(name) || !reach.has(path)) continue;
+      if (!packages.of(path).dependencies.has(name) || isBundled(packages.of(path))) return path;
+    }
+    return undefined;
+  }
   let installed: Installed | undefined;
 
   return candidates.flatMap(({ name, isDev }): Suspect[] => {
@@ -75,8 +88,16 @@ function ofPackage(
     if (isPeer || likely.some((program) => words.has(program))) return [];
     const users = (importers.get(name) ?? []).sort();
     const isTool = programs ? programs.length > 0 && isDev : isDev;
+    const { driver, tools } = loadersOf(owner);
+    // A tool finds its plugins, platforms and adapters by their names.
+    const host = driver ?? name.split(/[@/-]/).map((word) => tools.get(word)).find((tool) => tool !== undefined && tool !== name);
+    const short = isDev && users.length === 0 && words.has(brandOf(name));
+    const borrower = borrowerOf(name);
     const risks = [
       doubts.get(owner),
+      host !== undefined && users.length === 0 ? low('unknown-loader', `${host} may load it`, true) : undefined,
+      short ? low('named', `a setting may name it as "${brandOf(name)}"`, true) : undefined,
+      borrower === undefined ? undefined : low('unsure', `${borrower} imports it, and may rely on this package to install it`),
       gap === undefined
         ? undefined
         : low(

@@ -3,7 +3,6 @@ import { isConventional } from '../entries/entries';
 import { SETTINGS } from '../entries/own';
 import type { Graph } from '../graph/graph';
 import type { Reach } from '../graph/reach';
-import { addTo } from '../project/finder';
 import { isAsset, isCode, stemOf } from '../project/kinds';
 import { manifestOf, stringsIn, type Package } from '../project/packages';
 import type { Doubt, Risk } from '../report';
@@ -30,10 +29,9 @@ export function packageDoubts(
   { project, packages, entries, links }: Graph,
   reach: Reach,
 ): Map<Package, Risk> {
-  const members = new Map<Package, string[]>();
-  for (const path of project.files) addTo(members, packages.of(path), path);
   const doubts = new Map<Package, Risk>();
-  for (const [owner, paths] of members) {
+  for (const owner of packages.all) {
+    const paths = entries.membersOf(owner);
     const code = paths.filter(
       (path) => isCode(path) && (entries.starts.has(path) || !entries.files.has(path)),
     );
@@ -58,7 +56,7 @@ export function packageDoubts(
       (project.isSparse && 'the checkout is sparse') ||
       (unreadable && `${unreadable} cannot be read`) ||
       (entries.doubts.get(owner) ??
-        (!named && !code.some((path) => entries.starts.has(path))
+        (!named && !code.some((path) => entries.starts.has(path) || (entries.exposed.has(path) && reach.has(path)))
           ? `no entry point of ${name} was found`
           : unreached >= MANY &&
             unreached > code.length / 2 &&
@@ -75,7 +73,9 @@ function isOpen({ manifest }: Package): boolean {
   return isPublished && !manifest.private && manifest.exports === undefined && 'version' in manifest;
 }
 
-export function publicRisk(path: string, owner: Package): Risk | undefined {
+export function publicRisk({ packages, entries }: Graph, path: string): Risk | undefined {
+  const [owner, wildcard] = [packages.of(path), entries.exposed.get(path)];
+  if (wildcard) return medium(`${manifestOf(owner)} lets others import it through "${wildcard}"`);
   if (!isOpen(owner)) return undefined;
   const shipped = stringsIn(owner.manifest.files).map((it) =>
     pathOf(owner.folder, it.replace(/[^/]*\*.*/, '')),
@@ -91,7 +91,8 @@ export function publicRisk(path: string, owner: Package): Risk | undefined {
 }
 
 /** Why a file that nothing reaches may be in use all the same. */
-export function fileDoubts({ project, packages, finder }: Graph, reach: Reach, path: string): Risk[] {
+export function fileDoubts(graph: Graph, reach: Reach, path: string): Risk[] {
+  const { project, packages, finder, entries, incoming } = graph;
   const { exports, acts, isProgram, hasDecorators, problem } = project.facts(path);
   const owner = packages.of(path);
   const folders = ancestorsOf(path).filter((folder) => folder.length > owner.folder.length);
@@ -103,8 +104,10 @@ export function fileDoubts({ project, packages, finder }: Graph, reach: Reach, p
     return code.filter((file) => reach.has(file)).length < code.length / 2;
   };
   const top = folders.at(-1);
-  const exposure = publicRisk(path, owner);
-  const risks = [exposure && (top === undefined || isApart(top) ? low('public', exposure.text) : exposure)];
+  const exposure = publicRisk(graph, path);
+  // What is deprecated stays for the users who still import it.
+  const isForUsers = () => top === undefined || isApart(top) || /deprecat/i.test(`${path} ${project.read(path) ?? ''}`);
+  const risks = [exposure && (owner.manifest.private !== true && isForUsers() ? low('public', exposure.text) : exposure)];
 
   if (isAsset(path)) {
     if (folders.some((folder) => /^(public|static|www)$/.test(nameOf(folder))))
@@ -117,12 +120,12 @@ export function fileDoubts({ project, packages, finder }: Graph, reach: Reach, p
         low('by-hand', 'it lies apart from the code, where a person or another toolchain may use it'),
       );
   } else {
-    const byName = folders.find((folder) => LOADED_BY_NAME.test(nameOf(folder)) && isUnvisited(folder));
+    const byName = folders.find((folder) => LOADED_BY_NAME.test(nameOf(folder)) && isUnvisited(folder) && !entries.skipped.has(path));
     const isScriptLike = isProgram === true || (acts === true && exports?.length === 0);
     const isByHand =
       isProgram === true ||
       folders.some((it) => RUN_BY_HAND.test(nameOf(it))) ||
-      (isScriptLike && top === undefined);
+      (isScriptLike && (top === undefined || !incoming.has(path)));
     risks.push(
       problem && low('unparsed', 'it could not be parsed'),
       byName === undefined
@@ -140,9 +143,6 @@ export function fileDoubts({ project, packages, finder }: Graph, reach: Reach, p
         ? low('reflection', 'it exports a handler, which a platform may call by name')
         : undefined,
       isByHand && !isScratch(path) ? low('by-hand', 'it may be a script that people run by hand') : undefined,
-      isScriptLike && !isByHand && !isScratch(path)
-        ? medium('it exports nothing and acts when loaded, so it may be run by hand', true)
-        : undefined,
     );
   }
   return risks.filter((risk) => risk !== undefined);

@@ -33,7 +33,7 @@ export function takersOf({ incoming }: Graph, reach: Reach, path: string, name: 
 
 export function unusedExports(
   graph: Graph,
-  { reach, unreached, doubts }: Liveness,
+  { reach, unreached, doubts, loadersOf }: Liveness,
   roots: Map<string, string>,
 ): Suspect[] {
   const { project, packages } = graph;
@@ -45,10 +45,12 @@ export function unusedExports(
       if (reach.uses(path, name) || isEntangled || (isType && usedInside)) return [];
       const { users } = takersOf(graph, reach, path, name);
       const owner = packages.of(path);
+      const { driver } = loadersOf(owner);
       const risks = [
         medium('no tool has confirmed that the export is unused', true),
-        publicRisk(path, owner),
+        publicRisk(graph, path),
         doubts.get(owner),
+        driver === undefined ? undefined : low('unknown-loader', `${driver} may use it, by conventions that are not known`, true),
         acts && !usedInside
           ? low('unsure', 'its value comes from a call, which may be there for what it does')
           : undefined,

@@ -6,7 +6,9 @@ import { addTo } from '../project/finder';
 import { isCode } from '../project/kinds';
 import type { Package } from '../project/packages';
 import type { Risk } from '../report';
+import { conventionDoubts } from './conventions';
 import { fileDoubts, low, packageDoubts } from './doubts';
+import { loaderFinder, type Loaders } from './loaders';
 
 export interface Liveness {
   /** All that is or may be reached. */
@@ -14,6 +16,7 @@ export interface Liveness {
   /** The files that no entry point is seen to reach, sorted, each with its risks. */
   unreached: Map<string, Risk[]>;
   doubts: Map<Package, Risk>;
+  loadersOf: (owner: Package) => Loaders;
 }
 
 const isTest = (path: string) => /[._-](test|spec)\.\w+$|(^|\/)(tests?|__tests__)\//.test(path);
@@ -24,11 +27,13 @@ export function judgeLiveness(graph: Graph): Liveness {
   const reach = new Reach(graph);
   const live = reach.add(entries.files);
   const doubts = packageDoubts(graph, reach);
+  const loadersOf = loaderFinder(graph, reach);
+  const byConvention = conventionDoubts(graph, reach, loadersOf);
   const paths = [...project.files].filter((path) => !reach.has(path)).sort();
   const unreached = new Map(
     paths.map((path) => [
       path,
-      [...[doubts.get(packages.of(path)) ?? []].flat(), ...fileDoubts(graph, reach, path)],
+      [...[doubts.get(packages.of(path)) ?? []].flat(), ...fileDoubts(graph, reach, path), ...byConvention(path)],
     ]),
   );
   const isLow = (path: string) =>
@@ -97,5 +102,5 @@ export function judgeLiveness(graph: Graph): Liveness {
     isSettled = partlyLive.length === 0;
   }
   for (const path of unreached.keys()) if (!project.files.has(path)) unreached.delete(path);
-  return { reach, unreached, doubts };
+  return { reach, unreached, doubts, loadersOf };
 }

@@ -54,16 +54,20 @@ export function mentionsOf(
   function ofPattern(pattern: string, into: Mentioned): void {
     const tail = pattern.replace(/^(\.{0,2}\/|[@~]\/|\*+\/?)+/, '');
     const [first = '', second = ''] = tail.split('/');
-    const hasFolder = /(^|\/)[\w-]+\//.test(tail) && !(SOURCE_ROOT.test(first) && second === '**');
+    const hasFolder = /(^|\/)[\w-]+\//.test(tail) && !(SOURCE_ROOT.test(first) && (second === '**' || tail === 'packages/*' || tail === 'apps/*'));
+    // As `*.check.js` does, it picks files by their name wherever they are.
+    const picksByName = takesBareNames && /\*[._-][\w-]+\.[^/]+$/.test(pattern);
     const forCode =
-      hasFolder &&
-      (hasExtension(pattern) || pattern.endsWith('.*') || pattern.startsWith('.') || takesBareNames);
+      picksByName ||
+      (hasFolder && (hasExtension(pattern) || pattern.endsWith('.*') || pattern.startsWith('.') || takesBareNames));
     const forAssets = hasFolder || isAsset(`x${pattern}`);
     if (!forCode && !forAssets) return;
+    // An address or a name can lead to another package's assets.
+    const isSpecific = /[\w-]{4}/.test(withoutExtension(tail));
     let matcher: RegExp | undefined;
     const reaches = (path: string) =>
       (isAsset(path) ? forAssets : forCode) &&
-      (isWithin(home, path) || pattern.startsWith('..')) &&
+      (isWithin(home, path) || pattern.startsWith('..') || (isAsset(path) && isSpecific)) &&
       (matcher ??= matcherOf(hasFolder ? tail : `*${tail}`, false)).test(path);
     into.hints.push({
       reaches,
@@ -75,7 +79,8 @@ export function mentionsOf(
 
   function ofString(written: string, isActive: boolean, into: Mentioned): void {
     if (!takesBareNames && !written.includes('.') && !written.includes('/')) return;
-    const text = clean(written);
+    const isAliased = /^[~@]+\//.test(written);
+    const text = clean(isAliased ? written.replace(/^[~@]+/, '.') : written);
     if (text.includes('*')) {
       if (isActive) ofPattern(text, into);
       // The unknown part may be only the start, as in `${root}/worker.js`.
@@ -90,10 +95,9 @@ export function mentionsOf(
       finder.mayHave(it),
     );
     if ((isBare && !takesBareNames) || names.length === 0) return;
-    const places =
-      isAsset(text) || text.startsWith('/')
-        ? [...bases, pathOf(home, 'public'), pathOf(home, 'static')]
-        : bases;
+    // Settings name files from the source folder too.
+    const roots = isAliased || isConfig(from) ? [...bases, pathOf(home, 'src'), pathOf(home, 'app')] : bases;
+    const places = isAsset(text) || text.startsWith('/') ? [...roots, pathOf(home, 'public'), pathOf(home, 'static')] : roots;
     const spellings = names.flatMap((name) => places.map((base) => pathOf(base, name)));
     const exact = spellings
       .flatMap((path) => finder.at(path))
@@ -103,12 +107,12 @@ export function mentionsOf(
       isActive &&
       (isScript(from) ? takesBareNames || text.includes('/') : /\.(json|ya?ml|toml)$/.test(from) && !isBare)
     )
-      for (const base of bases) ofFolder(pathOf(base, text), false, into);
+      for (const base of roots) ofFolder(pathOf(base, text), false, into);
     if (exact.length > 0 || isBare) return;
 
     const tail = (names[0] ?? text).replace(/^(\.{0,2}\/|[@~*]+\/|(dist|build|out)\/)+/, '');
     if (isAsset(text)) into.files.push(...finder.endingIn(nameOf(text)));
-    else if (tail.includes('/') || (isCode(tail) && stemOf(tail) !== 'index')) {
+    else if (tail.includes('/') || ((isCode(tail) || (isConfig(from) && tail !== text)) && !tail.startsWith('index'))) {
       const reaches = finder.endingIn(tail);
       if (reaches.length > 0)
         into.hints.push({

@@ -1,5 +1,6 @@
 import { isBuiltin } from 'node:module';
 import { nameOf, parentOf, pathOf } from '@steward/folder';
+import { exportTargets } from '../entries/manifest';
 import { sourcesOf, type Finder } from '../project/finder';
 import { CODE_EXTENSIONS, isScript, isStyle, SCRIPT_EXTENSIONS } from '../project/kinds';
 import { packageNameOf, type Packages } from '../project/packages';
@@ -53,7 +54,10 @@ export function resolverOf(lookup: Lookup, finder: Finder, packages: Packages) {
     const [rest, workspace] = [specifier.slice(dependency.length + 1), packages.named(dependency)];
     const under = (folder: string, path: string) =>
       ['', 'src'].flatMap((it) => finder.at(pathOf(folder, it, path)));
-    if (workspace) return { dependency, files: under(workspace.folder, rest) };
+    if (workspace) {
+      const exported = exportTargets(workspace, `./${rest}`).flatMap((path) => finder.at(path));
+      return { dependency, files: exported.length > 0 ? exported : under(workspace.folder, rest) };
+    }
     if (owner.dependencies.has(dependency) || isBuiltin(specifier)) return { dependency, files: [] };
 
     // An alias from a configuration that is a program: its start is unknown, and the rest is a path.
