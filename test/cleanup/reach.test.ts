@@ -112,6 +112,17 @@ test.each(
       'src/c.css': '',
       'src/img/x y.png': '',
     },
+    "a style sheet that a bundler's setting names": {
+      'src/index.ts': '',
+      'vite.config.ts': 'export default { data: `@use "@/styles/vars";` };',
+      'src/styles/_vars.scss': '',
+    },
+    "a workspace's exports, under another name": {
+      'package.json': manifest({ dependencies: { kit: 'workspace:*' } }),
+      'src/index.ts': "import { value } from 'kit/ui/card';",
+      'kit/package.json': manifest({ name: 'kit', exports: { './ui/*': './parts/*.ts' } }),
+      'kit/parts/card.ts': value,
+    },
     'a rune module behind an alias': from(
       "import { value } from '$lib/state.svelte';",
       'src/lib/state.svelte.ts',
@@ -267,14 +278,6 @@ test.each([
   ['load by name', { 'src/index.ts': '', 'src/routes/a.ts': value }],
   ['builds a path', { 'src/index.ts': 'show(`/flags/${code}.svg`);', 'public/flags/fr.svg': '' }],
   ['names its folder, assets', { 'src/index.ts': "express.static('assets');", 'assets/a.png': '' }],
-  [
-    '@/styles/vars',
-    {
-      'src/index.ts': '',
-      'vite.config.ts': 'export default { data: `@use "@/styles/vars";` };',
-      'src/styles/_vars.scss': '',
-    },
-  ],
   [
     'for what it does',
     { 'src/index.ts': "import './a';", 'src/a.ts': 'export const env = z.object({}).parse(process.env);' },

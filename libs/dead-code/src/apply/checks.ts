@@ -41,7 +41,7 @@ const managers = [
   },
 ];
 
-function managerOf({ project: { files } }: Graph, path: string) {
+export function managerOf({ project: { files } }: Graph, path: string) {
   return ancestorsOf(path).flatMap((folder) =>
     managers
       .filter(

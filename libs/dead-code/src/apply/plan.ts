@@ -1,14 +1,18 @@
 import { isUtf8 } from 'node:buffer';
 import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, relative } from 'node:path';
+import { nameOf, parentOf, pathOf } from '@steward/folder';
 import { parse } from '../facts/syntax';
 import type { Analysis } from '../findings/analysis';
 import { takersOf } from '../findings/exports';
 import { fontUtilitiesOf, isTheme } from '../findings/fonts';
 import { isScript } from '../project/kinds';
+import { fieldsOf, manifestOf, type Package } from '../project/packages';
 import { CleanupError, describe, type Suspect } from '../report';
+import { managerOf } from './checks';
 import { cut, listItem } from './cuts';
 import { removeForeign } from './foreign';
+import { prunePnpmLock, pruneYarnLock } from './lockfiles';
 import { removeExport, removeReexport } from './script';
 
 /** The new text of each file, or none for a file that goes. */
@@ -56,8 +60,26 @@ export async function planRemoval({ graph, liveness }: Analysis, suspects: Suspe
         throw new CleanupError(`${describe(suspect)} cannot be removed by itself. Remove it by hand.`);
       return edited;
     });
+    if (nameOf(path) === 'package.json') await pruneLockfile(path, symbol);
   }
   return plan;
+
+  async function pruneLockfile(manifest: string, name: string): Promise<void> {
+    const { folder = '', lockfile = '', relock } = managerOf(graph, manifest) ?? {};
+    const path = pathOf(folder, lockfile);
+    if (lockfile === 'pnpm-lock.yaml')
+      await edit(path, (text) => prunePnpmLock(text, relative(folder, parentOf(manifest)), name));
+    if (lockfile !== 'yarn.lock' || relock) return;
+    const members = graph.packages.all.filter((it) => managerOf(graph, manifestOf(it))?.folder === folder);
+    const edited = (it: Package) => plan.get(manifestOf(it))?.replace(/^\uFEFF/, '');
+    await edit(path, (text) =>
+      pruneYarnLock(
+        text,
+        members.map((it) => it.manifest),
+        members.map((it) => (edited(it) ? fieldsOf(JSON.parse(edited(it) ?? '')) : it.manifest)),
+      ),
+    );
+  }
 
   function actsOnLoad(from: string, specifier: string): boolean {
     const imported = (path: string) =>

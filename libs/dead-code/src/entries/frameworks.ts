@@ -79,6 +79,7 @@ export const frameworks: Framework[] = [
       'src/{params,service-worker}/**',
       '**/*.remote.*',
     ],
+    programs: ['svelte-kit', 'svelte-check'],
     needs: ['svelte', 'vite', '@sveltejs/*'],
   },
   {
@@ -124,6 +125,7 @@ export const frameworks: Framework[] = [
     isSideshow: true,
   },
   { name: 'Vue layouts', when: ['vite-plugin-vue-layouts*'], entries: ['src/layouts/**'], isSideshow: true },
+  { name: 'OpenTelemetry', when: ['@sentry/*', '@opentelemetry/*'], needs: ['import-in-the-middle', 'require-in-the-middle'] },
   { name: 'Iconify', when: ['@iconify*'], needs: ['@iconify*'] },
   {
     name: 'React Email',

@@ -1,7 +1,7 @@
 import { parentOf, pathOf } from '@steward/folder';
 import { withSources, type Finder } from '../project/finder';
 import { isCode, isScript, stemOf } from '../project/kinds';
-import { fieldsOf, stringsIn, type Package, type Packages } from '../project/packages';
+import { fieldsOf, packageNameOf, stringsIn, type Package, type Packages } from '../project/packages';
 import { matching } from '../graph/patterns';
 
 const USUAL = ['index', 'main', 'server', 'cli'].flatMap((name) => [name, `src/${name}`, `source/${name}`]);
@@ -10,13 +10,20 @@ const USUAL = ['index', 'main', 'server', 'cli'].flatMap((name) => [name, `src/$
 const NO_API = /\/_*(internals?|private|unsafe)_*\//;
 
 /** Where a package's `exports` sends a subpath, under any condition. */
-export function exportTargets({ folder, manifest }: Package, subpath: string): string[] {
+function exportTargets({ folder, manifest }: Package, subpath: string): string[] {
   return Object.entries(fieldsOf(manifest.exports)).flatMap(([key, targets]) => {
     const [start = '', end] = key.split('*');
     const fits = end === undefined ? key === subpath : subpath.startsWith(start) && subpath.endsWith(end);
     const middle = subpath.slice(start.length, subpath.length - (end?.length ?? 0));
     return fits ? stringsIn(targets).map((target) => pathOf(folder, target.replaceAll('*', middle))) : [];
   });
+}
+
+/** The files that an import of a workspace's package may mean, when it is not installed. */
+export function workspaceFiles(workspace: Package, specifier: string, finder: Finder): string[] {
+  const rest = specifier.slice(packageNameOf(specifier).length + 1);
+  const exported = exportTargets(workspace, `./${rest}`).flatMap((path) => finder.at(path));
+  return exported.length > 0 ? exported : ['', 'src'].flatMap((it) => finder.at(pathOf(workspace.folder, it, rest)));
 }
 
 /** The source of what a package exports and installs, and the targets whose source was not found. */

@@ -19,6 +19,9 @@ export function factsOf(path: string, read: () => string | undefined): Facts {
   if (isScript(path)) return scriptFacts(path, text);
   if (isStyle(path)) return styleFacts(text);
   if (text.includes('\0')) return {};
+  // Its catalogs give versions to the dependencies that packages declare, and use none.
+  if (nameOf(path) === 'pnpm-workspace.yaml')
+    return textFacts(path, text.replace(/^(catalogs?|packages):.*\r?\n([\s#-].*\r?\n?)*/gm, ''));
   switch (extension) {
     case '.vue':
     case '.svelte':

@@ -71,7 +71,8 @@ export function referencesOf(program: Program, isPassiveKey?: (key: string) => b
         if (isReference(node, parent)) addName(node.name, node, parent);
         break;
       case 'Literal':
-        if (typeof node.value === 'string') addString(node.value, node);
+        // `declare module '*.png'` gives a type to such files, and loads none.
+        if (typeof node.value === 'string' && parent?.type !== 'TSModuleDeclaration') addString(node.value, node);
         break;
       case 'ImportDeclaration':
       case 'ExportAllDeclaration':

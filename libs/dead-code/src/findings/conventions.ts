@@ -4,12 +4,14 @@ import { brandOf } from '../entries/programs';
 import type { Graph } from '../graph/graph';
 import type { Reach } from '../graph/reach';
 import { addTo } from '../project/finder';
-import { isAsset, isCode, isJudged, isScript, stemOf } from '../project/kinds';
+import { isAsset, isCode, isJudged, isScript, stemOf, withoutExtension } from '../project/kinds';
 import type { Package } from '../project/packages';
 import type { Risk } from '../report';
 import { isScratch, low } from './doubts';
 import type { Loaders } from './loaders';
 
+/** So many assets in a folder of their own may be taken together, as icons are for a sprite. */
+const SET = 3;
 const SOURCE = /^(src|source|lib|app)$/;
 /** The names by which frameworks find a file, whatever it exports. */
 const ROLE =
@@ -20,6 +22,8 @@ const INERT = /\.(md|mdx|txt|json|snap|map|bak|orig|old|flow|lock|ya?ml)$|(^|\/)
 
 const suffixOf = (path: string) => /.\.([^.]+)$/.exec(stemOf(path))?.[1];
 const firstNameOf = (path: string) => nameOf(path).split('.', 1)[0] ?? '';
+const plainOf = (path: string) => withoutExtension(path).replace(/@\dx$/, '');
+const isFont = (path: string) => /\.(woff2?|[ot]tf|eot)$/.test(path);
 const squeeze = (name: string) => name.replace(/[-_]/g, '').toLowerCase();
 
 function memo<Key, Value>(compute: (key: Key) => Value): (key: Key) => Value {
@@ -63,7 +67,7 @@ export function conventionDoubts(graph: Graph, reach: Reach, loadersOf: (owner: 
     const name = squeeze(stemOf(path) === 'index' ? nameOf(parentOf(path)) : stemOf(path));
     return (
       (tool && `it is named after ${tool}, which may load it by that name`) ||
-      (/^([+$@[(]|_(?!_*$))/.test(nameOf(path)) && 'its name has a mark by which routers find files') ||
+      (/^([+$@[(]|_[a-z])/.test(nameOf(path)) && 'its name has a mark by which routers find files') ||
       (suffix !== undefined &&
         !AGE.test(suffix) &&
         !suffixesOf(owner).has(suffix) &&
@@ -104,13 +108,16 @@ export function conventionDoubts(graph: Graph, reach: Reach, loadersOf: (owner: 
 
   function ofAsset(path: string, owner: Package): string | false | undefined {
     const { driver, unknown, foreign } = loadersOf(owner);
+    if (!driver && incoming.has(path)) return undefined;
     const beside = finder.within(parentOf(path));
     const isApart = !beside.some((it) => reach.has(it));
+    const original = beside.find((it) => it !== path && reach.has(it) && !isFont(it) && plainOf(it) === plainOf(path));
     const loader =
       driver ??
-      (foreign && !beside.some(isImported) ? foreign : isApart && !isNearTop(path, owner) ? unknown : undefined);
+      (foreign && !beside.some(isImported) ? foreign : isApart && beside.length >= SET ? unknown : undefined);
     return (
       (loader && `${loader} may load it, by conventions that are not known`) ||
+      (original && isAsset(original) && `it may be the source of ${original}, or stand in for it`) ||
       (stringsOf(owner).has(stemOf(path)) && isApart && `a string may name it, "${stemOf(path)}"`)
     );
   }

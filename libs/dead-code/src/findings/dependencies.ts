@@ -12,7 +12,7 @@ import type { Liveness } from './liveness';
 
 /** Tools and compilers load these by a shortened name, or by none. */
 const IMPLICIT =
-  /^@(types|babel|swc|eslint|typescript-eslint|tailwindcss|storybook|vitest|jest|commitlint|tsconfig|nx|semantic-release)\/|(^|[/-])(eslint|babel|postcss|prettier|stylelint|jest|karma|grunt|gulp|remark|rehype|webpack|plugin|preset|loader|config|reporter|types)($|[/-])|^(typescript|tslib|ts-node|tsx|core-js|regenerator-runtime|sass|less|stylus|pug|ejs|hbs|autoprefixer|tailwindcss|terser|jsdom|happy-dom|husky|lint-staged|server-only|client-only|encoding|bufferutil|utf-8-validate|node-addon-api|node-gyp|nan)$/;
+  /^@(types|babel|swc|eslint|typescript-eslint|tailwindcss|storybook|vitest|jest|commitlint|tsconfig|nx|semantic-release)\/|(^|[/-])(eslint|babel|postcss|prettier|stylelint|jest|karma|grunt|gulp|remark|rehype|webpack|plugin|preset|loader|config|reporter|types)($|[/-])|^(typescript|tslib|ts-node|tsx|core-js|regenerator-runtime|(node-)?sass(-embedded)?|less|stylus|pug|ejs|hbs|autoprefixer|tailwindcss|terser|jsdom|happy-dom|husky|lint-staged|server-only|client-only|encoding|bufferutil|utf-8-validate|node-addon-api|node-gyp|nan)$/;
 
 export function unusedDependencies(graph: Graph, liveness: Liveness, roots: Map<string, string>): Suspect[] {
   return graph.packages.all.flatMap((owner) =>
@@ -92,11 +92,16 @@ function ofPackage(
     // A tool finds its plugins, platforms and adapters by their names.
     const host = driver ?? name.split(/[@/-]/).map((word) => tools.get(word)).find((tool) => tool !== undefined && tool !== name);
     const short = isDev && users.length === 0 && words.has(brandOf(name));
+    // As `prismjs` is to `gatsby-remark-prismjs`. Packages of one scope are only siblings.
+    const wrapper = name.startsWith('@') || users.length > 0 ? undefined : declared.find(
+      (it) => !candidates.includes(it) && it.name.split(/[@/.-]/).includes(brandOf(name)) && !it.name.startsWith('@types/') && brandOf(name).length > 2,
+    );
     const borrower = borrowerOf(name);
     const risks = [
       doubts.get(owner),
       host !== undefined && users.length === 0 ? low('unknown-loader', `${host} may load it`, true) : undefined,
       short ? low('named', `a setting may name it as "${brandOf(name)}"`, true) : undefined,
+      wrapper && low('unknown-loader', `${wrapper.name} may load it`, true),
       borrower === undefined ? undefined : low('unsure', `${borrower} imports it, and may rely on this package to install it`),
       gap === undefined
         ? undefined

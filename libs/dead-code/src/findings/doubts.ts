@@ -9,7 +9,7 @@ import type { Doubt, Risk } from '../report';
 
 const LOADED_BY_NAME =
   /^(pages|routes|views|handlers|controllers|commands|plugins|middlewares?|jobs|tasks|lambdas?|resolvers|locales|themes|rules|workers)$/;
-const RUN_BY_HAND = /^(scripts?|tools?|tooling|tasks|hack|dev|ops|ci|docs?)$/;
+export const RUN_BY_HAND = /^(scripts?|tools?|tooling|tasks|hack|dev|ops|ci|docs?)$/;
 const SCRATCH =
   /^_*(tmp|temp|scratch|debug|try|test|quick|untitled|foo)([-_.\d]|$)|[-_.](tmp|temp|scratch)$/i;
 /** With this many files unreached, and more than are reached, an entry point is more likely missing. */
@@ -114,7 +114,7 @@ export function fileDoubts(graph: Graph, reach: Reach, path: string): Risk[] {
       risks.push(medium('it is served at a public address, which something outside the repository may use'));
     else if (
       top === undefined ||
-      (isUnvisited(top) && !/^(assets?|styles?|css|fonts|images?|img|icons)$/.test(nameOf(top)))
+      (isUnvisited(top) && (project.files.has(`${top}/README.md`) || !/^(assets?|styles?|css|fonts|images?|img|icons)$/.test(nameOf(top))))
     )
       risks.push(
         low('by-hand', 'it lies apart from the code, where a person or another toolchain may use it'),

@@ -6,6 +6,7 @@ import type { Graph } from '../graph/graph';
 import type { Reach } from '../graph/reach';
 import { extensionOf, isCode, isConfig } from '../project/kinds';
 import { fieldsOf, type Package } from '../project/packages';
+import { isScratch, RUN_BY_HAND } from './doubts';
 
 /** What may load a package's files with no import. */
 export interface Loaders {
@@ -58,7 +59,7 @@ function loadersOf({ project, packages, finder, entries, links }: Graph, reach: 
     !words.some((word) => isCode(word) && finder.at(pathOf(owner.folder, word)).length > 0);
   const isRunByKnown = frameworks.some((it) => it.entries && !it.isSideshow && own.some(({ program }) => isPartOf(program, it)));
   const driver = isRunByKnown ? undefined : own.find(drives)?.program;
-  const foreign = paths.find((path) => FOREIGN.test(extensionOf(path)) && !isConventional(path));
+  const foreign = paths.find((path) => FOREIGN.test(extensionOf(path)) && !isConventional(path) && !isScratch(path) && !RUN_BY_HAND.test(nameOf(parentOf(path))));
   const computed = paths.find((path) => project.facts(path).loadsUnknown && reach.has(path) && !isConventional(path));
   return {
     driver,

@@ -1,9 +1,10 @@
 import { attempt, isWithin, nameOf, parentOf, pathOf } from '@steward/folder';
+import { workspaceFiles } from '../entries/manifest';
 import { hasExtension } from '../facts/words';
 import type { Facts } from '../facts/facts';
 import { withSources, type Finder } from '../project/finder';
 import { isAsset, isCode, isConfig, isJudged, isScript, stemOf, withoutExtension } from '../project/kinds';
-import type { Packages } from '../project/packages';
+import { packageNameOf, type Packages } from '../project/packages';
 import type { Doubt } from '../report';
 import { matcherOf, matching } from './patterns';
 
@@ -79,6 +80,8 @@ export function mentionsOf(
 
   function ofString(written: string, isActive: boolean, into: Mentioned): void {
     if (!takesBareNames && !written.includes('.') && !written.includes('/')) return;
+    const workspace = written.includes('/') ? packages.named(packageNameOf(written)) : undefined;
+    if (workspace && !written.includes('*')) into.files.push(...workspaceFiles(workspace, written, finder));
     const isAliased = /^[~@]+\//.test(written);
     const text = clean(isAliased ? written.replace(/^[~@]+/, '.') : written);
     if (text.includes('*')) {

@@ -1,6 +1,6 @@
 import { isBuiltin } from 'node:module';
 import { nameOf, parentOf, pathOf } from '@steward/folder';
-import { exportTargets } from '../entries/manifest';
+import { workspaceFiles } from '../entries/manifest';
 import { sourcesOf, type Finder } from '../project/finder';
 import { CODE_EXTENSIONS, isScript, isStyle, SCRIPT_EXTENSIONS } from '../project/kinds';
 import { packageNameOf, type Packages } from '../project/packages';
@@ -51,13 +51,8 @@ export function resolverOf(lookup: Lookup, finder: Finder, packages: Packages) {
       return { files, isMissing: files.length === 0 };
     }
     const dependency = packageNameOf(specifier);
-    const [rest, workspace] = [specifier.slice(dependency.length + 1), packages.named(dependency)];
-    const under = (folder: string, path: string) =>
-      ['', 'src'].flatMap((it) => finder.at(pathOf(folder, it, path)));
-    if (workspace) {
-      const exported = exportTargets(workspace, `./${rest}`).flatMap((path) => finder.at(path));
-      return { dependency, files: exported.length > 0 ? exported : under(workspace.folder, rest) };
-    }
+    const workspace = packages.named(dependency);
+    if (workspace) return { dependency, files: workspaceFiles(workspace, specifier, finder) };
     if (owner.dependencies.has(dependency) || isBuiltin(specifier)) return { dependency, files: [] };
 
     // An alias from a configuration that is a program: its start is unknown, and the rest is a path.
