@@ -17,10 +17,20 @@ test.each<[string, string, string, object]>([
   ['a tool runs, and it has a folder to itself', 'src/steps/pay.ts', byDefault, tool],
   ['a tool runs, and it has the name of a role', 'src/bootstrap.ts', named, tool],
   ['a tool has settings', 'src/steps/pay.ts', byDefault, { '.gizmorc': '' }],
-  ['a dependency is never imported', 'src/steps/pay.ts', byDefault, having({ devDependencies: { 'gizmo-plugin': '1' } })],
+  [
+    'a dependency is never imported',
+    'src/steps/pay.ts',
+    byDefault,
+    having({ devDependencies: { 'gizmo-plugin': '1' } }),
+  ],
   ['it is named after a tool', 'src/ui/gizmo-prelude.ts', named, tool],
   ['an unknown program starts the package', 'src/ui/panel.ts', byDefault, driver],
-  ['an unknown program may import it for others', 'src/ui/sum.ts', named, { ...driver, 'src/ui/used.ts': 'export const used = value;' }],
+  [
+    'an unknown program may import it for others',
+    'src/ui/sum.ts',
+    named,
+    { ...driver, 'src/ui/used.ts': 'export const used = value;' },
+  ],
   ['an unknown program may load a style sheet', 'src/theme.css', '', driver],
   ['another language may load an asset', 'assets/ok.svg', '', { 'web/view.php': '<?= icon($name) ?>' }],
   ['it looks like settings', 'deploy.ts', 'export default {};', {}],
@@ -28,8 +38,18 @@ test.each<[string, string, string, object]>([
   ["it has a router's mark", 'src/ui/+guard.ts', named, {}],
   ['no file of its kind is imported', 'src/ui/pay.journey.ts', named, {}],
   ['it has a template beside it', 'src/ui/card.ts', named, { 'src/ui/card.wxml': '<view/>' }],
-  ['a string is the name of its folder', 'src/verbs/add.ts', named, { 'src/main.ts': "cli.commandDir('verbs');" }],
-  ['a template has its tag', 'src/ui/PriceTag.vue', '<template/>', { 'src/main.ts': "import './A.vue';", 'src/A.vue': '<template><price-tag/></template>' }],
+  [
+    'a string is the name of its folder',
+    'src/verbs/add.ts',
+    named,
+    { 'src/main.ts': "cli.commandDir('verbs');" },
+  ],
+  [
+    'a template has its tag',
+    'src/ui/PriceTag.vue',
+    '<template/>',
+    { 'src/main.ts': "import './A.vue';", 'src/A.vue': '<template><price-tag/></template>' },
+  ],
 ])('a file is unchecked, and its dead neighbour is proposed, when %s', async (_, path, text, more) => {
   const findings = await (await projectOf({ ...app, [path]: text, ...more })).scan();
   expect(Object.fromEntries(findings.map((it) => [it.path, it.reason ?? it.confidence]))).toEqual({
@@ -40,12 +60,9 @@ test.each<[string, string, string, object]>([
 
 test('where every tool is understood, the same files are proposed', async () => {
   const files = { 'src/steps/pay.ts': byDefault, 'src/bootstrap.ts': named, 'src/theme.css': '' };
-  expect(await findingsOf({ ...app, ...files, ...having({ scripts: { start: 'vite', test: 'jest' } }) })).toEqual([
-    'high src/bootstrap.ts',
-    'high src/steps/pay.ts',
-    'high src/theme.css',
-    'high src/ui/gone.ts',
-  ]);
+  expect(
+    await findingsOf({ ...app, ...files, ...having({ scripts: { start: 'vite', test: 'jest' } }) }),
+  ).toEqual(['high src/bootstrap.ts', 'high src/steps/pay.ts', 'high src/theme.css', 'high src/ui/gone.ts']);
 });
 
 test.each<[string, object]>([
@@ -67,10 +84,16 @@ test('a wildcard in exports makes files live, unless it says that they are no AP
     'src/ui/used.ts': '',
     'src/a.ts': '',
     'src/b.ts': '',
-    'package.json': JSON.stringify({ name: 'kit', exports: { '.': './src/index.ts', [key]: './src/ui/*.ts' } }),
+    'package.json': JSON.stringify({
+      name: 'kit',
+      exports: { '.': './src/index.ts', [key]: './src/ui/*.ts' },
+    }),
   });
   expect(await findingsOf(published('./ui/*'))).toEqual([]);
-  expect(await findingsOf(published('./private/*'))).toEqual(['low src/ui/former.ts', 'medium src/ui/gone.ts']);
+  expect(await findingsOf(published('./private/*'))).toEqual([
+    'low src/ui/former.ts',
+    'medium src/ui/gone.ts',
+  ]);
 });
 
 test("a private package's wildcard gives out only what the workspace imports", async () => {
@@ -105,7 +128,12 @@ test('a dependency stays if a native project, a tool or another package may need
 });
 
 test('each source file is counted once, also when the ledger hides its finding', async () => {
-  const project = await projectOf({ ...app, 'scripts/ship.js': 'ship();', 'scripts/Ship.java': '', 'README.md': '' });
+  const project = await projectOf({
+    ...app,
+    'scripts/ship.js': 'ship();',
+    'scripts/Ship.java': '',
+    'README.md': '',
+  });
   await project.record();
   const { findings, coverage } = await scanDeadCode(project.dir, { record: true });
 

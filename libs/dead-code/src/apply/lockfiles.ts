@@ -27,7 +27,9 @@ export async function prunePnpmLock(text: string, importer: string, name: string
   const documents = parseAllDocuments(text);
   const document = documents.at(-1);
   if (!document || document.errors.length > 0)
-    throw new CleanupError('pnpm-lock.yaml is not valid YAML, so nothing was removed. `pnpm install` repairs it.');
+    throw new CleanupError(
+      'pnpm-lock.yaml is not valid YAML, so nothing was removed. `pnpm install` repairs it.',
+    );
   prunePnpm(document, importer || '.', name);
   const pruned = documents.map((it) => it.toString({ lineWidth: 0, flowCollectionPadding: false })).join('');
   return text.includes('\r\n') ? pruned.replace(/\r?\n/g, '\r\n') : pruned;
@@ -35,7 +37,8 @@ export async function prunePnpmLock(text: string, importer: string, name: string
 
 function prunePnpm(document: Document, importer: string, name: string): void {
   const read = () => fieldsOf(document.toJS());
-  const importersOf = (lock: Record<string, unknown>) => (lock.importers ? fieldsOf(lock.importers) : { '.': lock });
+  const importersOf = (lock: Record<string, unknown>) =>
+    lock.importers ? fieldsOf(lock.importers) : { '.': lock };
   const before = read();
   // Before version 9, `packages` also held what `snapshots` does.
   const table = before.snapshots ? 'snapshots' : 'packages';
@@ -43,7 +46,11 @@ function prunePnpm(document: Document, importer: string, name: string): void {
   const keysOf = (entries: [string, unknown][]) =>
     entries.flatMap(([alias, it]) => {
       const version = String(fieldsOf(it).version ?? it);
-      return [`${alias}@${version}`, `/${alias}@${version}`, `/${alias}/${version}`, version].find((key) => key in snapshots) ?? [];
+      return (
+        [`${alias}@${version}`, `/${alias}@${version}`, `/${alias}/${version}`, version].find(
+          (key) => key in snapshots,
+        ) ?? []
+      );
     });
   const remove = (...path: string[]) => {
     if (!document.hasIn(path)) return;
@@ -63,7 +70,9 @@ function prunePnpm(document: Document, importer: string, name: string): void {
   const left = new Set(Object.keys(snapshots).flatMap((key) => (orphans.has(key) ? [] : packageOf(key))));
   for (const key of orphans) {
     if (/^[^(]*\(patch_hash=/.test(key) && !left.has(packageOf(key)))
-      throw new CleanupError(`${packageOf(key)} would go with ${name}, and pnpm has a patch for it. Remove the patch first.`);
+      throw new CleanupError(
+        `${packageOf(key)} would go with ${name}, and pnpm has a patch for it. Remove the patch first.`,
+      );
     document.deleteIn([table, key]);
     if (table === 'snapshots' && !left.has(packageOf(key))) document.deleteIn(['packages', packageOf(key)]);
   }
@@ -74,16 +83,23 @@ function prunePnpm(document: Document, importer: string, name: string): void {
       const catalog = alias === name ? /^catalog:(.*)/.exec(String(fieldsOf(it).specifier))?.[1] : undefined;
       return catalog === undefined ? [] : catalog || 'default';
     });
-  for (const catalog of catalogsOf(gone)) if (!catalogsOf(kept).includes(catalog)) remove('catalogs', catalog, name);
+  for (const catalog of catalogsOf(gone))
+    if (!catalogsOf(kept).includes(catalog)) remove('catalogs', catalog, name);
 }
 
 /** `before` and `after` are the manifests of the workspace. */
-export function pruneYarnLock(text: string, before: Package['manifest'][], after: Package['manifest'][]): string {
+export function pruneYarnLock(
+  text: string,
+  before: Package['manifest'][],
+  after: Package['manifest'][],
+): string {
   const unquote = (word: string) => word.replaceAll('"', '');
   const blocks = text.split(/^(?=[^\s#])/m).map((block) => ({
     block,
     patterns: /^([^\s#].*):\r?$/m.exec(block)?.[1]?.split(', ') ?? [],
-    needs: [...block.matchAll(/^ {4}(\S+) (.*?)\r?$/gm)].map(([, name = '', range = '']) => unquote(`${name}@${range}`)),
+    needs: [...block.matchAll(/^ {4}(\S+) (.*?)\r?$/gm)].map(([, name = '', range = '']) =>
+      unquote(`${name}@${range}`),
+    ),
   }));
   const needs = new Map(blocks.flatMap((it) => it.patterns.map((pattern) => [unquote(pattern), it.needs])));
   const patternsOf = (manifests: Package['manifest'][]) =>
@@ -94,7 +110,9 @@ export function pruneYarnLock(text: string, before: Package['manifest'][], after
   return blocks
     .map(({ block, patterns }) => {
       const left = patterns.filter((pattern) => !orphans.has(unquote(pattern)));
-      return left.length === 0 && patterns.length > 0 ? '' : block.replace(patterns.join(', '), () => left.join(', '));
+      return left.length === 0 && patterns.length > 0
+        ? ''
+        : block.replace(patterns.join(', '), () => left.join(', '));
     })
     .join('')
     .replace(/(?<=\S\r?\n)\r?\n$/, '');

@@ -75,7 +75,11 @@ export function findEntries(project: Project, packages: Packages, finder: Finder
     const bases = [
       ...new Set([owner.folder, ...paths.filter((it) => /\.config\.|project\.json$/.test(it)).map(parentOf)]),
     ];
-    const rules = applying.map((it) => ({ ...it, matches: matcherFor(it.entries), isSkipped: matcherFor(it.skips) }));
+    const rules = applying.map((it) => ({
+      ...it,
+      matches: matcherFor(it.entries),
+      isSkipped: matcherFor(it.skips),
+    }));
     for (const path of paths) {
       const inside = bases
         .filter((base) => isWithin(base, path))

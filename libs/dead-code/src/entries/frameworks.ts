@@ -125,7 +125,11 @@ export const frameworks: Framework[] = [
     isSideshow: true,
   },
   { name: 'Vue layouts', when: ['vite-plugin-vue-layouts*'], entries: ['src/layouts/**'], isSideshow: true },
-  { name: 'OpenTelemetry', when: ['@sentry/*', '@opentelemetry/*'], needs: ['import-in-the-middle', 'require-in-the-middle'] },
+  {
+    name: 'OpenTelemetry',
+    when: ['@sentry/*', '@opentelemetry/*'],
+    needs: ['import-in-the-middle', 'require-in-the-middle'],
+  },
   { name: 'Iconify', when: ['@iconify*'], needs: ['@iconify*'] },
   {
     name: 'React Email',

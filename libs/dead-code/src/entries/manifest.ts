@@ -23,11 +23,18 @@ function exportTargets({ folder, manifest }: Package, subpath: string): string[]
 export function workspaceFiles(workspace: Package, specifier: string, finder: Finder): string[] {
   const rest = specifier.slice(packageNameOf(specifier).length + 1);
   const exported = exportTargets(workspace, `./${rest}`).flatMap((path) => finder.at(path));
-  return exported.length > 0 ? exported : ['', 'src'].flatMap((it) => finder.at(pathOf(workspace.folder, it, rest)));
+  return exported.length > 0
+    ? exported
+    : ['', 'src'].flatMap((it) => finder.at(pathOf(workspace.folder, it, rest)));
 }
 
 /** The source of what a package exports and installs, and the targets whose source was not found. */
-export function manifestEntries({ folder, manifest }: Package, packages: Packages, finder: Finder, files: Set<string>) {
+export function manifestEntries(
+  { folder, manifest }: Package,
+  packages: Packages,
+  finder: Finder,
+  files: Set<string>,
+) {
   const { main, module, browser, source, types, typings, bin, exports } = manifest;
   const subpaths = Object.entries(fieldsOf(exports)).filter(([key]) => key.startsWith('./'));
   const principal = stringsIn([
@@ -69,10 +76,16 @@ export function manifestEntries({ folder, manifest }: Package, packages: Package
     return { targets, files: exact.length > 0 ? exact : targets.flatMap(byName) };
   });
   const exposed = subpaths.flatMap(([key, targets]) =>
-    isHatch(key) ? stringsIn(targets).flatMap(sources).map((path) => [path, key] as const) : [],
+    isHatch(key)
+      ? stringsIn(targets)
+          .flatMap(sources)
+          .map((path) => [path, key] as const)
+      : [],
   );
   // A build that is in the repository has been given out, and stands for its source.
-  const released = exposed.flatMap(([path]) => finder.at(path).filter((it) => parentOf(it) !== parentOf(path)));
+  const released = exposed.flatMap(([path]) =>
+    finder.at(path).filter((it) => parentOf(it) !== parentOf(path)),
+  );
   return {
     files: [...found.flatMap((it) => it.files), ...released],
     exposed,

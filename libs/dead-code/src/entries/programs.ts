@@ -47,7 +47,10 @@ export function commandsOf({ manifest }: Package): Command[] {
       .replace(/\bconcurrently\b.*/, (all) => all.replace(/ (?=["'][a-z])/g, ';').replace(/["']/g, ''))
       .split(/&&?|\|\|?|;/)
       .flatMap((command) => {
-        const all = command.replace(/\w+=("[^"]*"|'[^']*')|(pnpm|yarn|npm) (?=exec|dlx)/g, '').trim().split(/\s+/);
+        const all = command
+          .replace(/\w+=("[^"]*"|'[^']*')|(pnpm|yarn|npm) (?=exec|dlx)/g, '')
+          .trim()
+          .split(/\s+/);
         const [first = '', ...words] = all.slice(all.findIndex((word) => !WRAPPER.test(word)));
         const program = first.replace(/^.*node_modules\/\.bin\//, '');
         return /^(@[\w-]+\/)?[a-z][\w@-]*$/.test(program) ? { script, program, words } : [];

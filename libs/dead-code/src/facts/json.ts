@@ -21,7 +21,9 @@ const DESCRIPTIVE = [
 /** The plain words after the program. Those of a package manager are the names of scripts. */
 function argumentsOf(command: string): string[] {
   const [program = '', ...rest] = wordsOf(command);
-  return /^(npm|pnpm|yarn|run|cd|echo|turbo|nx|lerna)\b/.test(program) ? [] : rest.filter((it) => /^\w[\w-]*$/.test(it));
+  return /^(npm|pnpm|yarn|run|cd|echo|turbo|nx|lerna)\b/.test(program)
+    ? []
+    : rest.filter((it) => /^\w[\w-]*$/.test(it));
 }
 
 export function jsonFacts(path: string, text: string): Facts | undefined {

@@ -72,7 +72,8 @@ export function referencesOf(program: Program, isPassiveKey?: (key: string) => b
         break;
       case 'Literal':
         // `declare module '*.png'` gives a type to such files, and loads none.
-        if (typeof node.value === 'string' && parent?.type !== 'TSModuleDeclaration') addString(node.value, node);
+        if (typeof node.value === 'string' && parent?.type !== 'TSModuleDeclaration')
+          addString(node.value, node);
         break;
       case 'ImportDeclaration':
       case 'ExportAllDeclaration':

@@ -19,7 +19,12 @@ export function scriptFacts(path: string, text: string, isEmbedded = false): Fac
   try {
     const { program, comments, errors } = parse(path, text);
     if (errors.length === 0 || (isEmbedded && program.body.length > 0)) {
-      const facts = moduleFacts(program.body, text, referencesOf(program, isConfig(path) ? passiveKeysOf(path) : undefined), isEmbedded);
+      const facts = moduleFacts(
+        program.body,
+        text,
+        referencesOf(program, isConfig(path) ? passiveKeysOf(path) : undefined),
+        isEmbedded,
+      );
       for (const { value } of comments)
         if (value.startsWith('*') || value.startsWith('/') || value.includes('@'))
           for (const match of value.matchAll(IN_COMMENT))

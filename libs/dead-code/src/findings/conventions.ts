@@ -40,12 +40,17 @@ export function conventionDoubts(graph: Graph, reach: Reach, loadersOf: (owner: 
   const isImported = (path: string) =>
     reach.has(path) && (incoming.get(path) ?? []).some(({ specifier }) => specifier !== undefined);
   const isUnvisited = memo(
-    (folder: string) => !finder.within(folder).some((it) => isCode(it) && reach.has(it) && !isConventional(it)),
+    (folder: string) =>
+      !finder.within(folder).some((it) => isCode(it) && reach.has(it) && !isConventional(it)),
   );
   const liveOf = memo((owner: Package) => entries.membersOf(owner).filter((path) => reach.has(path)));
   const suffixesOf = memo((owner: Package) => new Set(liveOf(owner).filter(isImported).map(suffixOf)));
-  const stringsOf = memo((owner: Package) => new Set(liveOf(owner).flatMap((it) => project.facts(it).strings ?? [])));
-  const tagsOf = memo((owner: Package) => [...new Set(liveOf(owner).flatMap((it) => project.facts(it).tags ?? []))]);
+  const stringsOf = memo(
+    (owner: Package) => new Set(liveOf(owner).flatMap((it) => project.facts(it).strings ?? [])),
+  );
+  const tagsOf = memo((owner: Package) => [
+    ...new Set(liveOf(owner).flatMap((it) => project.facts(it).tags ?? [])),
+  ]);
   const textOf = memo((path: string) => project.read(path) ?? '');
   const othersOf = memo((owner: Package) => {
     const byFolder = new Map<string, string[]>();
@@ -57,12 +62,16 @@ export function conventionDoubts(graph: Graph, reach: Reach, loadersOf: (owner: 
   /** These hold whatever the package depends on, as a host or a global program can load files too. */
   function byName(path: string, owner: Package, unvisited: string[]): string | false | undefined {
     const [suffix, { tools }] = [suffixOf(path), loadersOf(owner)];
-    const words = [stemOf(path), ...unvisited.map(nameOf)].flatMap((it) => it.toLowerCase().split(/[._-]|(?:file|rc)$/));
+    const words = [stemOf(path), ...unvisited.map(nameOf)].flatMap((it) =>
+      it.toLowerCase().split(/[._-]|(?:file|rc)$/),
+    );
     const tool = words.map((word) => tools.get(word)).find(Boolean);
     const isTop = parentOf(path) === owner.folder;
     const companion = othersOf(owner)
       .get(parentOf(path))
-      ?.find((it) => firstNameOf(it) === firstNameOf(path) || (!isTop && /^index\.(?!html)/.test(nameOf(it))));
+      ?.find(
+        (it) => firstNameOf(it) === firstNameOf(path) || (!isTop && /^index\.(?!html)/.test(nameOf(it))),
+      );
     const folder = unvisited.find((it) => stringsOf(owner).has(nameOf(it)) && isNearTop(it, owner));
     const name = squeeze(stemOf(path) === 'index' ? nameOf(parentOf(path)) : stemOf(path));
     return (
@@ -74,7 +83,9 @@ export function conventionDoubts(graph: Graph, reach: Reach, loadersOf: (owner: 
         `no *.${suffix} file is imported, so a tool may find them by that name`) ||
       (companion && `it may be loaded together with ${companion}`) ||
       (folder && `a string may name its folder, ${folder}`) ||
-      (!isScript(path) && tagsOf(owner).some((tag) => tag.endsWith(name)) && 'a template has a tag of its name')
+      (!isScript(path) &&
+        tagsOf(owner).some((tag) => tag.endsWith(name)) &&
+        'a template has a tag of its name')
     );
   }
 
@@ -95,7 +106,12 @@ export function conventionDoubts(graph: Graph, reach: Reach, loadersOf: (owner: 
       (isLoadable && (isTop || (outermost !== undefined && isNearTop(outermost, owner)))) ||
       (isNearTop(path, owner) && ROLE.test(stemOf(path)));
     const isUnbound = (name: string) =>
-      entries.membersOf(owner).some((it) => it !== path && isCode(it) && new RegExp(`\\b${name.replaceAll('$', '')}\\b`).test(textOf(it)));
+      entries
+        .membersOf(owner)
+        .some(
+          (it) =>
+            it !== path && isCode(it) && new RegExp(`\\b${name.replaceAll('$', '')}\\b`).test(textOf(it)),
+        );
     const isDriven =
       driver !== undefined &&
       (isLoadable ||
@@ -111,7 +127,9 @@ export function conventionDoubts(graph: Graph, reach: Reach, loadersOf: (owner: 
     if (!driver && incoming.has(path)) return undefined;
     const beside = finder.within(parentOf(path));
     const isApart = !beside.some((it) => reach.has(it));
-    const original = beside.find((it) => it !== path && reach.has(it) && !isFont(it) && plainOf(it) === plainOf(path));
+    const original = beside.find(
+      (it) => it !== path && reach.has(it) && !isFont(it) && plainOf(it) === plainOf(path),
+    );
     const loader =
       driver ??
       (foreign && !beside.some(isImported) ? foreign : isApart && beside.length >= SET ? unknown : undefined);
@@ -128,7 +146,9 @@ export function conventionDoubts(graph: Graph, reach: Reach, loadersOf: (owner: 
     const unvisited = ancestorsOf(path).filter(
       (folder) => folder.length > owner.folder.length && !SOURCE.test(nameOf(folder)) && isUnvisited(folder),
     );
-    const why = isAsset(path) ? ofAsset(path, owner) : byName(path, owner, unvisited) || byPlace(path, owner, unvisited);
+    const why = isAsset(path)
+      ? ofAsset(path, owner)
+      : byName(path, owner, unvisited) || byPlace(path, owner, unvisited);
     return why ? [low('unknown-loader', why, true)] : [];
   };
 }

@@ -2,6 +2,7 @@ import { isWithin } from '@steward/folder';
 import { isAmong, isConventional } from '../entries/entries';
 import { brandOf } from '../entries/programs';
 import type { Graph } from '../graph/graph';
+import type { Reach } from '../graph/reach';
 import { addTo } from '../project/finder';
 import { fieldsOf, manifestOf, packageNameOf, type Package } from '../project/packages';
 import type { Suspect } from '../report';
@@ -9,6 +10,7 @@ import { low, medium } from './doubts';
 import { importersText } from './files';
 import { readInstalled, type Installed } from './installed';
 import type { Liveness } from './liveness';
+import type { Loaders } from './loaders';
 
 /** Tools and compilers load these by a shortened name, or by none. */
 const IMPLICIT =
@@ -21,11 +23,12 @@ export function unusedDependencies(graph: Graph, liveness: Liveness, roots: Map<
 }
 
 function ofPackage(
-  { project, packages, entries, links }: Graph,
+  graph: Graph,
   { reach, doubts, loadersOf }: Liveness,
   roots: Map<string, string>,
   owner: Package,
 ): Suspect[] {
+  const { project, packages, entries, links } = graph;
   const { manifest } = owner;
   const needed = entries.frameworksOf(owner).flatMap(({ needs = [] }) => needs);
   const declared = ['dependencies', 'devDependencies'].flatMap((section) =>
@@ -58,7 +61,9 @@ function ofPackage(
     if (isPlain) words.add(end === -1 ? word : word.slice(0, end));
     else words.add(packageNameOf(word.replace(/^.*node_modules\/(\.bin\/)?/, '').replace(/(?<=.)@.*/, '')));
   };
-  for (const { strings, settings, anchored, loads, imports } of around.filter((path) => reach.has(path)).map(project.facts)) {
+  for (const { strings, settings, anchored, loads, imports } of around
+    .filter((path) => reach.has(path))
+    .map(project.facts)) {
     strings?.forEach(add);
     settings?.forEach(add);
     for (const path of [...(anchored ?? []), ...(loads ?? [])]) add(path);
@@ -68,16 +73,7 @@ function ofPackage(
   const gap = files.find(
     (path) => reach.has(path) && links.get(path)?.missing !== undefined && !isConventional(path),
   );
-  /** A file of another package that does not declare it, or that this one may bundle. */
-  function borrowerOf(name: string): string | undefined {
-    const used = new Set(files.flatMap((path) => links.get(path)?.edges ?? []).map(({ to }) => packages.of(to)));
-    const isBundled = (other: Package) => used.has(other) && !(String(other.manifest.name) in fieldsOf(manifest.dependencies) && other.manifest.private !== true);
-    for (const [path, { dependencies }] of links) {
-      if (!dependencies.includes(name) || !reach.has(path)) continue;
-      if (!packages.of(path).dependencies.has(name) || isBundled(packages.of(path))) return path;
-    }
-    return undefined;
-  }
+  const inUse = declared.flatMap((it) => (candidates.includes(it) ? [] : it.name));
   let installed: Installed | undefined;
 
   return candidates.flatMap(({ name, isDev }): Suspect[] => {
@@ -88,21 +84,16 @@ function ofPackage(
     if (isPeer || likely.some((program) => words.has(program))) return [];
     const users = (importers.get(name) ?? []).sort();
     const isTool = programs ? programs.length > 0 && isDev : isDev;
-    const { driver, tools } = loadersOf(owner);
-    // A tool finds its plugins, platforms and adapters by their names.
-    const host = driver ?? name.split(/[@/-]/).map((word) => tools.get(word)).find((tool) => tool !== undefined && tool !== name);
-    const short = isDev && users.length === 0 && words.has(brandOf(name));
-    // As `prismjs` is to `gatsby-remark-prismjs`. Packages of one scope are only siblings.
-    const wrapper = name.startsWith('@') || users.length > 0 ? undefined : declared.find(
-      (it) => !candidates.includes(it) && it.name.split(/[@/.-]/).includes(brandOf(name)) && !it.name.startsWith('@types/') && brandOf(name).length > 2,
-    );
-    const borrower = borrowerOf(name);
+    const host = users.length === 0 ? hostOf(name, inUse, loadersOf(owner)) : undefined;
+    const isNamed = isDev && users.length === 0 && words.has(brandOf(name));
+    const borrower = borrowerOf(graph, reach, owner, name);
     const risks = [
       doubts.get(owner),
-      host !== undefined && users.length === 0 ? low('unknown-loader', `${host} may load it`, true) : undefined,
-      short ? low('named', `a setting may name it as "${brandOf(name)}"`, true) : undefined,
-      wrapper && low('unknown-loader', `${wrapper.name} may load it`, true),
-      borrower === undefined ? undefined : low('unsure', `${borrower} imports it, and may rely on this package to install it`),
+      host === undefined ? undefined : low('unknown-loader', `${host} may load it`, true),
+      isNamed ? low('named', `a setting may name it as "${brandOf(name)}"`, true) : undefined,
+      borrower === undefined
+        ? undefined
+        : low('unsure', `${borrower} imports it, and may rely on this package to install it`),
       gap === undefined
         ? undefined
         : low(
@@ -130,4 +121,34 @@ function ofPackage(
       },
     ];
   });
+}
+
+/** What may load a dependency with no import: the tool that it is a plugin of, or the package that wraps it. */
+function hostOf(name: string, inUse: string[], { driver, tools }: Loaders): string | undefined {
+  const wordsOf = (it: string) => it.split(/[@/.-]/);
+  // As gatsby-remark-prismjs wraps prismjs. Packages of one scope are only siblings.
+  const wraps = (other: string) =>
+    !name.startsWith('@') && !other.startsWith('@types/') && wordsOf(other).includes(brandOf(name));
+  const named = wordsOf(name).flatMap((word) => tools.get(word) ?? []);
+  return driver ?? named.find((tool) => tool !== name) ?? inUse.find(wraps);
+}
+
+/** A file that imports it in another package, which does not declare it or which this one may bundle. */
+function borrowerOf(
+  { packages, entries, links }: Graph,
+  reach: Reach,
+  owner: Package,
+  name: string,
+): string | undefined {
+  const isBundled = (other: Package) =>
+    (other.manifest.private === true ||
+      !(String(other.manifest.name) in fieldsOf(owner.manifest.dependencies))) &&
+    entries
+      .membersOf(owner)
+      .some((path) => links.get(path)?.edges.some(({ to }) => packages.of(to) === other));
+  const importers = [...links].flatMap(([path, it]) =>
+    it.dependencies.includes(name) && reach.has(path) ? path : [],
+  );
+  const byPackage = new Map(importers.map((path) => [packages.of(path), path]));
+  return [...byPackage].find(([other]) => !other.dependencies.has(name) || isBundled(other))?.[1];
 }

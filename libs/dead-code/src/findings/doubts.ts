@@ -56,7 +56,8 @@ export function packageDoubts(
       (project.isSparse && 'the checkout is sparse') ||
       (unreadable && `${unreadable} cannot be read`) ||
       (entries.doubts.get(owner) ??
-        (!named && !code.some((path) => entries.starts.has(path) || (entries.exposed.has(path) && reach.has(path)))
+        (!named &&
+        !code.some((path) => entries.starts.has(path) || (entries.exposed.has(path) && reach.has(path)))
           ? `no entry point of ${name} was found`
           : unreached >= MANY &&
             unreached > code.length / 2 &&
@@ -106,21 +107,28 @@ export function fileDoubts(graph: Graph, reach: Reach, path: string): Risk[] {
   const top = folders.at(-1);
   const exposure = publicRisk(graph, path);
   // What is deprecated stays for the users who still import it.
-  const isForUsers = () => top === undefined || isApart(top) || /deprecat/i.test(`${path} ${project.read(path) ?? ''}`);
-  const risks = [exposure && (owner.manifest.private !== true && isForUsers() ? low('public', exposure.text) : exposure)];
+  const isForUsers = () =>
+    top === undefined || isApart(top) || /deprecat/i.test(`${path} ${project.read(path) ?? ''}`);
+  const risks = [
+    exposure && (owner.manifest.private !== true && isForUsers() ? low('public', exposure.text) : exposure),
+  ];
 
   if (isAsset(path)) {
     if (folders.some((folder) => /^(public|static|www)$/.test(nameOf(folder))))
       risks.push(medium('it is served at a public address, which something outside the repository may use'));
     else if (
       top === undefined ||
-      (isUnvisited(top) && (project.files.has(`${top}/README.md`) || !/^(assets?|styles?|css|fonts|images?|img|icons)$/.test(nameOf(top))))
+      (isUnvisited(top) &&
+        (project.files.has(`${top}/README.md`) ||
+          !/^(assets?|styles?|css|fonts|images?|img|icons)$/.test(nameOf(top))))
     )
       risks.push(
         low('by-hand', 'it lies apart from the code, where a person or another toolchain may use it'),
       );
   } else {
-    const byName = folders.find((folder) => LOADED_BY_NAME.test(nameOf(folder)) && isUnvisited(folder) && !entries.skipped.has(path));
+    const byName = folders.find(
+      (folder) => LOADED_BY_NAME.test(nameOf(folder)) && isUnvisited(folder) && !entries.skipped.has(path),
+    );
     const isScriptLike = isProgram === true || (acts === true && exports?.length === 0);
     const isByHand =
       isProgram === true ||

@@ -50,7 +50,9 @@ export function unusedExports(
         medium('no tool has confirmed that the export is unused', true),
         publicRisk(graph, path),
         doubts.get(owner),
-        driver === undefined ? undefined : low('unknown-loader', `${driver} may use it, by conventions that are not known`, true),
+        driver === undefined
+          ? undefined
+          : low('unknown-loader', `${driver} may use it, by conventions that are not known`, true),
         acts && !usedInside
           ? low('unsure', 'its value comes from a call, which may be there for what it does')
           : undefined,

@@ -25,7 +25,9 @@ export function readInstalled({ read }: Project, owner: Package): Installed {
   const otherLock = nearest('pnpm-lock.yaml') ?? nearest('yarn.lock') ?? '';
   const bunLock = nearest('bun.lock');
   const peers = new Set([
-    ...[...(bunLock ?? '').matchAll(/"peerDependencies": \{([^}]*)\}/g)].flatMap(([, block = '']) => block.match(/[^"]+(?=":)/g) ?? []),
+    ...[...(bunLock ?? '').matchAll(/"peerDependencies": \{([^}]*)\}/g)].flatMap(
+      ([, block = '']) => block.match(/[^"]+(?=":)/g) ?? [],
+    ),
     ...[
       ...Object.entries(locked).flatMap(([path, it]) => (path.includes('node_modules/') ? fieldsOf(it) : [])),
       ...manifests.values(),
@@ -35,7 +37,9 @@ export function readInstalled({ read }: Project, owner: Package): Installed {
     ),
   ]);
   const isKnown = (name: string) =>
-    manifests.get(name) !== undefined || bunLock !== undefined || /^(lockfileVersion|__metadata):/m.test(otherLock);
+    manifests.get(name) !== undefined ||
+    bunLock !== undefined ||
+    /^(lockfileVersion|__metadata):/m.test(otherLock);
   return {
     programsOf(name) {
       const manifest = manifests.get(name);

@@ -33,7 +33,11 @@ export function judgeLiveness(graph: Graph): Liveness {
   const unreached = new Map(
     paths.map((path) => [
       path,
-      [...[doubts.get(packages.of(path)) ?? []].flat(), ...fileDoubts(graph, reach, path), ...byConvention(path)],
+      [
+        ...[doubts.get(packages.of(path)) ?? []].flat(),
+        ...fileDoubts(graph, reach, path),
+        ...byConvention(path),
+      ],
     ]),
   );
   const isLow = (path: string) =>

@@ -31,7 +31,11 @@ export function loaderFinder(graph: Graph, reach: Reach): (owner: Package) => Lo
   };
 }
 
-function loadersOf({ project, packages, finder, entries, links }: Graph, reach: Reach, owner: Package): Loaders {
+function loadersOf(
+  { project, packages, finder, entries, links }: Graph,
+  reach: Reach,
+  owner: Package,
+): Loaders {
   const paths = entries.membersOf(owner);
   const frameworks = entries.frameworksOf(owner);
   const isPartOf = (name: string, { when, programs = [] }: Framework) =>
@@ -40,13 +44,18 @@ function loadersOf({ project, packages, finder, entries, links }: Graph, reach: 
 
   const [libraries, configured] = [new Set<string>(), new Set<string>()];
   for (const path of paths)
-    for (const name of links.get(path)?.dependencies ?? []) (isConfig(path) ? configured : libraries).add(name);
+    for (const name of links.get(path)?.dependencies ?? [])
+      (isConfig(path) ? configured : libraries).add(name);
   const own = commandsOf(owner);
   const top = packages.of('package.json');
   const programs = [...own, ...(top === owner ? [] : commandsOf(top))].map(({ program }) => program);
-  const settings = paths.filter((path) => parentOf(path) === owner.folder && /.\.config\.|^\.\w+rc\b/.test(nameOf(path)));
+  const settings = paths.filter(
+    (path) => parentOf(path) === owner.folder && /.\.config\.|^\.\w+rc\b/.test(nameOf(path)),
+  );
   const settingsOf = (path: string) => nameOf(path).replace(/^\.(\w+)rc\b.*/, '$1');
-  const declared = ['dependencies', 'devDependencies'].flatMap((it) => Object.keys(fieldsOf(owner.manifest[it])));
+  const declared = ['dependencies', 'devDependencies'].flatMap((it) =>
+    Object.keys(fieldsOf(owner.manifest[it])),
+  );
   // What the code imports is a library, and is told what to load. What it does not import is there for something else.
   const unimported = declared.filter((name) => !libraries.has(name) && !packages.named(name));
   const isTool = (name: string) => configured.has(name) || name in fieldsOf(owner.manifest.devDependencies);
@@ -54,13 +63,25 @@ function loadersOf({ project, packages, finder, entries, links }: Graph, reach: 
 
   const isLibrary = ['exports', 'module', 'files', 'bin'].some((key) => key in owner.manifest);
   const drives = ({ script, program, words }: Command) =>
-    [script, words[0] ?? ''].some((it) => /^(start|serve)$/.test(it) || (!isLibrary && /^(dev|develop|build)$/.test(it))) &&
+    [script, words[0] ?? ''].some(
+      (it) => /^(start|serve)$/.test(it) || (!isLibrary && /^(dev|develop|build)$/.test(it)),
+    ) &&
     isUnknown(program) &&
     !words.some((word) => isCode(word) && finder.at(pathOf(owner.folder, word)).length > 0);
-  const isRunByKnown = frameworks.some((it) => it.entries && !it.isSideshow && own.some(({ program }) => isPartOf(program, it)));
+  const isRunByKnown = frameworks.some(
+    (it) => it.entries && !it.isSideshow && own.some(({ program }) => isPartOf(program, it)),
+  );
   const driver = isRunByKnown ? undefined : own.find(drives)?.program;
-  const foreign = paths.find((path) => FOREIGN.test(extensionOf(path)) && !isConventional(path) && !isScratch(path) && !RUN_BY_HAND.test(nameOf(parentOf(path))));
-  const computed = paths.find((path) => project.facts(path).loadsUnknown && reach.has(path) && !isConventional(path));
+  const foreign = paths.find(
+    (path) =>
+      FOREIGN.test(extensionOf(path)) &&
+      !isConventional(path) &&
+      !isScratch(path) &&
+      !RUN_BY_HAND.test(nameOf(parentOf(path))),
+  );
+  const computed = paths.find(
+    (path) => project.facts(path).loadsUnknown && reach.has(path) && !isConventional(path),
+  );
   return {
     driver,
     foreign,
@@ -70,7 +91,9 @@ function loadersOf({ project, packages, finder, entries, links }: Graph, reach: 
       settings.find((path) => isUnknown(settingsOf(path)) && !/^\.(npm|yarn|nvm|env)rc/.test(nameOf(path))) ??
       foreign ??
       computed,
-    tools: new Map(tools.map((name) => [brandOf(name), name] as const).filter(([brand]) => !COMMON.test(brand))),
+    tools: new Map(
+      tools.map((name) => [brandOf(name), name] as const).filter(([brand]) => !COMMON.test(brand)),
+    ),
   };
 }
 

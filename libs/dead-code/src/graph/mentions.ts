@@ -55,12 +55,15 @@ export function mentionsOf(
   function ofPattern(pattern: string, into: Mentioned): void {
     const tail = pattern.replace(/^(\.{0,2}\/|[@~]\/|\*+\/?)+/, '');
     const [first = '', second = ''] = tail.split('/');
-    const hasFolder = /(^|\/)[\w-]+\//.test(tail) && !(SOURCE_ROOT.test(first) && (second === '**' || tail === 'packages/*' || tail === 'apps/*'));
+    const hasFolder =
+      /(^|\/)[\w-]+\//.test(tail) &&
+      !(SOURCE_ROOT.test(first) && (second === '**' || tail === 'packages/*' || tail === 'apps/*'));
     // As `*.check.js` does, it picks files by their name wherever they are.
     const picksByName = takesBareNames && /\*[._-][\w-]+\.[^/]+$/.test(pattern);
     const forCode =
       picksByName ||
-      (hasFolder && (hasExtension(pattern) || pattern.endsWith('.*') || pattern.startsWith('.') || takesBareNames));
+      (hasFolder &&
+        (hasExtension(pattern) || pattern.endsWith('.*') || pattern.startsWith('.') || takesBareNames));
     const forAssets = hasFolder || isAsset(`x${pattern}`);
     if (!forCode && !forAssets) return;
     // An address or a name can lead to another package's assets.
@@ -100,7 +103,10 @@ export function mentionsOf(
     if ((isBare && !takesBareNames) || names.length === 0) return;
     // Settings name files from the source folder too.
     const roots = isAliased || isConfig(from) ? [...bases, pathOf(home, 'src'), pathOf(home, 'app')] : bases;
-    const places = isAsset(text) || text.startsWith('/') ? [...roots, pathOf(home, 'public'), pathOf(home, 'static')] : roots;
+    const places =
+      isAsset(text) || text.startsWith('/')
+        ? [...roots, pathOf(home, 'public'), pathOf(home, 'static')]
+        : roots;
     const spellings = names.flatMap((name) => places.map((base) => pathOf(base, name)));
     const exact = spellings
       .flatMap((path) => finder.at(path))
@@ -115,7 +121,10 @@ export function mentionsOf(
 
     const tail = (names[0] ?? text).replace(/^(\.{0,2}\/|[@~*]+\/|(dist|build|out)\/)+/, '');
     if (isAsset(text)) into.files.push(...finder.endingIn(nameOf(text)));
-    else if (tail.includes('/') || ((isCode(tail) || (isConfig(from) && tail !== text)) && !tail.startsWith('index'))) {
+    else if (
+      tail.includes('/') ||
+      ((isCode(tail) || (isConfig(from) && tail !== text)) && !tail.startsWith('index'))
+    ) {
       const reaches = finder.endingIn(tail);
       if (reaches.length > 0)
         into.hints.push({
