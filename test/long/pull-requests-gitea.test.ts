@@ -4,6 +4,7 @@ import type { TestForge } from '../harness/forges/forge';
 import { startGitea } from '../harness/forges/gitea';
 import { clientScenarios } from './forge-client-scenarios';
 import { issueScenarios } from './issue-scenarios';
+import { ownPullRequestScenarios } from './own-pull-request-scenarios';
 import { protectedProject, pullRequestScenarios } from './pull-request-scenarios';
 
 const stack = useStack();
@@ -14,6 +15,7 @@ afterAll(() => gitea.stop());
 describe('the client', () => clientScenarios(gitea));
 pullRequestScenarios(stack, gitea);
 issueScenarios(stack, gitea);
+ownPullRequestScenarios(stack, gitea);
 
 test('the merge is a fast-forward, and a pattern requires every check that it matches', async () => {
   const project = await protectedProject(stack, gitea, { checks: ['CI / * (push)'] });

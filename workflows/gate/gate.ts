@@ -12,6 +12,8 @@ export interface GateInput {
   attempt: number;
   /** Makes it a probe, which runs only the failed tests of this gate. */
   probeOf?: string;
+  /** It holds a fork's change. */
+  untrusted?: true;
   taskId?: string;
   traceparent?: string;
 }

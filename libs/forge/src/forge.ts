@@ -28,6 +28,8 @@ export interface Rules {
   needsSignatures?: boolean;
   /** What else a merge needs, which only the forge can judge. Each follows "waits for". */
   others?: string[];
+  /** It requires Steward's own status, so the forge calls a pull request blocked until that has passed. */
+  requiresOwnStatus?: boolean;
   /** Why this token could never merge into it. */
   obstacle?: string;
 }
@@ -54,6 +56,8 @@ export interface Review {
   author: string;
   verdict: 'approved' | 'changes_requested' | 'dismissed' | 'commented';
   body: string;
+  /** The head that it was given to. */
+  commit?: string;
 }
 
 export interface ReviewComment {

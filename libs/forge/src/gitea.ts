@@ -33,6 +33,7 @@ interface RawReview {
   body: string;
   official: boolean;
   dismissed: boolean;
+  commit_id: string;
 }
 
 const verdicts: Record<string, Review['verdict']> = {
@@ -96,11 +97,11 @@ export function gitea(api: Api): Forge {
 
     async reviews(number) {
       const reviews = await api.list<RawReview>(`GET ${PULL}/reviews`, { number });
-      return reviews.flatMap(({ id, user, state, body, official, dismissed }) => {
+      return reviews.flatMap(({ id, user, state, body, official, dismissed, commit_id: commit }) => {
         const verdict = verdicts[state];
         // Only a verdict is ever official, and a comment is read only beside one by the same author.
         if (!verdict || !user || !(official || verdict === 'commented')) return [];
-        return { id, author: user.login, verdict: dismissed ? 'dismissed' : verdict, body };
+        return { id, author: user.login, verdict: dismissed ? 'dismissed' : verdict, body, commit };
       });
     },
 

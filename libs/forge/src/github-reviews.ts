@@ -8,6 +8,7 @@ interface RawReview {
   state: string;
   body: string;
   author_association: string;
+  commit_id: string | null;
 }
 
 interface RawComment {
@@ -67,7 +68,8 @@ export function githubReviews(
           user.type === 'Bot'
             ? apps.includes(user.login)
             : raw.author_association === 'OWNER' || (await hasWriteAccess(user.login));
-        if (counts) reviews.push({ id, author: user.login, verdict, body });
+        if (counts)
+          reviews.push({ id, author: user.login, verdict, body, commit: raw.commit_id ?? undefined });
       }
       return reviews;
     },

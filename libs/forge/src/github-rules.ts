@@ -60,8 +60,9 @@ export async function githubRules(api: Api, name: string): Promise<Rules | undef
       .flatMap((it) => it.required_status_checks ?? [])
       .map((it) => [it.context, it.integration_id] as const),
   ]);
-  apps.delete(OWN_STATUS);
+  const requiresOwnStatus = apps.delete(OWN_STATUS) || undefined;
   return {
+    requiresOwnStatus,
     tip: branch.commit.sha,
     refusesPushes: branch.protected || rules.length > 0 ? 'perhaps' : 'no',
     checks: [...apps].map(([context, app]) => toRequired(context, app ?? -1)),

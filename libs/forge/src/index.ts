@@ -27,3 +27,4 @@ export {
   type Wait,
 } from './standing';
 export { digestOf, trackerOf, type Act, type Issue, type Tracker } from './trackers';
+export { hasLabel, pullsOf, type PullDetails, type Pulls, type PullSummary } from './pulls';

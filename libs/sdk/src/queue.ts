@@ -13,6 +13,7 @@ export interface QueueCalls {
   /**
    * Puts the present tip of each branch of the origin in the queue, all or none, and returns a task for
    * each, in order. Refused with `withheld` if a branch holds the work of a cancelled or deferred task.
+   * `#12` or a URL names a pull request, and a branch that has one lands through it.
    */
   submitBranches(
     branches: string[],

@@ -23,7 +23,14 @@ export {
 } from './lifecycle/service';
 export { serialByKey } from './lifecycle/serial';
 export { createLogger, type Logger } from './log';
-export { COPY_PROJECTS_MS, gateCommand, scopeOf, type FindProject, type Projects } from './projects';
+export {
+  COPY_PROJECTS_MS,
+  approvalRulesOf,
+  gateCommand,
+  scopeOf,
+  type FindProject,
+  type Projects,
+} from './projects';
 export { purgeProject, removalEndpoint } from './removal';
 export { listenOn, splitAddress } from './rpc/address';
 export { channelPool, connectionPool } from './rpc/connections';

@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import { present } from '@steward/api';
 import type { Project } from '@steward/api/git/v1/project';
 import type { Caller } from './access/caller';
@@ -80,6 +81,13 @@ export async function scopeOf(
   project: string,
 ): Promise<{ cluster: string; projectId: string }> {
   return { cluster, projectId: (await findProject(cluster, project)).id };
+}
+
+/** Stands for the settings that give reasons for an approval. */
+export function approvalRulesOf({ guardGate, protect }: Project): string {
+  return createHash('sha1')
+    .update(JSON.stringify([guardGate, protect]))
+    .digest('hex');
 }
 
 /** The command that a project's changes must pass, unless its forge's checks are the only gate. */

@@ -12,6 +12,8 @@ import { projectCopier } from './projects/copies';
 import { openRepositories } from './projects/repositories';
 import { projectEndpoint } from './projects/rpc';
 import { startUpkeep } from './projects/upkeep';
+import { startPullSweep } from './pulls/sweep';
+import { pullWatches } from './pulls/watch';
 import { mirrorEndpoint } from './rpc';
 import { migrations, openStore, type Store } from './store';
 import { treeEndpoint } from './tree/rpc';
@@ -49,6 +51,7 @@ export const gitService: Service = {
       cipher,
       repositories,
       cleanup,
+      watchOf: pullWatches(),
       forges: forgeConnections(config, cipher),
     };
     config.set('STEWARD_GIT_HTTP_ADDRESS', await serveGit(context, config.get('STEWARD_HTTP_LISTEN')));
@@ -66,6 +69,7 @@ export const gitService: Service = {
       start() {
         startUpkeep(context);
         startIssueClock(context);
+        startPullSweep(context);
       },
     };
   },

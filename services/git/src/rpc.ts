@@ -4,15 +4,18 @@ import { PROMPT_FOLDERS } from '@steward/prompts';
 import { endpoint, field, rpc, type Call, type Endpoint } from '@steward/service';
 import { z } from 'zod';
 import { dropWorkRefs } from './mirror/maintenance';
-import { land } from './origin/land';
+import { callOffMove, land } from './origin/land';
 import { matchesAny } from './origin/long-lived';
 import { keepBranchOf, toProject } from './projects/project';
 import type { Context } from './projects/repositories';
 import { chainSettingsOf, noteTarget } from './projects/update';
+import { pinSubmitted } from './pulls/pin';
+import { siteOf } from './pulls/scene';
+import { vetLanding } from './pulls/vet';
 import { gateDigest, runSettings } from './secrets/run-settings';
 import { versionOf } from './tree/files';
 import { deleteTaskBranches, syncTaskBranch } from './work/branches';
-import { inspectWork, pinBranches } from './work/offers';
+import { inspectWork } from './work/offers';
 
 const MOST_CHANGES = 10_000;
 const { branchName, commitId } = field;
@@ -36,6 +39,7 @@ const change = z.object({
   isFix: z.boolean(),
   inert: z.boolean().optional(),
   approvedSecrets: z.array(z.string()),
+  mergeParent: commitId.optional(),
 });
 const move = onTarget.extend({
   base: commitId,
@@ -43,13 +47,16 @@ const move = onTarget.extend({
   tree: commitId,
   keepInMirror: z.boolean(),
   approvedSecrets: z.array(z.string()),
+  candidates: z.array(z.object({ taskId, candidate: commitId })),
 });
 const landedBranches = inProject.extend({
   branches: field.list(z.object({ name: branchName, commit: commitId, onOrigin: z.boolean() }), MOST_CHANGES),
   keep: z.array(z.string()),
 });
 
-export function mirrorEndpoint({ cleanup, runtime, store, cipher, repositories }: Context): Endpoint {
+export function mirrorEndpoint(context: Context): Endpoint {
+  const { cleanup, runtime, store, cipher, repositories } = context;
+
   async function open({ projectId }: { projectId: string }, { cluster }: Call) {
     const project = await store.find(cluster, projectId);
     return { project, repository: await repositories.open(project) };
@@ -90,11 +97,15 @@ export function mirrorEndpoint({ cleanup, runtime, store, cipher, repositories }
       inProject.extend({
         purpose: field.oneOf(['gate', 'agent', 'playbook']),
         target: branchName.optional(),
+        untrusted: z.boolean(),
       }),
-      async ({ projectId, purpose, target }, call) => {
+      async ({ projectId, purpose, target, untrusted }, call) => {
         // A session that is given no tip asks ResolveTarget, and so learns why.
         const start = target && (await startOn(target, projectId, call).catch(() => undefined));
-        return { ...runSettings(cipher, await store.find(call.cluster, projectId), purpose), ...start };
+        return {
+          ...runSettings(cipher, await store.find(call.cluster, projectId), purpose, untrusted),
+          ...start,
+        };
       },
     ),
 
@@ -114,10 +125,11 @@ export function mirrorEndpoint({ cleanup, runtime, store, cipher, repositories }
 
     pinBranches: rpc(
       'service',
-      onTarget.extend({ branches: field.list(branchName, limits.submittedBranches) }),
-      async (input, call) => ({
-        works: await pinBranches((await open(input, call)).repository, input.target, input.branches),
-      }),
+      onTarget.extend({ branches: field.list(z.string(), limits.submittedBranches), anyTarget: z.boolean() }),
+      async ({ projectId, target, branches, anyTarget }, { cluster }) => {
+        const site = await siteOf(context, await store.find(cluster, projectId));
+        return { works: await pinSubmitted(site, target, branches, anyTarget) };
+      },
     ),
 
     inspectWork: rpc('service', claim, async (input, call) => {
@@ -163,7 +175,11 @@ export function mirrorEndpoint({ cleanup, runtime, store, cipher, repositories }
     ),
 
     land: rpc('runner', move.extend({ thenDelete: landedBranches.optional() }), async (input, call) => {
-      const result = await land((await open(input, call)).repository, input, call.signal);
+      const { project, repository } = await open(input, call);
+      const objection = input.keepInMirror ? undefined : await vetLanding(context, project, input);
+      const result = await (objection
+        ? callOffMove(repository, input, objection)
+        : land(repository, input, call.signal));
       if (result.outcome === 'landed' && !input.keepInMirror && input.thenDelete) {
         await deleteLanded(input.thenDelete, call).catch((err: unknown) =>
           runtime.log.warn({ err, projectId: input.projectId }, 'landed branches were not deleted'),

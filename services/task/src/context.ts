@@ -18,7 +18,11 @@ export interface Context {
   findProject: FindProject;
   projectFlag: Projects['flagFor'];
   /** May be a moment old, so a landing asks for a `fresh` answer. */
-  findStewards: (cluster: string, projectId: string, fresh?: 'fresh') => Promise<GetCapacityResponse>;
+  findStewards: (
+    cluster: string,
+    projectId: string,
+    fresh?: 'fresh',
+  ) => Promise<GetCapacityResponse & { reviewsOnForge: boolean }>;
   useName: UseName;
   noteActivity: NoteActivity;
   log: Logger;

@@ -15,6 +15,7 @@ import { issueEndpoint } from './issues/rpc';
 import { observeBacklog } from './metrics';
 import { migrations } from './migrations';
 import { planEndpoint } from './plans/rpc';
+import { pullEndpoint } from './pull-requests/own/rpc';
 import { reopenAllowed } from './queue/refused-hosts';
 import { queueEndpoint } from './queue/rpc';
 import { queueStateEndpoint } from './queue/state-rpc';
@@ -49,8 +50,11 @@ export const taskService: Service = {
       log,
       findProject,
       projectFlag: runtime.projects.flagFor,
-      findStewards: (cluster, projectId, fresh) =>
-        stewards(`${cluster}/${projectId}`, () => peers(cluster).registry.getCapacity({ projectId }), fresh),
+      async findStewards(cluster, projectId, fresh) {
+        const ask = () => peers(cluster).registry.getCapacity({ projectId });
+        const capacity = await stewards(`${cluster}/${projectId}`, ask, fresh);
+        return { ...capacity, reviewsOnForge: (await findProject(cluster, projectId)).review === 'forge' };
+      },
       useName: nameUser(runtime),
       noteActivity,
     };
@@ -66,6 +70,7 @@ export const taskService: Service = {
       claimStateEndpoint,
       gateEndpoint,
       queueStateEndpoint,
+      pullEndpoint,
       recoveryEndpoint,
       taskRemoval,
       regenerationEndpoint,

@@ -183,4 +183,14 @@ export const migrations: Migration[] = [
           .createIndexes([{ ...having('issue', { projectId: 1, updatedAt: 1 }), name: 'issues' }]),
       ]),
   },
+  {
+    description: 'index the tasks that have pull requests of their own',
+    up: (db) =>
+      db
+        .collection('tasks')
+        .createIndexes([
+          having('pull.number', { projectId: 1, 'pull.number': 1 }),
+          having('pull.watched', { projectId: 1, 'pull.watched': 1 }),
+        ]),
+  },
 ];

@@ -20,6 +20,8 @@ export interface GateRecord extends Omit<NewGate, 'startedAt' | 'linkCommits'>, 
   status: 'running' | (typeof gateEndings)[number];
   gateDigest: string;
   lastTaskId?: string;
+  /** It holds a fork's change. */
+  untrusted?: boolean;
   failure?: string;
   excerpt?: string;
   refusedHosts?: string[];
@@ -123,6 +125,9 @@ export interface LandingRecord extends Chain {
   viaPullRequest?: boolean;
   /** The merge may have been asked for. */
   committed?: true;
+  /** That pull request is its one change's own, and not the `proposal`. */
+  viaOwn?: true;
+  wait?: { what: string; since: Date };
   needsChecks?: boolean;
   gateDigest?: string;
 }

@@ -13,6 +13,8 @@ export interface Protection {
   checks?: string[];
   approvals?: number;
   upToDate?: boolean;
+  /** The branch is not protected at all, and a merge may be pushed. */
+  open?: boolean;
   /** The one merge method that is allowed. */
   method?: 'merge' | 'rebase' | 'squash';
 }
@@ -40,6 +42,13 @@ export interface ForgeRepository {
   requestChanges(pull: Pull, body: string, comments?: { path: string; body: string }[]): Promise<unknown>;
   merge(pull: Pull): Promise<unknown>;
   close(pull: Pull): Promise<unknown>;
+  /** As `dev`, who may write. With `fork`, as `reader`, and the branch moves to that user's fork. */
+  openPull(branch: string, options?: { fork?: boolean; base?: string; title?: string }): Promise<Pull>;
+  /** Makes a branch of the repository the head of a fork's pull request, and deletes it. */
+  pushToFork(pull: Pull, branch: string): Promise<unknown>;
+  label(pull: Pull, name: string): Promise<unknown>;
+  unlabel(pull: Pull, name: string): Promise<unknown>;
+  retarget(pull: Pull, base: string): Promise<unknown>;
   /** On an issue or a pull request, as the owner unless `login` is given. */
   comment(number: number, body: string, login?: string): Promise<unknown>;
   comments(number: number): Promise<{ id: number; login: string; body: string }[]>;

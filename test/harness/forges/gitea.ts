@@ -9,6 +9,7 @@ import { condaBin } from '../tools';
 import { until } from '../until';
 import { frontOf, type Pull, type TestForge } from './forge';
 import { giteaIssues } from './issues';
+import { giteaPulls, toPull } from './gitea-pulls';
 
 const NOBODY = 65534;
 const PASSWORD = 'a-password-for-tests';
@@ -89,6 +90,7 @@ export async function startGitea(): Promise<Gitea> {
   }
   await until('Gitea answers', () => api('GET', '/version'));
   const tokens = { writer: await tokenOf('writer'), reader: await tokenOf('reader') };
+  await tokenOf('dev');
   let count = 0;
 
   return {
@@ -107,6 +109,7 @@ export async function startGitea(): Promise<Gitea> {
       approvals = 0,
       upToDate = true,
       method,
+      open = false,
       name: stem = 'shop',
     }) {
       const name = `${stem}-${++count}`;
@@ -114,6 +117,7 @@ export async function startGitea(): Promise<Gitea> {
       await api('POST', '/user/repos', { name, private: true, default_branch: branch });
       await api('PATCH', repo, {
         has_pull_requests: true,
+        allow_manual_merge: open,
         allow_fast_forward_only_merge: upToDate && !method,
         ...(method && {
           allow_rebase: method === 'rebase',
@@ -128,13 +132,19 @@ export async function startGitea(): Promise<Gitea> {
       const review = ({ number }: Pull, review: object) =>
         api('POST', `${repo}/pulls/${number}/reviews`, review);
 
+      const addressFor = (login: string) =>
+        `http://${login}:${PASSWORD}@127.0.0.1:${port}/${login}/${name}.git`;
+      const folder = join(dir, 'repositories/acme', `${name}.git`);
+
       return {
+        ...giteaPulls(api, name, branch, folder, addressFor),
         remote: {
-          dir: join(dir, 'repositories/acme', `${name}.git`),
+          dir: folder,
           url: `${front.url}/acme/${name}.git`,
-          push: `http://acme:${PASSWORD}@127.0.0.1:${port}/acme/${name}.git`,
+          push: addressFor('acme'),
           async onFirstPush() {
             await until('Gitea has taken in the push', () => api('GET', `${repo}/pulls`));
+            if (open) return;
             await api('POST', `${repo}/branch_protections`, {
               rule_name: branch,
               enable_push: true,
@@ -150,13 +160,7 @@ export async function startGitea(): Promise<Gitea> {
         issues: giteaIssues(api, repo),
         pulls: async () =>
           (await api('GET', `${repo}/pulls?state=all&limit=50`))
-            .map((it) => ({
-              ...it,
-              url: it.html_url,
-              state: it.merged ? 'merged' : it.state,
-              branch: it.head.label,
-              head: it.head.sha,
-            }))
+            .map(toPull)
             .sort((a, b) => a.number - b.number),
         report: (commit, context, passed) =>
           api('POST', `${repo}/statuses/${commit}`, {

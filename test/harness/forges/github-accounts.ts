@@ -27,7 +27,7 @@ const needed: [RegExp, string][] = [
   [/^\/actions/, 'actions'],
   [/\/protection$/, 'administration'],
   [/\/merge$|^\/(git|branches)/, 'contents'],
-  [/^\/pulls/, 'pull_requests'],
+  [/^\/pulls|\/events$/, 'pull_requests'],
   [/^\/(issues|labels)/, 'issues'],
 ];
 

@@ -5,14 +5,8 @@ import type { ForgeRepository, Protection, Pull } from './forge';
 import { checkRoutes } from './github-checks';
 import { conversationRoutes } from './github-conversation';
 import { issueRoutes } from './github-issues';
+import { pullRecords, type PullRecord } from './github-pulls';
 import { invalid, sharedState, type Routes } from './github-state';
-
-interface Record extends Pull {
-  mergeCommit?: string;
-  /** The head and base that its mergeability has been worked out for. */
-  workedOut?: string;
-  reviews: { id: number; login: string; state: string; body: string; comments: object[] }[];
-}
 
 const hook = (branch: string) => `#!/bin/sh
 while read _ _ ref; do
@@ -24,24 +18,19 @@ done
 
 /** One repository as GitHub keeps it: real git, and the rest in memory. Required checks are in a ruleset. */
 export async function githubRepository(dir: string, site: string, protection: Protection) {
-  const { branch: target = 'main', checks = [], approvals = 0, upToDate = true } = protection;
+  const { branch: target = 'main', checks = [], approvals = 0, open = false, upToDate = !open } = protection;
   const repo = repository(dir);
   await repo.init('--bare', '--initial-branch', target);
   await repo.git('config', 'core.logAllRefUpdates', 'true');
-  await writeFile(join(dir, 'hooks/pre-receive'), hook(target), { mode: 0o755 });
-  const pulls: Record[] = [];
+  if (!open) await writeFile(join(dir, 'hooks/pre-receive'), hook(target), { mode: 0o755 });
   const tipOf = (branch: string) => repo.git('rev-parse', '--verify', `refs/heads/${branch}`);
   const shared = sharedState(repo, site, target);
   /** Each file of routes, with what people can do there. */
   const conversation = conversationRoutes(shared);
   const issues = issueRoutes(shared);
   const { runs, ...checking } = checkRoutes(shared);
-
-  async function current(number: unknown) {
-    const pull = pulls.find((it) => it.number === Number(number))!;
-    if (pull.state === 'open') pull.head = await tipOf(pull.branch);
-    return pull;
-  }
+  const records = pullRecords(shared);
+  const { current } = records;
 
   /** Each reviewer's last verdict counts, if they may write. */
   async function reviewDecision(number: number) {
@@ -54,7 +43,7 @@ export async function githubRepository(dir: string, site: string, protection: Pr
     return approvals > 0 ? 'REVIEW_REQUIRED' : null;
   }
 
-  async function stateOf({ head, number }: Record) {
+  async function stateOf({ head, number }: PullRecord) {
     const isBehind = (await repo.git('merge-base', head, target)) !== (await tipOf(target));
     if (isBehind && upToDate) return 'behind';
     const passes = (check: string) =>
@@ -63,27 +52,23 @@ export async function githubRepository(dir: string, site: string, protection: Pr
     return checks.every(passes) && isApproved ? 'clean' : 'blocked';
   }
 
-  async function described(pull: Record) {
+  async function described(pull: PullRecord) {
     const [earlier, now] = [pull.workedOut, pull.head + (await tipOf(target))];
     pull.workedOut = now;
     return {
-      number: pull.number,
-      html_url: pull.url,
-      state: pull.state === 'open' ? 'open' : 'closed',
+      ...records.summaryOf(pull),
       merged: pull.state === 'merged',
-      // Until the merge this is a trial merge, which is on no branch.
-      merge_commit_sha: pull.mergeCommit ?? 'f'.repeat(40),
       mergeable: earlier === now ? true : null,
       mergeable_state: earlier === now ? await stateOf(pull) : 'unknown',
-      head: { sha: pull.head, ref: pull.branch },
-      base: { ref: target },
     };
   }
 
   /** As GitHub does, it makes new commits even where it could fast-forward. */
-  async function merge(pull: Record, method: string, words = pull.title) {
+  async function merge(pull: PullRecord, method: string, words = pull.title) {
     const base = await tipOf(target);
-    const commits = (await repo.git('rev-list', '--reverse', `${base}..${pull.head}`)).split('\n');
+    const commits = (await repo.git('rev-list', '--reverse', '--no-merges', `${base}..${pull.head}`)).split(
+      '\n',
+    );
     let tip = base;
     for (const commit of method === 'rebase' ? commits : [pull.head]) {
       const tree = await repo.git('merge-tree', '--write-tree', base, commit);
@@ -91,8 +76,11 @@ export async function githubRepository(dir: string, site: string, protection: Pr
       const parents = ['-p', tip, ...(method === 'merge' ? ['-p', commit] : [])];
       tip = await repo.git('commit-tree', ...parents, '-m', message, tree);
     }
-    await repo.git('update-ref', `refs/heads/${target}`, tip, base);
-    Object.assign(pull, { state: 'merged', mergeCommit: tip });
+    await records.inTurn(async () => {
+      await repo.git('update-ref', `refs/heads/${target}`, tip, base);
+      Object.assign(pull, { state: 'merged', mergeCommit: tip });
+      shared.touch(pull.number);
+    });
   }
 
   const rules = [
@@ -121,6 +109,7 @@ export async function githubRepository(dir: string, site: string, protection: Pr
     ...conversation.routes,
     ...issues.routes,
     ...checking.routes,
+    ...records.routes,
     'GET ': ({ user }) => [
       200,
       {
@@ -131,44 +120,31 @@ export async function githubRepository(dir: string, site: string, protection: Pr
     ],
     'GET /branches/{branch}': async ({ branch }) => [
       200,
-      { commit: { sha: await tipOf(branch) }, protected: true },
+      { commit: { sha: await tipOf(branch) }, protected: !open },
     ],
-    'GET /rules/branches/{branch}': () => [200, rules, true],
+    'GET /rules/branches/{branch}': () => [200, open ? [] : rules, true],
     'GET /branches/{branch}/protection': () => [404],
-    'GET /pulls': ({ head }) => [
-      200,
-      // A filter with another owner's name is ignored.
-      pulls
-        .filter(({ branch }) => !head?.startsWith('acme:') || `acme:${branch}` === head)
-        .map(({ number, branch }) => ({ number, head: { ref: branch } })),
-    ],
-    async 'POST /pulls'({ head: branch, title, body }) {
+    async 'POST /pulls'({ head: branch, base, title, body, user }) {
       if (branch === target) return invalid(`No commits between ${target} and ${target}`);
-      if (pulls.some((it) => it.branch === branch && it.state === 'open'))
+      if ((await records.all()).some((it) => it.branch === branch && it.state === 'open'))
         return invalid(`A pull request already exists for acme:${branch}.`);
-      const number = shared.nextNumber();
-      pulls.push({
-        number,
-        url: `${site}/pull/${number}`,
-        state: 'open',
-        branch,
-        head: '',
-        title,
-        body,
-        reviews: [],
-      });
+      const number = records.add({ branch, base, title, body, author: user });
       return [201, await described(await current(number))];
     },
-    'GET /pulls/{pull_number}': async ({ pull_number }) => [200, await described(await current(pull_number))],
+    async 'GET /pulls/{pull_number}'({ pull_number }) {
+      const pull = await current(pull_number);
+      return pull ? [200, await described(pull)] : [404];
+    },
     async 'PATCH /pulls/{pull_number}'({ pull_number, ...edits }) {
       const pull = await current(pull_number);
       for (const name of ['state', 'title', 'body']) pull[name] = edits[name] ?? pull[name];
+      shared.touch(pull.number);
       return [200, await described(pull)];
     },
     'GET /pulls/{pull_number}/reviews': async ({ pull_number }) => [
       200,
-      (await current(pull_number)).reviews.map(({ id, login, state, body }) => ({
-        ...{ id, state, body, user: { login, type: login.endsWith('[bot]') ? 'Bot' : 'User' } },
+      (await current(pull_number)).reviews.map(({ id, login, state, body, commit_id }) => ({
+        ...{ id, state, body, commit_id, user: { login, type: login.endsWith('[bot]') ? 'Bot' : 'User' } },
         author_association: login === 'acme' ? 'OWNER' : 'NONE',
       })),
     ],
@@ -189,12 +165,13 @@ export async function githubRepository(dir: string, site: string, protection: Pr
     },
   };
 
-  async function review({ number }: Pull, state: string, body = '', comments: object[] = [], login = 'acme') {
-    (await current(number)).reviews.push({ id: shared.nextId(), login, state, body, comments });
-  }
+  const review = (pull: Pull, state: string, body = '', comments: object[] = [], login = 'acme') =>
+    records.edit(pull, ({ reviews, head: commit_id }) =>
+      reviews.push({ id: shared.nextId(), login, state, body, commit_id, comments }),
+    );
 
   const people = {
-    pulls: () => Promise.all(pulls.map(async ({ number }) => ({ ...(await current(number)) }))),
+    ...records.people,
     approve: (pull) => review(pull, 'APPROVED'),
     requestChanges: (pull, body, comments = []) =>
       review(
@@ -204,7 +181,6 @@ export async function githubRepository(dir: string, site: string, protection: Pr
         comments.map((it) => ({ ...it, line: 1 })),
       ),
     merge: async ({ number }) => merge(await current(number), 'squash'),
-    close: async ({ number }) => Object.assign(await current(number), { state: 'closed' }),
   } satisfies Partial<ForgeRepository>;
   return {
     routes,

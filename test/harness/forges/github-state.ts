@@ -34,7 +34,7 @@ export function sharedState(repo: ReturnType<typeof repository>, site: string, t
     /** Issues and pull requests are numbered together. */
     nextNumber: () => ++numbers,
     touch: (number: number) => void updatedAt.set(number, now()),
-    permissions: { acme: 'admin', writer: 'write' } as Record<string, string>,
+    permissions: { acme: 'admin', writer: 'write', dev: 'write' } as Record<string, string>,
     comments: [] as Comment[],
     statuses: [] as { sha: string; context: string; state: string; description?: string }[],
   };

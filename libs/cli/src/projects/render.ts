@@ -30,6 +30,8 @@ export function renderProject(project: Project): string {
     'forge-gate': project.land !== 'push' && onOff(project.forgeGate),
     'issue-label': project.issueLabel,
     'issues-as': project.issueLabel && project.issuesAs,
+    review: project.review === 'forge' && project.review,
+    'merge-label': project.mergeLabel,
     'auto-merge': onOff(project.autoMerge),
     protect: project.protect.join(', '),
     'guard-gate': onOff(project.guardGate),

@@ -65,6 +65,11 @@ export function withSettings(command: Command) {
     .option('--no-forge-gate', 'run --test too (default)')
     .option('--issue-label <name>', 'take in the forge\'s issues that have this label; "" for none (default)')
     .option('--issues-as <what>', 'tasks, or goals for the director if there is one (default: tasks)')
+    .option(
+      '--review <where>',
+      'forge: each task waits for an approval of its own pull request (default: steward)',
+    )
+    .option('--merge-label <name>', 'put pull requests with this label in the queue ("" for none)')
     .option('--auto-merge', 'land a change once it passes (default)')
     .option('--no-auto-merge', 'a change that passes waits for `queue approve`')
     .option('--protect <glob>', 'a change to these paths always waits for approval (repeatable)', repeated)

@@ -25,13 +25,15 @@ function describeReviewers({ reviewers }: Queue): string {
 
 export function renderQueue(queue: Queue, answers: Why[]): string {
   const hasManyTargets = new Set(queue.entries.map(({ target }) => target)).size > 1;
+  // The others hold up no line, and each has its entry.
+  const batches = queue.pullRequests.filter(({ kind }) => kind === 'batch');
   const waiting = answers.filter(({ reason }) => !['testing', 'landing', 'closed'].includes(reason));
   return paragraphs(
     lines(
       `${queue.gates.length} of ${count(queue.slots, 'gate slot')} in use.`,
       describeReviewers(queue),
-      ...obstaclesIn(queue),
-      ...queue.pullRequests.filter(({ needsPerson }) => !needsPerson).map(describePullRequest),
+      ...obstaclesIn({ ...queue, pullRequests: batches }),
+      ...batches.filter(({ needsPerson }) => !needsPerson).map(describePullRequest),
     ),
     table(
       queue.entries,
@@ -41,6 +43,7 @@ export function renderQueue(queue: Queue, answers: Why[]): string {
         STATUS: (it) => paintState(it.mergeStatus),
         TARGET: (it) => hasManyTargets && it.target,
         COMMIT: (it) => shortCommit(it.commit),
+        'PULL REQUEST': (it) => it.pullRequestUrl?.replace(/^.*\//, '#') ?? false,
         'STACKED ON': (it) => it.stackedOn.length > 0 && it.stackedOn.join(', '),
         ESTIMATE: (it) => it.estimateMs !== undefined && duration(it.estimateMs),
         TITLE: (it) => it.title,

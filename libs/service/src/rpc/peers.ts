@@ -23,6 +23,7 @@ import { ProblemServiceDefinition } from '@steward/api/internal/status/v1/health
 import { ClaimServiceDefinition } from '@steward/api/internal/task/v1/claim';
 import { GateServiceDefinition } from '@steward/api/internal/task/v1/gate';
 import { OutcomeServiceDefinition } from '@steward/api/internal/task/v1/outcome';
+import { PullServiceDefinition } from '@steward/api/internal/task/v1/pull';
 import { QueueStateServiceDefinition } from '@steward/api/internal/task/v1/queue';
 import { RecoveryServiceDefinition } from '@steward/api/internal/task/v1/recovery';
 import { RegenerationServiceDefinition } from '@steward/api/internal/task/v1/regeneration';
@@ -47,6 +48,7 @@ const directory = {
   gates: [GateServiceDefinition, 'STEWARD_TASK_ADDRESS'],
   queues: [QueueStateServiceDefinition, 'STEWARD_TASK_ADDRESS'],
   issues: [IssueServiceDefinition, 'STEWARD_TASK_ADDRESS'],
+  pulls: [PullServiceDefinition, 'STEWARD_TASK_ADDRESS'],
   outcomes: [OutcomeServiceDefinition, 'STEWARD_TASK_ADDRESS'],
   regenerations: [RegenerationServiceDefinition, 'STEWARD_TASK_ADDRESS'],
   recovery: [RecoveryServiceDefinition, 'STEWARD_TASK_ADDRESS'],

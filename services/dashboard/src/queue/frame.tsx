@@ -19,7 +19,7 @@ function SubmitForm({ onClose }: { onClose: () => void }) {
       draft="queue/submit"
       initial={{ priority: '3' }}
       onClose={onClose}
-      run={async ({ branches, title, target }, { requestId, edited }) => {
+      run={async ({ branches, title, target, fix }, { requestId, edited }) => {
         const { tasks } = await api.queue.submitBranches({
           project,
           requestId,
@@ -27,6 +27,7 @@ function SubmitForm({ onClose }: { onClose: () => void }) {
           title: title || undefined,
           target: target || undefined,
           priority: Number(edited.priority) || undefined,
+          fix: fix === 'agent',
         });
         notify(`Submitted as ${tasks.map(({ id }) => id).join(', ')}.`);
       }}
@@ -36,13 +37,18 @@ function SubmitForm({ onClose }: { onClose: () => void }) {
         label="Branches"
         required
         code
-        hint="Branches of the origin, in order, with spaces between them."
+        hint="Branches of the origin, or pull requests as #12 or by URL. In order, with spaces between them."
       />
       <Field name="title" label="Title" placeholder="The subject of each branch’s last commit" />
       <div className="pair">
         <Field name="priority" label="Priority" options={priorities} />
         <Field name="target" label="Target branch" placeholder="The project’s" />
       </div>
+      <Field
+        name="fix"
+        label="If a pull request fails"
+        options={{ '': 'Tell its author', agent: 'Let an agent push a fix' }}
+      />
     </FormDialog>
   );
 }

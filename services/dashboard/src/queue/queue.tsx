@@ -2,7 +2,7 @@ import type { Queue, QueueEntry } from '@steward/api/task/v1/queue';
 import { api } from '../api/api';
 import { useRead } from '../api/queries';
 import { Badge, labelOf } from '../parts/badge';
-import { Linked, TaskLink, To } from '../parts/links';
+import { Linked, PullRequestLink, TaskLink, To } from '../parts/links';
 import { Card, Empty, Loaded } from '../parts/page';
 import { Table } from '../parts/table';
 import { Time } from '../parts/time';
@@ -35,6 +35,11 @@ function Entries({ title, entries }: { title: string; entries: QueueEntry[] }) {
               <TaskLink id={entry.taskId} title={entry.title} />
               <p className="quiet text">
                 <span className="id">{entry.taskId}</span>{' '}
+                {entry.pullRequestUrl && (
+                  <>
+                    <PullRequestLink url={entry.pullRequestUrl} />{' '}
+                  </>
+                )}
                 {(isEjected(entry) || !whyOf(entry.taskId)) && (
                   <Linked text={entry.detail && `· ${entry.detail}`} />
                 )}
@@ -87,11 +92,13 @@ function QueueView({ queue: { entries, gates, holds, pullRequests } }: { queue: 
           <strong>{labelOf(hold.kind)}.</strong> <HoldText hold={hold} />
         </p>
       ))}
-      {pullRequests.map((pull) => (
-        <p key={pull.url} className="banner" data-tone={pull.needsPerson ? 'warn' : 'busy'}>
-          <strong>Pull request.</strong> <PullRequestText pull={pull} />
-        </p>
-      ))}
+      {pullRequests
+        .filter(({ kind }) => kind === 'batch')
+        .map((pull) => (
+          <p key={pull.url} className="banner" data-tone={pull.needsPerson ? 'warn' : 'busy'}>
+            <strong>Pull request.</strong> <PullRequestText pull={pull} />
+          </p>
+        ))}
       <Entries
         title="Waiting"
         entries={entries.filter((it) => it.position === undefined && !isEjected(it))}

@@ -45,6 +45,11 @@ const described: Record<string, Group> = {
     batch: { label: 'Most tasks in one landing', placeholder: 'adaptive' },
     land: { label: 'Land by', options: { push: 'a push', 'pull-request': 'a pull request' } },
     forge: { label: 'Forge', options: { '': 'detected', github: 'GitHub', gitea: 'Gitea' } },
+    review: {
+      label: 'Review tasks',
+      options: { steward: 'in Steward', forge: 'on the forge, one pull request each' },
+    },
+    mergeLabel: { label: 'Merge label', hint: 'Pull requests with this label go into the queue.' },
     protect: { label: 'Protected paths', hint: 'A change to these waits for approval. One glob a line.' },
     keepBranch: { label: 'Branches to keep', hint: 'Never deleted after landing. One glob a line.' },
     autoMerge: { label: 'Land without approval', hint: 'Otherwise a change that passes waits for a person.' },

@@ -159,6 +159,8 @@ function isSame(a: Change, b: Change): boolean {
       'isFix',
       'inert',
       'approvedSecrets',
+      'strategy',
+      'mergeParent',
     ] as const
   ).every((key) => isDeepStrictEqual(a[key], b[key]));
 }

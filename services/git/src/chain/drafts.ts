@@ -16,18 +16,23 @@ export interface Style {
   needsChecks?: boolean;
 }
 
+export function strategyOf(style: Style, { mergeParent, strategy }: Change): string {
+  return mergeParent ? 'merge' : (strategy ?? style.strategy);
+}
+
 /** The commit that a group of a change's commits becomes on `parent`. It stands for `source`. */
 export function draftOf(
-  { strategy, committer, template, needsChecks }: Style,
+  style: Style,
   parent: { commit: string; time: number },
   change: Change,
   group: Group,
   source = change.commit,
 ): Draft {
+  const { committer, template, needsChecks } = style;
   const [first] = group.commits;
   // Priorities reorder changes, and git's walks of history assume that dates do not go backwards.
   const committedAt = Math.max(Math.floor(change.timeMs / 1000), parent.time) + change.rebuilds;
-  const isMerge = strategy === 'merge';
+  const isMerge = strategyOf(style, change) === 'merge';
   // The commits beneath a merge speak for themselves, and a release tool would list a repeated subject twice.
   const worded: Group = isMerge
     ? { commits: [first], messages: template ? group.messages : [`Merge branch '${change.branch}'`] }
@@ -37,7 +42,7 @@ export function draftOf(
   const message = change.inert ? inert(written, 'plain') : written;
   const tidy = (text: string) => text.replace(/[<>]/g, '').trim();
   return {
-    parents: isMerge ? [parent.commit, change.commit] : [parent.commit],
+    parents: isMerge ? [parent.commit, change.mergeParent ?? change.commit] : [parent.commit],
     author: {
       name: /[^\s.,:;<>"'\\]/.test(first.author.name) ? tidy(first.author.name) : committer.name,
       email: tidy(first.author.email),

@@ -9,7 +9,7 @@ import { autosquash, squashed, type Group } from './autosquash';
 import { commitTree } from './commit-tree';
 import type { Commit } from './commits';
 import { readEdits, touchesFile, type Edit } from './diffs';
-import { draftOf, type Style } from './drafts';
+import { draftOf, strategyOf, type Style } from './drafts';
 import { findRaw, findRawInHistory, findUnmergeable } from './filters';
 import { applyPlainly, startImporter, type Draft } from './importer';
 import { absorb, forkOf, readLineage, type Lineage } from './lineage';
@@ -79,7 +79,7 @@ export async function stack(mirror: Mirror, style: Style, start: Top, changes: C
       edits ??= await editsBetween(top, tip);
       const refusal =
         (await findRaw(mirror, after, edits)) ??
-        (style.strategy === 'squash' || own.length < 2
+        (strategyOf(style, change) === 'squash' || own.length < 2
           ? undefined
           : await findRawInHistory(mirror, before, own));
       const files = refusal
@@ -151,8 +151,12 @@ function styleFor(style: Style, change: Change, own: Commit[]): Style {
 }
 
 /** A task's own message is for one commit, and the commits of another history, as in a subtree, fit no tree of this one. */
-function keepsEach({ strategy }: Style, { commitMessage }: Change, own: Commit[]): boolean {
-  return strategy === 'rebase' && !commitMessage && own.every(({ parents }) => parents.length > 0);
+function keepsEach(style: Style, change: Change, own: Commit[]): boolean {
+  return (
+    strategyOf(style, change) === 'rebase' &&
+    !change.commitMessage &&
+    own.every(({ parents }) => parents.length > 0)
+  );
 }
 
 /** Each change's edits, by `<base>..<commit>`, from where it forks if all those ahead of it are built. */

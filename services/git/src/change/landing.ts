@@ -15,13 +15,16 @@ const isOnlyOf = (commit: Commit, taskId: string) =>
  * The commits that a task put on its target's first-parent line, newest first. There are none if it added nothing,
  * and then its `commit` is that of whatever landed before it.
  */
-export async function readLanding(mirror: Mirror, { taskId, commit, base }: Landed): Promise<Commit[]> {
+export async function readLanding(
+  mirror: Mirror,
+  { taskId, commit, base, isWhole }: Landed,
+): Promise<Commit[]> {
   const landing: Commit[] = [];
   for (let id: string | undefined = commit, line = new Map<string, Commit>(); id && id !== base;) {
     const count = landing.length === 0 ? 2 : LONGEST_READ;
     if (!line.has(id)) line = await readCommits(mirror, [id], ['--first-parent', `--max-count=${count}`]);
     const next: Commit = present(line.get(id));
-    if (!isOnlyOf(next, taskId)) break;
+    if (!isWhole && !isOnlyOf(next, taskId)) break;
     landing.push(next);
     [id] = next.parents;
   }

@@ -14,6 +14,7 @@ const REPLY_CHARACTERS = 2 ** 19;
 const onTarget = z.object({ projectId: field.reference, target: field.branchName });
 const version = z.object({ commit: field.commitId, beneath: z.array(field.commitId) });
 const landed = z.object({
+  isWhole: z.boolean(),
   taskId: field.reference,
   commit: field.commitId,
   base: field.commitId.optional(),

@@ -15,7 +15,8 @@ export async function checkForge(
   project: ProjectRecord,
 ): Promise<Check[]> {
   const { settings, origin } = project;
-  const byPullRequest = settings.land === 'pull-request';
+  const byPullRequest = settings.land === 'pull-request' || settings.review === 'forge';
+  const isNeeded = byPullRequest || Boolean(settings.mergeLabel);
   const started = Date.now();
   const result = (finding: Finding) => [{ name: 'forge', ...finding, durationMs: Date.now() - started }];
   const [lacking, another] = [FORGE_APP_ID, FORGE_APP_KEY].filter(
@@ -27,7 +28,7 @@ export async function checkForge(
       detail: `the App has no ${lacking}. Run "steward secret set ${lacking} --for forge".`,
     });
   const hasSignIn = appOf(cipher, project) ?? loginOf(runtime.config, cipher, project).token;
-  if (!byPullRequest && !(locate(origin) && hasSignIn)) return [];
+  if (!isNeeded && !(locate(origin) && hasSignIn)) return [];
   try {
     const forge = await forges(project);
     const mayWrite = await forge.mayWrite();
@@ -37,7 +38,7 @@ export async function checkForge(
       return result({ ok: false, detail: `${FORGE_TOKEN} ${lack}. Use a token of a user who may write.` });
     }
     const access = await inspectSignIn(forge, settings.target, rules, {
-      pullRequests: byPullRequest,
+      pullRequests: isNeeded,
       issues: Boolean(settings.issueLabel),
     });
     const all = { ...rules, needsSignatures: rules.needsSignatures ?? access.needsSignatures };
@@ -55,7 +56,7 @@ export async function checkForge(
   } catch (error) {
     if (!(error instanceof ForgeError || error instanceof StewardError)) throw error;
     // Pushes need no forge, and the origin may be on none.
-    return byPullRequest ? result({ ok: false, detail: error.message }) : [];
+    return isNeeded ? result({ ok: false, detail: error.message }) : [];
   }
 }
 

@@ -31,12 +31,13 @@ const waiting = (detail: string, needsPerson = false): Standing => ({
 /** The queue builds it again, and by then knows to offer one commit at a time. */
 const TOO_MANY: Standing = { outcome: 'target_moved', detail: 'the forge would squash its commits into one' };
 
-/** `onlySquashes` asks the forge, and notes the answer for the queue. */
+/** `onlySquashes` asks the forge, and notes the answer for the queue. `vet` tells of another pull request in the way. */
 export async function followPullRequest(
   origin: Origin,
   forge: Forge,
   offer: Offer,
   onlySquashes: () => Promise<boolean>,
+  vet: () => Promise<string | undefined>,
 ): Promise<Standing> {
   const { target, base, tip, proposal } = offer;
   // The target is read first: if a merge has moved it, the pull request then shows that.
@@ -56,6 +57,8 @@ export async function followPullRequest(
   const requested = pull && (await changesRequested(origin, forge, offer, pull, reviews));
   const ending = requested ?? moved;
   if (ending) return about(ending);
+  const objection = !pull || offer.merge ? await vet() : undefined;
+  if (objection) return about({ outcome: 'taken_over', detail: objection });
 
   if (pull?.head !== tip) {
     await verifyMove(origin.mirror, offer);

@@ -6,6 +6,9 @@ import { z } from 'zod';
 import { createMutex, type Mutex } from '../mirror/mutex';
 import { branchOnOrigin } from '../origin/listing';
 import type { Context } from '../projects/repositories';
+import { mergeOwnPull } from '../pulls/merge';
+import { sceneOf, siteOf } from '../pulls/scene';
+import { vetLanding } from '../pulls/vet';
 import { rethrowAsUnavailable } from './connections';
 import { findPullRequest, followPullRequest, inspectPullRequest } from './follow';
 
@@ -37,7 +40,16 @@ const offer = proposed.extend({
   merge: z.boolean(),
 });
 
-export function forgeEndpoint({ store, repositories, forges, cleanup }: Context): Endpoint {
+function asRateLimit(error: unknown) {
+  if (!(error instanceof RateLimitedError)) throw error;
+  return {
+    outcome: 'rate_limited',
+    detail: `the forge's rate limit to end, at ${error.until.toISOString()}`,
+  };
+}
+
+export function forgeEndpoint(context: Context): Endpoint {
+  const { store, repositories, forges, cleanup } = context;
   const locks = new Map<string, Mutex>();
 
   /** One call at a time for a project, so that a repeat sees what the call that it repeats has done. */
@@ -56,17 +68,31 @@ export function forgeEndpoint({ store, repositories, forges, cleanup }: Context)
         const project = await store.find(call.cluster, input.projectId);
         try {
           const [repository, forge] = [await repositories.open(project), await forges(project)];
-          return await followPullRequest(repository, forge, input, async () => {
-            const [method] = await forge.mergeMethods(input.target, project.settings.strategy !== 'merge');
-            repository.squashedTargets[method === 'squash' ? 'add' : 'delete'](input.target);
-            return method === 'squash';
-          });
+          return await followPullRequest(
+            repository,
+            forge,
+            input,
+            async () => {
+              const [method] = await forge.mergeMethods(input.target, project.settings.strategy !== 'merge');
+              repository.squashedTargets[method === 'squash' ? 'add' : 'delete'](input.target);
+              return method === 'squash';
+            },
+            () => vetLanding(context, project, { base: input.base, candidates: input.changes }),
+          );
         } catch (error) {
-          if (!(error instanceof RateLimitedError)) throw error;
-          const detail = `the forge's rate limit to end, at ${error.until.toISOString()}`;
-          return { outcome: 'rate_limited', detail };
+          return asRateLimit(error);
         }
       }),
+    ),
+
+    mergeOwnPullRequest: rpc(
+      'runner',
+      z.object({ offer: offer.omit({ proposal: true }) }),
+      ({ offer: own }, call) =>
+        serially(own.projectId, call, async () => {
+          const scene = await sceneOf(await siteOf(context, await store.find(call.cluster, own.projectId)));
+          return { standing: await scene.watch.lock(() => mergeOwnPull(scene, own)).catch(asRateLimit) };
+        }),
     ),
 
     inspectPullRequest: rpc('runner', proposed, ({ projectId, target, proposal }, call) =>

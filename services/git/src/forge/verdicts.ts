@@ -46,6 +46,15 @@ export async function checksCancelled(origin: Origin, { proposal }: Offer, cance
   return { outcome: 'check_cancelled', detail: `the required check ${names} was cancelled` };
 }
 
+export function quoteComment({
+  path,
+  line,
+  startLine,
+  body,
+}: Awaited<ReturnType<Forge['comments']>>[number]): string {
+  return `${path}${line ? `:${startLine ? `${startLine}-` : ''}${line}` : ''}: ${body}`;
+}
+
 /** A review is about the changes that it names or whose files it comments on, or else about all. */
 export async function changesRequested(
   { mirror }: Origin,
@@ -69,10 +78,7 @@ export async function changesRequested(
     const own = reviews.filter((review) => review.author === author).slice(-MOST_REVIEWS);
     const comments: Awaited<ReturnType<Forge['comments']>> = [];
     for (const { id } of own) comments.push(...(await forge.comments(pull.number, id)));
-    const lines = comments.map(
-      ({ path, line, startLine, body: text }) =>
-        `${path}${line ? `:${startLine ? `${startLine}-` : ''}${line}` : ''}: ${text}`,
-    );
+    const lines = comments.map(quoteComment);
     const words = [body, ...lines].filter(Boolean).join('\n\n');
     const meant = changes.filter(
       ({ rootId }, index) =>

@@ -3,6 +3,7 @@ import type { IncomingMessage } from 'node:http';
 import { InvalidInputError, UnauthenticatedError } from '@steward/api';
 import { newEvent } from '@steward/service';
 import type { Context } from '../projects/repositories';
+import { hurry } from '../pulls/sweep';
 import { FORGE_WEBHOOK_SECRET, forgeSecret } from '../secrets/vault';
 
 /** GitHub's own limit. */
@@ -10,11 +11,12 @@ const MOST_BYTES = 25 * 1024 * 1024;
 
 /** A delivery only wakes the project's queues, which ask the forge themselves. So a replayed one does no harm. */
 export async function takeWebhook(
-  { store, cipher, runtime }: Context,
+  context: Context,
   cluster: string,
   reference: string,
   request: IncomingMessage,
 ): Promise<void> {
+  const { store, cipher, runtime } = context;
   const projects = await store.inCluster(cluster);
   const project = projects.find(({ _id, settings }) => _id === reference || settings.name === reference);
   const secret = project && forgeSecret(cipher, project, FORGE_WEBHOOK_SECRET);
@@ -37,5 +39,6 @@ export async function takeWebhook(
   // Gitea sends this header too.
   if (String(request.headers['x-github-event']).startsWith('issue'))
     await runtime.bus.hint('issues', { cluster, projectId: project._id });
+  hurry(context, project);
   await runtime.bus.publish(newEvent('queue_changed', { cluster, projectId: project._id }));
 }

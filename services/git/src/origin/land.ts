@@ -37,8 +37,14 @@ export async function land(origin: Origin, move: Move, signal?: AbortSignal): Pr
   await origin.mirror.guard.mend('objects');
   if (await areWhole(origin.mirror, [move.tip], [move.base])) return tryLanding(origin, move, signal);
   // A candidate exists only in the mirror. The queue builds it again, as it does when the target has moved.
-  const since = await origin.exclusively((held) => look(origin, held, move));
-  return since ?? { outcome: 'target_moved', detail: `the mirror has lost the candidate ${move.tip}` };
+  return callOffMove(origin, move, `the mirror has lost the candidate ${move.tip}`);
+}
+
+/** Ends a move without a push, unless an earlier call has made it. */
+export async function callOffMove(origin: Origin, move: Move, detail: string): Promise<Landing> {
+  return (
+    (await origin.exclusively((held) => look(origin, held, move))) ?? { outcome: 'target_moved', detail }
+  );
 }
 
 function tryLanding(origin: Origin, move: Move, signal?: AbortSignal): Promise<Landing> {

@@ -24,6 +24,10 @@ export interface Settings {
   land?: 'push' | 'pull-request';
   forge?: ForgeKind;
   forgeGate?: boolean;
+  /** Unset means `steward`. */
+  review?: 'steward' | 'forge';
+  /** Unset or empty means none. */
+  mergeLabel?: string;
   autoMerge: boolean;
   protect: string[];
   /** Unset means on. */
@@ -118,6 +122,8 @@ export function toProject(project: ProjectRecord): Project {
     keepBranch: keepBranchOf(settings),
     land: settings.land ?? 'push',
     forgeGate: settings.forgeGate ?? false,
+    review: settings.review ?? 'steward',
+    mergeLabel: unlessEmpty(settings.mergeLabel),
     guardGate: settings.guardGate ?? true,
     ...sandboxOf(settings),
     stuckAfterMs: settings.stuckAfterMs ?? 2 * 3600_000,

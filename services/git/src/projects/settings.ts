@@ -95,6 +95,8 @@ export const settingsChange = z
     land: field.oneOf(['push', 'pull-request']),
     forge: field.oneOf(forgeKinds),
     forgeGate: z.boolean(),
+    review: field.oneOf(['steward', 'forge']),
+    mergeLabel: field.text(100).transform((text) => text.trim()),
     autoMerge: z.boolean(),
     protect: field.list(glob, MOST_ITEMS),
     removeProtect: field.list(glob, MOST_ITEMS),
@@ -161,9 +163,16 @@ export function applySettings(cipher: Cipher, project: ProjectRecord, change: Se
   return result;
 }
 
-function requireWayToLand({ origin, settings: { land, forgeGate, push, test } }: ProjectRecord): void {
+function requireWayToLand({ origin, settings }: ProjectRecord): void {
+  const { land, forgeGate, push, test, review, mergeLabel } = settings;
   const isPulled = land === 'pull-request';
+  const needsForge = (flag: string) =>
+    locate(origin)
+      ? !push && `--no-push cannot go with ${flag}, since a pull request cannot be merged in the mirror`
+      : `${flag} needs an origin on a forge, and this is ${origin}`;
   const problems = {
+    review: review === 'forge' && needsForge('--review forge'),
+    mergeLabel: mergeLabel && needsForge('--merge-label'),
     land:
       isPulled && !locate(origin) && `--land pull-request needs an origin on a forge, and this is ${origin}`,
     push:

@@ -154,7 +154,7 @@ export function chainSettingsOf(settings: Settings): ChainSettings {
   return {
     strategy,
     template: settings.commitTemplate?.trim() ? settings.commitTemplate.trim() : undefined,
-    needsChecks: settings.land === 'pull-request',
+    needsChecks: settings.land === 'pull-request' || settings.review === 'forge',
     protect: [
       ...protect,
       LFS_CONFIG,

@@ -40,6 +40,7 @@ export function runSettings(
   cipher: Cipher,
   project: ProjectRecord,
   purpose: Purpose,
+  untrusted = false,
 ): GetRunSettingsResponse {
   const env = new Map<string, string>();
   const files = new Map<string, Buffer>();
@@ -49,8 +50,10 @@ export function runSettings(
     // No run is given these, so a runner has nothing to mask and must not learn them.
     if (!(['gate', 'agent', 'playbook'] as const).some((some) => isFor(some, item))) continue;
     const value = unseal(cipher, project, item);
-    if (item.kind === 'copy') files.set(item.name, value);
-    else if (isFor(purpose, item)) env.set(item.name, value.toString());
+    // A variable may be a secret too, as the masking below supposes.
+    const isGiven = !untrusted && isFor(purpose, item);
+    if (isGiven && item.kind === 'copy') files.set(item.name, value);
+    else if (isGiven) env.set(item.name, value.toString());
 
     const values = item.kind === 'copy' ? entriesIn(value).map((entry) => entry.value) : [value.toString()];
     masked.push(item.kind === 'secret' ? values : values.filter(({ length }) => length >= SHORTEST_MASKED));
@@ -65,6 +68,8 @@ export function runSettings(
     testReport: unlessEmpty(project.settings.testReport),
     exclusiveGate,
     ...sandboxOf(project.settings),
+    ...(untrusted && { sandbox: true, allowWrite: [] }),
+    untrusted,
     forgeGate,
     localPaths: [project.origin.replace(/^file:\/\//, ''), project.path ?? ''].filter((path) =>
       isAbsolute(path),

@@ -13,18 +13,33 @@ const LISTED_COMMITS = 1000;
 
 type Commits = ReadonlyMap<string, Commit>;
 
-/** Fetches the origin and keeps the tips of these branches, whatever becomes of the branches. */
-export async function pinBranches(origin: Origin, target: string, branches: string[]): Promise<Work[]> {
+/** Fetches the origin and keeps the tips of these branches, whatever becomes of the branches. Errors name their `places`. */
+export async function pinBranches(
+  origin: Origin,
+  target: string,
+  branches: string[],
+  places = branches,
+): Promise<Work[]> {
   await origin.fetch();
   const tips = origin.tips();
-  const commits = branches.map((name, index) => {
-    const tip = tips.get(name);
-    if (tip) return tip.commit;
+  const offers = branches.map((name) => {
+    const [tip, field] = [tips.get(name), `branches[${places.indexOf(name)}]`];
+    if (tip) return { name, commit: tip.commit, field };
     throw new NotFoundError(
       `the origin has no branch called "${name}". Push it first. ${suggest(name, [...tips.keys()])}`,
-      { field: `branches[${index}]` },
+      { field },
     );
   });
+  return pinCommits(origin, target, offers);
+}
+
+/** Keeps commits that the mirror has, as work that is offered to a target. */
+export async function pinCommits(
+  origin: Origin,
+  target: string,
+  offers: { name: string; commit: string; field: string }[],
+): Promise<Work[]> {
+  const commits = offers.map(({ commit }) => commit);
   const base = await origin.resolve(target);
   const { mirror } = origin;
   const [lineage] = await Promise.all([readLineage(mirror, base.commit, commits), keep(mirror, commits)]);
@@ -32,10 +47,11 @@ export async function pinBranches(origin: Origin, target: string, branches: stri
   for (const [index, tip] of found.entries()) {
     const landed = (await findReverted(mirror, lineage, base, tip))?.slice(0, 12);
     if (!landed) continue;
+    const { name, field } = present(offers[index]);
     throw new RefusedError(
-      `${present(branches[index])} holds work that landed as ${landed} and has been reverted on ${target}, so a merge would leave that work out. ` +
+      `${name} holds work that landed as ${landed} and has been reverted on ${target}, so a merge would leave that work out. ` +
         `To land it again, revert the revert on a new branch. Otherwise, merge ${target} into the branch.`,
-      { reason: 'reverted', field: `branches[${index}]` },
+      { reason: 'reverted', field },
     );
   }
   return found.map((tip) => workOf(lineage.unmerged, tip));
@@ -73,7 +89,7 @@ async function readTips(mirror: Mirror, lacking: Commits, tips: string[]): Promi
 }
 
 function workOf(lacking: Commits, { id, subject }: Commit): Work {
-  return { commit: id, subject, differs: false, commits: newest(lacking, id) };
+  return { commit: id, subject, differs: false, commits: newest(lacking, id), pull: undefined };
 }
 
 function newest(commits: Commits, tip: string): string[] {

@@ -35,7 +35,8 @@ export function awaitsApproval({
   return `${named({ id, title })} waits for approval to land on ${target}: ${detail}.\nLook at it with \`steward task diff ${id}\`. Then run \`steward queue approve ${id}\`, or \`steward queue reject ${id} --reason <why>\`.`;
 }
 
-export function awaitsPerson({ url, target, taskIds, waitsFor }: PullRequest): string {
+export function awaitsPerson({ url, target, taskIds, waitsFor, kind }: PullRequest): string {
+  if (kind !== 'batch') return `${url} waits for ${waitsFor}.`;
   return `${url} holds ${changes(taskIds.length)} for ${target}, and waits for ${waitsFor}.\nNothing else lands on ${target} until it is merged or closed.`;
 }
 

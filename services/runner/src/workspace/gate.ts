@@ -48,9 +48,11 @@ export async function withGateWorkspace(
 ): Promise<{ setup: StepResult; gate?: StepResult }> {
   const { machine, runtime, cluster } = context;
   const { projectId, commit, baseCommit, settings, isTrial, signal, onOutput } = request;
-  if (settings.sandbox) await requireSandbox();
+  const { untrusted } = settings;
+  if (settings.sandbox) await requireSandbox(untrusted);
   const { clone, setups, lendCaches } = projectStore(context, projectId, 'gate');
-  const folder = join(machine.gates, cluster, projectId);
+  // A trusted gate's checkout holds copied files, and what its setup made with secrets.
+  const folder = join(machine.gates, cluster, projectId, untrusted ? 'forks' : '');
   const pool = pools.get(folder) ?? checkoutPool(folder, clone.objects, runtime.log);
   pools.set(folder, pool);
   const remote = remoteOf(context, settings.gitPath);
@@ -93,7 +95,9 @@ export async function withGateWorkspace(
     if (isTrial && usesLargeFiles(checkout) && !hasGitLfs()) return unprepared(NO_GIT_LFS, '');
     const lost = await findLost(remote, await newPointers(checkout, baseCommit, commit));
     if (lost.length > 0) return unprepared('a Git LFS object exists nowhere', describeMissing(lost));
-    const caches = settings.sandbox ? lendCaches(slot) : undefined;
+    // What a fork's code writes must reach no other run, so its caches go with its checkout, which is not used again.
+    const own = { shared: join(checkout.privateDir, 'shared'), lane: join(checkout.privateDir, 'lane') };
+    const caches = untrusted ? own : settings.sandbox ? lendCaches(slot) : undefined;
     const needs = { borrowed: clone.objects, writable: [slot.TMPDIR], caches };
     const sandbox = await sandboxFor(machine, settings, checkout, needs);
     const onHindrance = (sentence: string) => onOutput?.(`\n${sentence}\n`);
@@ -110,7 +114,7 @@ export async function withGateWorkspace(
       tree: commit,
       settings,
       installed: checkout.installed,
-      cache: isTrial ? undefined : setups,
+      cache: isTrial || untrusted ? undefined : setups,
       caches,
       pathIsReused: true,
       shell,
@@ -125,7 +129,7 @@ export async function withGateWorkspace(
     await stampTime(checkout.stamp);
     checkout.installed = setup.installed;
     // The next gate's setup would find the files that such a filter wrote.
-    checkout.reusable = !setup.filters?.length;
+    checkout.reusable = !setup.filters?.length && !untrusted;
     return { setup, gate: await test(shell, checkout) };
   }
 }

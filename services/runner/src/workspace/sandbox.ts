@@ -134,12 +134,13 @@ export async function sandboxProblem(): Promise<string | undefined> {
 }
 
 /** Throws `SandboxError` unless this runner can make a sandbox. */
-export async function requireSandbox(): Promise<string> {
+export async function requireSandbox(isForFork = false): Promise<string> {
   const problem = await sandboxProblem();
   if (found) return found;
-  throw new SandboxError(
-    `no sandbox can be made on the runner's machine: ${problem ?? ''}\nTo go on without one, run "steward project set --no-sandbox".`,
-  );
+  const wayOut = isForFork
+    ? "A fork's change never runs without one."
+    : 'To go on without one, run "steward project set --no-sandbox".';
+  throw new SandboxError(`no sandbox can be made on the runner's machine: ${problem ?? ''}\n${wayOut}`);
 }
 
 /** A mount point cannot be swapped for a link, so the objects that the runner pushes are the session's own. */

@@ -4,6 +4,7 @@ import { isLockfile } from '@steward/package-files';
 import { endpoint, field, rpc, type Endpoint } from '@steward/service';
 import { z } from 'zod';
 import { steward, type Context } from '../context';
+import { isHandsOff } from '../pull-requests/own/record';
 import { eject } from '../queue/fixes';
 import { readQueue } from '../queue/queue';
 import { reviewAgain } from '../reviews/verdict';
@@ -23,7 +24,9 @@ const LISTED = 1000;
 export async function onConflict(change: Change, task: Queued, conflict: Conflict): Promise<void> {
   const { merge } = task;
   const { base, files } = conflict;
-  if (files.length === 0 || !files.every(isLockfile)) return giveUp(change, task, conflict);
+  // A regenerated lockfile would have to be pushed to a person's branch, and a fork's code would run to make it.
+  if (isHandsOff(merge) || files.length === 0 || !files.every(isLockfile))
+    return giveUp(change, task, conflict);
   const times = (merge.regeneration?.base === base ? merge.regeneration.times : 0) + 1;
   if (times > MOST_REGENERATIONS) return giveUp(change, task, conflict, 'it still conflicts afterwards');
 

@@ -71,7 +71,7 @@ export async function readNeeds(
       ? [paused('queue_paused', 'The merge queue is paused, so nothing lands.', 'steward queue resume')]
       : []),
     ...queue.pullRequests
-      .filter(({ needsPerson }) => needsPerson)
+      .filter(({ needsPerson, kind }) => needsPerson && kind !== 'person')
       .map(({ url, waitsFor }) => ({
         kind: 'pull_request',
         id: url,

@@ -20,6 +20,11 @@ export async function startGates(
   wanted: NewGate[],
   session: ClientSession,
 ): Promise<GateRecord[]> {
+  const ofForks = {
+    _id: { $in: [...new Set(wanted.flatMap(({ taskIds }) => taskIds))] },
+    'merge.pullKind': 'fork',
+  };
+  const forks = wanted.length > 0 ? await store.tasks.distinct('_id', ofForks, { session }) : [];
   const gates = wanted.map((gate): GateRecord => {
     const _id = newId('g');
     return {
@@ -32,6 +37,7 @@ export async function startGates(
       rank: `${nextArrival()}/${_id}`,
       status: 'running',
       lastTaskId: gate.taskIds.at(-1),
+      untrusted: forks.some((id) => gate.taskIds.includes(id)) || undefined,
       startedAt: new Date(gate.startedAt),
       outbox: [],
     };
@@ -111,6 +117,7 @@ export function toGateRun(gate: GateRecord): GateRun {
     retestable: false,
     flakeRetries: 0,
     ...gate,
+    untrusted: gate.untrusted ?? false,
     id: gate._id,
     startedAt: gate.startedAt.getTime(),
     finishedAt: gate.finishedAt?.getTime(),

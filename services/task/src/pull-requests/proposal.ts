@@ -78,7 +78,8 @@ export async function callOff(change: Change, queue: QueueRecord, comment?: stri
   delete queue.landing;
   for (const task of tasks) change.move(task, 'requeue', 'steward');
   for (const merge of merges) {
-    if (comment) forgetProposal(merge);
+    if (merge.pullKind) delete merge.detail;
+    else if (comment) forgetProposal(merge);
     else merge.detail = 'its pull request is being rebuilt';
   }
   if (comment) abandon(queue, comment);

@@ -3,10 +3,11 @@ import type { HeedLeftoverRequest, ReportPullRequestRequest } from '@steward/api
 import { field, rpc } from '@steward/service';
 import { z } from 'zod';
 import { steward, type Context } from '../context';
-import { named } from '../queue/queue';
+import { named, readQueue } from '../queue/queue';
 import { changeTasks } from '../tasks/change';
 import { endPullRequest, isEnding } from './endings';
 import { heedLeftover } from './leftovers';
+import { reportOwnLanding } from './own/landing';
 import { callOff, isWaiting } from './proposal';
 import { commitLanding, noteWait } from './waiting';
 
@@ -17,6 +18,12 @@ export function pullRequestHandlers({ store, findStewards }: Context) {
     reportPullRequest: rpc('runner', z.custom<ReportPullRequestRequest>(), async (input, { cluster }) => {
       const [queue, standing] = [present(input.queue), present(input.standing)];
       const { outcome } = standing;
+      const { landing } = await readQueue(store, cluster, queue);
+      if (landing?.id !== input.landingId) return {};
+      if (landing.viaOwn) {
+        const since = await reportOwnLanding(store, cluster, queue, landing.id, standing);
+        return { waitedMs: since && Date.now() - since.getTime() };
+      }
       if (!isEnding(outcome)) {
         const since = await noteWait(store, cluster, queue, input.landingId, standing);
         return { waitedMs: Date.now() - since.getTime() };

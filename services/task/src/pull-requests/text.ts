@@ -22,13 +22,7 @@ export async function wordProposal({ store, session }: Change, target: string, l
   const [only, another] = tasks;
   const [tip, base] = [landing.tip.slice(0, 12), landing.base.slice(0, 12)];
   return {
-    // The id comes first, since a title such as "WIP: ..." would make it a draft.
-    title:
-      only && !another
-        ? `${only._id}: ${withoutCiSkips(only.title).replace(/\s+/g, ' ')}`
-            .slice(0, TITLE_LENGTH)
-            .toWellFormed()
-        : `Land ${tasks.length} tasks on ${target}`,
+    title: only && !another ? titleOf(only) : `Land ${tasks.length} tasks on ${target}`,
     body: [
       landing.needsChecks
         ? `**Gate:** this repository's required checks, on ${tip}, which stands on ${base}.`
@@ -44,8 +38,31 @@ export async function wordProposal({ store, session }: Change, target: string, l
   };
 }
 
+/** For the pull request that `--review forge` opens. Its one commit's subject is a better title, if it has one. */
+export function wordOwnPull(root: TaskRecord) {
+  const summary =
+    root.summary && `The worker's summary:\n\n${inert(root.summary.slice(0, CRITERIA_LENGTH), 'block')}`;
+  return {
+    title: titleOf(root),
+    body: [
+      sectionOf(root),
+      summary,
+      '---',
+      'Once this is approved, Steward tests it with the changes ahead of it and merges it. ' +
+        'A review goes to the worker, whose fix arrives here. Close it to defer the task.',
+    ]
+      .filter(Boolean)
+      .join('\n\n'),
+  };
+}
+
 function sectionOf({ _id, title, acceptance }: TaskRecord): string {
   const criteria =
     acceptance && `Acceptance criteria:\n\n${inert(acceptance.slice(0, CRITERIA_LENGTH), 'block')}`;
   return [`### ${_id}`, inert(title, 'block'), criteria].filter(Boolean).join('\n\n');
+}
+
+/** The id comes first, since a title such as "WIP: ..." would make it a draft. */
+function titleOf({ _id, title }: TaskRecord): string {
+  return `${_id}: ${withoutCiSkips(title).replace(/\s+/g, ' ')}`.slice(0, TITLE_LENGTH).toWellFormed();
 }

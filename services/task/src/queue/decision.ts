@@ -118,7 +118,7 @@ function stillContends(task: TaskRecord, commit: string): task is TaskRecord & {
   return task.commit === commit && task.merge?.status !== undefined && contending.includes(task.merge.status);
 }
 
-async function applyVerdict(change: Change, { target }: QueueName, verdict: Verdict): Promise<void> {
+export async function applyVerdict(change: Change, { target }: QueueName, verdict: Verdict): Promise<void> {
   const { taskId, commit, status, gateId, base } = verdict;
   const task = await change.get(taskId);
   if (!stillContends(task, commit)) return;
@@ -139,7 +139,8 @@ async function applyVerdict(change: Change, { target }: QueueName, verdict: Verd
       ? await change.store.gates.findOne({ _id: gateId }, { session: change.session })
       : undefined;
     if (gate?.probeOf) throw new Error(`${gate._id} is a probe, and only a whole gate can blame a change`);
-    if (gate && (await deferIfRefused(change, task, gate))) return;
+    // A stranger's code must not get to ask an operator for a host.
+    if (gate && !gate.untrusted && (await deferIfRefused(change, task, gate))) return;
     await eject(change, task, {
       status: 'test_failed',
       target,

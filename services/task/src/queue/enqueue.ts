@@ -1,5 +1,6 @@
 import { RefusedError } from '@steward/api';
 import { nextArrival } from '../arrival';
+import { pullFieldsOf } from '../pull-requests/own/record';
 import type { GateRecord } from '../records';
 import { standingRejection } from '../reviews/rounds';
 import type { Change } from '../tasks/change';
@@ -53,6 +54,7 @@ export async function enqueue(
   task: TaskRecord,
   target: string,
   commits: string[],
+  { quietly = false } = {},
 ): Promise<void> {
   const root = task.fixes ? await change.get(task.fixes) : task;
   change.move(task, 'submit');
@@ -65,9 +67,11 @@ export async function enqueue(
     arrival: nextArrival(),
     approvedSecrets: root.approvedSecrets,
     sentBackBy: standingRejection(root)?.by,
+    ...pullFieldsOf(root),
   };
   noteSubmitted(root, task);
   delete task.lapsedClaim;
+  if (quietly) return;
   change.record(task, 'submitted', task.commit);
   change.emit(task, 'task_review_ready', { target });
 }

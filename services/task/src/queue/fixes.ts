@@ -1,5 +1,6 @@
 import { limits, present } from '@steward/api';
 import { noteBlame } from '../evidence/history';
+import { mayPushTo } from '../pull-requests/own/record';
 import type { Change } from '../tasks/change';
 import { markClosed } from '../tasks/close';
 import { newTask, type TaskRecord } from '../tasks/task';
@@ -16,10 +17,27 @@ export async function eject(change: Change, task: TaskRecord, failure: Failure):
   const { gateId } = present(task.merge);
   const failedTests = gateId ? await noteBlame(change, gateId, task._id) : [];
   const description = describeFix(root, failure, failedTests);
+  if (root.pull) {
+    const excerpt =
+      'excerpt' in failure ? failure.excerpt : 'summary' in failure ? failure.summary : undefined;
+    // A reviewer's words are on the pull request already.
+    root.pull.excerpt = 'comments' in failure && mayPushTo(root) ? undefined : excerpt;
+  }
+  if (root.pull && !mayPushTo(root)) {
+    root.pull.unfixed = description;
+    delete root.fixId;
+    return;
+  }
   // The limit is there to stop a loop that nobody watches, so a person's rejection does not count.
   if ('comments' in failure)
     addFix(change, root, task, { commit: task.commit, description, continues: task._id });
   else await nextRound(change, root, task, task.commit, description);
+}
+
+/** For a person's pull request whose failure had only been reported. */
+export function fixOnRequest(change: Change, root: TaskRecord, description: string): void {
+  addFix(change, root, root, { commit: root.commit, description });
+  delete root.pull?.unfixed;
 }
 
 /** Ejects a change without a fix task, and returns its root. */

@@ -61,7 +61,8 @@ export async function beginLanding(
       candidate,
       own,
       rootId: task.fixes,
-      branch: task.branch,
+      // Deleting its branch before the forge has seen the merge would close the pull request.
+      branch: task.merge.pullKind && task.originCommit ? undefined : task.branch,
       originCommit: task.originCommit,
       traceparent: task.traceparent,
       approvedSecrets: task.merge.approvedSecrets,
@@ -69,7 +70,10 @@ export async function beginLanding(
   });
   await record(change, queue, { base, tip, tree, changes }, landing.keepInMirror, gateId);
   const { viaPullRequest, needsChecks } = landing;
-  if (viaPullRequest)
+  if (landing.viaOwnPullRequest) {
+    abandon(queue, 'Another pull request goes first. Its changes follow in a new one.');
+    Object.assign(present(queue.landing), { viaPullRequest: true, viaOwn: true, needsChecks, gateDigest });
+  } else if (viaPullRequest)
     await propose(
       change,
       queue,

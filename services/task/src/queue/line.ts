@@ -1,6 +1,7 @@
 import { present } from '@steward/api';
 import type { GetCapacityResponse } from '@steward/api/internal/agent_registry/v1/session';
 import type { ClientSession } from 'mongodb';
+import { forgeWaitOf } from '../pull-requests/own/record';
 import type { QueueName } from '../records';
 import type { Store } from '../store';
 import type { Queued, TaskRecord } from '../tasks/task';
@@ -9,7 +10,9 @@ import { queueChanged } from './queue';
 import { findStacks, type LandedChange, type OpenChange, type Stack } from './stacks';
 
 /** What the registry says of a project's merge stewards. */
-export type Stewards = Pick<GetCapacityResponse, 'gateSlots' | 'gateHold' | 'reviewerNames'>;
+export type Stewards = Pick<GetCapacityResponse, 'gateSlots' | 'gateHold' | 'reviewerNames'> & {
+  reviewsOnForge?: boolean;
+};
 
 /** A change in the queue, with what it is stacked on. Its tasks have only the fields that were read. */
 export interface Entry extends Stack {
@@ -22,9 +25,19 @@ export interface Entry extends Stack {
 export type Line = Map<string, Entry>;
 
 const lineFields = ['commit', 'fixes', 'status', 'submitted', 'claim.agent', 'claim.review'].concat(
-  ['status', 'target', 'arrival', 'commits', 'reviewed', 'beneath', 'wait', 'regenerating'].map(
-    (name) => `merge.${name}`,
-  ),
+  [
+    'status',
+    'target',
+    'arrival',
+    'commits',
+    'reviewed',
+    'beneath',
+    'wait',
+    'regenerating',
+    'pullKind',
+    'pullRequestUrl',
+    'admission',
+  ].map((name) => `merge.${name}`),
 );
 
 interface Reading {
@@ -133,7 +146,11 @@ async function landedBeneath(
 }
 
 export function needsReview({ task }: Entry, { reviewerNames }: Stewards): boolean {
-  return reviewerNames.length > 0 && !task.merge.reviewed;
+  return reviewerNames.length > 0 && !task.merge.reviewed && task.merge.pullKind !== 'fork';
+}
+
+export function forgeWait({ task }: Entry, { reviewerNames, reviewsOnForge = false }: Stewards) {
+  return forgeWaitOf(task, { onForge: reviewsOnForge, byAgents: reviewerNames.length > 0 });
 }
 
 /** Whether commits that its reviewer and approver were not shown have become its own. */
@@ -147,7 +164,12 @@ export function hasGrown({ task, own }: Entry): boolean {
 export function isCleared(entry: Entry, stewards: Stewards): boolean {
   const { claim, merge } = entry.task;
   return (
-    !claim && !merge.regenerating && !entry.replaced && !needsReview(entry, stewards) && !hasGrown(entry)
+    !claim &&
+    !merge.regenerating &&
+    !entry.replaced &&
+    !needsReview(entry, stewards) &&
+    !hasGrown(entry) &&
+    !forgeWait(entry, stewards)
   );
 }
 

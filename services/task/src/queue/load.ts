@@ -18,6 +18,7 @@ import { contending, queued, readQueue } from './queue';
 import { shareOfSlots } from './slots';
 import { findOverreach, takeBack } from './take-back';
 import { mustBeInert } from '../issues/inert';
+import { ofOneTrust } from './trust';
 import { noteWaits } from './waits';
 
 const RECENT_GATES = 400;
@@ -138,7 +139,9 @@ export async function loadQueue(
     (entry) => contending.some((it) => it === entry.task.merge.status) && isCleared(entry, stewards),
   );
   const later = contenders.map(({ task }) => dueAt(task)).filter((time) => time > now);
-  const offered = new Set(contenders.filter(({ task }) => dueAt(task) <= now));
+  const due = contenders.filter(({ task }) => dueAt(task) <= now);
+  // A repair of the target may be anywhere.
+  const offered = new Set(queue.redGateId === undefined ? ofOneTrust(due) : due);
   for (const { bases } of offered)
     for (const base of bases.flatMap(({ _id }) => line.get(_id) ?? []))
       if (base.task.merge.status === 'awaiting_approval' && !base.replaced) offered.add(base);
@@ -197,6 +200,8 @@ function toSubmission({
     guarded: approvalReasons !== undefined,
     sentBack: merge?.sentBackBy !== undefined,
     inert: mustBeInert({ issue }),
+    pullHead: merge?.admission?.head === '' ? undefined : merge?.admission?.head,
+    byPush: merge?.admission?.byPush ?? false,
   };
 }
 
@@ -213,6 +218,7 @@ export async function toLanding(
     needsChecks,
     gateDigest,
     proposal: viaPullRequest ? proposal : undefined,
+    viaOwnPullRequest: landing.viaOwn === true,
     otherTargets: await store.queues.distinct('target', { projectId }),
   };
 }

@@ -13,6 +13,12 @@ import { approveTask, pauseQueue, requestPush, resumeQueue } from './control';
 import { describeQueue } from './status';
 import { submitBranches } from './submit';
 
+const submitted = field.requiredText(2000).superRefine((text, context) => {
+  const message = /^https?:\/\//i.test(text)
+    ? undefined
+    : field.branchName.safeParse(text).error?.issues[0]?.message;
+  if (message) context.addIssue({ code: 'custom', message });
+});
 const inProject = z.object({ project: field.projectReference });
 
 export function queueEndpoint(context: Context): Endpoint {
@@ -23,10 +29,11 @@ export function queueEndpoint(context: Context): Endpoint {
     submitBranches: rpc(
       'agent',
       inProject.extend({
-        branches: field.list(field.branchName, limits.submittedBranches).min(1, 'must name a branch'),
+        branches: field.list(submitted, limits.submittedBranches).min(1, 'must name a branch'),
         title: taskFields.title.optional(),
         priority: taskFields.priority.optional(),
         target: field.branchName.optional(),
+        fix: z.boolean(),
         requestId: field.requestId,
       }),
       async (input, call) => ({

@@ -78,7 +78,7 @@ function keepForPush(
 export async function closeMerged(
   change: Change,
   queue: QueueRecord,
-  landing: LandingRecord,
+  landing: { base?: string; changes: { candidate: string; own?: string[] }[]; isWhole?: boolean },
   tasks: Queued[],
 ): Promise<void> {
   const { target } = queue;
@@ -87,7 +87,7 @@ export async function closeMerged(
   for (const [index, task] of tasks.entries()) {
     const { candidate: commit, own = task.merge.commits } = present(landing.changes[index]);
     const root = task.fixes ? await change.get(task.fixes) : task;
-    noteLanded(root, task.merge, own, landing.changes[index - 1]?.candidate ?? landing.base);
+    noteLanded(root, task.merge, own, landing.changes[index - 1]?.candidate ?? landing.base, landing.isWhole);
     addToReport(queue, 'landed', root, commit);
     const { message, arrival, gateId, pullRequestUrl } = task.merge;
     change.afterwards.push(() => change.store.metrics.record(timeToLand, task, secondsSince(arrival / 1000)));
@@ -103,7 +103,13 @@ export async function closeMerged(
   delete queue.batchCap;
 }
 
-function noteLanded(root: TaskRecord, { target, commits }: Merge, own: string[], base: string): void {
+function noteLanded(
+  root: TaskRecord,
+  { target, commits }: Merge,
+  own: string[],
+  base?: string,
+  isWhole?: boolean,
+): void {
   const replaced = (root.submitted ?? []).filter(
     (it) => it.target === target && !commits.includes(it.commit),
   );
@@ -112,6 +118,7 @@ function noteLanded(root: TaskRecord, { target, commits }: Merge, own: string[],
     target,
     replaced,
     base,
+    isWhole,
     beneath,
     commits: [...own, ...replaced.map(({ commit }) => commit)],
   };

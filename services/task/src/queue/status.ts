@@ -4,10 +4,12 @@ import type { Hold, PullRequest, Queue, QueueEntry } from '@steward/api/task/v1/
 import { estimate, type PolicyMemory } from '@steward/queue-policy';
 import type { Context } from '../context';
 import { toGate } from '../gates/gate';
+import { admissionOf } from '../pull-requests/own/record';
 import { tasksOf } from '../pull-requests/proposal';
 import { wholeGates, type GateRecord, type QueueRecord } from '../records';
 import { mergeDetailOf, type TaskRecord } from '../tasks/task';
 import { describeSuspicion } from './blame-text';
+import { isQueued } from './enqueue';
 import { lineOf, needsReview, readSubmitted, type Line, type Stewards } from './line';
 import { explainWaits, policyWaits } from './waits';
 
@@ -75,7 +77,10 @@ export async function describeQueue(
     holds,
     gates: running.map(toGate),
     flakes: flakes.map(toGate),
-    pullRequests: queues.flatMap(toPullRequest),
+    pullRequests: [
+      ...queues.flatMap(toPullRequest),
+      ...tasks.flatMap((task) => toOwnPullRequest(task, queues)),
+    ],
   };
 }
 
@@ -85,7 +90,36 @@ function toPullRequest({ target, proposal, landing }: QueueRecord): PullRequest[
     proposal.wait ?? {};
   const taskIds = landing?.changes.map(({ taskId }) => taskId) ?? tasksOf(proposal);
   return [
-    { target, url: proposal.url, taskIds, waitsFor: what, needsPerson, commit: proposal.tips.at(-1) ?? '' },
+    {
+      target,
+      url: proposal.url,
+      taskIds,
+      waitsFor: what,
+      needsPerson,
+      commit: proposal.tips.at(-1) ?? '',
+      kind: 'batch',
+    },
+  ];
+}
+
+/** One that is in line has only its entry. */
+function toOwnPullRequest(task: TaskRecord, queues: QueueRecord[]): PullRequest[] {
+  const { target, status, pullKind, pullRequestUrl: url } = present(task.merge);
+  const admission = admissionOf(task);
+  const landing = status === 'merging' ? queues.find((it) => it.target === target)?.landing : undefined;
+  const waitsFor = landing?.wait?.what ?? admission?.waitsFor;
+  if (!pullKind || !url || !admission || !waitsFor || !isQueued(task)) return [];
+  const { needsPerson, head: commit } = admission;
+  return [
+    {
+      target,
+      url,
+      taskIds: [task._id],
+      waitsFor,
+      needsPerson,
+      commit,
+      kind: pullKind === 'own' ? 'task' : 'person',
+    },
   ];
 }
 
@@ -128,6 +162,7 @@ function entriesOf(
         submittedAt: new Date(arrival / 1000),
         detail,
         fixes: task.fixes,
+        pullRequestUrl: merge.pullRequestUrl,
         fixId: task.fixId,
         stackedOn: line.get(task._id)?.on ?? [],
         ...(status === 'test_failed' && merge.blame),

@@ -2,7 +2,7 @@ import { present } from '@steward/api';
 import type { AnyBulkWriteOperation } from 'mongodb';
 import type { Store } from '../store';
 import type { TaskRecord, Wait } from '../tasks/task';
-import { needsReview, type Entry, type Line, type Stewards } from './line';
+import { forgeWait, needsReview, type Entry, type Line, type Stewards } from './line';
 
 const setbacks: Record<string, string> = {
   awaiting_approval: 'awaits approval',
@@ -50,7 +50,11 @@ export function explainWaits(line: Line, stewards: Stewards): Map<string, Wait |
     if (task.merge.regenerating) return { detail: 'its lockfiles conflict, and are being regenerated' };
     if (needsReview(entry, stewards))
       return { detail: `it waits for a review by ${reviewerNames.join(' or ')}`, on: 'review' };
-    return waitBeneath(entry) ?? (gateHold ? { detail: gateHold } : undefined);
+    const onForge = forgeWait(entry, stewards);
+    const beneath = waitBeneath(entry);
+    // A change is not published while one beneath it is held.
+    if (onForge && !beneath?.heldBy) return { detail: onForge, on: 'forge' };
+    return beneath ?? (gateHold ? { detail: gateHold } : undefined);
   }
 
   return new Map([...line].map(([id, entry]) => [id, waitOf(entry)]));
@@ -67,9 +71,10 @@ function waitFor(base: TaskRecord, entry: Entry | undefined, stewards: Stewards)
   const setback = setbacks[merge.status];
   if (setback) return heldBy(base, setback);
   if (!entry) return heldBy(base, `is now meant for ${merge.target}`);
-  return needsReview(entry, stewards)
-    ? { detail: heldBy(base, 'waits for its review').detail, base: base._id }
-    : undefined;
+  const awaited = needsReview(entry, stewards)
+    ? 'its review'
+    : forgeWait(entry, stewards) && 'its pull request';
+  return awaited ? { detail: heldBy(base, `waits for ${awaited}`).detail, base: base._id } : undefined;
 }
 
 /** Writes on each task what it waits for, and which of its commits are shown as those of other changes. */

@@ -16,6 +16,7 @@ function unreviewed(cluster: string, projectId: string): Filter<TaskRecord> {
     projectId,
     'merge.status': { $in: contending },
     'merge.reviewed': absent,
+    'merge.pullKind': { $ne: 'fork' },
     claim: absent,
     notBefore: absent,
   };

@@ -38,7 +38,13 @@ export async function findShown({ store }: Context, cluster: string, id: string)
 export function landingOf({ _id, mergeCommit, landed, merge }: TaskRecord): Landed | undefined {
   if (!mergeCommit) return undefined;
   const viaPullRequest = merge?.pullRequestUrl !== undefined;
-  return { taskId: _id, commit: mergeCommit, base: landed?.base, viaPullRequest };
+  return {
+    taskId: _id,
+    commit: mergeCommit,
+    base: landed?.base,
+    viaPullRequest,
+    isWhole: landed?.isWhole ?? false,
+  };
 }
 
 export async function* readDiff(

@@ -3,6 +3,7 @@ import type { Caller } from '@steward/service';
 import { backOff } from '../claims/attempts';
 import { endClaim, holdClaim } from '../claims/holding';
 import type { Delivery } from '../claims/work';
+import { isHandsOff } from '../pull-requests/own/record';
 import { noteSubmitted, refuseWithheld } from '../queue/enqueue';
 import { eject } from '../queue/fixes';
 import { contending } from '../queue/queue';
@@ -69,7 +70,7 @@ async function approve(
   merge: Merge,
   work: { commit: string; commits: string[] },
 ): Promise<void> {
-  if (work.commit !== task.commit) {
+  if (work.commit !== task.commit && !isHandsOff(merge)) {
     try {
       await refuseWithheld(change, task.projectId, [
         { name: `The review of ${task._id}`, commits: work.commits },
@@ -92,7 +93,7 @@ async function approve(
 /** Sends a change that conflicts back to be synced and reviewed again. False if a fix task must do it. */
 export function reviewAgain(change: Change, task: TaskRecord & { merge: Merge }): boolean {
   const { merge } = task;
-  if (!merge.reviewed || (merge.resyncs ?? 0) >= MOST_RESYNCS) return false;
+  if (!merge.reviewed || isHandsOff(merge) || (merge.resyncs ?? 0) >= MOST_RESYNCS) return false;
   merge.resyncs = (merge.resyncs ?? 0) + 1;
   change.move(task, 'requeue');
   delete merge.reviewed;

@@ -1,5 +1,6 @@
 import { RefusedError } from '@steward/api';
 import { blockDependants } from '../dependencies/dependencies';
+import { mayPushTo } from '../pull-requests/own/record';
 import { enqueue, forgetFailures, refuseWithheld } from '../queue/enqueue';
 import type { Change } from './change';
 import { allows, stateOf } from './life';
@@ -27,7 +28,10 @@ export async function reopenTask(change: Change, task: TaskRecord): Promise<void
   if (!task.stoppingSession) delete task.notBefore;
   change.record(task, 'reopened');
   if (task.merge) await forgetFailures(change, task);
-  if (task.merge && !task.merge.status && task.blockedBy.length === 0) {
+  // No worker may get a person's pull request, unless somebody has asked for that.
+  const isHandsOff = !mayPushTo(task);
+  takeUpPull(task);
+  if (task.merge && (isHandsOff || (!task.merge.status && task.blockedBy.length === 0))) {
     const { target, commits } = task.merge;
     await refuseWithheld(change, task.projectId, [
       { name: task._id, commits: commits.filter((commit) => !own.has(commit)) },
@@ -39,6 +43,16 @@ export async function reopenTask(change: Change, task: TaskRecord): Promise<void
   }
 }
 
+/** A pull request that has ended is left behind. A fork's is all that there is of its change. */
+function takeUpPull(task: TaskRecord): void {
+  const { pull } = task;
+  if (!pull) return;
+  // Steward closes its own when it lets go of it.
+  const isOver = pull.own ? pull.ending !== undefined || !pull.watched : pull.ending === 'closed';
+  if (isOver && !pull.fork) delete task.pull;
+  else task.pull = { ...pull, watched: true, ending: undefined, label: undefined };
+}
+
 function clearEnding(task: TaskRecord): void {
   delete task.closedAt;
   delete task.deferredReason;
@@ -48,6 +62,7 @@ function clearEnding(task: TaskRecord): void {
 }
 
 function forgetWork(task: TaskRecord): void {
+  delete task.pull;
   delete task.branch;
   delete task.commit;
   delete task.pastCommits;

@@ -9,6 +9,7 @@ import type { Submitted } from '../queue/stacks';
 import { searchKeysOf } from '../similar/keys';
 import { reasonsOf, toApprovalReason } from './approval-reasons';
 import { stateOf, type MergeStatus, type Resolution, type Status } from './life';
+import type { AdmissionRecord, PullRecord } from './pull';
 
 export interface Claim {
   agent: string;
@@ -92,6 +93,9 @@ export interface Merge {
   /** How often recovery has had it started again. */
   restarts?: number;
   pullRequestUrl?: string;
+  /** Set if that pull request is the change's own. A `fixable` one is a person's, to which agents may push. */
+  pullKind?: 'own' | 'person' | 'fixable' | 'fork';
+  admission?: AdmissionRecord;
   /** A forge's required check has failed on it alone. */
   failedCheck?: true;
   rebuilds?: number;
@@ -197,6 +201,8 @@ export interface TaskRecord extends HasOutbox {
   originCommit?: string;
   merge?: Merge;
   mergeCommit?: string;
+  /** On a root task. */
+  pull?: PullRecord;
   /** On a root task, until it lands: what it and its fixes have submitted. */
   submitted?: (Submitted & { target: string })[];
   /** On a merged root task, for the branches that are stacked on it. `commits` has the replaced ones too. */
@@ -206,6 +212,8 @@ export interface TaskRecord extends HasOutbox {
     replaced: Submitted[];
     /** The target's commit before its own. */
     base?: string;
+    /** All commits since `base` are its own, though a forge may have made them without naming it. */
+    isWhole?: boolean;
     /** The commits of the changes that it was stacked on. */
     beneath?: string[];
   };
@@ -348,7 +356,7 @@ export function toTask(task: TaskRecord): Task {
     secretHits: task.status === 'review' || task.status === 'deferred' ? task.merge?.secretHits : undefined,
     conflictsWith: task.conflictsWith ?? [],
     heldBy: waitOf(task)?.heldBy,
-    pullRequestUrl: task.merge?.pullRequestUrl,
+    pullRequestUrl: task.merge?.pullRequestUrl ?? task.pull?.url,
     closedAt: task.closedAt,
     notBefore: task.notBefore,
     traceId: task.traceparent?.split('-')[1],
@@ -364,7 +372,7 @@ export interface Wait {
   /** The task beneath it that is not on its way, whatever it needs. */
   base?: string;
   /** What it needs itself. */
-  on?: 'review' | 'rebase';
+  on?: 'review' | 'rebase' | 'forge';
 }
 
 export type Queued = TaskRecord & { merge: Merge };

@@ -67,6 +67,12 @@ function answerFor(task: TaskRecord, facts: Facts, steps: number): Answer {
       const setback = merge?.secretHits
         ? 'was sent back for a secret'
         : (setbacks[merge?.status ?? ''] ?? 'did not land');
+      if (!fixId && task.pull?.url)
+        return answer(
+          'pull_request',
+          `${setback}, and waits for a new commit in ${task.pull.url}`,
+          `steward task show ${_id}`,
+        );
       if (!fixId)
         return answer('fixing', `${setback}, and waits for a new commit`, `steward task checkout ${_id}`);
       const { reason, predicate, next } = ask(fixId);

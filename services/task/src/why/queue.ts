@@ -48,6 +48,18 @@ function beforeGate(task: Queued, facts: Facts, ask: Ask): Answer | undefined {
   if (wait?.on === 'rebase')
     return answer('stacked', predicateOf(wait.detail), `steward task checkout ${_id}`);
   if (wait?.base) return answer('stacked', predicateOf(wait.detail), ask(wait.base).next);
+  if (wait?.on === 'forge') {
+    const { pullKind, pullRequestUrl: url, admission } = merge;
+    const predicate =
+      pullKind && url
+        ? `is in ${url}, which ${wait.detail.replace(/^its pull request /, '')}`
+        : predicateOf(wait.detail);
+    return answer(
+      'pull_request',
+      predicate,
+      `steward ${admission ? 'queue status' : 'project check'}${facts.projectFlag}`,
+    );
+  }
   if (wait?.on !== 'review') return undefined;
   const history = `steward task history ${_id}`;
   return (
@@ -93,6 +105,12 @@ function landing(task: Queued, facts: Facts): Answer {
   const obstacle = status === 'merging' && !isOffered ? faulty(task, facts) : stopped(task, facts);
   const stop = obstacle ?? outage(facts);
   if (stop) return stop;
+  if (begun?.wait)
+    return answer(
+      'pull_request',
+      `is in ${task.merge.pullRequestUrl ?? ''}, which waits for ${begun.wait.what}`,
+      next,
+    );
   if (!isOffered || !proposal?.url) return answer('landing', `is landing on ${target}`, next);
   return answer(
     'pull_request',
@@ -127,6 +145,13 @@ function inLine(task: Queued, facts: Facts): Answer {
   if (edits) return answer('local_edits', `waits for the project's checkout: ${edits.detail}`, resume);
   if (record?.landing?.viaPullRequest && record.proposal?.url)
     return answer('pull_request', `waits behind the pull request ${record.proposal.url}`, status);
+
+  if (record?.landing?.wait)
+    return answer(
+      'pull_request',
+      `waits behind a pull request that waits for ${record.landing.wait.what}`,
+      status,
+    );
 
   const down = outage(facts);
   if (down) return down;

@@ -39,7 +39,7 @@ export async function runGate(context: Context, input: SignedGate, unwanted: Abo
   async function reachVerdict(): Promise<Verdict> {
     const isFresh = freshGates.has(gateId) && activity.info.attempt === 1;
     freshGates.delete(gateId);
-    const asked = mirror.getRunSettings({ projectId, purpose: 'gate' });
+    const asked = mirror.getRunSettings({ projectId, purpose: 'gate', untrusted: input.untrusted });
     // A failure is thrown below, once there is a log to tell of it.
     await Promise.all([asked.catch(() => undefined), isFresh || append(0, '')]);
     const log = streamLog(append);
@@ -50,6 +50,8 @@ export async function runGate(context: Context, input: SignedGate, unwanted: Abo
         log.write("Nothing is run here. The forge's required checks are the gate, on the pull request.\n");
         return { status: 'passed' };
       }
+      if (settings.untrusted)
+        log.write("This holds a fork's change, so it runs in a sandbox and gets no secrets.\n");
       signal.throwIfAborted();
       const job = { ...input, tries: tries(), settings, signal, isTrial: false, onOutput: log.write };
       if (input.probeOf) {

@@ -18,8 +18,17 @@ export function isGenuine(context: Context, input: SignedGate): boolean {
 }
 
 function signatureOf({ runtime, cluster }: Context, input: GateInput): string {
-  const { gateId, projectId, commit, baseCommit, target, gateDigest, probeOf } = input;
-  const order = ['gate', cluster, gateId, projectId, commit, baseCommit, target, gateDigest];
+  const { gateId, projectId, commit, baseCommit, target, gateDigest, probeOf, untrusted } = input;
+  const order = [
+    untrusted ? 'untrusted gate' : 'gate',
+    cluster,
+    gateId,
+    projectId,
+    commit,
+    baseCommit,
+    target,
+    gateDigest,
+  ];
   return createHmac('sha256', runtime.tokens.runner)
     .update(JSON.stringify(probeOf === undefined ? order : [...order, probeOf]))
     .digest('hex');

@@ -1,7 +1,7 @@
-import { createHash } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isRefusal, NotFoundError, present } from '@steward/api';
 import type { LoadQueueResponse } from '@steward/api/internal/task/v1/queue';
+import { approvalRulesOf } from '@steward/service';
 import { messageOf } from '../../host';
 import { freshGates } from '../gate/fresh';
 import { chainsOn } from './chains';
@@ -43,9 +43,7 @@ async function step(driver: Driver): Promise<Pause> {
   const { gateDigest, forgeSquashes } = tip;
   const project = present(tip.project);
   const viaPullRequest = project.land === 'pull-request';
-  const approvalRules = createHash('sha1')
-    .update(JSON.stringify([project.guardGate, project.protect]))
-    .digest('hex');
+  const approvalRules = approvalRulesOf(project);
   const state = await peers.queues.loadQueue({ queue, gateDigest, approvalRules, tip: tip.commit });
   const { version, unpushed, totalSlots } = state;
 
@@ -68,13 +66,17 @@ async function step(driver: Driver): Promise<Pause> {
 
   const base = unpushed ? { commit: unpushed.tip, tree: unpushed.tree } : tip;
   const submissions = new Map(state.submissions.map((it) => [it.taskId, it]));
+  // The forge moves the target once for each pull request that it merges, so each must be a landing of its own.
+  const forgeMerges = state.submissions.some((it) => it.pullHead && (viaPullRequest || !it.byPush));
+  const on = { projectId: project.id, base: base.commit, squash: forgeSquashes };
   const situation = {
-    project: forgeSquashes ? { ...project, batch: 1 } : project,
+    project: forgeSquashes || forgeMerges ? { ...project, batch: 1 } : project,
+    forgeMerges,
     state,
     submissions,
     base,
     gates: state.gates.filter((gate) => gate.gateDigest === gateDigest),
-    chains: chainsOn(peers, { projectId: project.id, base: base.commit, squash: forgeSquashes }, submissions),
+    chains: chainsOn(peers, on, submissions, forgeMerges),
   };
   const advice = await consult(situation);
   const orders = {

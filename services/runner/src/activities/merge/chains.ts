@@ -19,6 +19,7 @@ export function chainsOn(
   peers: Peers,
   on: Omit<BuildChainRequest, 'changes'>,
   submissions: Map<string, Submission>,
+  forgeMerges: boolean,
 ): Chains {
   const built: Link[][] = [];
 
@@ -41,6 +42,7 @@ export function chainsOn(
         isFix,
         inert: submissions.get(id)?.inert === true,
         approvedSecrets,
+        mergeParent: forgeMerges ? undefined : submissions.get(id)?.pullHead,
       };
     });
     const { links } = await peers.mirror.buildChain({ ...on, changes }, { timeoutMs: BUILD_TIMEOUT_MS });

@@ -10,6 +10,8 @@ const LONGEST_CHAIN = 10_000;
 
 export interface Situation {
   project: Project;
+  /** Changes that have their own pull requests are merged by the forge, and not pushed. */
+  forgeMerges: boolean;
   state: LoadQueueResponse;
   submissions: Map<string, Submission>;
   /** What the chain stands on: the target's tip, or the last commit that waits to be pushed. */

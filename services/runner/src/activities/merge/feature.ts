@@ -67,7 +67,7 @@ export const mergeFeature: Feature = (context) => {
     if (started.has(gateId)) return;
     const input = { ...queue, gateId, taskId, commit, tree, baseCommit, gateDigest, attempt, traceparent };
     started.set(gateId, {
-      gate: await startGate(context, { ...input, probeOf }),
+      gate: await startGate(context, { ...input, probeOf, ...(run.untrusted && { untrusted: true }) }),
       queue: idOf(cluster, queue),
     });
   }

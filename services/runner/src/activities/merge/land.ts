@@ -1,3 +1,4 @@
+import { present } from '@steward/api';
 import type { ResolveTargetResponse } from '@steward/api/internal/git/v1/mirror';
 import type { Landing, LoadQueueResponse } from '@steward/api/internal/task/v1/queue';
 import { inSpan } from '@steward/service';
@@ -22,8 +23,10 @@ export async function land(
   state: LoadQueueResponse,
   now?: ResolveTargetResponse,
 ): Promise<Pause> {
-  if (!landing.proposal) return inLandingSpans(driver, landing, () => push(driver, landing));
-  const isOutdated = now && (now.project?.land !== 'pull-request' || now.gateDigest !== landing.gateDigest);
+  const { proposal, viaOwnPullRequest, gateDigest } = landing;
+  if (!proposal && !viaOwnPullRequest) return inLandingSpans(driver, landing, () => push(driver, landing));
+  const isOutdated =
+    now && (now.gateDigest !== gateDigest || (proposal && now.project?.land !== 'pull-request'));
   if (!isOutdated || landing.committed) return followPullRequest(driver, landing, state);
   await driver.peers.queues.callOffLanding({ queue: driver.queue, landingId: landing.id });
   return AT_ONCE;
@@ -40,6 +43,7 @@ async function push(driver: Driver, landing: Landing): Promise<Pause> {
     tree,
     keepInMirror,
     approvedSecrets,
+    candidates: changes,
     thenDelete: branchesOf(driver, landing),
   };
   driver.beforePush(tip);
@@ -53,11 +57,12 @@ async function followPullRequest(driver: Driver, landing: Landing, state: LoadQu
   const { peers, log, queue } = driver;
   const { id: landingId, base, tip, tree, proposal, needsChecks, committed } = landing;
   const changes = landing.changes.map((change) => ({ ...change, rootId: change.rootId ?? change.taskId }));
-  const follow = (merge: boolean, number = proposal?.number) =>
-    peers.forge.followPullRequest(
-      { ...queue, base, tip, tree, proposal: { ...proposal, number }, changes, needsChecks, merge },
-      ORIGIN,
-    );
+  async function follow(merge: boolean, number = proposal?.number) {
+    const offer = { ...queue, base, tip, tree, changes, needsChecks, merge };
+    return proposal
+      ? peers.forge.followPullRequest({ ...offer, proposal: { ...proposal, number } }, ORIGIN)
+      : present((await peers.forge.mergeOwnPullRequest({ offer }, ORIGIN)).standing);
+  }
 
   const hold = holdOn(state);
   let standing = await follow(committed && !hold);

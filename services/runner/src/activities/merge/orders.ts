@@ -100,7 +100,7 @@ function conflictVerdict(link: Link | undefined): Init<Verdict> {
 }
 
 async function landingOf(situation: Situation, { lineup, gate }: Landing): Promise<Init<NewLanding>> {
-  const { project, state, submissions, base, chains } = situation;
+  const { project, state, submissions, base, chains, forgeMerges } = situation;
   const links = await chains.recall(lineup);
   if (links.some(({ outcome }) => outcome === 'conflict'))
     throw new Error('a lineup that was to land holds a conflict');
@@ -118,6 +118,8 @@ async function landingOf(situation: Situation, { lineup, gate }: Landing): Promi
     })),
     gateId: gate && gateId(situation, gate, 'passed'),
     viaPullRequest: project.land === 'pull-request',
+    viaOwnPullRequest:
+      forgeMerges && tip !== base.commit && lineup.some((id) => submissions.get(id)?.pullHead),
     needsChecks: project.forgeGate,
   };
 }

@@ -66,13 +66,16 @@ function mattersOf(queue: Queue): Matter[] {
         taskId: it.taskId,
         content: awaitsApproval(it),
       })),
-    ...queue.pullRequests.map((pull) => ({
-      // A check that never reports is started again and again, on new commits, so that wait spans them.
-      name: pull.needsPerson ? `pull/${pull.url}/${pull.commit}` : `pull/${pull.url}`,
-      taskId: pull.taskIds[0],
-      content: awaitsPerson(pull),
-      graceMs: pull.needsPerson ? REVIEW_GRACE_MS : CHECKS_GRACE_MS,
-    })),
+    // A person's pull request has its author, and a comment that says what it waits for.
+    ...queue.pullRequests
+      .filter(({ kind }) => kind !== 'person')
+      .map((pull) => ({
+        // A check that never reports is started again and again, on new commits, so that wait spans them.
+        name: pull.needsPerson ? `pull/${pull.url}/${pull.commit}` : `pull/${pull.url}`,
+        taskId: pull.taskIds[0],
+        content: awaitsPerson(pull),
+        graceMs: pull.needsPerson ? REVIEW_GRACE_MS : CHECKS_GRACE_MS,
+      })),
   ];
 }
 

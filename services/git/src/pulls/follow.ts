@@ -1,0 +1,147 @@
+// One step for one change: reads what has changed on the forge, and tells the task service.
+import { isDeepStrictEqual } from 'node:util';
+import { isRefusal, present } from '@steward/api';
+import type { Admission, Watched } from '@steward/api/internal/task/v1/pull';
+import type { PullSummary } from '@steward/forge';
+import { readCommits } from '../chain/commits';
+import { keep } from '../mirror/keep';
+import { passOnChecks, passOnCommands, passOnReviews } from './feedback';
+import { traceHead } from './heads';
+import { endingOf, judge } from './judge';
+import { backOff } from './pace';
+import { pinPull } from './pin';
+import { publish } from './publish';
+import { mayRead, rootOf, waiting, type Scene, type Site } from './scene';
+import { finish, show } from './show';
+
+/** A check that ends changes nothing in the list, and a review does. */
+const LONGEST_FOR_CHECKS_MS = 30_000;
+const LONGEST_MS = 300_000;
+const LOOK_REQUESTS = 5;
+/** Left for the pull requests that have changed. */
+const RESERVE = 100;
+/** The list tells time in whole seconds. */
+const SAME_SECOND_MS = 1000;
+
+/** The task service has been told something, and the change is to be listed again. */
+const MOVED = 'moved';
+
+/** Returns whether it was news. */
+export async function admit({ tasks }: Site, { change, admission: stored }: Watched, admission: Admission) {
+  if (isDeepStrictEqual({ ...stored }, { ...admission })) return false;
+  await tasks.admitPull({ change, admission });
+  return true;
+}
+
+/** For a change that has a pull request, or is to get one. Returns whether it has moved on. */
+export async function follow(scene: Scene, watched: Watched): Promise<boolean> {
+  const { watch, project } = scene;
+  const { stage, change, admission: stored, chain, approved } = watched;
+  const { number, mayFix, unvouched } = present(watched.pull);
+  if (stage === 'landing') return false;
+  const listed = watch.open.all.get(number ?? 0);
+  const { review, land, forgeGate, push } = project.settings;
+  const key = JSON.stringify([
+    [listed?.updatedAt, listed?.head, listed?.labels, listed?.target, listed?.isDraft],
+    [number, stage, change, mayFix, unvouched, chain.map((it) => [it.commit, it.rebuilds]), approved],
+    [review, land, forgeGate, push],
+  ]);
+  const last = watch.looks.get(rootOf(watched));
+  const isKnown =
+    last?.key === key && (stage !== 'queued' || isDeepStrictEqual({ ...stored }, { ...last.admission }));
+
+  if (!isKnown && !mayRead(scene, LOOK_REQUESTS)) return false;
+  const isDue = isKnown && last.dueAt <= Date.now();
+  if (!isKnown || (isDue && watch.pace.recheck() && mayRead(scene, LOOK_REQUESTS, RESERVE))) {
+    const [at, since] = [Date.now(), isKnown ? last.since : Date.now()];
+    const isUpdated = !isKnown || last.at - last.since < SAME_SECOND_MS;
+    const admission = await look(scene, watched, listed, isUpdated);
+    if (admission === MOVED) return true;
+    const longest =
+      admission?.needsPerson === false && admission.waitsFor ? LONGEST_FOR_CHECKS_MS : LONGEST_MS;
+    watch.looks.set(rootOf(watched), {
+      key,
+      since,
+      at,
+      admission,
+      dueAt: Date.now() + backOff(at - since, longest),
+    });
+    if (admission && (await admit(scene, watched, admission))) return true;
+  }
+  if (listed && stage !== 'merged' && stage !== 'withdrawn') await show(scene, watched, listed);
+  return false;
+}
+
+async function look(
+  scene: Scene,
+  watched: Watched,
+  listed: PullSummary | undefined,
+  isUpdated: boolean,
+): Promise<Admission | typeof MOVED | undefined> {
+  const { pulls, tasks, origin, forge, watch } = scene;
+  const { stage, change } = watched;
+  const pull = present(watched.pull);
+  if (stage === 'merged' || stage === 'withdrawn') return finish(scene, watched).then(() => undefined);
+  if (pull.number === undefined)
+    return stage === 'queued' ? ((await publish(scene, watched)) ?? MOVED) : undefined;
+
+  // Nothing is ended or replaced on the word of a list, which may lag.
+  const isAsKnown = listed && !endingOf(watched, listed) && pull.heads.at(-1)?.head === listed.head;
+  const now = isAsKnown ? listed : await pulls.read(pull.number);
+  if (!now) {
+    // A repository that the token may no longer see answers the same.
+    await forge.mayWrite();
+    await tasks.endPull({ change, cause: 'closed' });
+    return MOVED;
+  }
+  watch.open.note(now);
+  const cause = endingOf(watched, now);
+  if (cause) {
+    await tasks.endPull({ change, cause, ...(cause === 'merged' && (await mergeOf(scene, watched, now))) });
+    return MOVED;
+  }
+  if (stage === 'aside') return undefined;
+
+  const { stands, heads } = await traceHead(origin, watched, now);
+  if (stands === 'pushed') return takePush(scene, watched, now);
+  if (!isDeepStrictEqual(heads, pull.heads)) await tasks.editPull({ change, heads });
+  if (isUpdated && (await passOnCommands(scene, watched, now))) return MOVED;
+  if (stage === 'out') {
+    const reviews = pull.own || pull.mayFix ? await forge.reviews(now.number) : [];
+    return (await passOnReviews(scene, watched, now, reviews)) ? MOVED : undefined;
+  }
+  if (stands === 'earlier')
+    return (await publish(scene, { ...watched, pull: { ...pull, heads } }, now)) ?? MOVED;
+
+  const judgement = await judge(scene, watched, now, heads);
+  const isPassedOn =
+    (await passOnReviews(scene, watched, now, judgement.reviews)) ||
+    (await passOnChecks(scene, watched, judgement));
+  return isPassedOn ? MOVED : judgement.admission;
+}
+
+async function takePush(scene: Scene, watched: Watched, now: PullSummary): Promise<Admission | typeof MOVED> {
+  // The forge may still show the head from before a push that was submitted by its branch.
+  const tip = now.isFork ? now.head : scene.origin.tips().get(now.branch)?.commit;
+  if (tip !== now.head) return waiting('the forge to take in a push');
+  try {
+    await scene.tasks.renewPull({ change: watched.change, work: await pinPull(scene, now) });
+    return MOVED;
+  } catch (error) {
+    if (!isRefusal(error, 'reverted')) throw error;
+    return waiting(`another commit: ${error.message}`, true);
+  }
+}
+
+/** One parent may be that of a squash, or of the last commit of a rebase. */
+async function mergeOf({ origin }: Scene, { commits, pull }: Watched, now: PullSummary) {
+  const mergeCommit = now.mergeCommit ?? now.head;
+  await origin.fetch();
+  const found = (await readCommits(origin.mirror, [mergeCommit], ['--no-walk', '--ignore-missing'])).get(
+    mergeCommit,
+  );
+  if (found) await keep(origin.mirror, [mergeCommit]);
+  const isLone = commits.length === 1 && pull?.heads.some(({ head }) => head === now.head);
+  const isMerge = found?.parents[1] === now.head;
+  return { mergeCommit, base: isLone || isMerge ? found?.parents[0] : undefined };
+}

@@ -1,0 +1,44 @@
+import type { Pulls, PullSummary } from '@steward/forge';
+
+/** A forge's list may show an update a while after those that came later. */
+const OVERLAP_MS = 60_000;
+const READ_ALL_EVERY_MS = 600_000;
+
+export type OpenPulls = ReturnType<typeof openPulls>;
+
+/** A repository's open pull requests, kept up to date from the top of one list that is sorted by update. */
+export function openPulls() {
+  const all = new Map<number, PullSummary>();
+  let [newest, wholeAt] = [0, 0];
+
+  /** Returns whether it is news. */
+  function note(pull: PullSummary): boolean {
+    const before = all.get(pull.number);
+    if (pull.state !== 'open') return all.delete(pull.number);
+    all.set(pull.number, pull);
+    return before?.updatedAt !== pull.updatedAt || before.head !== pull.head;
+  }
+
+  return {
+    all: all as ReadonlyMap<number, PullSummary>,
+    note,
+    /** Returns whether anything has changed. */
+    async refresh(pulls: Pulls): Promise<boolean> {
+      let changed = false;
+      if (Date.now() - wholeAt > READ_ALL_EVERY_MS) {
+        // This comes first, so that whatever moves between the pages is read again below.
+        const [last] = await pulls.listUpdated();
+        const open = await pulls.listOpen();
+        const numbers = new Set(open.map(({ number }) => number));
+        for (const number of all.keys()) if (!numbers.has(number)) changed = all.delete(number);
+        for (const pull of open) changed = note(pull) || changed;
+        [newest, wholeAt] = [last?.updatedAt ?? 0, Date.now()];
+      }
+      for (const pull of (await pulls.listUpdated(newest - OVERLAP_MS)).toReversed()) {
+        changed = note(pull) || changed;
+        newest = Math.max(newest, pull.updatedAt);
+      }
+      return changed;
+    },
+  };
+}

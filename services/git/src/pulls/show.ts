@@ -1,0 +1,98 @@
+import { createHash } from 'node:crypto';
+import { present } from '@steward/api';
+import type { Watched } from '@steward/api/internal/task/v1/pull';
+import { ForgeError, RateLimitedError, type CommitStatus, type PullSummary } from '@steward/forge';
+import { readCommits } from '../chain/commits';
+import { branchOnOrigin } from '../origin/listing';
+import { mayWrite, type Scene } from './scene';
+
+export const COMMENT_KEY = 'queue';
+/** Left for opening pull requests. */
+const RESERVE = 5;
+/** How long a forge may take to see that a push has merged a pull request. */
+const NOTICE_MS = 120_000;
+
+/** A token may lack the right, or a conversation may be locked. Neither keeps a change from landing. */
+async function unlessRefused({ context, project }: Scene, writing: Promise<void>): Promise<void> {
+  await writing.catch((err: unknown) => {
+    if (!(err instanceof ForgeError && [403, 404, 422].includes(err.status))) throw err;
+    context.runtime.log.warn(
+      { err, project: project._id },
+      "a pull request does not show its change's state",
+    );
+  });
+}
+
+export function setStatus(scene: Scene, { report }: Watched, head: string): Promise<void> {
+  const { state, summary: description } = present(report);
+  return unlessRefused(
+    scene,
+    scene.forge.setStatus(head, { state: state as CommitStatus['state'], description }),
+  );
+}
+
+/** Brings a pull request's one status and one comment up to date. Returns false if that has to wait. */
+export async function show(scene: Scene, watched: Watched, now: PullSummary): Promise<boolean> {
+  const { change, report, pull } = watched;
+  const { comment } = present(report);
+  const reported = createHash('sha1').update(`${now.head}${comment}`).digest('hex');
+  if (reported === pull?.reported) return true;
+  if (!mayWrite(scene, 2, RESERVE)) return false;
+  const text = (await scene.origin.scanner()).mask(comment);
+  try {
+    await setStatus(scene, watched, now.head);
+    await unlessRefused(scene, scene.forge.keepComment(now.number, COMMENT_KEY, text));
+  } catch (error) {
+    // The limit on comments is reached first, and says nothing about the other requests.
+    if (error instanceof RateLimitedError) return false;
+    throw error;
+  }
+  await scene.tasks.editPull({ change, reported });
+  return true;
+}
+
+/** Leaves the forge as it should be once a change has ended, and then lets go of its pull request. */
+export async function finish(scene: Scene, watched: Watched): Promise<void> {
+  const { pulls, tasks, origin, context, project, watch } = scene;
+  const { change, stage, target, source, idleMs } = watched;
+  const pull = present(watched.pull);
+  let now: PullSummary | undefined = pull.number === undefined ? undefined : await pulls.read(pull.number);
+  if (now?.state === 'open' && (await wasPushed(scene, watched, now)) && idleMs < NOTICE_MS) {
+    await pulls.tellOfPushedMerge(now.number, present(watched.mergeCommit)).catch((error: unknown) => {
+      if (!(error instanceof ForgeError && error.status < 500)) throw error;
+    });
+    now = await pulls.read(now.number);
+    if (now?.state === 'open') return;
+  }
+  if (now?.state === 'open' && pull.own && now.target === target) {
+    await pulls.close(now.number);
+    now = { ...now, state: 'closed' };
+  }
+  if (now) watch.open.note(now);
+  if (now && !(await show(scene, watched, now))) return;
+
+  const hasLanded = stage === 'merged' && project.settings.deleteBranch;
+  const mayGo = now?.state !== 'open' && !pull.fork && (pull.own || (hasLanded && now?.state === 'merged'));
+  const commit = mayGo ? await branchOnOrigin(origin, pull.branch) : undefined;
+  const branches = [
+    ...(commit && pull.heads.some(({ head }) => head === commit) ? [{ name: pull.branch, commit }] : []),
+    ...(hasLanded && source && !pull.fork && source.name !== pull.branch ? [source] : []),
+  ];
+  // A forge closes the pull requests from a branch that is deleted, and those that are aimed at it.
+  const used = new Set([...watch.open.all.values()].flatMap((it) => [it.target, it.isFork ? '' : it.branch]));
+  await context.cleanup.request(
+    project,
+    branches.filter(({ name }) => !used.has(name)),
+  );
+  await tasks.editPull({ change, settled: true });
+}
+
+async function wasPushed(
+  { origin }: Scene,
+  { mergeCommit }: Watched,
+  { head }: PullSummary,
+): Promise<boolean> {
+  if (!mergeCommit) return false;
+  const commits = await readCommits(origin.mirror, [mergeCommit], ['--no-walk', '--ignore-missing']);
+  return commits.get(mergeCommit)?.parents[1] === head;
+}
