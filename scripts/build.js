@@ -59,6 +59,7 @@ async function bundleCli(name, main, alsoExternal) {
     external: [
       'mongodb',
       '@nats-io/*',
+      '@octokit/*',
       '@grpc/proto-loader',
       'simple-git',
       'tar',

@@ -4,6 +4,7 @@ import { cleanupSuite } from './cleanup';
 import { conflictsSuite } from './conflicts';
 import { dashboardSuite, reviewSuite } from './dashboard';
 import { docsSuite } from './docs';
+import { forgeSuite } from './forge';
 import { gitSuite } from './git';
 import { latencySuite } from './latency';
 import { sandboxSuite } from './sandbox';
@@ -42,6 +43,7 @@ const suites: Record<string, Suite> = {
   agents: agentsSuite,
   workers: workersSuite,
   runners: runnersSuite,
+  forge: forgeSuite,
 };
 
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(suites);

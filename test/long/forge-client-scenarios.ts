@@ -3,8 +3,8 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
 import { connectForge, inspectSignIn, locate, type SignIn } from '@steward/forge';
-import { repository, until } from '../harness';
-import type { Protection, TestForge } from '../harness/forges/forge';
+import { cleanEnv, repository, run, stewardBin, until } from '../harness';
+import type { ForgeRepository, Protection, TestForge } from '../harness/forges/forge';
 
 /** A repository with a `main` and the branch `topic`, and the client alone. */
 export async function withClient<Forge extends TestForge>(forge: Forge, protection: Protection = {}) {
@@ -80,4 +80,32 @@ export function clientScenarios(forge: TestForge) {
     expect(await client.find('topic', 'main')).toMatchObject({ number });
     expect(await client.find('top', 'main')).toBeUndefined();
   });
+
+  test('forge try refuses a repository that is in use, and in a scratch one tries each call and leaves nothing open', async () => {
+    const [used, busy, scratch] = [
+      await withClient(forge),
+      await withClient(forge, { name: 'scratch' }),
+      await withClient(forge, { name: 'scratch', open: true }),
+    ];
+    await busy.open();
+
+    expect(await tryWith(used.repo, forge.tokens.writer)).toMatchObject(refusal('it is called shop'));
+    expect(await tryWith(busy.repo, forge.tokens.writer)).toMatchObject(refusal('open pull requests'));
+    const origin = repository(scratch.repo.remote.dir);
+    const branches = () => origin.git('-c', 'safe.directory=*', 'for-each-ref', 'refs/heads');
+    const before = await branches();
+    const { status, stdout } = await tryWith(scratch.repo, `${forge.tokens.writer}\r\n`);
+
+    const { steps } = JSON.parse(stdout);
+    const skipped = scratch.client.kind === 'gitea' ? [{ outcome: 'skipped', name: expect.stringContaining('304') }] : [];
+    expect(steps.filter(({ outcome }) => outcome !== 'held')).toMatchObject(skipped);
+    expect([status, steps.length]).toEqual([0, 18]);
+    expect((await scratch.repo.pulls()).map(({ state }) => state)).toEqual(['merged', 'closed', 'merged']);
+    expect(await branches()).toBe(before);
+  });
 }
+
+const refusal = (text: string) => ({ status: 2, stderr: expect.stringContaining(text) });
+
+export const tryWith = ({ remote }: Pick<ForgeRepository, 'remote'>, input: string, ...flags: string[]) =>
+  run(process.execPath, [stewardBin, 'forge', 'try', remote.url, '--json', ...flags], { input, env: cleanEnv(tmpdir()) });

@@ -2,7 +2,7 @@ import { expect, test } from '@jest/globals';
 import { connectForge, signInAsApp } from '@steward/forge';
 import { until, type Stack } from '../harness';
 import type { startGithub } from '../harness/forges/github';
-import { withClient } from './forge-client-scenarios';
+import { tryWith, withClient } from './forge-client-scenarios';
 import { protectedProject } from './pull-request-scenarios';
 
 /** What only GitHub has. */
@@ -71,6 +71,19 @@ export function githubScenarios(stack: Stack, github: Awaited<ReturnType<typeof 
     app.permissions.statuses = 'read';
     const { problems } = await inspect(signIn()).finally(() => (app.permissions.statuses = 'write'));
     expect(problems).toEqual([expect.stringContaining('statuses=write')]);
+  });
+
+  test('forge try says what did not hold, goes on, and still cleans up', async () => {
+    const { app } = github;
+    const { repo } = await withClient(github, { name: 'scratch', open: true });
+    app.permissions.statuses = 'read';
+
+    const trying = tryWith(repo, app.key(), '--app-id', app.id);
+    const { status, stdout } = await trying.finally(() => (app.permissions.statuses = 'write'));
+
+    const failure = { outcome: 'failed', detail: expect.stringContaining('statuses=write') };
+    expect(JSON.parse(stdout).steps.filter(({ outcome }) => outcome !== 'held')).toMatchObject([failure, failure]);
+    expect([status, repo.labels.size]).toEqual([1, 0]);
   });
 
   test('the kinds of token are told apart', async () => {

@@ -5,6 +5,7 @@ import { addTokenCommands } from './agents/tokens';
 import { addCleanupOutline } from './cleanup/outline';
 import { withExamples } from './define';
 import { addDigestCommand } from './digest';
+import { addForgeCommands } from './forge/commands';
 import { frame } from './frame';
 import type { Invocation } from './invocation';
 import { addLockCommands } from './locks/commands';
@@ -60,7 +61,7 @@ const sections = {
     addDocumentCommands,
     addErrorCommands,
   ],
-  'Set-up:': [addInitCommand, addProjectCommands, addSecretCommands, addBranchCommands, addImportCommands],
+  'Set-up:': [addInitCommand, addProjectCommands, addSecretCommands, addForgeCommands, addBranchCommands, addImportCommands],
   'The stack:': [addStackCommands, addOpenCommand, addTokenCommands, addDataCommands],
 };
 

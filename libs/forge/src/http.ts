@@ -28,6 +28,8 @@ export const REPO = '/repos/{owner}/{repo}';
  */
 export interface Api {
   signIn: SignIn;
+  /** How many requests so far have gone against an hourly limit. */
+  counted(): number;
   call<T>(route: string, parameters?: Parameters): Promise<T>;
   /** As `call`, with the answer's headers. `isCached` says that the forge found no change. */
   send(route: string, parameters?: Parameters): Promise<Reply & { isCached?: boolean }>;
@@ -74,6 +76,7 @@ export function connectApi(address: Address, signIn: SignIn, kind: 'github' | 'g
     sizeCalculation: (reply) => JSON.stringify(reply).length,
   });
   const limits = rateLimits(kind === 'github' ? githubPace() : undefined);
+  let counted = 0;
   const inTurn = pLimit(MOST_AT_ONCE);
 
   async function attempt(route: string, parameters: Parameters, mayRepeat: boolean): ReturnType<Api['send']> {
@@ -95,6 +98,7 @@ export function connectApi(address: Address, signIn: SignIn, kind: 'github' | 'g
         request: { signal: AbortSignal.timeout(TIMEOUT_MS) },
       });
       limits.heed(200, headers);
+      counted++;
       if (route.startsWith('GET') && headers.etag) known.set(key, { data, headers });
       return { data, headers };
     } catch (error) {
@@ -123,6 +127,7 @@ export function connectApi(address: Address, signIn: SignIn, kind: 'github' | 'g
 
   return {
     signIn,
+    counted: () => (kind === 'github' ? counted : 0),
     send,
     call,
     find: <T>(route: string, parameters?: Parameters) => call<T>(route, parameters).catch(unless(404)),

@@ -15,6 +15,7 @@ export {
 export { ForgeError, RateLimitedError, REPO, type Api } from './http';
 export { inert } from './inert';
 export { inspectSignIn, type Needs } from './permissions';
+export { NotScratchError, tryForge, type TrialStep } from './trial';
 export { withoutCiSkips } from './skips';
 export { readAppKey, signInAsApp, type App, type SignIn } from './sign-in';
 export {

@@ -57,9 +57,9 @@ export function issueRoutes(shared: SharedState) {
 
   /** What has a time and is no issue is a pull request, which these lists have too. */
   function listed(number: number) {
-    const { state = 'open', labels = [] } = issues.get(number) ?? {};
+    const { state = 'open', labels = [], title = '' } = issues.get(number) ?? {};
     return {
-      ...{ number, state, labels: labels.map((name) => ({ name })), updated_at: updatedAt.get(number)! },
+      ...{ number, state, title, labels: labels.map((name) => ({ name })), updated_at: updatedAt.get(number)! },
       ...(!issues.has(number) && { pull_request: {} }),
     };
   }

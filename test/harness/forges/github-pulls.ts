@@ -36,20 +36,18 @@ export function pullRecords(shared: SharedState) {
     if (listing + pulls.length === seen) return;
     seen = listing + pulls.length;
     const tips = new Map(listing.split('\n').map((line) => line.split(' ') as [string, string]));
-    const contained = await repo.git(
-      'for-each-ref',
-      '--format=%(objectname)',
-      '--merged',
-      `refs/heads/${target}`,
-    );
+    const bases = new Set(pulls.flatMap(({ base }) => (tips.has(`refs/heads/${base}`) ? base : [])));
+    const contained = new Map<string, string>();
+    for (const base of bases)
+      contained.set(base, await repo.git('for-each-ref', '--format=%(objectname)', '--merged', `refs/heads/${base}`));
     let updates = '';
     for (const pull of pulls.filter(({ state }) => state === 'open')) {
       const before = JSON.stringify(pull);
       const [head, own] = [tips.get(refOf(pull)), `refs/pull/${pull.number}/head`];
       pull.head = head ?? pull.head;
       if (tips.get(own) !== pull.head) updates += `update ${own} ${pull.head}\n`;
-      if (pull.base === target && contained.includes(pull.head)) {
-        const merges = (await repo.git('rev-list', '--merges', '--parents', target)).split('\n');
+      if (contained.get(pull.base)?.includes(pull.head)) {
+        const merges = (await repo.git('rev-list', '--merges', '--parents', pull.base)).split('\n');
         const mergeCommit = merges.find((line) => line.endsWith(pull.head))?.split(' ')[0] ?? pull.head;
         Object.assign(pull, { state: 'merged', mergeCommit });
       } else if (!head || !tips.has(`refs/heads/${pull.base}`)) pull.state = 'closed';

@@ -2,6 +2,7 @@ import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { repository } from '../repository';
 import type { ForgeRepository, Protection, Pull } from './forge';
+import { authoringRoutes } from './github-authoring';
 import { checkRoutes } from './github-checks';
 import { conversationRoutes } from './github-conversation';
 import { issueRoutes } from './github-issues';
@@ -31,6 +32,7 @@ export async function githubRepository(dir: string, site: string, protection: Pr
   const { runs, ...checking } = checkRoutes(shared);
   const records = pullRecords(shared);
   const { current } = records;
+  const authoring = authoringRoutes(shared, records, issues.people);
 
   /** Each reviewer's last verdict counts, if they may write. */
   async function reviewDecision(number: number) {
@@ -43,7 +45,8 @@ export async function githubRepository(dir: string, site: string, protection: Pr
     return approvals > 0 ? 'REVIEW_REQUIRED' : null;
   }
 
-  async function stateOf({ head, number }: PullRecord) {
+  async function stateOf({ head, number, base }: PullRecord) {
+    if (base !== target) return 'clean';
     const isBehind = (await repo.git('merge-base', head, target)) !== (await tipOf(target));
     if (isBehind && upToDate) return 'behind';
     const passes = (check: string) =>
@@ -53,7 +56,7 @@ export async function githubRepository(dir: string, site: string, protection: Pr
   }
 
   async function described(pull: PullRecord) {
-    const [earlier, now] = [pull.workedOut, pull.head + (await tipOf(target))];
+    const [earlier, now] = [pull.workedOut, pull.head + (await tipOf(pull.base))];
     pull.workedOut = now;
     return {
       ...records.summaryOf(pull),
@@ -65,10 +68,8 @@ export async function githubRepository(dir: string, site: string, protection: Pr
 
   /** As GitHub does, it makes new commits even where it could fast-forward. */
   async function merge(pull: PullRecord, method: string, words = pull.title) {
-    const base = await tipOf(target);
-    const commits = (await repo.git('rev-list', '--reverse', '--no-merges', `${base}..${pull.head}`)).split(
-      '\n',
-    );
+    const base = await tipOf(pull.base);
+    const commits = (await repo.git('rev-list', '--reverse', '--no-merges', `${base}..${pull.head}`)).split('\n');
     let tip = base;
     for (const commit of method === 'rebase' ? commits : [pull.head]) {
       const tree = await repo.git('merge-tree', '--write-tree', base, commit);
@@ -77,7 +78,7 @@ export async function githubRepository(dir: string, site: string, protection: Pr
       tip = await repo.git('commit-tree', ...parents, '-m', message, tree);
     }
     await records.inTurn(async () => {
-      await repo.git('update-ref', `refs/heads/${target}`, tip, base);
+      await repo.git('update-ref', `refs/heads/${pull.base}`, tip, base);
       Object.assign(pull, { state: 'merged', mergeCommit: tip });
       shared.touch(pull.number);
     });
@@ -110,6 +111,7 @@ export async function githubRepository(dir: string, site: string, protection: Pr
     ...issues.routes,
     ...checking.routes,
     ...records.routes,
+    ...authoring.routes,
     'GET ': ({ user }) => [
       200,
       {
@@ -120,15 +122,15 @@ export async function githubRepository(dir: string, site: string, protection: Pr
     ],
     'GET /branches/{branch}': async ({ branch }) => [
       200,
-      { commit: { sha: await tipOf(branch) }, protected: !open },
+      { commit: { sha: await tipOf(branch) }, protected: !open && branch === target },
     ],
-    'GET /rules/branches/{branch}': () => [200, open ? [] : rules, true],
+    'GET /rules/branches/{branch}': ({ branch }) => [200, open || branch !== target ? [] : rules, true],
     'GET /branches/{branch}/protection': () => [404],
-    async 'POST /pulls'({ head: branch, base, title, body, user }) {
+    async 'POST /pulls'({ head: branch, base, title, body, draft = false, user }) {
       if (branch === target) return invalid(`No commits between ${target} and ${target}`);
       if ((await records.all()).some((it) => it.branch === branch && it.state === 'open'))
         return invalid(`A pull request already exists for acme:${branch}.`);
-      const number = records.add({ branch, base, title, body, author: user });
+      const number = records.add({ branch, base, title, body, draft, author: user });
       return [201, await described(await current(number))];
     },
     async 'GET /pulls/{pull_number}'({ pull_number }) {
@@ -188,6 +190,7 @@ export async function githubRepository(dir: string, site: string, protection: Pr
       ...people,
       ...conversation.people,
       ...issues.people,
+      ...authoring.people,
       ...checking.people,
       review,
       permissions: shared.permissions,

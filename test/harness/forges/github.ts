@@ -8,6 +8,7 @@ import { webServer } from '../web';
 import { frontOf, type Protection } from './forge';
 import { serveGit } from './git-http';
 import { githubAccounts, lackOf, type Caller } from './github-accounts';
+import { render } from './github-authoring';
 import { githubLimits, usageOf, type Answered } from './github-limits';
 import { githubRepository } from './github-repository';
 import type { Routes } from './github-state';
@@ -87,6 +88,10 @@ export async function startGithub() {
     }
     for (const [limit, most] of Object.entries(githubLimits))
       if (usage[limit] >= most) throw new Error(`${account} has used up ${limit}`);
+    if (route === 'POST /markdown') {
+      operation(route).checkRequest(url.searchParams, body);
+      return response.writeHead(200, { 'content-type': 'text/html' }).end(render(body.text));
+    }
     if (body?.query?.includes('issue('))
       return send(200, await repositories.get(name)!.answerAboutIssues(body));
     if (path === '/api/graphql') return send(200, { data: await answerQuery(caller, name, body) });

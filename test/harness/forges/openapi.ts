@@ -50,6 +50,8 @@ export async function githubDescription() {
     const names = new Set<string>([...(schema.required ?? []), ...Object.keys(given ?? {})]);
     return Object.fromEntries(
       [...names].map((name) => {
+        // The description requires a few fields that it does not describe.
+        if (!schema.properties[name] && given?.[name] === undefined) return [name, null];
         if (!schema.properties[name]) throw new Error(`${schema.title} has no field ${name}`);
         return [name, fill(schema.properties[name], given?.[name])];
       }),

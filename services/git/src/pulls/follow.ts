@@ -20,6 +20,8 @@ const LONGEST_MS = 300_000;
 const LOOK_REQUESTS = 5;
 /** Left for the pull requests that have changed. */
 const RESERVE = 100;
+/** Left for those whose failed check somebody may run again. */
+const FOR_FAILED = 10;
 /** The list tells time in whole seconds. */
 const SAME_SECOND_MS = 1000;
 
@@ -51,11 +53,14 @@ export async function follow(scene: Scene, watched: Watched): Promise<boolean> {
     last?.key === key && (stage !== 'queued' || isDeepStrictEqual({ ...stored }, { ...last.admission }));
 
   if (!isKnown && !mayRead(scene, LOOK_REQUESTS)) return false;
-  const isDue = isKnown && last.dueAt <= Date.now();
+  const isIdle = isKnown && last.admission?.needsPerson !== false;
+  const isDue = isKnown && last.dueAt <= Date.now() && (!isIdle || watch.pace.idle(0, last.admission?.failed ? 0 : FOR_FAILED));
   if (!isKnown || (isDue && watch.pace.recheck() && mayRead(scene, LOOK_REQUESTS, RESERVE))) {
     const [at, since] = [Date.now(), isKnown ? last.since : Date.now()];
     const isUpdated = !isKnown || last.at - last.since < SAME_SECOND_MS;
+    const counted = scene.forge.api.counted();
     const admission = await look(scene, watched, listed, isUpdated);
+    if (isIdle) watch.pace.idle(scene.forge.api.counted() - counted, -Infinity);
     if (admission === MOVED) return true;
     const longest =
       admission?.needsPerson === false && admission.waitsFor ? LONGEST_FOR_CHECKS_MS : LONGEST_MS;

@@ -30,6 +30,8 @@ export function paceOf(now = Date.now) {
     points: allowance(now, { burst: 250, rate: 400, per: MINUTE }),
     /** Reading the reviews and checks of a pull request that the list shows as unchanged. */
     recheck: allowance(now, { burst: 60, rate: 60, per: MINUTE }),
+    /** What GitHub counts of those reads, while it waits for a person. With an App's new token it counts them all. */
+    idle: allowance(now, { burst: 30, rate: 120, per: HOUR }),
     /** Reading such a pull request itself, whose answer changes with every push to the repository. */
     reread: allowance(now, { burst: 20, rate: 120, per: HOUR }),
     write: allowance(now, { burst: 35, rate: 40, per: MINUTE }, { burst: 200, rate: 200, per: HOUR }),
