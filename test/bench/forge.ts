@@ -28,9 +28,16 @@ async function* measure(
   github: Awaited<ReturnType<typeof startGithub>>,
 ): AsyncGenerator<Row> {
   const repo = await github.repository({ checks: ['ci'], approvals: 1 });
-  const project = await stack.project({ remote: repo.remote, originToken: github.tokens.writer, land: 'pull-request' });
+  const project = await stack.project({
+    remote: repo.remote,
+    originToken: github.tokens.writer,
+    land: 'pull-request',
+  });
   const { steward, origin } = project;
-  for (const [name, value] of Object.entries({ FORGE_APP_ID: github.app.id, FORGE_APP_KEY: github.app.key() }))
+  for (const [name, value] of Object.entries({
+    FORGE_APP_ID: github.app.id,
+    FORGE_APP_KEY: github.app.key(),
+  }))
     await steward.setSecret({ name, value, purposes: ['forge'] });
 
   // Every pull request is in the queue and waits for a review, so each has to be watched.
@@ -54,7 +61,9 @@ async function* measure(
   await steward.updateProject({ mergeLabel: 'merge', issueLabel: 'steward' });
   const isJudged = async () => {
     await sleep(2000);
-    const judged = new Set(answers.filter(({ route }) => route.endsWith('/check-runs')).map(({ url }) => url));
+    const judged = new Set(
+      answers.filter(({ route }) => route.endsWith('/check-runs')).map(({ url }) => url),
+    );
     // The first comments come in a burst, and the rest at a steady rate for more than an hour.
     const writes = since(Date.now() - 20_000).filter(({ route }) => !route.startsWith('GET'));
     return judged.size >= PULLS && writes.length <= 4;
@@ -71,7 +80,8 @@ async function* measure(
     return project.pushBranch({ [branch]: `again ${n}` }, { name: branch, from: `origin/${branch}` });
   };
   const approve = async () => repo.approve((await repo.pulls())[approved++]!);
-  const open = async (n: number) => repo.issues.label(await repo.issues.open(`New ${n}`, 'Please.'), 'steward');
+  const open = async (n: number) =>
+    repo.issues.label(await repo.issues.open(`New ${n}`, 'Please.'), 'steward');
   const events = [approve, onIssue, push, onPull, open, onIssue, onPull, push, onIssue, onPull];
 
   const began = Date.now();
@@ -107,11 +117,20 @@ async function* measure(
     target: { text: `under ${TARGET}`, met: hourly(counted) < TARGET },
   };
   const routes = [...new Set(counted.map(({ route }) => route))].map(
-    (route) => [route.replace('/repos/{owner}/{repo}', ''), hourly(counted.filter((it) => it.route === route))] as const,
+    (route) =>
+      [
+        route.replace('/repos/{owner}/{repo}', ''),
+        hourly(counted.filter((it) => it.route === route)),
+      ] as const,
   );
   for (const [route, count] of routes.sort((a, b) => b[1] - a[1]).slice(0, 12))
     yield { measure: `Of those, \`${route}\``, steward: String(count), baseline: '', result: '' };
-  yield { measure: 'All requests a minute, on average', steward: String(Math.round(hourly(window) / 60)), baseline: '', result: '' };
+  yield {
+    measure: 'All requests a minute, on average',
+    steward: String(Math.round(hourly(window) / 60)),
+    baseline: '',
+    result: '',
+  };
 
   const usages = since(0).map(({ at }) => usageOf(answers, account, at));
   for (const [limit, measure] of [
@@ -119,6 +138,10 @@ async function* measure(
     ['creationsAMinute', 'Creations in the busiest minute, intake included'],
   ] as const) {
     const most = Math.max(...usages.map((usage) => usage[limit]));
-    yield { measure, ...share(most, githubLimits[limit]), target: { text: 'under the limit', met: most < githubLimits[limit] } };
+    yield {
+      measure,
+      ...share(most, githubLimits[limit]),
+      target: { text: 'under the limit', met: most < githubLimits[limit] },
+    };
   }
 }

@@ -97,7 +97,8 @@ export function clientScenarios(forge: TestForge) {
     const { status, stdout } = await tryWith(scratch.repo, `${forge.tokens.writer}\r\n`);
 
     const { steps } = JSON.parse(stdout);
-    const skipped = scratch.client.kind === 'gitea' ? [{ outcome: 'skipped', name: expect.stringContaining('304') }] : [];
+    const skipped =
+      scratch.client.kind === 'gitea' ? [{ outcome: 'skipped', name: expect.stringContaining('304') }] : [];
     expect(steps.filter(({ outcome }) => outcome !== 'held')).toMatchObject(skipped);
     expect([status, steps.length]).toEqual([0, 18]);
     expect((await scratch.repo.pulls()).map(({ state }) => state)).toEqual(['merged', 'closed', 'merged']);
@@ -108,4 +109,7 @@ export function clientScenarios(forge: TestForge) {
 const refusal = (text: string) => ({ status: 2, stderr: expect.stringContaining(text) });
 
 export const tryWith = ({ remote }: Pick<ForgeRepository, 'remote'>, input: string, ...flags: string[]) =>
-  run(process.execPath, [stewardBin, 'forge', 'try', remote.url, '--json', ...flags], { input, env: cleanEnv(tmpdir()) });
+  run(process.execPath, [stewardBin, 'forge', 'try', remote.url, '--json', ...flags], {
+    input,
+    env: cleanEnv(tmpdir()),
+  });

@@ -82,7 +82,10 @@ export function githubScenarios(stack: Stack, github: Awaited<ReturnType<typeof 
     const { status, stdout } = await trying.finally(() => (app.permissions.statuses = 'write'));
 
     const failure = { outcome: 'failed', detail: expect.stringContaining('statuses=write') };
-    expect(JSON.parse(stdout).steps.filter(({ outcome }) => outcome !== 'held')).toMatchObject([failure, failure]);
+    expect(JSON.parse(stdout).steps.filter(({ outcome }) => outcome !== 'held')).toMatchObject([
+      failure,
+      failure,
+    ]);
     expect([status, repo.labels.size]).toEqual([1, 0]);
   });
 

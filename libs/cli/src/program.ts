@@ -61,7 +61,14 @@ const sections = {
     addDocumentCommands,
     addErrorCommands,
   ],
-  'Set-up:': [addInitCommand, addProjectCommands, addSecretCommands, addForgeCommands, addBranchCommands, addImportCommands],
+  'Set-up:': [
+    addInitCommand,
+    addProjectCommands,
+    addSecretCommands,
+    addForgeCommands,
+    addBranchCommands,
+    addImportCommands,
+  ],
   'The stack:': [addStackCommands, addOpenCommand, addTokenCommands, addDataCommands],
 };
 

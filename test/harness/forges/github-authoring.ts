@@ -34,6 +34,8 @@ export function authoringRoutes(
 
 /** As much of GitHub's Markdown as decides what is a mention. */
 export function render(text: string): string {
-  const prose = text.replace(/^(`{3,})[^`\n]*\n(?:.*?\n)??\1`*$/gms, '').replace(/(?<!`)(`+)(?!`).*?(?<!`)\1(?!`)/gs, '');
+  const prose = text
+    .replace(/^(`{3,})[^`\n]*\n(?:.*?\n)??\1`*$/gms, '')
+    .replace(/(?<!`)(`+)(?!`).*?(?<!`)\1(?!`)/gs, '');
   return prose.replace(/(?<!\w)@([a-z\d-]+)/gi, '<a class="user-mention">@$1</a>');
 }

@@ -59,7 +59,13 @@ export function issueRoutes(shared: SharedState) {
   function listed(number: number) {
     const { state = 'open', labels = [], title = '' } = issues.get(number) ?? {};
     return {
-      ...{ number, state, title, labels: labels.map((name) => ({ name })), updated_at: updatedAt.get(number)! },
+      ...{
+        number,
+        state,
+        title,
+        labels: labels.map((name) => ({ name })),
+        updated_at: updatedAt.get(number)!,
+      },
       ...(!issues.has(number) && { pull_request: {} }),
     };
   }
@@ -129,9 +135,16 @@ export function issueRoutes(shared: SharedState) {
     };
   }
 
-  async function graphql({ query, variables }: { query: string; variables: object }) {
+  async function graphql(
+    { query, variables }: { query: string; variables: object },
+    login: string,
+    pullRequest: (input) => object,
+  ) {
     const execute = await (loading ??= loadSchema());
-    const { data, errors } = await execute(query, variables, { repository: { id: site, issue: node } });
+    const { data, errors } = await execute(query, variables, {
+      viewer: { login },
+      repository: { id: site, issue: node, pullRequest },
+    });
     const fault = errors?.find(({ originalError }) => !originalError?.type);
     if (fault) throw fault;
     return {

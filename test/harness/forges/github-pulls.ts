@@ -39,7 +39,10 @@ export function pullRecords(shared: SharedState) {
     const bases = new Set(pulls.flatMap(({ base }) => (tips.has(`refs/heads/${base}`) ? base : [])));
     const contained = new Map<string, string>();
     for (const base of bases)
-      contained.set(base, await repo.git('for-each-ref', '--format=%(objectname)', '--merged', `refs/heads/${base}`));
+      contained.set(
+        base,
+        await repo.git('for-each-ref', '--format=%(objectname)', '--merged', `refs/heads/${base}`),
+      );
     let updates = '';
     for (const pull of pulls.filter(({ state }) => state === 'open')) {
       const before = JSON.stringify(pull);

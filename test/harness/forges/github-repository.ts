@@ -69,7 +69,9 @@ export async function githubRepository(dir: string, site: string, protection: Pr
   /** As GitHub does, it makes new commits even where it could fast-forward. */
   async function merge(pull: PullRecord, method: string, words = pull.title) {
     const base = await tipOf(pull.base);
-    const commits = (await repo.git('rev-list', '--reverse', '--no-merges', `${base}..${pull.head}`)).split('\n');
+    const commits = (await repo.git('rev-list', '--reverse', '--no-merges', `${base}..${pull.head}`)).split(
+      '\n',
+    );
     let tip = base;
     for (const commit of method === 'rebase' ? commits : [pull.head]) {
       const tree = await repo.git('merge-tree', '--write-tree', base, commit);
@@ -195,7 +197,7 @@ export async function githubRepository(dir: string, site: string, protection: Pr
       review,
       permissions: shared.permissions,
     },
-    reviewDecision,
-    answerAboutIssues: issues.graphql,
+    graphql: (body, login: string) =>
+      issues.graphql(body, login, ({ number }) => ({ reviewDecision: () => reviewDecision(number) })),
   };
 }

@@ -92,9 +92,7 @@ export async function startGithub() {
       operation(route).checkRequest(url.searchParams, body);
       return response.writeHead(200, { 'content-type': 'text/html' }).end(render(body.text));
     }
-    if (body?.query?.includes('issue('))
-      return send(200, await repositories.get(name)!.answerAboutIssues(body));
-    if (path === '/api/graphql') return send(200, { data: await answerQuery(caller, name, body) });
+    if (path === '/api/graphql') return send(200, await repositories.get(name)!.graphql(body, caller.login));
     if (!found || !described) {
       if (path !== url.pathname && (!name || repositories.has(name)))
         throw new Error('there is no such route');
@@ -124,13 +122,6 @@ export async function startGithub() {
     const next = new URL(url);
     next.searchParams.set('page', String(page + 1));
     send(status, reply, { etag, ...(hasMore && { link: `<${next.href}>; rel="next"` }) });
-  }
-
-  /** The description leaves GraphQL out, so these two queries are not checked against it. */
-  async function answerQuery({ login }: Caller, name: string, { query, variables }) {
-    if (query.includes('viewer')) return { viewer: { login } };
-    const reviewDecision = await repositories.get(name)!.reviewDecision(variables.number);
-    return { repository: { pullRequest: { reviewDecision } } };
   }
 
   const server = await webServer((request, response) => {

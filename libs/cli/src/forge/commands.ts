@@ -13,6 +13,9 @@ export function addForgeCommands(program: Command, cli: Invocation): void {
     'steward forge try https://github.com/me/steward-scratch --app-id 123456 < app.pem',
   )
     .argument('<url>', 'a repository with "scratch" in its name, 1 to 10 commits and no open pull request')
-    .option('--app-id <id>', 'sign in as this GitHub App. Standard input is then its private key, and otherwise a token')
+    .option(
+      '--app-id <id>',
+      'sign in as this GitHub App. Standard input is then its private key, and otherwise a token',
+    )
     .action(async (url, { appId }) => (await import('./try')).tryAndReport(cli, url, appId));
 }

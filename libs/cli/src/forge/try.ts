@@ -9,9 +9,13 @@ import { note } from '../output/text';
 
 export async function tryAndReport(cli: Invocation, url: string, appId?: string): Promise<void> {
   const address = locate(url);
-  if (!address) throw new InvalidInputError('give the address of a repository, such as https://github.com/me/scratch');
-  if (appId && process.stdin.isTTY) throw new InvalidInputError("give the App's private key on standard input");
-  const secret = (process.stdin.isTTY ? await ask('Token (hidden): ', { hidden: true }) : await readText('-')).trim();
+  if (!address)
+    throw new InvalidInputError('give the address of a repository, such as https://github.com/me/scratch');
+  if (appId && process.stdin.isTTY)
+    throw new InvalidInputError("give the App's private key on standard input");
+  const secret = (
+    process.stdin.isTTY ? await ask('Token (hidden): ', { hidden: true }) : await readText('-')
+  ).trim();
   if (!appId && !/^[!-~]+$/.test(secret))
     throw new InvalidInputError("standard input must be a token, or with --app-id an App's private key");
 
@@ -23,7 +27,9 @@ export async function tryAndReport(cli: Invocation, url: string, appId?: string)
       steps.push(step);
   } catch (error) {
     if (error instanceof NotScratchError) throw new InvalidInputError(error.message);
-    throw error instanceof ForgeError || error instanceof GitError ? new UnavailableError(error.message) : error;
+    throw error instanceof ForgeError || error instanceof GitError
+      ? new UnavailableError(error.message)
+      : error;
   }
   const ok = !signal.aborted && steps.every(({ outcome }) => outcome !== 'failed');
   if (!ok) cli.answerNo();

@@ -27,13 +27,20 @@ function requireScratch(holds: boolean, problem: string): void {
 }
 
 /** Tries each call that Steward relies on, on branches of its own. It cleans up even if it is aborted. */
-export async function* tryForge(address: Address, signIn: SignIn, signal?: AbortSignal): AsyncGenerator<TrialStep> {
+export async function* tryForge(
+  address: Address,
+  signIn: SignIn,
+  signal?: AbortSignal,
+): AsyncGenerator<TrialStep> {
   requireScratch(/(^|[^a-z])scratch([^a-z]|$)/i.test(address.repo), `it is called ${address.repo}`);
   const forge = await connectForge(address, signIn);
   const { default_branch: branch } = await forge.api.call<{ default_branch: string }>(`GET ${REPO}`);
   requireScratch((await forge.rules(branch)) !== undefined, 'it is empty');
   const open = await pullsOf(forge).listOpen();
-  requireScratch(open.every((it) => it.branch.startsWith('steward-trial-')), 'it has open pull requests');
+  requireScratch(
+    open.every((it) => it.branch.startsWith('steward-trial-')),
+    'it has open pull requests',
+  );
 
   const bench = await openWorkbench(address, signIn);
   try {
@@ -41,7 +48,15 @@ export async function* tryForge(address: Address, signIn: SignIn, signal?: Abort
     const commits = Number(await bench.local(['rev-list', '--count', tip]));
     requireScratch(commits <= MOST_COMMITS, `${branch} has more than ${MOST_COMMITS} commits`);
     const reconnect = () => connectForge(address, signIn, forge.kind);
-    const trial: Trial = { forge, owner: address.owner, reconnect, bench, main: { branch, tip }, signal, made: {} };
+    const trial: Trial = {
+      forge,
+      owner: address.owner,
+      reconnect,
+      bench,
+      main: { branch, tip },
+      signal,
+      made: {},
+    };
     for (const [name, step] of Object.entries({ ...pullSteps, ...issueSteps })) {
       if (signal?.aborted) break;
       yield await run(name, () => step(trial));
@@ -57,7 +72,11 @@ async function run(name: string, step: () => Promise<unknown>): Promise<TrialSte
     await step();
     return { name, outcome: 'held', detail: '' };
   } catch (error) {
-    return { name, outcome: error instanceof Skipped ? 'skipped' : 'failed', detail: (error as Error).message };
+    return {
+      name,
+      outcome: error instanceof Skipped ? 'skipped' : 'failed',
+      detail: (error as Error).message,
+    };
   }
 }
 
@@ -67,13 +86,18 @@ async function cleanUp({ forge, bench, made }: Trial): Promise<void> {
   const pulls = pullsOf(forge);
   const chores = [
     async () => {
-      for (const { number, branch } of await pulls.listOpen()) if (branch.startsWith(bench.name)) await pulls.close(number);
+      for (const { number, branch } of await pulls.listOpen())
+        if (branch.startsWith(bench.name)) await pulls.close(number);
     },
     async () => {
       for (const { number, title } of await api.list<{ number: number; title: string }>(`GET ${REPO}/issues`))
-        if (title === bench.name) await api.call(`PATCH ${REPO}/issues/{number}`, { number, state: 'closed' });
+        if (title === bench.name)
+          await api.call(`PATCH ${REPO}/issues/{number}`, { number, state: 'closed' });
     },
-    () => api.find(`DELETE ${REPO}/labels/{label}`, { label: forge.kind === 'github' ? bench.name : (made.label ?? 0) }),
+    () =>
+      api.find(`DELETE ${REPO}/labels/{label}`, {
+        label: forge.kind === 'github' ? bench.name : (made.label ?? 0),
+      }),
     () => bench.deleteBranches(),
   ];
   const faults: string[] = [];

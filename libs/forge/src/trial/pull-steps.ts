@@ -14,8 +14,14 @@ async function offer(trial: Trial, part: string, more: { title?: string; draft?:
   const { forge, bench, made } = trial;
   await bench.push(part, await bench.commit(needed(made.base), part));
   const [head, base] = [bench.branchOf(part), bench.branchOf('base')];
-  if (!more.draft) return eventually(trial, 'it to open', () => forge.open(head, base, { ...wording, ...more }));
-  const { number } = await forge.api.call<{ number: number }>(`POST ${REPO}/pulls`, { head, base, ...wording, ...more });
+  if (!more.draft)
+    return eventually(trial, 'it to open', () => forge.open(head, base, { ...wording, ...more }));
+  const { number } = await forge.api.call<{ number: number }>(`POST ${REPO}/pulls`, {
+    head,
+    base,
+    ...wording,
+    ...more,
+  });
   return forge.read(number);
 }
 
@@ -52,28 +58,44 @@ export const pullSteps: Steps = {
     const { forge, bench, made } = trial;
     made.pull = await offer(trial, 'change');
     const find = (part: string) => forge.find(bench.branchOf(part), bench.branchOf('base'));
-    same('the one found', (await eventually(trial, 'it to be found', () => find('change'))).number, made.pull.number);
+    same(
+      'the one found',
+      (await eventually(trial, 'it to be found', () => find('change'))).number,
+      made.pull.number,
+    );
     same('the one of another branch', await find('none'), undefined);
   },
 
   async 'A second one from that branch is refused, with the reason'({ forge, bench, made }) {
     needed(made.pull);
-    const refusal = await forge.open(bench.branchOf('change'), bench.branchOf('base'), wording).catch((error: unknown) => error);
+    const refusal = await forge
+      .open(bench.branchOf('change'), bench.branchOf('base'), wording)
+      .catch((error: unknown) => error);
     if (!(refusal instanceof ForgeError)) throw new Error('it was opened');
     if (!/already exists/i.test(refusal.words)) throw refusal;
   },
 
   async 'The forge works out that it can be merged'(trial) {
     const { number } = needed(trial.made.pull);
-    await eventually(trial, 'that', async () => (await trial.forge.read(number)).mergeability === 'mergeable');
+    await eventually(
+      trial,
+      'that',
+      async () => (await trial.forge.read(number)).mergeability === 'mergeable',
+    );
   },
 
   async 'One comment is kept up to date, also after a restart'(trial) {
     const { number } = needed(trial.made.pull);
     await trial.forge.keepComment(number, 'trial', 'First.');
     await (await trial.reconnect()).keepComment(number, 'trial', 'Second.');
-    const ours = (await pullsOf(trial.forge).remarks(number)).filter(({ body }) => body.includes('steward:trial'));
-    same('what it says', ours.map(({ body }) => body.split('\n').at(-1)), ['Second.']);
+    const ours = (await pullsOf(trial.forge).remarks(number)).filter(({ body }) =>
+      body.includes('steward:trial'),
+    );
+    same(
+      'what it says',
+      ours.map(({ body }) => body.split('\n').at(-1)),
+      ['Second.'],
+    );
   },
 
   // Rendering tells nobody.
@@ -82,7 +104,8 @@ export const pullSteps: Steps = {
       forge.api.call<string>('POST /markdown', { text, mode: forge.kind === 'github' ? 'gfm' : 'comment' });
     const mentions = async (text: string) => (await render(text)).includes('<a ');
     const text = `\`\`\`\n\`\`\`\n@${owner} was here`;
-    if (!(await mentions(text))) throw new Error(`a plain @${owner} is not shown as a mention, so nothing can be told`);
+    if (!(await mentions(text)))
+      throw new Error(`a plain @${owner} is not shown as a mention, so nothing can be told`);
     for (const form of ['block', 'inline', 'plain'] as const)
       same(`whether the form ${form} mentions`, await mentions(inert(text, form)), false);
   },
@@ -93,17 +116,27 @@ export const pullSteps: Steps = {
     for (const state of ['failure', 'success'])
       await forge.api.call(`POST ${REPO}/statuses/{sha}`, { sha, state, context: 'trial' });
     const checks = (await forge.checks(sha)).filter(({ name }) => ['trial', OWN_STATUS].includes(name));
-    same('their state', checks.map(({ name, state }) => `${name} ${state}`), ['trial passed']);
+    same(
+      'their state',
+      checks.map(({ name, state }) => `${name} ${state}`),
+      ['trial passed'],
+    );
   },
 
   async "A review's comment keeps its file and line"({ forge, bench, made }) {
     const { number } = needed(made.pull);
     const path = bench.branchOf('change');
-    const comments = [{ path, body: 'Here.', ...(forge.kind === 'github' ? { line: 2 } : { new_position: 2 }) }];
+    const comments = [
+      { path, body: 'Here.', ...(forge.kind === 'github' ? { line: 2 } : { new_position: 2 }) },
+    ];
     const review = { number, event: 'COMMENT', body: 'A review.', comments };
     const { id } = await forge.api.call<{ id: number }>(`POST ${PULL}/reviews`, review);
     await forge.reviews(number);
-    same('its place', (await forge.comments(number, id)).map((it) => [it.path, it.line]), [[path, 2]]);
+    same(
+      'its place',
+      (await forge.comments(number, id)).map((it) => [it.path, it.line]),
+      [[path, 2]],
+    );
   },
 
   async 'A label shows in the lists, with who set it'(trial) {
@@ -113,7 +146,9 @@ export const pullSteps: Steps = {
     made.label = (await forge.api.call<{ id: number }>(`POST ${REPO}/labels`, label)).id;
     await forge.api.call(`POST ${REPO}/issues/{number}/labels`, { number, labels: [bench.name] });
     for (const list of [() => pulls.listOpen(), () => pulls.listUpdated(0)])
-      await eventually(trial, 'the label to show', async () => (await list()).some((it) => it.labels.includes(bench.name)));
+      await eventually(trial, 'the label to show', async () =>
+        (await list()).some((it) => it.labels.includes(bench.name)),
+      );
     const { by } = await eventually(trial, 'its event to show', () => pulls.labelling(number, bench.name));
     same('who set it', by, await forge.account());
   },
@@ -134,7 +169,11 @@ export const pullSteps: Steps = {
     const moved = await bench.commit(needed(made.base), 'other');
     await bench.push('base', moved);
     made.base = moved;
-    await eventually(trial, 'the forge to take the request', async () => !(await pulls.update(needed(await pulls.read(number)))));
+    await eventually(
+      trial,
+      'the forge to take the request',
+      async () => !(await pulls.update(needed(await pulls.read(number)))),
+    );
     made.pull = await eventually(trial, 'a new head', async () => {
       const pull = await forge.read(number);
       return pull.head !== head && pull;
@@ -150,8 +189,15 @@ export const pullSteps: Steps = {
       const now = await forge.read(number);
       return now.mergeability === 'mergeable' && now;
     });
-    const tree = await bench.local(['rev-parse', `${await bench.fetch(bench.branchOf('change'), 50)}^{tree}`]);
-    same('whether it merged another head', (await forge.merge({ ...pull, head: needed(made.base) }, method)).merged, false);
+    const tree = await bench.local([
+      'rev-parse',
+      `${await bench.fetch(bench.branchOf('change'), 50)}^{tree}`,
+    ]);
+    same(
+      'whether it merged another head',
+      (await forge.merge({ ...pull, head: needed(made.base) }, method)).merged,
+      false,
+    );
     await eventually(trial, 'the merge', async () => {
       const result = await forge.merge(pull, method);
       if (!result.merged && !result.isTransient) throw new Error(result.reason);
@@ -166,9 +212,19 @@ export const pullSteps: Steps = {
   async 'A merge commit that is pushed leaves a pull request as merged'(trial) {
     const { bench, made } = trial;
     const pulls = pullsOf(trial.forge);
-    if (!(await pulls.acceptsPushedMerges())) throw new Skipped("the repository's settings do not allow that");
+    if (!(await pulls.acceptsPushedMerges()))
+      throw new Skipped("the repository's settings do not allow that");
     const { number, head } = await offer(trial, 'pushed');
-    const commit = await bench.local(['commit-tree', '-p', needed(made.base), '-p', head, '-m', 'Merge', `${head}^{tree}`]);
+    const commit = await bench.local([
+      'commit-tree',
+      '-p',
+      needed(made.base),
+      '-p',
+      head,
+      '-m',
+      'Merge',
+      `${head}^{tree}`,
+    ]);
     await bench.push('base', commit);
     await pulls.tellOfPushedMerge(number, commit);
     await merged(trial, number);

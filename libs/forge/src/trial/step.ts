@@ -34,7 +34,11 @@ export function same(what: string, found: unknown, wanted: unknown): void {
 }
 
 /** Forges do much in the background. */
-export async function eventually<T>({ signal }: Trial, what: string, look: () => Promise<T | false | undefined>): Promise<T> {
+export async function eventually<T>(
+  { signal }: Trial,
+  what: string,
+  look: () => Promise<T | false | undefined>,
+): Promise<T> {
   const deadline = Date.now() + PATIENCE_MS;
   for (let pauseMs = 100; Date.now() < deadline; pauseMs = Math.min(3000, pauseMs * 2)) {
     const found = await look();

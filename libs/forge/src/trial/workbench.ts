@@ -17,7 +17,9 @@ export async function openWorkbench({ root, owner, repo }: Address, signIn: Sign
   const url = `${root}/${owner}/${repo}.git`;
   const folder = await mkdtemp(join(tmpdir(), `${name}-`));
   const local = async (args: string[], input?: string) =>
-    (await git(folder, args, { isolated: true, config: identity, env: { GIT_DIR: '.' }, input })).stdout.trim();
+    (
+      await git(folder, args, { isolated: true, config: identity, env: { GIT_DIR: '.' }, input })
+    ).stdout.trim();
   async function remote(...args: string[]) {
     const token = typeof signIn === 'string' ? signIn : await signIn.gitToken();
     const config = {
@@ -45,11 +47,21 @@ export async function openWorkbench({ root, owner, repo }: Address, signIn: Sign
     async commit(parent: string, file: string) {
       const blob = await local(['hash-object', '-w', '--stdin'], 'one\ntwo\nthree\n');
       const entries = `${await local(['ls-tree', '-z', parent])}100644 blob ${blob}\t${branchOf(file)}\0`;
-      return local(['commit-tree', '-p', parent, '-m', `Add ${file}`, await local(['mktree', '-z'], entries)]);
+      return local([
+        'commit-tree',
+        '-p',
+        parent,
+        '-m',
+        `Add ${file}`,
+        await local(['mktree', '-z'], entries),
+      ]);
     },
-    push: (part: string, commit: string) => remote('push', '--verbose', url, `${commit}:refs/heads/${branchOf(part)}`),
+    push: (part: string, commit: string) =>
+      remote('push', '--verbose', url, `${commit}:refs/heads/${branchOf(part)}`),
     async deleteBranches() {
-      const refs = (await remote('ls-remote', '--heads', url)).match(new RegExp(`refs/heads/${name}-\\S+`, 'g'));
+      const refs = (await remote('ls-remote', '--heads', url)).match(
+        new RegExp(`refs/heads/${name}-\\S+`, 'g'),
+      );
       if (refs) await remote('push', '--verbose', '--delete', url, ...refs);
     },
     remove: () => rm(folder, { recursive: true, force: true }),

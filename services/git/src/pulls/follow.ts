@@ -54,7 +54,10 @@ export async function follow(scene: Scene, watched: Watched): Promise<boolean> {
 
   if (!isKnown && !mayRead(scene, LOOK_REQUESTS)) return false;
   const isIdle = isKnown && last.admission?.needsPerson !== false;
-  const isDue = isKnown && last.dueAt <= Date.now() && (!isIdle || watch.pace.idle(0, last.admission?.failed ? 0 : FOR_FAILED));
+  const isDue =
+    isKnown &&
+    last.dueAt <= Date.now() &&
+    (!isIdle || watch.pace.idle(0, last.admission?.failed ? 0 : FOR_FAILED));
   if (!isKnown || (isDue && watch.pace.recheck() && mayRead(scene, LOOK_REQUESTS, RESERVE))) {
     const [at, since] = [Date.now(), isKnown ? last.since : Date.now()];
     const isUpdated = !isKnown || last.at - last.since < SAME_SECOND_MS;
