@@ -144,12 +144,14 @@ test('pages and passages that tell of another version or package give no finding
   const folder = await changed(
     {
       'package.json': manifest({ version: '3.0.0', main: 'src/index.ts' }),
-      'src/index.ts': exporting('sendAll', 'withCache', 'send'),
+      'src/index.ts': exporting('sendAll', 'withCache', 'send', 'Context'),
       ...Object.fromEntries(
         ['CHANGELOG.md', 'docs/v2/api.md', 'docs/1.x/api.md', 'docs/v3/api.md', 'docs/migrating-to-3.md'].map(
           (path) => [path, mention],
         ),
       ),
+      'work-done.md': mention,
+      'docs/e.md': "React's `Context`",
       'docs/a.md': `# Upgrading\n\n## Sending\n\n${mention}\n# Sending\n\n${mention}`,
       'docs/b.md': `\`sendAll()\` is deprecated.\n\nBefore:\n\n${importing('sendAll')}`,
       'docs/c.md': `Use \`withCache()\`.\n\n${importing('withCache', 'tool-cache')}`,
@@ -167,6 +169,8 @@ test('pages and passages that tell of another version or package give no finding
     '? docs/b.md:6 sendAll',
     '? docs/c.md:1 withCache',
     '? docs/d.md:1 sendAll',
+    '? docs/e.md:1 Context',
+    '? work-done.md:1 sendAll',
   ]);
 });
 
@@ -244,4 +248,18 @@ test("a source file that has gone is outdated, unless it may be the reader's", a
     '? guide.md:3 src/plugin.ts',
     '? guide.md:5 src/app.ts',
   ]);
+});
+
+test("a package's exports are followed into the other packages of its workspace", async () => {
+  const folder = await changed(
+    {
+      'core/package.json': manifest({ name: 'core', main: 'dist/index.js' }),
+      'core/src/index.ts': exporting('stays', 'goes'),
+      'src/index.ts': "export * from 'core';",
+      'README.md': importing('stays, goes'),
+    },
+    { 'core/src/index.ts': exporting('stays') },
+  );
+
+  expect(await verdicts(folder)).toEqual(['README.md:2 goes']);
 });

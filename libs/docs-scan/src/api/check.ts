@@ -5,7 +5,7 @@ import { isPage } from '../folder/folder';
 import { isIgnored } from '../pages/page';
 import type { Found } from '../report';
 import { checkExamples, type Importer } from './examples';
-import { isHistorical, tellsOfThePast } from './historical';
+import { isHistorical, isRecord, tellsOfThePast } from './historical';
 import { findPackages, type Package } from './packages';
 import { pastReader } from './past';
 import { pathChecker } from './paths';
@@ -26,7 +26,6 @@ export async function checkApi(context: Context): Promise<Found[]> {
   const { folder, scanned, pages, ignores, unchecked } = context;
   const snapshot = snapshotNow(context);
   const parsed: Parsed = new Map();
-  const read = surfaceReader(snapshot, parsed);
   const guarded = <Result>(file: string, work: () => Result[]): Result[] => {
     try {
       return work();
@@ -48,7 +47,9 @@ export async function checkApi(context: Context): Promise<Found[]> {
       ? []
       : allPages.flatMap((file) => pages.full(file)?.fences ?? []).map(({ code }) => code);
   const imported = [...new Set(examples.flatMap((code) => code.match(SPECIFIER) ?? []))];
-  const packages = findPackages(snapshot, imported).flatMap((it) =>
+  const all = findPackages(snapshot, imported);
+  const read = surfaceReader(snapshot, all, parsed);
+  const packages = all.flatMap((it) =>
     guarded(pathOf(it.folder, 'package.json'), () => [{ ...it, surfaces: read(it) }]),
   );
   const code = codeOf(snapshot, packages, examples);
@@ -68,7 +69,7 @@ export async function checkApi(context: Context): Promise<Found[]> {
     const ofCode = packages.length === 0 ? [] : guarded(file, () => withDeadline(compare, text.length));
     for (const it of [...ofCode, ...(await checkPaths(file, page, lines))]) {
       if (isIgnored(page, it.line)) continue;
-      const isPast = tellsOfThePast(lines, page, it.line);
+      const isPast = isRecord(file) || tellsOfThePast(lines, page, it.line);
       suspicions.push(isPast ? { ...it, doubt: it.doubt ?? 'the page may mean another version' } : it);
     }
   }

@@ -4,6 +4,8 @@ const PAGES =
   /(^|\/)(change-?logs?([-_.][^/]*)?|changes|history|news|releases?|release[-_]?notes([-_.][^/]*)?|([^/]*[-_.])?(migrat(e|ing|ions?)|upgrading|breaking|whats[-_]?new)([-_.][^/]*)?|upgrade([-_](guide|to|from|v?\d)[^/]*)?|deprecat(ed|ions?)|blogs?|_?posts|adrs?|decisions|rfcs?|proposals|archived?|legacy|old|versioned_docs|\.changeset)(\/|\.\w+$)/i;
 const VERSIONED =
   /(?:^|[/_.-])(?:v|version[-_]?)(\d+)(?:\.[\dx]+)*(?=[/_-]|\.\w+$)|(?:^|\/)(\d+)(?:\.[\dx]+)+\//i;
+const RECORDS =
+  /(^|[/_. -])(done|todos?|notes|plans?|planning|roadmap|reports?|audits?|reviews?|research|journal|worklog|post-?mortems?|retros?|meetings?|progress|summary|analysis|specs|designs?|\d{4}-\d\d(-\d\d)?)(?=[/_. -])/i;
 const HEADINGS =
   /\b(migrat|upgrad|breaking|change ?log|release notes|what.s new|deprecat|removed|legacy|before\b|old\b|history|v\d|version \d|\d+\.[\dx]+\b)/i;
 const WORDS =
@@ -15,6 +17,9 @@ export function isHistorical(path: string, versions: string[]): boolean {
   const major = numbers.find(Boolean);
   return PAGES.test(path) || (major !== undefined && !versions.some((it) => it.startsWith(`${major}.`)));
 }
+
+/** Whether a page is a note of work, which names the code as it was on that day. */
+export const isRecord = (path: string): boolean => RECORDS.test(path);
 
 /** The words of the paragraph at a line, or a code block's comments with the paragraph that leads up to it. */
 export function passageAt(lines: string[], { fences }: FullPage, line: number): string {

@@ -26,13 +26,14 @@ export function pastReader(
       hasFile: (path) => tree.has(path),
       async surfacesOf(id, word = '') {
         const code = (snapshot ??= await snapshotOf(tree));
-        const it = (packages ??= findPackages(code, imported)).find((other) => other.id === id);
-        const hasWord =
-          it && [...code.files].some((path) => isWithin(it.folder, path) && code.read(path)?.includes(word));
+        const all = (packages ??= findPackages(code, imported));
+        const it = all.find((other) => other.id === id);
+        const mayHave = (text = '') => text.includes(word) || /^export \* from ['"][^.]/m.test(text);
+        const hasWord = it && [...code.files].some((path) => isWithin(it.folder, path) && mayHave(code.read(path)));
         if (hasWord && !surfaces.has(id) && versions++ < MOST_VERSIONS)
           surfaces.set(
             id,
-            attempt(() => surfaceReader(code, parsed)(it)),
+            attempt(() => surfaceReader(code, all, parsed)(it)),
           );
         return surfaces.get(id) ?? new Map<string, Surface>();
       },

@@ -36,22 +36,22 @@ export function checkNames(file: string, { spans, headings, fences }: FullPage, 
           ? checkCall(it, list).map((fault) => ({ file, line, ...fault }))
           : [];
       if (!isCode || name in globalThis || code.isWritten(name)) return [];
-      return { file, line, ...checkGone(name, code, declared.has(name)) };
+      const doubts = [
+        code.isForeign(name) && 'the docs take it from another package',
+        declared.has(name) && 'an example declares it',
+        list === undefined && /^[A-Z][a-z]+$/.test(name) && "one plain word may be anyone's",
+      ];
+      return { file, line, ...checkGone(name, code), doubt: doubts.find((doubt) => doubt !== false) };
     },
   );
 }
 
-function checkGone(name: string, { surfaces, isForeign }: Code, isDeclared: boolean): Fault {
+function checkGone(name: string, { surfaces }: Code): Fault {
   return {
     target: name,
     message: `${name} is no longer in the code.`,
     traces: [traceOfExport(name)],
     isProse: true,
-    doubt: isForeign(name)
-      ? 'the docs take it from another package'
-      : isDeclared
-        ? 'an example declares it'
-        : undefined,
     // An entry point that is gone as a whole may have become a package of its own.
     async heldIn(past) {
       for (const { origin } of surfaces.filter((it) => !it.mayHave(name))) {

@@ -1,4 +1,5 @@
 import { dirname, join, relative } from 'node:path';
+import { isWithin } from '@steward/folder';
 import type { Declaration, Signature, SourceFile, Symbol as TsSymbol, TypeChecker } from 'typescript';
 import type { Package } from './packages';
 import { wordsIn, type Snapshot } from './snapshot';
@@ -47,10 +48,24 @@ export async function formerly(past: Past, { name, origin }: Pick<Export, 'name'
 }
 
 /** Returns what reads a package's entry points, through their re-exports. Nothing is run or emitted. */
-export function surfaceReader(snapshot: Snapshot, parsed: Parsed): (of: Package) => Map<string, Surface> {
+export function surfaceReader(snapshot: Snapshot, packages: Package[], parsed: Parsed): (of: Package) => Map<string, Surface> {
   const { root, files, host } = snapshot;
   const isOurs = ({ fileName }: SourceFile) => files.has(relative(root, fileName));
   const texts = new Map<string, string | undefined>();
+  const words = new Map<string, Set<string>>();
+  function wordsOf(folder: string): Set<string> {
+    const own = words.get(folder) ?? wordsIn(snapshot, folder);
+    words.set(folder, own);
+    return own;
+  }
+  // The packages of a workspace import each other by name, installed or not.
+  const siblings = Object.fromEntries(
+    packages.flatMap(({ name, entries }) =>
+      [...entries].flatMap(([subpath, entry]) =>
+        name && entry?.match === 'only' ? [[name + subpath.slice(1), [join(root, entry.path)]]] : [],
+      ),
+    ),
+  );
 
   return ({ id, folder, entries, options: own }) => {
     const sources = [...entries].flatMap(([subpath, entry]) =>
@@ -60,7 +75,9 @@ export function surfaceReader(snapshot: Snapshot, parsed: Parsed): (of: Package)
     const ts = typescript();
     const options = {
       // Of the project's own settings, only those that say where its imports lead.
-      ...Object.fromEntries(['paths', 'pathsBasePath', 'baseUrl'].map((name) => [name, own[name]])),
+      ...Object.fromEntries(['pathsBasePath', 'baseUrl'].map((name) => [name, own[name]])),
+      ...(!own.paths && { pathsBasePath: root }),
+      paths: { ...siblings, ...own.paths },
       allowJs: true,
       noEmit: true,
       types: [],
@@ -137,6 +154,7 @@ export function surfaceReader(snapshot: Snapshot, parsed: Parsed): (of: Package)
       const isOpen = parts.some(
         (it) => !it || hasSyntaxErrors(it) || (!ts.isExternalModule(it) && passesOnAll(it)),
       );
+      const isSelfContained = parts.every((it) => it && isWithin(folder, relative(root, it.fileName)));
       const isExact =
         match === 'only' &&
         !assigned &&
@@ -146,11 +164,10 @@ export function surfaceReader(snapshot: Snapshot, parsed: Parsed): (of: Package)
         isGuessed,
         exports: new Map(symbols.map((it) => [it.name, toExport(it, origin)])),
         // CommonJS can export in ways that the compiler does not follow, and declarations can lag behind the code.
-        mayHave: (name) => isOpen || (!isExact && (words ??= wordsIn(snapshot, folder)).has(name)),
+        mayHave: (name) => isOpen || (!isExact && wordsOf(isSelfContained ? folder : '').has(name)),
       };
     }
 
-    let words: Set<string> | undefined;
     return new Map(
       sources.flatMap((source) => {
         const file = program.getSourceFile(source.path);
