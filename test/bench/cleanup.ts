@@ -1,6 +1,6 @@
 import { appendFile, mkdtemp, realpath, rm, symlink } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { jsTools } from '../harness/dead-code-tools';
 import { cleanEnv, root, run, stewardBin } from '../harness/programs';
 import { alreadyDead, newRepository, plant, sources, workspaceOf } from './cleanup-corpus';
@@ -89,6 +89,14 @@ export async function* cleanupSuite(): AsyncGenerator<Row> {
         ),
       );
     }
+    const additions: number[] = [];
+    for (let turn = 0; turn < 3; turn++) {
+      await hook('UserPromptSubmit');
+      await appendFile(join(repo.dir, dirname(edited), `spare${turn}.ts`), 'export const spare = 1;\n');
+      additions.push(
+        await time(async () => check((await hook('Stop')).includes(`spare${turn}`), 'the hook missed a file')),
+      );
+    }
     const [first = 0, ...later] = turns;
     const [node = 0] = await inTurns(7, () => time(() => run(process.execPath, ['-e', ''])));
     const row = (measure: string, ms: number) => ({
@@ -99,8 +107,9 @@ export async function* cleanupSuite(): AsyncGenerator<Row> {
     });
     yield {
       ...row(`The hook after a turn, ${files.toLocaleString('en')} source files`, median(later)),
-      target: { text: 'about 1 s', met: median(later) < 1250 },
+      target: { text: 'under 1 s', met: median(later) < 1000 },
     };
+    yield row('The same after a turn that adds a file', median(additions));
     yield row('The same with an empty cache', first);
     yield row('The hook before a turn', median(prompts));
   } finally {

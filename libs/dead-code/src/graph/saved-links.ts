@@ -4,10 +4,10 @@ import type { Project } from '../project/project';
 import type { Edge, Follow, Links } from './graph';
 import type { Hint } from './mentions';
 
-/** A file's links, with each path as its place in the list of files, and a pattern's hint as the pattern. */
+/** A file's links. A path is its place in the list of files unless git ignores it, and a pattern's hint is the pattern. */
 type Saved = [
   stamp: string,
-  edges: (Omit<Edge, 'from' | 'to'> & { to: number })[],
+  edges: (Omit<Edge, 'from' | 'to'> & { to: number | string })[],
   hints: (string | (Omit<Hint, 'reaches'> & { reaches: number[] }))[],
   dependencies: string[],
 ];
@@ -31,18 +31,21 @@ export function savedLinks(project: Project, { folder, version }: CacheOptions) 
   let places: Map<string, number> | undefined;
   const placeOf = (path: string) =>
     (places ??= new Map(paths.map((it, place) => [it, place]))).get(path) ?? -1;
+  const ignored = new Map<string, boolean>();
+  const isThere = (to: number | string) =>
+    typeof to === 'number' || (ignored.get(to) ?? ignored.set(to, project.stampOf(to) !== '').get(to));
   let misses = 0;
 
-  /** Undefined for links that depend on what git ignores, such as a build's output. */
+  /** Undefined for a file with an import that leads nowhere, as it may after a build. */
   function toSaved(stamp: string, { edges, hints, dependencies, missing }: Links): Saved | undefined {
     const kept = hints.flatMap<Saved[2][number]>(({ reaches, ...hint }) =>
       Array.isArray(reaches) ? { ...hint, reaches: reaches.map(placeOf) } : (hint.pattern ?? []),
     );
-    if (missing !== undefined || kept.length < hints.length || edges.some(({ to }) => placeOf(to) < 0))
+    if (missing !== undefined || kept.length < hints.length)
       return undefined;
     return [
       stamp,
-      edges.map(({ from: _, ...edge }) => ({ ...edge, to: placeOf(edge.to) })),
+      edges.map(({ from: _, ...edge }) => ({ ...edge, to: placeOf(edge.to) < 0 ? edge.to : placeOf(edge.to) })),
       kept,
       dependencies,
     ];
@@ -51,12 +54,12 @@ export function savedLinks(project: Project, { folder, version }: CacheOptions) 
   return {
     recall: (from: string, follow: Follow): Links => {
       const [stamp, known] = [project.stampOf(from), cache.entries.get(from)];
-      if (Array.isArray(known) && known[0] === stamp) {
+      if (Array.isArray(known) && known[0] === stamp && known[1].every(({ to }) => isThere(to))) {
         const [, edges, hints, dependencies] = known;
         return {
           edges: edges.map(({ to, names, exported, owner, specifier }) => ({
             from,
-            to: pathAt(to),
+            to: typeof to === 'string' ? to : pathAt(to),
             names,
             exported,
             owner,
