@@ -94,7 +94,9 @@ export async function* cleanupSuite(): AsyncGenerator<Row> {
       await hook('UserPromptSubmit');
       await appendFile(join(repo.dir, dirname(edited), `spare${turn}.ts`), 'export const spare = 1;\n');
       additions.push(
-        await time(async () => check((await hook('Stop')).includes(`spare${turn}`), 'the hook missed a file')),
+        await time(async () =>
+          check((await hook('Stop')).includes(`spare${turn}`), 'the hook missed a file'),
+        ),
       );
     }
     const [first = 0, ...later] = turns;

@@ -41,11 +41,13 @@ export function savedLinks(project: Project, { folder, version }: CacheOptions) 
     const kept = hints.flatMap<Saved[2][number]>(({ reaches, ...hint }) =>
       Array.isArray(reaches) ? { ...hint, reaches: reaches.map(placeOf) } : (hint.pattern ?? []),
     );
-    if (missing !== undefined || kept.length < hints.length)
-      return undefined;
+    if (missing !== undefined || kept.length < hints.length) return undefined;
     return [
       stamp,
-      edges.map(({ from: _, ...edge }) => ({ ...edge, to: placeOf(edge.to) < 0 ? edge.to : placeOf(edge.to) })),
+      edges.map(({ from: _, ...edge }) => ({
+        ...edge,
+        to: placeOf(edge.to) < 0 ? edge.to : placeOf(edge.to),
+      })),
       kept,
       dependencies,
     ];

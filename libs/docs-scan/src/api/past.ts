@@ -29,7 +29,8 @@ export function pastReader(
         const all = (packages ??= findPackages(code, imported));
         const it = all.find((other) => other.id === id);
         const mayHave = (text = '') => text.includes(word) || /^export \* from ['"][^.]/m.test(text);
-        const hasWord = it && [...code.files].some((path) => isWithin(it.folder, path) && mayHave(code.read(path)));
+        const hasWord =
+          it && [...code.files].some((path) => isWithin(it.folder, path) && mayHave(code.read(path)));
         if (hasWord && !surfaces.has(id) && versions++ < MOST_VERSIONS)
           surfaces.set(
             id,

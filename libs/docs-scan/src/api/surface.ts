@@ -48,7 +48,11 @@ export async function formerly(past: Past, { name, origin }: Pick<Export, 'name'
 }
 
 /** Returns what reads a package's entry points, through their re-exports. Nothing is run or emitted. */
-export function surfaceReader(snapshot: Snapshot, packages: Package[], parsed: Parsed): (of: Package) => Map<string, Surface> {
+export function surfaceReader(
+  snapshot: Snapshot,
+  packages: Package[],
+  parsed: Parsed,
+): (of: Package) => Map<string, Surface> {
   const { root, files, host } = snapshot;
   const isOurs = ({ fileName }: SourceFile) => files.has(relative(root, fileName));
   const texts = new Map<string, string | undefined>();
