@@ -127,6 +127,31 @@ test('a dependency stays if a native project, a tool or another package may need
   ]);
 });
 
+test('with no lockfile, a dependency that may be a peer or a program is not proposed', async () => {
+  const dependencies = { '@form/base': '1', '@form/view': '1', 'envy-cli': '1', 'remark-shine': '1', shine: '1', spare: '1' };
+  const files = { ...having({ dependencies, scripts: { test: 'npx -c envy' } }), 'src/index.ts': "import '@form/view';" };
+  expect(await findingsOf(files)).toEqual([
+    'low package.json#@form/base',
+    'low package.json#envy-cli',
+    'low package.json#shine',
+    'medium package.json#spare',
+  ]);
+});
+
+test("a computed address and a page of the docs reach into another package, and a type's pattern into none", async () => {
+  const files = {
+    'web/package.json': manifest({ name: 'web' }),
+    'web/index.ts': 'show(`url(/banner-${theme}.jpg)`);',
+    'web/types.d.ts': "declare module '*.png';",
+    'web/assets/gone.png': '',
+    'web/parts/chart.ts': named,
+    'src/index.ts': '',
+    'public/banner-dark.jpg': '',
+    'README.md': "```js\nimport { value } from 'web/parts/chart';\n```",
+  };
+  expect(await findingsOf(files)).toEqual(['low public/banner-dark.jpg', 'high web/assets/gone.png', 'low web/parts/chart.ts']);
+});
+
 test('each source file is counted once, also when the ledger hides its finding', async () => {
   const project = await projectOf({
     ...app,

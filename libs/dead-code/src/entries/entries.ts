@@ -66,7 +66,9 @@ export function findEntries(project: Project, packages: Packages, finder: Finder
     const declared = manifestEntries(owner, packages, finder, project.files);
     for (const [path, key] of declared.exposed) exposed.set(path, key);
     for (const path of declared.files) starts.add(path);
-    const [missing] = declared.missing;
+    // `npm init` writes this `main` into every app, whose framework takes no notice of it.
+    const isApp = applying.some((it) => it.entries && !it.isSideshow);
+    const missing = declared.missing.find((target) => !isApp || target !== 'index.js');
     const doubt =
       owner.problem ?? (missing && `${manifestOf(owner)} names ${missing}, whose source was not found`);
     if (doubt && !paths.some((path) => isOwn(path))) doubts.set(owner, doubt);

@@ -4,7 +4,7 @@ import { brandOf } from '../entries/programs';
 import type { Graph } from '../graph/graph';
 import type { Reach } from '../graph/reach';
 import { addTo } from '../project/finder';
-import { fieldsOf, manifestOf, packageNameOf, type Package } from '../project/packages';
+import { fieldsOf, manifestOf, packageNameOf, stringsIn, type Package } from '../project/packages';
 import type { Suspect } from '../report';
 import { low, medium } from './doubts';
 import { importersText } from './files';
@@ -74,6 +74,7 @@ function ofPackage(
     (path) => reach.has(path) && links.get(path)?.missing !== undefined && !isConventional(path),
   );
   const inUse = declared.flatMap((it) => (candidates.includes(it) ? [] : it.name));
+  const commands = new Set(stringsIn(manifest.scripts).flatMap((script) => script.split(/\s+/)));
   let installed: Installed | undefined;
 
   return candidates.flatMap(({ name, isDev }): Suspect[] => {
@@ -85,12 +86,14 @@ function ofPackage(
     const users = (importers.get(name) ?? []).sort();
     const isTool = programs ? programs.length > 0 && isDev : isDev;
     const host = users.length === 0 ? hostOf(name, inUse, loadersOf(owner)) : undefined;
-    const isNamed = isDev && users.length === 0 && words.has(brandOf(name));
+    const isNamed = users.length === 0 && (isDev ? words : commands).has(brandOf(name));
+    const sibling = isPeer === undefined ? inUse.find((it) => brandOf(it) === brandOf(name)) : undefined;
     const borrower = borrowerOf(graph, reach, owner, name);
     const risks = [
       doubts.get(owner),
       host === undefined ? undefined : low('unknown-loader', `${host} may load it`, true),
-      isNamed ? low('named', `a setting may name it as "${brandOf(name)}"`, true) : undefined,
+      sibling === undefined ? undefined : low('unsure', `${sibling} may need it as a peer, which no lockfile shows`, true),
+      isNamed ? low('named', `a script or a setting may name it as "${brandOf(name)}"`, true) : undefined,
       borrower === undefined
         ? undefined
         : low('unsure', `${borrower} imports it, and may rely on this package to install it`),
