@@ -128,8 +128,18 @@ test('a dependency stays if a native project, a tool or another package may need
 });
 
 test('with no lockfile, a dependency that may be a peer or a program is not proposed', async () => {
-  const dependencies = { '@form/base': '1', '@form/view': '1', 'envy-cli': '1', 'remark-shine': '1', shine: '1', spare: '1' };
-  const files = { ...having({ dependencies, scripts: { test: 'npx -c envy' } }), 'src/index.ts': "import '@form/view';" };
+  const dependencies = {
+    '@form/base': '1',
+    '@form/view': '1',
+    'envy-cli': '1',
+    'remark-shine': '1',
+    shine: '1',
+    spare: '1',
+  };
+  const files = {
+    ...having({ dependencies, scripts: { test: 'npx -c envy' } }),
+    'src/index.ts': "import '@form/view';",
+  };
   expect(await findingsOf(files)).toEqual([
     'low package.json#@form/base',
     'low package.json#envy-cli',
@@ -149,7 +159,28 @@ test("a computed address and a page of the docs reach into another package, and 
     'public/banner-dark.jpg': '',
     'README.md': "```js\nimport { value } from 'web/parts/chart';\n```",
   };
-  expect(await findingsOf(files)).toEqual(['low public/banner-dark.jpg', 'high web/assets/gone.png', 'low web/parts/chart.ts']);
+  expect(await findingsOf(files)).toEqual([
+    'low public/banner-dark.jpg',
+    'high web/assets/gone.png',
+    'low web/parts/chart.ts',
+  ]);
+});
+
+test.each([
+  ['scripts/test-login.ts', 'by-hand', { 'scripts/test-login.ts': 'login();' }],
+  ['public/tile-70x70.png', 'public', { 'public/tile-70x70.png': '' }],
+  [
+    'src/ui/used.ts',
+    'named',
+    {
+      'src/ui/used.ts': 'export const used = 1, presets = 2;',
+      'src/main.ts': 'emit(`use( ${name}Meta.presets )`);',
+    },
+  ],
+])('something in %s is unchecked, as %s', async (path, reason, more) => {
+  expect(await (await projectOf({ ...app, ...more })).scan()).toContainEqual(
+    expect.objectContaining({ path, reason }),
+  );
 });
 
 test('each source file is counted once, also when the ledger hides its finding', async () => {

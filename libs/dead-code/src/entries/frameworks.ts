@@ -60,7 +60,7 @@ export const frameworks: Framework[] = [
     name: 'Nuxt',
     when: ['nuxt', 'nuxt.config.*'],
     entries: [
-      '{,app/,src/,layers/*/}{app.vue,error.vue,router.options.*,{pages,layouts,components,composables,utils,middleware,plugins,modules,server,shared,store,stores}/**}',
+      '{,app/,src/,layers/*/}{{app,error}.{vue,jsx,tsx},router.options.*,{pages,layouts,components,composables,utils,middleware,plugins,modules,server,shared,store,stores}/**}',
     ],
     programs: ['nuxi'],
     needs: ['nuxt', 'vue', 'vue-router'],

@@ -1,4 +1,4 @@
-import { ancestorsOf, nameOf, parentOf } from '@steward/folder';
+import { ancestorsOf, nameOf, parentOf, pathOf } from '@steward/folder';
 import { isConventional } from '../entries/entries';
 import { brandOf } from '../entries/programs';
 import type { Graph } from '../graph/graph';
@@ -103,6 +103,7 @@ export function conventionDoubts(graph: Graph, reach: Reach, loadersOf: (owner: 
       return `nothing imports any file of ${outermost}, which a host or a tool may load`;
 
     const isInSight =
+      (isTop && finder.within(pathOf(owner.folder, 'src')).length > 0) ||
       (isLoadable && (isTop || (outermost !== undefined && isNearTop(outermost, owner)))) ||
       (isNearTop(path, owner) && ROLE.test(stemOf(path)));
     const isUnbound = (name: string) =>

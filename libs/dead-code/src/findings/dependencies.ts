@@ -75,6 +75,8 @@ function ofPackage(
   );
   const inUse = declared.flatMap((it) => (candidates.includes(it) ? [] : it.name));
   const commands = new Set(stringsIn(manifest.scripts).flatMap((script) => script.split(/\s+/)));
+  // What only a setting names is a plugin, and may bring in the rest of its family.
+  const plugins = candidates.flatMap(({ name }) => (words.has(name) ? name : []));
   let installed: Installed | undefined;
 
   return candidates.flatMap(({ name, isDev }): Suspect[] => {
@@ -85,14 +87,19 @@ function ofPackage(
     if (isPeer || likely.some((program) => words.has(program))) return [];
     const users = (importers.get(name) ?? []).sort();
     const isTool = programs ? programs.length > 0 && isDev : isDev;
-    const host = users.length === 0 ? hostOf(name, inUse, loadersOf(owner)) : undefined;
+    const host =
+      users.length === 0
+        ? (hostOf(name, inUse, loadersOf(owner)) ?? plugins.find((it) => brandOf(it) === brandOf(name)))
+        : undefined;
     const isNamed = users.length === 0 && (isDev ? words : commands).has(brandOf(name));
     const sibling = isPeer === undefined ? inUse.find((it) => brandOf(it) === brandOf(name)) : undefined;
     const borrower = borrowerOf(graph, reach, owner, name);
     const risks = [
       doubts.get(owner),
       host === undefined ? undefined : low('unknown-loader', `${host} may load it`, true),
-      sibling === undefined ? undefined : low('unsure', `${sibling} may need it as a peer, which no lockfile shows`, true),
+      sibling === undefined
+        ? undefined
+        : low('unsure', `${sibling} may need it as a peer, which no lockfile shows`, true),
       isNamed ? low('named', `a script or a setting may name it as "${brandOf(name)}"`, true) : undefined,
       borrower === undefined
         ? undefined

@@ -12,10 +12,15 @@ const LOADED_BY_NAME =
 export const RUN_BY_HAND = /^(scripts?|tools?|tooling|tasks|hack|dev|ops|ci|docs?)$/;
 const SCRATCH =
   /^_*(tmp|temp|scratch|debug|try|test|quick|untitled|foo)([-_.\d]|$)|[-_.](tmp|temp|scratch)$/i;
+/** Icons in sizes, which a generated manifest lists, and previews for links. */
+const FOR_PLATFORMS = /\dx\d|maskable|^(og|opengraph|social|twitter)(\b|_)/i;
 /** With this many files unreached, and more than are reached, an entry point is more likely missing. */
 const MANY = 20;
 
-export const isScratch = (path: string): boolean => SCRATCH.test(stemOf(path));
+/** Among a project's scripts, one that tests or debugs something is kept for the next time. */
+export const isScratch = (path: string): boolean =>
+  SCRATCH.test(stemOf(path)) &&
+  !(RUN_BY_HAND.test(nameOf(parentOf(path))) && /^(test|debug)/i.test(nameOf(path)));
 export const low = (reason: Doubt, text: string, yields?: boolean): Risk => ({
   confidence: 'low',
   reason,
@@ -115,7 +120,11 @@ export function fileDoubts(graph: Graph, reach: Reach, path: string): Risk[] {
 
   if (isAsset(path)) {
     if (folders.some((folder) => /^(public|static|www)$/.test(nameOf(folder))))
-      risks.push(medium('it is served at a public address, which something outside the repository may use'));
+      risks.push(
+        FOR_PLATFORMS.test(stemOf(path))
+          ? low('public', 'it is named like an image that browsers or other sites ask for')
+          : medium('it is served at a public address, which something outside the repository may use'),
+      );
     else if (
       top === undefined ||
       (isUnvisited(top) &&

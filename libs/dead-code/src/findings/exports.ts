@@ -31,12 +31,24 @@ export function takersOf({ incoming }: Graph, reach: Reach, path: string, name: 
   return { users: [...users].sort(), passes: [...passes.values()] };
 }
 
+/** The `b` of each string `${a}.b`. */
+function computedMembers({ project }: Graph): Set<string> {
+  const found = new Set<string>();
+  for (const path of project.files)
+    for (const text of project.facts(path).strings ?? [])
+      if (text.includes('*')) found.add(text.slice(text.lastIndexOf('.') + 1));
+  return found;
+}
+
 export function unusedExports(
   graph: Graph,
   { reach, unreached, doubts, loadersOf }: Liveness,
   roots: Map<string, string>,
 ): Suspect[] {
   const { project, packages } = graph;
+  let members: Set<string> | undefined;
+  // As in the template of a code generator, whose output is not in the repository.
+  const isInString = (name: string) => (members ??= computedMembers(graph)).has(name);
   return [...project.files].flatMap((path) => {
     const { exports = [], isBarrel } = project.facts(path);
     if (unreached.has(path) || isBarrel) return [];
@@ -50,6 +62,7 @@ export function unusedExports(
         medium('no tool has confirmed that the export is unused', true),
         publicRisk(graph, path),
         doubts.get(owner),
+        isInString(name) ? low('named', 'a string that is put together may name it') : undefined,
         driver === undefined
           ? undefined
           : low('unknown-loader', `${driver} may use it, by conventions that are not known`, true),
