@@ -26,8 +26,10 @@ async function trackedProject<Forge extends TestForge>(
     ...project,
     repo,
     issues: repo.issues as (typeof repo)['issues'],
+    syncUntil: (what: string, holds: () => Promise<unknown>) =>
+ until(what, () => steward.syncIssues().then(holds)),
     /** Looks at the forge until Steward's one comment on an issue has these words. Gives the issue, if it is open. */
-    async says(number: number, words: string) {
+    says: async (number: number, words: string) => {
       let seen: unknown;
       const { issues } = await until(`issue ${number} is told "${words}"`, async () => {
         const intake = await steward.syncIssues();
@@ -65,10 +67,7 @@ export function issueScenarios(stack: Stack, forge: TestForge) {
     await steward.syncIssues();
     expect((await steward.getTask(id)).messages).toEqual([]);
     await repo.comment(number, 'Add a test too.');
-    await until('the comment is queued', async () => {
-      await steward.syncIssues();
-      return (await steward.getTask(id)).messages.length > 0;
-    });
+    await project.syncUntil('the comment is queued', async () => (await steward.getTask(id)).messages[0]);
 
     const work = 'cp "$STEWARD_PROMPT_FILE" "$SCRATCH/prompt"; echo a > a; git add a';
     await project.worker(
@@ -93,15 +92,13 @@ export function issueScenarios(stack: Stack, forge: TestForge) {
     const published = [await project.origin.git('log', '-1', '--format=%B', 'main'), pull!.title, pull!.body];
     expect(published[0]).toContain('Stop the crash');
     expect(published.join()).not.toMatch(/#\d|@acme/);
-    await until(
-      'the issue is closed',
-      async () => (await steward.syncIssues()) && !(await issues.isOpen(number)),
+    await project.syncUntil('the issue is closed', async () => !(await issues.isOpen(number)),
     );
     expect(await issues.isOpen(selfLabelled)).toBe(true);
 
     await project.waitFor(await steward.revertTask(id), { resolution: 'merged' });
     await says(number, 'was reverted');
-    await until('the issue is open again', async () => (await steward.syncIssues()) && issues.isOpen(number));
+    await project.syncUntil('the issue is open again', async () => issues.isOpen(number));
     await steward.syncIssues();
     expect(await steward.listTasks({ statuses: ['open', 'in_progress', 'review', 'closed'] })).toHaveLength(
       2,
@@ -120,9 +117,7 @@ export function issueScenarios(stack: Stack, forge: TestForge) {
     await issues.edit(number, { body: 'Say goodbye.' });
     await repo.comment(number, 'In French.');
     await says(number, 'is working on this');
-    await until(
-      'the worker is told',
-      async () => (await steward.syncIssues()) && (await steward.getTask(id)).messages[1],
+    await project.syncUntil('the worker is told', async () => (await steward.getTask(id)).messages[1],
     );
     expect(await steward.getTask(id)).toMatchObject({
       title: 'Greet people',

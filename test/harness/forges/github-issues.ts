@@ -169,15 +169,20 @@ export function issueRoutes(shared: SharedState) {
       touch(number);
       return Promise.resolve(number);
     },
-    edit: (number, edits, login) => Promise.resolve(edit(number, edits, login)),
+    edit(number, edits, login) {
+ edit(number, edits, login);
+ return Promise.resolve();
+ },
     label(number: number, name: string, login = 'acme') {
       issues.get(number)!.labels.push(name);
-      return Promise.resolve(note(issues.get(number)!, 'LabeledEvent', login, { name }));
+      note(issues.get(number)!, 'LabeledEvent', login, { name });
+ return Promise.resolve();
     },
     unlabel(number, name) {
       const issue = issues.get(number)!;
       issue.labels = issue.labels.filter((it) => it !== name);
-      return Promise.resolve(touch(number));
+      touch(number);
+ return Promise.resolve();
     },
     remove: (number) => Promise.resolve(issues.delete(number) && updatedAt.delete(number)),
     isOpen: (number) => Promise.resolve(issues.get(number)!.state === 'open'),

@@ -13,17 +13,17 @@ export interface TestIssues {
   isOpen(number: number): Promise<boolean>;
 }
 
-type Call = (method: string, path: string, body?: object, as?: string) => Promise<{ [name: string]: never }>;
+type Call = (method: string, path: string, body?: object, as?: string) => Promise<{ id: number; number: number; state: string }>;
 
 export function giteaIssues(api: Call, repo: string): TestIssues {
   const labels = new Map<string, number>();
   async function idOf(name: string) {
     if (!labels.has(name))
-      labels.set(name, (await api('POST', `${repo}/labels`, { name, color: '#000000' })).id!);
+      labels.set(name, (await api('POST', `${repo}/labels`, { name, color: '#000000' })).id);
     return labels.get(name)!;
   }
   return {
-    open: async (title, body, login) => (await api('POST', `${repo}/issues`, { title, body }, login)).number!,
+    open: async (title, body, login) => (await api('POST', `${repo}/issues`, { title, body }, login)).number,
     edit: (number, edits, login) => api('PATCH', `${repo}/issues/${number}`, edits, login),
     async label(number, name, login) {
       const give = (permission: string) =>

@@ -280,7 +280,7 @@ test('an issue is read only if it asks for work or has been read, and has change
 });
 
 test('a thousand new issues spend 100 requests an hour and 40 a minute, and a landing is not kept waiting', () => {
-  const backlog = Array.from({ length: 1000 }, () => ({ write: { rank: 2, cost: 2 } as Write }));
+  const backlog = Array.from({ length: 1000 }, (): { write: Write } => ({ write: { rank: 2, cost: 2 } }));
   const spent: number[] = [];
   for (let now = 0; now < 3600_000; now += 30_000) {
     for (const { write } of affordable(backlog, spent, now))
