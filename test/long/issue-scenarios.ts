@@ -27,7 +27,7 @@ async function trackedProject<Forge extends TestForge>(
     repo,
     issues: repo.issues as (typeof repo)['issues'],
     syncUntil: (what: string, holds: () => Promise<unknown>) =>
- until(what, () => steward.syncIssues().then(holds)),
+      until(what, () => steward.syncIssues().then(holds)),
     /** Looks at the forge until Steward's one comment on an issue has these words. Gives the issue, if it is open. */
     says: async (number: number, words: string) => {
       let seen: unknown;
@@ -92,8 +92,7 @@ export function issueScenarios(stack: Stack, forge: TestForge) {
     const published = [await project.origin.git('log', '-1', '--format=%B', 'main'), pull!.title, pull!.body];
     expect(published[0]).toContain('Stop the crash');
     expect(published.join()).not.toMatch(/#\d|@acme/);
-    await project.syncUntil('the issue is closed', async () => !(await issues.isOpen(number)),
-    );
+    await project.syncUntil('the issue is closed', async () => !(await issues.isOpen(number)));
     expect(await issues.isOpen(selfLabelled)).toBe(true);
 
     await project.waitFor(await steward.revertTask(id), { resolution: 'merged' });
@@ -117,8 +116,7 @@ export function issueScenarios(stack: Stack, forge: TestForge) {
     await issues.edit(number, { body: 'Say goodbye.' });
     await repo.comment(number, 'In French.');
     await says(number, 'is working on this');
-    await project.syncUntil('the worker is told', async () => (await steward.getTask(id)).messages[1],
-    );
+    await project.syncUntil('the worker is told', async () => (await steward.getTask(id)).messages[1]);
     expect(await steward.getTask(id)).toMatchObject({
       title: 'Greet people',
       description: expect.stringMatching(/\n\nSay goodbye\.$/),

@@ -170,19 +170,19 @@ export function issueRoutes(shared: SharedState) {
       return Promise.resolve(number);
     },
     edit(number, edits, login) {
- edit(number, edits, login);
- return Promise.resolve();
- },
+      edit(number, edits, login);
+      return Promise.resolve();
+    },
     label(number: number, name: string, login = 'acme') {
       issues.get(number)!.labels.push(name);
       note(issues.get(number)!, 'LabeledEvent', login, { name });
- return Promise.resolve();
+      return Promise.resolve();
     },
     unlabel(number, name) {
       const issue = issues.get(number)!;
       issue.labels = issue.labels.filter((it) => it !== name);
       touch(number);
- return Promise.resolve();
+      return Promise.resolve();
     },
     remove: (number) => Promise.resolve(issues.delete(number) && updatedAt.delete(number)),
     isOpen: (number) => Promise.resolve(issues.get(number)!.state === 'open'),

@@ -13,7 +13,12 @@ export interface TestIssues {
   isOpen(number: number): Promise<boolean>;
 }
 
-type Call = (method: string, path: string, body?: object, as?: string) => Promise<{ id: number; number: number; state: string }>;
+type Call = (
+  method: string,
+  path: string,
+  body?: object,
+  as?: string,
+) => Promise<{ id: number; number: number; state: string }>;
 
 export function giteaIssues(api: Call, repo: string): TestIssues {
   const labels = new Map<string, number>();

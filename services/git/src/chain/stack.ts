@@ -59,7 +59,7 @@ export async function stack(mirror: Mirror, style: Style, start: Top, changes: C
     if (planned && !planned.some(touchesFile)) return skip('empty');
 
     const before = await attributesOf(mirror, top.tree);
-    const draft = draftOf(styleFor(style, change, own), top, change, squashed([first, ...later]));
+    const draft = draftOf(style, top, rewordable(style, change, own), squashed([first, ...later]));
     let tip = planned && (await applyPlainly(importer, draft, planned));
     let edits = tip && planned;
     if (!tip) {
@@ -145,9 +145,9 @@ export async function stack(mirror: Mirror, style: Style, start: Top, changes: C
 }
 
 /** A merge would land the commits as they are, so those whose messages must change are squashed. */
-function styleFor(style: Style, change: Change, own: Commit[]): Style {
+function rewordable(style: Style, change: Change, own: Commit[]): Change {
   const mustChange = change.inert && own.some(({ message }) => inert(message, 'plain') !== message);
-  return style.strategy === 'merge' && mustChange ? { ...style, strategy: 'squash' } : style;
+  return strategyOf(style, change) === 'merge' && mustChange ? { ...change, strategy: 'squash' } : change;
 }
 
 /** A task's own message is for one commit, and the commits of another history, as in a subtree, fit no tree of this one. */

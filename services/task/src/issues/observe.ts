@@ -52,7 +52,9 @@ export function observe<T extends Tracked>(
   if (!isVouched && !before.label) return refuse(next, 'edit');
   // A change that has landed is asked for again only by reopening the issue, or after a revert.
   const isAgain = work?.state === 'reverted' || (work?.state === 'landed' && before.settled);
-  if (isAgain) for (const key of ['taskId', 'planId', 'accepted', 'heard', 'notes', 'settled'] as const) next[key] = undefined;
+  if (isAgain)
+    for (const key of ['taskId', 'planId', 'accepted', 'heard', 'notes', 'settled'] as const)
+      next[key] = undefined;
   if (!isVouched && isAgain) return refuse(next, 'edit');
   Object.assign(next, { label: held, order: 'start', withdrawal: undefined });
   return follow(next, issue, isVouched, timeOf(request.act));
