@@ -39,6 +39,7 @@ interface RawPull {
 
 interface RawEvent {
   id: number;
+  created_at: string;
   /** GitHub's two, and then Gitea's three. */
   event?: string;
   actor?: { login: string } | null;
@@ -87,14 +88,14 @@ export function pullsOf({ api, kind }: Forge) {
     },
 
     /** The last setting of a label. */
-    async labelling(number: number, name: string): Promise<{ id: number; by: string } | undefined> {
+    async labelling(number: number, name: string): Promise<{ id: number; by: string; at: number } | undefined> {
       const route = `GET ${REPO}/issues/{number}/${isGithub ? 'events' : 'timeline'}`;
       const last = (await api.list<RawEvent>(route, { number })).findLast(
         ({ event, type, body, label }) =>
           (event === 'labeled' || (type === 'label' && body === '1')) &&
           hasLabel({ labels: [label?.name ?? ''] }, name),
       );
-      return last && { id: last.id, by: (last.actor ?? last.user)?.login ?? '' };
+      return last && { id: last.id, by: (last.actor ?? last.user)?.login ?? '', at: Date.parse(last.created_at) };
     },
 
     /** Its conversation, oldest first. */

@@ -111,7 +111,9 @@ async function look(
   if (stage === 'aside') return undefined;
 
   const { stands, heads } = await traceHead(origin, watched, now);
-  if (stands === 'pushed') return takePush(scene, watched, now);
+  // An update from the target may be all that a failed change needed.
+  const isRetry = stage === 'out' && !pull.own && !pull.mayFix && heads.length > pull.heads.length;
+  if (stands === 'pushed' || isRetry) return takePush(scene, watched, now);
   if (!isDeepStrictEqual(heads, pull.heads)) await tasks.editPull({ change, heads });
   if (isUpdated && (await passOnCommands(scene, watched, now))) return MOVED;
   if (stage === 'out') {

@@ -6,6 +6,19 @@ import { pinPull } from './pin';
 import { mayRead, mayWrite, type Scene } from './scene';
 import { COMMENT_KEY } from './show';
 
+/** A forge stamps a label and the update that it causes a moment apart. */
+const SAME_ACT_MS = 1000;
+
+/** Whether a label was surely set while a pull request had this head. No forge says when a head was pushed. */
+export function wasLabelledAt(
+  { head, updatedAt }: Pick<PullSummary, 'head' | 'updatedAt'>,
+  labelledAt: number,
+  before?: { head: string; wasLabelled: boolean },
+): boolean {
+  if (before && before.head !== head) return false;
+  return before?.wasLabelled === false || updatedAt - labelledAt <= SAME_ACT_MS;
+}
+
 /** Submits a pull request that somebody with write access has labelled. Labelling it again submits it again. */
 export async function takeIfLabelled(scene: Scene, pull: PullSummary, watched?: Watched): Promise<void> {
   const { project, watch, pulls, forge, tasks } = scene;
@@ -44,8 +57,7 @@ export async function takeIfLabelled(scene: Scene, pull: PullSummary, watched?: 
   try {
     const work = await pinPull(scene, pull);
     const pinned = present(work.pull);
-    // The label and a push came between two looks, and nobody can tell which was first.
-    const unvouched = pinned.unvouched && before !== undefined && before.head !== head;
+    const unvouched = pinned.unvouched && !wasLabelledAt(pull, labelling.at, before);
     await tasks.takePull({
       projectId: project._id,
       work: { ...work, pull: { ...pinned, label, labelEvent, unvouched } },

@@ -32,9 +32,9 @@ export async function sceneOf(site: Site): Promise<Scene> {
 }
 
 export async function refresh({ watch, pulls }: Scene): Promise<void> {
-  watch.listedAt = Date.now();
+  [watch.listedAt, watch.isListed] = [Date.now(), false];
   if (await watch.open.refresh(pulls)) watch.changedAt = Date.now();
-  watch.isForge = true;
+  watch.isForge = watch.isListed = true;
 }
 
 /** The forge or the origin could not be asked, or would not answer. */

@@ -56,7 +56,9 @@ export async function finish(scene: Scene, watched: Watched): Promise<void> {
   const { pulls, tasks, origin, context, project, watch } = scene;
   const { change, stage, target, source, idleMs } = watched;
   const pull = present(watched.pull);
-  let now: PullSummary | undefined = pull.number === undefined ? undefined : await pulls.read(pull.number);
+  // Steward may have been killed between opening it and noting its number.
+  const number = pull.number ?? (await scene.forge.find(pull.branch, target))?.number;
+  let now: PullSummary | undefined = number === undefined ? undefined : await pulls.read(number);
   if (now?.state === 'open' && (await wasPushed(scene, watched, now)) && idleMs < NOTICE_MS) {
     await pulls.tellOfPushedMerge(now.number, present(watched.mergeCommit)).catch((error: unknown) => {
       if (!(error instanceof ForgeError && error.status < 500)) throw error;

@@ -100,7 +100,7 @@ async function sweep(context: Context, project: ProjectRecord): Promise<number> 
   let scene: Scene;
   try {
     scene = await sceneOf(site);
-    if (mayList || !watch.isForge) await watch.lock(() => refresh(scene));
+    if (mayList || !watch.isListed) await watch.lock(() => refresh(scene));
   } catch (error) {
     if (!isTrouble(error)) throw error;
     const judge =

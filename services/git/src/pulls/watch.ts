@@ -35,6 +35,8 @@ function newWatch() {
     landings: 0,
     /** It has answered as a forge. */
     isForge: false,
+    /** The last reading of the list went through. */
+    isListed: false,
     open: openPulls(),
     pace: paceOf(),
     changedAt: Date.now(),
