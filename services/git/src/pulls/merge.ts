@@ -132,18 +132,14 @@ async function mergeAdmitted(attempt: Attempt): Promise<Standing> {
 
 /** The candidate's own message, whose trailers let the changes that are stacked on it find their base. */
 async function wordingFor(
-  { scene, offer, watched, now }: Attempt,
+  { scene, offer, watched }: Attempt,
   method: string,
 ): Promise<Wording | undefined> {
   if (method !== 'squash') return undefined;
   const [link] = await buildOn(scene, offer.base, watched.chain.slice(-1), 'squash');
   const { commit } = present(link);
   const lone = present((await readCommits(scene.origin.mirror, [commit], ['--no-walk'])).get(commit));
-  // The forge names whoever opened it as the author, which for a person's pull request is right.
-  const isCredited = !watched.pull?.own && now.author !== '';
-  return isCredited
-    ? { title: lone.subject, body: lone.message.replace(/^.*?\n\s*\n/s, '') }
-    : squashWording(lone);
+  return squashWording(lone);
 }
 
 async function landed({ origin }: Scene, offer: OwnOffer, now: PullDetails): Promise<Standing> {

@@ -4,9 +4,9 @@
 const [SECOND, MINUTE, HOUR] = [1000, 60_000, 3600_000];
 
 /** Takes `cost` if at least `reserve` is left afterwards. */
-export type Allowance = (cost?: number, reserve?: number) => boolean;
+type Allowance = (cost?: number, reserve?: number) => boolean;
 
-export type Pace = ReturnType<typeof paceOf>;
+
 
 /** A token bucket for each limit. */
 function allowance(now: () => number, ...limits: { burst: number; rate: number; per: number }[]): Allowance {

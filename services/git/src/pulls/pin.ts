@@ -61,7 +61,7 @@ export async function pinPull(
 }
 
 /** Whoever submits a pull request vouches for the head that it has. */
-export const vouched = (work: Work): Work => ({ ...work, pull: { ...present(work.pull), unvouched: false } });
+const vouched = (work: Work): Work => ({ ...work, pull: { ...present(work.pull), unvouched: false } });
 
 /** Pins what was submitted, in order. A branch that has an open pull request stands for that. */
 export async function pinSubmitted(

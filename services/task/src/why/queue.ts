@@ -57,7 +57,7 @@ function beforeGate(task: Queued, facts: Facts, ask: Ask): Answer | undefined {
     return answer(
       'pull_request',
       predicate,
-      `steward ${admission ? 'queue status' : 'project check'}${facts.projectFlag}`,
+      `steward ${(admission ?? url) ? 'queue status' : 'project check'}${facts.projectFlag}`,
     );
   }
   if (wait?.on !== 'review') return undefined;
