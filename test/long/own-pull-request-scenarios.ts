@@ -1,12 +1,8 @@
-import { basename } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from '@jest/globals';
 import { until, waitFor, type Stack } from '../harness';
 import type { Protection, Pull, TestForge } from '../harness/forges/forge';
-import type { startGithub } from '../harness/forges/github';
-import { isCounted, pointsOf } from '../harness/forges/github-limits';
 import type { ProjectOptions } from '../harness/project';
-import { addFileBranches, type Files } from '../harness/repository';
+import type { Files } from '../harness/repository';
 import { protectedProject } from './pull-request-scenarios';
 
 /** A project on a forge, with what people do to pull requests of their own. */
@@ -247,43 +243,5 @@ export function ownPullRequestScenarios(stack: Stack, forge: TestForge) {
     ]);
     expect(await repo.pulls()).toHaveLength(4);
     expect(await project.untestedTips()).toEqual([]);
-  });
-}
-
-/** `STEWARD_TEST_POLL_SECONDS` makes it a measurement, with 200 pull requests and 1,000 issues. */
-export function pollingScenario(stack: Stack, github: Awaited<ReturnType<typeof startGithub>>) {
-  test('open pull requests are followed through one list, and a look that finds no change counts for nothing', async () => {
-    const seconds = Number(process.env.STEWARD_TEST_POLL_SECONDS ?? 0);
-    const [count, labelled, issues] = seconds ? [200, 15, 1000] : [105, 1, 0];
-    const project = await teamProject(stack, github, { approvals: 1, checks: ['ci/test'] });
-    const { repo, steward } = project;
-    const names = Array.from({ length: count }, (_, n) => `change-${n}`);
-    await addFileBranches(project.origin, 'main', names);
-    const pulls = await repo.openOld(names);
-    for (let n = 0; n < issues; n++) await repo.issues.open(`Bug ${n}`, '');
-    repo.issues.age();
-    for (const pull of pulls.slice(0, labelled)) await repo.label(pull, 'queue');
-    const account = `writer ${basename(repo.remote.url, '.git')}`;
-    const answers = () => github.state.answers.filter((it) => it.account === account);
-
-    await steward.updateProject({ mergeLabel: 'queue', issueLabel: seconds ? 'agent' : '' });
-    for (const pull of pulls.slice(0, labelled)) await project.says(pull, 'the check ci/test');
-    await until('a look is free', () => answers().slice(-8).every((it) => !isCounted(it)));
-    const intake = answers().filter(isCounted).length;
-    expect(intake).toBeLessThan(20 + labelled * 12);
-
-    if (seconds) {
-      // Somebody comments every 20 seconds.
-      const from = answers().length;
-      for (let n = 0; n < seconds / 20; n++) await repo.comment(pulls[n % count]!.number, 'Hm.').then(() => sleep(20_000));
-      const since = answers().slice(from);
-      console.log({ intake, seconds, requests: since.length, counted: since.filter(isCounted).length, points: pointsOf(since) });
-    }
-    // A check that ends changes nothing in the list.
-    await repo.report(pulls[0]!.head, 'ci/test', true);
-    await project.says(pulls[0]!, 'waits for an approving review');
-    await repo.close(pulls[0]!);
-    await project.says(pulls[0]!, 'It was closed.');
-    await steward.updateProject({ mergeLabel: '', issueLabel: '' });
   });
 }

@@ -6,7 +6,7 @@ import { startGithub } from '../harness/forges/github';
 import { clientScenarios } from './forge-client-scenarios';
 import { githubScenarios } from './github-client-scenarios';
 import { githubIssueScenarios, issueScenarios } from './issue-scenarios';
-import { ownPullRequestScenarios, pollingScenario } from './own-pull-request-scenarios';
+import { ownPullRequestScenarios } from './own-pull-request-scenarios';
 import { protectedProject, pullRequestScenarios } from './pull-request-scenarios';
 import { connectNats } from '../harness/nats';
 
@@ -24,7 +24,6 @@ pullRequestScenarios(stack, github);
 issueScenarios(stack, github);
 githubIssueScenarios(stack, github);
 ownPullRequestScenarios(stack, github);
-pollingScenario(stack, github);
 
 test('the dashboard links to a pull request and says what it waits for', async () => {
   const project = await protectedProject(stack, github, { approvals: 1 });

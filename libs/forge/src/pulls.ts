@@ -88,14 +88,19 @@ export function pullsOf({ api, kind }: Forge) {
     },
 
     /** The last setting of a label. */
-    async labelling(number: number, name: string): Promise<{ id: number; by: string; at: number } | undefined> {
+    async labelling(
+      number: number,
+      name: string,
+    ): Promise<{ id: number; by: string; at: number } | undefined> {
       const route = `GET ${REPO}/issues/{number}/${isGithub ? 'events' : 'timeline'}`;
       const last = (await api.list<RawEvent>(route, { number })).findLast(
         ({ event, type, body, label }) =>
           (event === 'labeled' || (type === 'label' && body === '1')) &&
           hasLabel({ labels: [label?.name ?? ''] }, name),
       );
-      return last && { id: last.id, by: (last.actor ?? last.user)?.login ?? '', at: Date.parse(last.created_at) };
+      return (
+        last && { id: last.id, by: (last.actor ?? last.user)?.login ?? '', at: Date.parse(last.created_at) }
+      );
     },
 
     /** Its conversation, oldest first. */

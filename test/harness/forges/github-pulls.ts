@@ -8,7 +8,13 @@ export interface PullRecord extends Pull {
   isFork: boolean;
   draft: boolean;
   labels: string[];
-  events: { id: number; event: string; created_at: string; actor: { login: string }; label: { name: string; color: string } }[];
+  events: {
+    id: number;
+    event: string;
+    created_at: string;
+    actor: { login: string };
+    label: { name: string; color: string };
+  }[];
   mergeCommit?: string;
   /** The head and base that its mergeability has been worked out for. */
   workedOut?: string;
@@ -143,13 +149,6 @@ export function pullRecords(shared: SharedState) {
       add({ number, branch, base, title, isFork: fork, author: fork ? 'reader' : 'dev' });
       return { ...(await current(number)) };
     },
-    /** Many at once, each last updated long ago. */
-    async openOld(branches: string[]) {
-      const numbers = branches.map((branch) => add({ branch, title: branch, author: 'dev' }));
-      const opened = (await all()).filter(({ number }) => numbers.includes(number));
-      for (const number of numbers) updatedAt.set(number, new Date(Date.UTC(2020, 0, 1, 0, number)).toISOString());
-      return opened.map((it) => ({ ...it }));
-    },
     async pushToFork({ number }: Pull, branch: string) {
       await repo.git('update-ref', `refs/pull/${number}/head`, `refs/heads/${branch}`);
       await repo.git('update-ref', '-d', `refs/heads/${branch}`);
@@ -159,7 +158,8 @@ export function pullRecords(shared: SharedState) {
         labels.push(name);
         events.push({
           id: shared.nextId(),
-          event: 'labeled', created_at: shared.now(),
+          event: 'labeled',
+          created_at: shared.now(),
           actor: { login },
           label: { name, color: '000000' },
         });

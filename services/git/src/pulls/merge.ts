@@ -131,10 +131,7 @@ async function mergeAdmitted(attempt: Attempt): Promise<Standing> {
 }
 
 /** The candidate's own message, whose trailers let the changes that are stacked on it find their base. */
-async function wordingFor(
-  { scene, offer, watched }: Attempt,
-  method: string,
-): Promise<Wording | undefined> {
+async function wordingFor({ scene, offer, watched }: Attempt, method: string): Promise<Wording | undefined> {
   if (method !== 'squash') return undefined;
   const [link] = await buildOn(scene, offer.base, watched.chain.slice(-1), 'squash');
   const { commit } = present(link);

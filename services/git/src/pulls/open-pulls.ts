@@ -4,7 +4,6 @@ import type { Pulls, PullSummary } from '@steward/forge';
 const OVERLAP_MS = 60_000;
 const READ_ALL_EVERY_MS = 600_000;
 
-
 /** A repository's open pull requests, kept up to date from the top of one list that is sorted by update. */
 export function openPulls() {
   const all = new Map<number, PullSummary>();

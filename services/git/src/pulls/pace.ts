@@ -6,8 +6,6 @@ const [SECOND, MINUTE, HOUR] = [1000, 60_000, 3600_000];
 /** Takes `cost` if at least `reserve` is left afterwards. */
 type Allowance = (cost?: number, reserve?: number) => boolean;
 
-
-
 /** A token bucket for each limit. */
 function allowance(now: () => number, ...limits: { burst: number; rate: number; per: number }[]): Allowance {
   const buckets = limits.map((limit) => ({ ...limit, left: limit.burst, at: now() }));

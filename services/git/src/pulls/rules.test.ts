@@ -11,19 +11,33 @@ const pull = (fields = {}): any => ({
   ...{ number: 1, state: 'open', head: 'h2', target: 'main', branch: 'work', updatedAt: 0 },
   ...{ isFork: false, isDraft: false, labels: [], ...fields },
 });
-const review = (verdict: string, commit = 'h2', author = 'ann', id = 1): any => ({ id, author, verdict, commit });
+const review = (verdict: string, commit = 'h2', author = 'ann', id = 1): any => ({
+  id,
+  author,
+  verdict,
+  commit,
+});
 const ci = (state: string): any => [{ name: 'ci', state }];
 
 describe('the verdict on a head', () => {
   const rules: any = { approvals: 1, checks: [{ name: 'ci', matches: (name) => name === 'ci' }] };
   const open: any = { approvals: 0, checks: [] };
-  const usual = { pull: pull(), rules, checks: ci('passed'), reviews: [review('approved')], heads: ['h1', 'h2'] };
+  const usual = {
+    pull: pull(),
+    rules,
+    checks: ci('passed'),
+    reviews: [review('approved')],
+    heads: ['h1', 'h2'],
+  };
 
   test.each([
     [{}, { waitsFor: '', approved: true }],
     [{ reviews: [review('approved', 'h1')] }, { waitsFor: '' }],
     [{ reviews: [review('approved', 'h0')] }, { waitsFor: 'an approving review', approved: false }],
-    [{ reviews: [review('changes_requested', 'h0'), review('approved', 'h0')] }, { waitsFor: 'an approving review' }],
+    [
+      { reviews: [review('changes_requested', 'h0'), review('approved', 'h0')] },
+      { waitsFor: 'an approving review' },
+    ],
     [
       { reviews: [review('changes_requested', 'h0', 'bo'), review('approved')] },
       { waitsFor: 'a new review by bo, who requested changes', needsPerson: true },
@@ -80,7 +94,11 @@ describe('other pull requests', () => {
       ['another', 'h9'],
     ].map(([name, commit]) => pullFor(open, 'main', name, commit!)?.number);
     expect(numbers).toEqual([2, 1, undefined]);
-    const names = [{ branch: 'steward/t-4f2a-x1' }, { branch: 'steward/docs' }, { branch: 'steward/l-1', isFork: true }];
+    const names = [
+      { branch: 'steward/t-4f2a-x1' },
+      { branch: 'steward/docs' },
+      { branch: 'steward/l-1', isFork: true },
+    ];
     expect(names.map((it) => isStewards(pull(it)))).toEqual([true, false, false]);
   });
 });
@@ -93,7 +111,10 @@ test('a worker hears each review once, and none that its author has since follow
     review('approved', 'h', 'cy', 4),
     review('changes_requested', 'h', 'di', 1),
   ];
-  expect([true, false].map((isOwn) => unheardOf(reviews, ['review/5'], isOwn).map(({ id }) => id))).toEqual([[2, 1], [1]]);
+  expect([true, false].map((isOwn) => unheardOf(reviews, ['review/5'], isOwn).map(({ id }) => id))).toEqual([
+    [2, 1],
+    [1],
+  ]);
 });
 
 test.each([
@@ -107,12 +128,19 @@ test.each([
 });
 
 test('a pull request is named by its number or its address', () => {
-  const numberIn = (text: string, origin = 'git@github.com:Acme/shop.git') => pullNumberIn(text, origin, 'branches');
-  const names = ['#12', 'https://github.com/acme/shop/pull/12/files?w=1', 'https://www.github.com/acme/shop/pull/12#top'];
+  const numberIn = (text: string, origin = 'git@github.com:Acme/shop.git') =>
+    pullNumberIn(text, origin, 'branches');
+  const names = [
+    '#12',
+    'https://github.com/acme/shop/pull/12/files?w=1',
+    'https://www.github.com/acme/shop/pull/12#top',
+  ];
   expect([...names, '12', '#12a'].map((it) => numberIn(it))).toEqual([12, 12, 12, undefined, undefined]);
   expect(numberIn('http://host:3000/git/acme/shop/pulls/7', 'http://host:3000/git/acme/shop.git')).toBe(7);
   expect(() => numberIn('https://github.com/acme/other/pull/12')).toThrow('another repository');
-  expect(() => numberIn('https://github.com/acme/shop/issues/12')).toThrow('not the address of a pull request');
+  expect(() => numberIn('https://github.com/acme/shop/issues/12')).toThrow(
+    'not the address of a pull request',
+  );
   expect(() => numberIn('#12', '/srv/shop.git')).toThrow('is on no forge');
 });
 
@@ -123,7 +151,8 @@ test('the list is read whole once, and then only from the top', async () => {
   const give = (found: any[]) => (given.push(found.length), Promise.resolve(found));
   const forge: any = {
     listOpen: () => give(all.filter(({ state }) => state === 'open')),
-    listUpdated: (since) => give(since === undefined ? all.slice(0, 1) : all.filter((it) => it.updatedAt >= since)),
+    listUpdated: (since) =>
+      give(since === undefined ? all.slice(0, 1) : all.filter((it) => it.updatedAt >= since)),
   };
   const open = openPulls();
 

@@ -11,20 +11,40 @@ test.each([
   [{}, { onForge: true }, 'it waits for its pull request to be opened'],
   [{ admission: { ...admitted, waitsFor: '#2' } }, {}, 'it waits for #2'],
   [{ pullKind: 'own', pullRequestUrl: url, admission: admitted }, { onForge: true }, undefined],
-  [{ pullKind: 'own', pullRequestUrl: url, admission: { ...admitted, commit: 'c0' } }, {}, 'its pull request is being read'],
+  [
+    { pullKind: 'own', pullRequestUrl: url, admission: { ...admitted, commit: 'c0' } },
+    {},
+    'its pull request is being read',
+  ],
   [{ pullKind: 'fork', pullRequestUrl: url, admission: admitted }, {}, undefined],
-  [{ pullKind: 'fork', pullRequestUrl: url, admission: admitted }, { byAgents: true }, expect.stringContaining('an approving review')],
-  [{ pullKind: 'fork', pullRequestUrl: url, admission: { ...admitted, approved: true } }, { byAgents: true }, undefined],
+  [
+    { pullKind: 'fork', pullRequestUrl: url, admission: admitted },
+    { byAgents: true },
+    expect.stringContaining('an approving review'),
+  ],
+  [
+    { pullKind: 'fork', pullRequestUrl: url, admission: { ...admitted, approved: true } },
+    { byAgents: true },
+    undefined,
+  ],
 ])('%j under %j waits: %s', (merge: any, reviewing, wait) => {
-  expect(forgeWaitOf({ commit: 'c1', merge }, { onForge: false, byAgents: false, ...reviewing })).toEqual(wait);
+  expect(forgeWaitOf({ commit: 'c1', merge }, { onForge: false, byAgents: false, ...reviewing })).toEqual(
+    wait,
+  );
 });
 
 test('forks and trusted changes take turns, by the oldest that is stacked on nothing', () => {
-  const entry = (arrival: number, pullKind?: string, bases: object[] = []): any => ({ task: { merge: { arrival, pullKind } }, bases });
+  const entry = (arrival: number, pullKind?: string, bases: object[] = []): any => ({
+    task: { merge: { arrival, pullKind } },
+    bases,
+  });
   const line = [entry(4, 'fork'), entry(1, undefined, [{}]), entry(2, 'fork'), entry(3, 'person')];
   const arrivals = (entries) => ofOneTrust(entries).map(({ task }) => task.merge.arrival);
 
-  expect([arrivals(line), arrivals(line.toSpliced(2, 1))]).toEqual([[4, 2], [1, 3]]);
+  expect([arrivals(line), arrivals(line.toSpliced(2, 1))]).toEqual([
+    [4, 2],
+    [1, 3],
+  ]);
 });
 
 test("a failure's comment mentions its author, and the output mentions nobody and closes nothing", () => {
@@ -41,5 +61,7 @@ test("a failure's comment mentions its author, and the output mentions nobody an
   expect(comment.replace(/^````text\n.*\n````$/ms, '').match(/@\w+/g)).toEqual(['@ann']);
   expect(comment).not.toContain('fixes #3');
   expect(comment).toContain('/steward fix');
-  expect(reportOf({ ...task, pull: { ...task.pull, fork: true } }, task).comment).not.toContain('/steward fix');
+  expect(reportOf({ ...task, pull: { ...task.pull, fork: true } }, task).comment).not.toContain(
+    '/steward fix',
+  );
 });
