@@ -64,9 +64,10 @@ async function* measure(
     const judged = new Set(
       answers.filter(({ route }) => route.endsWith('/check-runs')).map(({ url }) => url),
     );
-    // The first comments come in a burst, and the rest at a steady rate for more than an hour.
-    const writes = since(Date.now() - 20_000).filter(({ route }) => !route.startsWith('GET'));
-    return judged.size >= PULLS && writes.length <= 4;
+    // The first statuses and comments come in a burst after that, and the rest at a steady rate.
+    const writes = since(0).filter(({ route }) => route.includes('/statuses/'));
+    const recent = writes.filter(({ at }) => at > Date.now() - 30_000);
+    return judged.size >= PULLS && writes.length >= PULLS / 4 && recent.length <= 2;
   };
   await until('every pull request has been taken in', isJudged, 1800_000);
   const intake = since(0).filter(isCounted).length;
@@ -87,7 +88,8 @@ async function* measure(
   const began = Date.now();
   // Its next request is refused, and so Steward takes a new token, for which no earlier answer counts as known.
   github.app.issued.clear();
-  for (let n = 0; Date.now() < began + MINUTES * 60_000; await sleep(1000)) {
+  for (let n = 0; Date.now() < began + MINUTES * 60_000;) {
+    await sleep(1000);
     if (Date.now() >= began + n * EVENT_MS) await events[n % events.length]!(n++);
     for (const { head } of await repo.pulls()) {
       if (!seenAt.has(head)) seenAt.set(head, Date.now());

@@ -69,7 +69,13 @@ export function clientScenarios(forge: TestForge) {
     const { client, inspect } = await withClient(forge, { checks: ['ci'] });
 
     const logins = ['acme', 'writer', 'reader', 'nobody', ''];
-    expect(await Promise.all(logins.map(client.hasWriteAccess))).toEqual([true, true, false, false, false]);
+    expect(await Promise.all(logins.map((it) => client.hasWriteAccess(it)))).toEqual([
+      true,
+      true,
+      false,
+      false,
+      false,
+    ]);
     expect((await inspect()).problems).toEqual([]);
   });
 

@@ -85,7 +85,7 @@ export function connectApi(address: Address, signIn: SignIn, kind: 'github' | 'g
     const key = JSON.stringify([route, parameters]);
     const earlier = known.get(key);
     try {
-      const { data, headers }: Reply = await (
+      const reply: Reply = await (
         await client
       ).request(route, {
         ...(route.includes('{repo}') && repository),
@@ -97,6 +97,7 @@ export function connectApi(address: Address, signIn: SignIn, kind: 'github' | 'g
         },
         request: { signal: AbortSignal.timeout(TIMEOUT_MS) },
       });
+      const { data, headers } = reply;
       limits.heed(200, headers);
       counted++;
       if (route.startsWith('GET') && headers.etag) known.set(key, { data, headers });

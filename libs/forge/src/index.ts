@@ -1,7 +1,6 @@
 export { locate } from './address';
 export { rerunCancelled } from './cancelled';
 export { connectForge } from './connect';
-export { isMarked } from './conversation';
 export {
   forgeKinds,
   type CommitStatus,
@@ -12,9 +11,9 @@ export {
   type Rules,
   type Wording,
 } from './forge';
-export { ForgeError, RateLimitedError, REPO, type Api } from './http';
+export { ForgeError, RateLimitedError } from './http';
 export { inert } from './inert';
-export { inspectSignIn, type Needs } from './permissions';
+export { inspectSignIn } from './permissions';
 export { NotScratchError, tryForge, type TrialStep } from './trial';
 export { withoutCiSkips } from './skips';
 export { readAppKey, signInAsApp, type App, type SignIn } from './sign-in';

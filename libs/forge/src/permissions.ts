@@ -4,7 +4,7 @@ import { REPO } from './http';
 import type { App } from './sign-in';
 
 /** What a project uses its forge for. */
-export interface Needs {
+interface Needs {
   pullRequests: boolean;
   issues: boolean;
 }

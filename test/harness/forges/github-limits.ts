@@ -20,7 +20,7 @@ export const githubLimits = {
 
 /** An answer of 304 is free of the hourly limit, though not of the others. */
 export const isCounted = ({ status, account }: Answered) => status !== 304 && !account.startsWith('jwt');
-export const pointsOf = (answers: Answered[]) =>
+const pointsOf = (answers: Answered[]) =>
   answers.reduce((sum, { route }) => sum + (route.startsWith('GET') ? 1 : 5), 0);
 
 /** What an account has used of each limit, in the window that ends at `now`. */

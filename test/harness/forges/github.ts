@@ -76,7 +76,7 @@ export async function startGithub() {
         ...(caller.scopes && { 'x-oauth-scopes': caller.scopes }),
         ...headers,
       });
-      response.end(JSON.stringify(reply));
+      return response.end(JSON.stringify(reply));
     };
 
     if (state.backOffMs > 0) {
@@ -121,7 +121,7 @@ export async function startGithub() {
     if (status === 200 && request.headers['if-none-match'] === etag) return send(304);
     const next = new URL(url);
     next.searchParams.set('page', String(page + 1));
-    send(status, reply, { etag, ...(hasMore && { link: `<${next.href}>; rel="next"` }) });
+    return send(status, reply, { etag, ...(hasMore && { link: `<${next.href}>; rel="next"` }) });
   }
 
   const server = await webServer((request, response) => {

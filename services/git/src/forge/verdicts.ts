@@ -31,7 +31,7 @@ export function checksFailed(target: string, failed: Checks, onTarget: Checks): 
 }
 
 /** Whether another commit of a tree is worth making, after these have been offered. */
-export async function mayOfferAgain({ mirror }: Origin, offered: string[]): Promise<boolean> {
+async function mayOfferAgain({ mirror }: Origin, offered: string[]): Promise<boolean> {
   const trees = await resolve(
     mirror,
     offered.slice(-MOST_COMMITS_OF_A_TREE).map((commit) => `${commit}^{tree}`),
