@@ -50,7 +50,7 @@ async function changed(before, after) {
   return folder;
 }
 
-async function verdicts(folder, inside = '', cache = undefined) {
+async function verdicts(folder, inside = '', cache?) {
   const { findings, unchecked } = await folder.scan({ ...only, cache }, inside);
   return [
     ...findings

@@ -51,13 +51,12 @@ export async function changeFilter(
   );
   let heldBefore: ReturnType<typeof heldIn> | undefined;
   const before = withVersions(project, versions);
-  const mayOrphan = [...versions.keys()].some(
-    (path) =>
-      !isCode(path) ||
-      !before.files.has(path) ||
-      !project.files.has(path) ||
-      !onlyAdds(before.facts(path), project.facts(path)),
-  );
+  const mayOrphan = [...versions.keys()].some((path) => {
+    if (!isCode(path) || !project.files.has(path)) return true;
+    return before.files.has(path)
+      ? !onlyAdds(before.facts(path), project.facts(path))
+      : mayShadow(before, path);
+  });
   const isOrphan = (suspect: Suspect) =>
     mayOrphan && !(heldBefore ??= heldIn(before, lookup, now.graph))(suspect);
   return (suspect) =>
@@ -76,6 +75,12 @@ function onlyAdds(before: Facts, after: Facts): boolean {
   const kept = new Set(itemsOf(after));
   // A new export can hide one that `export *` brought.
   return !after.reexports?.length && itemsOf(before).every((item) => kept.has(item));
+}
+
+/** A new file can take the imports that led to a file or a folder of its name. */
+function mayShadow({ files }: Project, path: string): boolean {
+  const [name = ''] = basename(path).split('.');
+  return name === 'index' || [...files].some((other) => `/${other}`.includes(`/${name}`));
 }
 
 function filesAt({ root, inside, files }: Project, given: string): string[] {
