@@ -20,6 +20,7 @@ export interface Loaders {
   tools: Map<string, string>;
 }
 
+const STARTS = /^(start|serve|dev|develop|build)$/;
 const FOREIGN = /^\.(py|rb|php|go|rs|java|kt|cs|swift|dart|exs?|erb|twig|liquid|njk|jinja2?|cshtml|gohtml)$/;
 
 /** Returns what tells a package's loaders. It works out no more than it is asked. */
@@ -63,9 +64,7 @@ function loadersOf(
 
   const isLibrary = ['exports', 'module', 'files', 'bin'].some((key) => key in owner.manifest);
   const drives = ({ script, program, words }: Command) =>
-    [script, words[0] ?? ''].some(
-      (it) => /^(start|serve)$/.test(it) || (!isLibrary && /^(dev|develop|build)$/.test(it)),
-    ) &&
+    (isLibrary ? /^(start|serve)$/.test(script) : [script, words[0] ?? ''].some((it) => STARTS.test(it))) &&
     isUnknown(program) &&
     !words.some((word) => isCode(word) && finder.at(pathOf(owner.folder, word)).length > 0);
   const isRunByKnown = frameworks.some(
