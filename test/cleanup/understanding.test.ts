@@ -185,7 +185,9 @@ test.each([
 
 test("a program that serves a library's docs does not start the library", async () => {
   const library = having({ exports: './src/index.ts', scripts: { docs: 'gizmo serve' } });
-  expect(await findingsOf({ ...app, ...library, 'src/ui/gone.ts': byDefault })).toEqual(['high src/ui/gone.ts']);
+  expect(await findingsOf({ ...app, ...library, 'src/ui/gone.ts': byDefault })).toEqual([
+    'high src/ui/gone.ts',
+  ]);
 });
 
 test('each source file is counted once, also when the ledger hides its finding', async () => {

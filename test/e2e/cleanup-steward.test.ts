@@ -33,7 +33,12 @@ test("after a merge the ledger lands through the gate, and an outside agent's de
   ]);
   await endedRuns(project, 'c', 4);
   expect(await notesOf(project, task)).toEqual([expect.stringMatching(warning)]);
-  expect(await runNow(project, 'c')).toMatchObject({ status: 'completed', findings: [], taskId: undefined });
+  expect(await runNow(project, 'c')).toMatchObject({
+    status: 'completed',
+    findings: [],
+    taskId: undefined,
+    summary: expect.stringMatching(/Files: \d+ live, 1 dead, 0 unchecked/),
+  });
   expect(await project.untestedTips()).toEqual([]);
 });
 
