@@ -90,7 +90,7 @@ async function pullRefs(origin: Origin): Promise<Map<string, string>> {
 export async function askAround(site: Site): Promise<((change: Change) => Admission) | undefined> {
   const { origin, watch } = site;
   // An origin that has never had a pull request need not be a forge at all.
-  let refs = watch.isForge ? undefined : await pullRefs(origin);
+  const refs = watch.isForge ? undefined : await pullRefs(origin);
   if (refs?.size === 0) return () => admitted;
   try {
     await refresh(await sceneOf(site));
@@ -99,7 +99,7 @@ export async function askAround(site: Site): Promise<((change: Change) => Admiss
     if (!isTrouble(error)) throw error;
     if (error instanceof ForgeError && ![401, 403, 404].includes(error.status)) return () => waitingOn(error);
     // With no token that may read them, only a change that some pull request has had must wait.
-    const heads = (refs ??= await pullRefs(origin));
+    const heads = refs ?? (await pullRefs(origin));
     return ({ commits, source }) => {
       const tip = origin.tips().get(source?.name ?? '')?.commit ?? '';
       const number = [...commits, tip].map((id) => heads.get(id)).find(Boolean);

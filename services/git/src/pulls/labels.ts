@@ -21,51 +21,62 @@ export function wasLabelledAt(
 
 /** Submits a pull request that somebody with write access has labelled. Labelling it again submits it again. */
 export async function takeIfLabelled(scene: Scene, pull: PullSummary, watched?: Watched): Promise<void> {
-  const { project, watch, pulls, forge, tasks } = scene;
-  const { mergeLabel: label, target } = project.settings;
+  const { considered } = scene.watch;
+  const { mergeLabel: label } = scene.project.settings;
   const { number, head, updatedAt } = pull;
   if (!label || isStewards(pull)) return;
-  const before = watch.considered.get(number);
+  const before = considered.get(number);
   const isSame = before?.updatedAt === updatedAt && before.head === head;
   const wasLabelled = hasLabel(pull, label);
   // An update within the same second does not show, so each is thought over twice.
   if (isSame && before.wasLabelled === wasLabelled && before.twice) return;
-  const done = () =>
-    void watch.considered.set(number, { head, updatedAt, wasLabelled, twice: isSame || undefined });
 
   const isInLine =
     watched?.pull?.labelEvent && !watched.pull.unvouched && ['queued', 'landing'].includes(watched.stage);
-  if (wasLabelled && !isInLine && !mayRead(scene, 2)) return;
-  const labelling = wasLabelled && !isInLine ? await pulls.labelling(number, label) : undefined;
+  if (wasLabelled && !isInLine) {
+    if (!mayRead(scene, 2)) return;
+    const refusal = await take(scene, pull, label, watched);
+    // The comment of a pull request that has a task speaks of that.
+    if (refusal && !watched) {
+      if (!mayWrite(scene, 1)) return;
+      await scene.forge.keepComment(number, COMMENT_KEY, `**Not taken into the queue.**\n\n${refusal}`);
+    }
+  }
+  considered.set(number, { head, updatedAt, wasLabelled, twice: isSame || undefined });
+}
+
+/** Returns why it is refused, if it is. */
+async function take(
+  scene: Scene,
+  pull: PullSummary,
+  label: string,
+  watched?: Watched,
+): Promise<string | undefined> {
+  const { project, watch, pulls, forge, tasks } = scene;
+  const { target } = project.settings;
+  const labelling = await pulls.labelling(pull.number, label);
   const labelEvent = String(labelling?.id);
   if (!labelling || (labelEvent === watched?.pull?.labelEvent && watched.target === pull.target))
-    return done();
-
-  async function refuse(why: string): Promise<void> {
-    if (!mayWrite(scene, 1)) return;
-    await forge.keepComment(number, COMMENT_KEY, `**Not taken into the queue.**\n\n${why}`);
-    done();
-  }
+    return undefined;
   if (!(await forge.hasWriteAccess(labelling.by)))
-    return watched ? done() : refuse('Its label was set by somebody without write access.');
+    return 'Its label was set by somebody without write access.';
   // It is likely stacked on another pull request, whose branch is no place to land.
   if (![target, ...(project.targets ?? [])].includes(pull.target))
-    return watched
-      ? done()
-      : refuse(`It is not aimed at ${inert(target, 'inline')}. It is taken in once it is.`);
+    return `It is not aimed at ${inert(target, 'inline')}. It is taken in once it is.`;
 
   try {
     const work = await pinPull(scene, pull);
     const pinned = present(work.pull);
-    const unvouched = pinned.unvouched && !wasLabelledAt(pull, labelling.at, before);
+    const unvouched =
+      pinned.unvouched && !wasLabelledAt(pull, labelling.at, watch.considered.get(pull.number));
     await tasks.takePull({
       projectId: project._id,
       work: { ...work, pull: { ...pinned, label, labelEvent, unvouched } },
       by: labelling.by,
     });
-    done();
+    return undefined;
   } catch (error) {
     if (!(error instanceof StewardError) || error instanceof UnavailableError) throw error;
-    await refuse(inert(error.message, 'inline'));
+    return inert(error.message, 'inline');
   }
 }

@@ -7,21 +7,21 @@ import { paceOf } from './pace';
 import { pullNumberIn } from './pin';
 import { chooseMethod, verdictOn } from './verdict';
 
-const pull = (fields = {}): any => ({
+const pull = (fields = {}) => ({
   ...{ number: 1, state: 'open', head: 'h2', target: 'main', branch: 'work', updatedAt: 0 },
   ...{ isFork: false, isDraft: false, labels: [], ...fields },
 });
-const review = (verdict: string, commit = 'h2', author = 'ann', id = 1): any => ({
+const review = (verdict: string, commit = 'h2', author = 'ann', id = 1) => ({
   id,
   author,
   verdict,
   commit,
 });
-const ci = (state: string): any => [{ name: 'ci', state }];
+const ci = (state: string) => [{ name: 'ci', state }];
 
 describe('the verdict on a head', () => {
-  const rules: any = { approvals: 1, checks: [{ name: 'ci', matches: (name) => name === 'ci' }] };
-  const open: any = { approvals: 0, checks: [] };
+  const rules = { approvals: 1, checks: [{ name: 'ci', matches: (name) => name === 'ci' }] };
+  const open = { approvals: 0, checks: [] };
   const usual = {
     pull: pull(),
     rules,
@@ -68,7 +68,7 @@ test.each([
 });
 
 describe('other pull requests', () => {
-  const branch: any = { target: 'main', commits: ['h3', 'h2'], source: { name: 'copy' } };
+  const branch = { target: 'main', commits: ['h3', 'h2'], source: { name: 'copy' } };
   const persons = { ...branch, pull: { number: 2, branch: 'copy', heads: [{ head: 'h3' }] } };
 
   test.each([
@@ -148,8 +148,8 @@ test('the list is read whole once, and then only from the top', async () => {
   const hour = 3600_000;
   let all = [3, 2, 1].map((number) => pull({ number, updatedAt: number * hour }));
   const given: number[] = [];
-  const give = (found: any[]) => (given.push(found.length), Promise.resolve(found));
-  const forge: any = {
+  const give = (found) => (given.push(found.length), Promise.resolve(found));
+  const forge = {
     listOpen: () => give(all.filter(({ state }) => state === 'open')),
     listUpdated: (since) =>
       give(since === undefined ? all.slice(0, 1) : all.filter((it) => it.updatedAt >= since)),

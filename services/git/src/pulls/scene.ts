@@ -40,8 +40,7 @@ export async function refresh({ watch, pulls }: Scene): Promise<void> {
 /** The forge or the origin could not be asked, or would not answer. */
 export const isTrouble = (error: unknown): error is Error =>
   error instanceof ForgeError ||
-  (error instanceof UnavailableError &&
-    ['forge_unusable', 'origin_unreachable'].includes(error.reason ?? ''));
+  (error instanceof UnavailableError && ['forge_unusable', 'origin_unreachable'].includes(error.reason));
 
 const POINTS_A_WRITE = 6;
 

@@ -121,7 +121,7 @@ async function sweep(context: Context, project: ProjectRecord): Promise<number> 
   const open = mergeLabel ? [...watch.open.all.values()].sort((a, b) => a.number - b.number) : [];
   for (const pull of open)
     await step(undefined, () => takeIfLabelled(scene, pull, byNumber.get(pull.number)));
-  return (again as boolean) ? 0 : pollMs();
+  return again ? 0 : pollMs();
 }
 
 /** A change that is in line stays there, since its landing asks the forge again. */

@@ -30,10 +30,11 @@ export function pullEndpoint(context: Context): Endpoint {
 
   /** Applies news to a change that is still as it was listed. Only `evenLanding` news reaches one that cannot be stopped. */
   const about = <Input extends { change?: PullChange }>(
+    schema: z.ZodType<Input>,
     rule: (subject: Subject, input: Input) => Promise<void> | void,
     evenLanding = false,
   ) =>
-    rpc('service', z.custom<Input>(), (input, { cluster }) =>
+    rpc('service', schema, (input, { cluster }) =>
       changeTasks(store, steward(cluster), async (change) => {
         const { rootId, taskId, commit } = present(input.change);
         const root = await change.get(rootId);
@@ -74,15 +75,19 @@ export function pullEndpoint(context: Context): Endpoint {
       return {};
     }),
 
-    editPull: about<EditPullRequest>(editPull, true),
-    admitPull: about<AdmitPullRequest>((subject, { admission }) => admit(subject, present(admission)), true),
-    renewPull: about<RenewPullRequest>((subject, { work }) => renewPull(subject, present(work))),
-    mendPull: about<MendPullRequest>(mendPull),
-    endPull: about<EndPullRequest>((subject, news) =>
+    editPull: about(z.custom<EditPullRequest>(), editPull, true),
+    admitPull: about(
+      z.custom<AdmitPullRequest>(),
+      (subject, { admission }) => admit(subject, present(admission)),
+      true,
+    ),
+    renewPull: about(z.custom<RenewPullRequest>(), (subject, { work }) => renewPull(subject, present(work))),
+    mendPull: about(z.custom<MendPullRequest>(), mendPull),
+    endPull: about(z.custom<EndPullRequest>(), (subject, news) =>
       endPull(subject, z.enum(pullEndings).parse(news.cause), news),
     ),
 
-    judgePull: about<JudgePullRequest>(async ({ change, task }, { verdict, reasons }) => {
+    judgePull: about(z.custom<JudgePullRequest>(), async ({ change, task }, { verdict, reasons }) => {
       if (!isQueued(task)) return;
       const { cluster, projectId, merge } = task;
       const queue = await change.queue({ projectId, target: merge.target });

@@ -27,14 +27,14 @@ test.each([
     { byAgents: true },
     undefined,
   ],
-])('%j under %j waits: %s', (merge: any, reviewing, wait) => {
+])('%j under %j waits: %s', (merge, reviewing, wait) => {
   expect(forgeWaitOf({ commit: 'c1', merge }, { onForge: false, byAgents: false, ...reviewing })).toEqual(
     wait,
   );
 });
 
 test('forks and trusted changes take turns, by the oldest that is stacked on nothing', () => {
-  const entry = (arrival: number, pullKind?: string, bases: object[] = []): any => ({
+  const entry = (arrival: number, pullKind?: string, bases: object[] = []) => ({
     task: { merge: { arrival, pullKind } },
     bases,
   });
@@ -48,7 +48,7 @@ test('forks and trusted changes take turns, by the oldest that is stacked on not
 });
 
 test("a failure's comment mentions its author, and the output mentions nobody and closes nothing", () => {
-  const task: any = {
+  const task = {
     _id: 't-1',
     status: 'review',
     merge: { status: 'test_failed', detail: 'ask @bo' },
