@@ -30,7 +30,9 @@ export function paceOf(now = Date.now) {
     recheck: allowance(now, { burst: 60, rate: 60, per: MINUTE }),
     /** What GitHub counts of those reads, while it waits for a person. With an App's new token it counts them all. */
     idle: allowance(now, { burst: 30, rate: 120, per: HOUR }),
-    /** Reading such a pull request itself, whose answer changes with every push to the repository. */
+    /** The first status and comment of one that waits for a person. With the reads that follow, each costs about 9. */
+    announce: allowance(now, { burst: 100, rate: 24, per: HOUR }),
+    /** Reading an unchanged pull request itself, whose answer changes with every push to the repository. */
     reread: allowance(now, { burst: 20, rate: 120, per: HOUR }),
     write: allowance(now, { burst: 35, rate: 40, per: MINUTE }, { burst: 200, rate: 200, per: HOUR }),
   };

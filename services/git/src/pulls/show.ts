@@ -37,7 +37,11 @@ export async function show(scene: Scene, watched: Watched, now: PullSummary): Pr
   const { comment } = present(report);
   const reported = createHash('sha1').update(`${now.head}${comment}`).digest('hex');
   if (reported === pull?.reported) return true;
-  if (!mayWrite(scene, 2, RESERVE)) return false;
+  const { announce } = scene.watch.pace;
+  const isIdle = watched.stage === 'queued' && watched.admission?.needsPerson && !watched.admission.failed;
+  const mayWait = scene.forge.kind === 'github' && isIdle && !pull?.reported;
+  if ((mayWait && !announce(0, 1)) || !mayWrite(scene, 2, RESERVE)) return false;
+  if (mayWait) announce();
   const text = (await scene.origin.scanner()).mask(comment);
   try {
     await setStatus(scene, watched, now.head);
