@@ -196,6 +196,16 @@ test.each([
     },
   ],
   [
+    'text that a build puts into a site',
+    {
+      'mkdocs.yml': '',
+      'docs/a.md': '',
+      'parts/b.md': links('a.md', '/a/', 'c.md'),
+      'parts/README.md': links('./a.md'),
+    },
+    { 'a.md': 'template', '/a/': 'template', 'c.md': 'broken-link', './a.md': 'broken-link' },
+  ],
+  [
     'Starlight with a plugin that is not known',
     {
       'astro.config.mjs': starlight('plugins: [api()]'),

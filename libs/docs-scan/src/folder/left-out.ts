@@ -12,6 +12,13 @@ const VENDORED =
 const DOCS = /^(docs?|documentation|guides?|manual|content|book|website|wiki)$/i;
 const INPUT_FILE = /\.(test|spec|snap|expected|golden|fixture|input|output)\.\w+$/i;
 
+function kindOf(name: string, isInDocs: boolean): LeftOut | undefined {
+  if (isInDocs && !/^(__|node_modules$)/.test(name)) return undefined;
+  if (VENDORED.test(name)) return 'vendored';
+  if (/^_*generated_*$/.test(name)) return 'generated';
+  return INPUTS.test(name) || TESTS.test(name) ? 'tests' : undefined;
+}
+
 /**
  * Returns what tells, from its path, why a page is no part of the project's docs. In docs, a folder named `tests`
  * is about tests. The folder that was asked for is never a reason.
@@ -35,13 +42,7 @@ export function leftOutFinder({ files, scanned }: Folder, tree: Tree): (path: st
   function ofFolder(folder: string): LeftOut | 'docs' | undefined {
     if (known.has(folder) || folder === '') return known.get(folder);
     const [above, name] = [ofFolder(parentOf(folder)), nameOf(folder)];
-    const own = isWithin(folder, scanned)
-      ? undefined
-      : name === 'node_modules' || (VENDORED.test(name) && above !== 'docs')
-        ? 'vendored'
-        : (INPUTS.test(name) || TESTS.test(name)) && (above !== 'docs' || name.startsWith('__'))
-          ? 'tests'
-          : undefined;
+    const own = isWithin(folder, scanned) ? undefined : kindOf(name, above === 'docs');
     const kind = above && above !== 'docs' ? above : (own ?? (DOCS.test(name) ? 'docs' : above));
     known.set(folder, kind);
     return kind;

@@ -73,7 +73,10 @@ export function anchorFinder({
     if (!page) return unread(file, `${file} cannot be read`);
     const ownIds = site.headingIds(page);
     const githubIds = (isOnGithub && (site === sites.github ? ownIds : sites.github.headingIds(page))) || [];
-    const ofSite = site === sites.github ? [] : [...page.explicitIds, ...(site.otherIds?.(page) ?? [])];
+    const ofSite =
+      site === sites.github
+        ? []
+        : [...(site.lacksIdSyntax ? [] : page.explicitIds), ...(site.otherIds?.(page) ?? [])];
     const ids = new Set([...(ownIds ?? []), ...githubIds, ...page.ids, ...ofSite]);
     // The anchor of a heading that could not be read is not known, so no link is mended to point at it.
     const isUnread = (index: number) => page.onlyAscii && page.headings[index]?.text.includes('\uFFFD');

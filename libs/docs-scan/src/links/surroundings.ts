@@ -15,7 +15,14 @@ const HOST_FILE =
 const LAYOUT_FILE =
   /(^|\/)(_?layouts|_includes|overrides|themes?|_templates|components)\/.*\.(html|hbs|vue|astro|[jt]sx?)$/;
 const INCLUDE =
-  /(?:8<-+|@include:|\{\{#(?:rustdoc_)?include|\{[%!]|\{include\}|\{\{[<%] *(?:include|readfile)|^import ).*\.mdx?\b|\]\(.*:include/gm;
+  /(?:8<-+|@include:|\{\{#(?:rustdoc_)?include|\{!|\{%-?\s*include|\{include\}|\{\{[<%] *(?:include|readfile)|^import |\]\((?=.*:include)).*?([\w./-]+\.mdx?)\b/gm;
+
+const READ_IN_PLACE = /(^|\/)([A-Z][A-Z_-]{3,}|readme)[^/a-z]*([-_.][\w-]+)?\.md$/;
+
+const FOR_A_SITE: Doubt = {
+  code: 'template',
+  reason: "it is written for the repository's site, where a build may put this page",
+};
 
 function once<Key, Value>(make: (key: Key) => Value): (key: Key) => Value {
   const known = new Map<Key, Value>();
@@ -49,19 +56,31 @@ export function surroundingsDoubter(
       .filter((it) => /^\/[^*:(]/.test(it)),
   );
   const textOf = (file: string) => attempt(() => pages.text(file).text) ?? '';
-  let includes: { file: string; lines: string }[] | undefined;
-  /** The sites' pages that include a page, or are symbolic links to it. */
+  const includedBy = (file: string) =>
+    [...textOf(file).matchAll(INCLUDE)].map(([, path = '']) => path.replace(/^(\.*\/|site\/)+/, ''));
+  let includes: { file: string; paths: string[] }[] | undefined;
+  /** The sites' pages that include a page, or are symbolic links to it. Generators differ in where such a path starts. */
   const includersOf = once((page: string) =>
     (includes ??= folder.files
       .filter((it) => isPage(it) && sites.generatorOf(it) && tree.at(it) === 'file')
-      .map((file) => ({ file, lines: textOf(file).match(INCLUDE)?.join('\n') ?? '' })))
+      .map((file) => ({ file, paths: includedBy(file) })))
       .filter(
-        ({ file, lines }) =>
+        ({ file, paths }) =>
           file !== page &&
-          (lines.includes(nameOf(page)) || (tree.isLink(file) && textOf(file) === textOf(page))),
+          (paths.some((it) => `/${page}`.endsWith(`/${it}`)) ||
+            (tree.isLink(file) && textOf(file) === textOf(page))),
       )
       .map(({ file }) => file),
   );
+
+  /** Text that a build puts into a site has that site's links. A README is read where it is. */
+  const isForSite = (from: string, { embed }: Link, path: string) =>
+    !READ_IN_PLACE.test(from) &&
+    sites.homes.some((home) =>
+      path.startsWith('/')
+        ? embed === true || !hasExtension(path) || tree.at(pathOf(home, path))
+        : home !== '' && tree.at(pathOf(home, path)) === 'file',
+    );
 
   /** The first part of a path that is not there is what a script would have to make. */
   function scriptOf(path: string): string | undefined {
@@ -91,20 +110,16 @@ export function surroundingsDoubter(
     const { candidates, address } = fault.miss;
     const { path } = fault.target;
     // Of the guesses at a page's address, an ignored `*.html` says nothing, nor does a folder that the site does not have.
-    const absent = sites.of(from).mounts.filter((it) => !tree.at(it.folder));
+    const isAway = (file: string) =>
+      sites.of(from).mounts.some((it) => isWithin(it.folder, file) && !tree.at(it.folder));
+    const isExact = address === undefined || hasExtension(path);
     const likely = candidates.filter(
-      (it) =>
-        address === undefined ||
-        hasExtension(path) ||
-        !(
-          (it.endsWith('.html') && !path.endsWith('.html')) ||
-          absent.some((mount) => isWithin(mount.folder, it))
-        ),
+      (it) => isExact || !((it.endsWith('.html') && !path.endsWith('.html')) || isAway(it)),
     );
-    if (likely.some(isIgnored))
+    if ([...likely, ...candidates.filter(isPage)].some(isIgnored))
       return { code: 'made-by-build', reason: 'git ignores its target, so a build may make it' };
-    if (sites.of(from) === sites.github) return false;
-    const script = likely.map(scriptOf).find(Boolean);
+    if (root === undefined && isForSite(from, link, path)) return FOR_A_SITE;
+    const script = sites.of(from) === sites.github ? undefined : likely.map(scriptOf).find(Boolean);
     if (script) return madeBy(script);
     const addresses = address === undefined ? [] : [address, path];
     return redirects(root ?? '').some((pattern) => addresses.some((it) => fits(pattern, it))) && REDIRECTED;

@@ -41,7 +41,7 @@ const crampedHeading: Rule = (state, first) => {
 
 /** An HTML block ends at its closing tag, and not only at a blank line. */
 const closedHtml: Rule = (state, first, limit) => {
-  const [, tag] = /^<(div|p|table|details|figure|section|ul|ol)[\s>]/.exec(textAt(state, first)) ?? [];
+  const [, tag] = /^<\/?(div|p|table|details|figure|section|ul|ol)[\s>]/.exec(textAt(state, first)) ?? [];
   if (!tag) return false;
   let last = first;
   const ends = () =>
@@ -115,13 +115,10 @@ export function withoutCode(text: string, dialect: Dialect): string {
 }
 
 /** Where MyST's `{doc}`, `{ref}` or `{download}` leads, given the text before a code span, and its code. */
-export function roleTarget(
-  before: string,
-  code: string,
-): { start: number; end: number; href: string } | undefined {
+export function roleTarget(before: string, code: string): { target: string; href: string } | undefined {
   const [, role] = /\{(doc|ref|download)\}$/.exec(before.slice(-12)) ?? [];
   const target = role && (/<([^<>]+)>$/.exec(code)?.[1] ?? code);
-  if (!target) return undefined;
-  const start = code.lastIndexOf(target);
-  return { start, end: start + target.length, href: role === 'ref' ? `#${target}` : target };
+  // One with a colon is in another project's inventory.
+  if (!target || (role === 'doc' && target.includes(':'))) return undefined;
+  return { target, href: role === 'ref' ? `#${target}` : target };
 }

@@ -114,7 +114,14 @@ export function parsePage(text: string, siteDialect: Dialect, full: boolean): Fu
       } else if (type === 'code_inline') {
         const at = seek(part);
         const role = dialect === 'myst' ? roleTarget(shown, part) : undefined;
-        if (role) addLink(content, locate, at + role.start, at + role.end, role.href);
+        if (role)
+          addLink(
+            role.target,
+            () => locate(at + part.lastIndexOf(role.target)),
+            0,
+            role.target.length,
+            role.href,
+          );
         if (full) page.spans.push({ line: locate(at).line, code: part, before: shown.slice(-40) });
         shown += part;
       } else if (type.endsWith('break')) {

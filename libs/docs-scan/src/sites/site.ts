@@ -60,6 +60,8 @@ export interface Site {
 
   /** Each heading's anchor, in order. Undefined if they cannot be worked out. */
   headingIds(page: Page): string[] | undefined;
+  /** `{#id}` is plain text there. */
+  lacksIdSyntax?: boolean;
   /** Anchors that a page has besides those of its headings and its HTML. */
   otherIds?(page: Page): string[];
   /** The file that has a label which any page can link to. */

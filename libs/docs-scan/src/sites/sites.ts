@@ -31,6 +31,8 @@ const FOR_THE_FORGE = /^\.[^/]+\/|^[A-Z][A-Z_-]{3,}(\.[\w-]+)?\.md$|^readme\.md$
 
 export interface Sites {
   github: Site;
+  /** The folders of all sites' pages, whether or not their generators are known. */
+  homes: string[];
   /** The site of a known generator that has this page. It does not read the page. */
   generatorOf(page: string): Site | undefined;
   of(page: string): Site;
@@ -128,6 +130,7 @@ export async function findSites(
 
   return {
     github,
+    homes: [...homes.keys(), ...generated],
     of,
     generatorOf: (page) => placeOf(page).site,
     isOnGithub: (page) => of(page).isOnGithub?.(page) === true || FOR_THE_FORGE.test(page),

@@ -66,6 +66,20 @@ export function merge(base: unknown, own: unknown): unknown {
   };
 }
 
+const argumentsOf = (value: unknown): unknown[] =>
+  isComputed(value) && value.parts.length > 0
+    ? value.parts.flatMap(argumentsOf)
+    : isTable(value) || isComputed(value)
+      ? [value]
+      : [];
+
+/** The settings in calls such as `withPlugin({…})({…})`, as one table. It is open unless the calls are trusted to add nothing. */
+export function unwrapped(value: unknown, isTrusted = false): unknown {
+  if (!isComputed(value) || (value.kind === 'choice' && !isTrusted)) return value;
+  const parts = argumentsOf(value);
+  return parts.filter(isTable).reduce(merge, isTrusted && parts.every(isTable) ? {} : UNKNOWN);
+}
+
 export interface Plugin {
   /** Empty if it is the project's own, or cannot be told. */
   name: string;

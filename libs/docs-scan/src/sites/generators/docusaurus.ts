@@ -3,7 +3,7 @@ import { isWithin, parentOf, pathOf } from '@steward/folder';
 import { slug } from 'github-slugger';
 import type { Matter } from '../../pages/page';
 import { readScript } from '../config/script';
-import { get, isComputed, isPartial, listOf, pluginsOf, textOf, textsOf } from '../config/value';
+import { get, isComputed, isPartial, listOf, pluginsOf, textOf, textsOf, unwrapped } from '../config/value';
 import { computed, madeBy, pluginDoubt, REDIRECTED } from '../doubts';
 import {
   addressOf,
@@ -78,7 +78,7 @@ export const docusaurus: Generator = {
 
   async open({ path, root }, surroundings) {
     const { tree, filesIn } = surroundings;
-    const config = await readScript(tree, path);
+    const config = unwrapped(await readScript(tree, path));
     const plugins = ['presets', 'plugins', 'themes'].flatMap((key) => pluginsOf(get(config, key)));
     const named = (name: string) =>
       plugins.filter((it) => it.name.endsWith(name)).map(({ options }) => options ?? {});

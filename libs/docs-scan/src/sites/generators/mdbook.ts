@@ -60,7 +60,7 @@ export const mdbook: Generator = {
 
       doubt: ({ from, address = '' }) =>
         (isComputed(config) && computed('book.toml')) ||
-        byPlugin ||
+        ((!address.endsWith('.html') || chapters().size === 0) && byPlugin) ||
         ((from === summary || isToCreate(pathOf(source, address.replace(/\.html$/, '.md')))) &&
           get(config, 'build', 'create-missing') !== false &&
           madeBy("mdBook's create-missing")) ||

@@ -8,7 +8,7 @@ import { baseOf, withEnding, type Generator } from '../site';
 import { numbered, withoutIcons, wordSlug } from '../slugs';
 
 const HARMLESS =
-  /^(material\/)?(search|tags|social|blog|meta|offline|privacy|optimize|typeset|info|minify.*|redirects|mkdocstrings|autorefs|macros|markdownextradata|include-markdown|markdown-exec|glightbox|mermaid2|mike|git-.*|awesome-(pages|nav)|literate-nav|section-index|exclude.*|table-reader|htmlproofer|open-in-new-tab|termynal|spellcheck)$/;
+  /^(material\/)?(search|tags|social|blog|meta|offline|privacy|optimize|typeset|info|minify.*|redirects|mkdocstrings|autorefs|macros|markdownextradata|include-markdown|markdown-exec|glightbox|mermaid2|mike|git-.*|awesome-(pages|nav)|literate-nav|section-index|exclude.*|table-reader|htmlproofer|open-in-new-tab|termynal|spellcheck|llmstxt.*|rss|print-site|with-pdf|panzoom|markdown-filter|codeinclude|techdocs-core)$/;
 const INDEX = /(^|\/)(?:index|README)$/;
 
 function readConfig(tree: Tree, path: string, depth = 0): unknown {

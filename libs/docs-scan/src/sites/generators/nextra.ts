@@ -2,37 +2,17 @@
 import { parentOf, pathOf } from '@steward/folder';
 import { slug } from 'github-slugger';
 import { readScript } from '../config/script';
-import {
-  get,
-  isComputed,
-  isPartial,
-  isTable,
-  listOf,
-  merge,
-  resultOf,
-  textOf,
-  textsOf,
-  UNKNOWN,
-} from '../config/value';
+import { get, isComputed, isPartial, listOf, resultOf, textOf, textsOf, unwrapped } from '../config/value';
 import { computed, dynamicDoubt, fits, REDIRECTED } from '../doubts';
 import { addressOf, withEnding, type Generator, type Mount } from '../site';
 import { COMPONENT, numbered } from '../slugs';
-
-/** Next's settings and Nextra's are the arguments of calls, such as `nextra({…})({…})`. */
-const argumentsOf = (value: unknown): unknown[] =>
-  isComputed(value) && value.parts.length > 0
-    ? value.parts.flatMap(argumentsOf)
-    : isTable(value) || isComputed(value)
-      ? [value]
-      : [];
 
 export const nextra: Generator = {
   config: /(^|\/)next\.config\.[cm]?[jt]s$/,
 
   async open({ path, root, text }, { tree, filesIn }) {
     if (!/["']nextra["']/.test(text)) return undefined;
-    const parts = argumentsOf(await readScript(tree, path));
-    const config = parts.filter(isTable).reduce(merge, parts.every(isTable) ? {} : UNKNOWN);
+    const config = unwrapped(await readScript(tree, path), true);
     const folderOf = (name: string) => pathOf(root, tree.at(pathOf(root, name)) ? name : `src/${name}`);
     const [pages, content, app] = [folderOf('pages'), folderOf('content'), folderOf('app')];
     const given = get(config, 'i18n', 'locales');

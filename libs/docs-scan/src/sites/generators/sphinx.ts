@@ -1,5 +1,5 @@
 // https://myst-parser.readthedocs.io/en/latest/syntax/cross-referencing.html
-import { parentOf, pathOf } from '@steward/folder';
+import { nameOf, parentOf, pathOf } from '@steward/folder';
 import { slug } from 'github-slugger';
 import { pythonValue } from '../config/data';
 import { pluginsOf, textsOf } from '../config/value';
@@ -7,7 +7,7 @@ import { computed, madeBy, pluginDoubt } from '../doubts';
 import { hasExtension, type Generator } from '../site';
 import { numbered } from '../slugs';
 
-/** These make no documents. */
+/** These make no targets of their own, but for those below. */
 const HARMLESS =
   /^(myst_(parser|nb)|sphinx\.ext\.(?!autosummary|apidoc).*|sphinx_(copybutton|design|togglebutton|inline_tabs|tabs.*|autodoc_typehints|click.*|issues|sitemap|favicon|.*theme)|sphinxext\.opengraph|sphinxcontrib\.(mermaid|bibtex|spelling|jquery|programoutput|towncrier.*|youtube)|notfound\.extension|numpydoc|nbsphinx|furo.*)$/;
 /** These make targets that are written on no page. */
@@ -33,7 +33,7 @@ export const sphinx: Generator = {
     const extensions = pluginsOf(pythonValue(text, 'extensions'));
     const byPlugin =
       pluginDoubt(extensions, HARMLESS) ??
-      (/\.connect\(|shutil|subprocess|write(_text)?\(/.test(text) && madeBy('conf.py'));
+      (/\.(connect|add_\w*type)\(|import \*/.test(text) && madeBy('conf.py'));
     const maker = extensions.find(({ name }) => MAKES_TARGETS.test(name));
     const depth = pythonValue(text, 'myst_heading_anchors') ?? 0;
     let known: { labels: Map<string, string>; hasObjects: boolean } | undefined;
@@ -94,8 +94,13 @@ export const sphinx: Generator = {
           anywhere: !DOCUMENT.test(link),
         };
       },
+      // Sphinx reads every document and image from disk, so git ignores those that are generated.
       doubt: ({ path: link, embed }) =>
-        embed || DOCUMENT.test(link) || (link.includes('/') && hasExtension(link)) ? byPlugin : targetDoubt(),
+        embed || DOCUMENT.test(link)
+          ? text.includes(nameOf(link).replace(/\.\w+$/, '')) &&
+            /shutil|subprocess|write/.test(text) &&
+            madeBy('conf.py')
+          : targetDoubt(),
 
       headingIds(page) {
         if (pythonValue(text, 'myst_heading_slug_func') !== undefined) return undefined;

@@ -2,7 +2,17 @@
 import { parentOf, pathOf } from '@steward/folder';
 import { slug } from 'github-slugger';
 import { readScript } from '../config/script';
-import { entriesOf, get, isComputed, isPartial, listOf, pluginsOf, textOf, textsOf } from '../config/value';
+import {
+  entriesOf,
+  get,
+  isComputed,
+  isPartial,
+  listOf,
+  pluginsOf,
+  textOf,
+  textsOf,
+  unwrapped,
+} from '../config/value';
 import { computed, dynamicDoubt, fits, madeBy, pluginDoubt, REDIRECTED } from '../doubts';
 import { addressOf, hasExtension, MARKDOWN, withEnding, type Generator, type Mount } from '../site';
 import { COMPONENT, numbered } from '../slugs';
@@ -15,7 +25,7 @@ export const starlight: Generator = {
 
   async open({ path, root, text }, { tree, filesIn }) {
     if (!text.includes('@astrojs/starlight')) return undefined;
-    const config = await readScript(tree, path);
+    const config = unwrapped(await readScript(tree, path));
     const integrations = pluginsOf(get(config, 'integrations'));
     const { options } = integrations.find(({ name }) => name === '@astrojs/starlight') ?? { options: config };
     const source = pathOf(root, textOf(get(config, 'srcDir')) ?? 'src');
@@ -115,6 +125,7 @@ export const starlight: Generator = {
 
       headingIds: (page) => numbered(page, (it) => slug(it).replace(/-$/, ''), { explicit: null }),
       otherIds: (page) => ['_top', ...numbered(page, slug, { explicit: null })],
+      lacksIdSyntax: markdownPlugins.length === 0 && !byPlugin,
       expands: COMPONENT,
       anchorDoubt: () =>
         markdownPlugins.some(({ name }) => /slug|heading-?id/.test(name) && name !== 'rehype-slug') &&

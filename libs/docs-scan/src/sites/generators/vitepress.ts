@@ -1,7 +1,17 @@
 // https://vitepress.dev/guide/routing and https://vitepress.dev/guide/asset-handling
 import { parentOf, pathOf } from '@steward/folder';
 import { readScript } from '../config/script';
-import { entriesOf, get, isComputed, isPartial, merge, textOf, textsOf, UNKNOWN } from '../config/value';
+import {
+  entriesOf,
+  get,
+  isComputed,
+  isPartial,
+  merge,
+  textOf,
+  textsOf,
+  UNKNOWN,
+  unwrapped,
+} from '../config/value';
 import { computed, dynamicDoubt, madeBy, OFF_SITE } from '../doubts';
 import { hasExtension, withEnding, type Generator } from '../site';
 import { COMPONENT, numbered, withoutIcons } from '../slugs';
@@ -34,7 +44,7 @@ export const vitepress: Generator = {
   config: /(^|\/)\.vitepress\/config(\/index)?\.[cm]?[jt]s$/,
 
   async open({ path, root }, { tree, filesIn }) {
-    const own = await readScript(tree, path);
+    const own = unwrapped(await readScript(tree, path));
     const config = merge(get(own, 'extends'), own);
     const [srcDir, rewrites, publicDir] = [
       get(config, 'srcDir'),
