@@ -109,7 +109,9 @@ export const samples: Record<string, Sample> = {
   },
 
   Hugo: hugo(''),
-  'Hugo with its own render hooks': hugo('[languages.en]\nweight = 1\n'),
+  "Hugo with its own render hooks, and Blackfriday's anchors": hugo(
+    "[languages.en]\nweight = 1\n[markup.goldmark.parser]\nautoIDType = 'blackfriday'\n",
+  ),
 
   Jekyll: {
     command: ['jekyll', 'build', '--quiet'],

@@ -34,7 +34,7 @@ export function patternDoubts(
   }: Suspect) =>
     state === 'broken-link' &&
     (path.startsWith('/') ? ancestorsOf(file) : [parentOf(file), file.replace(/\.\w+$/, '')]).some((start) =>
-      ['.md', '/index.md', '/README.md', ...(path.startsWith('/') ? [''] : [])].some(
+      ['.md', '.mdx', '/index.md', '/index.mdx', '/README.md', ...(path.startsWith('/') ? [''] : [])].some(
         (it) => tree.at(pathOf(start, path.replace(/\.html$/, '')) + it) === 'file',
       ),
     );

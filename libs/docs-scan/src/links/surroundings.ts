@@ -19,9 +19,13 @@ const INCLUDE =
 
 const READ_IN_PLACE = /(^|\/)([A-Z][A-Z_-]{3,}|readme)[^/a-z]*([-_.][\w-]+)?\.md$/;
 
+/** Where projects publish what Javadoc, rustdoc and the like write. */
+const BUILT_APART =
+  /^(api|(api|java|rust|type|js)-?docs?|reference|coverage|demos?|examples?|playground|storybook)(\/|$)|\/.*\.html$/;
+
 const FOR_A_SITE: Doubt = {
   code: 'template',
-  reason: "it is written for the repository's site, where a build may put this page",
+  reason: 'it is written for a site, where a build may put this page',
 };
 
 function once<Key, Value>(make: (key: Key) => Value): (key: Key) => Value {
@@ -76,11 +80,11 @@ export function surroundingsDoubter(
   /** Text that a build puts into a site has that site's links. A README is read where it is. */
   const isForSite = (from: string, { embed }: Link, path: string) =>
     !READ_IN_PLACE.test(from) &&
-    sites.homes.some((home) =>
-      path.startsWith('/')
-        ? embed === true || !hasExtension(path) || tree.at(pathOf(home, path))
-        : home !== '' && tree.at(pathOf(home, path)) === 'file',
-    );
+    (path.startsWith('/')
+      ? (!tree.at(pathOf(path).split('/')[0] ?? '') &&
+          (!hasExtension(path) || (embed === true && sites.homes.length > 0))) ||
+        sites.homes.some((home) => tree.at(pathOf(home, path)))
+      : sites.homes.some((home) => home !== '' && tree.at(pathOf(home, path)) === 'file'));
 
   /** The first part of a path that is not there is what a script would have to make. */
   function scriptOf(path: string): string | undefined {
@@ -121,6 +125,13 @@ export function surroundingsDoubter(
     if (root === undefined && isForSite(from, link, path)) return FOR_A_SITE;
     const script = sites.of(from) === sites.github ? undefined : likely.map(scriptOf).find(Boolean);
     if (script) return madeBy(script);
+    if (
+      address !== undefined &&
+      BUILT_APART.test(address) &&
+      !isPage(link.target.replace(/#.*/, '')) &&
+      !sites.routesOf(sites.of(from)).hasTop(address)
+    )
+      return madeBy("another tool's output beside the site");
     const addresses = address === undefined ? [] : [address, path];
     return redirects(root ?? '').some((pattern) => addresses.some((it) => fits(pattern, it))) && REDIRECTED;
   };

@@ -1,6 +1,9 @@
 import type { Page } from './page';
 
 const END = Number.MAX_SAFE_INTEGER;
+/** The bot that lists contributors writes placeholders for links, and writes them again if they are changed. */
+export const DIRECTIVE =
+  /^\s*(?:steward-ignore(?:-(file|start|end))?|ALL-CONTRIBUTORS-LIST:(START|END))(?![\w-])/;
 
 export interface Comment {
   text: string;
@@ -15,7 +18,8 @@ export function ignoredBy(comments: Comment[], nextLine: (line: number) => numbe
   const ranges: Page['ignored'] = [];
   let open: [number, number] | undefined;
   for (const { text, first, last, isAlone } of comments) {
-    const [directive, scope] = /^\s*steward-ignore(?:-(file|start|end))?(?![\w-])/.exec(text) ?? [];
+    const [directive, own, listed] = DIRECTIVE.exec(text) ?? [];
+    const scope = own ?? listed?.toLowerCase();
     if (directive === undefined) continue;
     if (scope === 'file') ranges.push([0, END]);
     else if (scope === 'start') ranges.push((open ??= [first, END]));

@@ -1,6 +1,6 @@
 import type { Env, Token } from 'markdown-it';
 import { roleTarget, withoutCode } from './dialects';
-import { ignoredBy, type Comment } from './directives';
+import { DIRECTIVE, ignoredBy, type Comment } from './directives';
 import { splitFrontMatter } from './front-matter';
 import { readHtml } from './html';
 import { locator, type Locate } from './locate';
@@ -61,7 +61,7 @@ export function parsePage(text: string, siteDialect: Dialect, full: boolean): Fu
 
   function addComment(comment: string, first: number, last: number): void {
     page.explicitIds.push(...(/^\s*#([\w-]+)\s*$/.exec(comment)?.slice(1) ?? []));
-    if (!comment.includes('steward-ignore')) return;
+    if (!DIRECTIVE.test(comment)) return;
     const isAlone =
       /^[\s>]*(<!--|\{\/\*)/.test(where.lineOf(first - 1)) && /(-->|\*\/\})\s*$/.test(where.lineOf(last - 1));
     comments.push({ text: comment, first, last, isAlone });

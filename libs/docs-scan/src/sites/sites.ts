@@ -114,18 +114,34 @@ export async function findSites(
     }
     return place;
   };
-  const routes = new Map<Site, Routes>();
+  const [routes, crowds] = [new Map<Site, Routes>(), new Map<string, boolean>()];
+
+  /** Front matter is for a generator, but for that of an agent's skill or the like, which has a name and no title. */
+  function needsGenerator(page: string): boolean {
+    const matter = /\.(md|markdown)$/i.test(page) ? outline(page)?.matter : undefined;
+    return (
+      /\.mdx$/i.test(page) ||
+      (matter !== undefined && (matter.title !== undefined || matter.name === undefined))
+    );
+  }
+  /** A plain page among such pages is on their site. */
+  function isAmongGenerated(parent: string): boolean {
+    if (!crowds.has(parent)) {
+      const pages = tree.names(parent).filter(isPage);
+      crowds.set(
+        parent,
+        parent !== '' && pages.filter((it) => needsGenerator(pathOf(parent, it))).length * 2 >= pages.length,
+      );
+    }
+    return crowds.get(parent) === true;
+  }
 
   function of(page: string): Site {
     const { site, isGenerated } = placeOf(page);
     if (site) return site;
-    if (/\.mdx$/i.test(page)) return unknown;
-    if (FOR_THE_FORGE.test(page)) return github;
-    // Front matter is for a generator, but for that of an agent's skill or the like, which has a name and no title.
-    const matter = isPage(page) ? outline(page)?.matter : undefined;
-    return isGenerated || (matter && (matter.title !== undefined || matter.name === undefined))
-      ? unknown
-      : github;
+    if (FOR_THE_FORGE.test(page) && !/\.mdx$/i.test(page)) return github;
+    const isPlain = /(^|\/)readme\.md$/i.test(page) || !isAmongGenerated(parentOf(page));
+    return isGenerated || needsGenerator(page) || !isPlain ? unknown : github;
   }
 
   return {

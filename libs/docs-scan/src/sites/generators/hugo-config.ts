@@ -33,10 +33,9 @@ export function readHugoConfig(tree: Tree, root: string, path: string): unknown 
 export function foldersOf(config: unknown, root: string, kind: string): Mount[] {
   const mounted = listOf(get(config, 'module', 'mounts')).flatMap((it) => {
     const [top, ...at] = pathOf(textOf(get(it, 'target')) ?? '').split('/');
-    const locale = textsOf(get(it, 'lang') ?? get(it, 'sites', 'matrix', 'languages'))[0];
-    return top === kind
-      ? { folder: pathOf(root, textOf(get(it, 'source')) ?? ''), at: at.join('/'), locale }
-      : [];
+    const locales = textsOf(get(it, 'lang') ?? get(it, 'sites', 'matrix', 'languages'));
+    const mount = { folder: pathOf(root, textOf(get(it, 'source')) ?? ''), at: at.join('/') };
+    return top !== kind ? [] : locales.length === 0 ? mount : locales.map((locale) => ({ ...mount, locale }));
   });
   if (mounted.length > 0) return mounted;
   const key = `${kind.replace(/s$/, '')}dir`;

@@ -8,8 +8,17 @@ import { numbered, wordSlug } from '../slugs';
 import { foldersOf, readHugoConfig } from './hugo-config';
 
 const PAGE = /\.(md|markdown|html|adoc|org|rst)$/;
-const REF = /^\{\{[<%]\s*(?:rel)?ref\s+(?:path=)?["`]?([^"`\s]*)["`]?\s*[>%]\}\}(.*)$/;
+const REF = /^\{\{[<%]\s*(?:rel)?ref\s+(?:path=)?["`]?([^"`\s]*)["`]?\s*[>%]\}\}(.*)$/i;
 const INDEX = /(^|\/)_?index$/;
+const SLUGS: Partial<Record<string, (text: string) => string>> = {
+  github: wordSlug,
+  'github-ascii': (text) => wordSlug(text.normalize('NFD').replace(/[^\0-\x7f]/g, '')),
+  blackfriday: (text) =>
+    text
+      .split(/[^\p{L}\p{N}]+/u)
+      .filter(Boolean)
+      .join('-'),
+};
 
 export const hugo: Generator = {
   config: /(^|\/)(config\/_default\/)?(hugo|config)\.(toml|ya?ml)$|(^|\/)hugo\.json$/,
@@ -99,6 +108,8 @@ export const hugo: Generator = {
           }),
       ));
     const taxonomies = ['tags', 'categories', ...entriesOf(get(config, 'taxonomies')).map(([, it]) => it)];
+    const parser = get(config, 'markup', 'goldmark', 'parser');
+    const slug = SLUGS[textOf(get(parser, 'autoidtype') ?? get(parser, 'autoheadingidtype')) ?? 'github'];
     const url = textOf(get(config, 'baseurl'));
 
     return {
@@ -172,6 +183,11 @@ export const hugo: Generator = {
       },
 
       doubt: ({ path: link, address, tag }) =>
+        (contents.some(
+          ({ folder, at }) =>
+            at && tree.at(folder) !== 'folder' && `/${address ?? link}`.includes(`/${keyOf(at)}`),
+        ) &&
+          madeBy('a mount')) ||
         (imports.some((it) =>
           listOf(get(it, 'mounts')).some((mount) => /^content/.test(String(get(mount, 'target')))),
         ) &&
@@ -204,12 +220,7 @@ export const hugo: Generator = {
               !MARKDOWN.test(link) &&
               madeBy('a render hook')))),
 
-      headingIds: (page) =>
-        ['autoheadingidtype', 'autoidtype'].every(
-          (key) => (get(config, 'markup', 'goldmark', 'parser', key) ?? 'github') === 'github',
-        )
-          ? numbered(page, (it) => wordSlug(it).toLowerCase() || 'heading')
-          : undefined,
+      headingIds: (page) => slug && numbered(page, (it) => slug(it).toLowerCase() || 'heading'),
       expands:
         /^\{\{(?![<%]\s*(\/|(rel)?ref|highlight|figure|youtube|param|hint|note|warning|caution|alert|callout|notice|tip)\b)[<%]\s*\w/,
       anchorDoubt: ({ headings }) => headings.length === 0 && madeBy("the page's layout"),

@@ -11,8 +11,11 @@ export const nextra: Generator = {
   config: /(^|\/)next\.config\.[cm]?[jt]s$/,
 
   async open({ path, root, text }, { tree, filesIn }) {
-    if (!/["']nextra["']/.test(text)) return undefined;
-    const config = unwrapped(await readScript(tree, path), true);
+    const isDirect = /["']nextra["']/.test(text);
+    // A package may wrap it, and add settings of its own.
+    if (!isDirect && !filesIn(root).some((it) => /(^|\/)(content|pages|app)\/_meta\./.test(it)))
+      return undefined;
+    const config = unwrapped(await readScript(tree, path), isDirect);
     const folderOf = (name: string) => pathOf(root, tree.at(pathOf(root, name)) ? name : `src/${name}`);
     const [pages, content, app] = [folderOf('pages'), folderOf('content'), folderOf('app')];
     const given = get(config, 'i18n', 'locales');

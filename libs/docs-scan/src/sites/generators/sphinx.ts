@@ -91,7 +91,7 @@ export const sphinx: Generator = {
         return {
           files,
           orAddress: !DOCUMENT.test(link) && !link.startsWith('/'),
-          anywhere: !DOCUMENT.test(link),
+          anywhere: embed ?? !DOCUMENT.test(link),
         };
       },
       // Sphinx reads every document and image from disk, so git ignores those that are generated.
