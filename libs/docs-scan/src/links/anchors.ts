@@ -72,7 +72,8 @@ export function anchorFinder({
     const [page, site] = [pages.outline(file), sites.of(file)];
     if (!page) return unread(file, `${file} cannot be read`);
     const ownIds = site.headingIds(page);
-    const githubIds = (isOnGithub && (site === sites.github ? ownIds : sites.github.headingIds(page))) || [];
+    const githubIds =
+      (isOnGithub && (sites.generatorOf(file) === undefined ? ownIds : sites.github.headingIds(page))) || [];
     const ofSite =
       site === sites.github
         ? []

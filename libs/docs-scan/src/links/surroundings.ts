@@ -88,6 +88,7 @@ export function surroundingsDoubter(
 
   /** The first part of a path that is not there is what a script would have to make. */
   function scriptOf(path: string): string | undefined {
+    if (textsLike(BUILD_FILE).length === 0) return undefined;
     const made = [path, ...ancestorsOf(path)].findLast((it) => !tree.at(it)) ?? path;
     const tail = pathOf(nameOf(parentOf(made)), nameOf(made)).replace(/[^\w/]/g, '\\$&');
     const copied =

@@ -2,14 +2,13 @@ import type { Env, Token } from 'markdown-it';
 import { roleTarget, withoutCode } from './dialects';
 import { DIRECTIVE, ignoredBy, type Comment } from './directives';
 import { splitFrontMatter } from './front-matter';
+import { saysGenerated } from './generated';
 import { readHtml } from './html';
 import { locator, type Locate } from './locate';
 import { destinationOf, MOST_NESTING, parserFor } from './markdown';
 import type { Dialect, FullPage, Link } from './page';
 import { simpleHeading, simpleLinks } from './shortcuts';
 
-const GENERATED =
-  /(?:<!--|\{\/\*|^#|^\[\/\/\]:)(?:(?!-->|\n\n)[^]){0,200}?(?:@generated|do not (?:edit|modify) this (?:file|page)|\b(?:file|page|document|code) (?:is |was |has been )?(?:auto-?|automatically )?generated\b(?! (?:by|with) \W?doctoc))/im;
 const WEB_ADDRESS = /(?<![\w/@.=-])https?:\/\/[^\s<>"`]+/g;
 /** Only a paragraph that matches can hold a local link, an anchor or a comment. */
 const MAY_MATTER = /\]\((?!https?:)|<(?!https?:)|\{/;
@@ -174,14 +173,7 @@ export function parsePage(text: string, siteDialect: Dialect, full: boolean): Fu
     if (destination)
       addLink(body, (offset) => where.inPage(offset), destination.start, destination.end, destination.href);
   }
-  const top = source.slice(0, 1000);
-  if (
-    /generated|do not/i.test(top) &&
-    GENERATED.test(
-      top.replace(/^(```|~~~)[^]*/m, '').replace(matter ? /(?<=\n---\n[^]*)^#.*/gm : /^#.*/gm, ''),
-    )
-  )
-    page.isGenerated = true;
+  if (saysGenerated(source, matter !== undefined)) page.isGenerated = true;
   page.ignored = ignoredBy(comments, (after) => {
     let next = after;
     while (/^[ \t>]*\n/.test(where.lineOf(next))) next++;
