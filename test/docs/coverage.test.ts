@@ -429,3 +429,15 @@ test.each([[undefined], [['format']]])(
     expect(['a.md', 'b.md'].map(folder.read)).toEqual([files['a.md'], files['b.md']]);
   },
 );
+
+test("a moved page's image is not given the path of a folder that the site serves at its top", async () => {
+  const folder = folderOf({
+    'hugo.toml': "baseURL = '/'\n[languages.en]",
+    'static/logo.svg': '',
+    'content/a.md': titled('![a](../logo.svg)'),
+  });
+  await folder.commit();
+  await folder.move('content/a.md', 'content/about/a.md');
+
+  expect(await folder.findings()).toEqual(['content/about/a.md:5 broken-link ../logo.svg']);
+});
