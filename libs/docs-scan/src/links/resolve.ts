@@ -1,9 +1,10 @@
 import { attempt, isWithin, parentOf, pathOf } from '@steward/folder';
 import type { Context } from '../context';
+import { isPage } from '../folder/folder';
 import type { Link } from '../pages/page';
 import type { Doubt } from '../report';
 import { OFF_SITE } from '../sites/doubts';
-import type { Route, Site } from '../sites/site';
+import { hasExtension, type Route, type Site } from '../sites/site';
 
 export interface Miss {
   outcome: 'missing' | 'outside' | 'unpublished';
@@ -71,7 +72,9 @@ export function resolve(context: Context, site: Site, from: string, route: Route
   if (byAddress && (byAddress.outcome === 'found' || byAddress.outcome === 'unchecked')) return byAddress;
   const candidates = [...files, ...(byAddress?.candidates ?? [])];
   const address = byAddress?.address;
-  const doubt = candidates.some((it) => tree.at(it) === 'unknown')
+  // A theme in a submodule has assets, but hardly a page.
+  const likely = address === undefined || hasExtension(route.path) ? candidates : candidates.filter(isPage);
+  const doubt = likely.some((it) => tree.at(it) === 'unknown')
     ? IN_SUBMODULE
     : site.doubt?.({ ...route, from, address });
   if (doubt) return { outcome: 'unchecked', doubt };

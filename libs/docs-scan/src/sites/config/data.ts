@@ -27,12 +27,12 @@ function parseYaml(text: string): unknown {
 export function parseData(path: string, text: string | undefined): unknown {
   if (text === undefined) return UNKNOWN;
   const parse = path.endsWith('.toml') ? (load('smol-toml') as typeof Toml).parse : parseYaml;
-  return attempt(() => parse(text) ?? {}) ?? UNKNOWN;
+  return attempt(() => parse(text.replace(/\r\n?/g, '\n')) ?? {}) ?? UNKNOWN;
 }
 
 /** A Python file's variable, if it is set once, to a string, a number or a list of strings. */
 export function pythonValue(source: string, name: string): unknown {
-  const code = source.replace(/("[^"\n]*"|'[^'\n]*')|#.*/g, '$1').replaceAll('\r', '');
+  const code = source.replace(/\r\n?/g, '\n').replace(/("[^"\n]*"|'[^'\n]*')|#.*/g, '$1');
   const uses = code.match(new RegExp(String.raw`^[ \t]*${name}\b\s*[:+.=[]`, 'gm')) ?? [];
   if (uses.length === 0) return /^from \S+ import \*|^exec\(/m.test(code) ? UNKNOWN : undefined;
   const [, written = ''] =
