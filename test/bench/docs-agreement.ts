@@ -8,6 +8,7 @@ export interface Complaint {
   /** From the top of its package. */
   link: string;
   source: string;
+  isUnchecked?: boolean;
 }
 
 type Explanation = [why: string, applies: (it: Complaint & { text: string }) => boolean];
@@ -31,6 +32,7 @@ const explanations: Record<'lychee' | 'steward', Explanation[]> = {
       "An emoji's variation selector, which GitHub keeps in an anchor",
       ({ link }) => link.includes('#\ufe0f'),
     ],
+    ['Another link that Steward lists as unchecked', ({ isUnchecked }) => isUnchecked === true],
   ],
   steward: [
     [
@@ -51,17 +53,23 @@ export function complaintsOf(folder: string, ours: string, theirs: string) {
   });
   const byKey = (all: ReturnType<typeof complaint>[]) =>
     new Map(all.map((it) => [`${source} ${it.file} ${it.link}`, it]));
-  const { findings } = JSON.parse(ours) as { findings: { file: string; target: string }[] };
-  const { error_map: errors } = JSON.parse(theirs) as { error_map: Record<string, { url: string }[]> };
-  return {
-    steward: byKey(
-      findings.map(({ file, target }) =>
+  const report = JSON.parse(ours) as Record<'findings' | 'unchecked', { file: string; target?: string }[]>;
+  const complaintsIn = (items: typeof report.findings) =>
+    byKey(
+      items.map(({ file, target = '' }) =>
         complaint(file, new URL(target.startsWith('/') ? base + target : target, `${base}/${file}`).href),
       ),
-    ),
+    );
+  const unchecked = complaintsIn(report.unchecked.filter(({ target }) => !target?.includes('%')));
+  const { error_map: errors } = JSON.parse(theirs) as { error_map: Record<string, { url: string }[]> };
+  return {
+    steward: complaintsIn(report.findings),
     lychee: byKey(
       Object.entries(errors).flatMap(([path, all]) =>
-        all.map(({ url }) => complaint(path.slice(folder.length + 1), url)),
+        all.map(({ url }) => {
+          const it = complaint(path.slice(folder.length + 1), url);
+          return { ...it, isUnchecked: unchecked.has(`${source} ${it.file} ${it.link}`) };
+        }),
       ),
     ),
   };

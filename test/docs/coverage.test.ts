@@ -69,10 +69,13 @@ test.each([
   [
     'plain pages whose links are all addresses',
     {
-      ...Object.fromEntries([...'abcde'].map((it) => [`wiki/${it}.md`, links(it)])),
+      ...Object.fromEntries(['a', 'b', 'c', 'd', 'e'].map((it) => [`wiki/${it}.md`, links(it)])),
       'README.md': links('wiki/a'),
     },
-    { ...Object.fromEntries([...'abcde'].map((it) => [it, 'unknown-generator'])), 'wiki/a': 'broken-link' },
+    {
+      ...Object.fromEntries(['a', 'b', 'c', 'd', 'e'].map((it) => [it, 'unknown-generator'])),
+      'wiki/a': 'broken-link',
+    },
   ],
   [
     'a configuration that is spread over files, functions and constants',

@@ -18,7 +18,9 @@ const MOST_PASSES = 10;
 export async function repairPages(
   look: (drafts?: Drafts) => Promise<Look>,
 ): Promise<{ last: Look; fixed: Found[] }> {
-  let [last, drafts, fixed]: [Look, Drafts, Found[]] = [await look(), new Map(), []];
+  let last = await look();
+  let drafts: Drafts = new Map();
+  let fixed: Found[] = [];
   /** For each page, the kinds of fix that it does not get. */
   const refused = new Map<string, 'format' | 'all'>();
   const isRefused = ({ file, kind }: Found) => [kind, 'all'].includes(refused.get(file) ?? '');

@@ -126,7 +126,9 @@ export function repairer(context: Context, judgeOf: (page: string) => Judge) {
     const [, before = '', path = '', after = ''] = (fault.target.tag ? PATH_IN_TAG : PATH).exec(target) ?? [];
     if (!meant || path === '') return meant;
     // A site serves a static folder's files at its top, so no relative path leads to them.
-    const isStatic = sites.of(from).mounts.some((it) => !it.pages && isWithin(it.folder, meant.to) && !isWithin(it.folder, from));
+    const isStatic = sites
+      .of(from)
+      .mounts.some((it) => !it.pages && isWithin(it.folder, meant.to) && !isWithin(it.folder, from));
     if (isStatic && !isPage(meant.to) && !fault.target.path.startsWith('/')) return meant;
     const isFromTop = fault.target.path.startsWith('/') && !path.startsWith('/');
     for (const spelled of spellings(context, from, isFromTop ? `/${path}` : path, meant.to)) {

@@ -158,7 +158,8 @@ export const hugo: Generator = {
         if (!mount || (!tag && (html || !hasHook)) || (hasExtension(link) && !MARKDOWN.test(link) && !tag))
           return hasExtension(link) &&
             !MARKDOWN.test(link) &&
-            isWithin(mount?.folder ?? root, beside) && ((hasHook && !html) || /(^|\/)_?index\./.test(from))
+            isWithin(mount?.folder ?? root, beside) &&
+            ((hasHook && !html) || /(^|\/)_?index\./.test(from))
             ? { files: [beside], orAddress: true }
             : undefined;
         const [own, language] = split(mount, from.slice(mount.folder.length + 1).replace(PAGE, ''));

@@ -4,7 +4,7 @@ import { slug } from 'github-slugger';
 import { pythonValue } from '../config/data';
 import { pluginsOf, textsOf } from '../config/value';
 import { computed, madeBy, pluginDoubt } from '../doubts';
-import { hasExtension, type Generator } from '../site';
+import { type Generator } from '../site';
 import { numbered } from '../slugs';
 
 /** These make no targets of their own, but for those below. */
