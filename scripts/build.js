@@ -68,7 +68,6 @@ async function bundleCli(name, main, alsoExternal) {
       'ajv',
       'ajv-formats',
       ...alsoExternal,
-      'yaml',
       'zod',
     ],
     banner: { js: '(function (require, programUrl) {' },
@@ -181,9 +180,9 @@ await cp(join(root, 'services/gateway/tools'), join(dist, 'tools'), { recursive:
 run('buf', ['generate']);
 await Promise.all([
   bundlePrograms(),
-  bundleCli('cli-program', 'libs/cli/src/main.ts', ['markdown-it']),
+  bundleCli('cli-program', 'libs/cli/src/main.ts', ['yaml', 'markdown-it']),
   bundleCli('scan-program', 'libs/cli/src/scans/main.ts', ['jsonc-parser', 'markdownlint/*', 'oxc-*']),
-  bundleCli('cleanup-program', 'libs/cli/src/cleanup/main.ts', ['jsonc-parser', 'oxc-*']),
+  bundleCli('cleanup-program', 'libs/cli/src/cleanup/main.ts', ['yaml', 'jsonc-parser', 'oxc-*']),
   bundleSdkTypes(),
   bundleWorkflows(),
   bundleDashboard(),

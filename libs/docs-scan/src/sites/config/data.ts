@@ -1,14 +1,9 @@
-import { createRequire } from 'node:module';
 import { attempt } from '@steward/folder';
-import type * as Toml from 'smol-toml';
 import type * as Yaml from 'yaml';
 import { Computed, UNKNOWN } from './value';
 
-/** Parsers are loaded only for a project that needs them. */
-const load = createRequire(import.meta.url);
-
-function parseYaml(text: string): unknown {
-  const { parseDocument, visit, isCollection, isScalar, Scalar } = load('yaml') as typeof Yaml;
+function parseYaml(yaml: typeof Yaml, text: string): unknown {
+  const { parseDocument, visit, isCollection, isScalar, Scalar } = yaml;
   const document = parseDocument(text, { merge: true, uniqueKeys: false, logLevel: 'silent' });
   if (document.errors.length > 0) return UNKNOWN;
   const computed: Computed[] = [];
@@ -24,10 +19,13 @@ function parseYaml(text: string): unknown {
 }
 
 /** YAML, TOML or JSON, by its name. What is missing or malformed is unknown. */
-export function parseData(path: string, text: string | undefined): unknown {
-  if (text === undefined) return UNKNOWN;
-  const parse = path.endsWith('.toml') ? (load('smol-toml') as typeof Toml).parse : parseYaml;
-  return attempt(() => parse(text.replace(/\r\n?/g, '\n')) ?? {}) ?? UNKNOWN;
+export async function parseData(path: string, written: string | undefined): Promise<unknown> {
+  if (written === undefined) return UNKNOWN;
+  const text = written.replace(/\r\n?/g, '\n');
+  const parse = path.endsWith('.toml')
+    ? (await import('smol-toml')).parse
+    : parseYaml.bind(undefined, await import('yaml'));
+  return attempt(() => parse(text) ?? {}) ?? UNKNOWN;
 }
 
 /** A Python file's variable, if it is set once, to a string, a number or a list of strings. */

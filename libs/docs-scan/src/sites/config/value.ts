@@ -25,7 +25,7 @@ export const choice = (...parts: unknown[]): unknown =>
   new Set(parts).size === 1 ? parts[0] : new Computed('choice', parts);
 
 /** Each value that it may have. */
-export const optionsOf = (value: unknown): unknown[] =>
+const optionsOf = (value: unknown): unknown[] =>
   isComputed(value) && value.kind === 'choice' ? value.parts.flatMap(optionsOf) : [value];
 
 export function get(value: unknown, ...[key, ...rest]: string[]): unknown {

@@ -12,21 +12,20 @@ const lowerKeys = (value: unknown): unknown =>
       : value;
 
 /** Hugo's settings, with keys in lower case, from its own file and from those in `config/_default`. */
-export function readHugoConfig(tree: Tree, root: string, path: string): unknown {
+export async function readHugoConfig(tree: Tree, root: string, path: string): Promise<unknown> {
   const folder = pathOf(root, 'config/_default');
   const files = tree
     .names(folder)
     .filter((it) =>
       /^(hugo|config|languages|module|permalinks|markup|taxonomies)(\.[\w-]+)?\.(toml|ya?ml|json)$/.test(it),
     );
-  return [path, ...files.map((it) => pathOf(folder, it))]
-    .map((file) => {
-      const [key = '', ...rest] = nameOf(file).split('.');
-      const value = lowerKeys(parseData(file, tree.read(file)));
-      if (key === 'hugo' || key === 'config' || (isTable(value) && key in value)) return value;
-      return { [key]: rest.length > 1 ? { [rest[0] ?? '']: value } : value };
-    })
-    .reduce((all, it) => merge(it, all));
+  const parts = [path, ...files.map((it) => pathOf(folder, it))].map(async (file) => {
+    const [key = '', ...rest] = nameOf(file).split('.');
+    const value = lowerKeys(await parseData(file, tree.read(file)));
+    if (key === 'hugo' || key === 'config' || (isTable(value) && key in value)) return value;
+    return { [key]: rest.length > 1 ? { [rest[0] ?? '']: value } : value };
+  });
+  return (await Promise.all(parts)).reduce((all, it) => merge(it, all));
 }
 
 /** The folders that make up `content`, `static` or `assets`, each with its place in that. */

@@ -23,9 +23,9 @@ const SLUGS: Partial<Record<string, (text: string) => string>> = {
 export const hugo: Generator = {
   config: /(^|\/)(config\/_default\/)?(hugo|config)\.(toml|ya?ml)$|(^|\/)hugo\.json$/,
 
-  open({ path, root, text }, { tree, filesIn }) {
+  async open({ path, root, text }, { tree, filesIn }) {
     if (!nameOf(path).startsWith('hugo') && !/^["']?baseurl["']?\s*[=:]/im.test(text)) return undefined;
-    const config = readHugoConfig(tree, root, path);
+    const config = await readHugoConfig(tree, root, path);
     const contents = foldersOf(config, root, 'content');
     if (!contents.some(({ folder }) => tree.at(folder))) return undefined;
     const main = textOf(get(config, 'defaultcontentlanguage'))?.toLowerCase() ?? 'en';

@@ -45,14 +45,14 @@ function rewrite(written: string): { href: string; tag?: Route['tag'] } {
 export const jekyll: Generator = {
   config: /(^|\/)_config\.ya?ml$/,
 
-  open({ path, root, text }, { tree, filesIn, outline }) {
+  async open({ path, root, text }, { tree, filesIn, outline }) {
     // Hexo and Jupyter Book name their configurations alike.
     if (
       /^(source_dir|public_dir|execute|sphinx):/m.test(text) ||
       ['_toc.yml', 'scaffolds', 'source/_posts'].some((it) => tree.at(pathOf(root, it)))
     )
       return undefined;
-    const config = parseData(path, text);
+    const config = await parseData(path, text);
     const source = pathOf(root, textOf(get(config, 'source')) ?? '');
     const top = pathOf(source, textOf(get(config, 'collections_dir')) ?? '');
     const given = textOf(get(config, 'permalink')) ?? 'date';

@@ -12,8 +12,8 @@ const HARMLESS =
 export const mdbook: Generator = {
   config: /(^|\/)book\.toml$/,
 
-  open({ path, root, text }, { outline, tree }) {
-    const config = parseData(path, text);
+  async open({ path, root, text }, { outline, tree }) {
+    const config = await parseData(path, text);
     const source = pathOf(root, textOf(get(config, 'book', 'src')) ?? 'src');
     const summary = pathOf(source, 'SUMMARY.md');
     const preprocessors = entriesOf(get(config, 'preprocessor')).map(([name]) => ({ name }));

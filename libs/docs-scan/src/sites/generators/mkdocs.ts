@@ -11,10 +11,10 @@ const HARMLESS =
   /^(material\/)?(search|tags|social|blog|meta|offline|privacy|optimize|typeset|info|minify.*|redirects|mkdocstrings|autorefs|macros|markdownextradata|include-markdown|markdown-exec|glightbox|mermaid2|mike|git-.*|awesome-(pages|nav)|literate-nav|section-index|exclude.*|table-reader|htmlproofer|open-in-new-tab|termynal|spellcheck|llmstxt.*|rss|print-site|with-pdf|panzoom|markdown-filter|codeinclude|techdocs-core)$/;
 const INDEX = /(^|\/)(?:index|README)$/;
 
-function readConfig(tree: Tree, path: string, depth = 0): unknown {
-  const own = depth > 10 ? UNKNOWN : parseData(path, tree.read(path));
+async function readConfig(tree: Tree, path: string, depth = 0): Promise<unknown> {
+  const own = depth > 10 ? UNKNOWN : await parseData(path, tree.read(path));
   const parent = textOf(get(own, 'INHERIT'));
-  return parent ? merge(readConfig(tree, pathOf(parentOf(path), parent), depth + 1), own) : own;
+  return parent ? merge(await readConfig(tree, pathOf(parentOf(path), parent), depth + 1), own) : own;
 }
 
 /** Python-Markdown's own keeps only ASCII. That of PyMdown keeps all letters, and their case unless it is told. */
@@ -38,8 +38,8 @@ const fromOne = (id: string) => (/^(_\d+)?$/.test(id) ? `_${Number(id.slice(1)) 
 export const mkdocs: Generator = {
   config: /(^|\/)(mkdocs|properdocs)\.ya?ml$/,
 
-  open({ path, root }, { tree }) {
-    const config = readConfig(tree, path);
+  async open({ path, root }, { tree }) {
+    const config = await readConfig(tree, path);
     const [docsDir, folderUrls, url] = ['docs_dir', 'use_directory_urls', 'site_url'].map((key) =>
       get(config, key),
     );
