@@ -13,6 +13,8 @@ export interface Hint {
   reaches: string[] | ((path: string) => boolean);
   /** What `reaches` is made from, if it is a function. */
   pattern?: string;
+  /** Set if it reaches all of this folder. */
+  folder?: string;
   reason: Doubt;
   why: string;
 }
@@ -49,7 +51,12 @@ export function mentionsOf(
     if (/^(public|static)$/.test(nameOf(path))) return;
     if (isSure) into.files.push(...files);
     else if (files.length > 0)
-      into.hints.push({ reaches: files, reason: 'named', why: `${from} names its folder, ${path}` });
+      into.hints.push({
+        reaches: files,
+        folder: path,
+        reason: 'named',
+        why: `${from} names its folder, ${path}`,
+      });
   }
 
   function ofPattern(pattern: string, into: Mentioned): void {

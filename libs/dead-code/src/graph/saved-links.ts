@@ -3,6 +3,7 @@ import { openCache, type CacheOptions } from '@steward/folder';
 import type { Project } from '../project/project';
 import type { Edge, Follow, Links } from './graph';
 import type { Hint } from './mentions';
+import { relinker } from './relink';
 
 /** A file's links. A path is its place in the list of files unless git ignores it, and a pattern's hint is the pattern. */
 type Saved = [
@@ -15,18 +16,19 @@ type Saved = [
 /** With fewer changes than this, following them again costs less than writing the cache. */
 const FILES_PER_MISS = 50;
 
+/** What the saved links were made from. A file that has gone leaves an empty place. */
+interface Layout {
+  settings: string;
+  paths: string[];
+}
+
 /**
  * Keeps each file's links from one scan to the next. They depend on the file itself, on which files there are, and
- * on the manifests and compiler settings, so all are dropped when either of the last two changes.
+ * on the manifests and compiler settings. All are dropped when the last change.
  */
 export function savedLinks(project: Project, { folder, version }: CacheOptions) {
-  const paths = [...project.files];
-  const layout = createHash('sha256')
-    .update(paths.map((it) => (it.endsWith('.json') ? `${it}\0${project.stampOf(it)}` : it)).join('\0'))
-    .digest('hex');
-  const cache = openCache<Saved | string>(folder, `links/${version}/${project.root}`);
-  if (cache.entries.get('') !== layout) cache.entries.clear();
-  cache.entries.set('', layout);
+  const cache = openCache<Saved | Layout>(folder, `links/${version}/${project.root}`);
+  const { paths } = bringUpToDate(cache.entries, project);
   const pathAt = (place: number) => paths[place] ?? '';
   let places: Map<string, number> | undefined;
   const placeOf = (path: string) =>
@@ -88,4 +90,42 @@ export function savedLinks(project: Project, { folder, version }: CacheOptions) 
       if (misses * FILES_PER_MISS >= paths.length) cache.save();
     },
   };
+}
+
+/** Drops the entries that the project's present files may make wrong. */
+function bringUpToDate(entries: Map<string, Saved | Layout>, project: Project): Layout {
+  const now = [...project.files];
+  const stamped = [...now.filter((it) => it.endsWith('.json')), ...project.links];
+  const settings = createHash('sha256')
+    .update(stamped.map((it) => `${it}\0${project.stampOf(it)}`).join('\0'))
+    .digest('hex');
+  const startWith = (paths: string[]) => {
+    entries.set('', { settings, paths });
+    return { settings, paths };
+  };
+  const last = entries.get('');
+  if (last && !Array.isArray(last) && last.settings === settings) {
+    const known = new Set(last.paths);
+    const added = now.filter((it) => !known.has(it));
+    const gone = last.paths.filter((it) => it !== '' && !project.files.has(it));
+    if (added.length + gone.length === 0) return last;
+    const mayDiffer = relinker(project, last.paths, [...added, ...gone]);
+    if (mayDiffer) {
+      const paths = [...last.paths.map((it) => (project.files.has(it) ? it : '')), ...added];
+      const isKept = (to: number | string) => typeof to === 'string' || paths[to] !== '';
+      const holds = (from: string, [, edges, hints]: Saved) =>
+        project.stampOf(from) !== '' &&
+        edges.every(({ to }) => isKept(to)) &&
+        hints.every((it) => typeof it === 'string' || it.reaches.every(isKept)) &&
+        !mayDiffer(
+          from,
+          hints.flatMap((it) => (typeof it === 'string' ? [] : (it.folder ?? []))),
+        );
+      for (const [from, saved] of entries)
+        if (Array.isArray(saved) && !holds(from, saved)) entries.delete(from);
+      return startWith(paths);
+    }
+  }
+  entries.clear();
+  return startWith(now);
 }
