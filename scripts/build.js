@@ -1,5 +1,6 @@
 import { cp, mkdir, readFile, rm, writeFile } from 'node:fs/promises';
-import { basename, join } from 'node:path';
+import { createRequire } from 'node:module';
+import { basename, dirname, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { setFlagsFromString } from 'node:v8';
 import { Script } from 'node:vm';
@@ -84,6 +85,21 @@ async function bundleCli(name, main, alsoExternal) {
   const script = new Script(source, { filename: `${name}.js` });
   setFlagsFromString('--lazy');
   await writeFile(join(dist, `${name}.cache`), script.createCachedData());
+}
+
+/** The compiled code of those parts of TypeScript that reading exports takes, for libs/docs-scan/src/api/typescript.ts. */
+async function cacheTypeScript() {
+  const filename = createRequire(join(root, 'package.json')).resolve('typescript');
+  const source = `(function(module,require,__filename,__dirname){${await readFile(filename, 'utf8')}\n})`;
+  const [script, module] = [new Script(source, { filename }), { exports: {} }];
+  script.runInThisContext()(module, createRequire(filename), filename, dirname(filename));
+  const ts = module.exports;
+  const entry = join(root, 'libs/paths/src/index.ts');
+  const program = ts.createProgram([entry], { types: [], lib: ['lib.es5.d.ts'] });
+  const checker = program.getTypeChecker();
+  for (const it of checker.getExportsOfModule(checker.getSymbolAtLocation(program.getSourceFile(entry))))
+    checker.getTypeOfSymbol(it).getCallSignatures();
+  await writeFile(join(dist, `typescript-${ts.version}.cache`), script.createCachedData());
 }
 
 /** The page and its assets, in the flat folder that the gateway serves. */
@@ -188,6 +204,7 @@ await Promise.all([
   bundleDashboard(),
   describeProjectFile(),
   copyGrammars(),
+  cacheTypeScript(),
 ]);
 // It comes last: prepare.js takes it for a finished build.
 await describeApi();

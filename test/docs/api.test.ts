@@ -223,6 +223,25 @@ test('a removal counts before it is committed, and not in a clone that lacks it'
   expect(await verdicts(clone, '', cache)).toEqual(['? README.md', '? README.md:4 sendAll']);
   await clone.git('fetch', '--quiet', '--unshallow');
   for (const _ of ['cold', 'cached']) expect(await verdicts(clone, '', cache)).toEqual(found);
+
+  const partial = folderOf({});
+  await folder.git('config', 'uploadpack.allowFilter', 'true');
+  await partial.git('clone', '--quiet', '--filter=blob:none', `file://${folder.dir}`, '.');
+  expect(await verdicts(partial)).toEqual(['? README.md', '? README.md:4 sendAll']);
+});
+
+test('an import is of the published package, and not of a private one of its name', async () => {
+  const folder = await changed(
+    { 'src/index.ts': exporting('send', 'sendAll'), 'README.md': importing('send, sendAll') },
+    {
+      'package.json': manifest({ private: true, main: 'src/index.ts' }),
+      'src/index.ts': exporting('demo'),
+      'packages/tool/package.json': manifest({ main: 'index.ts' }),
+      'packages/tool/index.ts': exporting('send'),
+    },
+  );
+
+  expect(await verdicts(folder)).toEqual(['README.md:2 sendAll']);
 });
 
 test("a source file that has gone is outdated, unless it may be the reader's", async () => {

@@ -132,6 +132,8 @@ function importer(packages: Read[], page: string): Importer {
     }
     const owner = ownerOf(packages, specifier);
     if (!owner) return undefined;
+    if (packages.some((it) => it !== owner && it.name === owner.name && it.surfaces.size > 0))
+      return 'unread';
     const subpath = `.${specifier.slice(owner.name.length)}`;
     const isListed = [...owner.entries.keys()].some(
       (key) => key === subpath || (/\*|\/$/.test(key) && subpath.startsWith(key.replace(/\*.*/, ''))),

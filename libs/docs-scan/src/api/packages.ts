@@ -1,6 +1,6 @@
 import { join, posix } from 'node:path';
 import { ancestorsOf, attempt, parentOf, pathOf } from '@steward/folder';
-import type { CompilerOptions } from 'typescript';
+import type { CompilerOptions, ExtendedConfigCacheEntry } from 'typescript';
 import { NOT_OURS, type Snapshot } from './snapshot';
 import { typescript } from './typescript';
 
@@ -46,12 +46,17 @@ export function findPackages(
   imported: string[],
   onUnreadable?: (path: string) => void,
 ): Package[] {
-  return [...snapshot.files].flatMap((path) => {
+  const all = [...snapshot.files].flatMap((path) => {
     if (posix.basename(path) !== 'package.json' || NOT_OURS.test(path)) return [];
     const manifest = attempt(() => JSON.parse(snapshot.read(path) ?? '') as Manifest | null);
     if (!manifest) onUnreadable?.(path);
     return manifest ? describe(snapshot, parentOf(path), manifest, imported) : [];
   });
+  // The top of a workspace, or an app in it, often has the name of the package that is published.
+  const published = new Set(all.flatMap(({ name, isPrivate }) => (isPrivate ? [] : name)));
+  return all.map((it) =>
+    it.isPrivate && published.has(it.name) ? { ...it, id: `./${it.folder}`, name: '' } : it,
+  );
 }
 
 function describe(snapshot: Snapshot, folder: string, manifest: Manifest, imported: string[]): Package {
@@ -143,7 +148,14 @@ function stringsIn(value: unknown): string[] {
   return typeof value === 'object' && value !== null ? Object.values(value).flatMap(stringsIn) : [];
 }
 
-function compilerOptions({ root, files, host: own }: Snapshot, folder: string): CompilerOptions {
+/** The packages of a workspace often share their settings, or what those extend. */
+const settings = new WeakMap<
+  Snapshot,
+  { options: Map<string, CompilerOptions>; bases: Map<string, ExtendedConfigCacheEntry> }
+>();
+
+function compilerOptions(snapshot: Snapshot, folder: string): CompilerOptions {
+  const { root, files, host: own } = snapshot;
   const file = [folder, ...ancestorsOf(folder)]
     .flatMap((above) =>
       ['tsconfig.json', 'jsconfig.json', 'tsconfig.base.json'].map((name) => pathOf(above, name)),
@@ -157,5 +169,12 @@ function compilerOptions({ root, files, host: own }: Snapshot, folder: string): 
     readDirectory: () => [],
     onUnRecoverableConfigFileDiagnostic: () => undefined,
   };
-  return ts.getParsedCommandLineOfConfigFile(join(root, file), {}, host)?.options ?? {};
+  const known = settings.get(snapshot) ?? { options: new Map<string, CompilerOptions>(), bases: new Map() };
+  const options =
+    known.options.get(file) ??
+    ts.getParsedCommandLineOfConfigFile(join(root, file), {}, host, known.bases)?.options ??
+    {};
+  settings.set(snapshot, known);
+  known.options.set(file, options);
+  return options;
 }

@@ -98,7 +98,15 @@ export function surfaceReader(
       const text = texts.get(name);
       if (text === undefined) return undefined;
       const versions = parsed.get(name) ?? new Map<string, SourceFile>();
-      const file = versions.get(text) ?? ts.createSourceFile(name, text, settings, true);
+      // Most of the standard library is comments, and nothing is reported in it.
+      const parse = () =>
+        name.startsWith(library)
+          ? ts.createSourceFile(name, text, {
+              languageVersion: ts.ScriptTarget.Latest,
+              jsDocParsingMode: ts.JSDocParsingMode.ParseNone,
+            })
+          : ts.createSourceFile(name, text, settings, true);
+      const file = versions.get(text) ?? parse();
       parsed.set(name, versions.set(text, file));
       return file;
     };

@@ -83,8 +83,15 @@ export async function isAncestor(folder: Folder, earlier: string, later: string)
   return (await readHistory(folder, ['merge-base', earlier, later])).toString().trim() === earlier;
 }
 
+/** Whether all its commits are read, and the clone has them with their files. */
 export async function hasWholeHistory(folder: Folder): Promise<boolean> {
-  return (await readHistory(folder, ['rev-parse', '--is-shallow-repository'])).toString().trim() === 'false';
+  const ask = async (...args: string[]) => (await readHistory(folder, args)).toString().trim();
+  const [shallow, filters, range] = await Promise.all([
+    ask('rev-parse', '--is-shallow-repository'),
+    ask('config', '--get-regexp', String.raw`^remote\..*\.partialclonefilter$`),
+    recentCommits(folder),
+  ]);
+  return shallow === 'false' && filters === '' && range.length === 1;
 }
 
 /** A commit's plain files, each with the id of its content. Empty if the clone lacks the commit. */
