@@ -7,6 +7,8 @@ import { isVendored } from './tools/project';
 interface Judge {
   tool: string;
   install: string;
+  /** A second tool, which tells the files that the first sees. */
+  lister?: string;
   /** Why it passes over a file even where it runs. */
   gap: string;
   /** What most often mends a failure. */
@@ -17,18 +19,19 @@ const JUDGES: Partial<Record<string, Judge>> = {
   Python: {
     tool: 'vulture',
     install: 'pip install vulture',
-    gap: 'vulture could not parse these files',
+    gap: 'vulture could not parse these files, or its settings leave them out',
   },
   Go: {
     tool: 'staticcheck',
     install: 'go install honnef.co/go/tools/cmd/staticcheck@latest',
-    gap: 'these files are in no module with a go.mod',
+    lister: 'go',
+    gap: 'these files are in no module, or are built only for another platform or with a tag',
     remedy: 'go mod download',
   },
   Rust: {
     tool: 'cargo',
     install: 'see https://rustup.rs',
-    gap: "these files are in no package of cargo's workspace",
+    gap: "these files are in no package of cargo's workspace, or are not compiled here with the default features",
     remedy: 'cargo fetch',
   },
 };
@@ -86,7 +89,10 @@ export function languagesOf(files: string[], runs: ToolRun[] | undefined): Langu
       .split(' ')
       .flatMap((it) => byExtension.get(it) ?? [])
       .filter((path) => !isVendored(path));
-    const examined = new Set(runs?.find(({ tool }) => tool === JUDGES[name]?.tool)?.examined);
+    const examinedBy = (wanted?: string) => runs?.find(({ tool }) => tool === wanted)?.examined ?? [];
+    const { tool, lister = tool } = JUDGES[name] ?? {};
+    const listed = new Set(examinedBy(lister));
+    const examined = new Set(examinedBy(tool).filter((it) => listed.has(it)));
     const [seen, unseen] = [own.filter((it) => examined.has(it)), own.filter((it) => !examined.has(it))];
     return [
       { name, files: seen },

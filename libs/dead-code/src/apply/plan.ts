@@ -12,6 +12,7 @@ import { CleanupError, describe, type Suspect } from '../report';
 import { managerOf } from './checks';
 import { cut, listItem } from './cuts';
 import { removeForeign } from './foreign';
+import type { IsLoaded } from './foreign/source';
 import { prunePnpmLock, pruneYarnLock } from './lockfiles';
 import { removeExport, removeReexport } from './script';
 
@@ -55,7 +56,7 @@ export async function planRemoval({ graph, liveness }: Analysis, suspects: Suspe
         ? removeExport(path, text, symbol, own.usedInside === true, (specifier) =>
             actsOnLoad(path, specifier),
           )
-        : await removeOther(path, text, symbol);
+        : await removeOther(path, text, symbol, (imported) => isLoadedBeside(path, imported));
       if (edited === text)
         throw new CleanupError(`${describe(suspect)} cannot be removed by itself. Remove it by hand.`);
       return edited;
@@ -78,6 +79,19 @@ export async function planRemoval({ graph, liveness }: Analysis, suspects: Suspe
         members.map((it) => it.manifest),
         members.map((it) => (edited(it) ? fieldsOf(JSON.parse(edited(it) ?? '')) : it.manifest)),
       ),
+    );
+  }
+
+  /** By a file that is built on every platform. One with `_` in its name may be a test or a platform's. */
+  function isLoadedBeside(path: string, imported: string): boolean {
+    const isAlwaysBuilt = (other: string) =>
+      /^[a-z\d]+\.go$/.test(nameOf(other)) && !/^\/\/(go:| \+)build/m.test(project.read(other) ?? '');
+    return [...project.files].some(
+      (other) =>
+        other !== path &&
+        parentOf(other) === parentOf(path) &&
+        isAlwaysBuilt(other) &&
+        (plan.has(other) ? plan.get(other) : project.read(other))?.includes(`"${imported}"`),
     );
   }
 
@@ -105,7 +119,7 @@ function exactText(root: string, path: string): string {
   return bytes.toString();
 }
 
-async function removeOther(path: string, text: string, symbol: string): Promise<string> {
+async function removeOther(path: string, text: string, symbol: string, isLoaded: IsLoaded): Promise<string> {
   if (path.endsWith('package.json'))
     return removeProperty(await removeProperty(text, 'dependencies', symbol), 'devDependencies', symbol);
   if (isTheme(path)) {
@@ -115,7 +129,7 @@ async function removeOther(path: string, text: string, symbol: string): Promise<
       spans.map((span) => listItem(text, span, [])),
     );
   }
-  const result = await removeForeign(path, text, symbol);
+  const result = await removeForeign(path, text, symbol, isLoaded);
   if ('problem' in result)
     throw new CleanupError(`${symbol} in ${path} cannot be removed: ${result.problem}`);
   return result.text;

@@ -3,7 +3,7 @@ import { isJudged } from '../project/kinds';
 import { idOf, type Suspect } from '../report';
 import type { ToolRun } from '../tools';
 import type { Analysis } from './analysis';
-import { low, medium } from './doubts';
+import { low } from './doubts';
 
 /** Frameworks of other languages find these by name. */
 const FOREIGN_ENTRY =
@@ -15,8 +15,6 @@ const FOREIGN_ENTRY =
  */
 export function withClaims({ graph, suspects }: Analysis, runs: ToolRun[]): Suspect[] {
   const byId = new Map(suspects.map((suspect) => [idOf(suspect), suspect]));
-  const isLibrary =
-    graph.project.files.has('setup.py') || graph.project.read('pyproject.toml')?.includes('[build-system]');
   for (const { tool, claims } of runs) {
     for (const { kind, path, symbol, line, said, doubt } of claims) {
       const id = idOf({ path, symbol });
@@ -35,9 +33,6 @@ export function withClaims({ graph, suspects }: Analysis, runs: ToolRun[]): Susp
         !graph.entries.starts.has(path)
       ) {
         const facts = [line ? fact.replace(/\.$/, ` (line ${line}).`) : fact, '0 importers.'];
-        const isPublic =
-          tool === 'vulture' && isLibrary && !symbol?.startsWith('_') && !said.includes('import');
-        if (isPublic) risks.push(medium('it is a public export of a package that others may install'));
         byId.set(id, { kind, path, symbol, users: [], importers: 0, facts, risks });
       }
     }

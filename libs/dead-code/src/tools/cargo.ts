@@ -3,6 +3,7 @@ import { dirname, join, relative, resolve } from 'node:path';
 import { onPath } from '@steward/process';
 import { z } from 'zod';
 import { unusedCrates, type Compiled } from './cargo-dependencies';
+import { compiledFiles, undeclaredFiles } from './cargo-files';
 import { mentionsIn } from './mentions';
 import { absentFor, ownerOf, ownFiles, read, topFolders } from './project';
 import type { Claim, Output, Project, Tool } from './tool';
@@ -22,6 +23,9 @@ const event = z.object({
     .object({ message: z.string(), code: z.object({ code: z.string() }).nullable(), spans: z.array(span) })
     .optional(),
 });
+
+/** These are not compiled, and count as entry points. */
+const RUN_BY_CARGO = /(?:^|\/)(?:tests|benches|examples)(?:\/|\.rs$)/;
 
 /** The compiler's own lints. Checking a crate runs its build script and its macros. */
 export const cargo: Tool = {
@@ -46,16 +50,32 @@ export const cargo: Tool = {
       exitCodes: [0],
       parse(output) {
         const targets = targetsOf(project, folder, output);
-        const claims = [...deadItems(project, folder, targets), ...unusedCrates(project, targets)];
+        const claims = [
+          ...deadItems(project, folder, targets),
+          ...unusedCrates(project, targets),
+          ...filesOf(project, folder, output).undeclared,
+        ];
         return claims.map((claim) => ({ ...claim, path: join(project.root, claim.path) }));
       },
       examined(output) {
-        const checked = targetsOf(project, folder, output).map(({ manifest }) => dirname(manifest));
-        return ownFiles(project, /\.rs$/).filter((path) => checked.includes(ownerOf(path, manifests) ?? ''));
+        const { own, compiled, undeclared } = filesOf(project, folder, output);
+        return own.filter(
+          (path) =>
+            compiled.has(path) || RUN_BY_CARGO.test(path) || undeclared.some((it) => it.path === path),
+        );
       },
     }));
   },
 };
+
+/** `own` are those of the packages that were checked. */
+function filesOf(project: Project, folder: string, output: Output) {
+  const manifests = ownFiles(project, /^Cargo\.toml$/);
+  const checked = targetsOf(project, folder, output).map(({ manifest }) => dirname(manifest));
+  const own = ownFiles(project, /\.rs$/).filter((path) => checked.includes(ownerOf(path, manifests) ?? ''));
+  const compiled = compiledFiles(project, folder, output);
+  return { own, compiled, undeclared: undeclaredFiles(project, own, compiled) };
+}
 
 type Target = Omit<Compiled, 'diagnostics'> & {
   diagnostics: NonNullable<z.infer<typeof event>['message']>[];

@@ -2,6 +2,7 @@ import { realpath } from 'node:fs/promises';
 import pLimit from 'p-limit';
 import { cargo } from './cargo';
 import { depcheck } from './depcheck';
+import { go } from './go';
 import { knip } from './knip';
 import { ruff } from './ruff';
 import { runJob, type JobResult, type Limits } from './run-job';
@@ -22,7 +23,7 @@ export interface ToolRun {
   examined: string[];
 }
 
-const TOOLS = [knip, tsPrune, depcheck, vulture, ruff, staticcheck, cargo];
+const TOOLS = [knip, tsPrune, depcheck, vulture, ruff, staticcheck, go, cargo];
 const AT_ONCE = 2;
 
 /** Runs the tools that the project has, offline. `timeoutMs` is for each run. Throws if `signal` aborts. */

@@ -19,7 +19,7 @@ const INERT = new Set(
 
 /** What servers, platforms and hosts of plugins call by name. */
 const HOOK =
-  /^(?:(?:on|pre|post|before|after|pytest|task|get_requires|load|unload)_\w+|\w*handler|main|run|app|application|setup|teardown|register|plugin|upgrade|downgrade|(?:create|make|get)_app|_jupyter_\w+|__\w+__)$/i;
+  /^(?:(?:on|pre|post|before|after|pytest|task|get_requires|load|unload)_\w+|\w*handler|\w+_fn|init|main|run|app|application|setup|teardown|register|plugin|upgrade|downgrade|(?:create|make|get)_app|_jupyter_\w+|__\w+__)$/i;
 const OWN_REFLECTION =
   /\b(?:globals|locals|vars|dir)\(\)|\bsys\.modules\[|\b(?:eval|exec|Fire|import_module|__import__)\(/;
 const REFLECTION =
@@ -77,7 +77,11 @@ function isInstallable(project: Project, path: string): boolean {
     const hasSetup = ['setup.py', 'setup.cfg'].some((name) =>
       /\bsetup\(|^\[metadata\]/m.test(read(project, pathOf(folder, name))),
     );
-    const isPackage = /^\[(?:build-system|project|tool\.poetry)\]/m.test(settings);
+    // uv builds no package of a project that names no build system.
+    const isApp =
+      project.files.includes(pathOf(folder, 'uv.lock')) &&
+      !/^\[build-system\]|^package\s*=\s*true/m.test(settings);
+    const isPackage = !isApp && /^\[(?:build-system|project|tool\.poetry)\]/m.test(settings);
     return hasSetup || (isPackage && !/^package(?:-mode)?\s*=\s*false/m.test(settings));
   });
 }
@@ -101,7 +105,7 @@ function ofImport(module: Module, symbol: string, imported: ImportedName, kept: 
   const [stem, name] = [escaped(module.stem), escaped(symbol)];
   const user = firstMatching(
     module,
-    String.raw`[\w)][.:]${name}\b|\b${stem}[ \t]+import\b\s*(?:\([^)]*|(?:.|\\\r?\n)*)\b${name}\b`,
+    String.raw`[\w)][.:]${name}\b|\w,\s*["']${name}["']|\b${stem}[ \t]+import\b\s*(?:\([^)]*|(?:.|\\\r?\n)*)\b${name}\b`,
   );
   if (user) return `${user} refers to it`;
   const outside =
@@ -133,8 +137,10 @@ function ofDefinition(module: Module, symbol: string, line: number, user: string
 /** Whoever gets hold of the module itself may take any name from it. */
 function ofLoading(module: Module, isVisible: boolean): string | undefined {
   const stem = escaped(module.stem);
+  // Another package's module may have the same name.
+  const parent = escaped(basename(dirname(module.path)));
   const importing = new RegExp(
-    String.raw`^\s*(?:from\s+[\w.]*\b${stem}\s+import|(?:from\s+\S+\s+)?import\s+(?:\([^)]*|.*)\b${stem}\b)`,
+    String.raw`^\s*(?:from\s+(?:\.*|[\w.]*\b${parent}\.)${stem}\s+import|(?:from\s+\S+\s+)?import\s+(?:\([^)]*|.*)\b${stem}\b)`,
     'm',
   );
   const whole = new RegExp(String.raw`\bimport\s+(?:\([^)]*|.*)\b${stem}\b`);

@@ -14,6 +14,8 @@ export interface Limits {
 
 export type JobResult = { claims: Claim[]; examined: string[] } | { failure: string };
 
+const GENERATED =
+  /^\W*(?:@generated|(?:this (?:file|code) (?:is|was) |code )?(?:auto(?:matically)?[- ]?)?generated (?:by|from|with)\b)|\bDO NOT EDIT\b/im;
 const DEFAULT_TIMEOUT_MS = 5 * 60_000;
 
 export async function runJob(project: Project, job: Job, limits: Limits): Promise<JobResult> {
@@ -69,9 +71,16 @@ interface Place {
 
 async function execute(job: Job, { cwd, scratch, sandbox }: Place, limits: Limits): Promise<JobResult> {
   const { signal, timeoutMs = DEFAULT_TIMEOUT_MS } = limits;
-  const [script, report] = [join(scratch, 'run.sh'), join(scratch, 'report')];
-  // Both are files: a long list of paths does not fit in one argument, and `runCommand` shortens output.
-  await writeFile(script, `exec ${job.command.map(shellQuote).join(' ')} >${shellQuote(report)}\n`);
+  const [script, report, errors] = [
+    join(scratch, 'run.sh'),
+    join(scratch, 'report'),
+    join(scratch, 'errors'),
+  ];
+  // All are files: a long list of paths does not fit in one argument, and `runCommand` shortens output.
+  await writeFile(
+    script,
+    `exec ${job.command.map(shellQuote).join(' ')} >${shellQuote(report)} 2>${shellQuote(errors)}\n`,
+  );
   const result = await runCommand({
     command: `/bin/sh ${shellQuote(script)}`,
     cwd,
@@ -85,14 +94,16 @@ async function execute(job: Job, { cwd, scratch, sandbox }: Place, limits: Limit
   if (result.outcome === 'stopped') return { failure: 'it was stopped' };
   if (result.outcome === 'timed-out') return { failure: `it did not finish in ${timeoutMs / 1000} s` };
 
-  const { exitCode, output: stderr } = result;
+  const { exitCode } = result;
   // The tool may have left a link there, to a file that its sandbox hides.
-  const stdout = (await lstat(report).catch(() => undefined))?.isFile() ? await readFile(report, 'utf8') : '';
+  const textOf = async (path: string) =>
+    (await lstat(path).catch(() => undefined))?.isFile() ? readFile(path, 'utf8') : '';
+  const [stdout, stderr] = [await textOf(report), result.output + (await textOf(errors))];
   if (!job.exitCodes.includes(exitCode) || (exitCode !== 0 && !stdout.trim())) {
     return { failure: explain(`it exited with ${exitCode}`, stderr || stdout, cwd) };
   }
   try {
-    const output = { stdout, stderr, cwd };
+    const output = { stdout, stderr, cwd, scratch };
     return { claims: await job.parse(output), examined: job.examined?.(output) ?? [] };
   } catch (error) {
     const reason = error instanceof Error && error.name === 'Error' ? error.message : stderr || stdout;
@@ -108,6 +119,8 @@ async function vet(project: Project, cwd: string, claims: Claim[]): Promise<Clai
     const path = relative(project.root, resolve(cwd, claim.path));
     if (!files.has(path)) continue;
     let doubt = stated;
+    if (!doubt && isForeign(path) && GENERATED.test(read(project, path).slice(0, 2000)))
+      doubt = 'its file is generated, so an edit would not last';
     if (!doubt && claim.symbol && isForeign(path)) {
       const removal = await removeForeign(path, read(project, path), claim.symbol);
       if ('problem' in removal) doubt = removal.problem;

@@ -1,7 +1,7 @@
-import { existsSync } from 'node:fs';
-import { dirname, join, relative } from 'node:path';
+import { dirname, relative } from 'node:path';
 import { onPath } from '@steward/process';
 import { z } from 'zod';
+import { goModules } from './go';
 import { mentionsIn } from './mentions';
 import { absentFor, ownerOf, ownFiles, read } from './project';
 import type { Claim, Project, Tool } from './tool';
@@ -12,35 +12,20 @@ const diagnostic = z.object({
   location: z.object({ file: z.string(), line: z.number() }),
 });
 
-const OFFLINE = {
-  GOPROXY: 'off',
-  // Private modules would bypass the proxy setting.
-  GONOPROXY: 'none',
-  GOSUMDB: 'off',
-  GOTOOLCHAIN: 'local',
-  // In a workspace, go writes go.work.sum even with -mod=readonly.
-  GOWORK: 'off',
-};
-
 export const staticcheck: Tool = {
   name: 'staticcheck',
   plan(project) {
     const [program] = onPath('staticcheck');
     if (!program) return absentFor(project, /\.go$/);
     const manifests = ownFiles(project, /^go\.mod$/);
-    return manifests.map((manifest) => {
-      const folder = dirname(manifest);
-      const vendored = existsSync(join(project.root, folder, 'vendor', 'modules.txt'));
-      return {
-        folder,
-        command: [program, '-f', 'json', '-checks', 'U1000', './...'],
-        // A scan needs no version stamp, and go fails for want of one beneath a `.git` that git cannot read.
-        env: () => ({ ...OFFLINE, GOFLAGS: `-buildvcs=false -mod=${vendored ? 'vendor' : 'readonly'}` }),
-        exitCodes: [0, 1],
-        parse: ({ stdout }) => claimsOf(project, stdout),
-        examined: () => ownFiles(project, /\.go$/).filter((path) => ownerOf(path, manifests) === folder),
-      };
-    });
+    return goModules(project).map(({ folder, env }) => ({
+      folder,
+      command: [program, '-f', 'json', '-checks', 'U1000', './...'],
+      env,
+      exitCodes: [0, 1],
+      parse: ({ stdout }) => claimsOf(project, stdout),
+      examined: () => ownFiles(project, /\.go$/).filter((path) => ownerOf(path, manifests) === folder),
+    }));
   },
 };
 

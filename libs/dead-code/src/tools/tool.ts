@@ -22,6 +22,8 @@ export interface Output {
   stderr: string;
   /** Where the tool ran. */
   cwd: string;
+  /** The folder that `env` was given. */
+  scratch: string;
 }
 
 /** One run of a tool, in one folder of the project. */

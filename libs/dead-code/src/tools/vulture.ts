@@ -1,5 +1,8 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { attempt } from '@steward/folder';
+import { parse } from 'smol-toml';
+import { z } from 'zod';
 import { ownFiles, read } from './project';
 import { pythonJob } from './python';
 import { withDoubts } from './python-doubts';
@@ -17,14 +20,33 @@ export const vulture: Tool = {
   plan(project) {
     const paths = ownFiles(project, /\.py$/).filter((path) => existsSync(join(project.root, path)));
     return pythonJob(project, 'vulture', {
-      args: paths.map((path) => `./${path}`),
+      // Projects often set a higher one, at which it reports no function and no class.
+      args: ['--min-confidence=60', ...paths.map((path) => `./${path}`)],
       // Dead code is 3 since version 2.9, and was 1 before.
       exitCodes: [0, 1, 3],
       parse: (output) => withDoubts(project, claimsOf(project, output)),
-      examined: ({ stderr }) => paths.filter((path) => !stderr.includes(path)),
+      examined: ({ stderr }) => {
+        const isExcluded = exclusionsOf(project);
+        return paths.filter((path) => !stderr.includes(path) && !isExcluded(path));
+      },
     });
   },
 };
+
+const settings = z.object({ tool: z.object({ vulture: z.object({ exclude: z.array(z.string()) }) }) });
+
+/** It matches the absolute path, in any case. A pattern with no wildcard may be any part of it. */
+function exclusionsOf(project: Project): (path: string) => boolean {
+  const patterns =
+    attempt(() => settings.parse(parse(read(project, 'pyproject.toml'))).tool.vulture.exclude) ?? [];
+  const expressions = patterns.map((pattern) => {
+    const source = (/[*?[]/.test(pattern) ? pattern : `*${pattern}*`)
+      .replace(/\[.*?\]/g, '?')
+      .replace(/[^\w/]/g, (it) => ({ '*': '.*', '?': '.' })[it] ?? `\\${it}`);
+    return new RegExp(`^${source}$`, 'i');
+  });
+  return (path) => expressions.some((it) => it.test(join(project.root, path)));
+}
 
 function claimsOf(project: Project, { stdout }: Output): Claim[] {
   return matchingLines(stdout, /^(.+?):(\d+): (.+ \(\d+% confidence.*\))$/).flatMap(

@@ -69,10 +69,21 @@ describe('Go', () => {
     [
       'the imports that only it used',
       'f',
-      'package a\n\nimport (\n\t_ "embed"\n\t"fmt"\n«\ts "strings"\n\n\t"example.test/yaml.v3"\n»)\n\n' +
-        '«func f() { fmt.Print(s.ToUpper, yaml.X) }\n\n»func g() { fmt.Print() }\n',
+      'package a\n\nimport (\n\t_ "embed"\n\t"fmt"\n«\ts "strings"\n\n\t"math/rand/v2"\n»)\n\n' +
+        '«func f() { fmt.Print(s.ToUpper, rand.X) }\n\n»func g() { fmt.Print() }\n',
     ],
   ]);
+  test.each([
+    ['"image/png"', 'png', true, '_ "image/png"'],
+    ['"example.test/driver.v3"', 'driver', false, '_ "example.test/driver.v3"'],
+    ['db "shop/store"', 'db', false, '_ "shop/store"'],
+    ['"example.test/driver.v3"', 'driver', true, undefined],
+  ])('keeps loading %s only where that may be needed', async (written, name, isLoaded, kept) => {
+    const text = `package a\n\nimport ${written}\n\nfunc f() { ${name}.X() }\n`;
+    expect(await removeForeign('a.go', text, 'f', () => isLoaded)).toEqual({
+      text: kept ? `package a\n\nimport ${kept}\n` : 'package a\n',
+    });
+  });
   refuses('a.go', [
     ['f', 'package a\nfunc (t T) f() {}\n', 'not declared'],
     ['a', 'package p\nvar a, b = 1, 2\n', 'together'],

@@ -22,6 +22,9 @@ export function declarationsOf(root: Node): Declaration[] {
   });
 }
 
+export const namesOf = (node: Node): string[] =>
+  node.childrenForFieldName('name').flatMap(({ isNamed, text }) => (isNamed ? text : []));
+
 /** Its lines with its doc comment, or those of its whole group if it is the only member. */
 export function extentOf(text: string, { node, statement, members }: Declaration): Span | undefined {
   const whole = members.length === 1 ? statement : node;

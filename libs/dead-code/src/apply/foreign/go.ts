@@ -1,15 +1,11 @@
-import type { Node } from 'web-tree-sitter';
-import { declarationsOf, extentOf, usesOf, type Declaration } from './go-declarations';
+import { declarationsOf, extentOf, namesOf, usesOf, type Declaration } from './go-declarations';
 import { removeOrphanedImports } from './go-imports';
-import { cutLines, notOnce, sharesLine, stillUsed, type Removal } from './source';
+import { cutLines, notOnce, sharesLine, stillUsed, type IsLoaded, type Removal } from './source';
 import type { Parse } from './syntax';
 
 const DIRECTIVES = ['//export ', '//go:linkname', '//go:embed', '//go:generate', '//go:wasmexport'];
 
-const namesOf = (node: Node) =>
-  node.childrenForFieldName('name').flatMap(({ isNamed, text }) => (isNamed ? text : []));
-
-export function removeFromGo(text: string, symbol: string, parse: Parse): Removal {
+export function removeFromGo(text: string, symbol: string, parse: Parse, isLoaded: IsLoaded): Removal {
   const root = parse(text);
   const found = declarationsOf(root).filter(
     ({ node }) => node.type !== 'import_spec' && namesOf(node).includes(symbol),
@@ -32,7 +28,7 @@ export function removeFromGo(text: string, symbol: string, parse: Parse): Remova
   const rest = cutLines(text, lines);
   return usesOf(parse(rest), symbol).length > 0
     ? stillUsed(symbol)
-    : removeOrphanedImports(rest, node, parse);
+    : removeOrphanedImports(rest, node, parse, isLoaded);
 }
 
 /** With `iota` or a repeated expression, a constant's value comes from its place in the group. */

@@ -3,6 +3,9 @@ import { isComment } from './syntax';
 
 export type Removal = { text: string } | { problem: string };
 
+/** Whether another file of its Go package imports this path. */
+export type IsLoaded = (importPath: string) => boolean;
+
 export interface Span {
   start: number;
   end: number;
