@@ -29,6 +29,9 @@ export function goModules(project: Project): Pick<Job, 'folder' | 'env'>[] {
   });
 }
 
+/** It must be a folder of the repository: a module that is itself called so is open to its owner's other modules. */
+const INTERNAL = /(?:^|\/)internal(?:\/|$)/;
+
 const names = z.array(z.string()).default([]);
 const listed = z.object({
   Dir: z.string().default(''),
@@ -100,7 +103,7 @@ async function claimsOf(project: Project, packages: Package[]): Promise<Claim[]>
       const isPrivate =
         it.name === 'main'
           ? it.sources.some((path) => /^func main\(\) \{\s*[^}\s]/m.test(read(project, path)))
-          : /\/internal(?:\/|$)/.test(it.importPath);
+          : [it.importPath, it.folder].every((path) => INTERNAL.test(path));
       if (!isPrivate) return [];
       const whole = unimported(it);
       if (whole.length > 0) return whole;
