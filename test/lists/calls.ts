@@ -68,6 +68,7 @@ export const notLists = {
   'ClaimService.findClaim': 'It reads one claim.',
   'ProblemService.listProblems': "It checks one process's servers.",
   'TreeService.findBase': 'It finds one commit.',
+  'QueueStateService.findLandedRun': 'It finds one run.',
   'MirrorService.listClusters': 'It names every cluster, and takes no filter.',
   'MirrorService.listRemovedProjects': 'No project is removed here, and it takes no filter.',
   'RemovalService.listUnlanded': 'Several services answer it, each with its own rule. See projects.test.ts.',
