@@ -4,7 +4,8 @@ const BREAK = '\u200b';
 /** The first letter of a word that closes or reopens the issue named after it. */
 const keyword =
   /(?<![a-z])[cfr](?=(?:lose[sd]?|ix(?:e[sd])?|esolve[sd]?|eopen(?:s|ed)?)[\s:]*(?:[\w./-]{0,200}[#!]\d|gh-\d|[<[]?https?:))/gi;
-const mention = /(?<![a-z\d])@(?=[\w.-])/gi;
+/** Not the one in an app's address, which a trailer may have. */
+const mention = /(?<![a-z\d])@(?=[\w.-])(?!(?<=\[bot\]@)users\.noreply\.\w)/gi;
 const reference = /[#!](?=\d)|\bgh-(?=\d)/gi;
 
 const broken = (text: string, pattern: RegExp) => text.replace(pattern, `$&${BREAK}`);
