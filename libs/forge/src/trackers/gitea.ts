@@ -19,11 +19,21 @@ export function giteaTracker(forge: Forge): Tracker {
   const { api } = forge;
   const list = (filter: object) => api.list<Raw>(`GET ${ISSUES}`, { type: 'issues', ...filter });
 
+  /** Gitea drops what a token may not see after it has cut a page, so a short page need not be the last. */
+  async function readTimeline(number: number): Promise<Entry[]> {
+    const entries = new Map<number, Entry>();
+    for (let page = 1, known = -1; entries.size > known; page++) {
+      known = entries.size;
+      const found = await api.call<Entry[] | null>(`GET ${ISSUES}/{number}/timeline`, { number, page, limit: 50 });
+      for (const entry of found ?? []) entries.set(entry.id, entry);
+    }
+    return [...entries.values()];
+  }
+
   async function read(number: number): Promise<Issue | undefined> {
     const raw = await api.find<Raw>(`GET ${ISSUES}/{number}`, { number });
     if (!raw || raw.pull_request) return undefined;
-    // Gitea drops what a token may not see after it has cut a page, so no page says whether it is the last.
-    const timeline = (await api.call<Entry[] | null>(`GET ${ISSUES}/{number}/timeline`, { number })) ?? [];
+    const timeline = await readTimeline(number);
     // Only these say who wrote a migrated comment.
     const comments = await api.call<Entry[]>(`GET ${ISSUES}/{number}/comments`, { number });
 

@@ -1,4 +1,5 @@
 import { isMarked } from '../conversation';
+import { unless } from '../errors';
 import type { Forge } from '../forge';
 import { REPO } from '../http';
 import { commonCalls, ISSUES, latestOf, toHeading, type Listed } from './common';
@@ -94,15 +95,17 @@ export function githubTracker(forge: Forge): Tracker {
       });
     },
 
-    async writersAmong(logins) {
+    // The list is refused to a token without `read:org`, and has only those whom the token can see.
+    async writersAmong(logins, likely = []) {
       if (logins.length <= FEW) return common.writersAmong(logins);
-      const all = await api.list<{ login: string; permissions?: { push: boolean } }>(
-        `GET ${REPO}/collaborators`,
-        { permission: 'push' },
-      );
-      return all.flatMap(({ login, permissions }) =>
-        permissions?.push && logins.includes(login) ? login : [],
-      );
+      const all = await api
+        .list<{ login: string; permissions?: { push: boolean } }>(`GET ${REPO}/collaborators`, {
+          permission: 'push',
+        })
+        .catch(unless(403, 404));
+      const listed = logins.filter((login) => all?.some((it) => it.login === login && it.permissions?.push));
+      const missed = await common.writersAmong(likely.filter((login) => !listed.includes(login)));
+      return all && missed.length === 0 ? listed : common.writersAmong(logins);
     },
   };
 }

@@ -44,7 +44,8 @@ export interface Tracker {
   labelled(label: string): Promise<Heading[]>;
   /** Leaves out those that were deleted or transferred. */
   read(numbers: number[]): Promise<Issue[]>;
-  writersAmong(logins: string[]): Promise<string[]>;
+  /** `likely` are those of them who have done what mostly writers do. */
+  writersAmong(logins: string[], likely?: string[]): Promise<string[]>;
   /** Makes Steward's one comment say this. */
   report(number: number, text: string): Promise<void>;
   setOpen(number: number, isOpen: boolean): Promise<void>;
