@@ -21,7 +21,9 @@ async function trackedProject<Forge extends TestForge>(
   const project = await stack.project({ ...settings, ...options });
   const { steward } = project;
   const stewardsComments = async (number: number) =>
-    (await repo.comments(number)).filter(({ login }) => login === 'writer').map(({ body }) => body);
+    (await repo.comments(number))
+      .filter(({ login }) => /^writer$|\[bot\]$/.test(login))
+      .map(({ body }) => body);
   return {
     ...project,
     repo,
@@ -158,6 +160,44 @@ export function issueScenarios(stack: Stack, forge: TestForge) {
 
 /** What needs only one forge, and what only GitHub has. */
 export function githubIssueScenarios(stack: Stack, github: Awaited<ReturnType<typeof startGithub>>) {
+  test("under an App, a comment sends an issue's pull request back, and a person's merge is no cancellation", async () => {
+    const project = await trackedProject(stack, github, { land: 'pull-request', review: 'forge' });
+    const { steward, issues, repo, says } = project;
+    await steward.setSecret({ name: 'FORGE_APP_KEY', value: github.app.key(), purposes: ['forge'] });
+    await steward.setSecret({ name: 'FORGE_APP_ID', value: github.app.id, purposes: ['forge'] });
+    await steward.removeSecret('FORGE_TOKEN');
+    await steward.updateProject({ issueLabel: LABEL });
+    await project.worker(
+      'w',
+      'if grep -q French "$STEWARD_PROMPT_FILE"; then echo salut; else echo hi; fi > a',
+    );
+    const number = await issues.open('Greet people', 'Say hello.');
+    await issues.label(number, LABEL);
+    const id = (await says(number, 'is in the merge queue, as')).taskId!;
+    const waitsAfter = (fixes: number) =>
+      project.syncUntil(`it waits for a review after ${fixes} fixes`, async () => {
+        const [fix, ...others] = (await project.fixesOf({ id })).filter(({ status }) => status !== 'closed');
+        const isLast = others.length === 0 && (await project.fixesOf({ id })).length === fixes;
+        return isLast && fix?.mergeDetail?.includes('waits for an approving review');
+      });
+
+    await repo.comment(number, 'Thank you!');
+    await waitsAfter(1);
+    await repo.comment(number, 'In French, please.');
+    await waitsAfter(2);
+    const [pull, ...others] = await repo.pulls();
+    await steward.pauseQueue();
+    await repo.approve(pull!);
+    await repo.merge(pull!);
+    await issues.edit(number, { state: 'closed' });
+    await says(number, 'has landed');
+
+    expect(others).toEqual([]);
+    expect(await project.origin.git('show', 'main:a')).toBe('salut');
+    expect(await repo.comments(number)).toContainEqual(expect.objectContaining({ login: github.app.login }));
+    await steward.updateProject({ issueLabel: '' });
+  });
+
   test("an issue becomes a goal, which is withdrawn with it and closes it once the plan's tasks have landed", async () => {
     const project = await trackedProject(stack, github, { issueLabel: LABEL, issuesAs: 'goals' });
     const { steward, issues, repo, says } = project;

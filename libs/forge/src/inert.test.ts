@@ -58,7 +58,8 @@ test('text cannot end its fence', () => {
 });
 
 test('what does no harm is left as it is', () => {
-  const text = 'fix(cart): mail ann@example.com about C# prefixes\n\nSigned-off-by: a <1+a[bot]@users.noreply.github.com>';
+  const text =
+    'fix(cart): mail ann@example.com about C# prefixes\n\nSigned-off-by: a <1+a[bot]@users.noreply.github.com>';
   expect(inert(text, 'plain')).toBe(text);
   expect(inert('npm i @scope/name #12', 'block')).toBe('```text\nnpm i @scope/name #12\n```');
 });

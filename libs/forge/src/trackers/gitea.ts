@@ -24,7 +24,11 @@ export function giteaTracker(forge: Forge): Tracker {
     const entries = new Map<number, Entry>();
     for (let page = 1, known = -1; entries.size > known; page++) {
       known = entries.size;
-      const found = await api.call<Entry[] | null>(`GET ${ISSUES}/{number}/timeline`, { number, page, limit: 50 });
+      const found = await api.call<Entry[] | null>(`GET ${ISSUES}/{number}/timeline`, {
+        number,
+        page,
+        limit: 50,
+      });
       for (const entry of found ?? []) entries.set(entry.id, entry);
     }
     return [...entries.values()];

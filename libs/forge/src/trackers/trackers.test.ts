@@ -21,10 +21,13 @@ test.each([
 
 test("Gitea's timeline is read past a short page", async () => {
   const written = { body: '1', user: { id: 1, login: 'ann' }, created_at: '2020-01-01T00:00:00Z' };
-  const pages = [[1], [2, 3]].map((ids) => ids.map((id) => ({ ...written, id, type: 'label', label: { name: 'go' } })));
+  const pages = [[1], [2, 3]].map((ids) =>
+    ids.map((id) => ({ ...written, id, type: 'label', label: { name: 'go' } })),
+  );
   const api = {
     find: () => Promise.resolve({ ...written, number: 7 }),
-    call: (route: string, { page = 1 }) => Promise.resolve(route.endsWith('/timeline') ? (pages[page - 1] ?? null) : []),
+    call: (route: string, { page = 1 }) =>
+      Promise.resolve(route.endsWith('/timeline') ? (pages[page - 1] ?? null) : []),
   };
 
   const [issue] = await trackerOf({ kind: 'gitea', api } as unknown as Forge).read([7]);

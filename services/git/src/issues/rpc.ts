@@ -1,6 +1,6 @@
 import { limits } from '@steward/api';
 import { TrackerServiceDefinition, type TrackedIssue } from '@steward/api/internal/git/v1/tracker';
-import { digestOf, ForgeError, trackerOf, type Act, type Issue, type Tracker } from '@steward/forge';
+import { digestOf, ForgeError, pullsOf, trackerOf, type Act, type Issue, type Tracker } from '@steward/forge';
 import { endpoint, field, rpc, type Call, type Endpoint } from '@steward/service';
 import { z } from 'zod';
 import { rethrowAsUnavailable } from '../forge/connections';
@@ -39,8 +39,12 @@ export function trackerEndpoint({ store, forges }: Context): Endpoint {
       ({ projectId, numbers }, call) =>
         ask(call, projectId, async (tracker) => {
           const issues = await tracker.read(numbers);
-          const logins = issues.filter(({ isOpen }) => isOpen).flatMap(loginsOf);
-          const writers = await tracker.writersAmong([...new Set(logins)].filter(Boolean));
+          const open = issues.filter(({ isOpen }) => isOpen);
+          const labellings = open.flatMap(({ events }) => events.filter(({ label }) => label));
+          const writers = await tracker.writersAmong(
+            loginsOf(open.flatMap(actsOf)),
+            loginsOf(labellings.map(({ act }) => act)),
+          );
           return { issues: issues.map((issue) => withAccess(issue, new Set(writers))) };
         }),
     ),
@@ -58,6 +62,12 @@ export function trackerEndpoint({ store, forges }: Context): Endpoint {
           return { refusal: refusals.findLast(Boolean) };
         }),
     ),
+
+    checkMerged: rpc('service', inProject.extend({ number }), async ({ projectId, number }, { cluster }) => {
+      const forge = await forges(await store.find(cluster, projectId));
+      const pull = await pullsOf(forge).read(number).catch(rethrowAsUnavailable);
+      return { isMerged: pull?.state === 'merged' };
+    }),
   });
 }
 
@@ -71,10 +81,13 @@ async function refusalOf(writing: Promise<unknown>): Promise<string | undefined>
   }
 }
 
-function loginsOf({ created, renamed, edited, events, comments }: Issue): string[] {
-  const acts = [created, renamed, edited, ...[...events, ...comments].map(({ act }) => act)];
-  return acts.flatMap((act) => act?.login ?? []);
+function actsOf({ created, renamed, edited, events, comments }: Issue): (Act | undefined)[] {
+  return [created, renamed, edited, ...[...events, ...comments].map(({ act }) => act)];
 }
+
+const loginsOf = (acts: (Act | undefined)[]) => [
+  ...new Set(acts.flatMap((act) => (act?.login ? act.login : []))),
+];
 
 function withAccess(issue: Issue, writers: Set<string>): TrackedIssue {
   const judged = (act: Act) => ({ ...act, mayWrite: writers.has(act.login) });

@@ -78,9 +78,7 @@ export async function deliver(
   if (!task.history.some(({ action }) => action === 'completed')) change.emit(task, 'task_completed');
   change.record(task, 'completed', task.summary, agent);
 
-  // A comment on a pull request may need no change, and then it waits for its reviewer again.
-  const isAnswer = task.fixes && task.continues && (await change.get(task.fixes)).pull;
-  if (task.fixes && work?.commit === task.fixFrom && !task.commitMessage && !isAnswer)
+  if (task.fixes && work?.commit === task.fixFrom && !task.commitMessage && !task.changeOptional)
     return spendFixRound(change, task, 'changed nothing');
   adopt(task, delivery, agent);
   // A fix that leaves nothing to land still goes to the queue, which closes its root with it.

@@ -1,9 +1,13 @@
 // Gives tasks and plans what an issue's record owes them, in the transaction that marks it as given.
 import { present, RefusedError } from '@steward/api';
 import { newId } from '@steward/service';
+import { endClaim } from '../claims/holding';
 import { steward } from '../context';
 import { tell, tellOfEdit } from '../messages/tell';
-import { isLanding } from '../queue/leave';
+import { mayPushTo } from '../pull-requests/own/record';
+import { isQueued } from '../queue/enqueue';
+import { eject } from '../queue/fixes';
+import { isLanding, leaveQueue } from '../queue/leave';
 import type { Store } from '../store';
 import { changeTasks, type Change } from '../tasks/change';
 import { reopenTask } from '../tasks/reopen';
@@ -121,6 +125,7 @@ async function pass(
   task: TaskRecord,
   { id, sender, content, untrusted }: Note,
 ): Promise<boolean> {
+  if (!task.messages?.some(({ sentBy }) => sentBy === id)) await sendBack(change, task);
   try {
     await tell(change, task, { kind: 'tell', sender, content, now: false, sentBy: id });
   } catch (error) {
@@ -129,6 +134,15 @@ async function pass(
   }
   if (untrusted) await distrust(change, task);
   return true;
+}
+
+/** A change must not land, and close its issue, past something that its worker has not read. */
+async function sendBack(change: Change, root: TaskRecord): Promise<void> {
+  const task = (await liveFix(change, root)) ?? root;
+  if (!root.issue || !isQueued(task) || !mayPushTo(root) || (await isLanding(change, task))) return;
+  await leaveQueue(change, task);
+  endClaim(change, task);
+  await eject(change, task, { status: 'rejected', target: task.merge.target, issue: root.issue.number });
 }
 
 async function distrust(change: Change, root: TaskRecord): Promise<void> {

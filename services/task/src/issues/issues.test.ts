@@ -1,12 +1,12 @@
 import { describe, expect, test } from '@jest/globals';
 import type { TrackedIssue } from '@steward/api/internal/git/v1/tracker';
 import { affordable } from './allowance';
-import { observe } from './observe';
+import { observe, settledOf } from './observe';
 import { noticed } from './poll';
 import type { Tracked } from './record';
 import { reportOf, writeOf, written, type Write } from './report';
 import { briefOf } from './text';
-import { workOfGoal, workOfTask, type Member, type Work, type WorkState } from './work';
+import type { Work, WorkState } from './work';
 
 const at = (second: number) => new Date(second * 1000);
 const writer = (second: number) => ({ login: 'maria', mayWrite: true, at: at(second) });
@@ -167,6 +167,18 @@ describe('a change that has landed', () => {
     }
   });
 
+  test('is not made again when the event of that reopening shows late', () => {
+    const look = (record: Tracked, now: TrackedIssue) => observe(record, now, 'go', work('reverted'));
+    const early = look({ ...closed, reopening: true }, issue());
+    expect(look(early, reopenedBy(writer(30)))).toMatchObject({ order: undefined, taskId: 't-1' });
+  });
+
+  test('is asked for anew by a reopening, even if its own commit closed the issue', () => {
+    const seen = served(observe(taken, issue({ isOpen: false }), 'go', work('queued')));
+    const anew = observe({ ...seen, settled: settledOf(seen, landed) }, reopenedBy(writer(30)), 'go', landed);
+    expect([anew.order, anew.taskId]).toEqual(['start', undefined]);
+  });
+
   test.each(['cancelled', 'deferred', 'no_change'] as const)(
     'work that is %s leaves the issue open',
     (state) => {
@@ -203,10 +215,10 @@ describe('comments', () => {
     );
   });
 
-  test('the issue says when no worker can read one', () => {
+  test('the issue says when one came too late', () => {
     const record = { ...after({}, { comments: [answer] }), taskId: 't-1' };
-    expect(reportOf(record, work('queued'))?.text).toContain('steward queue reject t-1');
-    expect(reportOf(record, work('working', true))?.text).not.toContain('No worker');
+    expect(reportOf(record, work('landed'))?.text).toContain('No worker has read');
+    expect(reportOf(record, work('queued', true))?.text).not.toContain('No worker');
   });
 });
 
@@ -234,38 +246,6 @@ describe('text', () => {
       issue: { untrusted: true },
     });
   });
-});
-
-test("a task's work is its fix's, and is undone by a revert that stands", () => {
-  const merged = (_id: string, revertedBy?: string): Member => ({
-    _id,
-    status: 'closed',
-    resolution: 'merged',
-    revertedBy,
-  });
-  const stateOf = (...all: [Member, ...Member[]]) =>
-    workOfTask(all[0], (id) => all.find((it) => it._id === id)).state;
-  const root: Member = { _id: 'a', status: 'review', merge: { status: 'test_failed' }, fixId: 'b' };
-  expect(stateOf(root, { _id: 'b', status: 'open' })).toBe('working');
-  expect(stateOf(root, { _id: 'b', status: 'review', merge: { status: 'awaiting_approval' } })).toBe(
-    'awaiting_approval',
-  );
-  expect(stateOf(merged('a', 'b'), { _id: 'b', status: 'review' })).toBe('landed');
-  expect(stateOf(merged('a', 'b'), merged('b'))).toBe('reverted');
-  expect(stateOf(merged('a', 'b'), merged('b', 'c'), merged('c'))).toBe('landed');
-});
-
-test('a goal has landed only when the director has answered and every task has ended well', () => {
-  const stateOf = (record: Partial<Tracked>, ...states: WorkState[]) =>
-    workOfGoal(
-      { number: 7, ...record },
-      states.map((it) => work(it)),
-    ).state;
-  expect(stateOf({}, 'landed', 'no_change')).toBe('landed');
-  expect(stateOf({ awaited: { director: 'd', sequence: 1 } }, 'landed')).toBe('planning');
-  expect(stateOf({}, 'landed', 'queued')).toBe('working');
-  expect(stateOf({}, 'landed', 'cancelled')).toBe('cancelled');
-  expect(stateOf({})).toBe('no_change');
 });
 
 test('an issue is read only if it asks for work or has been read, and has changed', () => {

@@ -27,8 +27,7 @@ export function observe<T extends Tracked>(
   const { url, title, isOpen, digest } = issue;
   Object.assign(next, { url, title, isOpen, createdAt: issue.created?.at });
   if (next.withdrawal === 'gone') delete next.withdrawal;
-  if (!isOpen && work?.state === 'landed') next.settled = true;
-  if (isOpen && work?.state !== 'landed') delete next.settled;
+  next.settled = settledOf(next, work);
 
   // Work that is under way outlasts a change of the project's label.
   const held = [before.label, label].find((name) => issue.labels.some((it) => sameLabel(it, name)));
@@ -36,7 +35,8 @@ export function observe<T extends Tracked>(
   const [request, labelling] = [events.at(-1), events.findLast((it) => it.label !== undefined)];
   const isAsking = isOpen && held !== undefined;
   if (before.seen?.digest !== digest) next.seen = { digest, under: isAsking ? request?.id : undefined };
-  if (isOpen) delete next.reopening;
+  // The event of Steward's own reopening may show later than the state does.
+  if (isOpen && (!isAsking || request?.id !== before.request)) delete next.reopening;
   if (!isAsking) return withdraw(next, isOpen ? 'unlabelled' : 'closed');
   if (!request || !labelling) return before.label ? next : refuse(next, 'labeller');
 
@@ -58,6 +58,12 @@ export function observe<T extends Tracked>(
   if (!isVouched && isAgain) return refuse(next, 'edit');
   Object.assign(next, { label: held, order: 'start', withdrawal: undefined });
   return follow(next, issue, isVouched, timeOf(request.act));
+}
+
+/** An issue may be closed before its change is known to have landed, so this is asked when either changes. */
+export function settledOf({ isOpen, settled }: Tracked, work: Work | undefined): Tracked['settled'] {
+  if (work?.state === 'landed') return isOpen === false ? true : settled;
+  return isOpen ? undefined : settled;
 }
 
 function withdraw<T extends Tracked>(record: T, cause: Tracked['withdrawal']): T {

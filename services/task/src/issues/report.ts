@@ -49,7 +49,7 @@ export function reportOf(record: Tracked, work: Work | undefined): Report | unde
     refusal &&
       label &&
       `The work goes by the earlier text, as ${refusals.edit}. To have the new text used, ${AGAIN}.`,
-    notes.length > 0 && !work.listens && describeUnread(record, work),
+    notes.length > 0 && !work.listens && describeUnread(work),
   ];
   return { state: work.state, text: text.filter(Boolean).join('\n\n') };
 }
@@ -77,10 +77,9 @@ function describe({ taskId, planId = '', withdrawal, awaited }: Tracked, work: W
   return texts[work.state];
 }
 
-function describeUnread({ taskId = '' }: Tracked, { state }: Work): string {
-  const unread = 'No worker has read the latest comments or edits';
-  if (state !== 'queued' && state !== 'awaiting_approval') return `${unread}.`;
-  return `${unread}, which came after the change was made. \`steward queue reject ${taskId} --reason <text>\` sends it back with them.`;
+function describeUnread({ state }: Work): string {
+  const unread = 'No worker has read the latest comments or edits.';
+  return state === 'landed' ? `${unread} Reopening the issue makes a new task, which gets them.` : unread;
 }
 
 export function writeOf(record: Tracked, work: Work | undefined): Write | undefined {

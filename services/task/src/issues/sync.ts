@@ -4,10 +4,12 @@ import { act, owes } from './act';
 import { affordable, byRank, HOUR_MS } from './allowance';
 import { correspond, findDirector, type Director } from './director';
 import { readWork } from './load';
+import { settledOf } from './observe';
 import { poll, read, readMost, type Look } from './poll';
 import type { IssueRecord } from './record';
 import { writeOf, written, type Write } from './report';
 import { saveIssue } from './save';
+import type { Work } from './work';
 
 /** Allows for a transaction that commits after the time that it notes, and for replicas' clocks. */
 const OVERLAP_MS = 90_000;
@@ -61,14 +63,16 @@ async function moved({ store, intake: { projectId, begunAt } }: Look): Promise<F
 }
 
 /** Gives the work what it is owed, and returns what the issues are. */
-async function reconcile({ store, peers, project }: Look, records: IssueRecord[]): Promise<Wanted[]> {
+async function reconcile(look: Look, records: IssueRecord[]): Promise<Wanted[]> {
+  const { store, peers, project } = look;
   let finding: Promise<Director | undefined> | undefined;
   const director = () => (finding ??= findDirector(peers, project.id));
 
   const workBefore = await readWork(store, records);
   const served: IssueRecord[] = [];
   for (let record of records) {
-    if (owes(record, workBefore(record)))
+    const work = workBefore(record);
+    if (owes(record, work) && !(await isClosedByMerge(look, record, work)))
       record = await act(store, record, project.issuesAs === 'goals' && (await director()) !== undefined);
     if (record.mail ?? record.awaited) {
       const next = await correspond(peers, record, await director());
@@ -83,10 +87,20 @@ async function reconcile({ store, peers, project }: Look, records: IssueRecord[]
     const work = workOf(record);
     const write = writeOf(record, work);
     const due = (write ?? record.mail ?? record.awaited ?? owes(record, work)) ? true : undefined;
-    if (due !== record.due) record = await saveIssue(store, { ...record, due });
+    const settled = settledOf(record, work);
+    if (due !== record.due || settled !== record.settled)
+      record = await saveIssue(store, { ...record, due, settled });
     if (write) wanted.push({ record, write });
   }
   return wanted;
+}
+
+/** When a person merges a commit that says "Fixes #12", the issue may be seen to close before the merge is seen. */
+async function isClosedByMerge({ peers, call }: Look, record: IssueRecord, work: Work | undefined) {
+  const { projectId, order, withdrawal } = record;
+  const [, number] = /\/(\d+)$/.exec(work?.pullRequestUrl ?? '') ?? [];
+  if (order !== 'stop' || withdrawal !== 'closed' || !number) return false;
+  return (await peers.tracker.checkMerged({ projectId, number: Number(number) }, call)).isMerged;
 }
 
 async function send(look: Look, { record, write }: Wanted, isMetered: boolean) {

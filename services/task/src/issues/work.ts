@@ -16,7 +16,7 @@ export type WorkState =
 /** How the task or the goal of an issue stands. */
 export interface Work {
   state: WorkState;
-  /** Whether a message would reach a worker or the director. */
+  /** Whether a message would reach a worker or the director, unless the change is landing at that moment. */
   listens: boolean;
   commit?: string;
   pullRequestUrl?: string;
@@ -42,10 +42,11 @@ export function workOfTask(root: Member, find: Find): Work {
     return { ...ended(isUndone(root, find) ? 'reverted' : 'landed'), commit: root.mergeCommit };
   if (state === 'done' || state === 'cancelled') return ended(state === 'done' ? 'no_change' : state);
   if (state === 'deferred') return { state, listens: !current.merge || current.merge.status !== undefined };
+  const { pullRequestUrl } = current.merge ?? root.merge ?? {};
+  const underWay = (state: WorkState) => ({ state, listens: true, pullRequestUrl });
   if (current.status !== 'review')
-    return { state: state === 'open' && current === root ? 'waiting' : 'working', listens: true };
-  const { pullRequestUrl } = current.merge ?? {};
-  return { ...ended(state === 'awaiting_approval' ? state : 'queued'), pullRequestUrl };
+    return underWay(state === 'open' && current === root ? 'waiting' : 'working');
+  return underWay(state === 'awaiting_approval' ? state : 'queued');
 }
 
 function isUndone({ revertedBy }: Member, find: Find): boolean {

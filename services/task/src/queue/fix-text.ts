@@ -27,6 +27,7 @@ export type Failure = { target: string } & (
       blame?: Merge['blame'];
     }
   | Rejection
+  | { status: 'rejected'; issue: number }
   | { status: 'rejected'; hits: NonNullable<Merge['secretHits']> }
 );
 
@@ -38,6 +39,7 @@ export function summarise(failure: Failure): string {
     const others = more.length > 0 ? ', and more' : '';
     return `it may hold a secret (${first.slice(0, 300)}${others}). If it holds none, run "steward queue approve ${failure.hits.taskId}"`;
   }
+  if ('issue' in failure) return `issue ${failure.issue} has a new comment or edit for its worker`;
   if (failure.status === 'rejected')
     return `${failure.reviewer} rejected it: ${failure.summary.trim().replace(/\s+/g, ' ').slice(0, 300)}`;
   if ('replaced' in failure)
@@ -78,6 +80,10 @@ function explain(root: TaskRecord, failure: Failure, failedTests: FailedTest[]):
       fenced(failure.hits.places.join('\n')),
       'Delete each such file, or take the secret out of it, and do not print the value. A new commit is enough, since Steward takes the secret out of the earlier ones. For a secret in a message, reword the commit, or give the task a message with `steward task update --commit-message`.',
       `If these are no secrets, do not disguise them. Report a blocker, and a person can run \`steward queue approve ${root._id}\`.`,
+    ];
+  if ('issue' in failure)
+    return [
+      `Issue ${failure.issue} was commented on or edited after the change for ${root._id} was made. Bring the change into line with the messages. If they ask for nothing, complete this task with no change.`,
     ];
   if (failure.status === 'rejected') return [describeRejection(root, failure)];
   if ('replaced' in failure) {

@@ -29,9 +29,10 @@ export async function eject(change: Change, task: TaskRecord, failure: Failure):
     return;
   }
   // The limit is there to stop a loop that nobody watches, so a person's rejection does not count.
-  if ('comments' in failure)
-    addFix(change, root, task, { commit: task.commit, description, continues: task._id });
-  else await nextRound(change, root, task, task.commit, description);
+  if (!('comments' in failure || 'issue' in failure))
+    return nextRound(change, root, task, task.commit, description);
+  const changeOptional = 'issue' in failure || root.pull ? true : undefined;
+  addFix(change, root, task, { commit: task.commit, description, continues: task._id, changeOptional });
 }
 
 /** For a person's pull request whose failure had only been reported. */
@@ -95,8 +96,9 @@ function addFix(
   change: Change,
   root: TaskRecord,
   last: TaskRecord,
-  { commit, description, continues }: Pick<TaskRecord, 'commit' | 'description' | 'continues'>,
+  start: Pick<TaskRecord, 'commit' | 'description' | 'continues' | 'changeOptional'>,
 ): void {
+  const { commit, description, continues, changeOptional } = start;
   const { target } = present(root.merge);
   const { cluster, projectId, acceptance, priority, arrival, tags, files, traceparent, runId } = root;
   const fix = newTask({
@@ -121,6 +123,7 @@ function addFix(
     fixes: root._id,
     fixFrom: commit,
     continues,
+    changeOptional,
     preferredAgent: (continues && last.assignee) ?? root.assignee,
   });
   change.add(fix);

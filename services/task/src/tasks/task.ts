@@ -231,6 +231,8 @@ export interface TaskRecord extends HasOutbox {
   fixRounds?: number;
   /** On a fix task that a person asked for: the task that was sent back. */
   continues?: string;
+  /** On a fix task that answers a comment on the forge, which may ask for nothing. */
+  changeOptional?: boolean;
   /** On a root task. */
   reviews?: Round[];
   reverts?: string;

@@ -21,6 +21,7 @@ export interface Finished {
   submitted: string;
   /** A fix task has been given a commit message. */
   isReworded: boolean;
+  changeOptional: boolean;
 }
 
 /** Judges the worktree of an agent that says that it is done, and commits what is uncommitted. */

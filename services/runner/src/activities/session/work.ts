@@ -115,7 +115,8 @@ export async function doWork(context: Context, assignment: Assignment, inbox: In
   const now =
     kind === 'fix' && (await retryWhileUnavailable(signal, () => peers.tasks.getTask({ id: taskId })));
   const isReworded = Boolean(now && now.task?.commitMessage);
-  return conclude(workspace, { kind, title, targetName, submitted, isReworded });
+  const changeOptional = Boolean(now && now.task?.changeOptional);
+  return conclude(workspace, { kind, title, targetName, submitted, isReworded, changeOptional });
 }
 
 /** The commit that a fix task is to repair. After its first session, its own `commit` has moved on. */

@@ -13,8 +13,9 @@ export async function whyNoFix(
   worktree: Worktree,
   start: Start,
   state: Capture,
-  { target, submitted, isReworded }: { target: string; submitted: string; isReworded?: boolean },
+  fix: { target: string; submitted: string; isReworded?: boolean; changeOptional?: boolean },
 ): Promise<string | undefined> {
+  const { target, submitted, isReworded, changeOptional } = fix;
   // Not `start`, which may hold a fix that an interrupted session made.
   const unfixed = await merge(worktree, submitted, target);
   const conflicts = [...unfixed.conflicts, ...start.conflicts];
@@ -25,6 +26,7 @@ export async function whyNoFix(
   // Committing settles a conflict that has no markers, such as one over a deleted file.
   if (conflicts.length > 0 && state.head !== submitted) return undefined;
   if (state.tree !== unfixed.tree || isReworded) return undefined;
+  if (changeOptional && conflicts.length === 0) return undefined;
   const [before, after] = await Promise.all(
     [submitted, state.head].map((tip) => written(worktree, target, tip)),
   );
