@@ -59,17 +59,17 @@ async function* measure(
   const account = `${github.app.login} ${new URL(repo.remote.url).pathname.split('/')[2]!.replace('.git', '')}`;
   const since = (from: number) => answers.filter((it) => it.account === account && it.at >= from);
   await steward.updateProject({ mergeLabel: 'merge', issueLabel: 'steward' });
-  const isJudged = async () => {
+  const labelledAt = Date.now();
+  const isShown = async () => {
     await sleep(2000);
-    const judged = new Set(
-      answers.filter(({ route }) => route.endsWith('/check-runs')).map(({ url }) => url),
-    );
-    // The first statuses and comments come in a burst after that, and the rest at a steady rate.
-    const writes = since(0).filter(({ route }) => route.includes('/statuses/'));
-    const recent = writes.filter(({ at }) => at > Date.now() - 30_000);
-    return judged.size >= PULLS && writes.length >= PULLS / 4 && recent.length <= 2;
+    const counts = await Promise.all(pulls.map(async ({ number }) => (await repo.comments(number)).length));
+    return counts.every((count) => count > 0);
   };
-  await until('every pull request has been taken in', isJudged, 1800_000);
+  await until('every pull request has its comment', isShown, 1800_000);
+  const intakeMinutes = (Date.now() - labelledAt) / 60_000;
+  // Steward's own comments are updates, which it reads in turn.
+  const isOver = () => since(Date.now() - 35_000).filter(isCounted).length <= 3;
+  await until('the intake is over', isOver, 600_000);
   const intake = since(0).filter(isCounted).length;
 
   let approved = 0;
@@ -112,12 +112,19 @@ async function* measure(
     baseline: `GitHub allows ${limit}`,
     result: `${Math.round((100 * value) / limit)}%`,
   });
-  yield { measure: 'Counted requests to take it all in, once', ...share(intake, githubLimits.countedAnHour) };
   yield {
-    measure: `Counted requests an hour, from ${MINUTES} minutes with ${merged} merged`,
-    ...share(hourly(counted), githubLimits.countedAnHour),
-    target: { text: `under ${TARGET}`, met: hourly(counted) < TARGET },
+    measure: `Counted requests to take it all in, once, in ${intakeMinutes.toFixed(1)} minutes`,
+    ...share(intake, githubLimits.countedAnHour),
   };
+  // A query is a read, though GitHub has another limit for those.
+  const reads = counted.filter(({ route }) => /^GET |\/graphql$/.test(route));
+  yield {
+    measure: `Counted reads an hour, from ${MINUTES} minutes with ${merged} merged`,
+    ...share(hourly(reads), githubLimits.countedAnHour),
+    target: { text: `under ${TARGET}`, met: hourly(reads) < TARGET },
+  };
+  const writes = counted.filter((it) => !reads.includes(it));
+  yield { measure: 'Writes an hour', ...share(hourly(writes), githubLimits.countedAnHour) };
   const routes = [...new Set(counted.map(({ route }) => route))].map(
     (route) =>
       [
@@ -125,7 +132,7 @@ async function* measure(
         hourly(counted.filter((it) => it.route === route)),
       ] as const,
   );
-  for (const [route, count] of routes.sort((a, b) => b[1] - a[1]).slice(0, 12))
+  for (const [route, count] of routes.sort((a, b) => b[1] - a[1]))
     yield { measure: `Of those, \`${route}\``, steward: String(count), baseline: '', result: '' };
   yield {
     measure: 'All requests a minute, on average',

@@ -106,6 +106,7 @@ export function connectApi(address: Address, signIn: SignIn, kind: 'github' | 'g
       const [{ response }, words] = [error as Failure, wordsOf(error as Failure)];
       if (!response) throw new ForgeError(`${baseUrl} cannot be reached: ${words}`, 0);
       const { status, headers } = response;
+      if (status !== 304) counted++;
       limits.heed(status, headers, words);
       if (status === 304 && earlier) return { ...earlier, isCached: true };
       if (status === 401 && mayRepeat && typeof signIn !== 'string')

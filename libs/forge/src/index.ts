@@ -3,6 +3,7 @@ export { rerunCancelled } from './cancelled';
 export { connectForge } from './connect';
 export {
   forgeKinds,
+  type Check,
   type CommitStatus,
   type Forge,
   type ForgeKind,

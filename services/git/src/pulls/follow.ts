@@ -13,17 +13,14 @@ import { pinPull } from './pin';
 import { publish } from './publish';
 import { mayRead, rootOf, waiting, type Scene, type Site } from './scene';
 import { finish, show } from './show';
+import { turnOf } from './turn';
 
 /** A check that ends changes nothing in the list, and a review does. */
 const LONGEST_FOR_CHECKS_MS = 30_000;
 const LONGEST_MS = 300_000;
-const LOOK_REQUESTS = 5;
+const [LOOK_REQUESTS, QUIET_REQUESTS] = [5, 2];
 /** Left for the pull requests that have changed. */
 const RESERVE = 100;
-/** Left for those whose failed check somebody may run again. */
-const FOR_FAILED = 10;
-/** The list tells time in whole seconds. */
-const SAME_SECOND_MS = 1000;
 
 /** The task service has been told something, and the change is to be listed again. */
 const MOVED = 'moved';
@@ -46,24 +43,23 @@ export async function follow(scene: Scene, watched: Watched): Promise<boolean> {
   const key = JSON.stringify([
     [listed?.updatedAt, listed?.head, listed?.labels, listed?.target, listed?.isDraft],
     [number, stage, change, mayFix, unvouched, chain.map((it) => [it.commit, it.rebuilds]), approved],
-    [review, land, forgeGate, push],
+    [review, land, forgeGate, push, watch.ruleMarks.get(watched.target)],
   ]);
   const last = watch.looks.get(rootOf(watched));
   const isKnown =
     last?.key === key && (stage !== 'queued' || isDeepStrictEqual({ ...stored }, { ...last.admission }));
 
-  if (!isKnown && !mayRead(scene, LOOK_REQUESTS)) return false;
-  const isIdle = isKnown && last.admission?.needsPerson !== false;
-  const isDue =
-    isKnown &&
-    last.dueAt <= Date.now() &&
-    (!isIdle || watch.pace.idle(0, last.admission?.failed ? 0 : FOR_FAILED));
-  if (!isKnown || (isDue && watch.pace.recheck() && mayRead(scene, LOOK_REQUESTS, RESERVE))) {
+  const isQuiet = watch.passed.has(listed?.head ?? '');
+  const turn = turnOf(isKnown ? last : undefined, { seenAt: listed ? watch.open.seenAt(listed) : 0, isQuiet }, watch.pace);
+  const requests = isQuiet && turn !== 'quiet' ? QUIET_REQUESTS : LOOK_REQUESTS;
+  if (turn === 'news' && !mayRead(scene, requests)) return false;
+  if (turn === 'news' || (turn && watch.pace.recheck() && mayRead(scene, requests, RESERVE))) {
     const [at, since] = [Date.now(), isKnown ? last.since : Date.now()];
-    const isUpdated = !isKnown || last.at - last.since < SAME_SECOND_MS;
     const counted = scene.forge.api.counted();
-    const admission = await look(scene, watched, listed, isUpdated);
-    if (isIdle) watch.pace.idle(scene.forge.api.counted() - counted, -Infinity);
+    // A check that has passed may have been run again.
+    if (turn === 'quiet') watch.passed.delete(listed?.head ?? '');
+    const admission = await look(scene, watched, listed, turn === 'news');
+    if (turn === 'idle' || turn === 'quiet') watch.pace[turn](scene.forge.api.counted() - counted, -Infinity);
     if (admission === MOVED) return true;
     const longest =
       admission?.needsPerson === false && admission.waitsFor ? LONGEST_FOR_CHECKS_MS : LONGEST_MS;

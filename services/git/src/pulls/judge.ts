@@ -6,6 +6,7 @@ import {
   hasLabel,
   rerunCancelled,
   settleSkipped,
+  unpassedOf,
   waitOf,
   type PullDetails,
   type PullSummary,
@@ -37,6 +38,7 @@ export async function rulesOf({ forge, pulls, watch }: Scene, target: string) {
     if (!rules) throw new ForgeError(`the forge does not show the branch ${target}`, 404);
     const takesMerges = rules.refusesPushes === 'no' && (await pulls.acceptsPushedMerges());
     watch.rules.set(target, (known = { rules, takesMerges }));
+    watch.ruleMarks.set(target, JSON.stringify({ ...rules, tip: '', takesMerges }));
   }
   return known;
 }
@@ -53,11 +55,19 @@ export async function judge(
   const { rules, takesMerges } = await rulesOf(scene, pull.target);
   const needsChecks = settings.forgeGate ?? false;
   const reviews = await forge.reviews(pull.number);
-  const reported = rules.checks.length > 0 ? settleSkipped(await forge.checks(pull.head), needsChecks) : [];
-  const checks = await rerunCancelled(forge, rules, reported);
   const heads = known.map(({ head }) => head);
   const needsApproval = settings.review === 'forge' || present(watched.pull).unvouched;
-  const facts = { pull, rules, checks, reviews, heads, needsApproval, needsChecks };
+  const given = { pull, rules, reviews, heads, needsApproval, needsChecks };
+  // Steward's own status makes GitHub count another reading of them. None is let in on an old one.
+  const mayKeep = (checks: Evidence['checks']) =>
+    unpassedOf(rules, checks).length === 0 && verdictOn({ ...given, checks }).waitsFor !== '';
+  let checks = watch.passed.get(pull.head);
+  if (!checks || !mayKeep(checks)) {
+    const reported = rules.checks.length > 0 ? settleSkipped(await forge.checks(pull.head), needsChecks) : [];
+    checks = await rerunCancelled(forge, rules, reported);
+    watch.passed.set(pull.head, mayKeep(checks) ? checks : undefined);
+  }
+  const facts = { ...given, checks };
   const { onlyChecks, ...verdict } = verdictOn(facts);
   const evidence = JSON.stringify([
     pull.head,
@@ -73,7 +83,7 @@ export async function judge(
     const refusal = watch.refusals.get(rootOf(watched));
     if (refusal?.evidence === evidence) return waiting(refusal.waitsFor, true);
     if (!(await isBlocked())) return undefined;
-    return waiting(present(waitOf({ ...pull, mergeability: 'blocked' }, rules, checks, reviews)).what, true);
+    return waiting(present(waitOf({ ...pull, mergeability: 'blocked' }, rules, facts.checks, reviews)).what, true);
   }
 
   /** GitHub shows some rules, such as a classic protection's reviews, only by their effect. */

@@ -7,6 +7,7 @@ const READ_ALL_EVERY_MS = 600_000;
 /** A repository's open pull requests, kept up to date from the top of one list that is sorted by update. */
 export function openPulls() {
   const all = new Map<number, PullSummary>();
+  const seen = new WeakMap<PullSummary, number>();
   let [newest, wholeAt] = [0, 0];
 
   /** Returns whether it is news. */
@@ -14,12 +15,16 @@ export function openPulls() {
     const before = all.get(pull.number);
     if (pull.state !== 'open') return all.delete(pull.number);
     all.set(pull.number, pull);
-    return before?.updatedAt !== pull.updatedAt || before.head !== pull.head;
+    const isNews = before?.updatedAt !== pull.updatedAt || before.head !== pull.head;
+    seen.set(pull, (isNews ? undefined : seen.get(before)) ?? Date.now());
+    return isNews;
   }
 
   return {
     all: all as ReadonlyMap<number, PullSummary>,
     note,
+    /** When its last update was first seen. */
+    seenAt: (pull: PullSummary) => seen.get(pull) ?? 0,
     /** Returns whether anything has changed. */
     async refresh(pulls: Pulls): Promise<boolean> {
       let changed = false;

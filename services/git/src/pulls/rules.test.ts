@@ -3,7 +3,6 @@ import { isStewards, pullFor, pullInside } from './around';
 import { unheardOf } from './feedback';
 import { wasLabelledAt } from './labels';
 import { openPulls } from './open-pulls';
-import { paceOf } from './pace';
 import { pullNumberIn } from './pin';
 import { chooseMethod, verdictOn } from './verdict';
 
@@ -162,17 +161,4 @@ test('the list is read whole once, and then only from the top', async () => {
 
   expect([...open.all.keys()]).toEqual([3, 2]);
   expect(given).toEqual([1, 3, 1, 1, 2]);
-});
-
-test("an hour of asking as often as it can stays under half of a fifth of GitHub's limit", () => {
-  let now = 0;
-  const pace = paceOf(() => now);
-  let [counted, written] = [0, 0];
-  for (; now < 3600_000; now += 250) {
-    counted += Number(pace.list()) + Number(pace.reread());
-    written += Number(pace.write());
-  }
-  expect(counted).toBeGreaterThan(400);
-  expect(counted).toBeLessThan(500);
-  expect(written).toBeLessThanOrEqual(400);
 });

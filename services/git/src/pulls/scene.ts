@@ -68,8 +68,10 @@ export const waitingOn = (trouble: Error): Admission =>
 export const mayRead = ({ forge, watch }: Scene, requests: number, reserve = 0): boolean =>
   forge.kind !== 'github' || watch.pace.points(requests, reserve);
 
+/** For a comment or a new pull request, with the status that may go with it. */
 export function mayWrite({ forge, watch: { pace } }: Scene, requests: number, reserve = 0): boolean {
   if (forge.kind !== 'github') return true;
   // Writes that are refused must not spend the points that reads need.
-  return pace.write(0, requests + reserve) && pace.points(requests * POINTS_A_WRITE) && pace.write(requests);
+  const hasRoom = pace.write(0, requests + reserve) && pace.create(0, 1 + reserve);
+  return hasRoom && pace.points(requests * POINTS_A_WRITE) && pace.write(requests) && pace.create();
 }

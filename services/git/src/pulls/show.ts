@@ -9,6 +9,8 @@ import { mayWrite, type Scene } from './scene';
 export const COMMENT_KEY = 'queue';
 /** Left for opening pull requests. */
 const RESERVE = 5;
+/** Left by the first comments of those that wait for a person, so that a flood of them holds up no other. */
+const FOR_NEWS = 15;
 /** How long a forge may take to see that a push has merged a pull request. */
 const NOTICE_MS = 120_000;
 
@@ -37,11 +39,8 @@ export async function show(scene: Scene, watched: Watched, now: PullSummary): Pr
   const { comment } = present(report);
   const reported = createHash('sha1').update(`${now.head}${comment}`).digest('hex');
   if (reported === pull?.reported) return true;
-  const { announce } = scene.watch.pace;
   const isIdle = watched.stage === 'queued' && watched.admission?.needsPerson && !watched.admission.failed;
-  const mayWait = scene.forge.kind === 'github' && isIdle && !pull?.reported;
-  if ((mayWait && !announce(0, 1)) || !mayWrite(scene, 2, RESERVE)) return false;
-  if (mayWait) announce();
+  if (!mayWrite(scene, 2, isIdle && !pull?.reported ? FOR_NEWS : RESERVE)) return false;
   const text = (await scene.origin.scanner()).mask(comment);
   try {
     await setStatus(scene, watched, now.head);

@@ -73,7 +73,7 @@ async function sweep(context: Context, project: ProjectRecord): Promise<number> 
 
   const pollMs = () => backOff(Date.now() - watch.changedAt, LONGEST_POLL_MS);
   const isDue = watch.listedAt === 0 || Date.now() - watch.listedAt >= pollMs() - TICK_MS;
-  const mayList = isDue && watch.pace.list();
+  const mayList = isDue && watch.pace.list(0, 1);
   let [again, forgeTrouble] = [false, undefined as Error | undefined];
 
   /** One change's trouble must not keep the others waiting. */
@@ -100,7 +100,7 @@ async function sweep(context: Context, project: ProjectRecord): Promise<number> 
   let scene: Scene;
   try {
     scene = await sceneOf(site);
-    if (mayList || !watch.isListed) await watch.lock(() => refresh(scene));
+    if (mayList || !watch.isListed) await watch.lock(() => list(scene));
   } catch (error) {
     if (!isTrouble(error)) throw error;
     const judge =
@@ -122,6 +122,12 @@ async function sweep(context: Context, project: ProjectRecord): Promise<number> 
   for (const pull of open)
     await step(undefined, () => takeIfLabelled(scene, pull, byNumber.get(pull.number)));
   return again ? 0 : pollMs();
+}
+
+async function list(scene: Scene): Promise<void> {
+  const counted = scene.forge.api.counted();
+  await refresh(scene);
+  if (scene.forge.api.counted() > counted) scene.watch.pace.list();
 }
 
 /** A change that is in line stays there, since its landing asks the forge again. */

@@ -5,6 +5,7 @@ import {
   requestsForChanges,
   unpassedOf,
   waitOf,
+  type Check,
   type PullSummary,
   type Review,
   type Rules,
@@ -13,7 +14,7 @@ import {
 export interface Evidence {
   pull: PullSummary;
   rules: Rules;
-  checks: ReturnType<typeof failedOf>;
+  checks: Check[];
   reviews: Review[];
   /** The heads that stand for this very change. */
   heads: string[];

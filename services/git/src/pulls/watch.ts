@@ -1,5 +1,5 @@
 import type { Admission } from '@steward/api/internal/task/v1/pull';
-import type { PullDetails, Rules } from '@steward/forge';
+import type { Check, PullDetails, Rules } from '@steward/forge';
 import { LRUCache } from 'lru-cache';
 import { createMutex } from '../mirror/mutex';
 import type { ProjectRecord } from '../projects/project';
@@ -42,6 +42,10 @@ function newWatch() {
     changedAt: Date.now(),
     listedAt: 0,
     rules: new LRUCache<string, { rules: Rules; takesMerges: boolean }>({ max: 100, ttl: RULES_MS }),
+    /** By target, stands for its rules as they were last read. */
+    ruleMarks: new LRUCache<string, string>({ max: 100 }),
+    /** By head, the checks of one that has passed those required, and waits for what the list will show. */
+    passed: new LRUCache<string, Check[]>({ max: 20_000 }),
     /** These three by root task. `evidence` stands for its head, its reviews and its checks. */
     looks: new LRUCache<string, Look>({ max: 20_000 }),
     views: new LRUCache<string, { evidence: string; view: PullDetails['view'] }>({ max: 20_000 }),
