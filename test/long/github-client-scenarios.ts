@@ -89,6 +89,25 @@ export function githubScenarios(stack: Stack, github: Awaited<ReturnType<typeof 
     expect([status, repo.labels.size]).toEqual([1, 0]);
   });
 
+  test('a push that secret scanning refuses holds only its own change, and says where to allow it', async () => {
+    const project = await protectedProject(stack, github, { open: true }, { land: 'push' });
+    await project.steward.pauseQueue();
+    const [leaking, clean] = await project.submitAll('leak', 'a');
+    const unblock = `${github.url}/acme/shop/security/secret-scanning/unblock-secret/1`;
+    const words = `error: GH013: Repository rule violations found for refs/heads/main.\n\n- GITHUB PUSH PROTECTION\n  - Push cannot contain secrets\n  ${unblock}`;
+    await project.hook(
+      'pre-receive',
+      `read _ tip _; git --git-dir='${project.origin.dir}' cat-file -e $tip:leak 2>/dev/null || exit 0; echo '${words}'; exit 1`,
+    );
+
+    await project.steward.resumeQueue();
+
+    await project.waitFor(clean!, { resolution: 'merged' });
+    const { mergeDetail } = await project.waitFor(leaking!, { mergeStatus: 'failed' });
+    expect(mergeDetail).toContain(`${unblock}\nThe forge's secret scanning has found a secret`);
+    expect(await project.files()).toEqual(['README.md', 'a']);
+  });
+
   test('the kinds of token are told apart', async () => {
     const { address, inspect } = await withClient(github, { checks: ['ci'] });
     const madeElsewhere = await signInAsApp(address, github.app.id, github.app.key()).gitToken();

@@ -38,10 +38,10 @@ test("a branch called steward is named as what is in a pull request's way", asyn
 
 test.each([
   ['GITHUB PUSH PROTECTION\n- Push cannot contain secrets', 'secret scanning'],
-  ['Changes must be made through a pull request.\n- GITHUB PUSH PROTECTION', 'secret scanning'],
+  ['Changes must be made through a pull request.\n- Push cannot contain secrets', 'secret scanning'],
   ['Changes must be made through a pull request.', '--land pull-request'],
   ['Commits must have verified signatures.', '--signing-key'],
-  ['File path is restricted.', 'does not take a file'],
+  ['GITHUB PUSH PROTECTION\n- File path is restricted.', 'does not take a file'],
   ['Commit message must match a given regex pattern', 'Reword'],
   ['Cannot create ref due to creations being restricted.', 'steward/'],
   ['A rule of tomorrow', 'project check'],

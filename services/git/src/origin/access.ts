@@ -106,11 +106,11 @@ export const USE_PULL_REQUESTS = 'Land through pull requests: steward project se
 export const STEWARD_BRANCH =
   'The origin has a branch called "steward", so git cannot hold the branches under steward/ that pull requests come from. Rename it.';
 
-/** GitHub's code GH013 stands for any rule, so the rule's own words decide. The first that matches is told. */
+/** GitHub's code GH013 stands for any rule, and its heading "push protection" for several. The first that matches is told. */
 const causes: [RegExp, string][] = [
   [/'refs\/heads\/steward' exists|^steward\/.*(directory file|refname) conflict/m, STEWARD_BRANCH],
   [
-    /push protection|cannot contain secrets|\bGH009\b/i,
+    /cannot contain secrets|unblock-secret|\bGH009\b/i,
     "The forge's secret scanning has found a secret in the change. Take it out of every commit and revoke it, or allow it at the address above.",
   ],
   [
