@@ -97,7 +97,7 @@ export function githubScenarios(stack: Stack, github: Awaited<ReturnType<typeof 
     const words = `error: GH013: Repository rule violations found for refs/heads/main.\n\n- GITHUB PUSH PROTECTION\n  - Push cannot contain secrets\n  ${unblock}`;
     await project.hook(
       'pre-receive',
-      `read _ tip _; git --git-dir='${project.origin.dir}' cat-file -e $tip:leak 2>/dev/null || exit 0; echo '${words}'; exit 1`,
+      `read _ tip _; git cat-file -e $tip:leak 2>/dev/null || exit 0; echo '${words}'; exit 1`,
     );
 
     await project.steward.resumeQueue();

@@ -194,11 +194,12 @@ test('with existing servers, logins and TLS, its pods land a task, and an upgrad
     () => temporal.close(),
   );
 
+  const token = github.tokens.writer;
   await cluster.addSecret('tls', { 'ca.crt': cert, 'tls.crt': cert, 'tls.key': key });
   await cluster.addSecret('logins', {
     mongodb: servers.env.STEWARD_MONGODB_URL,
     nats: `tls://steward:p%40ss@127.0.0.1:${natsPort}`,
-    token: github.tokens.writer,
+    token,
   });
   const tls = { secret: 'tls', clientCertificate: true };
   const values = {
@@ -233,7 +234,7 @@ test('with existing servers, logins and TLS, its pods land a task, and an upgrad
     keys['admin-token'],
     keys['service-token'],
     keys['secret-key'],
-    github.tokens.writer,
+    token,
     'mongodb://',
   ])
     expect(runner).not.toContain(secret);

@@ -2,7 +2,7 @@ import { LRUCache } from 'lru-cache';
 import pLimit from 'p-limit';
 import { githubApi, type Address } from './address';
 import { ForgeError, RateLimitedError, unless, wordsOf, type Failure, type Headers } from './errors';
-import { githubPace, rateLimits } from './limits';
+import { limitsOf } from './limits';
 import type { SignIn } from './sign-in';
 
 export { ForgeError, RateLimitedError };
@@ -75,7 +75,7 @@ export function connectApi(address: Address, signIn: SignIn, kind: 'github' | 'g
     maxSize: CACHE_CHARACTERS,
     sizeCalculation: (reply) => JSON.stringify(reply).length,
   });
-  const limits = rateLimits(kind === 'github' ? githubPace() : undefined);
+  const limits = limitsOf(baseUrl, typeof signIn === 'string' ? signIn : signIn.account, kind === 'github');
   let counted = 0;
   const inTurn = pLimit(MOST_AT_ONCE);
 

@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { backOffOf, githubPace } from './limits';
+import { backOffOf, githubPace, limitsOf } from './limits';
 
 /** The most requests that are sent in any minute, when all are asked for at once. */
 function busiestMinute(route: string, count: number): number {
@@ -39,4 +39,14 @@ test.each([
   [404, spent, '', 0, undefined],
 ])('%d with %j "%s", after %d refusals, waits for %s ms', (status, headers, words, earlier, waitMs) => {
   expect(backOffOf(status, headers, words, earlier)).toBe(waitMs);
+});
+
+test("one project's refusal stops the others that have its token, and no more", async () => {
+  const of = (token: string, api = 'https://api.example') => limitsOf(api, token, true);
+
+  expect(() => of('one').heed(429, {})).toThrow('rate limit');
+
+  await expect(of('one').wait('GET /pulls')).rejects.toThrow('rate limit');
+  for (const other of [of('two'), of('one', 'https://api.elsewhere.example')])
+    await expect(other.wait('GET /pulls')).resolves.toBeUndefined();
 });

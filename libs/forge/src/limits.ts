@@ -1,4 +1,6 @@
+import { createHash } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { LRUCache } from 'lru-cache';
 import { RateLimitedError, type Headers } from './errors';
 
 const [MINUTE_MS, HOUR_MS] = [60_000, 3600_000];
@@ -71,4 +73,14 @@ export function rateLimits(pace?: ReturnType<typeof githubPace>) {
       throw new RateLimitedError((notBefore = new Date(Date.now() + waitMs)));
     },
   };
+}
+
+const byAccount = new LRUCache<string, ReturnType<typeof rateLimits>>({ max: 10_000 });
+
+/** A forge's limits are a token's or an installation's, so the connections that share one share these. */
+export function limitsOf(api: string, account: string, isPaced: boolean) {
+  const key = createHash('sha256').update(`${api} ${account}`).digest('hex');
+  const limits = byAccount.get(key) ?? rateLimits(isPaced ? githubPace() : undefined);
+  byAccount.set(key, limits);
+  return limits;
 }

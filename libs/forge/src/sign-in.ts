@@ -12,6 +12,8 @@ export interface Installation {
 
 /** A GitHub App, on one repository. */
 export interface App {
+  /** Stands for its installation, whose repositories share GitHub's limits. */
+  account: string;
   installation(): Promise<Installation>;
   /** The same for most of its hour, since a conditional request is free only with the token that made the first. */
   apiToken(): Promise<string>;
@@ -102,6 +104,7 @@ export function signInAsApp(address: Address, id: string, key: string): App {
   const [forApi, forGit] = [keeper(0.95), keeper(0.1)];
 
   return {
+    account: `${id} ${owner.toLowerCase()}`,
     installation,
     apiToken: () => forApi.token(),
     gitToken: () => forGit.token(),

@@ -75,7 +75,7 @@ export function githubAccounts() {
     const [scheme, value = ''] = headers.authorization?.split(' ') ?? [];
     const token = scheme === 'Basic' ? atob(value).split(':')[1]! : value;
     if (/\/installation$|\/app\//.test(url!)) return isAppsJwt(token) ? { login: 'jwt', token } : undefined;
-    const [, kind, login] = /^(token-of-|github_pat_of_)(.+)/.exec(token) ?? [];
+    const [, kind, login] = /^(token-of-|github_pat_of_)([^.]+)/.exec(token) ?? [];
     if (login)
       return {
         login,

@@ -149,7 +149,12 @@ export async function startGithub() {
     app: accounts.app,
     largeFiles: lfs.objects,
     url: front.url,
-    tokens: { writer: 'token-of-writer', reader: 'token-of-reader' },
+    tokens: {
+      /** Another for each repository, since projects that share a token pace each other. */
+      get writer() {
+        return `token-of-writer.${repositories.size}`;
+      },
+      reader: 'token-of-reader' },
     intercept: front.intercept,
     async repository(protection: Protection) {
       const name = `${protection.name ?? 'shop'}-${repositories.size + 1}`;
