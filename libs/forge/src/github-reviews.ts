@@ -1,3 +1,4 @@
+import { LRUCache } from 'lru-cache';
 import { PULL } from './common';
 import type { Forge, Review } from './forge';
 import type { Api } from './http';
@@ -28,6 +29,7 @@ const verdicts: Record<string, Review['verdict']> = {
   COMMENTED: 'commented',
 };
 
+const DECISION_MS = 600_000;
 const DECISION = `query($owner: String!, $repo: String!, $number: Int!) {
   repository(owner: $owner, name: $repo) { pullRequest(number: $number) { reviewDecision } }
 }`;
@@ -38,6 +40,21 @@ export function githubReviews(
   hasWriteAccess: Forge['hasWriteAccess'],
   meetsRequiredReviews: (number: number) => Promise<boolean>,
 ): Pick<Forge, 'reviews' | 'comments'> {
+  const decisions = new LRUCache<string, { since: number; at: number; decision: string | null }>({ max: 5000 });
+
+  /** A query always counts. So while the reviews stay the same, it is repeated less and less often. */
+  async function decisionOn(number: number, all: RawReview[]): Promise<string | null> {
+    const key = JSON.stringify([number, all.map(({ id, state }) => [id, state])]);
+    const [at, known] = [Date.now(), decisions.get(key)];
+    if (known && at - known.at < Math.min(DECISION_MS, known.at - known.since)) return known.decision;
+    const { repository } = await api.graphql<{
+      repository: { pullRequest: { reviewDecision: string | null } };
+    }>(DECISION, { number });
+    const decision = repository.pullRequest.reviewDecision;
+    decisions.set(key, { since: known?.since ?? at, at, decision });
+    return decision;
+  }
+
   /** An App is no collaborator, and its permissions are not ours to read. Its verdict counts if GitHub's is the same. */
   async function countedApps(number: number, all: RawReview[]): Promise<string[]> {
     const last = new Map(
@@ -46,11 +63,7 @@ export function githubReviews(
       ),
     );
     if ([...last.values()].every((state) => state === 'DISMISSED')) return [];
-    const { repository } = await api.graphql<{
-      repository: { pullRequest: { reviewDecision: string | null } };
-    }>(DECISION, { number });
-    const decision =
-      repository.pullRequest.reviewDecision ?? ((await meetsRequiredReviews(number)) && 'APPROVED');
+    const decision = (await decisionOn(number, all)) ?? ((await meetsRequiredReviews(number)) && 'APPROVED');
     return [...last].flatMap(([login, state]) => (state === decision ? login : []));
   }
 
