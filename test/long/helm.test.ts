@@ -230,13 +230,7 @@ test('with existing servers, logins and TLS, its pods land a task, and an upgrad
   ]);
   expect(await steward('secret', 'list')).toEqual([]);
   const runner = JSON.stringify(containers.find(({ name }) => name === 'steward-runner'));
-  for (const secret of [
-    keys['admin-token'],
-    keys['service-token'],
-    keys['secret-key'],
-    token,
-    'mongodb://',
-  ])
+  for (const secret of [keys['admin-token'], keys['service-token'], keys['secret-key'], token, 'mongodb://'])
     expect(runner).not.toContain(secret);
 
   const replicas = async () => (await cluster.deployments()).map(({ spec }) => spec.replicas);

@@ -7,8 +7,15 @@ test("GitHub's decision on an App's review is seldom asked for again, and at onc
   let [now, queries, reviewDecision] = [0, 0, 'APPROVED'];
   jest.spyOn(Date, 'now').mockImplementation(() => now);
   const all = [{ id: 1, state: 'APPROVED', user: { login: 'app[bot]', type: 'Bot' } }];
-  const api = { list: () => all, graphql: () => (queries++, { repository: { pullRequest: { reviewDecision } } }) };
-  const { reviews } = githubReviews(api, () => true, () => false);
+  const api = {
+    list: () => all,
+    graphql: () => (queries++, { repository: { pullRequest: { reviewDecision } } }),
+  };
+  const { reviews } = githubReviews(
+    api,
+    () => true,
+    () => false,
+  );
 
   for (; now < 3600_000; now += 30_000) expect(await reviews(1)).toHaveLength(1);
   expect(queries).toBeLessThan(15);

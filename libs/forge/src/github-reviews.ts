@@ -40,7 +40,9 @@ export function githubReviews(
   hasWriteAccess: Forge['hasWriteAccess'],
   meetsRequiredReviews: (number: number) => Promise<boolean>,
 ): Pick<Forge, 'reviews' | 'comments'> {
-  const decisions = new LRUCache<string, { since: number; at: number; decision: string | null }>({ max: 5000 });
+  const decisions = new LRUCache<string, { since: number; at: number; decision: string | null }>({
+    max: 5000,
+  });
 
   /** A query always counts. So while the reviews stay the same, it is repeated less and less often. */
   async function decisionOn(number: number, all: RawReview[]): Promise<string | null> {

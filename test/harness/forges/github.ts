@@ -154,7 +154,8 @@ export async function startGithub() {
       get writer() {
         return `token-of-writer.${repositories.size}`;
       },
-      reader: 'token-of-reader' },
+      reader: 'token-of-reader',
+    },
     intercept: front.intercept,
     async repository(protection: Protection) {
       const name = `${protection.name ?? 'shop'}-${repositories.size + 1}`;

@@ -50,7 +50,11 @@ export async function follow(scene: Scene, watched: Watched): Promise<boolean> {
     last?.key === key && (stage !== 'queued' || isDeepStrictEqual({ ...stored }, { ...last.admission }));
 
   const isQuiet = watch.passed.has(listed?.head ?? '');
-  const turn = turnOf(isKnown ? last : undefined, { seenAt: listed ? watch.open.seenAt(listed) : 0, isQuiet }, watch.pace);
+  const turn = turnOf(
+    isKnown ? last : undefined,
+    { seenAt: listed ? watch.open.seenAt(listed) : 0, isQuiet },
+    watch.pace,
+  );
   const requests = isQuiet && turn !== 'quiet' ? QUIET_REQUESTS : LOOK_REQUESTS;
   if (turn === 'news' && !mayRead(scene, requests)) return false;
   if (turn === 'news' || (turn && watch.pace.recheck() && mayRead(scene, requests, RESERVE))) {

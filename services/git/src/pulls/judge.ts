@@ -83,7 +83,10 @@ export async function judge(
     const refusal = watch.refusals.get(rootOf(watched));
     if (refusal?.evidence === evidence) return waiting(refusal.waitsFor, true);
     if (!(await isBlocked())) return undefined;
-    return waiting(present(waitOf({ ...pull, mergeability: 'blocked' }, rules, facts.checks, reviews)).what, true);
+    return waiting(
+      present(waitOf({ ...pull, mergeability: 'blocked' }, rules, facts.checks, reviews)).what,
+      true,
+    );
   }
 
   /** GitHub shows some rules, such as a classic protection's reviews, only by their effect. */

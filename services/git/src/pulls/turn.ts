@@ -25,6 +25,6 @@ export function turnOf(
   if (now < dueAt) return undefined;
   if (at - seenAt < SAME_SECOND_MS) return 'news';
   if (now - since < (admission?.needsPerson === false ? STALLED_MS : LAG_MS)) return 'due';
-  if (isQuiet) return pace.quiet(0) ? 'quiet' : undefined;
+  if (isQuiet) return pace.quiet(0, 1) ? 'quiet' : undefined;
   return pace.idle(0, admission?.failed ? 0 : FOR_FAILED) ? 'idle' : undefined;
 }
