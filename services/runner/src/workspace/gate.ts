@@ -10,7 +10,7 @@ import { downloadObjects, findLost } from './checkout/lfs-client';
 import { copyIndex, originRefs } from './checkout/repository';
 import { projectStore, remoteOf } from './checkout/stores';
 import { CheckoutError, checkoutPool, type CheckoutPool, type GateCheckout } from './pool';
-import { requireSandbox, sandboxFor } from './sandbox';
+import { requireSandbox, sandboxFor, sandboxProblem } from './sandbox';
 import { runSetup, type StepResult } from './setup/run';
 import { shellIn, type Shell } from './shell';
 
@@ -49,6 +49,10 @@ export async function withGateWorkspace(
   const { machine, runtime, cluster } = context;
   const { projectId, commit, baseCommit, settings, isTrial, signal, onOutput } = request;
   const { untrusted } = settings;
+  const mayBlame = request.tries >= TRIES_BEFORE_BLAME;
+  // The project may do without a sandbox, and its other changes must not wait for one.
+  const lack = untrusted && mayBlame ? await sandboxProblem() : undefined;
+  if (lack) return unprepared("a fork's change runs only in a sandbox, and the runner can make none", lack);
   if (settings.sandbox) await requireSandbox(untrusted);
   const { clone, setups, lendCaches } = projectStore(context, projectId, 'gate');
   // A trusted gate's checkout holds copied files, and what its setup made with secrets.
@@ -60,7 +64,6 @@ export async function withGateWorkspace(
   const lfs = storeBeside(clone.objects);
   const largeFiles = { store: lfs, fetch: (pointers: Pointer[]) => downloadObjects(remote, lfs, pointers) };
   const refs = originRefs(request.target, baseCommit, await clone.tags());
-  const mayBlame = request.tries >= TRIES_BEFORE_BLAME;
   const onWait = () => onOutput?.('waiting for another exclusive gate\n');
   const unlock = settings.exclusiveGate ? await waitForLock('exclusive-gate', signal, onWait) : undefined;
   try {
@@ -82,7 +85,7 @@ export async function withGateWorkspace(
   async function getSubmodules(checkout: GateCheckout, shell: Shell): Promise<SubmoduleFailure | undefined> {
     const { origin } = await context.getProject(projectId);
     try {
-      return await initSubmodules(checkout, origin, signal, { shell, target: baseCommit });
+      return await initSubmodules(checkout, origin, signal, { shell, target: baseCommit, untrusted });
     } catch (error) {
       if (!(mayBlame && error instanceof GitError && isNetworkFault(error))) throw error;
       // A mistyped host looks like an outage, and would hold the queue for ever.

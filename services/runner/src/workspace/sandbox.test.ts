@@ -105,9 +105,9 @@ const hasSandbox = (await findSandbox()).outcome === 'found';
     sh(mirror, `git -c protocol.file.allow=always submodule -q add '${dir}/library' lib`);
     const declared = sh(mirror, 'git commit -qm Declare .gitmodules; git rev-parse HEAD');
     const added = await commit({});
-    async function fetch(target: string) {
-      const { worktree, shell } = await begin(added);
-      const refusal = (await initSubmodules(worktree, mirror, signal, { shell, target }))?.output;
+    async function fetch(target: string, at = added, untrusted = false) {
+      const { worktree, shell } = await begin(at);
+      const refusal = (await initSubmodules(worktree, mirror, signal, { shell, target, untrusted }))?.output;
       return { refusal, fetched: existsSync(join(worktree.path, 'lib/a')) };
     }
 
@@ -117,6 +117,14 @@ const hasSandbox = (await findSandbox()).outcome === 'found';
         fetched: false,
         refusal: expect.stringContaining('without credentials'),
       });
+
+    // A fork may not even move one.
+    sh(dir, 'cd library; git -c user.name=a -c user.email=a@b commit -q --allow-empty -m Newer');
+    sh(mirror, 'git -C lib pull -q --ff-only; git add lib');
+    const moved = await commit({});
+    expect(await fetch(added, moved)).toEqual({ fetched: true });
+    expect(await fetch(added, moved, true)).toMatchObject({ fetched: false });
+    expect(await fetch(moved, moved, true)).toEqual({ fetched: true });
   });
 
   test.each([

@@ -119,7 +119,11 @@ export async function initSubmodules(
   checkout: Checkout,
   origin: string,
   signal: AbortSignal,
-  { shell, target }: { shell?: Omit<CommandOptions, 'command'>; target?: string } = {},
+  {
+    shell,
+    target,
+    untrusted,
+  }: { shell?: Omit<CommandOptions, 'command'>; target?: string; untrusted?: boolean } = {},
 ): Promise<SubmoduleFailure | undefined> {
   const steps = [
     // The setting is kept from the second command, where it would become each submodule's own origin.
@@ -131,7 +135,7 @@ export async function initSubmodules(
   ];
   const env = { GIT_LFS_SKIP_SMUDGE: '1' };
   try {
-    if (!shell?.sandbox || (target !== undefined && (await hasSubmodulesOf(checkout, target)))) {
+    if (!shell?.sandbox || (target !== undefined && (await hasSubmodulesOf(checkout, target, untrusted)))) {
       for (const { args, config } of steps) await git(checkout.path, args, { config, env, signal });
       return undefined;
     }
@@ -158,8 +162,12 @@ export async function initSubmodules(
   }
 }
 
-/** They may be at other commits. */
-async function hasSubmodulesOf(checkout: Checkout, commit: string): Promise<boolean> {
-  const changes = await checkout.ask(['diff-index', '--cached', commit]);
-  return !/^:(?!160000)\d+ 160000 |\t\.gitmodules$/m.test(changes);
+/**
+ * They may be at other commits, unless `exactly`. A forge serves a stranger's commit under a submodule's address too,
+ * and that commit may name submodules of its own.
+ */
+async function hasSubmodulesOf(checkout: Checkout, commit: string, exactly = false): Promise<boolean> {
+  const changes = await checkout.ask(['diff-index', '--cached', '--ignore-submodules=none', commit]);
+  const isMoved = /^:160000 160000 /m.test(changes);
+  return !(exactly && isMoved) && !/^:(?!160000)\d+ 160000 |\t\.gitmodules$/m.test(changes);
 }

@@ -92,7 +92,7 @@ function stageOf(task: TaskRecord): string {
 }
 
 /** A change after those beneath it, unless one of them is not fit to be shown. */
-function chainOf(line: Line, top: Entry): TaskRecord[] {
+export function chainOf(line: Line, top: Entry): TaskRecord[] {
   const seen = new Set<Entry>();
   const chain: TaskRecord[] = [];
   function add(entry: Entry | undefined): boolean {
@@ -101,6 +101,8 @@ function chainOf(line: Line, top: Entry): TaskRecord[] {
     if (seen.has(entry)) return chain.includes(task);
     seen.add(entry);
     if (task.merge.status === 'awaiting_approval' || task.merge.regenerating) return false;
+    // The origin's CI would run the fork's newest push with its secrets.
+    if (entry !== top && task.merge.pullKind === 'fork') return false;
     return bases.every(({ _id }) => add(line.get(_id))) && chain.push(task) > 0;
   }
   return add(top) ? chain : [];

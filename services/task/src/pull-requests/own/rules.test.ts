@@ -1,5 +1,6 @@
 import { expect, test } from '@jest/globals';
 import { ofOneTrust } from '../../queue/trust';
+import { chainOf } from './list';
 import { forgeWaitOf } from './record';
 import { reportOf } from './report';
 
@@ -45,6 +46,17 @@ test('forks and trusted changes take turns, by the oldest that is stacked on not
     [4, 2],
     [1, 3],
   ]);
+});
+
+test("a fork's change is never published beneath another", () => {
+  function published(pullKind: string) {
+    const base = { task: { _id: 'base', merge: { pullKind } }, bases: [] };
+    const top = { task: { _id: 'top', merge: { pullKind: 'own' } }, bases: [base.task] };
+    return [base, top].map((it) => chainOf(new Map([['base', base]]), it).map(({ _id }) => _id));
+  }
+
+  expect(published('person')).toEqual([['base'], ['base', 'top']]);
+  expect(published('fork')).toEqual([['base'], []]);
 });
 
 test("a failure's comment mentions its author, and the output mentions nobody and closes nothing", () => {
