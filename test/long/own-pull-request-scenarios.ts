@@ -173,6 +173,24 @@ export function ownPullRequestScenarios(stack: Stack, forge: TestForge) {
     await expect(steward.submitBranches(['#99'])).rejects.toThrow('no pull request #99');
   });
 
+  test('a pull request does not land a commit that a reviewer has blocked in another', async () => {
+    const project = await create({ open: true });
+    const { repo, steward } = project;
+    const lower = await project.open('lower');
+    await project.pushBranch({ upper: 'upper' }, { name: 'upper', from: 'HEAD' });
+    const upper = await repo.openPull('upper');
+    await repo.requestChanges(lower, 'No.');
+    await project.pushBranch({ more: 'more' }, { name: 'lower', from: 'origin/lower' });
+    await project.movesOn(lower);
+
+    const [task] = await steward.submitBranches([upper.url]);
+    await project.says(upper, `a new review of ${lower.url}`);
+    expect(await project.files()).toEqual(['README.md']);
+    await repo.approve(lower);
+
+    await project.waitFor(task!, { resolution: 'merged' });
+  });
+
   test("a fork's change is sandboxed and gets no secrets, and its next push needs a maintainer again", async () => {
     // A fork's gate cannot write to the scratch folder, so it tells only in its log.
     const project = await create({ upToDate: false }, { sandbox: false, mergeLabel: 'queue' });

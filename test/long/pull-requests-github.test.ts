@@ -6,7 +6,7 @@ import { startGithub } from '../harness/forges/github';
 import { clientScenarios } from './forge-client-scenarios';
 import { githubScenarios } from './github-client-scenarios';
 import { githubIssueScenarios, issueScenarios } from './issue-scenarios';
-import { ownPullRequestScenarios } from './own-pull-request-scenarios';
+import { ownPullRequestScenarios, teamProject } from './own-pull-request-scenarios';
 import { protectedProject, pullRequestScenarios } from './pull-request-scenarios';
 import { connectNats } from '../harness/nats';
 
@@ -66,6 +66,41 @@ test("polls are conditional, stop for the rate limit, read every page, and ignor
   const pauses = ofPull().flatMap(({ status, at }, n, all) => (status === 403 ? all[n + 1]!.at - at : []));
   expect(pauses).not.toEqual([]);
   expect(pauses.filter((ms) => ms < 5000)).toEqual([]);
+});
+
+test('an outage just before the merge does not cost a batch its pull request', async () => {
+  const project = await protectedProject(stack, github, { approvals: 1 });
+  const [task] = await project.submitAll('a');
+  const pull = await project.waitsFor('review');
+
+  github.state.outage = { route: 'GET /repos/{owner}/{repo}/pulls', left: Infinity };
+  try {
+    await project.repo.approve(pull);
+    await until('the queue tells of it', async () =>
+      JSON.stringify(await project.steward.getQueue()).includes('Server Error'),
+    );
+  } finally {
+    github.state.outage.left = 0;
+  }
+
+  await project.waitFor(task!, { resolution: 'merged' });
+  expect(await project.states()).toEqual(['merged']);
+});
+
+test("where Steward's own status is required, a review that only GitHub knows of keeps a change out of line", async () => {
+  const project = await teamProject(stack, github, {
+    checks: ['steward'],
+    approvals: 1,
+    hidesApprovals: true,
+  });
+  const pull = await project.open('a');
+  const [task] = await project.steward.submitBranches([pull.url]);
+
+  await project.says(pull, 'waits for a review');
+  expect(await project.scratchLines('passed')).toEqual([]);
+  await project.repo.approve(pull);
+
+  await project.waitFor(task!, { resolution: 'merged' });
 });
 
 test('with the forge as the only gate, nothing lands on a branch that requires no check', async () => {

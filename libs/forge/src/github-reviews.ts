@@ -34,6 +34,14 @@ const DECISION = `query($owner: String!, $repo: String!, $number: Int!) {
   repository(owner: $owner, name: $repo) { pullRequest(number: $number) { reviewDecision } }
 }`;
 
+/** Null where no review is required. */
+export async function reviewDecision(api: Api, number: number): Promise<string | null> {
+  const { repository } = await api.graphql<{
+    repository: { pullRequest: { reviewDecision: string | null } };
+  }>(DECISION, { number });
+  return repository.pullRequest.reviewDecision;
+}
+
 /** `meetsRequiredReviews` is asked only where GitHub gives no decision. */
 export function githubReviews(
   api: Api,

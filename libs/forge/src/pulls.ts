@@ -1,5 +1,6 @@
 import { PULL, REPO } from './common';
 import type { Forge, PullRequest } from './forge';
+import { reviewDecision } from './github-reviews';
 import { ForgeError } from './http';
 
 /** A pull request as a list shows it. */
@@ -86,6 +87,10 @@ export function pullsOf({ api, kind }: Forge) {
       const view = views[state] ?? (pull.mergeable && state !== 'unknown' ? 'clean' : 'unknown');
       return { ...toSummary(pull), view };
     },
+
+    /** By GitHub's own count, which knows of classic protection and of code owners. */
+    lacksReviews: async (number: number) =>
+      isGithub && ((await reviewDecision(api, number)) ?? 'APPROVED') !== 'APPROVED',
 
     /** The last setting of a label. */
     async labelling(

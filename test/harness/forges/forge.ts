@@ -12,6 +12,8 @@ export interface Protection {
   branch?: string;
   checks?: string[];
   approvals?: number;
+  /** On GitHub: the approvals are those of a classic protection, which only an admin can read. */
+  hidesApprovals?: boolean;
   upToDate?: boolean;
   /** The branch is not protected at all, and a merge may be pushed. */
   open?: boolean;

@@ -50,7 +50,8 @@ export async function githubRepository(dir: string, site: string, protection: Pr
     const isBehind = (await repo.git('merge-base', head, target)) !== (await tipOf(target));
     if (isBehind && upToDate) return 'behind';
     const passes = (check: string) =>
-      runs.findLast(({ name, head_sha }) => name === check && head_sha === head)?.conclusion === 'success';
+      runs.findLast(({ name, head_sha }) => name === check && head_sha === head)?.conclusion === 'success' ||
+      shared.statuses.findLast(({ context, sha }) => context === check && sha === head)?.state === 'success';
     const isApproved = approvals === 0 || (await reviewDecision(number)) === 'APPROVED';
     return checks.every(passes) && isApproved ? 'clean' : 'blocked';
   }
@@ -90,7 +91,7 @@ export async function githubRepository(dir: string, site: string, protection: Pr
     {
       type: 'pull_request',
       parameters: {
-        required_approving_review_count: approvals,
+        required_approving_review_count: protection.hidesApprovals ? 0 : approvals,
         ...(protection.method && { allowed_merge_methods: [protection.method] }),
         dismiss_stale_reviews_on_push: false,
         require_code_owner_review: false,

@@ -50,6 +50,8 @@ export async function startGithub() {
     answers: [] as Answered[],
     /** While above 0, every request is refused, and told to wait for this long. */
     backOffMs: 0,
+    /** Requests for this route get an error, until `left` have. */
+    outage: { route: '', left: 0 },
   };
 
   async function serveApi(caller: Caller, request: IncomingMessage, response: ServerResponse) {
@@ -86,6 +88,8 @@ export async function startGithub() {
       };
       return send(403, { message: 'API rate limit exceeded' }, headers);
     }
+    if (route === state.outage.route && state.outage.left-- > 0)
+      return send(502, { message: 'Server Error' });
     for (const [limit, most] of Object.entries(githubLimits))
       if (usage[limit] >= most) throw new Error(`${account} has used up ${limit}`);
     if (route === 'POST /markdown') {

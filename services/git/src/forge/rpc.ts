@@ -77,7 +77,8 @@ export function forgeEndpoint(context: Context): Endpoint {
               repository.squashedTargets[method === 'squash' ? 'add' : 'delete'](input.target);
               return method === 'squash';
             },
-            () => vetLanding(context, project, { base: input.base, candidates: input.changes }),
+            () =>
+              vetLanding(context, project, { base: input.base, candidates: input.changes, proposed: true }),
           );
         } catch (error) {
           return asRateLimit(error);

@@ -1,10 +1,10 @@
 // Keeps a change from landing around a pull request that is open for its commits.
 import type { Admission, Watched } from '@steward/api/internal/task/v1/pull';
-import { ForgeError, type PullSummary } from '@steward/forge';
+import { ForgeError, requestsForChanges, type PullSummary } from '@steward/forge';
 import { readCommits } from '../chain/commits';
 import { resolve } from '../mirror/refs';
 import type { Origin } from '../origin/origin';
-import { admitted, isTrouble, refresh, sceneOf, waiting, waitingOn, type Site } from './scene';
+import { admitted, isTrouble, refresh, sceneOf, waiting, waitingOn, type Scene, type Site } from './scene';
 
 type Change = Pick<Watched, 'target' | 'commits' | 'source' | 'pull'>;
 
@@ -40,14 +40,14 @@ export function pullInside(open: Iterable<PullSummary>, { target, commits, sourc
 export const waitingFor = ({ url }: PullSummary): Admission =>
   waiting(`${url} to be merged or closed, since that is open for some of its commits`, true);
 
-/** By commit, the pull request to a target that offers it. */
+/** By commit, the pull requests to a target that offer it. */
 async function offeredTo(
   origin: Origin,
   open: PullSummary[],
   target: string,
-): Promise<Map<string, PullSummary>> {
+): Promise<Map<string, PullSummary[]>> {
   const pulls = open.filter((it) => it.target === target && !it.isFork && !isStewards(it));
-  const offered = new Map<string, PullSummary>();
+  const offered = new Map<string, PullSummary[]>();
   if (pulls.length === 0) return offered;
   const heads = pulls.map(({ head }) => head);
   const found = await resolve(origin.mirror, heads);
@@ -57,23 +57,43 @@ async function offeredTo(
   for (const pull of pulls) {
     const reached = new Set([pull.head]);
     for (const id of reached) {
-      if (offered.has(id) || !commits.has(id)) continue;
-      offered.set(id, pull);
+      if (!commits.has(id)) continue;
+      offered.set(id, [...(offered.get(id) ?? []), pull]);
       for (const parent of commits.get(id)?.parents ?? []) reached.add(parent);
     }
   }
   return offered;
 }
 
+/**
+ * Another pull request on which a reviewer has blocked a commit that this one would land. Merely sharing commits is
+ * no reason to wait, or two that grow from one commit would wait for each other.
+ */
+export async function blockerOf({ origin, watch, forge }: Scene, { target, commits, pull }: Change) {
+  const others = [...watch.open.all.values()].filter(
+    (it) => it.target === target && it.number !== pull?.number,
+  );
+  const offered = await offeredTo(origin, others, target);
+  const sharing = new Set([
+    ...others.filter(({ head }) => commits.includes(head)),
+    ...commits.flatMap((id) => offered.get(id) ?? []),
+  ]);
+  for (const other of sharing) {
+    const requests = requestsForChanges(await forge.reviews(other.number));
+    if (requests.some(({ commit = '' }) => commits.includes(commit))) return other;
+  }
+  return undefined;
+}
+
 /** Judges changes that have no pull request, by the open ones as they were last listed. */
 export function judgeByList({ origin, watch }: Site): (change: Change) => Promise<Admission> {
   const open = [...watch.open.all.values()];
-  const byTarget = new Map<string, Map<string, PullSummary>>();
+  const byTarget = new Map<string, Map<string, PullSummary[]>>();
   return async (change) => {
     const { target, commits } = change;
     const offered = byTarget.get(target) ?? (await offeredTo(origin, open, target));
     byTarget.set(target, offered);
-    const inTheWay = pullInside(open, change) ?? commits.map((id) => offered.get(id)).find(Boolean);
+    const inTheWay = pullInside(open, change) ?? commits.flatMap((id) => offered.get(id) ?? [])[0];
     return inTheWay ? waitingFor(inTheWay) : admitted;
   };
 }

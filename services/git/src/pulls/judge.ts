@@ -11,7 +11,7 @@ import {
   type PullDetails,
   type PullSummary,
 } from '@steward/forge';
-import { pullInside, waitingFor } from './around';
+import { blockerOf, pullInside, waitingFor } from './around';
 import { rootOf, waiting, type Scene } from './scene';
 import { verdictOn, type Evidence } from './verdict';
 
@@ -78,6 +78,9 @@ export async function judge(
   async function otherObstacle(): Promise<Admission | undefined> {
     const inTheWay = pullInside(watch.open.all.values(), watched);
     if (inTheWay) return waitingFor(inTheWay);
+    const blocker = await blockerOf(scene, watched);
+    if (blocker)
+      return waiting(`a new review of ${blocker.url}, where changes to its commits were requested`, true);
     if (!settings.push)
       return waiting('"steward project set --push", since it cannot be merged in the mirror', true);
     const refusal = watch.refusals.get(rootOf(watched));
@@ -91,11 +94,13 @@ export async function judge(
 
   /** GitHub shows some rules, such as a classic protection's reviews, only by their effect. */
   async function isBlocked(): Promise<boolean> {
-    if (rules.refusesPushes !== 'perhaps' || rules.requiresOwnStatus) return false;
+    if (rules.refusesPushes !== 'perhaps') return false;
     const earlier = watch.views.get(rootOf(watched));
-    let view = 'view' in pull ? pull.view : undefined;
+    let view = 'view' in pull && !rules.requiresOwnStatus ? pull.view : undefined;
     const mayStand = earlier?.evidence === evidence && earlier.view !== 'unknown';
     if (!view && mayStand && (earlier.view !== 'blocked' || !watch.pace.reread())) view = earlier.view;
+    // It is blocked for want of Steward's own status too, so only its reviews can be asked about yet.
+    if (rules.requiresOwnStatus) view ??= (await scene.pulls.lacksReviews(pull.number)) ? 'blocked' : 'clean';
     view ??= (await scene.pulls.read(pull.number))?.view ?? 'unknown';
     // While the forge works it out again, nothing suggests that its answer will differ.
     if (view === 'unknown' && mayStand) view = earlier.view;

@@ -30,6 +30,7 @@ interface Attempt {
 
 /** How long the queue waits for the forge's own work on a pull request, before others go first. */
 const PATIENCE_MS = 300_000;
+const STATUS_PATIENCE_MS = 30_000;
 
 const held = (detail: string, needsPerson = false): Standing => ({ outcome: 'held', detail, needsPerson });
 const unmergeable = (detail: string): Standing => ({ outcome: 'unmergeable', detail });
@@ -113,8 +114,13 @@ async function mergeAdmitted(attempt: Attempt): Promise<Standing> {
   if (now.view === 'unknown') return patiently(attempt, 'the forge to work out whether it can be merged');
   if (!offer.merge) return { outcome: 'ready' };
 
-  // The target may require Steward's own status.
-  await setStatus(scene, watched, now.head);
+  // If it does not land now, the sweep has to take back this status.
+  if (watched.pull?.reported) await scene.tasks.editPull({ change: watched.change, reported: '' });
+  await setStatus(scene, present(watched.report), now.head);
+  // Only now can the forge say whether another rule blocks it, and it would let an admin's token past that.
+  const view = judgement.rules.requiresOwnStatus && (await pulls.read(now.number))?.view;
+  if (view === 'blocked' || view === 'unknown')
+    return patiently(attempt, `the forge to find that it meets every rule of ${target}`, STATUS_PATIENCE_MS);
   const pinned = { ...now, mergeability: 'mergeable' } as const;
   const result = await forge.merge(pinned, method, await wordingFor(attempt, method));
   // Whatever the answer: a person, or an earlier call, may have been quicker.
@@ -171,8 +177,16 @@ async function republish(attempt: Attempt): Promise<Standing> {
   return admission.needsPerson ? hold(attempt, admission.waitsFor) : patiently(attempt, admission.waitsFor);
 }
 
-const patiently = (attempt: Attempt, detail: string): Standing =>
-  attempt.watched.idleMs < PATIENCE_MS ? { outcome: 'waiting', detail } : hold(attempt, detail);
+/** Counts from when this wait began, since the checks of an update may have taken longer than that already. */
+function patiently(attempt: Attempt, detail: string, patienceMs = PATIENCE_MS): Standing {
+  const { waits } = attempt.scene.watch;
+  const key = `${attempt.offer.base} ${attempt.now.head} ${detail}`;
+  const since = waits.get(key) ?? Date.now();
+  waits.set(key, since);
+  if (Date.now() - since < patienceMs) return { outcome: 'waiting', detail };
+  waits.delete(key);
+  return hold(attempt, detail);
+}
 
 const refused = (attempt: Attempt, reason: string) =>
   hold(attempt, `the forge to allow the merge (${reason})`);

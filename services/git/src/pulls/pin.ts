@@ -1,6 +1,6 @@
 import { InvalidInputError, NotFoundError, present, RefusedError } from '@steward/api';
 import { Pull, type Work } from '@steward/api/internal/git/v1/mirror';
-import { locate, type PullSummary } from '@steward/forge';
+import { ForgeError, locate, type Forge, type PullSummary } from '@steward/forge';
 import { rethrowAsUnavailable } from '../forge/connections';
 import { pinBranches, pinCommits } from '../work/offers';
 import { askAround, isStewards, pullFor } from './around';
@@ -30,6 +30,19 @@ export function pullNumberIn(text: string, origin: string, field: string): numbe
   });
 }
 
+/** Any reader can open one, even from a branch of the origin. */
+export async function isStrangers(forge: Forge, { isFork, author }: PullSummary): Promise<boolean> {
+  // An App that pushes to the origin was installed by its owner.
+  if (!isFork && author.endsWith('[bot]')) return false;
+  try {
+    return !(await forge.hasWriteAccess(author));
+  } catch (error) {
+    // Gitea may only tell that they are in one of the repository's teams.
+    if (!isFork && forge.kind === 'gitea' && error instanceof ForgeError && error.status === 403) return false;
+    throw error;
+  }
+}
+
 /** Keeps a pull request's head, as the work that it offers. */
 export async function pinPull(
   { origin, forge }: Scene,
@@ -40,7 +53,7 @@ export async function pinPull(
   await fetchHead(origin, pull);
   const work = present((await pinCommits(origin, target, [{ name: url, commit, field }]))[0]);
   const line = await withoutUpdates(origin.mirror, commit, (await origin.resolve(target)).commit);
-  const isStranger = fork && !(await forge.hasWriteAccess(author));
+  const isStranger = await isStrangers(forge, pull);
   const heads = line.reverse().map((head) => ({ head, commit }));
   return {
     ...work,
@@ -55,7 +68,7 @@ export async function pinPull(
       fork,
       heads,
       own: isStewards(pull),
-      unvouched: isStranger,
+      unvouched: fork && isStranger,
     }),
   };
 }

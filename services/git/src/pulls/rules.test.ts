@@ -3,7 +3,8 @@ import { isStewards, pullFor, pullInside } from './around';
 import { unheardOf } from './feedback';
 import { wasLabelledAt } from './labels';
 import { openPulls } from './open-pulls';
-import { pullNumberIn } from './pin';
+import { isStrangers, pullNumberIn } from './pin';
+import { reportFor } from './show';
 import { chooseMethod, verdictOn } from './verdict';
 
 const pull = (fields = {}) => ({
@@ -124,6 +125,26 @@ test.each([
   [{ head: 'h1', wasLabelled: false }, 5000, false],
 ])('after %j, a label vouches for a head that was last updated at %d: %s', (before, updatedAt, vouches) => {
   expect(wasLabelledAt({ head: 'h2', updatedAt }, 5000, before)).toBe(vouches);
+});
+
+test.each([
+  [{}, 'success'],
+  [{ head: 'h3' }, 'pending'],
+  [{ head: 'h3', state: 'closed' }, 'pending'],
+  [{ head: 'h3', state: 'merged' }, 'success'],
+])('once its change has landed, the status of %j is %s', (now, state) => {
+  const landed = { report: { state: 'success', comment: '' }, pull: { heads: [{ head: 'h2' }] } };
+  expect(reportFor(landed, pull(now)).state).toBe(state);
+});
+
+test.each([
+  [{ author: 'writer', isFork: true }, false],
+  [{ author: 'reader' }, true],
+  [{ author: 'deps[bot]' }, false],
+  [{ author: 'deps[bot]', isFork: true }, true],
+])("%j is a stranger's: %s", async (fields, wanted) => {
+  const forge = { hasWriteAccess: (login) => Promise.resolve(login === 'writer') };
+  expect(await isStrangers(forge, pull(fields))).toBe(wanted);
 });
 
 test('a pull request is named by its number or its address', () => {

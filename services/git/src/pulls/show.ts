@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { present } from '@steward/api';
-import type { Watched } from '@steward/api/internal/task/v1/pull';
+import type { PullReport, Watched } from '@steward/api/internal/task/v1/pull';
 import { ForgeError, RateLimitedError, type CommitStatus, type PullSummary } from '@steward/forge';
 import { readCommits } from '../chain/commits';
 import { branchOnOrigin } from '../origin/listing';
@@ -25,25 +25,42 @@ async function unlessRefused({ context, project }: Scene, writing: Promise<void>
   });
 }
 
-export function setStatus(scene: Scene, { report }: Watched, head: string): Promise<void> {
-  const { state, summary: description } = present(report);
+export function setStatus(
+  scene: Scene,
+  { state, summary: description }: PullReport,
+  head: string,
+): Promise<void> {
   return unlessRefused(
     scene,
     scene.forge.setStatus(head, { state: state as CommitStatus['state'], description }),
   );
 }
 
+/** A push may arrive while the head before it lands. Its status could let it be merged without a gate. */
+export function reportFor({ report, pull }: Watched, { head, state }: PullSummary): PullReport {
+  const isLanded = state === 'merged' || pull?.heads.some((it) => it.head === head);
+  if (isLanded || report?.state !== 'success') return present(report);
+  const summary = 'Its last push came too late, and has not landed';
+  const wayOut = state === 'open' ? 'Submit it again, or label it again.' : 'Submit its branch.';
+  return {
+    state: 'pending',
+    summary,
+    comment: `**${summary}.** ${wayOut} Before that push:\n\n${report.comment}`,
+  };
+}
+
 /** Brings a pull request's one status and one comment up to date. Returns false if that has to wait. */
 export async function show(scene: Scene, watched: Watched, now: PullSummary): Promise<boolean> {
-  const { change, report, pull } = watched;
-  const { comment } = present(report);
+  const { change, pull } = watched;
+  const report = reportFor(watched, now);
+  const { comment } = report;
   const reported = createHash('sha1').update(`${now.head}${comment}`).digest('hex');
   if (reported === pull?.reported) return true;
   const isIdle = watched.stage === 'queued' && watched.admission?.needsPerson && !watched.admission.failed;
   if (!mayWrite(scene, 2, isIdle && !pull?.reported ? FOR_NEWS : RESERVE)) return false;
   const text = (await scene.origin.scanner()).mask(comment);
   try {
-    await setStatus(scene, watched, now.head);
+    await setStatus(scene, report, now.head);
     await unlessRefused(scene, scene.forge.keepComment(now.number, COMMENT_KEY, text));
   } catch (error) {
     // The limit on comments is reached first, and says nothing about the other requests.

@@ -8,6 +8,7 @@ import { askAround, isStewards, judgeByList, pullFor } from './around';
 import { admit, follow } from './follow';
 import { takeIfLabelled } from './labels';
 import { backOff } from './pace';
+import { isStrangers } from './pin';
 import { isTrouble, refresh, rootOf, sceneOf, siteOf, waitingOn, type Scene, type Site } from './scene';
 
 const TICK_MS = 250;
@@ -148,7 +149,9 @@ async function place(
   const { change, target, source } = watched;
   const commit = source?.commit ?? present(change).commit;
   const found = pullFor(watch.open.all.values(), target, source?.name, commit);
-  if (found && !isStewards(found) && !taken.has(found.number)) {
+  // A stranger could then cancel the task, by closing it.
+  const isFree = found && !isStewards(found) && !taken.has(found.number);
+  if (isFree && !(await isStrangers(scene.forge, found))) {
     const { number, url, branch, author } = found;
     taken.set(number, watched);
     await tasks.editPull({

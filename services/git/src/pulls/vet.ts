@@ -6,6 +6,7 @@ import { isAncestor } from '../mirror/refs';
 import type { ProjectRecord } from '../projects/project';
 import type { Context } from '../projects/repositories';
 import { askAround, judgeByList } from './around';
+import { unheardOf } from './feedback';
 import { endingOf, judge } from './judge';
 import { isTrouble, refresh, sceneOf, siteOf, waiting, waitingOn, type Scene } from './scene';
 
@@ -13,12 +14,13 @@ export const READ_AGAIN = waiting('Steward to read what has happened to it');
 
 /**
  * Asks the forge once more about the changes that are to be pushed, or offered in one pull request. Each that it
- * objects to is kept out of the line. Returns the first objection.
+ * objects to is kept out of the line. Returns the first objection. An objection closes a `proposed` batch's pull
+ * request, with its approvals, so for that it throws if the forge does not answer.
  */
 export async function vetLanding(
   context: Context,
   project: ProjectRecord,
-  { base, candidates }: { base: string; candidates: Candidate[] },
+  { base, candidates, proposed = false }: { base: string; candidates: Candidate[]; proposed?: boolean },
 ): Promise<string | undefined> {
   const adding = candidates.filter(
     ({ candidate }, index) => candidate !== (candidates[index - 1]?.candidate ?? base),
@@ -33,7 +35,7 @@ export async function vetLanding(
       projectId: project._id,
       taskIds: adding.map(({ taskId }) => taskId),
     });
-    const needsForge = changes.some(({ pull }) => pull);
+    const needsForge = proposed || changes.some(({ pull }) => pull);
     let judgeLoose: (change: Watched) => Admission | Promise<Admission>;
     let scene: Scene | undefined;
     try {
@@ -41,7 +43,7 @@ export async function vetLanding(
       judgeLoose = (needsForge ? undefined : await askAround(site)) ?? judgeByList(site);
     } catch (error) {
       // The push would not reach an origin that cannot be asked, and says so in its own way.
-      if (!isTrouble(error) || !needsForge) throw error;
+      if (!isTrouble(error) || !needsForge || proposed) throw error;
       [scene, judgeLoose] = [undefined, () => waitingOn(error)];
     }
 
@@ -54,7 +56,7 @@ export async function vetLanding(
           ? waiting('its pull request to be opened')
           : judgeLoose(watched);
       })().catch((error: unknown) => {
-        if (isTrouble(error)) return waitingOn(error);
+        if (isTrouble(error) && !proposed) return waitingOn(error);
         throw error;
       });
       if (!admission.waitsFor) continue;
@@ -67,12 +69,13 @@ export async function vetLanding(
 
 async function vetPull(scene: Scene, watched: Watched, candidate: string): Promise<Admission> {
   const { watch, origin, pulls } = scene;
-  const { number, heads } = present(watched.pull);
+  const { number, heads, own, heard } = present(watched.pull);
   const now = number === undefined ? undefined : await pulls.read(number);
   if (now) watch.open.note(now);
   if (!now || endingOf(watched, now) || now.head !== watched.admission?.head) return READ_AGAIN;
   // Its candidate was rewritten without a secret, so the forge will have to squash it.
   if (!(await isAncestor(origin.mirror, now.head, candidate))) watch.unpushable.set(now.head, true);
-  const { admission } = await judge(scene, watched, now, heads);
+  const { admission, reviews } = await judge(scene, watched, now, heads);
+  if (own && unheardOf(reviews, heard, true).length > 0) return READ_AGAIN;
   return admission.waitsFor || admission.byPush ? admission : READ_AGAIN;
 }

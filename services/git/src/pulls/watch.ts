@@ -56,6 +56,8 @@ function newWatch() {
         max: 20_000,
       },
     ),
+    /** Since when a landing has waited for the forge, by base, head and cause. */
+    waits: new LRUCache<string, number>({ max: 100 }),
     /** The heads that the forge has lately been asked to update. */
     updating: new LRUCache<string, true>({ max: 1000, ttl: 60_000 }),
     /** The heads that a pushed merge commit would not hold. */

@@ -2,6 +2,7 @@ import type { Finding } from '@steward/api/agent_registry/v1/run';
 import { formatDuration } from '@steward/duration';
 import { steward } from '../context';
 import { restartMerges } from '../queue/restart';
+import type { QueueRecord } from '../records';
 import type { Store } from '../store';
 import { changeTasks } from '../tasks/change';
 import type { Incident, TaskRecord } from '../tasks/task';
@@ -18,17 +19,18 @@ export async function recoverMerges(store: Store, pass: Pass): Promise<Finding[]
       .project<TaskRecord>({ updatedAt: 1, 'merge.status': 1, 'merge.target': 1, 'merge.restarts': 1 })
       .toArray(),
     store.gates.find({ ...scope, status: 'running' }).toArray(),
-    store.queues.find({ projectId: project.id, 'proposal.wait': { $exists: true } }).toArray(),
+    store.queues
+      .find({ projectId: project.id })
+      .project<QueueRecord>({ target: 1, 'proposal.wait': 1, 'landing.wait': 1 })
+      .toArray(),
     store.projects.findOne({ _id: project.id }),
   ]);
 
   function incidentOf({ _id, merge, updatedAt }: TaskRecord): Incident | undefined {
     if (merge?.status !== 'testing' && merge?.status !== 'merging') return undefined;
-    const wait =
-      merge.status === 'merging'
-        ? queues.find((it) => it.target === merge.target)?.proposal?.wait
-        : undefined;
-    if (wait && (wait.needsPerson || settings?.queuePaused)) return undefined;
+    const queue = merge.status === 'merging' ? queues.find((it) => it.target === merge.target) : undefined;
+    const wait = queue?.proposal?.wait ?? queue?.landing?.wait;
+    if (wait && (queue?.proposal?.wait?.needsPerson || settings?.queuePaused)) return undefined;
     // A change stays `testing` through all the gates of a long search, and each new one is progress.
     const starts = gates.filter(({ taskIds }) => taskIds.includes(_id)).map(({ startedAt }) => +startedAt);
     const since = new Date(Math.max(+updatedAt, ...starts, wait?.since.getTime() ?? 0));
