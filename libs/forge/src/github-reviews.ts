@@ -57,10 +57,7 @@ export function githubReviews(
     const key = JSON.stringify([number, all.map(({ id, state }) => [id, state])]);
     const [at, known] = [Date.now(), decisions.get(key)];
     if (known && at - known.at < Math.min(DECISION_MS, known.at - known.since)) return known.decision;
-    const { repository } = await api.graphql<{
-      repository: { pullRequest: { reviewDecision: string | null } };
-    }>(DECISION, { number });
-    const decision = repository.pullRequest.reviewDecision;
+    const decision = await reviewDecision(api, number);
     decisions.set(key, { since: known?.since ?? at, at, decision });
     return decision;
   }

@@ -10,6 +10,7 @@ import { FETCH, type Origin } from '../origin/origin';
 
 const MOST_UPDATES = 100;
 const KEPT_HEADS = 200;
+const NOBODY = { 'user.name': 'Steward', 'user.email': 'steward@localhost' };
 
 /** Brings a pull request's head into the mirror, and its target as it was then. */
 export async function fetchHead(origin: Origin, { number, head, isFork, url }: PullSummary): Promise<void> {
@@ -32,6 +33,25 @@ export async function plainMerge(mirror: Mirror, ours: string, theirs: string): 
     },
   );
   return exitCode === 0 ? stdout.split('\n', 1)[0] : undefined;
+}
+
+/**
+ * The tree that a forge's rebase makes, or undefined if that conflicts. It may differ from the merge's, as when one
+ * commit makes an edit that the target has too, and the next takes it back.
+ */
+export async function plainRebase(mirror: Mirror, onto: string, head: string): Promise<string | undefined> {
+  const flags = ['--no-merges', '--cherry-pick', '--right-only', '--topo-order', '--reverse'];
+  let [tree] = await resolve(mirror, [`${onto}^{tree}`]);
+  for (const { id, parents } of (await readCommits(mirror, [`${onto}...${head}`], flags)).values()) {
+    const [parent] = parents;
+    if (!tree || !parent) return undefined;
+    // Git 2.39 takes no merge base, so what there is so far is made a sibling of the commit.
+    const { stdout } = await mirror.git(['commit-tree', '-p', parent, '-m', 'Rebase', tree], {
+      config: NOBODY,
+    });
+    tree = await plainMerge(mirror, stdout.trim(), id);
+  }
+  return tree;
 }
 
 /**

@@ -10,7 +10,7 @@ import { toProject } from '../projects/project';
 import { clear } from '../scan/clear';
 import { isAncestor } from '../mirror/refs';
 import { unheardOf } from './feedback';
-import { plainMerge, traceHead, withoutUpdates } from './heads';
+import { plainMerge, plainRebase, traceHead, withoutUpdates } from './heads';
 import { endingOf, judge, rulesOf, type Judgement } from './judge';
 import { buildOn, publish } from './publish';
 import { refresh, rootOf, type Scene } from './scene';
@@ -91,17 +91,29 @@ async function mergeAdmitted(attempt: Attempt): Promise<Standing> {
   const approvedSecrets = offer.changes.flatMap((it) => it.approvedSecrets);
   const mustSquash = !(await clear(origin, { base, tip: now.head, approvedSecrets }));
   const shape = { isLinear: merges === 0, canRebase: merges === updates, mustSquash, isOwn };
-  const method = chooseMethod(await forge.mergeMethods(target, true), project.settings.strategy, shape);
+  const allowed = await forge.mergeMethods(target, true);
+  const choose = () => chooseMethod(allowed, project.settings.strategy, shape);
+  if (choose()?.startsWith('rebase') && commits.length > 1)
+    shape.canRebase = (await plainRebase(mirror, base, now.head)) === tree;
+  const method = choose();
 
   // The forge knows nothing of Steward's merges of manifests and lockfiles, or of the squashes beneath a stack.
   const isAsTested = (await plainMerge(mirror, base, now.head)) === tree && now.view !== 'conflict';
   const carriesOthers = commits.some(({ taskId }) => taskId !== undefined && taskId !== rootOf(watched));
-  if (isOwn ? !isAsTested || carriesOthers || (!method && merges > 0) : !isAsTested && watched.pull?.mayFix)
+  if (
+    isOwn
+      ? !isAsTested || carriesOthers || (!method && (merges > 0 || !shape.canRebase))
+      : !isAsTested && watched.pull?.mayFix
+  )
     return republish(attempt);
   if (!isAsTested)
     return unmergeable(`The forge cannot merge it as it was tested. Merge ${target} into it, or rebase it.`);
   if (!method && (mustSquash || !shape.canRebase)) {
-    const cause = mustSquash ? 'An earlier commit of it holds a secret' : 'It holds a merge commit';
+    const cause = mustSquash
+      ? 'An earlier commit of it holds a secret'
+      : merges > updates
+        ? 'It holds a merge commit'
+        : 'Its commits do not rebase to the files that were tested';
     return unmergeable(`${cause}, and the forge allows no way to merge it like that. Rewrite its commits.`);
   }
   if (!method) return refused(attempt, 'no merge method is allowed');

@@ -38,7 +38,8 @@ export async function isStrangers(forge: Forge, { isFork, author }: PullSummary)
     return !(await forge.hasWriteAccess(author));
   } catch (error) {
     // Gitea may only tell that they are in one of the repository's teams.
-    if (!isFork && forge.kind === 'gitea' && error instanceof ForgeError && error.status === 403) return false;
+    if (!isFork && forge.kind === 'gitea' && error instanceof ForgeError && error.status === 403)
+      return false;
     throw error;
   }
 }

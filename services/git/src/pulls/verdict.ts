@@ -77,7 +77,7 @@ const methodsBy: Record<string, string[]> = {
 export interface Shape {
   /** It holds no merge commit. */
   isLinear: boolean;
-  /** Its only merge commits are updates, which a rebase can drop with nothing lost. */
+  /** Its only merge commits are updates, and a rebase gives the tree that passed. */
   canRebase: boolean;
   /** Its history has a secret that its tip has not. */
   mustSquash: boolean;
