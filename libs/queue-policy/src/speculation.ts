@@ -36,22 +36,12 @@ export function* planChain(plan: Plan, all: readonly string[]): Building<void> {
   if (probing) yield* planProbes(plan, probing, queue, findings);
   if (plan.memory.probing) return;
 
-  if (doubtsTarget(plan, queue, findings)) gate(plan, targetAlone(plan.state.baseTree));
+  const { baseTree } = plan.state;
+  // The target may be what fails, and a failure counts against a change only on a target that passed.
+  if (!plan.land?.gate && !plan.results.pass(baseTree) && failedBatches(plan).length > 0)
+    gate(plan, targetAlone(baseTree));
   yield* planLine(plan, withinReach(plan, queue, findings), findings);
   yield* keepMoving(plan, queue);
-}
-
-/**
- * The target may be what fails, and a failure counts against a change only on a target that passed. If the first
- * round's failures all have their suspects, the other changes get one round to pass and be that target.
- */
-function doubtsTarget(plan: Plan, queue: readonly string[], { groups }: Findings): boolean {
-  const failed = failedBatches(plan).map(({ gate: run }) => run);
-  if (plan.land?.gate ?? plan.results.pass(plan.state.baseTree) ?? failed.length === 0) return false;
-  const firstEnd = Math.min(...failed.map(({ finishedAt = Infinity }) => finishedAt));
-  const others = plan.stacks.supported(queue.filter((id) => !plan.suspects.has(id)));
-  const isExplained = groups.length === 0 && plan.suspects.size > 1 && others.length > 0;
-  return !isExplained || failed.some(({ startedAt }) => startedAt >= firstEnd);
 }
 
 /** Whatever the search has come to believe, the head of the queue can always be judged by itself. */
