@@ -48,6 +48,7 @@ if (!existsSync(join(sites, 'installed'))) {
     '--quiet',
     '--prefix',
     join(sites, 'conda'),
+    '--override-channels',
     '--channel',
     'conda-forge',
     ...generators.conda,

@@ -103,7 +103,7 @@ test.each([
     'MkDocs with a plugin that is not known, and anchors by its own rule',
     {
       'mkdocs.yml':
-        'plugins: [search, gen-pages]\nmarkdown_extensions:\n  - toc:\n      slugify: !!python/name:own.slug\n',
+        'plugins: [search, gen-pages]\nmarkdown_extensions:\n  - attr_list\n  - toc:\n      slugify: !!python/name:own.slug\n',
       'docs/a.md': `## Part\n## Set {#own}\n${links('a.md', 'b.md', '#part', '#own')}`,
     },
     { 'b.md': 'made-by-build', '#part': 'computed-config' },

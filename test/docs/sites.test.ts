@@ -3,7 +3,7 @@ import { folderOf, lines, linkFindings } from './folder';
 
 test('MkDocs', async () => {
   const files = {
-    'mkdocs.yml': 'site_url: https://example.com/tool/\ndocs_dir: "site"\nemoji: !!python/name:a.b\n',
+    'mkdocs.yml': 'site_url: https://example.com/tool/\ndocs_dir: "site"\nemoji: !!python/name:a.b\nmarkdown_extensions: [attr_list]\n',
     'site/index.md': '',
     'site/logo.png': '',
     'site/api.md': '::: tool.module',
@@ -142,7 +142,7 @@ test('a Docusaurus address is repaired to an address, and no link is led out of 
 
 test("icons, attribute lists, Markdown in tags and categories' addresses are understood", async () => {
   const files = {
-    'a/mkdocs.yml': '',
+    'a/mkdocs.yml': 'markdown_extensions: [extra]',
     'a/docs/a.md':
       '## :material-home: Home\n## Cls {: id="q" }\n[a](#home) [a](#q)\n\n<div markdown>\n- [a](gone.md)\n</div>',
     'b/docusaurus.config.js': 'module.exports = {}',

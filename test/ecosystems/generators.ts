@@ -26,7 +26,7 @@ const HEADINGS = [
   .join('');
 /** What one generator or another makes of those. */
 const ANCHORS =
-  'whats-new-v20 what-s-new-v2-0 use use-1 use_1 use-2 Use run--more-snake_case run-more-snake_case run-more-snake-case café-ünï cafe-uni 日本語 _1 1-first-step _1-first-step first-step a---b a-b c--c c-c own pinned by-hand nowhere';
+  'whats-new-v20 what-s-new-v2-0 use use-1 use_1 use-2 Use run--more-snake_case run-more-snake_case run-more-snake-case café-ünï cafe-uni 日本語 _1 1-first-step _1-first-step first-step a---b a-b c--c c-c own pinned pinned-own by-hand nowhere';
 
 const anchorsOf = (page: string) =>
   ANCHORS.split(' ')
@@ -60,7 +60,7 @@ const hugo = (more: string): Sample => ({
   command: ['hugo', '--quiet'],
   output: 'public',
   files: {
-    'hugo.toml': `baseURL = 'https://example.com/'\nrefLinksErrorLevel = 'WARNING'\nrefLinksNotFoundURL = '/not-found'\n[permalinks]\nposts = '/:year/:month/:slug/'\n${more}[markup.goldmark.renderer]\nunsafe = true\n`,
+    'hugo.toml': `baseURL = 'https://example.com/'\ncontentDir = ''\nrefLinksErrorLevel = 'WARNING'\nrefLinksNotFoundURL = '/not-found'\n[permalinks]\nposts = '/:year/:month/:slug/'\n${more}[markup.goldmark.renderer]\nunsafe = true\n`,
     'layouts/single.html': '<main>{{ .Content }}</main>',
     'layouts/list.html': '<main>{{ .Content }}</main>',
     'static/img/pot.svg': PICTURE,
@@ -85,6 +85,7 @@ export const samples: Record<string, Sample> = {
   'MkDocs with flat addresses and anchors in any script': mkdocs(
     'use_directory_urls: false\nmarkdown_extensions:\n  toc:\n    slugify: !!python/name:markdown.extensions.toc.slugify_unicode\n',
   ),
+  'MkDocs without attr_list': mkdocs('markdown_extensions: [tables]\n'),
 
   VitePress: {
     command: ['vitepress', 'build'],

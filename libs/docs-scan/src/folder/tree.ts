@@ -38,6 +38,11 @@ export class Tree {
     return this.at(folder) === 'folder' ? [...this.#list(folder).keys()] : [];
   }
 
+  /** Git keeps no empty folder, so one is no more than a folder that is not there. */
+  isFilled(folder: string): boolean {
+    return this.at(folder) === 'folder' && this.#list(folder).size > 0;
+  }
+
   isLink(path: string): boolean {
     return this.#list(parentOf(path)).get(nameOf(path))?.isSymbolicLink() ?? false;
   }

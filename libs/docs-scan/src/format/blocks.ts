@@ -11,22 +11,33 @@ export interface Fault {
 /** Examples leave things out, and have parts for the reader to fill in. */
 const INCOMPLETE = /\.\.\.(?![\w$[({])|…|\[!code |\{\{|\{%|<%|(?<![\w$>)\]])<[\w -]+>(?![\w(<])|^\s*[$>+-] /m;
 
+/** The programs that read these files allow comments and trailing commas. */
+const LENIENT_FILE = /\b([jt]sconfig[\w.-]*|devcontainer|deno|turbo)\.json|\.(vscode\/|jsonc|json5|eslintrc|babelrc)/;
+
 /** What keeps a block in JSON, YAML, JavaScript or TypeScript from parsing, whether as a whole or as a part. */
-export function faultIn({ language, code }: Fence): Fault | undefined {
+export function faultIn({ language, info, code }: Fence): Fault | undefined {
   const isYaml = /^ya?ml$/.test(language);
   if (code.trim() === '' || INCOMPLETE.test(isYaml ? code.replace(/^\s*- /gm, '') : code)) return undefined;
   if (isScript(language)) return syntaxFault(code, language);
-  if (isYaml) {
-    const [error] = parseAllDocuments(code, {
-      uniqueKeys: false,
-      prettyErrors: false,
-      logLevel: 'silent',
-    }).flatMap(({ errors }) => errors);
-    return error && { offset: error.pos[0], message: error.message };
-  }
-  return /^jsonc?$/.test(language) && !/^\s*\.\.\./m.test(code)
-    ? jsonFault(code, language === 'jsonc' || /^\s*\/[/*]|\s\/\/ /m.test(code))
-    : undefined;
+  if (isYaml) return yamlFault(code);
+  if (!/^jsonc?$/.test(language) || /^\s*\.\.\./m.test(code)) return undefined;
+  const isLenient =
+    language === 'jsonc' || LENIENT_FILE.test(info) || /^\s*\/[/*]|\s\/\/ |"compilerOptions"/m.test(code);
+  // Front matter is shown with the lines around it.
+  return jsonFault(code.replace(/^(---|;;;)$/gm, '   '), isLenient);
+}
+
+/** A part that is cut from within a document may go on at a lesser indent than it starts with. */
+function yamlFault(code: string, offset = 0): Fault | undefined {
+  const indent = /^( *)[^\s#]/m.exec(code)?.[1]?.length ?? 0;
+  const end = indent > 0 ? code.search(new RegExp(`^ {0,${indent - 1}}[^\\s#]`, 'm')) : -1;
+  const [error] = parseAllDocuments(end < 0 ? code : code.slice(0, end), {
+    uniqueKeys: false,
+    prettyErrors: false,
+    logLevel: 'silent',
+  }).flatMap(({ errors }) => errors);
+  if (error) return { offset: offset + error.pos[0], message: error.message };
+  return end < 0 ? undefined : yamlFault(code.slice(end), offset + end);
 }
 
 function jsonFault(code: string, allowTrailingComma: boolean): Fault | undefined {

@@ -1,8 +1,10 @@
-import { ancestorsOf, parentOf, pathOf } from '@steward/folder';
+import { ancestorsOf, attempt, nameOf, parentOf, pathOf } from '@steward/folder';
 import type { Context } from '../context';
+import { isPage } from '../folder/folder';
+import { macrosIn } from '../pages/macros';
 import type { Doubt } from '../report';
 import { UNKNOWN_GENERATOR } from '../sites/github';
-import type { Site } from '../sites/site';
+import { hasExtension, type Site } from '../sites/site';
 import type { Fault } from './judge';
 
 export interface Suspect {
@@ -18,12 +20,34 @@ const MISREAD: Doubt = {
   reason: "over a third of this site's links lead nowhere, so it is likely built by rules that are not known",
 };
 
+/** What all generators keep of a heading in its anchor. */
+const lettersOf = (text: string) =>
+  text
+    .normalize('NFKD')
+    .toLowerCase()
+    .replace(/\band\b|[^a-z]/g, '');
+
+/** Whether some generator could give a plain page this anchor: from a heading, an id or what the page includes. */
+function mayHaveAnchor({ pages }: Context, file: string, fragment: string): boolean {
+  const page = isPage(file) ? pages.outline(file) : undefined;
+  if (!page) return false;
+  const wanted = lettersOf(fragment);
+  const isAkin = (title: string, own = lettersOf(title)) =>
+    own === wanted || (/[^ -~]|[&<"=#[{]/.test(title) && (own.includes(wanted) || wanted.includes(own)));
+  return (
+    page.explicitIds.includes(fragment) ||
+    page.headings.some(({ text }) => isAkin(text)) ||
+    macrosIn(attempt(() => pages.text(file).text) ?? '').some((it) => /^[^<]|include/i.test(it))
+  );
+}
+
 /** Many links that fail alike tell of rules that the scan does not know. `totals` has each site's number of links. */
 export function patternDoubts(
-  { sites, tree }: Context,
+  context: Context,
   suspects: Suspect[],
   totals: Map<Site, number>,
 ): Map<Suspect, Doubt> {
+  const { folder, sites, tree } = context;
   /** It would work on a site, which leaves out a page's extension, or starts `/` at a folder of its own. */
   const isAddress = ({
     file,
@@ -38,6 +62,18 @@ export function patternDoubts(
         (it) => tree.at(pathOf(start, path.replace(/\.html$/, '')) + it) === 'file',
       ),
     );
+  let stems: Set<string> | undefined;
+  const stemOf = (path: string) => nameOf(path).replace(/\.\w+$/, '');
+  /** A link that no generator's rules could make work is broken on a site too. */
+  const dependsOnSite = ({ fault }: Suspect) => {
+    const { path, fragments } = fault.target;
+    return fault.state === 'broken-anchor'
+      ? mayHaveAnchor(context, fault.anchors.file, fragments[0] ?? '')
+      : !hasExtension(path) ||
+          fault.miss.outcome === 'outside' ||
+          (path.startsWith('/') && !isPage(path)) ||
+          (stems ??= new Set(folder.files.map(stemOf))).has(stemOf(path));
+  };
   const groups = new Map<Site | string, Suspect[]>();
   for (const suspect of suspects) {
     const site = sites.of(suspect.file);
@@ -57,7 +93,7 @@ export function patternDoubts(
         return isMisread ? own.map((it) => [it, MISREAD]) : [];
       }
       return distinct(own.filter(isAddress)) >= FEWEST_ADDRESSES
-        ? own.map((it) => [it, UNKNOWN_GENERATOR])
+        ? own.filter(dependsOnSite).map((it) => [it, UNKNOWN_GENERATOR])
         : [];
     }),
   );

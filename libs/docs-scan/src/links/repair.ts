@@ -115,7 +115,11 @@ export function repairer(context: Context, judgeOf: (page: string) => Judge) {
     const judge = (written: string) => judgeOf(from)({ ...link, target: written, href: undefined });
 
     if (fault.state === 'broken-anchor') {
-      const meant = await anchorMeant(fault.anchors, fault.target.fragments[0] ?? '');
+      const [fragment = ''] = fault.target.fragments;
+      const meant = await anchorMeant(fault.anchors, fragment);
+      // Where the heading tries to give itself this very anchor, the slip is the heading's.
+      const title = (meant && fault.anchors.titles?.().get(meant.to)) ?? '';
+      if (/\{[:\s]*#+([^\s{}]+)[^{}]*\}\s*$/.exec(title)?.[1] === fragment) return meant;
       const fix =
         meant &&
         target.replace(/(\?id=|#(?!\/))[^#"`]*(?=$|["`])/, (_, mark: string) => mark + escape(meant.to));

@@ -116,7 +116,7 @@ export function surroundingsDoubter(
     const { path } = fault.target;
     // Of the guesses at a page's address, an ignored `*.html` says nothing, nor does a folder that the site does not have.
     const isAway = (file: string) =>
-      sites.of(from).mounts.some((it) => isWithin(it.folder, file) && !tree.at(it.folder));
+      sites.of(from).mounts.some((it) => isWithin(it.folder, file) && !tree.isFilled(it.folder));
     const isExact = address === undefined || hasExtension(path);
     const likely = candidates.filter(
       (it) => isExact || !((it.endsWith('.html') && !path.endsWith('.html')) || isAway(it)),

@@ -1,6 +1,6 @@
 const FENCE = /^[ \t>]*(`{3,}|~{3,})(?!\{)(.*)$[^]*?^[ \t>]*\1[`~]*[ \t\r]*$/gm;
 const MACRO =
-  /<[A-Z]\w*|<[a-z]+-|<!--.{0,100}|\{[{%!].{0,100}|^[ \t]*::: +\w.*|-+8<-+.*|:include|(?<=^[ \t]*)```\{(?:include|eval-rst|auto|\w+:|glossary).*/gm;
+  /(?<!\\)<(?:[A-Z]\w*|[a-z]+-)|<!--.{0,100}|\{[{%!].{0,100}|^[ \t]*::: +\w.*|-+8<-+.*|:include|(?<=^[ \t]*)```\{(?:include|eval-rst|auto|\w+:|glossary).*/gm;
 
 /**
  * The starts of what a generator may expand on a page: components, comments, templates' tags, includes and

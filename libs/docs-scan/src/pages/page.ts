@@ -34,7 +34,7 @@ export interface Page {
   /** Those written as `{#id}`, which only site generators know. */
   explicitIds: string[];
   matter?: Matter;
-  /** It says at its top that a program wrote it. */
+  /** It says that a program wrote it. */
   isGenerated?: true;
   /** First and last lines. */
   ignored: [number, number][];
@@ -45,6 +45,8 @@ export interface Page {
 export interface Fence {
   line: number;
   language: string;
+  /** All that follows its opening marks. */
+  info: string;
   code: string;
   isClosed: boolean;
 }

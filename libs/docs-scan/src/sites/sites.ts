@@ -87,7 +87,7 @@ export async function findSites(
       const site = text === undefined ? undefined : await generator.open({ path, root, text }, surroundings);
       const folders = site?.mounts.filter(({ pages }) => pages).map((it) => it.folder) ?? [];
       // With none of its folders there, its pages are somewhere that could not be told.
-      if (!site || !folders.some((it) => tree.at(it) === 'folder')) continue;
+      if (!site || !folders.some((it) => tree.isFilled(it))) continue;
       roots.set(site, root);
       understood.add(root);
       for (const home of folders) if (!homes.has(home)) homes.set(home, site);

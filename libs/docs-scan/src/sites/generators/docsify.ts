@@ -79,6 +79,7 @@ export const docsify: Generator = {
       // Version 5 drops emoji, and keeps each hyphen.
       otherIds: (page) =>
         idsOf(page, (it) => it.replace(/\p{Extended_Pictographic}|\uFE0F/gu, '').replace(/\s/g, '-')),
+      lacksIdSyntax: true,
       expands: /^:include/,
     };
   },

@@ -196,7 +196,7 @@ export const docusaurus: Generator = {
               ) ||
                 blogs.some(
                   ({ at, folder }) =>
-                    at === pathOf(address) || (at !== '' && isWithin(at, address) && !tree.at(folder)),
+                    at === pathOf(address) || (at !== '' && isWithin(at, address) && !tree.isFilled(folder)),
                 )) &&
                 madeBy("Docusaurus's own lists"))))),
 

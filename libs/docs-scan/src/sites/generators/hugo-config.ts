@@ -4,11 +4,12 @@ import { parseData } from '../config/data';
 import { entriesOf, get, isPartial, isTable, listOf, merge, textOf, textsOf } from '../config/value';
 import type { Mount } from '../site';
 
+/** Hugo takes an empty text for a setting that is not made. */
 const lowerKeys = (value: unknown): unknown =>
   Array.isArray(value)
     ? value.map(lowerKeys)
     : isTable(value)
-      ? Object.fromEntries(Object.entries(value).map(([key, it]) => [key.toLowerCase(), lowerKeys(it)]))
+      ? Object.fromEntries(Object.entries(value).flatMap(([key, it]) => (it === '' ? [] : [[key.toLowerCase(), lowerKeys(it)]])))
       : value;
 
 /** Hugo's settings, with keys in lower case, from its own file and from those in `config/_default`. */

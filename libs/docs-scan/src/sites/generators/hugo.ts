@@ -27,14 +27,13 @@ export const hugo: Generator = {
     if (!nameOf(path).startsWith('hugo') && !/^["']?baseurl["']?\s*[=:]/im.test(text)) return undefined;
     const config = await readHugoConfig(tree, root, path);
     const contents = foldersOf(config, root, 'content');
-    if (!contents.some(({ folder }) => tree.at(folder))) return undefined;
     const main = textOf(get(config, 'defaultcontentlanguage'))?.toLowerCase() ?? 'en';
     const languages = [main, ...entriesOf(get(config, 'languages')).map(([name]) => name)];
     const themes = textsOf(get(config, 'theme')).map((it) =>
       pathOf(root, textOf(get(config, 'themesdir')) ?? 'themes', it),
     );
     const imports = listOf(get(config, 'module', 'imports'));
-    const isThemeAway = imports.length > 0 || themes.some((it) => tree.names(it).length === 0);
+    const isThemeAway = imports.length > 0 || themes.some((it) => !tree.isFilled(it));
     const hasOwnHook = [root, ...themes].some((it) =>
       filesIn(pathOf(it, 'layouts')).some((file) => /render-(link|image)/.test(file)),
     );
@@ -185,8 +184,11 @@ export const hugo: Generator = {
 
       doubt: ({ path: link, address, tag }) =>
         (contents.some(
-          ({ folder, at }) =>
-            at && tree.at(folder) !== 'folder' && `/${address ?? link}`.includes(`/${keyOf(at)}`),
+          ({ folder, at, locale }) =>
+            !tree.isFilled(folder) &&
+            (at
+              ? `/${address ?? link}`.includes(`/${keyOf(at)}`)
+              : locale !== undefined && isWithin(locale, pathOf(address ?? link))),
         ) &&
           madeBy('a mount')) ||
         (imports.some((it) =>

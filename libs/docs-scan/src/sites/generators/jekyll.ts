@@ -1,5 +1,6 @@
 // https://jekyllrb.com/docs/permalinks/ and https://jekyllrb.com/docs/liquid/tags/#links
 import { isWithin, nameOf, parentOf, pathOf } from '@steward/folder';
+import { splitFrontMatter } from '../../pages/front-matter';
 import type { Matter } from '../../pages/page';
 import { parseData } from '../config/data';
 import { entriesOf, get, isComputed, listOf, pluginsOf, textOf, textsOf } from '../config/value';
@@ -15,6 +16,7 @@ const STYLES: Record<string, string> = {
   none: '/:categories/:title:output_ext',
 };
 const PAGE = /\.(md|markdown|html?)$/i;
+const OTHER_TEXT = /\.(txt|adoc|asciidoc|textile|rst|org|liquid|haml|slim|mkdn?|mkdown)$/i;
 
 const slugify = (text: string) => text.replace(/[^\p{L}\p{N}._~!$&'()+,;=@]+/gu, '-').replace(/^-|-$/g, '');
 const gfmSlug = (text: string) =>
@@ -133,10 +135,7 @@ export const jekyll: Generator = {
     });
     const posts = filesIn(top).filter((it) => /(^|\/)_posts\//.test(it));
     const baseurl = textOf(get(config, 'baseurl'));
-
-    return {
-      dialect: 'kramdown',
-      mounts: [
+    const mounts: Mount[] = [
         {
           folder: source,
           pages: PAGE,
@@ -158,7 +157,22 @@ export const jekyll: Generator = {
         ...entriesOf(get(config, 'collections'))
           .filter(([name]) => name !== 'posts')
           .map(([name]) => collection(name, pathOf(top, `_${name}`), `/:collection/:path${suffix}`)),
-      ],
+      ];
+
+    return {
+      dialect: 'kramdown',
+      mounts,
+      // Whatever has front matter is a page, though the scan reads no such text.
+      extraAddresses: () =>
+        mounts.flatMap((mount) =>
+          filesIn(mount.folder)
+            .filter((file) => OTHER_TEXT.test(file))
+            .flatMap((file) => {
+              const { matter } = splitFrontMatter(tree.read(file)?.replaceAll('\r', '') ?? '');
+              const stem = pathOf(file.slice(mount.folder.length)).replace(OTHER_TEXT, '');
+              return (matter && mount.addresses?.(stem, matter, file)) ?? [];
+            }),
+        ),
       // GitHub Pages sets a project's base by itself.
       bases: baseurl ? [baseurl] : get(config, 'url') || tree.at(pathOf(source, 'CNAME')) ? [''] : undefined,
       aliasKey: 'redirect_from',

@@ -54,6 +54,10 @@ export const mkdocs: Generator = {
     const extensions = pluginsOf(get(config, 'markdown_extensions'));
     const toc = extensions.find(({ name }) => /(^|\.)toc$/.test(name))?.options;
     const slug = (get(toc, 'separator') ?? '-') === '-' ? slugger(get(toc, 'slugify')) : undefined;
+    const hasAttributes =
+      extensions.some(({ name }) => /(^|\.)(attr_list|extra)(:|$)/.test(name)) ||
+      plugin('techdocs-core') !== undefined;
+    const numbering = { separator: '_', ...(!hasAttributes && { explicit: null }) };
     const blog = plugin('blog') && pathOf(textOf(get(plugin('blog')?.options, 'blog_dir')) ?? 'blog');
     const overrides = textOf(get(config, 'theme', 'custom_dir'));
     const redirects = entriesOf(get(plugin('redirects')?.options, 'redirect_maps')).map(([from]) => from);
@@ -93,9 +97,13 @@ export const mkdocs: Generator = {
               madeBy('the plugin blog')))),
 
       headingIds: (page) =>
-        slug && numbered(page, (text) => slug(withoutIcons(text)), { separator: '_' }).map(fromOne),
+        slug && numbered(page, (text) => slug(withoutIcons(text)), numbering).map(fromOne),
+      lacksIdSyntax: !hasAttributes,
       expands: byPlugin ? /^/ : (plugin('macros') ?? plugin('markdownextradata')) ? /^(?!<)/ : /^(?!<|\{\{)/,
-      anchorDoubt: () => extensions.some(({ name }) => name === '') && computed('markdown_extensions'),
+      anchorDoubt: ({ explicitIds }) =>
+        (extensions.some(({ name }) => name === '') && computed('markdown_extensions')) ||
+        // A plugin may turn `attr_list` on.
+        (!hasAttributes && explicitIds.length > 0 && byPlugin),
     };
   },
 };
