@@ -18,6 +18,21 @@ export interface Folder {
 
 export const isPage = (path: string): boolean => /\.(md|mdx|markdown)$/i.test(path);
 
+/**
+ * The files that match a pattern which starts with `(^|\/)` and spans at most `depth` names. It is tried only where
+ * those names start, which is several times faster than a search.
+ */
+export function filesLike({ files }: Folder, { source, flags }: RegExp, depth: number): string[] {
+  const pattern = new RegExp(source, `${flags}y`);
+  return files.filter((path) => {
+    for (let [left, at] = [depth, path.length]; left > 0 && at > 0; left--) {
+      pattern.lastIndex = at = Math.max(0, path.lastIndexOf('/', at - 1));
+      if (pattern.test(path)) return true;
+    }
+    return false;
+  });
+}
+
 export async function openFolder(directory: string): Promise<Folder> {
   const stats = attempt(() => statSync(directory));
   if (!stats?.isDirectory())

@@ -1,6 +1,6 @@
 import { ancestorsOf, attempt, isWithin, nameOf, parentOf, pathOf } from '@steward/folder';
 import type { Context } from '../context';
-import { isPage } from '../folder/folder';
+import { filesLike, isPage } from '../folder/folder';
 import { pathMatcher, patternsIn } from '../folder/ignores';
 import type { Link } from '../pages/page';
 import type { Doubt } from '../report';
@@ -47,7 +47,7 @@ export function surroundingsDoubter(
   const isIgnored = (path: string) =>
     !isWithin('..', path) && ancestorsOf(path).some((place) => ignoredIn(place)(path));
   const textsLike = once((pattern: RegExp) =>
-    folder.files.filter((it) => pattern.test(it)).map((file) => ({ file, text: tree.read(file) ?? '' })),
+    filesLike(folder, pattern, pattern === LAYOUT_FILE ? Infinity : 2).map((file) => ({ file, text: tree.read(file) ?? '' })),
   );
   const redirects = once((root: string) =>
     textsLike(HOST_FILE)
@@ -65,7 +65,7 @@ export function surroundingsDoubter(
   let includes: { file: string; paths: string[] }[] | undefined;
   /** The sites' pages that include a page, or are symbolic links to it. Generators differ in where such a path starts. */
   const includersOf = once((page: string) =>
-    (includes ??= folder.files
+    (includes ??= (sites.hasKnown ? folder.files : [])
       .filter((it) => isPage(it) && sites.generatorOf(it) && tree.at(it) === 'file')
       .map((file) => ({ file, paths: includedBy(file) })))
       .filter(
@@ -87,17 +87,19 @@ export function surroundingsDoubter(
       : sites.homes.some((home) => home !== '' && tree.at(pathOf(home, path)) === 'file'));
 
   /** The first part of a path that is not there is what a script would have to make. */
-  function scriptOf(path: string): string | undefined {
-    if (textsLike(BUILD_FILE).length === 0) return undefined;
-    const made = [path, ...ancestorsOf(path)].findLast((it) => !tree.at(it)) ?? path;
+  const scriptOf = (path: string) =>
+    scriptMaking([path, ...ancestorsOf(path)].findLast((it) => !tree.at(it)) ?? path);
+  const scriptMaking = once((made: string) => {
+    const scripts = textsLike(BUILD_FILE).filter(({ text }) => text.includes(nameOf(made)));
+    if (scripts.length === 0) return undefined;
     const tail = pathOf(nameOf(parentOf(made)), nameOf(made)).replace(/[^\w/]/g, '\\$&');
     const copied =
       /^[A-Z_]{4,}\.md$/.test(nameOf(made)) && tree.at(nameOf(made))
         ? `|(cp|ln|copy\\w*)\\b.*${nameOf(made)}`
         : '';
     const mention = new RegExp(`(?<![\\w-])(${tail}${copied})(?![\\w-])`);
-    return textsLike(BUILD_FILE).find(({ text }) => mention.test(text))?.file;
-  }
+    return scripts.find(({ text }) => mention.test(text))?.file;
+  });
 
   return (from, link, fault) => {
     const root = sites.rootOf(sites.of(from));
@@ -133,7 +135,7 @@ export function surroundingsDoubter(
       !sites.routesOf(sites.of(from)).hasTop(address)
     )
       return madeBy("another tool's output beside the site");
-    const addresses = address === undefined ? [] : [address, path];
-    return redirects(root ?? '').some((pattern) => addresses.some((it) => fits(pattern, it))) && REDIRECTED;
+    if (address === undefined) return false;
+    return redirects(root ?? '').some((pattern) => fits(pattern, address) || fits(pattern, path)) && REDIRECTED;
   };
 }

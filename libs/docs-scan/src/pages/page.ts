@@ -24,7 +24,7 @@ export interface Heading {
   html?: true;
 }
 
-/** All that checking links needs. It is cached as JSON. */
+/** All that checking links needs. It is cached as `Stored`. */
 export interface Page {
   /** Those that name no scheme or host. */
   links: Link[];

@@ -4,6 +4,7 @@ import { openCache, type Cache, type CacheOptions } from '@steward/folder';
 import { withDeadline } from '../deadline';
 import type { Dialect, FullPage, Page } from './page';
 import { parsePage } from './parse';
+import { restored, stored, type Stored } from './stored';
 import { textOf, type Text } from './text';
 
 const MOST_BYTES = 32 * 2 ** 20;
@@ -14,7 +15,7 @@ export type Drafts = Map<string, { before: Buffer; after: Buffer }>;
 /** Reads each page once. One that cannot be read is undefined, and is noted in `problems`. */
 export class Pages {
   readonly problems = new Map<string, string>();
-  readonly #cache: Cache<{ stamp: string; page: Page }>;
+  readonly #cache: Cache<{ stamp: string; page: Stored }>;
   readonly #outlines = new Map<string, Page | undefined>();
   readonly #full = new Map<string, FullPage | undefined>();
   #hasChanged = false;
@@ -47,11 +48,11 @@ export class Pages {
     return this.#once(this.#outlines, path, () => {
       const { stamp, ctimeMs } = this.stampOf(path);
       const cached = this.#cache.entries.get(path);
-      if (cached?.stamp === stamp) return cached.page;
+      if (cached?.stamp === stamp) return restored(cached.page);
       // A file that is written again within one tick of its file system's clock would look unchanged.
       const isSettled = Date.now() - ctimeMs > (ctimeMs % 1000 === 0 ? 2000 : 20);
       const page = this.#parse(path, false);
-      if (isSettled) this.#cache.entries.set(path, { stamp, page });
+      if (isSettled) this.#cache.entries.set(path, { stamp, page: stored(page) });
       this.#hasChanged = true;
       return page;
     });

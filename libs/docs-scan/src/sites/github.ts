@@ -1,5 +1,5 @@
 import { ancestorsOf, nameOf, parentOf, pathOf } from '@steward/folder';
-import Slugger from 'github-slugger';
+import { slug } from 'github-slugger';
 import { isPage } from '../folder/folder';
 import type { Doubt } from '../report';
 import { hasExtension, type Site, type Surroundings } from './site';
@@ -14,6 +14,10 @@ export const UNKNOWN_GENERATOR: Doubt = {
   code: 'unknown-generator',
   reason: "it depends on the rules of a site's generator that is not known",
 };
+
+/** The library's pattern, which lists all of Unicode, is slow. */
+const slugOf = (text: string) =>
+  /[^ -~]/.test(text) ? slug(text) : text.toLowerCase().replace(/[^\w -]/g, '').replaceAll(' ', '-');
 
 /** For the pages of no site. */
 export const github: Site = {
@@ -37,8 +41,14 @@ export const github: Site = {
     },
 
   headingIds({ headings }) {
-    const slugger = new Slugger();
-    return headings.map(({ text }) => slugger.slug(text));
+    const counts = new Map<string, number>();
+    return headings.map(({ text }) => {
+      const base = slugOf(text);
+      let [id, count] = [base, counts.get(base) ?? 0];
+      while (counts.has(id)) id = `${base}-${++count}`;
+      counts.set(base, count).set(id, 0);
+      return id;
+    });
   },
 };
 

@@ -1,5 +1,5 @@
 import { ancestorsOf, isWithin, parentOf, pathOf } from '@steward/folder';
-import { isPage, type Folder } from '../folder/folder';
+import { filesLike, isPage, type Folder } from '../folder/folder';
 import type { Tree } from '../folder/tree';
 import { docsify } from './generators/docsify';
 import { docusaurus } from './generators/docusaurus';
@@ -22,9 +22,9 @@ const generators = [mkdocs, docusaurus, vitepress, starlight, nextra, hugo, mdbo
 const ANY_GENERATOR =
   /(^|\/)(_config\.ya?ml|(mkdocs|properdocs)[\w.-]*\.ya?ml|(book|hugo|zensical|zola)\.toml|(astro|vocs|rspress|docusaurus|\.?eleventy)\.config\.\w+|(pelican)?conf\.py|(mint|docs|docfx|book)\.json|(\.gitbook|_quarto|_toc|myst|retype|_pkgdown)\.ya?ml|\.vuepress\/config\.\w+|\.vitepress\/theme\/index\.\w+|gatsby-config\.\w+|\.eleventy\.\w+|\.dumirc\.\w+|make\.jl|siteConfig\.js|_Sidebar\.md)$/;
 const ANY_CONFIG = new RegExp(
-  [ANY_GENERATOR, ...generators.map(({ config }) => config)]
+  `(^|/)(?:${[ANY_GENERATOR, ...generators.map(({ config }) => config)]
     .map(({ source }) => source.replaceAll('(^|\\/)', ''))
-    .join('|'),
+    .join('|')})`,
 );
 /** What people read on the forge, whatever else is made of it. */
 const FOR_THE_FORGE = /^\.[^/]+\/|^[A-Z][A-Z_-]{3,}(\.[\w-]+)?\.md$|^readme\.md$/;
@@ -33,6 +33,8 @@ export interface Sites {
   github: Site;
   /** The folders of all sites' pages, whether or not their generators are known. */
   homes: string[];
+  /** Whether any site's generator is known. */
+  hasKnown: boolean;
   /** The site of a known generator that has this page. It does not read the page. */
   generatorOf(page: string): Site | undefined;
   of(page: string): Site;
@@ -79,7 +81,7 @@ export async function findSites(
   outline: Surroundings['outline'],
 ): Promise<Sites> {
   const surroundings = { folder, tree, outline, filesIn: lister(folder, tree) };
-  const configs = folder.files.filter((path) => ANY_CONFIG.test(path));
+  const configs = filesLike(folder, ANY_CONFIG, 3);
   const [homes, roots, understood] = [new Map<string, Site>(), new Map<Site, string>(), new Set<string>()];
   for (const generator of generators) {
     for (const path of configs.filter((it) => generator.config.test(it))) {
@@ -136,7 +138,14 @@ export async function findSites(
     return crowds.get(parent) === true;
   }
 
+  const byPage = new Map<string, Site>();
   function of(page: string): Site {
+    let site = byPage.get(page);
+    if (!site) byPage.set(page, (site = find(page)));
+    return site;
+  }
+
+  function find(page: string): Site {
     const { site, isGenerated } = placeOf(page);
     if (site) return site;
     if (FOR_THE_FORGE.test(page) && !/\.mdx$/i.test(page)) return github;
@@ -147,6 +156,7 @@ export async function findSites(
   return {
     github,
     homes: [...homes.keys(), ...generated],
+    hasKnown: homes.size > 0,
     of,
     generatorOf: (page) => placeOf(page).site,
     isOnGithub: (page) => of(page).isOnGithub?.(page) === true || FOR_THE_FORGE.test(page),
