@@ -115,3 +115,18 @@ test.each([
 ])('a block of %s with %j has %i faults', async (info, code, faults) => {
   expect(await folderOf({ 'a.md': fence(info, code) }).findings({ only: ['format'] })).toHaveLength(faults);
 });
+
+test('a fix in a scanned folder takes no anchor away from the pages outside it', async () => {
+  const folder = folderOf({
+    '.markdownlint.json': '{"default": false, "no-trailing-punctuation": {"punctuation": "s."}}',
+    'README.md': links('docs/a.md#limits'),
+    'docs/a.md': '# Limits\n',
+    'docs/b.md': '# Other.\n',
+  });
+  await folder.commit();
+
+  const { unchecked } = await folder.scan({ fix: true }, 'docs');
+
+  expect(['docs/a.md', 'docs/b.md'].map(folder.read)).toEqual(['# Limits\n', '# Other\n']);
+  expect(unchecked).toMatchObject([{ code: 'fix-not-made', file: 'a.md' }]);
+});

@@ -59,7 +59,16 @@ function harmfulPages(before: Look, after: Look, edited: Set<string>): string[] 
   const blamed = harmed.flatMap(({ file, on = file }) =>
     edited.has(on) ? [on] : edited.has(file) ? [file] : [...edited],
   );
-  return [
-    ...new Set([...blamed, ...[...edited].filter((file) => linksOf(after, file) < linksOf(before, file))]),
-  ];
+  // The pages outside a scanned folder were not read, and may link to any of its anchors.
+  const losesAnchor = (file: string) => {
+    const kept = anchorsOf(after, file);
+    return before.context.folder.scanned !== '' && anchorsOf(before, file).some((id) => !kept.includes(id));
+  };
+  const poorer = [...edited].filter((file) => linksOf(after, file) < linksOf(before, file) || losesAnchor(file));
+  return [...new Set([...blamed, ...poorer])];
+}
+
+function anchorsOf({ context: { pages, sites } }: Look, file: string): string[] {
+  const page = pages.outline(file);
+  return page ? [...page.ids, ...(sites.of(file).headingIds(page) ?? [])] : [];
 }
