@@ -38,7 +38,10 @@ test.each([
   ['markdown_extensions: [pymdownx.extra]', { '#set-own': 'broken-anchor' }],
   ['hooks: [setup.py]', { '#own': 'made-by-build' }],
 ])('under MkDocs with %j, {#id} gives an anchor only by attr_list', async (config, expected) => {
-  const folder = folderOf({ 'mkdocs.yml': config, 'docs/a.md': `## Set {#own}\n${links('#own', '#set-own')}` });
+  const folder = folderOf({
+    'mkdocs.yml': config,
+    'docs/a.md': `## Set {#own}\n${links('#own', '#set-own')}`,
+  });
 
   expect(await verdicts(folder)).toEqual(expected);
 });
@@ -74,7 +77,8 @@ test.each([
 
 test('Jekyll makes a page of any text with front matter', async () => {
   const folder = folderOf({
-    '_config.yml': 'url: https://example.com\ncollections:\n  terms: { output: true, permalink: "/terms/:path/" }',
+    '_config.yml':
+      'url: https://example.com\ncollections:\n  terms: { output: true, permalink: "/terms/:path/" }',
     '_terms/mit.txt': '---\ntitle: MIT\n---\n',
     '_terms/plain.txt': 'Text',
     'a.md': `---\ntitle: A\n---\n${links('/terms/mit/', '/terms/plain/')}`,

@@ -3,7 +3,8 @@ import { folderOf, lines, linkFindings } from './folder';
 
 test('MkDocs', async () => {
   const files = {
-    'mkdocs.yml': 'site_url: https://example.com/tool/\ndocs_dir: "site"\nemoji: !!python/name:a.b\nmarkdown_extensions: [attr_list]\n',
+    'mkdocs.yml':
+      'site_url: https://example.com/tool/\ndocs_dir: "site"\nemoji: !!python/name:a.b\nmarkdown_extensions: [attr_list]\n',
     'site/index.md': '',
     'site/logo.png': '',
     'site/api.md': '::: tool.module',

@@ -64,7 +64,9 @@ function harmfulPages(before: Look, after: Look, edited: Set<string>): string[] 
     const kept = anchorsOf(after, file);
     return before.context.folder.scanned !== '' && anchorsOf(before, file).some((id) => !kept.includes(id));
   };
-  const poorer = [...edited].filter((file) => linksOf(after, file) < linksOf(before, file) || losesAnchor(file));
+  const poorer = [...edited].filter(
+    (file) => linksOf(after, file) < linksOf(before, file) || losesAnchor(file),
+  );
   return [...new Set([...blamed, ...poorer])];
 }
 

@@ -12,7 +12,8 @@ export interface Fault {
 const INCOMPLETE = /\.\.\.(?![\w$[({])|…|\[!code |\{\{|\{%|<%|(?<![\w$>)\]])<[\w -]+>(?![\w(<])|^\s*[$>+-] /m;
 
 /** The programs that read these files allow comments and trailing commas. */
-const LENIENT_FILE = /\b([jt]sconfig[\w.-]*|devcontainer|deno|turbo)\.json|\.(vscode\/|jsonc|json5|eslintrc|babelrc)/;
+const LENIENT_FILE =
+  /\b([jt]sconfig[\w.-]*|devcontainer|deno|turbo)\.json|\.(vscode\/|jsonc|json5|eslintrc|babelrc)/;
 
 /** What keeps a block in JSON, YAML, JavaScript or TypeScript from parsing, whether as a whole or as a part. */
 export function faultIn({ language, info, code }: Fence): Fault | undefined {

@@ -47,7 +47,10 @@ export function surroundingsDoubter(
   const isIgnored = (path: string) =>
     !isWithin('..', path) && ancestorsOf(path).some((place) => ignoredIn(place)(path));
   const textsLike = once((pattern: RegExp) =>
-    filesLike(folder, pattern, pattern === LAYOUT_FILE ? Infinity : 2).map((file) => ({ file, text: tree.read(file) ?? '' })),
+    filesLike(folder, pattern, pattern === LAYOUT_FILE ? Infinity : 2).map((file) => ({
+      file,
+      text: tree.read(file) ?? '',
+    })),
   );
   const redirects = once((root: string) =>
     textsLike(HOST_FILE)
@@ -136,6 +139,8 @@ export function surroundingsDoubter(
     )
       return madeBy("another tool's output beside the site");
     if (address === undefined) return false;
-    return redirects(root ?? '').some((pattern) => fits(pattern, address) || fits(pattern, path)) && REDIRECTED;
+    return (
+      redirects(root ?? '').some((pattern) => fits(pattern, address) || fits(pattern, path)) && REDIRECTED
+    );
   };
 }

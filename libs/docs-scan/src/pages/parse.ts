@@ -190,7 +190,13 @@ function fenceOf({ map, info, content, markup }: Token) {
   // One whose end was forgotten runs on to the end of the next.
   const opensAnother =
     !/^(md|mdx|markdown)$/.test(language) && new RegExp(`^${markup}\\w`, 'm').test(content);
-  return { line: first + 1, language, info, code: content, isClosed: end === first + lines + 2 && !opensAnother };
+  return {
+    line: first + 1,
+    language,
+    info,
+    code: content,
+    isClosed: end === first + lines + 2 && !opensAnother,
+  };
 }
 
 /** What ends a sentence, or closes a bracket that it did not open, is no part of a bare address. */

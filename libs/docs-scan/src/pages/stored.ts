@@ -6,14 +6,27 @@ export type Stored = Omit<Page, 'headings'> & { packed: string };
 /** No page holds it. */
 const BETWEEN = '\0';
 
-export function stored({ headings, links, ids, explicitIds, matter, isGenerated, ignored, onlyAscii }: Page): Stored {
+export function stored({
+  headings,
+  links,
+  ids,
+  explicitIds,
+  matter,
+  isGenerated,
+  ignored,
+  onlyAscii,
+}: Page): Stored {
   const packed = headings.map(({ line, level, html, text }) => `${level}${html ? 'h' : ' '}${line} ${text}`);
   return { packed: packed.join(BETWEEN), links, ids, explicitIds, matter, isGenerated, ignored, onlyAscii };
 }
 
 function headingOf(packed: string): Heading {
   const space = packed.indexOf(' ', 2);
-  const heading = { line: Number(packed.slice(2, space)), level: Number(packed[0]), text: packed.slice(space + 1) };
+  const heading = {
+    line: Number(packed.slice(2, space)),
+    level: Number(packed[0]),
+    text: packed.slice(space + 1),
+  };
   return packed[1] === 'h' ? { ...heading, html: true } : heading;
 }
 

@@ -17,7 +17,12 @@ export const UNKNOWN_GENERATOR: Doubt = {
 
 /** The library's pattern, which lists all of Unicode, is slow. */
 const slugOf = (text: string) =>
-  /[^ -~]/.test(text) ? slug(text) : text.toLowerCase().replace(/[^\w -]/g, '').replaceAll(' ', '-');
+  /[^ -~]/.test(text)
+    ? slug(text)
+    : text
+        .toLowerCase()
+        .replace(/[^\w -]/g, '')
+        .replaceAll(' ', '-');
 
 /** For the pages of no site. */
 export const github: Site = {

@@ -9,7 +9,11 @@ const lowerKeys = (value: unknown): unknown =>
   Array.isArray(value)
     ? value.map(lowerKeys)
     : isTable(value)
-      ? Object.fromEntries(Object.entries(value).flatMap(([key, it]) => (it === '' ? [] : [[key.toLowerCase(), lowerKeys(it)]])))
+      ? Object.fromEntries(
+          Object.entries(value).flatMap(([key, it]) =>
+            it === '' ? [] : [[key.toLowerCase(), lowerKeys(it)]],
+          ),
+        )
       : value;
 
 /** Hugo's settings, with keys in lower case, from its own file and from those in `config/_default`. */

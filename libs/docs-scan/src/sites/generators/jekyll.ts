@@ -136,28 +136,28 @@ export const jekyll: Generator = {
     const posts = filesIn(top).filter((it) => /(^|\/)_posts\//.test(it));
     const baseurl = textOf(get(config, 'baseurl'));
     const mounts: Mount[] = [
-        {
-          folder: source,
-          pages: PAGE,
-          copies: true,
-          addresses(stem, matter, file) {
-            if (/(^|\/)_/.test(stem) && !matter.permalink) return [];
-            const own = addressOf('pages', stem, matter, file, withEnding(stem, suffix));
-            // GitHub Pages makes an index of a README, and a file with no front matter keeps its name.
-            return [
-              own,
-              ...(/(^|\/)README$/i.test(stem) ? [stem.slice(0, -6)] : []),
-              ...(tree.read(file)?.startsWith('---') ? [] : [`${stem}.html`]),
-            ];
-          },
+      {
+        folder: source,
+        pages: PAGE,
+        copies: true,
+        addresses(stem, matter, file) {
+          if (/(^|\/)_/.test(stem) && !matter.permalink) return [];
+          const own = addressOf('pages', stem, matter, file, withEnding(stem, suffix));
+          // GitHub Pages makes an index of a README, and a file with no front matter keeps its name.
+          return [
+            own,
+            ...(/(^|\/)README$/i.test(stem) ? [stem.slice(0, -6)] : []),
+            ...(tree.read(file)?.startsWith('---') ? [] : [`${stem}.html`]),
+          ];
         },
-        ...[...new Set(posts.map((it) => it.replace(/_posts\/.*/, '_posts')))].map((it) =>
-          collection('posts', it, style),
-        ),
-        ...entriesOf(get(config, 'collections'))
-          .filter(([name]) => name !== 'posts')
-          .map(([name]) => collection(name, pathOf(top, `_${name}`), `/:collection/:path${suffix}`)),
-      ];
+      },
+      ...[...new Set(posts.map((it) => it.replace(/_posts\/.*/, '_posts')))].map((it) =>
+        collection('posts', it, style),
+      ),
+      ...entriesOf(get(config, 'collections'))
+        .filter(([name]) => name !== 'posts')
+        .map(([name]) => collection(name, pathOf(top, `_${name}`), `/:collection/:path${suffix}`)),
+    ];
 
     return {
       dialect: 'kramdown',
