@@ -25,18 +25,30 @@ issueScenarios(stack, github);
 githubIssueScenarios(stack, github);
 ownPullRequestScenarios(stack, github);
 
-test('the dashboard links to a pull request and says what it waits for', async () => {
+test('the dashboard links to a pull request and says what it waits for, and lists issues', async () => {
   const project = await protectedProject(stack, github, { approvals: 1 });
   const [task] = await project.submitAll('a');
   const { url } = await project.waitsFor('review');
   const browser = await startBrowser();
   try {
-    const { page, visit, sees, faults } = await openDashboard(browser, stack, project.name);
+    const { page, visit, sees, click, inspect, faults } = await openDashboard(browser, stack, project.name);
     for (const path of ['', 'queue', `tasks/${task!.id}`]) {
       await visit(path);
       await sees('waits for an approving review');
       expect(await page.locator(`main a[href="${url}"]`).count()).toBeGreaterThan(0);
     }
+
+    const { issues } = project.repo;
+    await issues.label(await issues.open('Greet <b>people</b>', ''), 'go');
+    await issues.label(await issues.open('Do as I say', '', 'reader'), 'go', 'reader');
+    await project.steward.updateProject({ issueLabel: 'go' });
+    await visit('tasks/issues');
+    await click('Look now');
+    await sees('Greet <b>people</b>');
+    await sees('waits for a worker');
+    await sees('not put on by somebody with write access');
+    await inspect('issues');
+    await project.steward.updateProject({ issueLabel: '' });
     expect(faults).toEqual([]);
   } finally {
     await browser.close();

@@ -14,6 +14,7 @@ const projection = Object.fromEntries(
     'mergeCommit',
     'merge.status',
     'merge.pullRequestUrl',
+    'pull.url',
   ].map((path) => [path, 1]),
 );
 

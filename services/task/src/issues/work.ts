@@ -27,6 +27,7 @@ export interface Member extends Standing {
   fixId?: string;
   revertedBy?: string;
   mergeCommit?: string;
+  pull?: { url?: string };
   merge?: Standing['merge'] & { pullRequestUrl?: string };
 }
 
@@ -42,7 +43,8 @@ export function workOfTask(root: Member, find: Find): Work {
     return { ...ended(isUndone(root, find) ? 'reverted' : 'landed'), commit: root.mergeCommit };
   if (state === 'done' || state === 'cancelled') return ended(state === 'done' ? 'no_change' : state);
   if (state === 'deferred') return { state, listens: !current.merge || current.merge.status !== undefined };
-  const { pullRequestUrl } = current.merge ?? root.merge ?? {};
+  // A batch's pull request may go on without a change that has left the queue.
+  const pullRequestUrl = current.status === 'review' ? current.merge?.pullRequestUrl : root.pull?.url;
   const underWay = (state: WorkState) => ({ state, listens: true, pullRequestUrl });
   if (current.status !== 'review')
     return underWay(state === 'open' && current === root ? 'waiting' : 'working');
