@@ -12,7 +12,10 @@ test.each([
   ['is refused', () => Promise.reject(new ForgeError('no', 403)), 4],
 ])("GitHub's writers are found if its list of collaborators %s", async (_, list, questions) => {
   const asked = new Set<string>();
-  const hasWriteAccess = (login: string) => Promise.resolve(asked.add(login) && writers.includes(login));
+  const hasWriteAccess = (login: string) => {
+    asked.add(login);
+    return Promise.resolve(writers.includes(login));
+  };
   const tracker = trackerOf({ kind: 'github', api: { list }, hasWriteAccess } as unknown as Forge);
 
   expect(await tracker.writersAmong([...writers, 'eve'], ['ann'])).toEqual(writers);

@@ -22,7 +22,12 @@ test("a task's work is its fix's, and is undone by a revert that stands", () => 
 });
 
 test("a change that is being fixed keeps its own pull request, and not its batch's", () => {
-  const root: Member = { _id: 'a', status: 'review', merge: { status: 'rejected', pullRequestUrl: 'batch' }, fixId: 'b' };
+  const root: Member = {
+    _id: 'a',
+    status: 'review',
+    merge: { status: 'rejected', pullRequestUrl: 'batch' },
+    fixId: 'b',
+  };
   const urlOf = (task: Member) => workOfTask(task, () => ({ _id: 'b', status: 'open' })).pullRequestUrl;
   expect([urlOf(root), urlOf({ ...root, pull: { url: 'own' } })]).toEqual([undefined, 'own']);
 });
