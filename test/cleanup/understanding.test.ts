@@ -214,3 +214,15 @@ test('each source file is counted once, also when the ledger hides its finding',
     /2 live, 1 dead, 2 unchecked\.\n {2}1 file unchecked: Java was not examined, because/,
   );
 });
+
+test('a framework that the app imports may load a folder that nothing else does', async () => {
+  const found = await findingsOf({
+    'package.json': manifest({ main: 'src/index.js', dependencies: { botkit: '1' } }),
+    'src/index.js': "import { Client } from 'botkit';\nnew Client().start();",
+    'src/listeners/ready.js': "import { Listener } from 'botkit';\nexport class Ready extends Listener {}",
+    'src/logic/user.js': 'module.exports = class {};',
+    'src/gauges/dial.js': 'export const dial = 1;',
+  });
+
+  expect(found).toEqual(['high src/gauges/dial.js', 'low src/listeners/ready.js', 'low src/logic/user.js']);
+});

@@ -1,6 +1,6 @@
 import { ancestorsOf, nameOf, parentOf, pathOf } from '@steward/folder';
 import { isConventional } from '../entries/entries';
-import { brandOf } from '../entries/programs';
+import { brandOf, isUnderstood } from '../entries/programs';
 import type { Graph } from '../graph/graph';
 import type { Reach } from '../graph/reach';
 import { addTo } from '../project/finder';
@@ -90,7 +90,7 @@ export function conventionDoubts(graph: Graph, reach: Reach, loadersOf: (owner: 
   }
 
   function byPlace(path: string, owner: Package, unvisited: string[]): string | false | undefined {
-    const { driver, unknown } = loadersOf(owner);
+    const { driver, unknown, hosts, tools } = loadersOf(owner);
     const { exports, reexports, digest, imports = [] } = project.facts(path);
     const names = exports?.map(({ name }) => name);
     // A loader cannot know the names that a file gives its exports, so it takes the default one, or only runs it.
@@ -101,6 +101,17 @@ export function conventionDoubts(graph: Graph, reach: Reach, loadersOf: (owner: 
     if (isTop && isDefault) return 'it lies beside package.json, where tools look for their settings';
     if (outermost !== undefined && parentOf(outermost) === owner.folder && isLoadable && digest)
       return `nothing imports any file of ${outermost}, which a host or a tool may load`;
+
+    // A framework that the app starts may read a folder, whose files give it a default export or build on its API.
+    if (outermost !== undefined && isNearTop(outermost, owner)) {
+      const isHost = (name: string) =>
+        hosts.includes(name) || (tools.has(brandOf(name)) && !isUnderstood(name));
+      const host =
+        graph.links.get(path)?.dependencies.find(isHost) ??
+        (isDefault && isScript(path) ? hosts[0] : undefined);
+      if (host)
+        return `nothing imports any file of ${outermost}, which a dependency such as ${host} may load`;
+    }
 
     const isInSight =
       (isTop && finder.within(pathOf(owner.folder, 'src')).length > 0) ||

@@ -14,6 +14,8 @@ export interface Loaders {
   driver?: string;
   /** A dependency, script or configuration of unknown conventions. */
   unknown?: string;
+  /** The dependencies of unknown conventions that an app's code imports, any of which may be its framework. */
+  hosts: string[];
   /** A file in another language, whose program may load files by names that are put together. */
   foreign?: string;
   /** The tools that it has, known or not, by the words that they go by. */
@@ -57,7 +59,7 @@ function loadersOf(
   const declared = ['dependencies', 'devDependencies'].flatMap((it) =>
     Object.keys(fieldsOf(owner.manifest[it])),
   );
-  // What the code imports is a library, and is told what to load. What it does not import is there for something else.
+  // What the code does not import is there for something else.
   const unimported = declared.filter((name) => !libraries.has(name) && !packages.named(name));
   const isTool = (name: string) => configured.has(name) || name in fieldsOf(owner.manifest.devDependencies);
   const tools = [...programs, ...settings.map(settingsOf), ...unimported.filter(isTool)];
@@ -81,8 +83,14 @@ function loadersOf(
   const computed = paths.find(
     (path) => project.facts(path).loadsUnknown && reach.has(path) && !isConventional(path),
   );
+  const started = new Set(
+    paths.flatMap((it) => (reach.has(it) && !isConventional(it) ? (links.get(it)?.dependencies ?? []) : [])),
+  );
   return {
     driver,
+    hosts: isLibrary
+      ? []
+      : declared.filter((name) => started.has(name) && !packages.named(name) && isUnknown(name)),
     foreign,
     unknown:
       driver ??
