@@ -46,13 +46,13 @@ test.each([
   expect(await verdicts(folder)).toEqual(expected);
 });
 
-test('an empty setting of Hugo is one that is not made', async () => {
+test('with an empty contentDir, where Hugo would serve the pages is not known', async () => {
   const folder = folderOf({
-    'hugo.toml': "baseURL = '/'\ncontentDir = ''\ntheme = ''",
-    'content/a.md': links('/a/', '/content/a/', '/img/gone.png'),
+    'hugo.toml': "baseURL = '/'\ncontentDir = ''",
+    'content/a.md': links('/a/', '/content/a/'),
   });
 
-  expect(await verdicts(folder)).toEqual({ '/content/a/': 'broken-link', '/img/gone.png': 'broken-link' });
+  expect(await verdicts(folder)).toEqual({ '/a/': 'unknown-generator', '/content/a/': 'unknown-generator' });
 });
 
 test.each([

@@ -60,7 +60,7 @@ const hugo = (more: string): Sample => ({
   command: ['hugo', '--quiet'],
   output: 'public',
   files: {
-    'hugo.toml': `baseURL = 'https://example.com/'\ncontentDir = ''\nrefLinksErrorLevel = 'WARNING'\nrefLinksNotFoundURL = '/not-found'\n[permalinks]\nposts = '/:year/:month/:slug/'\n${more}[markup.goldmark.renderer]\nunsafe = true\n`,
+    'hugo.toml': `baseURL = 'https://example.com/'\nrefLinksErrorLevel = 'WARNING'\nrefLinksNotFoundURL = '/not-found'\n[permalinks]\nposts = '/:year/:month/:slug/'\n${more}[markup.goldmark.renderer]\nunsafe = true\n`,
     'layouts/single.html': '<main>{{ .Content }}</main>',
     'layouts/list.html': '<main>{{ .Content }}</main>',
     'static/img/pot.svg': PICTURE,

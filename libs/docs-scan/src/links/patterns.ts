@@ -62,8 +62,8 @@ export function patternDoubts(
         (it) => tree.at(pathOf(start, path.replace(/\.html$/, '')) + it) === 'file',
       ),
     );
-  let stems: Set<string> | undefined;
   const stemOf = (path: string) => nameOf(path).replace(/\.\w+$/, '');
+  const isAnywhere = (stem: string) => folder.files.some((it) => it.includes(stem) && stemOf(it) === stem);
   /** A link that no generator's rules could make work is broken on a site too. */
   const dependsOnSite = ({ fault }: Suspect) => {
     const { path, fragments } = fault.target;
@@ -72,7 +72,7 @@ export function patternDoubts(
       : !hasExtension(path) ||
           fault.miss.outcome === 'outside' ||
           (path.startsWith('/') && !isPage(path)) ||
-          (stems ??= new Set(folder.files.map(stemOf))).has(stemOf(path));
+          isAnywhere(stemOf(path));
   };
   const groups = new Map<Site | string, Suspect[]>();
   for (const suspect of suspects) {
@@ -92,8 +92,9 @@ export function patternDoubts(
           own.length * 3 > (totals.get(key) ?? 0);
         return isMisread ? own.map((it) => [it, MISREAD]) : [];
       }
-      return distinct(own.filter(isAddress)) >= FEWEST_ADDRESSES
-        ? own.filter(dependsOnSite).map((it) => [it, UNKNOWN_GENERATOR])
+      const addresses = new Set(own.filter(isAddress));
+      return distinct([...addresses]) >= FEWEST_ADDRESSES
+        ? own.filter((it) => addresses.has(it) || dependsOnSite(it)).map((it) => [it, UNKNOWN_GENERATOR])
         : [];
     }),
   );

@@ -4,16 +4,11 @@ import { parseData } from '../config/data';
 import { entriesOf, get, isPartial, isTable, listOf, merge, textOf, textsOf } from '../config/value';
 import type { Mount } from '../site';
 
-/** Hugo takes an empty text for a setting that is not made. */
 const lowerKeys = (value: unknown): unknown =>
   Array.isArray(value)
     ? value.map(lowerKeys)
     : isTable(value)
-      ? Object.fromEntries(
-          Object.entries(value).flatMap(([key, it]) =>
-            it === '' ? [] : [[key.toLowerCase(), lowerKeys(it)]],
-          ),
-        )
+      ? Object.fromEntries(Object.entries(value).map(([key, it]) => [key.toLowerCase(), lowerKeys(it)]))
       : value;
 
 /** Hugo's settings, with keys in lower case, from its own file and from those in `config/_default`. */
@@ -43,13 +38,15 @@ export function foldersOf(config: unknown, root: string, kind: string): Mount[] 
   });
   if (mounted.length > 0) return mounted;
   const key = `${kind.replace(/s$/, '')}dir`;
+  // With an empty `contentDir`, Hugo builds no page: neither from `content` nor from the site's top.
+  const namesIn = (value: unknown) => textsOf(value).filter((it) => it !== '' || kind !== 'content');
   const own = entriesOf(get(config, 'languages')).flatMap(([locale, it]) =>
-    textsOf(get(it, key)).map((folder) => ({ folder: pathOf(root, folder), locale })),
+    namesIn(get(it, key)).map((folder) => ({ folder: pathOf(root, folder), locale })),
   );
   const shared = get(config, key);
   return [
     ...own,
-    ...textsOf(shared === undefined || isPartial(shared) ? kind : shared).map((it) => ({
+    ...namesIn(shared === undefined || isPartial(shared) ? kind : shared).map((it) => ({
       folder: pathOf(root, it),
     })),
   ].filter((it, index, all) => all.findIndex(({ folder }) => folder === it.folder) === index);
