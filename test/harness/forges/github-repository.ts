@@ -137,7 +137,7 @@ export async function githubRepository(dir: string, site: string, protection: Pr
       return [201, await described(await current(number))];
     },
     async 'GET /pulls/{pull_number}'({ pull_number }) {
-      const pull = await current(pull_number);
+      const pull = (await records.all()).find(({ number }) => number === Number(pull_number));
       return pull ? [200, await described(pull)] : [404];
     },
     async 'PATCH /pulls/{pull_number}'({ pull_number, ...edits }) {
