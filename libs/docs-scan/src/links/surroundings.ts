@@ -129,8 +129,7 @@ export function surroundingsDoubter(
     if ([...likely, ...candidates.filter(isPage)].some(isIgnored))
       return { code: 'made-by-build', reason: 'git ignores its target, so a build may make it' };
     if (root === undefined && isForSite(from, link, path)) return FOR_A_SITE;
-    const isReadInPlace = sites.of(from) === sites.github || (root === undefined && READ_IN_PLACE.test(from));
-    const script = isReadInPlace ? undefined : likely.map(scriptOf).find(Boolean);
+    const script = sites.of(from) === sites.github ? undefined : likely.map(scriptOf).find(Boolean);
     if (script) return madeBy(script);
     if (
       address !== undefined &&
