@@ -49,3 +49,10 @@ export function withoutLogins(value: string): string {
     .replace(/(https?:\/\/)[^\s/]*@/gi, '$1')
     .replace(WEB_ADDRESS, (address) => address.replace(/\?.*/, ''));
 }
+
+/** Some registries, such as Gemfury and Cloudsmith, take a token as a part of the address. */
+export function mayHoldToken(text: string): boolean {
+  return [...text.matchAll(/:\/\/[^/\s]+(\/\S*)/g)].some(([, path = '']) =>
+    path.split(/[^\w-]/).some((part) => part.length >= 16 && /[\dA-Z]/.test(part)),
+  );
+}

@@ -1,3 +1,3 @@
 export { registriesInFile, isRegistryFile, shareableSettings } from './files';
-export { isGeneralHost, isPublicRegistry, PUBLIC_REGISTRIES } from './hosts';
+export { isGeneralHost, isPublicRegistry, mayHoldToken, PUBLIC_REGISTRIES } from './hosts';
 export { registriesInVariables, shareableVariables } from './variables';

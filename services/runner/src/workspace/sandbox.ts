@@ -30,7 +30,7 @@ export interface SandboxNeeds {
 type Settings = Pick<
   GetRunSettingsResponse,
   'sandbox' | 'localPaths' | 'allowHost' | 'allowRead' | 'allowWrite' | 'setup' | 'test' | 'env' | 'files'
->;
+> & { untrusted?: boolean };
 
 let found: string | undefined;
 

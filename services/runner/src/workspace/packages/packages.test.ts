@@ -90,6 +90,20 @@ async function runner(files: Record<string, string> = {}, variables = {}) {
     expect(await output(`cat ${kept}; cat ${dropped} 2>/dev/null; true`)).toBe('x\n'.repeat(4));
   });
 
+  test("shows a fork no address with a token in it", async () => {
+    const address = `https://packages.test/${'a1'.repeat(10)}/team/`;
+    const { begin } = await runner(
+      { '.npmrc': `registry=${address}\n` },
+      { PIP_INDEX_URL: address, GOPROXY: 'https://mirror.test/go' },
+    );
+    const look = 'cat ~/.npmrc 2>/dev/null; echo $PIP_INDEX_URL $GOPROXY';
+
+    expect(await (await begin({ untrusted: true })).output(look)).toBe('https://mirror.test/go\n');
+    expect(await (await begin()).output(look)).toBe(
+      `registry=${address}\n${address} https://mirror.test/go\n`,
+    );
+  });
+
   test("shares Cargo's cache and its lock with a run at the same time, but not Gradle's", async () => {
     const { begin } = await runner();
     const [first, second] = [await begin(), await begin()];

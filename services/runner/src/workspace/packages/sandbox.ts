@@ -5,6 +5,7 @@ import type { GetRunSettingsResponse } from '@steward/api/internal/git/v1/mirror
 import { isWithin, type Sandbox } from '@steward/process';
 import {
   isGeneralHost,
+  mayHoldToken,
   PUBLIC_REGISTRIES,
   registriesInFile,
   registriesInVariables,
@@ -31,11 +32,11 @@ interface Homes {
 
 /**
  * Lets a sandbox install packages: it reaches the project's registries, and its home gets the caches and the user's
- * settings. `user` is the runner's environment.
+ * settings. `user` is the runner's environment. Untrusted code is not shown a setting that may hold a token.
  */
 export async function withPackages(
   sandbox: Sandbox & { home: string },
-  settings: Pick<GetRunSettingsResponse, 'env' | 'files'>,
+  settings: Pick<GetRunSettingsResponse, 'env' | 'files'> & { untrusted?: boolean },
   lent: LentCaches,
   user = process.env,
 ): Promise<Sandbox> {
@@ -45,12 +46,14 @@ export async function withPackages(
   const tools = Object.values(toolsFor(user, folders));
   const caches = await prepareCaches(tools, lent, homes);
   const carried = usersSettings(tools, homes);
+  const shown = (texts: Record<string, string>) =>
+    Object.fromEntries(Object.entries(texts).filter(([, text]) => !settings.untrusted || !mayHoldToken(text)));
 
   // Some tools record where their cache is, and that must not differ from one checkout to the next.
   const locate = (text: string) =>
     text.replace(/~\/(\S+)/g, (_, path: string) => caches.links[path] ?? join(homes.seen, path));
-  const env: NodeJS.ProcessEnv = { ...shareableVariables(user), ...folders.env };
-  const files = { ...usersPythonPackages(users), ...carried.files };
+  const env: NodeJS.ProcessEnv = { ...shown(shareableVariables(user)), ...folders.env };
+  const files = { ...usersPythonPackages(users), ...shown(carried.files) };
   for (const tool of tools) {
     for (const [name, value] of Object.entries(tool.env ?? {})) env[name] = value && locate(value);
     for (const [path, text] of Object.entries(tool.files ?? {})) files[path] = locate(text);
