@@ -5,7 +5,8 @@ import { dispatchDelay } from '../metrics';
 import type { Store } from '../store';
 import { asUpdate } from '../tasks/life';
 import { getTask } from '../tasks/read';
-import { summaryProjection, type Claim, type TaskRecord } from '../tasks/task';
+import type { Claim } from '../tasks/parts';
+import { summaryProjection, type TaskRecord } from '../tasks/task';
 import { claimLost } from './holding';
 
 export interface Claimant extends Omit<Claim, 'expiresAt' | 'completed' | 'term' | 'review'> {

@@ -1,7 +1,8 @@
 import { RefusedError } from '@steward/api';
 import { hasRole, type Caller } from '@steward/service';
 import type { Change } from '../tasks/change';
-import type { Claim, TaskRecord } from '../tasks/task';
+import type { Claim } from '../tasks/parts';
+import type { TaskRecord } from '../tasks/task';
 
 /** How a write names the claim that it is made under. */
 export interface ClaimReference {

@@ -1,7 +1,7 @@
 import { asAgentIn, hasRole, type Caller } from '@steward/service';
 import type { Context } from '../context';
 import { getTask } from '../tasks/read';
-import type { Claim } from '../tasks/task';
+import type { Claim } from '../tasks/parts';
 
 /** As `asAgentIn`, for a write under a claim. An operator may act on any claim, and does so as itself. */
 export async function asAgentOn(

@@ -4,7 +4,8 @@ import { activities, endpoint, field, relayedCaller, rpc, type Endpoint } from '
 import { z } from 'zod';
 import type { Context } from '../context';
 import { getTask } from '../tasks/read';
-import type { Claim, TaskRecord } from '../tasks/task';
+import type { Claim } from '../tasks/parts';
+import type { TaskRecord } from '../tasks/task';
 import { findClaim } from './holding';
 import { renewClaim, renewClaimsOf } from './leases';
 import { asAgentOn, noteWorkUnder } from './names';

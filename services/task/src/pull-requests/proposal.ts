@@ -2,7 +2,7 @@ import { present } from '@steward/api';
 import { contending } from '../queue/queue';
 import type { LandingRecord, ProposalRecord, QueueRecord } from '../records';
 import type { Change } from '../tasks/change';
-import type { Merge } from '../tasks/task';
+import type { Merge } from '../tasks/parts';
 import { wordProposal } from './text';
 
 const KEPT_TIPS = 100;

@@ -9,7 +9,7 @@ import type { QueueName, QueueRecord } from '../records';
 import type { Store } from '../store';
 import { changeTasks, type Change } from '../tasks/change';
 import { deferIfWithheld } from '../tasks/withdraw';
-import type { Merge } from '../tasks/task';
+import type { Merge } from '../tasks/parts';
 
 /** Shows what a pull request waits for. Returns since when it has. */
 export async function noteWait(

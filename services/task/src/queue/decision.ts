@@ -10,7 +10,8 @@ import { wholeGates, type GateRecord, type QueueName, type QueueRecord } from '.
 import { reasonsOf, summariseReasons } from '../tasks/approval-reasons';
 import { changeTasks, type Change } from '../tasks/change';
 import { asUpdate } from '../tasks/life';
-import type { Merge, TaskRecord } from '../tasks/task';
+import type { Merge } from '../tasks/parts';
+import type { TaskRecord } from '../tasks/task';
 import { describeBlame } from './blame-text';
 import { eject } from './fixes';
 import { beginLanding } from './landing';

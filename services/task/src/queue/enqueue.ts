@@ -4,7 +4,8 @@ import { pullFieldsOf } from '../pull-requests/own/record';
 import type { GateRecord } from '../records';
 import { standingRejection } from '../reviews/rounds';
 import type { Change } from '../tasks/change';
-import type { Merge, TaskRecord } from '../tasks/task';
+import type { Merge } from '../tasks/parts';
+import type { TaskRecord } from '../tasks/task';
 import { queued } from './queue';
 
 const KEPT_SUBMITTED = 500;

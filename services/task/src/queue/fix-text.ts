@@ -1,7 +1,8 @@
 import { fenced } from '@steward/prompts';
 import type { FailedTest } from '@steward/api/task/v1/evidence';
 import type { LineComment } from '@steward/api/task/v1/task';
-import type { Merge, TaskRecord } from '../tasks/task';
+import type { Merge } from '../tasks/parts';
+import type { TaskRecord } from '../tasks/task';
 
 const MAX_FILES = 100;
 const MAX_TESTS = 20;

@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import type { Merge } from '../tasks/task';
+import type { Merge } from '../tasks/parts';
 import { hasOutdatedReasons } from './judge-again';
 
 const held = {

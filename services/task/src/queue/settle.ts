@@ -7,7 +7,8 @@ import type { LandingRecord, QueueName, QueueRecord } from '../records';
 import type { Store } from '../store';
 import { changeTasks, type Change } from '../tasks/change';
 import { markClosed } from '../tasks/close';
-import type { Merge, Queued, TaskRecord } from '../tasks/task';
+import type { Merge } from '../tasks/parts';
+import type { Queued, TaskRecord } from '../tasks/task';
 import { deferIfWithheld } from '../tasks/withdraw';
 import { addToReport, reportHold } from './report';
 

@@ -1,7 +1,8 @@
 import { present } from '@steward/api';
 import type { AnyBulkWriteOperation } from 'mongodb';
 import type { Store } from '../store';
-import type { TaskRecord, Wait } from '../tasks/task';
+import type { Wait } from '../tasks/parts';
+import type { TaskRecord } from '../tasks/task';
 import { forgeWait, needsReview, type Entry, type Line, type Stewards } from './line';
 
 const setbacks: Record<string, string> = {

@@ -7,7 +7,8 @@ import { countLoss } from '../claims/losses';
 import { adopt, findDelivery, syncBranch } from '../claims/work';
 import { steward, type Context } from '../context';
 import { changeTask } from '../tasks/change';
-import type { Incident, TaskRecord } from '../tasks/task';
+import type { Incident } from '../tasks/parts';
+import type { TaskRecord } from '../tasks/task';
 import { toFinding, type Pass } from './pass';
 
 /** Takes tasks from holders that are alive and make no progress. Returns only what a dry run would do. */

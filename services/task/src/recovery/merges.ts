@@ -5,7 +5,8 @@ import { restartMerges } from '../queue/restart';
 import type { QueueRecord } from '../records';
 import type { Store } from '../store';
 import { changeTasks } from '../tasks/change';
-import type { Incident, TaskRecord } from '../tasks/task';
+import type { Incident } from '../tasks/parts';
+import type { TaskRecord } from '../tasks/task';
 import { toFinding, type Pass } from './pass';
 
 /** Has the queue start again what it has been testing or pushing for too long. Returns only what a dry run would do. */

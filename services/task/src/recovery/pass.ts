@@ -1,6 +1,7 @@
 import type { Finding } from '@steward/api/agent_registry/v1/run';
 import type { Project } from '@steward/api/git/v1/project';
-import type { Incident, TaskRecord } from '../tasks/task';
+import type { Incident } from '../tasks/parts';
+import type { TaskRecord } from '../tasks/task';
 
 /** One look at a project. Each of its queries reads only the range of an index that holds what it looks for. */
 export interface Pass {

@@ -1,4 +1,5 @@
-import type { Round, TaskRecord } from '../tasks/task';
+import type { Round } from '../tasks/parts';
+import type { TaskRecord } from '../tasks/task';
 
 const KEPT_ROUNDS = 40;
 

@@ -8,7 +8,8 @@ import { noteSubmitted, refuseWithheld } from '../queue/enqueue';
 import { eject } from '../queue/fixes';
 import { contending } from '../queue/queue';
 import type { Change } from '../tasks/change';
-import type { Merge, Review, TaskRecord } from '../tasks/task';
+import type { Merge, Review } from '../tasks/parts';
+import type { TaskRecord } from '../tasks/task';
 import { deferTask } from '../tasks/withdraw';
 import { addRound } from './rounds';
 

@@ -1,7 +1,8 @@
 import { expect, test } from '@jest/globals';
 import type { QueueRecord } from '../records';
 import { enter, states, type State } from '../tasks/life';
-import { newTask, type Merge, type TaskRecord, type Wait } from '../tasks/task';
+import type { Merge, Wait } from '../tasks/parts';
+import { newTask, type TaskRecord } from '../tasks/task';
 import { explain } from './explain';
 import type { Facts } from './facts';
 

@@ -1,7 +1,8 @@
 import type { GetStaffingResponse } from '@steward/api/internal/agent_registry/v1/staffing';
 import type { Hold } from '@steward/api/task/v1/queue';
 import type { GateRecord, QueueRecord } from '../records';
-import type { TaskRecord, Wait } from '../tasks/task';
+import type { Wait } from '../tasks/parts';
+import type { TaskRecord } from '../tasks/task';
 
 /** All that the rules of `explain` read about one project. */
 export interface Facts {

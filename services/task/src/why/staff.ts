@@ -1,6 +1,7 @@
 // The answers that come from the state of the agents and runners.
 import type { Hindrance } from '@steward/api/internal/agent_registry/v1/staffing';
-import type { Claim, TaskRecord } from '../tasks/task';
+import type { Claim } from '../tasks/parts';
+import type { TaskRecord } from '../tasks/task';
 import { answer, type Answer, type Facts, type Reason } from './facts';
 
 const ofAnyAgent: Partial<Record<string, Reason>> = {

@@ -1,6 +1,7 @@
 // A change that has a pull request of its own: a person's, or one that Steward has opened for it.
 import type { Admission } from '@steward/api/internal/task/v1/pull';
-import type { Merge, TaskRecord } from '../../tasks/task';
+import type { Merge } from '../../tasks/parts';
+import type { TaskRecord } from '../../tasks/task';
 
 export const mayPushTo = ({ pull }: Pick<TaskRecord, 'pull'>): boolean => !pull || pull.own || pull.mayFix;
 

@@ -2,7 +2,8 @@ import { present } from '@steward/api';
 import type { PullReport } from '@steward/api/internal/task/v1/pull';
 import { inert } from '@steward/forge';
 import { stateOf } from '../../tasks/life';
-import type { TaskRecord, Wait } from '../../tasks/task';
+import type { Wait } from '../../tasks/parts';
+import type { TaskRecord } from '../../tasks/task';
 import { admissionOf, mayPushTo } from './record';
 
 const EXCERPT_LENGTH = 6000;
