@@ -113,4 +113,3 @@ export interface Wait {
   /** What it needs itself. */
   on?: 'review' | 'rebase' | 'forge';
 }
-

@@ -90,7 +90,7 @@ async function runner(files: Record<string, string> = {}, variables = {}) {
     expect(await output(`cat ${kept}; cat ${dropped} 2>/dev/null; true`)).toBe('x\n'.repeat(4));
   });
 
-  test("shows a fork no address with a token in it", async () => {
+  test('shows a fork no address with a token in it', async () => {
     const address = `https://packages.test/${'a1'.repeat(10)}/team/`;
     const { begin } = await runner(
       { '.npmrc': `registry=${address}\n` },

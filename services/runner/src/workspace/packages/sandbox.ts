@@ -47,7 +47,9 @@ export async function withPackages(
   const caches = await prepareCaches(tools, lent, homes);
   const carried = usersSettings(tools, homes);
   const shown = (texts: Record<string, string>) =>
-    Object.fromEntries(Object.entries(texts).filter(([, text]) => !settings.untrusted || !mayHoldToken(text)));
+    Object.fromEntries(
+      Object.entries(texts).filter(([, text]) => !settings.untrusted || !mayHoldToken(text)),
+    );
 
   // Some tools record where their cache is, and that must not differ from one checkout to the next.
   const locate = (text: string) =>
