@@ -36,16 +36,14 @@ async function registry() {
       shasum: hash('sha1', tarball),
     };
     const versions = { '1.0.0': { name, version: '1.0.0', dist, ...published[name] } };
-    response
-      .writeHead(200, { 'content-type': 'application/json' })
-      .end(
-        JSON.stringify({
-          name,
-          'dist-tags': { latest: '1.0.0' },
-          versions,
-          time: { '1.0.0': '2020-01-01T00:00:00Z' },
-        }),
-      );
+    response.writeHead(200, { 'content-type': 'application/json' }).end(
+      JSON.stringify({
+        name,
+        'dist-tags': { latest: '1.0.0' },
+        versions,
+        time: { '1.0.0': '2020-01-01T00:00:00Z' },
+      }),
+    );
   });
 }
 
