@@ -250,7 +250,10 @@ export function pullRequestScenarios(stack: Stack, forge: TestForge) {
     const pull = await until('a person is asked', async () => {
       const [now] = await project.repo.pulls();
       const run = now && `${now.head} ${project.repo.attemptsOn?.(now.head) ?? 1}`;
-      if (run && !seen.has(run) && seen.add(run)) await project.repo.report(now.head, 'ci/test', 'cancelled');
+      if (run && !seen.has(run)) {
+        seen.add(run);
+        await project.repo.report(now.head, 'ci/test', 'cancelled');
+      }
       return (
         (await project.steward.getQueue()).pullRequests[0]?.waitsFor.includes('somebody must start') && now
       );

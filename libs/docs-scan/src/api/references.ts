@@ -49,7 +49,7 @@ export function checkNames(file: string, { spans, headings, fences }: FullPage, 
 function checkGone(name: string, { surfaces }: Code): Fault {
   return {
     target: name,
-    message: `${name} is no longer in the code.`,
+    message: `${name} is not in the code.`,
     traces: [traceOfExport(name)],
     isProse: true,
     // An entry point that is gone as a whole may have become a package of its own.
