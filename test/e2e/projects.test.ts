@@ -434,6 +434,12 @@ test('a project with unlanded work is removed only by force, and then nothing of
     const paths = await readdir(stack.dataDir('all'), { recursive: true }).catch(() => [id]);
     return !paths.some((path) => path.includes(id) || path.includes(running.id));
   });
+  // What a call that was under way has written goes with the second purge, two minutes after the first.
+  await until(
+    'no record of it is left',
+    async () => (await recordsWith([id, 'doomed'])).length === 1,
+    240_000,
+  );
   expect(await recordsWith([id, 'doomed'])).toEqual(['git.removals']);
   expect(await origin.git('for-each-ref', 'refs/heads/main')).toBe(refs);
 

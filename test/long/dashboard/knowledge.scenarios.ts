@@ -129,7 +129,7 @@ describe('knowledge', () => {
     const dead = {
       'lib/a.js': "import './b.js';\n",
       'lib/b.js': 'console.log(1);\n',
-      'lib/c.js': 'console.log(2);\n',
+      'lib/c.js': 'export const c = 2;\n',
     };
     const project = await stack.project({
       files: { 'package.json': '{"private": true}', 'index.js': '', ...dead },

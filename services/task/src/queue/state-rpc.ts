@@ -74,6 +74,9 @@ export function queueStateEndpoint(context: Context): Endpoint {
 
     reportFault: rpc('runner', named.extend({ detail }), async (input, { cluster }) => {
       await changeTasks(store, steward(cluster), async (change) => {
+        // The fault may be that its project has just been removed.
+        const { projectId } = input.queue;
+        if (!(await store.tasks.findOne({ projectId }, { projection: { _id: 1 }, hint: 'listing' }))) return;
         // A queue that cannot use a slot must not keep the other targets from it.
         Object.assign(await change.queue(input.queue), { fault: input.detail, starvedSince: undefined });
       });

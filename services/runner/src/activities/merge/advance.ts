@@ -107,7 +107,9 @@ async function stepWithoutTarget(driver: Driver, missing: NotFoundError): Promis
   if (await dropLeftovers(driver, state, landing?.proposal !== undefined)) return AT_ONCE;
   if (landing) return land(driver, landing, state);
   if (submissions.length > 0) throw missing;
-  await peers.queues.storeDecision({ queue, version, cancel: gates.map(({ id }) => id) });
+  // A removed project's queue must not be made again.
+  if (version > 0 || gates.length > 0)
+    await peers.queues.storeDecision({ queue, version, cancel: gates.map(({ id }) => id) });
   return null;
 }
 
