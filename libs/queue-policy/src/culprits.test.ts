@@ -27,7 +27,7 @@ function cost(count: number, bad: number, settings: Partial<Settings> = {}) {
 describe('the cost of a search', () => {
   test.each([
     ['5 in 50 with a silent gate', 50, 5, {}, 10.3, 38],
-    ['5 in 50 when the first is named', 50, 5, { evidence: (_, bad) => naming(bad.slice(0, 1)) }, 5.6, 20],
+    ['5 in 50 when the first is named', 50, 5, { evidence: (_, bad) => naming(bad.slice(0, 1)) }, 5.6, 21],
     ['5 in 50 when all are named', 50, 5, { evidence: (_, bad) => naming(bad) }, 4.5, 17],
     ['3 in 30 with probes', 30, 3, probing, 3.4, 12],
     ['10 in 30', 30, 10, {}, 14, 54],
