@@ -16,9 +16,9 @@ import { badChangesSuite, busyGateSuite, goodChangesSuite, realSuiteSuite } from
 import { recoverySuite } from './recovery';
 import { rpcsSuite } from './rpcs';
 import { agentsSuite } from './outside-agents';
-import { runnersSuite, workersSuite } from './scale';
 import { similarSuite } from './similar';
 import { tasksSuite } from './tasks';
+import { runnersSuite, workersSuite } from './workers';
 
 const suites: Record<string, Suite> = {
   tasks: tasksSuite,
