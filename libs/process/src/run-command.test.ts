@@ -4,6 +4,7 @@ import { mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { endProcess, endRecordedProcesses, identify, runCommand, type CommandOptions } from './index';
+import { listProcesses } from './tree/table';
 
 const cwd = mkdtempSync(join(tmpdir(), 'steward-process-'));
 const recordsDir = join(cwd, 'records');
@@ -84,6 +85,26 @@ test('ends what a command leaves behind, and nothing else', async () => {
   expect(survivors(result.output)).toEqual([]);
   expect(identify(bystander)).toBeDefined();
   process.kill(bystander);
+});
+
+test('nothing is ended while output is still on its way', async () => {
+  let carrier;
+  let isResumed = false;
+  const stall = (text) => {
+    if (carrier) return;
+    const [reporter] = pidsIn(text);
+    const wrapper = listProcesses().find(({ pid }) => pid === reporter).parent;
+    carrier = listProcesses().find(({ pid, parent }) => parent === wrapper && pid !== reporter).pid;
+    process.kill(carrier, 'SIGSTOP');
+    writeFileSync(join(cwd, 'stalled'), '');
+    setTimeout(() => (isResumed = process.kill(carrier, 'SIGCONT')), 500);
+  };
+
+  const { output } = await run('echo pid $PPID; until [ -e stalled ]; do sleep 0.05; done; echo why', {
+    onOutput: stall,
+  });
+
+  expect([isResumed, output]).toEqual([true, expect.stringMatching(/^pid \d+\nwhy\n$/)]);
 });
 
 test('keeps the head and tail of 200 MB, masked', async () => {

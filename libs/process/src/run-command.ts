@@ -1,8 +1,10 @@
 import type { ChildProcess } from 'node:child_process';
+import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { constants } from 'node:os';
 import type { Duplex, Readable } from 'node:stream';
 import { createBoundedText } from './output/bounded';
+import { withoutMark } from './output/mark';
 import { createMasker } from './output/mask';
 import type { SandboxOptions } from './sandbox/launch';
 import { SandboxError, type Sandbox } from './sandbox/view';
@@ -34,13 +36,16 @@ export type CommandResult = Ending & { output: string; durationMs: number; refus
 // Node gives a child sockets, on which `echo >/dev/stderr` fails, so output goes through a real pipe
 // to a `cat` that outlives SIGTERM. Descriptor 3 holds the command back until it has been recorded,
 // and brings its exit status back even while something that it left behind keeps the pipe open.
+// The status can overtake the output, and `cat` dies with a sandbox, so a mark says when all is through.
 const wrapper = (report: string) => `read _ <&3 || exit
-{ /bin/sh -c -- "$1" 3>&-; status=$?; echo $status ${report} >&3; } 2>&1 | { trap '' TERM; command -p cat; }`;
+{ /bin/sh -c -- "$1" 3>&-; status=$?; echo $status ${report} >&3; printf '\\001%s' "$2"; } 2>&1 |
+{ trap '' TERM; command -p cat; }`;
 const PLAIN = wrapper('');
 // It greets first, and after a failure adds the counters of its network, on the same line.
 const SANDBOXED = `exec 2>/dev/null; echo >&3
 ${wrapper('$([ $status = 0 ] || command -p cat /proc/net/snmp 2>/dev/null)')}`;
 const SANDBOX_TIMEOUT_MS = 120_000;
+const OUTPUT_TIMEOUT_MS = 60_000;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /** Runs a command to its end. When this returns or throws, nothing that the command started is left. */
@@ -48,9 +53,10 @@ export async function runCommand(options: CommandOptions): Promise<CommandResult
   if (options.signal?.aborted) return { outcome: 'stopped', output: '', durationMs: 0 };
   const began = performance.now();
   const { sandbox } = options;
+  const mark = randomBytes(12).toString('hex');
   const { child, endAll, hindrances } = await startProcess({
     program: '/bin/sh',
-    args: ['-c', sandbox ? SANDBOXED : PLAIN, 'sh', options.command],
+    args: ['-c', sandbox ? SANDBOXED : PLAIN, 'sh', options.command, mark],
     cwd: options.cwd,
     env: options.env,
     stdio: ['ignore', 'pipe', sandbox ? 'pipe' : 'ignore', 'pipe'],
@@ -60,15 +66,18 @@ export async function runCommand(options: CommandOptions): Promise<CommandResult
   });
   const control = (child.stdio[3] as Duplex).on('error', () => control.destroy());
   const closed = new Promise((resolve) => child.once('close', resolve));
-  const output = collectOutput(child.stdio[1] as Readable, options);
+  const output = collectOutput(child.stdio[1] as Readable, `\x01${mark}`, options);
   let ending: Ending;
   let counters = '';
   try {
     if (sandbox) await waitForSandbox(child, control, closed);
     control.on('data', (report: Buffer) => (counters = String(report))).write('\n');
     ending = await waitForEnding(child, control, options, output.failure);
-    // Usually the wrapper is about to exit, and then one look at the process table is enough.
-    if (ending.outcome === 'exited') await waitAtMost(closed, 20);
+    if (ending.outcome === 'exited') {
+      if (child.signalCode === null) await waitAtMost(output.through, OUTPUT_TIMEOUT_MS);
+      // Usually the wrapper is about to exit, and then one look at the process table is enough.
+      await waitAtMost(closed, 20);
+    }
   } finally {
     await endAll();
     await waitAtMost(closed, 5000);
@@ -133,7 +142,7 @@ async function waitForEnding(
 }
 
 /** If `onOutput` throws, `failure` aborts and `finish` throws the same error. */
-function collectOutput(stream: Readable, { secrets, onOutput }: CommandOptions) {
+function collectOutput(stream: Readable, mark: string, { secrets, onOutput }: CommandOptions) {
   const masker = createMasker(secrets);
   const kept = createBoundedText();
   const failed = new AbortController();
@@ -146,11 +155,16 @@ function collectOutput(stream: Readable, { secrets, onOutput }: CommandOptions) 
       failed.abort(error);
     }
   }
-  stream.setEncoding('utf8').on('data', (chunk: string) => accept(masker.write(chunk)));
+  let pass = (): void => undefined;
+  const through = new Promise<void>((resolve) => (pass = resolve));
+  const unmarked = withoutMark(mark, pass);
+  stream.setEncoding('utf8').on('data', (chunk: string) => accept(masker.write(unmarked.write(chunk))));
+  stream.once('close', pass);
   return {
+    through,
     failure: failed.signal,
     finish(): string {
-      accept(masker.end());
+      accept(masker.write(unmarked.end()) + masker.end());
       failed.signal.throwIfAborted();
       return kept.text();
     },

@@ -61,7 +61,7 @@ export function gateHandlers({ store, findProject }: Context) {
     ),
 
     readGateLog: rpc(
-      ['reader', 'runner'],
+      'reader',
       byId.extend({ follow: z.boolean() }),
       async function* ({ id, follow }, { cluster, signal }) {
         for await (const text of readLog(store, cluster, id, follow, signal)) yield { text };
@@ -86,7 +86,13 @@ export function gateEndpoint({ store }: Context): Endpoint {
     getGateDetails: rpc('runner', z.object({ gateId: field.reference }), async ({ gateId }, { cluster }) => {
       const gate = await getGate(store, cluster, gateId);
       const { taskIds, linkCommits = [], failedTests: tests = [], startedAt, finishedAt = startedAt } = gate;
-      return { taskIds, linkCommits, tests, durationMs: +finishedAt - +startedAt };
+      return {
+        taskIds,
+        linkCommits,
+        tests,
+        durationMs: +finishedAt - +startedAt,
+        excerpt: gate.excerpt ?? '',
+      };
     }),
 
     finishGate: rpc(

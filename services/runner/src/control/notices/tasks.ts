@@ -55,20 +55,19 @@ async function stewardsOf({ peers }: Notifier, project: string, focus: string): 
 }
 
 export function recordBlame(notifier: Notifier, { id: key, projectId, data }: Event): Promise<void> {
-  const { taskId = '', gateId = taskId, detail = '' } = data;
+  const { taskId = '', gateId, detail = '' } = data;
   return recordGate(notifier, gateId, { projectId, key, taskId, message: detail });
 }
 
-/** Records a failure with the log of a gate, or of the gate that decided a task. Logs are stored masked. */
+/** Records a failure with the excerpt of a gate's output, which is stored masked and with its verdict. */
 export async function recordGate(
   notifier: Notifier,
-  id: string,
+  id: string | undefined,
   report: Omit<ErrorReport, 'source'>,
 ): Promise<void> {
-  let trace = '';
+  let trace;
   try {
-    for await (const { text } of notifier.peers.queue.readGateLog({ id }, { timeoutMs: 30_000 }))
-      trace += text;
+    if (id) trace = (await notifier.peers.gates.getGateDetails({ gateId: id })).excerpt;
   } catch (error) {
     if (!(error instanceof NotFoundError)) throw error;
   }
