@@ -15,7 +15,8 @@ import { memorySuite } from './memory';
 import { badChangesSuite, busyGateSuite, goodChangesSuite, realSuiteSuite } from './queue';
 import { recoverySuite } from './recovery';
 import { rpcsSuite } from './rpcs';
-import { agentsSuite } from './outside-agents';
+import { agentsRateSuite } from './agents-rate';
+import { agentsSuite, likeAgentsSuite } from './outside-agents';
 import { similarSuite } from './similar';
 import { tasksSuite } from './tasks';
 import { runnersSuite, workersSuite } from './workers';
@@ -40,7 +41,9 @@ const suites: Record<string, Suite> = {
   'queue-probes': realSuiteSuite,
   'queue-cpu': busyGateSuite,
   conflicts: conflictsSuite,
+  'agents-rate': agentsRateSuite,
   agents: agentsSuite,
+  'agents-like': likeAgentsSuite,
   workers: workersSuite,
   runners: runnersSuite,
   forge: forgeSuite,

@@ -15,3 +15,8 @@ export function titles(count: number) {
     (_, n) => `${verbs[n % verbs.length]} ${word()} ${word()} in the ${word()} ${word()}`,
   );
 }
+
+/** Titles as a director writes them, which differ only in their numbers. */
+export function likeTitles(count: number) {
+  return Array.from({ length: count }, (_, n) => `Tune part ${n % 20} of module ${Math.floor(n / 20) % 500}`);
+}

@@ -25,18 +25,19 @@ export function watchCores({ processes, servers }: Stack) {
   const pids = {
     services: processes.all!.pid,
     MongoDB: servers.pids.mongodb!,
+    NATS: servers.pids.nats!,
     Temporal: servers.pids.temporal!,
     callers: process.pid,
   };
   const read = () => [...Object.values(pids).map(ticksOf), busyTicks()];
   const [before, start] = [read(), performance.now()];
-  return () => {
+  return (describe = (cores: number) => cores.toFixed(2)) => {
     const cores = read().map(
       (ticks, index) => (ticks - before[index]!) / TICKS_A_SECOND / ((performance.now() - start) / 1000),
     );
     const rest = cores.pop()! - cores.reduce((sum, used) => sum + used);
     return [...Object.keys(pids), 'git and the rest']
-      .map((name, index) => `${name} ${(cores[index] ?? rest).toFixed(2)}`)
+      .map((name, index) => `${name} ${describe(cores[index] ?? rest)}`)
       .join(', ');
   };
 }
