@@ -7,9 +7,21 @@ import {
   status,
   type Channel,
   type ServiceError,
+  type StatusObject,
 } from '@grpc/grpc-js';
 import type { Init, MethodDefinition, RequestOf, ResponseOf, ServiceDefinition } from './definition';
+import { limits } from './limits';
+import { present } from './present';
 import { errorFromCall } from './status';
+
+/** Starts a call with one response, on a server in this process. Undefined if it has no such method. */
+export type LocalServer = (
+  path: string,
+  request: Buffer,
+  metadata: Metadata,
+  deadline: number,
+  done: (error: StatusObject | null, response?: Buffer) => void,
+) => { cancel(): void } | undefined;
 
 export interface ClientOptions {
   token: string;
@@ -19,6 +31,8 @@ export interface ClientOptions {
   name?: string;
   /** Further metadata, read at each call. */
   headers?: () => Record<string, string>;
+  /** Asked at each attempt, for a way round the channel. */
+  local?: () => LocalServer | undefined;
 }
 
 export interface CallOptions {
@@ -59,7 +73,7 @@ export function createClient<S extends ServiceDefinition>(
   service: S,
   /** A function is asked at each attempt. */
   channels: Channel | (() => Channel),
-  { token, cluster, name, headers }: ClientOptions,
+  { token, cluster, name, headers, local }: ClientOptions,
 ): Client<S> {
   const nextChannel = typeof channels === 'function' ? channels : () => channels;
 
@@ -82,21 +96,28 @@ export function createClient<S extends ServiceDefinition>(
       return request;
     }
 
+    /** A request that cannot be sent is left to gRPC, which says why. */
+    function sendable(request: object): Buffer | undefined {
+      try {
+        const bytes = encode(request);
+        return bytes.length <= limits.messageBytes ? bytes : undefined;
+      } catch {
+        return undefined;
+      }
+    }
+
     function attempt(channel: Channel, request: object, deadline: number, signal?: AbortSignal) {
-      return new Promise<{ error: ServiceError | null; response?: object }>((resolve) => {
+      return new Promise<{ error: StatusObject | null; response?: Buffer }>((resolve) => {
         const cancel = () => call.cancel();
-        const call = grpcOn(channel).makeUnaryRequest(
-          path,
-          encode,
-          decode,
-          request,
-          metadata(),
-          { deadline },
-          (error, response) => {
-            signal?.removeEventListener('abort', cancel);
-            resolve({ error, response });
-          },
-        );
+        const done = (error: StatusObject | null, response?: Buffer) => {
+          signal?.removeEventListener('abort', cancel);
+          resolve({ error, response });
+        };
+        const server = local?.();
+        const bytes = server && sendable(request);
+        const call =
+          (bytes && server(path, bytes, metadata(), deadline, done)) ??
+          grpcOn(channel).makeUnaryRequest(path, encode, (it) => it, request, metadata(), { deadline }, done);
         signal?.addEventListener('abort', cancel);
       });
     }
@@ -108,7 +129,7 @@ export function createClient<S extends ServiceDefinition>(
         signal?.throwIfAborted();
         const channel = nextChannel();
         const { error, response } = await attempt(channel, request, deadline, signal);
-        if (!error) return response;
+        if (!error) return decode(present(response));
         signal?.throwIfAborted();
         const delay = RETRY_DELAYS_MS[retries];
         const failure = errorFromCall(error, channel, name);

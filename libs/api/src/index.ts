@@ -1,5 +1,5 @@
 export { openChannel } from './channel';
-export { createClient, type CallOptions, type Client, type ClientOptions } from './client';
+export { createClient, type CallOptions, type Client, type ClientOptions, type LocalServer } from './client';
 export type { Init, MethodDefinition, RequestOf, ResponseOf, ServiceDefinition } from './definition';
 export { describeAmount, describeWaiting, digestText } from './digest';
 export {

@@ -1,4 +1,4 @@
-import { Metadata, status, type Channel, type ServiceError, type StatusObject } from '@grpc/grpc-js';
+import { Metadata, status, type Channel, type StatusObject } from '@grpc/grpc-js';
 import { errorFromStatus, statusCodeOf, type StewardError } from './errors';
 import { ErrorInfo, Status } from './gen/steward/internal/status/v1/status';
 import { limits } from './limits';
@@ -28,7 +28,7 @@ export function statusOf(error: StewardError): StatusObject {
   return { code, details, metadata };
 }
 
-export function errorFromCall(error: ServiceError, channel: Channel, name?: string): StewardError {
+export function errorFromCall(error: StatusObject, channel: Channel, name?: string): StewardError {
   const [encoded] = error.metadata.get(DETAILS);
   const detail = Buffer.isBuffer(encoded)
     ? Status.decode(encoded).details.find(({ typeUrl }) => typeUrl === ERROR_INFO)
@@ -42,7 +42,7 @@ export function errorFromCall(error: ServiceError, channel: Channel, name?: stri
   return errorFromStatus(error.code, describeTransportFault(error, channel, name), { cause: error });
 }
 
-function describeTransportFault({ code, details }: ServiceError, channel: Channel, name?: string): string {
+function describeTransportFault({ code, details }: StatusObject, channel: Channel, name?: string): string {
   const address = channel.getTarget().replace(/^dns:/, '');
   const peer = name ? `${name} at ${address}` : address;
   switch (code) {

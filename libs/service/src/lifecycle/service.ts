@@ -9,7 +9,7 @@ import type { Logger } from '../log';
 import { keepProjects, type Projects } from '../projects';
 import type { Endpoint } from '../rpc/endpoint';
 import { connectPeers, type Peers } from '../rpc/peers';
-import { createServer, drain, listen } from '../rpc/server';
+import { createServer } from '../rpc/server';
 import { openDatabase } from '../storage/database';
 import type { Migration } from '../storage/migrations';
 import { problemEndpoint, serveHealth } from './health';
@@ -99,10 +99,10 @@ export function hostService(service: Service, config: Config, rootLog: Logger): 
       noteActivity,
     });
     const names = parts.endpoints.map((endpoint) => endpoint.service.fullName);
-    const showStarted = serveHealth(server, names, lifecycle);
-    parts.extend?.(server);
-    const bound = await listen(server, address);
-    lifecycle.onStop(() => drain(server));
+    const showStarted = serveHealth(server.grpc, names, lifecycle);
+    parts.extend?.(server.grpc);
+    const bound = await server.listen(address);
+    lifecycle.onStop(() => server.drain());
 
     let started = false;
     lifecycle.addCheck(service.name, () =>

@@ -39,6 +39,7 @@ import { tokenFor, type OwnTokens } from '../access/own-tokens';
 import type { Config, SettingName } from '../config';
 import { currentTraceparent } from '../telemetry/tracing';
 import { channelPool } from './connections';
+import { localServer } from './local';
 
 const directory = {
   tasks: [TaskServiceDefinition, 'STEWARD_TASK_ADDRESS'],
@@ -109,6 +110,7 @@ export function connectPeers(config: Config, tokens: OwnTokens): PeerConnections
       cluster,
       name: serviceAt(setting),
       headers: traceHeaders,
+      local: () => localServer(address),
     });
   }
 

@@ -6,8 +6,6 @@ import {
   ServerCredentials,
   status,
   type Metadata,
-  type sendUnaryData,
-  type ServerUnaryCall,
   type ServerWritableStream,
   type StatusObject,
 } from '@grpc/grpc-js';
@@ -28,6 +26,7 @@ import { buckets, histogram } from '../telemetry/metrics';
 import { inSpan } from '../telemetry/tracing';
 import { admit, type Call, type Endpoint, type Handler } from './endpoint';
 import { reportable } from './faults';
+import { serveLocally, type Incoming, type UnaryMethod } from './local';
 
 export interface ServerContext {
   authenticate: Authenticate;
@@ -39,40 +38,56 @@ export interface ServerContext {
 /** Like reads, these show that an agent is alive, and not that it gets anywhere. */
 const HEARTBEATS = ['RenewClaim', 'SetPresence'];
 
-type GrpcCall = ServerUnaryCall<object, object> | ServerWritableStream<object, object>;
-
 const DRAIN_MS = 3000;
 const RECHECK_TOKEN_MS = 2000;
 /** While the registry is down nothing can be revoked, so a stream waits no longer for it. */
 const RECHECK_WAIT_MS = 250;
 const callDuration = histogram('steward_rpc_seconds', 'gRPC calls with one response', buckets.calls);
 
+export interface RpcServer {
+  grpc: Server;
+  /** Returns the address that was bound, which differs from the one given if its port is 0. */
+  listen(address: string): Promise<string>;
+  /** Takes no more calls, and gives those that are under way a moment to end. */
+  drain(): Promise<void>;
+}
+
 /** A server on which every call is authenticated, authorised, traced and answered with a typed error. */
-export function createServer(endpoints: Endpoint[], context: ServerContext): Server {
+export function createServer(endpoints: Endpoint[], context: ServerContext): RpcServer {
   const server = new Server({
     'grpc.max_receive_message_length': limits.messageBytes,
     'grpc.enable_channelz': 0,
   });
+  const unaries = new Map<string, UnaryMethod>();
   for (const { service, handlers } of endpoints) {
     for (const [key, method] of Object.entries(service.methods)) {
       const handler = handlers[key];
       if (!handler) throw new Error(`${service.fullName} has no handler for ${method.name}`);
-      register(server, `${service.fullName}/${method.name}`, method, handler, context);
+      const name = `${service.fullName}/${method.name}`;
+      const unary = register(server, name, method, handler, context);
+      if (unary) unaries.set(`/${name}`, unary);
     }
   }
-  return server;
-}
 
-/** Returns the address that was bound, which differs from the one given if its port is 0. */
-export async function listen(server: Server, address: string): Promise<string> {
-  const port = await promisify(server.bindAsync.bind(server))(address, ServerCredentials.createInsecure());
-  return address.replace(/\d+$/, String(port));
-}
-
-export async function drain(server: Server): Promise<void> {
-  const timer = setTimeout(() => server.forceShutdown(), DRAIN_MS);
-  await new Promise((resolve) => server.tryShutdown(resolve));
-  clearTimeout(timer);
+  let drainLocal: ReturnType<typeof serveLocally> | undefined;
+  return {
+    grpc: server,
+    async listen(address) {
+      const port = await promisify(server.bindAsync.bind(server))(address, ServerCredentials.createInsecure());
+      const bound = address.replace(/\d+$/, String(port));
+      drainLocal = serveLocally(bound, unaries);
+      return bound;
+    },
+    async drain() {
+      const force = new AbortController();
+      const timer = setTimeout(() => {
+        force.abort();
+        server.forceShutdown();
+      }, DRAIN_MS);
+      await Promise.all([new Promise((resolve) => server.tryShutdown(resolve)), drainLocal?.(force.signal)]);
+      clearTimeout(timer);
+    },
+  };
 }
 
 function register(
@@ -81,18 +96,18 @@ function register(
   method: MethodDefinition,
   handler: Handler<object, unknown>,
   { authenticate, noteActivity, log, stopping }: ServerContext,
-): void {
+): UnaryMethod | undefined {
   const encode = (message: object) =>
     Buffer.from(method.responseType.encode(method.responseType.fromPartial(message)).finish());
   const decode = (bytes: Buffer) => method.requestType.decode(bytes);
 
-  function holderOf({ metadata }: GrpcCall) {
+  function holderOf({ metadata }: Incoming) {
     const token = /^Bearer (.+)$/i.exec(header(metadata, 'authorization') ?? '')?.[1];
     return authenticate(token, header(metadata, 'steward-cluster'));
   }
 
   function handle<T>(
-    grpc: GrpcCall,
+    grpc: Incoming,
     respond: (result: unknown, call: Call) => Promise<T>,
     revoked?: AbortSignal,
   ): Promise<T> {
@@ -119,7 +134,7 @@ function register(
     return inSpan(name, { parent, kind: SpanKind.SERVER, attributes }, work);
   }
 
-  function failure(error: unknown, grpc: GrpcCall) {
+  function failure(error: unknown, grpc: Incoming) {
     const interrupted =
       error instanceof Error && error.name === 'AbortError' && (grpc.cancelled || stopping.aborted);
     return statusOf(
@@ -129,16 +144,16 @@ function register(
     );
   }
 
-  function unary(grpc: ServerUnaryCall<object, object>, reply: sendUnaryData<object>): void {
+  function unary(grpc: Incoming, reply: Parameters<UnaryMethod['answer']>[1]): void {
     const started = performance.now();
-    function answer(fault: StatusObject | null, response?: object): void {
+    function answer(fault: StatusObject | null, response?: Buffer): void {
       reply(fault, response);
       callDuration((performance.now() - started) / 1000, {
         method: name,
         code: status[fault?.code ?? status.OK],
       });
     }
-    handle(grpc, (result) => result as Promise<object>).then(
+    handle(grpc, (result) => (result as Promise<object>).then(encode)).then(
       (response) => answer(null, response),
       (error: unknown) => answer(failure(error, grpc)),
     );
@@ -167,18 +182,18 @@ function register(
   }
 
   if (method.responseStream) server.register(`/${name}`, stream, encode, decode, 'serverStream');
-  else server.register(`/${name}`, unary, encode, decode, 'unary');
+  else server.register(`/${name}`, unary, (bytes: Buffer) => bytes, decode, 'unary');
+  return method.responseStream ? undefined : { decode, answer: unary };
 }
 
 function header(metadata: Metadata, key: string): string | undefined {
   return metadata.get(key)[0]?.toString();
 }
 
-function signalOf(grpc: GrpcCall, stopping: AbortSignal, revoked?: AbortSignal): AbortSignal {
+function signalOf(grpc: Incoming, stopping: AbortSignal, revoked?: AbortSignal): AbortSignal {
   const controller = new AbortController();
   const abort = () => controller.abort();
   if (grpc.cancelled || stopping.aborted) abort();
-  // grpc-js emits `cancelled` when a call ends for any reason.
   grpc.once('cancelled', abort);
   stopping.addEventListener('abort', abort, { signal: controller.signal });
   revoked?.addEventListener('abort', abort);
