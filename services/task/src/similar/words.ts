@@ -39,14 +39,21 @@ function wordLikeness(a: string, b: string): number {
   return short.length >= 3 && long.startsWith(short) && (short.length > 3 || edits <= 3) ? 0.75 : 0;
 }
 
+const weigh = (word: string) => Math.min(word.length, 6) + 2;
+const weightOf = (words: string[]) => words.reduce((sum, word) => sum + weigh(word), 0);
+
+/** The likeness of a title that consists of `some` of these words. One that has none of the others gets no more. */
+export function mostLikeness(words: string[], some: string[]): number {
+  return (2 * weightOf(some)) / (weightOf(words) + weightOf(some));
+}
+
 /** From 0 to 1: how much of the two titles is found in the other, in any order. Longer words count for more. */
 export function titleLikeness(a: string[], b: string[]): number {
-  const weigh = (word: string) => Math.min(word.length, 6) + 2;
   const found = (words: string[], others: string[]) =>
     words.reduce(
       (sum, word) => sum + weigh(word) * Math.max(0, ...others.map((it) => wordLikeness(word, it))),
       0,
     );
-  const whole = [...a, ...b].reduce((sum, word) => sum + weigh(word), 0);
+  const whole = weightOf(a) + weightOf(b);
   return whole === 0 ? 0 : (found(a, b) + found(b, a)) / whole;
 }
