@@ -32,7 +32,9 @@ export async function simulate(stack: Stack, count: number, forMs: number, title
       // Agents are at different steps of the cycle at any one time.
       due += (index % 6) * EVERY_MS;
       while (Math.max(due, performance.now()) < start + forMs)
-        await workCycle(agent, subjects.pop()!, call).catch((error) => error !== over && errors.push(String(error)));
+        await workCycle(agent, subjects.pop()!, call).catch(
+          (error) => error !== over && errors.push(String(error)),
+        );
       agent.close();
     }),
   );

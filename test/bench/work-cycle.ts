@@ -96,5 +96,8 @@ export async function workCycle(agent: OutsideAgent, subject: string, call: Send
     scope_path,
   });
   await call('acs_release_work', { agent_id, task_id });
-  await call('acs_submit_task_feedback', { task_id, learned_for_agents: `The tests of ${subject} are slow.` });
+  await call('acs_submit_task_feedback', {
+    task_id,
+    learned_for_agents: `The tests of ${subject} are slow.`,
+  });
 }

@@ -1,4 +1,4 @@
-export type { NoteActivity } from './access/activity';
+export { agentsOf, type NoteActivity } from './access/activity';
 export { hashToken } from './access/authenticate';
 export { DEFAULT_CLUSTER, hasRole, requireRole, type Caller, type Role } from './access/caller';
 export { keyPairOf, readSettingFile } from './access/certificates';
@@ -11,6 +11,7 @@ export { newEvent, type Event, type EventType } from './events/event';
 export type { EventLog, LogExtent } from './events/log';
 export { outboxIndex, startRelay, type HasOutbox, type Relay } from './events/outbox';
 export { newId, runWorkflowId } from './ids';
+export { batchByKey } from './lifecycle/batch';
 export { coalesce, coalesceByKey } from './lifecycle/coalesce';
 export {
   hostService,
@@ -36,6 +37,7 @@ export { listenOn, splitAddress } from './rpc/address';
 export { channelPool, connectionPool } from './rpc/connections';
 export { endpoint, rpc, type Call, type Endpoint } from './rpc/endpoint';
 export * as field from './rpc/fields';
+export { localServer } from './rpc/local';
 export { serviceAt, type Peers } from './rpc/peers';
 export { requestKey } from './rpc/requests';
 export { validate } from './rpc/validate';

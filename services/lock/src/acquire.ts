@@ -3,11 +3,10 @@ import type { Claim } from '@steward/api/internal/task/v1/claim';
 import type { Lock } from '@steward/api/lock/v1/lock';
 import { countGlobs, literalPrefix, overlaps } from '@steward/paths';
 import type { ClientSession } from 'mongodb';
-import { changeLocks } from './change';
-import type { Context, Scope } from './context';
+import type { Context } from './context';
 import { toLock, withClaims } from './holders';
 import { findOverlapping } from './overlapping';
-import { holderOf, isSameHolder, lockId, type Store } from './store';
+import { holderOf, isSameHolder, lockId, type Store, type Scope } from './store';
 
 /**
  * Takes all of the paths or none. The claim may end before they are written, and that needs no check:
@@ -22,7 +21,7 @@ export async function acquireLocks(
 ): Promise<Lock[]> {
   const { store } = context;
   for (;;) {
-    const { outcome, locks } = await changeLocks(context, scope, request, async (session) => {
+    const { outcome, locks } = await context.changeLocks(scope, request, async (session) => {
       const overlapping = await findOverlapping(store, scope, paths, session);
       const others = overlapping.filter((record) => !isSameHolder(record, claim));
       if (others.length > 0) return { outcome: 'blocked', locks: others };

@@ -1,36 +1,70 @@
-import { inTransaction } from '@steward/service';
+import { InvalidInputError } from '@steward/api';
+import { batchByKey, inTransaction, type Runtime } from '@steward/service';
 import type { ClientSession } from 'mongodb';
-import type { Context, Scope } from './context';
-import type { LockRecord } from './store';
+import type { LockRecord, RequestRecord, Scope, Store } from './store';
 
 export type Outcome =
   | { outcome: 'changed'; locks: LockRecord[] }
   /** Nothing was written, because these records are in the way. */
   | { outcome: 'blocked'; locks: LockRecord[] };
 
+/** It may throw an `InvalidInputError` only before it writes. */
+type Rule = (session: ClientSession) => Promise<Outcome>;
+
 /** Applies a rule to a project's locks as if no other ran at the same time, once for each request. */
-export async function changeLocks(
-  { store, bus, serially }: Context,
-  scope: Scope,
-  request: string | undefined,
-  rule: (session: ClientSession) => Promise<Outcome>,
-): Promise<Outcome> {
-  const result = await serially(scope.projectId, () =>
-    inTransaction(store.db, async (session): Promise<Outcome> => {
-      const earlier = request && (await store.requests.findOne({ _id: request }, { session }));
-      if (earlier) return { outcome: 'changed', locks: earlier.locks };
-      const applied = await rule(session);
-      if (applied.outcome === 'blocked') return applied;
-      await store.projects.updateOne(
-        { _id: scope.projectId },
-        { $inc: { version: 1 } },
-        { upsert: true, session },
-      );
-      if (request)
-        await store.requests.insertOne({ _id: request, locks: applied.locks, at: new Date() }, { session });
-      return applied;
-    }),
+export type ChangeLocks = (scope: Scope, request: string | undefined, rule: Rule) => Promise<Outcome>;
+
+interface Wanted {
+  scope: Scope;
+  request: string | undefined;
+  rule: Rule;
+}
+
+const MOST_AT_ONCE = 32;
+
+/** A project's transactions all conflict, so the changes that wait for one share the next. */
+export function lockChanger(store: Store, bus: Runtime['bus']): ChangeLocks {
+  const change = batchByKey(
+    (all: [Wanted, ...Wanted[]]) => inTransaction(store.db, (session) => applyAll(store, all, session)),
+    { most: MOST_AT_ONCE, weigh: () => 1 },
   );
-  if (result.outcome === 'changed') await bus.hint('locks', scope);
-  return result;
+  return async (scope, request, rule) => {
+    const result = await change(scope.projectId, { scope, request, rule });
+    if (result instanceof InvalidInputError) throw result;
+    if (result.outcome === 'changed') await bus.hint('locks', scope);
+    return result;
+  };
+}
+
+async function applyAll(store: Store, all: [Wanted, ...Wanted[]], session: ClientSession) {
+  const ids = all.flatMap(({ request }) => request ?? []);
+  const earlier =
+    ids.length > 0 ? await store.requests.find({ _id: { $in: ids } }, { session }).toArray() : [];
+  const handled: RequestRecord[] = [];
+  const results: (Outcome | InvalidInputError)[] = [];
+  let hasChanged = false;
+
+  for (const { request, rule } of all) {
+    const repeated = [...earlier, ...handled].find(({ _id }) => _id === request);
+    const result = repeated
+      ? ({ outcome: 'changed', locks: repeated.locks } as const)
+      : await rule(session).catch(ifInvalid);
+    results.push(result);
+    if (repeated || result instanceof InvalidInputError || result.outcome === 'blocked') continue;
+    hasChanged = true;
+    if (request) handled.push({ _id: request, locks: result.locks, at: new Date() });
+  }
+  if (hasChanged)
+    await store.projects.updateOne(
+      { _id: all[0].scope.projectId },
+      { $inc: { version: 1 } },
+      { upsert: true, session },
+    );
+  if (handled.length > 0) await store.requests.insertMany(handled, { session });
+  return results;
+}
+
+function ifInvalid(error: unknown): InvalidInputError {
+  if (error instanceof InvalidInputError) return error;
+  throw error;
 }

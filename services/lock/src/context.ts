@@ -1,13 +1,9 @@
 import type { Runtime } from '@steward/service';
+import type { ChangeLocks } from './change';
 import type { Store } from './store';
 
 /** What the lock service's rules work with. */
 export interface Context extends Pick<Runtime, 'bus' | 'peers'> {
   store: Store;
-  serially: <T>(projectId: string, work: () => Promise<T>) => Promise<T>;
-}
-
-export interface Scope {
-  cluster: string;
-  projectId: string;
+  changeLocks: ChangeLocks;
 }

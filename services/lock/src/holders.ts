@@ -1,7 +1,7 @@
 import type { Claim } from '@steward/api/internal/task/v1/claim';
 import type { Lock } from '@steward/api/lock/v1/lock';
-import type { Context, Scope } from './context';
-import { holderOf, isSameHolder, type Holder, type LockRecord } from './store';
+import type { Context } from './context';
+import { holderOf, isSameHolder, type Holder, type LockRecord, type Scope, type Store } from './store';
 
 export function toLock({ path, acquiredAt }: LockRecord, claim: Claim): Lock {
   const { projectId, taskId, taskTitle, agent, fence, expiresAt } = claim;
@@ -29,11 +29,12 @@ export async function withClaims<Held extends Holder>(
     ended.set(JSON.stringify(holderOf(record)), holderOf(record));
     return [];
   });
-  if (ended.size > 0)
-    await store.locks.bulkWrite(
-      [...ended.values()].map((holder) => ({ deleteMany: { filter: { cluster, ...holder } } })),
-    );
+  if (ended.size > 0) await deleteLocksOf(store, cluster, [...ended.values()]);
   return live;
+}
+
+export async function deleteLocksOf(store: Store, cluster: string, holders: Holder[]): Promise<void> {
+  await store.locks.bulkWrite(holders.map((holder) => ({ deleteMany: { filter: { cluster, ...holder } } })));
 }
 
 /** Deletes the records of claims whose end was missed. They block nobody, and only take up room. */

@@ -1,7 +1,8 @@
-import { purgeProject, removalEndpoint, serialByKey, type Service } from '@steward/service';
-import { sweepLocks } from './holders';
+import { batchByKey, purgeProject, removalEndpoint, type Service } from '@steward/service';
+import { lockChanger } from './change';
+import { deleteLocksOf, sweepLocks } from './holders';
 import { lockEndpoint } from './rpc';
-import { migrations, openStore } from './store';
+import { migrations, openStore, type Holder } from './store';
 
 const SWEEP_MS = 30_000;
 
@@ -18,7 +19,7 @@ export const lockService: Service = {
   async create(runtime) {
     const { bus, peers, log } = runtime;
     const store = openStore(await runtime.database());
-    const context = { store, bus, peers, serially: serialByKey() };
+    const context = { store, bus, peers, changeLocks: lockChanger(store, bus) };
     return {
       endpoints: [
         lockEndpoint(context, runtime.projects.find),
@@ -27,10 +28,17 @@ export const lockService: Service = {
         }),
       ],
       start() {
+        const forget = batchByKey(
+          async (holders: Holder[], cluster) => {
+            await deleteLocksOf(store, cluster, holders);
+            return [];
+          },
+          { most: 1000, weigh: () => 1 },
+        );
         bus.listen(['claim_ended'], ({ cluster, data: { taskId = '', fence, term = 0 } }) => {
-          store.locks
-            .deleteMany({ cluster, taskId, fence: Number(fence), term: Number(term) })
-            .catch((err: unknown) => log.debug({ err, taskId }, 'the sweep will delete these locks'));
+          forget(cluster, { taskId, fence: Number(fence), term: Number(term) }).catch((err: unknown) =>
+            log.debug({ err, taskId }, 'the sweep will delete these locks'),
+          );
         });
         void runtime.every('the sweep of locks', SWEEP_MS, () => sweepLocks(context)).wake();
       },

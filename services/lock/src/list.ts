@@ -1,8 +1,8 @@
 import type { ListLocksResponse } from '@steward/api/lock/v1/lock';
-import type { Context, Scope } from './context';
+import type { Context } from './context';
 import { toLock, withClaims } from './holders';
 import { findOverlapping } from './overlapping';
-import { lockId, type LockRecord, type Store } from './store';
+import { lockId, type LockRecord, type Store, type Scope } from './store';
 
 export interface Listing {
   taskId?: string;

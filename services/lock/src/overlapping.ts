@@ -1,8 +1,7 @@
 import { PathIndex } from '@steward/paths';
 import { allOf, prefixesNear } from '@steward/service';
 import type { ClientSession } from 'mongodb';
-import type { Scope } from './context';
-import type { LockRecord, Store } from './store';
+import type { LockRecord, Store, Scope } from './store';
 
 /** The records that overlap any of these paths, whether or not they are in force. */
 export async function findOverlapping(

@@ -1,6 +1,5 @@
-import { changeLocks } from './change';
-import type { Context, Scope } from './context';
-import { holderOf, lockId, type Holder } from './store';
+import type { Context } from './context';
+import { holderOf, lockId, type Holder, type Scope } from './store';
 
 /** Frees the holder's locks on exactly these paths, or all of them. Returns the paths that were freed. */
 export async function releaseLocks(
@@ -15,7 +14,7 @@ export async function releaseLocks(
     ...holderOf(holder),
     ...(paths.length > 0 && { _id: { $in: paths.map((path) => lockId(scope.projectId, path)) } }),
   };
-  const { locks } = await changeLocks(context, scope, request, async (session) => {
+  const { locks } = await context.changeLocks(scope, request, async (session) => {
     const held = await context.store.locks.find(filter, { hint: 'task', session }).toArray();
     await context.store.locks.deleteMany(filter, { hint: 'task', session });
     return { outcome: 'changed', locks: held };

@@ -1,6 +1,11 @@
 import type { Migration } from '@steward/service';
 import type { Collection, Db } from 'mongodb';
 
+export interface Scope {
+  cluster: string;
+  projectId: string;
+}
+
 /** One unbroken stretch of a claim. Once it has ended it never returns, so neither do its locks. */
 export interface Holder {
   taskId: string;

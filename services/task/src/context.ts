@@ -16,6 +16,7 @@ export interface Context {
   store: Store;
   peers: (cluster: string) => Peers;
   findProject: FindProject;
+  listProjects: Projects['list'];
   projectFlag: Projects['flagFor'];
   /** May be a moment old, so a landing asks for a `fresh` answer. */
   findStewards: (

@@ -49,6 +49,7 @@ export const taskService: Service = {
       peers,
       log,
       findProject,
+      listProjects: runtime.projects.list,
       projectFlag: runtime.projects.flagFor,
       async findStewards(cluster, projectId, fresh) {
         const ask = () => peers(cluster).registry.getCapacity({ projectId });

@@ -13,8 +13,8 @@ export type NoteActivity = (
 ) => void;
 
 const SHORTEST_REST_MS = 100;
-const LONGEST_REST_MS = 2000;
-const REST_PER_AGENT_MS = 2;
+const LONGEST_REST_MS = 1000;
+const REST_PER_AGENT_MS = 25;
 const TIMEOUT_MS = 5000;
 
 export function activityNoter(peers: (cluster: string) => Peers, lifecycle: Lifecycle): NoteActivity {
@@ -32,6 +32,21 @@ export function activityNoter(peers: (cluster: string) => Peers, lifecycle: Life
     // A session's runner vouches for its life.
     if (!sessionId || progress) tellClaims(cluster, activity);
     if (!sessionId) tellPresence(cluster, activity);
+  };
+}
+
+/**
+ * MongoDB filters, over the fields that hold a token's id and an agent's name, for the agents that these activities
+ * name and for those of the tokens that named none. One write then serves any number of agents.
+ */
+export function agentsOf(activities: Activity[], tokenField: string, nameField: string) {
+  const tokensOf = (some: Activity[]) => ({ [tokenField]: { $in: some.map(({ tokenId }) => tokenId) } });
+  const [named, others] = [activities.filter(({ agent }) => agent), activities.filter(({ agent }) => !agent)];
+  const pairs = named.map(({ tokenId, agent }) => [tokenId, agent]);
+  const isNamed = { $in: [[`$${tokenField}`, `$${nameField}`], { $literal: pairs }] };
+  return {
+    named: named.length > 0 ? { ...tokensOf(named), $expr: isNamed } : undefined,
+    everyOf: others.length > 0 ? tokensOf(others) : undefined,
   };
 }
 

@@ -39,7 +39,11 @@ export function serveLocally(address: string, methods: ReadonlyMap<string, Unary
   servers.set(address, (path, request, metadata, deadline, done) => {
     const method = methods.get(path);
     if (!method) return undefined;
-    const call = Object.assign(new EventEmitter(), { request: method.decode(request), metadata, cancelled: false });
+    const call = Object.assign(new EventEmitter(), {
+      request: method.decode(request),
+      metadata,
+      cancelled: false,
+    });
     function end(fault: StatusObject | null, response?: Buffer): void {
       if (!running.delete(end)) return;
       clearTimeout(timer);

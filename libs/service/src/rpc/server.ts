@@ -73,7 +73,10 @@ export function createServer(endpoints: Endpoint[], context: ServerContext): Rpc
   return {
     grpc: server,
     async listen(address) {
-      const port = await promisify(server.bindAsync.bind(server))(address, ServerCredentials.createInsecure());
+      const port = await promisify(server.bindAsync.bind(server))(
+        address,
+        ServerCredentials.createInsecure(),
+      );
       const bound = address.replace(/\d+$/, String(port));
       drainLocal = serveLocally(bound, unaries);
       return bound;

@@ -1,10 +1,11 @@
 import { present, RefusedError } from '@steward/api';
 import type { Activity } from '@steward/api/internal/task/v1/claim';
-import { hasRole, isDuplicate, requireOwnName, type Caller } from '@steward/service';
+import { agentsOf, hasRole, isDuplicate, requireOwnName, type Caller } from '@steward/service';
 import type { AgentRecord } from '../agents/agent';
 import { ensureAgent } from '../agents/agents';
 import type { Context } from '../context';
 import type { PresenceRecord } from '../records';
+import type { Scope } from '../scope';
 
 /** An agent that has been silent for this long, and has no claim, is no longer listed and loses its name. */
 const IDLE_MS = 30 * 60_000;
@@ -17,6 +18,12 @@ const taken = (message: string) => new RefusedError(message, { reason: 'name_tak
 
 function isStartedBySteward({ role, provider }: AgentRecord): boolean {
   return role === 'steward' || provider !== undefined;
+}
+
+/** The agents for which `useName` may say more than yes to the token that holds their name. */
+export function restrictedNames({ store }: Context, scope: Scope): Promise<string[]> {
+  const $or = [{ maxConcurrentTasks: 0 }, { role: 'steward' as const }, { provider: { $exists: true } }];
+  return store.agents.distinct('name', { ...scope, $or });
 }
 
 /**
@@ -58,6 +65,7 @@ export async function useName(context: Context, caller: Caller, projectId: strin
         { ...scope, name, tokenId, bySession: sessionId !== undefined, ...now },
         { upsert: true },
       );
+      if (other && !other.bySession) await runtime.bus.hint('names', scope);
       await runtime.bus.hint('presence', scope);
       return { agent, tokenId };
     } catch (error) {
@@ -89,14 +97,13 @@ async function heldByAnother(context: Context, record: PresenceRecord): Promise<
 }
 
 export async function recordActivity({ store }: Context, cluster: string, activities: Activity[]) {
-  if (activities.length === 0) return;
-  const update = { $max: { lastActivityAt: new Date() } };
+  const { named, everyOf } = agentsOf(activities, 'tokenId', 'name');
   // A call that names nobody does not bring back every name that its token has ever used.
-  const whose = (agent?: string) => (agent ? { name: agent } : { lastActivityAt: { $gte: idleSince() } });
+  const filters = [named, everyOf && { ...everyOf, lastActivityAt: { $gte: idleSince() } }].filter(Boolean);
+  if (filters.length === 0) return;
+  const update = { $max: { lastActivityAt: new Date() } };
   await store.presence.bulkWrite(
-    activities.map(({ tokenId, agent }) => ({
-      updateMany: { filter: { cluster, tokenId, ...whose(agent) }, update },
-    })),
+    filters.map((whose) => ({ updateMany: { filter: { cluster, ...whose }, update } })),
     { ordered: false, writeConcern: { w: 1, journal: false } },
   );
 }

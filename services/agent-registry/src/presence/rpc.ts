@@ -17,7 +17,7 @@ import { z } from 'zod';
 import { done, inProject } from '../calls';
 import type { Context } from '../context';
 import { listPresence } from './list';
-import { recordActivity, useName } from './names';
+import { recordActivity, restrictedNames, useName } from './names';
 
 const KEPT_REQUESTS = 20;
 
@@ -83,6 +83,14 @@ export function nameEndpoint(context: Context): Endpoint {
         const { agent, tokenId } = await useName(context, { ...caller, cluster }, projectId, name);
         return { disabled: agent.maxConcurrentTasks === 0, tokenId };
       },
+    ),
+
+    listRestrictedNames: rpc(
+      'service',
+      z.object({ projectId: field.reference }),
+      async (input, { cluster }) => ({
+        names: await restrictedNames(context, { ...input, cluster }),
+      }),
     ),
 
     recordActivity: rpc('service', z.object({ activities }), (input, { cluster }) =>

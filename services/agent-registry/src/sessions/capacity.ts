@@ -48,7 +48,7 @@ export async function capacityOf({ store }: Context, scope: Scope): Promise<GetC
   const gates = gateSlotsOf(agents.filter(({ stewardFocus }) => stewardFocus === 'merge'));
   const [workers, reviewers] = [agents.filter(isDispatched), agents.filter(isReviewer)];
   if (workers.length + reviewers.length === 0)
-    return { ...gates, workers: [], reviewers: [], reviewerNames: [], pools: {} };
+    return { ...gates, workers: [], reviewers: [], reviewerNames: [], pools: {}, hasNoWorkers: true };
 
   const definitionIds = workers.flatMap(({ roleDefinitionRef }) => roleDefinitionRef ?? []);
   const [{ admit, shortage, room, pools, load, hindrance }, definitions] = await Promise.all([
@@ -78,6 +78,7 @@ export async function capacityOf({ store }: Context, scope: Scope): Promise<GetC
   return {
     ...gates,
     room,
+    hasNoWorkers: workers.length === 0,
     workers: withFreeSlots(workers),
     reviewers: withFreeSlots(reviewers),
     reviewerNames: reviewers.map(({ name }) => name),

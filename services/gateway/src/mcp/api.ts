@@ -11,7 +11,7 @@ import { MemoryServiceDefinition } from '@steward/api/memory/v1/memory';
 import { PlanServiceDefinition } from '@steward/api/task/v1/plan';
 import { QueueServiceDefinition } from '@steward/api/task/v1/queue';
 import { TaskServiceDefinition } from '@steward/api/task/v1/task';
-import { channelPool, serviceAt, type Runtime } from '@steward/service';
+import { channelPool, localServer, serviceAt, type Runtime } from '@steward/service';
 
 const publicServices = {
   tasks: [TaskServiceDefinition, 'STEWARD_TASK_ADDRESS'],
@@ -39,8 +39,9 @@ export function connectApi(runtime: Runtime): (caller: ClientOptions) => Api {
 
   function clientFor(name: Name, caller: ClientOptions) {
     const [service, setting] = publicServices[name];
-    const channel = channels.to(runtime.config.get(setting));
-    return createClient(service, channel, { ...caller, name: serviceAt(setting) });
+    const address = runtime.config.get(setting);
+    const local = () => localServer(address);
+    return createClient(service, channels.to(address), { ...caller, name: serviceAt(setting), local });
   }
   return (caller) => new Proxy({} as Api, { get: (_, name: Name) => clientFor(name, caller) });
 }

@@ -17,6 +17,7 @@ import { connectApi } from './api';
 import { exchange } from './bridge/exchange';
 import { buildRequest } from './bridge/request';
 import { handlers } from './handlers';
+import type { Context } from './handlers/context';
 import { messageCarrier } from './carry';
 import { Refusal, refusalOf, toResult } from './results';
 import { limitPerTool } from './concurrency';
@@ -61,7 +62,9 @@ export function toolCaller(runtime: Runtime): CallTool {
       runtime.noteActivity(caller, headers['steward-agent']);
       return exchange(tool.handler, buildRequest(tool.handler, args, process.env), signal);
     }
-    const context = { api, projects: runtime.projects, caller, agent, project, requestId, signal };
+    const guide: Context['guide'] = (task, options) =>
+      runtime.peers(caller.cluster).guidance.guideTask({ task }, options);
+    const context = { api, projects: runtime.projects, guide, caller, agent, project, requestId, signal };
     const handler = present(handlers[tool.handler.name]);
     return withMessages(await limited(tool.name, signal, () => handler(args as never, context)), context);
   }

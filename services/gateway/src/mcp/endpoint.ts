@@ -1,6 +1,7 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
 import { StreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/streamableHttp.js';
+import { ErrorCode } from '@modelcontextprotocol/sdk/types.js';
 import {
   InvalidInputError,
   PermissionDeniedError,
@@ -10,6 +11,7 @@ import {
 import type { Runtime } from '@steward/service';
 import { doorkeeper } from './admit';
 import { toolCaller } from './call';
+import { isPlainPost, plainCall, readJson } from './plain-call';
 import { createServer } from './server';
 import type { Toolbox } from './toolbox';
 
@@ -39,7 +41,24 @@ export function createEndpoint(runtime: Runtime, toolbox: Toolbox): Endpoint {
       refuse(response.setHeader('allow', 'GET, POST'), 405, 'use GET or POST: there are no sessions');
       return;
     }
+    const isPlain = !request.destroyed && isPlainPost(request);
+    const body = isPlain ? await readJson(request) : undefined;
     if (response.closed) return;
+    if (isPlain && body === undefined) {
+      refuse(response, 400, 'Parse error: Invalid JSON', ErrorCode.ParseError);
+      return;
+    }
+
+    // Nearly every request is one call of a tool, and the SDK's server and transport would cost more than it does.
+    const { data: plain } = plainCall.safeParse(body);
+    const tool = plain && toolbox.tools().get(plain.params.name);
+    if (tool) {
+      const left = new AbortController();
+      response.once('close', () => response.writableEnded || left.abort());
+      const result = await call(tool, plain.params.arguments, visitor, left.signal);
+      send(response, 200, { id: plain.id, result });
+      return;
+    }
 
     const server = createServer(visitor, toolbox.tools(), call);
     const transport = new StreamableHTTPServerTransport(transportOptions);
@@ -49,7 +68,7 @@ export function createEndpoint(runtime: Runtime, toolbox: Toolbox): Endpoint {
       void server.close();
     });
     await server.connect(transport);
-    await transport.handleRequest(request, response);
+    await transport.handleRequest(request, response, body);
   };
 
   return (request, response) =>
@@ -61,8 +80,11 @@ export function createEndpoint(runtime: Runtime, toolbox: Toolbox): Endpoint {
     });
 }
 
-function refuse(response: ServerResponse, status: number, message: string): void {
-  response
-    .writeHead(status, { 'content-type': 'application/json' })
-    .end(JSON.stringify({ jsonrpc: '2.0', id: null, error: { code: -32000, message } }));
+function refuse(response: ServerResponse, status: number, message: string, code = -32000): void {
+  send(response, status, { id: null, error: { code, message } });
+}
+
+function send(response: ServerResponse, status: number, message: object): void {
+  response.statusCode = status;
+  response.setHeader('content-type', 'application/json').end(JSON.stringify({ jsonrpc: '2.0', ...message }));
 }

@@ -1,5 +1,5 @@
 import { PermissionDeniedError, present } from '@steward/api';
-import { hasRole, type Caller } from '@steward/service';
+import { hasRole, isDuplicate, type Caller } from '@steward/service';
 import {
   idFrom,
   newMemory,
@@ -27,6 +27,13 @@ export async function saveMemories(
   const records = proposals.map((proposal, n) =>
     newMemory(project, { ...proposal, _id: idFrom(project.projectId, request, n), createdBy, tokenId }, n),
   );
+  try {
+    await store.add(project, records);
+    return records;
+  } catch (error) {
+    // This request is a repeat, or one that was written with it is.
+    if (!isDuplicate(error)) throw error;
+  }
   let earlier: MemoryRecord[] = [];
   const ids = records.map(({ _id }) => _id);
   await store.change(project, ids, (found) => {

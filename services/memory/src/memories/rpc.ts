@@ -72,9 +72,11 @@ const keyOf = (caller: Caller, action: string, id: string | undefined) =>
 
 export function guidanceEndpoint({ store, openIndex }: Pick<Parts, 'store' | 'openIndex'>): Endpoint {
   return endpoint(GuidanceServiceDefinition, {
-    guideTask: rpc('service', z.object({ task: z.custom<Task>(Boolean) }), async ({ task }, { cluster }) =>
-      guidanceFor(store, await openIndex({ cluster, projectId: task.projectId }), task, GUIDANCE_BUDGET),
-    ),
+    guideTask: rpc('service', z.object({ task: z.custom<Task>(Boolean) }), async ({ task }, { cluster }) => {
+      const index = await openIndex({ cluster, projectId: task.projectId });
+      const guidance = await guidanceFor(store, index, task, GUIDANCE_BUDGET);
+      return { text: guidance.text, guidance };
+    }),
   });
 }
 

@@ -1,6 +1,7 @@
 import { NotFoundError } from '@steward/api';
 import {
   allOf,
+  batchByKey,
   inTransaction,
   newEvent,
   outboxIndex,
@@ -43,6 +44,13 @@ type Edit = (
 export class Store {
   readonly memories: Collection<MemoryRecord>;
   readonly #serially = serialByKey();
+  readonly #add = batchByKey<{ project: ProjectKey; records: MemoryRecord[] }, undefined>(
+    async (all) => {
+      await this.change(all[0].project, [], () => all.flatMap(({ records }) => records));
+      return [];
+    },
+    { most: BATCH, weigh: ({ records }) => records.length },
+  );
 
   constructor(
     readonly db: Db,
@@ -84,6 +92,11 @@ export class Store {
     return this.#serially(project.projectId, write).finally(() => this.relay.wake());
   }
 
+  /** Writes new records, in one transaction with those that others add meanwhile. All fail if an id is taken. */
+  add(project: ProjectKey, records: MemoryRecord[]): Promise<void> {
+    return this.#add(project.projectId, { project, records });
+  }
+
   async #write(project: ProjectKey, ids: string[], edit: Edit, session: ClientSession) {
     const counter = await this.db
       .collection<{ _id: string; version: number }>('memoryVersions')
@@ -111,6 +124,7 @@ export class Store {
   }
 
   async #byId({ cluster, projectId }: ProjectKey, ids: string[], options: object) {
+    if (ids.length === 0) return new Map<string, MemoryRecord>();
     const records = await this.memories
       .find(
         { cluster, projectId, _id: { $in: ids } },

@@ -1,4 +1,4 @@
-import { RefusedError } from '@steward/api';
+import { InvalidInputError, RefusedError } from '@steward/api';
 import { allOf, isDuplicate, secondsSince } from '@steward/service';
 import type { Document, Filter, UpdateFilter } from 'mongodb';
 import { dispatchDelay } from '../metrics';
@@ -95,12 +95,19 @@ export function nothingReady(): RefusedError {
   return new RefusedError('no task is ready', { reason: 'nothing_ready' });
 }
 
-export async function claimTask(store: Store, claimant: Claimant, id: string): Promise<TaskRecord> {
+export async function claimTask(
+  store: Store,
+  claimant: Claimant,
+  id: string,
+  projectName: string,
+): Promise<TaskRecord> {
   for (;;) {
     const claimed = await tryClaim(store, claimant, id);
     if (claimed) return claimed;
 
     const task = await getTask(store, claimant.cluster, id);
+    if (task.projectId !== claimant.projectId)
+      throw new InvalidInputError(`id names a task of another project than ${projectName}`, { field: 'id' });
     if (!task.ready) throw whyNotReady(task, claimant);
   }
 }

@@ -1,6 +1,6 @@
 import { RefusedError } from '@steward/api';
 import type { Caller } from '@steward/service';
-import type { Actor, Context } from '../context';
+import { actorOf, type Context } from '../context';
 import { refuseUnread } from '../messages/receive';
 import { changeTask, hasHad, onTask, type Change } from '../tasks/change';
 import { getTask } from '../tasks/read';
@@ -8,11 +8,13 @@ import type { Claim } from '../tasks/parts';
 import type { TaskRecord } from '../tasks/task';
 import { spendAttempt } from './attempts';
 import { endClaim, findClaim, holdClaim, releaseClaim, type ClaimReference } from './holding';
+import { asAgentOn } from './names';
 import { adopt, deliver, findDelivery, syncBranch, type Delivery } from './work';
 
 interface Request extends ClaimReference {
   id: string;
   branch?: string;
+  requestId?: string;
 }
 
 /**
@@ -21,12 +23,20 @@ interface Request extends ClaimReference {
  */
 async function withDelivery(
   context: Context,
-  caller: Caller,
-  actor: Actor,
-  { id, branch, ...reference }: Request,
-  rule: (change: Change, task: TaskRecord, claim: Claim, delivery?: Delivery) => Promise<void>,
+  call: Caller,
+  action: string,
+  { id, branch, requestId, ...reference }: Request,
+  rule: (
+    change: Change,
+    task: TaskRecord,
+    claim: Claim,
+    caller: Caller,
+    delivery?: Delivery,
+  ) => Promise<void>,
 ): Promise<TaskRecord> {
-  const seen = await getTask(context.store, caller.cluster, id);
+  const seen = await getTask(context.store, call.cluster, id);
+  const caller = await asAgentOn(context, call, { id, ...reference }, seen);
+  const actor = actorOf(caller, action, requestId);
   if (hasHad(seen, onTask(actor, id))) return seen;
   const { bySession, review } = findClaim(seen, caller, reference);
   if (review)
@@ -37,7 +47,13 @@ async function withDelivery(
   const delivery = bySession && !branch ? undefined : await findDelivery(context, seen, branch);
 
   const changed = await changeTask(context.store, actor, id, (task, change) =>
-    rule(change, task, holdClaim(change, task, caller, { ...reference, fence: seen.fence }), delivery),
+    rule(
+      change,
+      task,
+      holdClaim(change, task, caller, { ...reference, fence: seen.fence }),
+      caller,
+      delivery,
+    ),
   );
   if (changed.commit !== seen.commit) await syncBranch(context, changed);
   return changed;
@@ -45,11 +61,10 @@ async function withDelivery(
 
 export function completeTask(
   context: Context,
-  caller: Caller,
-  actor: Actor,
+  call: Caller,
   request: Request & { summary?: string; noChanges: boolean },
 ) {
-  return withDelivery(context, caller, actor, request, async (change, task, claim, delivery) => {
+  return withDelivery(context, call, 'complete', request, async (change, task, claim, caller, delivery) => {
     refuseUnread(task);
     task.summary = request.summary ?? task.summary;
     if (!delivery) {
@@ -81,13 +96,8 @@ function refuseEmpty(task: TaskRecord, { work, target, originBranch }: Delivery)
   );
 }
 
-export function handOffTask(
-  context: Context,
-  caller: Caller,
-  actor: Actor,
-  request: Request & { message: string },
-) {
-  return withDelivery(context, caller, actor, request, async (change, task, claim, delivery) => {
+export function handOffTask(context: Context, call: Caller, request: Request & { message: string }) {
+  return withDelivery(context, call, 'hand-off', request, async (change, task, claim, caller, delivery) => {
     const byHolder = caller.tokenId === claim.tokenId || request.agent !== undefined;
     if (delivery) adopt(task, delivery, claim.agent);
     releaseClaim(change, task);

@@ -1,5 +1,5 @@
 import type { Activity } from '@steward/api/internal/task/v1/claim';
-import type { Caller } from '@steward/service';
+import { agentsOf, hasRole, type Caller } from '@steward/service';
 import { steward } from '../context';
 import type { Store } from '../store';
 import { changeTask } from '../tasks/change';
@@ -64,50 +64,51 @@ const renewal = [
 
 const progression = [...renewal, { $set: { 'claim.progressAt': '$$NOW' } }];
 
-/** Renews one claim, in one write unless it has lapsed and is taken up again. */
+/** Renews a claim that is in force, in one write. Undefined unless `findClaim` would give the caller such a claim. */
+export async function renewHeld(
+  store: Store,
+  caller: Pick<Caller, 'cluster' | 'role' | 'tokenId'>,
+  id: string,
+  { agent, fence }: ClaimReference,
+): Promise<TaskRecord | undefined> {
+  const tokenId = hasRole(caller, 'operator') ? undefined : caller.tokenId;
+  const filter = { _id: id, cluster: caller.cluster, fence, 'claim.agent': agent, 'claim.tokenId': tokenId };
+  const options = { hint: { _id: 1 }, returnDocument: 'after' } as const;
+  return (await store.tasks.findOneAndUpdate({ ...filter, ...claimed }, renewal, options)) ?? undefined;
+}
+
+/** Renews one claim, or takes it up again if it has lapsed. */
 export async function renewClaim(
   store: Store,
   caller: Caller,
   id: string,
   reference: ClaimReference,
 ): Promise<TaskRecord> {
+  const held = await renewHeld(store, caller, id, reference);
+  if (held) return held;
   const seen = await getTask(store, caller.cluster, id);
   findClaim(seen, caller, reference);
   const { fence } = seen;
-  return (
-    (await store.tasks.findOneAndUpdate({ _id: id, fence, ...claimed }, renewal, {
-      returnDocument: 'after',
-    })) ??
-    changeTask(
-      store,
-      caller,
-      id,
-      (task, change) => void holdClaim(change, task, caller, { ...reference, fence }),
-    )
+  return changeTask(
+    store,
+    caller,
+    id,
+    (task, change) => void holdClaim(change, task, caller, { ...reference, fence }),
   );
 }
 
-/** Renews the claims of agents that have made a call, in one write for each token. */
+/** Renews the claims of agents that have made a call, in one round trip. */
 export async function renewClaimsOf(store: Store, cluster: string, activities: Activity[]): Promise<void> {
-  const groups = new Map<string, Activity & { agents: (string | undefined)[] }>();
-  for (const activity of activities) {
-    const key = `${activity.tokenId}/${activity.progress ? 'progress' : ''}`;
-    const group = groups.get(key) ?? { ...activity, agents: [] };
-    group.agents.push(activity.agent);
-    groups.set(key, group);
-  }
-  if (groups.size === 0) return;
+  const writes = [true, false].flatMap((progress) => {
+    const some = activities.filter((it) => Boolean(it.progress) === progress);
+    const update = progress ? progression : renewal;
+    return Object.values(agentsOf(some, 'claim.tokenId', 'claim.agent')).flatMap((whose) =>
+      whose ? { updateMany: { filter: { cluster, ...whose }, update } } : [],
+    );
+  });
+  if (writes.length === 0) return;
   await store.tasks.bulkWrite(
-    [...groups.values()].map(({ tokenId, agents, progress }) => ({
-      updateMany: {
-        filter: {
-          cluster,
-          'claim.tokenId': tokenId,
-          ...(!agents.includes(undefined) && { 'claim.agent': { $in: agents } }),
-        },
-        update: progress ? progression : renewal,
-      },
-    })),
+    writes,
     // A crash that loses this write is an outage, which is added to every claim.
     { ordered: false, writeConcern: { w: 1, journal: false } },
   );

@@ -1,8 +1,8 @@
-import { InvalidInputError, limits, RefusedError } from '@steward/api';
+import { limits, RefusedError } from '@steward/api';
 import { WorkServiceDefinition } from '@steward/api/internal/task/v1/work';
 import { endpoint, field, requestKey, rpc, type Endpoint } from '@steward/service';
 import { z } from 'zod';
-import { actorOf, type Context } from '../context';
+import type { Context } from '../context';
 import { nextTasks } from '../dispatch/collisions';
 import { taskStarter } from '../dispatch/start';
 import { deliveryHandlers } from '../messages/rpc';
@@ -37,10 +37,10 @@ export function claimHandlers(context: Context) {
       }),
       async ({ project, id, agent, requestId }, call) => {
         const { cluster } = call;
-        const itsProject = id && (await getTask(store, cluster, id)).projectId;
-        const { id: projectId, name, leaseMs } = await findProject(cluster, project || (itsProject ?? ''));
-        if (itsProject && itsProject !== projectId)
-          throw new InvalidInputError(`id names a task of another project than ${name}`, { field: 'id' });
+        // The task is read only if nothing else says which project is meant.
+        const isOpen = id && !project && (await context.listProjects(cluster)).length !== 1;
+        const meant = isOpen ? (await getTask(store, cluster, id)).projectId : project;
+        const { id: projectId, name, leaseMs } = await findProject(cluster, meant);
         // The claim goes to the token that holds the name, so that its agent can go on with an operator's.
         const { disabled, tokenId } = await useName(call, projectId, agent);
         if (disabled) {
@@ -63,7 +63,7 @@ export function claimHandlers(context: Context) {
           leaseMs,
           request,
         };
-        const task = await (id ? claimTask(store, claimant, id) : claimNext(claimant));
+        const task = await (id ? claimTask(store, claimant, id, name) : claimNext(claimant));
         if (!task) throw nothingReady();
         return { task: toTask(task) };
       },
@@ -76,27 +76,13 @@ export function claimHandlers(context: Context) {
     completeTask: rpc(
       'agent',
       ending.extend({ summary: field.text(limits.note).optional(), noChanges: z.boolean() }),
-      async (input, call) => {
-        const caller = await asAgentOn(context, call, input);
-        return {
-          task: toTask(
-            await completeTask(context, caller, actorOf(caller, 'complete', input.requestId), input),
-          ),
-        };
-      },
+      async (input, call) => ({ task: toTask(await completeTask(context, call, input)) }),
     ),
 
     handOffTask: rpc(
       'agent',
       ending.extend({ message: field.requiredText(limits.note) }),
-      async (input, call) => {
-        const caller = await asAgentOn(context, call, input);
-        return {
-          task: toTask(
-            await handOffTask(context, caller, actorOf(caller, 'hand-off', input.requestId), input),
-          ),
-        };
-      },
+      async (input, call) => ({ task: toTask(await handOffTask(context, call, input)) }),
     ),
   };
 }

@@ -7,7 +7,7 @@ import { getTask } from '../tasks/read';
 import type { Claim } from '../tasks/parts';
 import type { TaskRecord } from '../tasks/task';
 import { findClaim } from './holding';
-import { renewClaim, renewClaimsOf } from './leases';
+import { renewClaim, renewClaimsOf, renewHeld } from './leases';
 import { asAgentOn, noteWorkUnder } from './names';
 import { claimReference } from './rpc';
 
@@ -25,8 +25,10 @@ export function claimStateEndpoint(context: Context): Endpoint {
       'service',
       z.object({ taskId: field.reference, ...claimReference, caller: relayedCaller, renew: z.boolean() }),
       async ({ taskId: id, caller: relayed, renew, ...reference }, { cluster }) => {
-        const caller = await asAgentOn(context, { ...relayed, cluster }, { id, ...reference });
-        const task = await (renew ? renewClaim(store, caller, id, reference) : getTask(store, cluster, id));
+        const asker = { ...relayed, cluster };
+        const current = await (renew ? renewHeld(store, asker, id, reference) : getTask(store, cluster, id));
+        const caller = await asAgentOn(context, asker, { id, ...reference }, current);
+        const task = current ?? (await renewClaim(store, caller, id, reference));
         const claim = findClaim(task, caller, reference);
         noteWorkUnder(context, cluster, claim);
         return { claim: toClaim(task, claim) };

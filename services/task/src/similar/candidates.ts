@@ -86,7 +86,11 @@ interface Query {
 }
 
 /** Of the first tasks that a search finds, those with most of the wanted keys, and how many have each counted key. */
-async function readBest(store: Store, { search, limit, wanted, counted }: Query, visible?: Filter<TaskRecord>) {
+async function readBest(
+  store: Store,
+  { search, limit, wanted, counted }: Query,
+  visible?: Filter<TaskRecord>,
+) {
   const first = [{ $match: search }, { $limit: limit }];
   const shared = { $size: { $setIntersection: ['$searchKeys', { $literal: wanted }] } };
   const best = [
@@ -104,6 +108,9 @@ async function readBest(store: Store, { search, limit, wanted, counted }: Query,
   const [found] = await run<{ best: Candidate[]; totals: Record<string, number>[] }>([
     { $facet: { best, totals: [{ $group: { _id: null, all: { $sum: 1 }, ...sums } }] } },
   ]);
-  const { totals: [totals = {}], ...rest } = present(found);
+  const {
+    totals: [totals = {}],
+    ...rest
+  } = present(found);
   return { ...rest, counts: counted.map((_, index) => totals[index] ?? 0), isCut: totals.all === limit };
 }

@@ -22,16 +22,22 @@ export async function findSimilarTasks(store: Store, projectId: string, subject:
   const words = wordsOf(subject.title);
   const seen = new Set([subject.excludeId]);
   let best: ReturnType<typeof compare>[] = [];
-  await collectCandidates(store, projectId, { words, files: subject.files }, {
-    add(candidates) {
-      const matches = candidates
-        .filter(({ _id }) => !seen.has(_id) && seen.add(_id))
-        .map((candidate) => compare(words, subject.files, candidate))
-        .filter(({ score, sharedFiles }) => score >= LEAST_LIKENESS || sharedFiles.length > 0);
-      best = [...best, ...matches].sort((a, b) => b.score - a.score).slice(0, SHOWN);
+  await collectCandidates(
+    store,
+    projectId,
+    { words, files: subject.files },
+    {
+      add(candidates) {
+        const matches = candidates
+          .filter(({ _id }) => !seen.has(_id) && seen.add(_id))
+          .map((candidate) => compare(words, subject.files, candidate))
+          .filter(({ score, sharedFiles }) => score >= LEAST_LIKENESS || sharedFiles.length > 0);
+        best = [...best, ...matches].sort((a, b) => b.score - a.score).slice(0, SHOWN);
+      },
+      wants: (likeness) =>
+        likeness >= Math.max(LEAST_LIKENESS, (best[SHOWN - 1]?.score ?? 0) + WORTH_READING),
     },
-    wants: (likeness) => likeness >= Math.max(LEAST_LIKENESS, (best[SHOWN - 1]?.score ?? 0) + WORTH_READING),
-  });
+  );
   if (best.length === 0) return [];
   const tasks = await store.tasks
     .find({ _id: { $in: best.map(({ id }) => id) } }, { projection: summaryProjection })

@@ -17,7 +17,7 @@ interface Ending {
 
 export const claimHandlers: Handlers = {
   async claim_work({ task_id: id }: { task_id?: string }, context) {
-    const { api, projects, caller, project, agent, requestId } = context;
+    const { api, projects, guide, caller, project, agent, requestId } = context;
     const task = present((await api.tasks.claimTask({ project, id, agent, requestId })).task);
     const gate = await extra("The gate's command", async () =>
       gateCommand(await projects.find(caller.cluster, task.projectId)),
@@ -28,9 +28,7 @@ export const claimHandlers: Handlers = {
       ? await extra('Messages', (options) => api.tasks.receiveTaskMessages({ id: task.id, agent }, options))
       : {};
     messages.push(...(received?.messages.filter(({ id }) => !messages.some((it) => it.id === id)) ?? []));
-    const { value, notice } = await extra('Guidance', (options) =>
-      api.memories.getGuidance({ taskId: task.id }, options),
-    );
+    const { value, notice } = await extra('Guidance', (options) => guide(task, options));
     const { invariants = [], warnings = [], patterns = [], related = [], omitted } = value?.guidance ?? {};
     const guidance = {
       invariants: invariants.map(memorySummary),

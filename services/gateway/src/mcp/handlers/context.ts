@@ -1,4 +1,6 @@
 import { StewardError, type CallOptions } from '@steward/api';
+import type { Guidance } from '@steward/api/memory/v1/memory';
+import type { Task } from '@steward/api/task/v1/task';
 import type { Caller, Projects } from '@steward/service';
 import type { Api } from '../api';
 
@@ -8,6 +10,8 @@ const EXTRA_TIMEOUT_MS = 5000;
 export interface Context {
   api: Api;
   projects: Projects;
+  /** The guidance for a task that the caller has been given, with no need to read it again. */
+  guide: (task: Task, options: CallOptions) => Promise<{ guidance?: Guidance }>;
   caller: Caller;
   /** Always set for a tool whose schema requires `agent_id`. */
   agent: string | undefined;

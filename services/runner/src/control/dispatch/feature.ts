@@ -22,10 +22,25 @@ export const dispatchFeature: Feature = (context) => {
   const { peers, runtime, machine, announcer } = context;
   const unused = new LRUCache<string, true>({ max: 1000 });
   const withoutFreeWorker = new Set<string>();
-  /** Only a change of a project's agents, or the sweep, asks these for a reviewer again. */
-  const withoutReviewer = new Set<string>();
+  /** Only a change of a project's agents, or the sweep, asks these for a worker, or for a reviewer, again. */
+  const unstaffed = { task: new Set<string>(), review: new Set<string>() };
+  let staffChanges = 0;
   const repair = sessionRepairer(context);
-  runtime.bus.listen(['agent_changed'], ({ projectId }) => withoutReviewer.delete(projectId));
+  runtime.bus.listen(['agent_changed'], ({ projectId }) => {
+    staffChanges++;
+    for (const kind of kinds) unstaffed[kind].delete(projectId);
+  });
+
+  async function readCapacity(projectId: string) {
+    const before = staffChanges;
+    const capacity = await peers.registry.getCapacity({ projectId });
+    const lacks = { task: capacity.hasNoWorkers, review: capacity.reviewerNames.length === 0 };
+    for (const kind of kinds) {
+      if (lacks[kind] && staffChanges === before) unstaffed[kind].add(projectId);
+      else unstaffed[kind].delete(projectId);
+    }
+    return capacity;
+  }
 
   async function launch(projectId: string, review: boolean, { agent, taskId }: Pair): Promise<boolean> {
     const sessionId = newId('s', 16);
@@ -51,16 +66,14 @@ export const dispatchFeature: Feature = (context) => {
       await announcer.ensureKnown();
       // It asks first for what is likely to be missing: a reviewer, a worker if none was free before, or a task.
       const asksFirst = review || withoutFreeWorker.has(projectId);
-      const known = asksFirst ? await peers.registry.getCapacity({ projectId }) : undefined;
-      if (known?.reviewerNames.length === 0) withoutReviewer.add(projectId);
-      else if (known) withoutReviewer.delete(projectId);
+      const known = asksFirst ? await readCapacity(projectId) : undefined;
       if (known?.[review ? 'reviewers' : 'workers'].length === 0) return;
       if (!review) withoutFreeWorker.delete(projectId);
       const { tasks } = await peers.work.peekReady({ projectId, limit: BATCH, review });
       if (tasks.length === 0) return;
       const [{ paused }, { workers, reviewers, pools, room }] = await Promise.all([
         context.getProject(projectId),
-        known ?? peers.registry.getCapacity({ projectId }),
+        known ?? readCapacity(projectId),
       ]);
       if (paused) return;
       if (!review && workers.length === 0) withoutFreeWorker.add(projectId);
@@ -86,9 +99,11 @@ export const dispatchFeature: Feature = (context) => {
       if (type === 'session_requested' && sessionId && agent)
         await startInteractiveWorkflow(context, { sessionId, projectId, agent });
       if (type === 'session_ended' && unused.has(sessionId ?? '')) return;
-      const mayReview = type === 'agent_changed' || !withoutReviewer.has(projectId);
       const wanted = kinds.filter(
-        (kind) => projectId && WAKING[kind].has(type) && (kind === 'task' || mayReview),
+        (kind) =>
+          projectId &&
+          WAKING[kind].has(type) &&
+          (type === 'agent_changed' || !unstaffed[kind].has(projectId)),
       );
       // Pools, accounts and the runners' slots are shared by the cluster's projects.
       const woken =
