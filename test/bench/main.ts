@@ -6,6 +6,7 @@ import { dashboardSuite, reviewSuite } from './dashboard';
 import { docsSuite } from './docs';
 import { forgeSuite } from './forge';
 import { gitSuite } from './git';
+import { importSuite } from './import';
 import { latencySuite } from './latency';
 import { sandboxSuite } from './sandbox';
 import { localStackSuite } from './local-stack';
@@ -23,6 +24,7 @@ import { runnersSuite, workersSuite } from './workers';
 
 const suites: Record<string, Suite> = {
   tasks: tasksSuite,
+  import: importSuite,
   latency: latencySuite,
   sandbox: sandboxSuite,
   rpcs: rpcsSuite,

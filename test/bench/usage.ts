@@ -4,7 +4,7 @@ import type { Stack } from '../harness/stack';
 const TICKS_A_SECOND = 100;
 
 export function residentMb(pid: number) {
-  return Number(/VmRSS:\s+(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))![1]) / 1024;
+  return Number(/VmRSS:\s+(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))?.[1] ?? 0) / 1024;
 }
 
 function ticksOf(pid: number) {

@@ -60,6 +60,7 @@ describe('every public method', () => {
     expect(writes.sort()).toEqual(
       [
         ...['createTask', 'importTasks', 'createPlan', 'submitBranches'],
+        ...['uploadImportPart', 'importUploadedTasks'],
         ...['claimTask', 'renewClaim', 'updateTask', 'completeTask', 'handOffTask', 'submitReview'],
         ...['receiveTaskMessages'],
         ...['acquireLocks', 'releaseLocks', 'setPresence', 'createChannel', 'sendMessage', 'markChannelRead'],

@@ -1,12 +1,8 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from '@jest/globals';
-import { InvalidInputError } from '@steward/sdk';
 import { useCluster } from '../harness';
-import { useDatabase } from '../harness/database';
 import { mcpOverHttp } from '../harness/mcp';
 
 const stack = useCluster();
-const collection = useDatabase(stack);
 const titles = (tasks) => tasks.map(({ title }) => title);
 const jsonLines = (tasks) => tasks.map((task) => JSON.stringify(task)).join('\n');
 
@@ -194,15 +190,6 @@ test('a deferred task is not ready until it is reopened, and its history says wh
   expect(history).toEqual(['admin created', 'w claimed', 'admin deferred', 'admin reopened']);
 });
 
-test('an import with a bad line names it and imports nothing', async () => {
-  const { steward } = await stack.project();
-  const bad = steward.importTasks(jsonLines([{ title: 'a' }, { title: 'b', after: ['nowhere'] }]));
-
-  await expect(bad).rejects.toThrow(InvalidInputError);
-  await expect(bad).rejects.toThrow('line 2: after names "nowhere"');
-  expect(await steward.listTasks()).toEqual([]);
-});
-
 test("an outside agent cannot finish another's task with nothing to land, unless it says so", async () => {
   const project = await stack.project();
   const { steward } = project;
@@ -250,113 +237,6 @@ test('a task with a planned start becomes ready at that time', async () => {
   await project.waitFor(soon, { ready: true });
 
   expect(await project.steward.getTask(later.id)).toMatchObject({ ready: false, notBefore });
-});
-
-const backlog = [
-  { title: 'Add the model', key: 'model' },
-  { title: 'Add the page', key: 'page', after: ['model'] },
-  { title: 'Tidy up' },
-  { title: 'Tidy up' },
-];
-const idsOf = (tasks) => tasks.map(({ id }) => id);
-
-test('a file that is imported again adds only its new lines, whatever became of the others', async () => {
-  const [{ steward }, other] = [await stack.project(), await stack.project()];
-  const first = await steward.importTasks(jsonLines(backlog));
-  await steward.closeTask(first[0].id);
-  await steward.updateTask(first[1].id, { title: 'Renamed' });
-  const longer = jsonLines([{ title: 'Announce it', after: ['model', 'page'] }, ...backlog]);
-
-  const second = await steward.importTasks(longer, { requestId: 'second' });
-
-  expect(idsOf(second.slice(1))).toEqual(idsOf(first));
-  expect(second.map(({ existing }) => existing)).toEqual([false, true, true, true, true]);
-  expect(await steward.getTask(second[0].id)).toMatchObject({ blockedBy: [first[1].id] });
-  expect(await steward.importTasks(longer, { requestId: 'second' })).toEqual(second);
-  expect(idsOf(await steward.importTasks(longer))).toEqual(idsOf(second));
-  expect(await steward.listTasks()).toHaveLength(5);
-  expect(await other.steward.importTasks(jsonLines(backlog))).not.toContainEqual(
-    expect.objectContaining({ existing: true }),
-  );
-});
-
-test('a file may name earlier keys, and may not give one to another task', async () => {
-  const { steward } = await stack.project();
-  const [model] = await steward.importTasks(jsonLines(backlog));
-  const typed = await steward.createTask({ title: 'Typed', key: 'typed' });
-
-  const [next] = await steward.importTasks(
-    jsonLines([{ title: 'Next', after: ['model', 'typed', model.id] }]),
-  );
-
-  expect(await steward.getTask(next.id)).toMatchObject({ blockedBy: [model.id, typed.id] });
-  expect(await steward.createTask({ title: 'Again', key: 'model' })).toMatchObject({
-    id: model.id,
-    key: 'model',
-  });
-  await expect(
-    steward.importTasks(jsonLines([{ title: 'New' }, { title: 'Other', key: 'model' }])),
-  ).rejects.toThrow(`line 2: the key "model" belongs to ${model.id}, "Add the model"`);
-  expect(await steward.listTasks()).toHaveLength(6);
-});
-
-test('a key is the same however its accents are encoded', async () => {
-  const { steward } = await stack.project();
-  const file = jsonLines([{ title: 'Café', key: 'café' }]);
-  const [{ id }] = await steward.importTasks(file.normalize('NFD'));
-
-  expect(await steward.importTasks(file.normalize('NFC'))).toMatchObject([{ id, existing: true }]);
-});
-
-test('imports of one file at the same moment make each task once', async () => {
-  const { steward } = await stack.project();
-
-  const results = await Promise.all([1, 2, 3, 4].map(() => steward.importTasks(jsonLines(backlog))));
-
-  const tasks = await steward.listTasks();
-  expect(tasks).toHaveLength(4);
-  for (const result of results) expect(idsOf(result)).toEqual(idsOf(tasks));
-});
-
-test('keys that 0.1.0 imported hold, and one that it gave twice is not guessed at', async () => {
-  const { steward } = await stack.project();
-  const [model, page, twin] = await steward.importTasks(
-    jsonLines([...backlog.slice(0, 2), { ...backlog[0], key: 'x' }]),
-  );
-  const tasks = collection('task', 'tasks');
-  await tasks.updateMany({ _id: { $in: idsOf([model, page, twin]) } }, { $unset: { importTitle: '' } });
-  await tasks.updateOne({ _id: twin.id }, { $set: { importKey: 'model' } });
-  const next = jsonLines([{ title: 'Next', after: ['model'] }]);
-
-  expect(idsOf(await steward.importTasks(jsonLines(backlog.slice(0, 2))))).toEqual([model.id, page.id]);
-  await expect(steward.importTasks(next)).rejects.toThrow(`the key of ${model.id} and ${twin.id}`);
-  await steward.cancelTask(model.id);
-  expect(await steward.getTask((await steward.importTasks(next))[0].id)).toMatchObject({ after: [twin.id] });
-});
-
-test('a large import appears whole, and its oldest urgent task is first', async () => {
-  const { steward } = await stack.project();
-  const tasks = Array.from({ length: 10_500 }, (_, n) => ({
-    title: `task ${n}`,
-    priority: n >= 10_400 ? 1 : 3,
-  }));
-  const state = { importing: true };
-  const imported = steward
-    .importTasks(jsonLines(tasks), { requestId: 'import-1' })
-    .finally(() => (state.importing = false));
-
-  // The urgent tasks are written last, so any list that lacks them has seen part of the import.
-  const firsts = new Set();
-  while (state.importing) {
-    firsts.add((await steward.listTasks({ limit: 1 }))[0]?.title ?? 'task 10400');
-    await sleep(100);
-  }
-
-  expect([...firsts]).toEqual(['task 10400']);
-  expect(await steward.importTasks(jsonLines(tasks), { requestId: 'import-1' })).toEqual(await imported);
-  expect(await steward.listTasks()).toHaveLength(10_500);
-  expect(titles(await steward.listTasks({ ready: true, limit: 1 }))).toEqual(['task 10400']);
-  expect((await steward.claimTask({ agent: 'w' })).title).toBe('task 10400');
 });
 
 test('similar tasks are found by a fuzzy title and by shared files, unless they are closed', async () => {

@@ -14,6 +14,9 @@ export const limits = {
   globs: 200,
   dependencies: 1000,
   importedTasks: 100_000,
+  /** A file of tasks that is uploaded: the length of a part, and their number. */
+  importPart: 256 * KiB,
+  importParts: KiB,
   submittedBranches: 2000,
   watchedTasks: 100_000,
   comments: 100,

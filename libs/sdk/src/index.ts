@@ -42,6 +42,7 @@ export type {
   ApprovalReason,
   HistoryEntry,
   ImportedTask,
+  ImportProgress,
   LineComment,
   Review,
   SimilarTask,
@@ -58,5 +59,6 @@ export type { DiffOptions, Rejection, TaskDiff } from './reviews';
 export type { RunFilter } from './runs';
 export type { SessionFilter } from './sessions';
 export { connect, type Steward } from './steward';
+export type { ImportOptions } from './import-stream';
 export type { TaskChanges, TaskFilter } from './tasks';
 export type { WaitOptions, WaitProblem, WaitProgress, WaitResult } from './waits/contract';

@@ -13,6 +13,7 @@ import type {
 } from '@steward/api/task/v1/task';
 import { SLOW, type Connection } from './connection/connection';
 import { readPages } from './connection/pages';
+import { importStream, type ImportOptions } from './import-stream';
 import type { Input } from './input';
 import { withUnread } from './task-messages';
 
@@ -54,6 +55,11 @@ export interface TaskCalls {
    * A line whose key and title a task has already gives that task, as `existing`.
    */
   importTasks(jsonLines: string, options?: { requestId?: string }): Promise<ImportedTask[]>;
+  /**
+   * As `importTasks`, for a text that comes in pieces, in memory that does not grow with it. It yields the tasks in
+   * batches once all have been created.
+   */
+  importTaskStream(text: AsyncIterable<string>, options?: ImportOptions): AsyncIterable<ImportedTask[]>;
   getTask(id: string): Promise<Task>;
   /** Oldest first. */
   getTaskHistory(id: string): Promise<HistoryEntry[]>;
@@ -100,6 +106,7 @@ export function taskCalls(api: Connection, project: string): TaskCalls {
     createTask: (input) => taskOf(api.tasks.createTask({ project, ...input })),
     importTasks: async (jsonLines, options) =>
       (await api.tasks.importTasks({ project, jsonLines, ...options }, SLOW)).tasks,
+    importTaskStream: (text, options) => importStream(api, project, text, options),
     getTask: (id) => taskOf(api.tasks.getTask({ id })),
     getTaskHistory: async (id) => (await api.tasks.getTaskHistory({ id })).entries,
     listTasks: ({ limit, ...filter } = {}) =>

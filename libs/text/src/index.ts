@@ -1,4 +1,4 @@
-import { getBOMEncoding, legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
+import { getBOMEncoding, legacyHookDecode, TextDecoder } from '@exodus/bytes/encoding-lite.js';
 
 const NOT_ASCII = /[^\0-\x7f]+/g;
 
@@ -9,6 +9,39 @@ const NOT_ASCII = /[^\0-\x7f]+/g;
  */
 export function decode(bytes: Uint8Array, charset?: string): string {
   return legacyHookDecode(bytes, charset);
+}
+
+/** As `decode`, a piece at a time. Where `firstInvalidLine` would find a line, it throws what `refuse` makes of that. */
+export async function* decodeStream(
+  chunks: AsyncIterable<Uint8Array>,
+  refuse: (line: number) => Error,
+): AsyncGenerator<string> {
+  const open = (bytes: Uint8Array, fatal: boolean) =>
+    new TextDecoder(getBOMEncoding(bytes) ?? 'utf-8', { fatal });
+  let decoders: Record<'lenient' | 'strict', ReturnType<typeof open>> | undefined;
+  let start = new Uint8Array();
+  let line = 1;
+
+  function next(bytes: Uint8Array, stream: boolean): string {
+    const { lenient, strict } = (decoders ??= { lenient: open(bytes, false), strict: open(bytes, true) });
+    const text = lenient.decode(bytes, { stream });
+    let invalidAt = text.indexOf('\0');
+    try {
+      strict.decode(bytes, { stream });
+    } catch {
+      invalidAt = text.search(/[\0\uFFFD]|$/);
+    }
+    line += text.slice(0, invalidAt < 0 ? undefined : invalidAt).split('\n').length - 1;
+    if (invalidAt >= 0) throw refuse(line);
+    return text;
+  }
+
+  for await (const chunk of chunks) {
+    if (decoders) yield next(chunk, true);
+    // A byte order mark may itself be cut in two.
+    else if ((start = Buffer.concat([start, chunk])).length > 1) yield next(start, true);
+  }
+  yield next(decoders ? new Uint8Array() : start, false);
 }
 
 /** `text` in the encoding of `original`, and with its byte order mark. A browser runs this too, so it needs no `Buffer`. */

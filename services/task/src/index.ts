@@ -10,7 +10,7 @@ import { outcomeEndpoint } from './digest/rpc';
 import { countFlakes } from './evidence/flakes';
 import { expireGateLogs } from './gates/retention';
 import { gateEndpoint } from './gates/rpc';
-import { sweepImports } from './imports/staging';
+import { sweepImports } from './imports/import';
 import { issueEndpoint } from './issues/rpc';
 import { observeBacklog } from './metrics';
 import { migrations } from './migrations';

@@ -193,4 +193,15 @@ export const migrations: Migration[] = [
           having('pull.watched', { projectId: 1, 'pull.watched': 1 }),
         ]),
   },
+  {
+    description: 'index what imports keep while they run, and expire it',
+    up: (db) =>
+      db
+        .collection('importScratch')
+        .createIndexes([
+          { key: { at: 1 }, expireAfterSeconds: 24 * 3600 },
+          having('taskId'),
+          having('title', { title: 1, order: 1 }),
+        ]),
+  },
 ];

@@ -74,8 +74,6 @@ export interface ImportRecord {
   cluster: string;
   projectId: string;
   state: 'staging' | 'committed' | 'finished' | 'abandoned';
-  /** The tasks from before the import that its tasks come after. */
-  blockers: string[];
   touchedAt: Date;
   request?: string;
   /** The project, while a file with keys is staged. A unique index makes such imports take turns. */

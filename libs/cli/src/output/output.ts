@@ -11,6 +11,17 @@ export class Output {
     if (text) process.stdout.write(`${text}\n`);
   }
 
+  /** Prints a list that comes in batches, and holds only one. As JSON it is one array. */
+  async printBatches<T>(batches: AsyncIterable<T[]>, render: (batch: T[]) => string): Promise<void> {
+    let opening = '[';
+    for await (const batch of batches) {
+      if (!this.json) this.print(batch, (items) => `${render(items)}\n`);
+      else process.stdout.write(opening + toJson(batch).slice(1, -2));
+      opening = ',';
+    }
+    if (this.json) process.stdout.write(opening === '[' ? '[]\n' : '\n]\n');
+  }
+
   /** Makes the exit status 1: the command ran, and the answer is no. */
   answerNo(): void {
     process.exitCode = 1;

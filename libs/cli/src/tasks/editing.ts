@@ -1,13 +1,12 @@
 import type { Command } from '@commander-js/extra-typings';
-import { InvalidInputError, type ImportedTask, type Steward, type Task } from '@steward/sdk';
+import { InvalidInputError, type Steward, type Task } from '@steward/sdk';
 import { define } from '../define';
-import { readText } from '../input/files';
 import { integer, repeated } from '../input/values';
 import type { Invocation } from '../invocation';
 import { fromRoot } from '../locks/paths';
-import { paragraphs, table } from '../output/layout';
-import { count, note, oneLine } from '../output/text';
+import { note, oneLine } from '../output/text';
 import { withClaim } from './claims';
+import { importFile } from './import';
 import { noteEdit } from './messages';
 import { taskLine } from './render';
 
@@ -48,15 +47,7 @@ export function addEditingCommands(task: Command, cli: Invocation): void {
     `echo '{"title": "Add OAuth"}' | steward task import -`,
   )
     .argument('<file>', 'a path, or - for standard input')
-    .action(async (file) => {
-      const text = await readText(file);
-      cli.print(await (await cli.project()).importTasks(text), (tasks) =>
-        paragraphs(
-          table(tasks, { ID: (it) => it.id, KEY: (it) => it.key, TITLE: (it) => it.title }),
-          importSummary(tasks),
-        ),
-      );
-    });
+    .action((file) => importFile(cli, file));
 
   withClaim(
     define(
@@ -90,12 +81,6 @@ export function addEditingCommands(task: Command, cli: Invocation): void {
       cli.print(updated, taskLine);
       if ((flags.title ?? flags.description ?? flags.acceptance) !== undefined) noteEdit(updated);
     });
-}
-
-function importSummary(tasks: ImportedTask[]): string {
-  const existing = tasks.filter((task) => task.existing).length;
-  const left = existing > 0 ? ` Already there, and not changed: ${count(existing, 'task')}.` : '';
-  return `Imported ${count(tasks.length - existing, 'task')}.${left}`;
 }
 
 async function noteSimilarTasks(steward: Steward, { id, title, files }: Task): Promise<void> {

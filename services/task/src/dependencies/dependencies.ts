@@ -1,4 +1,5 @@
 import { InvalidInputError, limits, NotFoundError, RefusedError } from '@steward/api';
+import type { Filter } from 'mongodb';
 import type { Change } from '../tasks/change';
 import { isSatisfied, type TaskRecord } from '../tasks/task';
 
@@ -65,9 +66,13 @@ export function removeDependency(change: Change, task: TaskRecord, blockerId: st
 }
 
 /** Call when tasks have closed as merged or done. */
-export async function releaseDependants(change: Change, blockers: TaskRecord[]): Promise<void> {
+export async function releaseDependants(
+  change: Change,
+  blockers: TaskRecord[],
+  among: Filter<TaskRecord> = {},
+): Promise<void> {
   const ids = new Set(blockers.map(({ _id }) => _id));
-  for (const task of await change.find({ after: { $in: [...ids] } })) {
+  for (const task of await change.find({ ...among, after: { $in: [...ids] } })) {
     task.blockedBy = task.blockedBy.filter((id) => !ids.has(id));
   }
 }

@@ -1,53 +1,50 @@
 import type { TaskRecord } from '../tasks/task';
-import { faultAt, type ImportLine } from './parse';
+import type { ImportLine } from './parse';
+import { faultAt } from './split';
 
 export type Earlier = Pick<
   TaskRecord,
   '_id' | 'title' | 'key' | 'importKey' | 'importId' | 'importTitle' | 'resolution' | 'arrival'
 >;
 
-export interface Matches {
-  /** For each line, the task that it stands for already. */
-  known: (Earlier | undefined)[];
-  /** The ids of what `after` names outside the file. */
-  outside: Map<string, string>;
-}
-
-const plain = (title: string) => title.normalize().replace(/\s+/g, ' ').trim();
+export const plain = (title: string) => title.normalize().replace(/\s+/g, ' ').trim();
 const isCancelled = ({ resolution }: Earlier) => resolution === 'cancelled';
 
-/**
- * `tasks` are those whose key or id the file names. `unkeyed` came without a key from earlier
- * imports of this file, and are known by their titles.
- */
-export function matchLines(lines: ImportLine[], tasks: Earlier[], unkeyed: Earlier[]): Matches {
-  const byKey = index(tasks, (task) => (task.key ?? task.importKey)?.normalize());
-  const byTitle = index(unkeyed, (task) => plain(task.importTitle ?? task.title));
-  const known = lines.map((line) =>
-    line.key === undefined
-      ? byTitle.get(plain(line.title))?.shift()
-      : holderOf(line, byKey.get(line.key.normalize())),
-  );
+/** Sorts the oldest first, and cancelled tasks last. */
+export const orderOf = (task: Earlier) => `${Number(isCancelled(task))}/${task.arrival}`;
 
-  const keys = new Set(lines.map(({ key }) => key));
+/** The keys that stand for one of `tasks` already, each with its id. */
+export function matchKeys(lines: ImportLine[], tasks: Earlier[]): [key: string, taskId: string][] {
+  const holders = byKey(tasks);
+  return lines.flatMap((line) => {
+    const { key } = line;
+    const holder = key === undefined ? undefined : holderOf(line, holders.get(key.normalize()));
+    return key !== undefined && holder ? [[key, holder._id] as const] : [];
+  });
+}
+
+/** The ids of what `after` names outside the file. `tasks` are those that have such a name as their key or id. */
+export function matchOutside(
+  lines: ImportLine[],
+  isOutside: (name: string) => boolean,
+  tasks: Earlier[],
+): Map<string, string> {
+  const holders = byKey(tasks);
   const ids = new Set(tasks.map(({ _id }) => _id));
   const outside = new Map<string, string>();
   for (const { place, after } of lines) {
-    for (const name of after.filter((it) => !keys.has(it) && !outside.has(it)))
-      outside.set(name, ids.has(name) ? name : onlyHolder(place, name, byKey.get(name.normalize())));
+    for (const name of after.filter((it) => isOutside(it) && !outside.has(it)))
+      outside.set(name, ids.has(name) ? name : onlyHolder(place, name, holders.get(name.normalize())));
   }
-  return { known, outside };
+  return outside;
 }
 
-/** In each group the oldest is first, and cancelled tasks are last. */
-function index(tasks: Earlier[], nameOf: (task: Earlier) => string | undefined) {
+function byKey(tasks: Earlier[]) {
   const groups = new Map<string | undefined, Earlier[]>();
   const distinct = [...new Map(tasks.map((task) => [task._id, task])).values()];
-  distinct.sort((a, b) => Number(isCancelled(a)) - Number(isCancelled(b)) || a.arrival - b.arrival);
-  for (const task of distinct) {
-    const group = groups.get(nameOf(task)) ?? [];
-    group.push(task);
-    groups.set(nameOf(task), group);
+  for (const task of distinct.sort((a, b) => (orderOf(a) < orderOf(b) ? -1 : 1))) {
+    const key = (task.key ?? task.importKey)?.normalize();
+    groups.set(key, [...(groups.get(key) ?? []), task]);
   }
   return groups;
 }

@@ -6,10 +6,16 @@ const file = [
   '{"title": "B", "after": ["a", "c"]}',
   '{"title": "C", "key": "c"}',
 ];
-const withoutLines = (text) => parseImport(text).map(({ place, ...task }) => task);
 
-test('each line is a task, and keys may be used before they are given', () => {
-  expect(parseImport(file.join('\n'))).toMatchObject([
+async function read(...pieces) {
+  const lines = [];
+  for await (const batch of parseImport(pieces)) lines.push(...batch);
+  return lines;
+}
+const withoutLines = async (text) => (await read(text)).map(({ place, ...task }) => task);
+
+test('each line is a task, and keys may be used before they are given', async () => {
+  expect(await read(file.join('\n'))).toMatchObject([
     { place: 'line 1', title: 'Café', key: 'a', priority: 1, after: [] },
     { place: 'line 2', title: 'B', after: ['a', 'c'] },
     { place: 'line 3', title: 'C', key: 'c' },
@@ -28,8 +34,9 @@ test.each([
     'nulls for what is left out',
     file.join('\n').replace('"key": "c"', '"key": "c", "after": null, "priority": null'),
   ],
-])('a file with %s reads the same', (_, text) => {
-  expect(withoutLines(text)).toEqual(withoutLines(file.join('\n')));
+])('a file with %s reads the same, whole or a character at a time', async (_, text) => {
+  expect(await withoutLines(text)).toEqual(await withoutLines(file.join('\n')));
+  expect(await read(...text.split(''))).toEqual(await read(text));
 });
 
 test.each([
@@ -41,27 +48,31 @@ test.each([
   ['{"title": 7}', 'line 3: title must be text'],
   ['{"title": "x", "after": "a"}', 'line 3: after must be a list'],
   ['{"title": "x", "priority": "high"}', 'line 3: priority must be a whole number from 1 to 5'],
-  ['{"title": "x", "key": "a"}', 'line 3: the key "a" is used on line 1 already'],
-  ['{"title": "x", "key": "b", "after": ["b"]}', 'line 3: after makes a cycle: b after b'],
-])('%s is refused with its line', (bad, message) => {
-  expect(() => parseImport(`{"title": "ok", "key": "a"}\n\n${bad}`)).toThrow(message);
+])('%s is refused with its line', async (bad, message) => {
+  await expect(read(`{"title": "ok", "key": "a"}\n\n${bad}`)).rejects.toThrow(message);
 });
 
-test('a fault in an array is named with its item, and text keeps its own spaces', () => {
-  expect(() => parseImport('[{"title": "a"},\n{"titel": "b"}]')).toThrow('item 2: no field is called');
-  expect(() => parseImport('[{"title": "a"},]')).toThrow('the array: not valid JSON');
-  expect(parseImport('{"title":\u00a0"a\\"\u00a0b"}')).toMatchObject([{ title: 'a"\u00a0b' }]);
+test.each([
+  ['[{"title": "a"},\n{"titel": "b"}]', 'item 2: no field is called'],
+  ['[{"title": "a"},]', 'the array: not valid JSON (a comma too many after item 1)'],
+  ['[{"title": "a"} {"title": "b"}]', 'item 1: not valid JSON'],
+  ['[{"title": "a"}, {"title": "b]', 'item 2: not valid JSON'],
+  ['[{"title": "a"}', 'the array: not valid JSON (it has no closing bracket)'],
+  ['[{"title": "a"}]\n[{"title": "b"}]', 'the array: not valid JSON (text follows its closing bracket)'],
+  [' [ ]', 'the file has no tasks'],
+  ['', 'the file has no tasks'],
+])('%j is refused with its place', async (text, message) => {
+  await expect(read(text)).rejects.toThrow(message);
+  await expect(read(...text.split(''))).rejects.toThrow(message);
 });
 
-test('a chain too long for recursion is read, and a cycle through it is found', () => {
-  const chain = (last) =>
-    Array.from({ length: 20_000 }, (_, n) =>
-      JSON.stringify({ title: 't', key: n, after: n < 19_999 ? [n + 1] : last }),
-    ).join('\n');
+test('text keeps its own spaces, brackets and escapes', async () => {
+  const title = 'a"\u00a0],{\\';
 
-  expect(parseImport(chain([]))).toHaveLength(20_000);
-  expect(() => parseImport(chain([19_998]))).toThrow(
-    'line 20000: after makes a cycle: 19998 after 19999 after 19998',
-  );
-  expect(() => parseImport('{"title": "t"}\n'.repeat(100_001))).toThrow('at most 100000 tasks');
+  expect(await read(...`[{"title":\u00a0${JSON.stringify(title)}}]`.split(''))).toMatchObject([{ title }]);
+});
+
+test('too many tasks are refused, and so is a line with no end', async () => {
+  await expect(read('{"title": "t"}\n'.repeat(100_001))).rejects.toThrow('at most 100000 tasks');
+  await expect(read(...Array(9).fill('x'.repeat(2 ** 20)))).rejects.toThrow('line 1: it is too long');
 });

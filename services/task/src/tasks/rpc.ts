@@ -7,8 +7,7 @@ import { asAgentOn } from '../claims/names';
 import { claimHandlers, claimReference } from '../claims/rpc';
 import { actorOf, type Context } from '../context';
 import { addDependency, removeDependency } from '../dependencies/dependencies';
-import { parseImport } from '../imports/parse';
-import { importTasks } from '../imports/staging';
+import { importHandlers } from '../imports/rpc';
 import { messageHandlers } from '../messages/rpc';
 import { tellOfEdit } from '../messages/tell';
 import { findSimilarTasks } from '../similar/find';
@@ -85,17 +84,7 @@ export function taskEndpoint(context: Context): Endpoint {
       },
     ),
 
-    importTasks: rpc(
-      'agent',
-      inProject.extend({ jsonLines: z.string(), requestId: field.requestId }),
-      async (input, call) => {
-        const { id: projectId } = await findProject(call.cluster, input.project);
-        const actor = actorOf(await asAgentIn(context, call, projectId), 'import', input.requestId);
-        return {
-          tasks: await importTasks(store, actor, projectId, parseImport(input.jsonLines), call.signal),
-        };
-      },
-    ),
+    ...importHandlers(context),
 
     getTask: rpc(['reader', 'runner'], byId, async ({ id }, { cluster }) => ({
       task: toTask(await getTask(store, cluster, id)),

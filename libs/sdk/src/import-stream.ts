@@ -1,0 +1,45 @@
+import { randomUUID } from 'node:crypto';
+import { InvalidInputError, limits } from '@steward/api';
+import type { ImportedTask, ImportProgress } from '@steward/api/task/v1/task';
+import type { Connection } from './connection/connection';
+
+export interface ImportOptions {
+  requestId?: string;
+  /** Before the service's steps comes `sending`, which counts characters. */
+  onProgress?: (progress: ImportProgress) => void;
+}
+
+export async function* importStream(
+  api: Connection,
+  project: string,
+  text: AsyncIterable<string>,
+  { requestId = randomUUID(), onProgress }: ImportOptions = {},
+): AsyncGenerator<ImportedTask[]> {
+  let parts = 0;
+  let done = 0;
+  for await (const part of inParts(text)) {
+    if (parts === limits.importParts)
+      throw new InvalidInputError(`an import can have at most ${done} characters. Split the file.`);
+    await api.tasks.uploadImportPart({ project, requestId, index: parts++, text: part });
+    onProgress?.({ step: 'sending', done: (done += part.length), total: 0 });
+  }
+  const replies = api.tasks.importUploadedTasks({ project, requestId, parts }, { signal: api.closed });
+  for await (const { progress, tasks } of replies) {
+    if (progress) onProgress?.(progress);
+    if (tasks.length > 0) yield tasks;
+  }
+}
+
+async function* inParts(pieces: AsyncIterable<string>): AsyncGenerator<string> {
+  let unsent = '';
+  for await (const piece of pieces) {
+    unsent += piece;
+    while (unsent.length > limits.importPart) {
+      // Half of a surrogate pair cannot be sent.
+      const part = unsent.slice(0, limits.importPart).replace(/[\uD800-\uDBFF]$/, '');
+      unsent = unsent.slice(part.length);
+      yield part;
+    }
+  }
+  yield unsent;
+}
