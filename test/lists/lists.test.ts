@@ -6,7 +6,8 @@ import { useStack } from '../harness';
 import { allServices, isInternal } from '../harness/contracts';
 import { useDatabase } from '../harness/database';
 import { mcpOverHttp, type McpClient } from '../harness/mcp';
-import { listCalls, notLists, type ListCall, type Row } from './calls';
+import { listCalls, notLists } from './calls';
+import type { ListCall, Row } from './model';
 import { buildWorld, SEED, type World } from './world';
 
 const SERVICE_TOKEN = 'the-service-token-of-the-test-of-lists';
