@@ -32,6 +32,7 @@ function bundlePrograms() {
       migrate: 'deploy/host/src/migrate.ts',
       supervisor: 'deploy/local/src/supervisor.ts',
       servers: 'deploy/local/src/install-servers.ts',
+      embedding: 'libs/embedding/src/main.ts',
     },
     format: 'esm',
     splitting: true,
