@@ -17,6 +17,7 @@ export function cleanEnv(home: string): Record<string, string> {
     HOME: home,
     LANG: 'C.UTF-8',
     GIT_CONFIG_NOSYSTEM: '1',
+    STEWARD_EMBEDDINGS_LOCAL: 'off',
     npm_config_update_notifier: 'false',
   };
 }

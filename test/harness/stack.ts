@@ -4,6 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { reservePort } from '@steward/local-stack';
 import { clientsOf } from './clients';
+import { localModelEnv } from './local-model';
 import { serviceProcess } from './processes';
 import { cleanEnv } from './programs';
 import { pathWithSandbox } from './sandbox';
@@ -15,6 +16,8 @@ export interface StackOptions {
   split?: boolean;
   /** Added to the services' environment. */
   env?: Record<string, string>;
+  /** With the default embedding model, downloaded if need be, and ready when the stack is. Otherwise it is off. */
+  localModel?: boolean;
   /** Another build to run. */
   dist?: string;
   /** Another home for the servers. */
@@ -67,7 +70,8 @@ async function layOut(split: boolean, gateway: string): Promise<[string, string,
 }
 
 /** Starts the built services on real servers, in a temporary folder. */
-export async function startStack({ split = false, env = {}, dist, serversHome }: StackOptions = {}) {
+export async function startStack({ split = false, env = {}, localModel, dist, serversHome }: StackOptions = {}) {
+  const modelEnv = localModel && (await localModelEnv());
   const dir = await realpath(await mkdtemp(join(tmpdir(), 'steward-test-')));
   const home = join(dir, 'home');
   await mkdir(home);
@@ -81,6 +85,7 @@ export async function startStack({ split = false, env = {}, dist, serversHome }:
     STEWARD_SERVICE_TOKEN: secret(),
     STEWARD_SECRET_KEY: secret(),
     ...(split && { STEWARD_RUNNER_TOKEN: secret() }),
+    ...modelEnv,
     ...env,
   };
   const dataDir = (name: string) => join(dir, 'data', name);
@@ -153,6 +158,7 @@ export async function startStack({ split = false, env = {}, dist, serversHome }:
 
   try {
     await stack.start();
+    if (localModel) await until('the model is ready', async () => (await stack.connect().getSearchStatus()).state === 'ready');
   } catch (error) {
     await stack.stop();
     throw error;

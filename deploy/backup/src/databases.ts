@@ -16,6 +16,8 @@ import { paths, type Manifest, type SavedCollection } from './archive';
 const databases = ['task', 'agent_registry', 'lock', 'memory', 'git'].map((service) => `steward_${service}`);
 /** What services write without being asked. */
 const bookkeeping = ['schema', 'clock', 'runners', 'retention'];
+/** What is made again from the rest. */
+const derived = ['memorySnapshots'];
 const HISTORY = 'minSnapshotHistoryWindowInSeconds';
 const BATCH_BYTES = 8 * 2 ** 20;
 /** The task service writes its clock every second. */
@@ -59,7 +61,7 @@ export async function saveDatabases(
       const projectIds = await projects.distinct('_id', {}, { session });
       const collections: SavedCollection[] = [];
       for (const collection of await collectionsOf(client))
-        collections.push(await save(collection, session, folder, signal));
+        if (!derived.includes(collection.collectionName)) collections.push(await save(collection, session, folder, signal));
       if (collections.length === 0) throw new RefusedError("MongoDB holds none of Steward's databases");
       return { collections, projectIds };
     });

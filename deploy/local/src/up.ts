@@ -1,5 +1,6 @@
 import { spawn } from 'node:child_process';
 import { closeSync, openSync } from 'node:fs';
+import { resolve as resolvePath } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { toolsFolder } from '@steward/local-access';
@@ -59,9 +60,10 @@ export async function up({ home, port, onProgress }: UpOptions): Promise<StackSt
 async function launchSupervisor(options: StackOptions, onProgress: UpOptions['onProgress']): Promise<void> {
   const script = fileURLToPath(new URL('./supervisor.js', import.meta.url));
   const log = openSync(logPath(options.home), 'a', 0o600);
+  const { STEWARD_EMBEDDINGS_DIR: model } = process.env;
   const child = spawn(process.execPath, [script, JSON.stringify(options)], {
     cwd: options.home,
-    env: { ...process.env, STEWARD_TOOLS_DIR: toolsFolder(options.home) },
+    env: { ...process.env, STEWARD_TOOLS_DIR: toolsFolder(options.home), STEWARD_EMBEDDINGS_DIR: model && resolvePath(model) },
     detached: true,
     stdio: ['ignore', 'ignore', log, 'ipc'],
   });

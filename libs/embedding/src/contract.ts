@@ -20,8 +20,7 @@ export interface Embedding {
 
 /** What the model's process is started for. Without a `folder`, the default model is kept in the cache. */
 export type Job =
-  | { kind: 'install'; cache: string; folder?: string }
-  | { kind: 'serve'; cache: string; folder?: string }
+  | { kind: 'install' | 'serve'; folder?: string }
   | { kind: 'background'; installation: Installation };
 
 export type Report =

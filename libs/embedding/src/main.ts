@@ -4,7 +4,8 @@ import type { Installation, Job, Progress, Report } from './contract';
 import { installInCache, installInFolder, readFolder } from './install/install';
 import { loadEncoder } from './model/encoder';
 
-const job = JSON.parse(process.argv[2] ?? '') as Job;
+const [, , written = '', cache = ''] = process.argv;
+const job = JSON.parse(written) as Job;
 const report = (message: Report, then = () => undefined) => process.send?.(message, then);
 
 // Leaving by `exit` clears away a download that is under way.
@@ -17,10 +18,10 @@ function fail(error: unknown): void {
 function install(): Installation | Promise<Installation> {
   if (job.kind === 'background') return job.installation;
   const onProgress = (progress: Progress) => void report({ kind: 'progress', ...progress });
-  if (!job.folder) return installInCache(job.cache, onProgress);
+  if (!job.folder) return installInCache(cache, onProgress);
   return job.kind === 'install'
     ? installInFolder(job.folder, onProgress)
-    : readFolder(job.folder, job.cache, onProgress);
+    : readFolder(job.folder, cache, onProgress);
 }
 
 async function serve(installation: Installation): Promise<void> {

@@ -1,5 +1,6 @@
 import { fork, type ChildProcess } from 'node:child_process';
 import { fileURLToPath } from 'node:url';
+import { cacheFolder } from '@steward/process';
 import type { Embedding, Installation, Job, Progress, Report } from './contract';
 
 /** A process that installs or runs the model, so that neither its work nor a crash of it reaches the caller's. */
@@ -11,11 +12,12 @@ export class ModelProcess {
   readonly #child: ChildProcess;
   readonly #waiting: ((answer: Embedding[] | Error) => void)[] = [];
   #end: Error | undefined;
+  #isReady = false;
 
   constructor(job: Job, onProgress?: (progress: Progress) => void) {
     const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith('STEWARD_'));
     const program = fileURLToPath(new URL('./embedding.js', import.meta.url));
-    const child = (this.#child = fork(program, [JSON.stringify(job)], {
+    const child = (this.#child = fork(program, [JSON.stringify(job), cacheFolder('embeddings')], {
       // ONNX Runtime reports its use to Microsoft unless it is told not to. glibc keeps large blocks that were
       // freed, unless its threshold is fixed.
       env: { ...Object.fromEntries(inherited), ORT_DISABLE_TELEMETRY: '1', MALLOC_MMAP_THRESHOLD_: '131072' },
@@ -43,12 +45,16 @@ export class ModelProcess {
         else this.#waiting.shift()?.(report.embeddings);
       });
     });
-    this.ready.catch(() => undefined);
+    this.ready.then(() => (this.#isReady = true)).catch(() => undefined);
   }
 
   /** How many calls have had no answer yet. */
   get backlog(): number {
     return this.#waiting.length;
+  }
+
+  get isBusy(): boolean {
+    return !this.#isReady || this.backlog > 0;
   }
 
   async embed(texts: string[]): Promise<Embedding[]> {
@@ -72,9 +78,9 @@ export class ModelProcess {
 
 /** Downloads what is missing of the default model and its runtime, into the cache or else the folder. */
 export function installModel(
-  place: { cache: string; folder?: string },
+  folder: string | undefined,
   onProgress?: (progress: Progress) => void,
 ): Promise<Installation> {
-  const child = new ModelProcess({ kind: 'install', ...place }, onProgress);
+  const child = new ModelProcess({ kind: 'install', folder }, onProgress);
   return child.ready.finally(() => child.stop());
 }

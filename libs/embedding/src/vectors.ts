@@ -17,7 +17,7 @@ export function quantize(vector: number[] | Float32Array): Int8Array {
 export class VectorSet<Key> {
   readonly #rows = new Map<Key, number>();
 
-  /** `matrix` has a row for each key. */
+  /** `matrix` has a row for each key, and begins where its buffer does. */
   constructor(
     readonly dimensions: number,
     private readonly keys: Key[] = [],
@@ -63,10 +63,11 @@ export class VectorSet<Key> {
     if (this.size === 0 || vector.length !== this.dimensions) return [];
     // Its ES module build cannot find the native library. Nothing loads it until there is a vector.
     usearch ??= createRequire(import.meta.url)('usearch') as typeof USearch;
-    const all = this.matrix.subarray(0, this.size * this.dimensions);
+    // The library reads a view from the start of its buffer, wherever the view begins.
+    const [all, query] = [this.matrix.subarray(0, this.size * this.dimensions), vector.slice()];
     for (let count = 2 * wanted; ; count *= 16) {
       const most = Math.min(count, this.size);
-      const { keys, distances } = usearch.exactSearch(all, vector, this.dimensions, most, usearch.MetricKind.Cos, 1);
+      const { keys, distances } = usearch.exactSearch(all, query, this.dimensions, most, usearch.MetricKind.Cos, 1);
       const found: [Key, number][] = [];
       for (let n = 0; n < most; n++) {
         const [key, cosine] = [this.keys[Number(keys[n])] as Key, 1 - (distances[n] ?? 2)];

@@ -31,7 +31,7 @@ export type { ProjectChange } from '@steward/api/git/v1/project_file';
 export type { Lock } from '@steward/api/lock/v1/lock';
 export type { Document, DocumentHit } from '@steward/api/memory/v1/document';
 export type { ErrorGroup } from '@steward/api/memory/v1/error';
-export type { Guidance, Memory, MemoryHit } from '@steward/api/memory/v1/memory';
+export type { Guidance, Memory, MemoryHit, SearchStatus } from '@steward/api/memory/v1/memory';
 export type { Intake, Issue, IssueLink } from '@steward/api/task/v1/issue';
 export type { TaskMessage } from '@steward/api/task/v1/message';
 export type { Plan } from '@steward/api/task/v1/plan';

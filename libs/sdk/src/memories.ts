@@ -8,6 +8,7 @@ import type {
   SaveMemoryRequest,
   SearchMemoriesRequest,
   SearchMemoriesResponse,
+  SearchStatus,
   SynthesizeMemoriesResponse,
   UpdateMemoryRequest,
 } from '@steward/api/memory/v1/memory';
@@ -30,6 +31,8 @@ export interface MemoryCalls {
     query: string,
     options?: Input<SearchMemoriesRequest, never, 'query'>,
   ): Promise<SearchMemoriesResponse>;
+  /** Whether searches go by meaning or only by keywords, and how far the model has come. It needs no project. */
+  getSearchStatus(): Promise<SearchStatus>;
   /** What the holder of a task should know, in at most `budget` characters (6,000 by default). */
   getGuidance(taskId: string, options?: { budget?: number }): Promise<Guidance>;
   /** Stores what was learnt on a task as proposed memories, one for each item of a list. */
@@ -61,6 +64,7 @@ export function memoryCalls(api: Connection, project: string): MemoryCalls {
         limit,
       ),
     searchMemories: (query, options) => api.memories.searchMemories({ project, query, ...options }),
+    getSearchStatus: async () => present((await api.memories.getSearchStatus({})).status),
     getGuidance: async (taskId, options) =>
       present((await api.memories.getGuidance({ taskId, ...options })).guidance),
     submitFeedback: async (taskId, learnedForAgents, options) =>

@@ -87,6 +87,8 @@ const schema = z.object({
   STEWARD_ORIGIN_TOKEN: z.string().trim().optional(),
   STEWARD_ORIGIN_SSH_KEY: z.string().optional(),
   STEWARD_TOOLS_DIR: z.string().optional(),
+  STEWARD_EMBEDDINGS_LOCAL: z.stringbool('must be on or off').default(true),
+  STEWARD_EMBEDDINGS_DIR: z.string().optional(),
   STEWARD_EMBEDDINGS_URL: httpUrl.optional(),
   STEWARD_EMBEDDINGS_MODEL: z.string(),
   STEWARD_EMBEDDINGS_KEY: z.string().optional(),

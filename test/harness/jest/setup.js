@@ -32,6 +32,8 @@ export default async function setUp() {
     socket.on('error', () => undefined);
     (await (pool ??= loadPool(dir))).serve(socket);
   });
+  // For the tests that pass this environment on to `steward up`.
+  process.env.STEWARD_EMBEDDINGS_LOCAL = 'off';
   process.env.STEWARD_TEST_POOL = join(dir, 'pool');
   await once(server.listen(process.env.STEWARD_TEST_POOL), 'listening');
 

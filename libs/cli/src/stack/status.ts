@@ -1,11 +1,13 @@
 import { defaultHome, readLocalAccess } from '@steward/local-access';
 import type { StackStatus } from '@steward/local-stack';
+import type { SearchStatus } from '@steward/sdk';
 import type { Invocation } from '../invocation';
 import { paint } from '../output/colour';
 import { fields, lines, paragraphs, section } from '../output/layout';
 import { note, plain } from '../output/text';
 import { whatNeedsAttention } from './attention';
 import { remoteStatus } from './remote';
+import { readSearchStatus, searchLine } from './search';
 
 export async function showStatus(cli: Invocation): Promise<void> {
   const home = defaultHome();
@@ -16,7 +18,8 @@ export async function showStatus(cli: Invocation): Promise<void> {
     : await (await import('@steward/local-stack')).status(home);
   if (!status.healthy) process.exitCode = 3;
   const attention = status.healthy && !cli.json ? await whatNeedsAttention(cli) : [];
-  printStatus(cli, { ...status, home: isRemote ? undefined : home }, attention);
+  const search = status.healthy ? await readSearchStatus(cli) : undefined;
+  printStatus(cli, { ...status, search, home: isRemote ? undefined : home }, attention);
   if (!status.healthy) note(isRemote ? 'Check STEWARD_ADDRESS.' : advice(status, home));
 }
 
@@ -26,7 +29,7 @@ function advice({ running }: StackStatus, home: string): string {
 
 export function printStatus(
   cli: Invocation,
-  status: StackStatus & { home?: string },
+  status: StackStatus & { home?: string; search?: SearchStatus },
   attention: string[] = [],
 ): void {
   cli.print({ ...status, address: status.address, temporalUiUrl: status.temporalUiUrl }, (it) => {
@@ -43,6 +46,7 @@ export function printStatus(
         'Temporal UI':
           it.temporalUiUrl &&
           `${it.temporalUiUrl} (the password is the admin token, in the home's file "token")`,
+        'memory search': it.search && searchLine(it.search),
         home: it.home,
         processes: it.processes.map(({ name, pid }) => `${name} ${pid}`).join(', '),
       }),

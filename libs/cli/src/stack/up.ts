@@ -3,6 +3,7 @@ import { defaultHome, readLocalAccess } from '@steward/local-access';
 import type { Invocation } from '../invocation';
 import { note } from '../output/text';
 import { logReader } from './log';
+import { readSearchStatus } from './search';
 import { printStatus } from './status';
 
 const POLL_MS = 250;
@@ -13,7 +14,12 @@ export async function startStack(
 ): Promise<void> {
   const { ensureServers, up, down, status, logPath } = await import('@steward/local-stack');
   const home = defaultHome();
-  const start = async () => printStatus(cli, { ...(await up({ home, port, onProgress: note })), home });
+  async function start() {
+    const started = await up({ home, port, onProgress: note });
+    // With an address set, the answer could be another stack's.
+    const search = process.env.STEWARD_ADDRESS ? undefined : await readSearchStatus(cli);
+    printStatus(cli, { ...started, search, home });
+  }
   // A stack that somebody else started is not this command's to stop.
   if (detach || (await status(home)).processes.some(({ name }) => name === 'supervisor')) {
     await start();

@@ -91,7 +91,7 @@ export async function loadEncoder({ modelFolder, runtimeFolder }: Installation) 
       const { ids, tokens } = tokenizer.encode(spellOut(text));
       // The last token marks the end.
       const kept = ids.length > mostTokens ? ids.toSpliced(mostTokens - 1, ids.length - mostTokens) : ids;
-      const embedding: Embedding = { vector: new Int8Array(), isFamiliar: isFamiliar(tokens.slice(1, -1)) };
+      const embedding: Embedding = { vector: new Int8Array(), isFamiliar: isFamiliar(text, tokens) };
       return { ids: kept, embedding };
     });
     // Texts of one length go together, since each is padded to its batch's longest.

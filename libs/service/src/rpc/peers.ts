@@ -17,6 +17,7 @@ import { MirrorServiceDefinition } from '@steward/api/internal/git/v1/mirror';
 import { TrackerServiceDefinition } from '@steward/api/internal/git/v1/tracker';
 import { TreeServiceDefinition } from '@steward/api/internal/git/v1/tree';
 import { GuidanceServiceDefinition } from '@steward/api/internal/memory/v1/guidance';
+import { TitleServiceDefinition } from '@steward/api/internal/memory/v1/title';
 import { RemovalServiceDefinition } from '@steward/api/internal/removal/v1/removal';
 import { RunnerServiceDefinition } from '@steward/api/internal/runner/v1/runner';
 import { ProblemServiceDefinition } from '@steward/api/internal/status/v1/health';
@@ -66,6 +67,7 @@ const directory = {
   locks: [LockServiceDefinition, 'STEWARD_LOCK_ADDRESS'],
   memories: [MemoryServiceDefinition, 'STEWARD_MEMORY_ADDRESS'],
   guidance: [GuidanceServiceDefinition, 'STEWARD_MEMORY_ADDRESS'],
+  titles: [TitleServiceDefinition, 'STEWARD_MEMORY_ADDRESS'],
   errors: [ErrorServiceDefinition, 'STEWARD_MEMORY_ADDRESS'],
   projects: [ProjectServiceDefinition, 'STEWARD_GIT_ADDRESS'],
   mirror: [MirrorServiceDefinition, 'STEWARD_GIT_ADDRESS'],

@@ -16,6 +16,7 @@ import { useChoice, useProject } from '../shell/project';
 import { useMayAct, useVisitor } from '../shell/visitor';
 import { KnowledgePage } from './knowledge';
 import { kinds, MemoryForm, MemoryTools, states } from './memory-forms';
+import { SearchStatus } from './search-status';
 
 const HITS = 20;
 const verdicts = { Approve: 'approved', Reject: 'rejected', Archive: 'archived' };
@@ -156,6 +157,7 @@ export function Memories() {
           Add <code>in:src/auth</code> to rank a path’s memories higher.
         </p>
       </div>
+      <SearchStatus />
       <div className="card">
         {words.trim() ? (
           <Hits {...filter} query={words.replace(scope, '').trim()} scopePath={scope.exec(words)?.[1]} />

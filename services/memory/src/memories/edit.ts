@@ -86,8 +86,9 @@ export function objectionTo(
 export function edited(record: MemoryRecord, changes: Partial<Fields>): MemoryRecord {
   const next = { ...record, ...changes, updatedAt: new Date() };
   if (changes.scopePath !== undefined) {
-    next.flags = next.flags.filter(({ kind }) => kind !== 'files_gone' && kind !== 'duplicate');
+    next.flags = next.flags.filter(({ kind }) => !['files_gone', 'duplicate', 'similar'].includes(kind));
     delete next.filesSeen;
+    delete next.embedding;
     delete next.review;
   }
   if (changes.title !== undefined || changes.content !== undefined) {

@@ -21,7 +21,7 @@ export type Status = (typeof statuses)[number];
 export const inUse: Status[] = ['proposed', 'approved'];
 
 export interface Flag {
-  kind: 'empty' | 'vague' | 'duplicate' | 'secret' | 'files_gone';
+  kind: 'empty' | 'vague' | 'duplicate' | 'similar' | 'secret' | 'files_gone';
   detail: string;
 }
 
@@ -108,6 +108,11 @@ export function secretFlags({ title, content }: Text): Flag[] {
 
 export function holdsSecret({ flags }: Pick<MemoryRecord, 'flags'>): boolean {
   return flags.some(({ kind }) => kind === 'secret');
+}
+
+/** Being like another memory is no fault: it is for a person to look at, and changes nothing that agents get. */
+export function isFaulty({ flags }: Pick<MemoryRecord, 'flags'>): boolean {
+  return flags.some(({ kind }) => kind !== 'similar');
 }
 
 export function toMemory(record: MemoryRecord): Memory {

@@ -24,6 +24,7 @@ import { guidanceFor } from './guidance/guidance';
 import { inUse, toMemory } from './memory';
 import type { Embeddings } from './models/embeddings';
 import type { ModelEndpoint } from './models/endpoint';
+import { searchStatus } from './models/rpc';
 import type { OpenIndex } from './search/indexes';
 import { search } from './search/search';
 import type { Store } from './store';
@@ -70,11 +71,10 @@ const searching = filtered
 const keyOf = (caller: Caller, action: string, id: string | undefined) =>
   requestKey(caller, action, id) ?? randomUUID();
 
-export function guidanceEndpoint({ store, openIndex }: Pick<Parts, 'store' | 'openIndex'>): Endpoint {
+export function guidanceEndpoint(parts: Pick<Parts, 'store' | 'openIndex' | 'embeddings'>): Endpoint {
   return endpoint(GuidanceServiceDefinition, {
     guideTask: rpc('service', z.object({ task: z.custom<Task>(Boolean) }), async ({ task }, { cluster }) => {
-      const index = await openIndex({ cluster, projectId: task.projectId });
-      const guidance = await guidanceFor(store, index, task, GUIDANCE_BUDGET);
+      const guidance = await guidanceFor(parts, cluster, task, GUIDANCE_BUDGET);
       return { text: guidance.text, guidance };
     }),
   });
@@ -135,13 +135,15 @@ export function memoryEndpoint(parts: Parts): Endpoint {
       });
     }),
 
+    getSearchStatus: rpc('reader', z.object({}), async (_, { cluster }) => ({
+      status: await searchStatus(store, embeddings, cluster),
+    })),
+
     getGuidance: rpc(
       'reader',
       z.object({ taskId: field.reference, budget: field.integer(0, 100_000).default(GUIDANCE_BUDGET) }),
       async ({ taskId, budget }, { cluster }) => {
-        const task = await taskOf(cluster, taskId);
-        const index = await openIndex({ cluster, projectId: task.projectId });
-        return { guidance: await guidanceFor(store, index, task, budget) };
+        return { guidance: await guidanceFor(parts, cluster, await taskOf(cluster, taskId), budget) };
       },
     ),
 

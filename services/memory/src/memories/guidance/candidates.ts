@@ -24,8 +24,12 @@ export function mayGuide(entry: Pick<Entry, 'status' | 'holdsSecret' | 'isInsigh
  * Every memory that applies to a task, best first. `leaders` are the best invariant, warning and pattern of
  * each file, of the subject and of the whole project, with each one's first ahead of anyone's second.
  */
-export function candidatesFor(index: ProjectIndex, task: Subject): { all: Entry[]; leaders: Entry[] } {
+export function candidatesFor(index: ProjectIndex, task: Subject, byMeaning: Map<number, number>): { all: Entry[]; leaders: Entry[] } {
   const bySubject = subjectMatches(index, task);
+  for (const [key, value] of byMeaning) {
+    const entry = index.entries[key];
+    if (entry && mayGuide(entry)) bySubject.set(entry, Math.max(value, bySubject.get(entry) ?? 0));
+  }
   const files = pathsOf(task.files).map((path) => index.scopes.around(path));
   const closeness = new Map([['.', 0]]);
   for (const [scope, value] of files.flatMap((scopes) => [...scopes]))
@@ -73,7 +77,6 @@ export function candidatesFor(index: ProjectIndex, task: Subject): { all: Entry[
   return { all: [...worth.keys()].sort(better), leaders: [...new Set(leaders)] };
 }
 
-/** By keywords alone: a vector always has neighbours, however far, and a claim should not wait for a model. */
 function subjectMatches({ keywords, entries }: ProjectIndex, task: Subject): Map<Entry, number> {
   const telling = (text: string) => termsOf(text.slice(0, 4000)).filter((term) => !routine.has(term));
   const inTitle = telling(task.title);

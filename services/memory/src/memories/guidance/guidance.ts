@@ -1,23 +1,23 @@
 import type { Guidance } from '@steward/api/memory/v1/memory';
 import { holdsSecret, toMemory } from '../memory';
-import { within } from '../pace';
-import type { Entry, ProjectIndex } from '../search/project-index';
+import type { Embeddings } from '../models/embeddings';
+import type { OpenIndex } from '../search/indexes';
+import type { Entry } from '../search/project-index';
 import type { Store } from '../store';
 import { candidatesFor, mayGuide, type Subject } from './candidates';
+import { nearInMeaning } from './meaning';
 import { clipped, groupOf, groups, headingOf, itemOf, type Group } from './text';
 
-const KEYWORDS_WAIT_MS = 1000;
 const LEADERS_SHARE = 0.6;
 
 export async function guidanceFor(
-  store: Store,
-  index: ProjectIndex,
-  task: Subject,
+  { store, openIndex, embeddings }: { store: Store; openIndex: OpenIndex; embeddings: Embeddings | undefined },
+  cluster: string,
+  task: Subject & { projectId: string },
   budget: number,
 ): Promise<Guidance> {
-  // While a large project loads, a claim gets all that its files call for and part of what its subject does.
-  await within(KEYWORDS_WAIT_MS, index.indexTexts());
-  const { all, leaders } = candidatesFor(index, task);
+  const index = await openIndex({ cluster, projectId: task.projectId });
+  const { all, leaders } = candidatesFor(index, task, await nearInMeaning(index, embeddings, task));
 
   const chosen = new Map<string, Entry>();
   const opened = new Set<Group>();

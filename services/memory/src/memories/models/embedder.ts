@@ -1,17 +1,21 @@
 import { randomUUID } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { isDuplicate, type Logger } from '@steward/service';
 import { Binary, type Filter } from 'mongodb';
-import { digestOf, holdsSecret, type MemoryRecord } from '../memory';
+import { holdsSecret, type MemoryRecord } from '../memory';
 import type { Store } from '../store';
-import { EMBED_TIMEOUT_MS, type Embeddings } from './embeddings';
+import type { Embeddings } from './embeddings';
+import { EMBED_TIMEOUT_MS } from './source';
+import { textToEmbed } from './text';
 
 const BATCH = 32;
+/** After a batch that was not full. A batch costs the services the same whatever its size. */
+const GATHER_MS = 500;
 const SHORT_TEXT = 400;
 const RETRY_REFUSED_MS = 3600_000;
 
 /** Returns what gives a vector to every memory that lacks one from this model. It throws in an outage. */
 export function embedder(store: Store, embeddings: Embeddings, log: Logger, stopping: AbortSignal) {
-  const { model } = embeddings;
   const leases = store.db.collection<{ _id: string; holder: string; until: Date }>('memoryLeases');
   const holder = randomUUID();
 
@@ -31,7 +35,7 @@ export function embedder(store: Store, embeddings: Embeddings, log: Logger, stop
   }
 
   /** New memories come first, so that they do not wait for a change of model to finish. */
-  async function nextBatch(): Promise<MemoryRecord[]> {
+  async function nextBatch(model: string): Promise<MemoryRecord[]> {
     const { dimensions } = embeddings;
     const filters: Filter<MemoryRecord>[] = [
       { 'embedding.model': { $ne: model } },
@@ -54,7 +58,7 @@ export function embedder(store: Store, embeddings: Embeddings, log: Logger, stop
       await store.change(project, ids, (found) =>
         records.flatMap((sent, n) => {
           const record = found.get(sent._id);
-          return record && digestOf(record) === digestOf(sent)
+          return record && textToEmbed(record) === textToEmbed(sent)
             ? { ...record, embedding: embeddingOf(n) }
             : [];
         }),
@@ -63,35 +67,39 @@ export function embedder(store: Store, embeddings: Embeddings, log: Logger, stop
   }
 
   /** Halves a batch that fails while the endpoint works, to find the texts at fault. */
-  async function embed(records: MemoryRecord[], length?: number): Promise<void> {
+  async function embed(model: string, records: MemoryRecord[], length?: number): Promise<void> {
     if (records.length === 0) return;
-    const texts = records.map(({ title, content }) => `${title}\n${content}`.trim());
+    const texts = records.map(textToEmbed);
     const result = await embeddings.ofTexts(texts, length);
     if (result.outcome === 'ok') {
       return keep(records, (n) => {
-        const vector = new Uint8Array(result.vectors[n] ?? []);
+        const vector = new Uint8Array(result.embeddings[n]?.vector ?? []);
         return { model, dimensions: vector.length, vector: new Binary(vector) };
       });
     }
     if (result.status === 429 || (await embeddings.ofTexts(['test'])).outcome === 'failed')
       throw new Error(result.problem);
     if (records.length > 1) {
-      await embed(records.slice(0, records.length >> 1));
-      return embed(records.slice(records.length >> 1));
+      await embed(model, records.slice(0, records.length >> 1));
+      return embed(model, records.slice(records.length >> 1));
     }
-    if (length === undefined) return embed(records, SHORT_TEXT);
+    if (length === undefined) return embed(model, records, SHORT_TEXT);
     log.warn({ memoryId: records[0]?._id, problem: result.problem }, 'a memory cannot be embedded');
     return keep(records, () => ({ model, retryAt: new Date(Date.now() + RETRY_REFUSED_MS) }));
   }
 
   return async (): Promise<void> => {
-    if ((await nextBatch()).length === 0) return;
+    const { model, status, kind } = embeddings.source;
+    // Only a call can tell that an endpoint is back.
+    if (!model || (kind === 'local' && status.state !== 'ready')) return;
+    if ((await nextBatch(model)).length === 0) return;
     try {
-      while (!stopping.aborted && (await takeLease())) {
-        const records = await nextBatch();
+      while (!stopping.aborted && embeddings.source.model === model && (await takeLease())) {
+        const records = await nextBatch(model);
         if (records.length === 0) return;
         await keep(records.filter(holdsSecret), () => ({ model }));
-        await embed(records.filter((record) => !holdsSecret(record)));
+        await embed(model, records.filter((record) => !holdsSecret(record)));
+        if (records.length < BATCH) await sleep(GATHER_MS, undefined, { signal: stopping });
       }
     } finally {
       await leases.deleteOne({ _id: 'embedder', holder });

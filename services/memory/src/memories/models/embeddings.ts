@@ -1,71 +1,98 @@
-import { LRUCache } from 'lru-cache';
-import { z } from 'zod';
-import { within } from '../pace';
+import type { Embedding } from '@steward/embedding';
 import { findSecret } from '@steward/secret-scan';
-import type { Failure, ModelEndpoint } from './endpoint';
+import { LRUCache } from 'lru-cache';
+import { within } from '../pace';
+import type { Failure } from './endpoint';
+import type { Embedded, Source } from './source';
 
-export const EMBED_TIMEOUT_MS = 60_000;
+const LOAD_WAIT_MS = 5000;
 const QUERY_WAIT_MS = 1000;
+const SUBJECT_WAIT_MS = 500;
 const REST_MS = 10_000;
 const LONGEST_TEXT = 2000;
-
-const isVector = (value: unknown) =>
-  Array.isArray(value) && value.length <= 16_384 && value.every(Number.isFinite) && value.some(Boolean);
-const item = z.object({ index: z.number().optional(), embedding: z.custom<number[]>(isVector) });
+/** Of tasks' text, for which a claim or a new task may wait. It comes to about a twentieth of a core. */
+const CHARACTERS_A_SECOND = 400;
+const CHARACTERS_AT_ONCE = 10_000;
 
 export class Embeddings {
   /** The length of the latest vector. It can change under one model name, when another server takes over. */
   dimensions: number | undefined;
-  readonly #queries = new LRUCache<string, Int8Array>({ max: 1000, ttl: 600_000 });
+  readonly #known = new LRUCache<string, Embedding>({ max: 2000, ttl: 600_000 });
   #resting: { until: number; failure: Failure } | undefined;
+  #allowance = { characters: CHARACTERS_AT_ONCE, at: Date.now() };
 
-  constructor(private readonly endpoint: ModelEndpoint) {}
-
-  get model(): string {
-    return this.endpoint.model;
-  }
+  constructor(readonly source: Source) {}
 
   /** One vector for each text, from its beginning if it is long. */
-  async ofTexts(
-    texts: string[],
-    length = LONGEST_TEXT,
-  ): Promise<{ outcome: 'ok'; vectors: Int8Array[] } | Failure> {
-    const input = texts.map((text) => text.slice(0, length).replace(/\p{Surrogate}$/u, ''));
-    const schema = z.object({ data: z.array(item).length(texts.length) });
-    const result = await this.endpoint.post({ input }, schema, EMBED_TIMEOUT_MS);
-    if (result.outcome === 'failed') return result;
-    const data = result.reply.data.sort((a, b) => (a.index ?? 0) - (b.index ?? 0));
-    const vectors = data.map(({ embedding }) => quantize(embedding));
-    this.dimensions = vectors[0]?.length;
-    this.#resting = undefined;
-    return { outcome: 'ok', vectors };
+  ofTexts(texts: string[], length = LONGEST_TEXT): Promise<Embedded> {
+    return this.#embed(texts, 'background', length);
   }
 
-  /** Waits only briefly, and not at all for a while after the endpoint has failed. */
-  async ofQuery(query: string): Promise<{ outcome: 'ok'; vector: Int8Array } | Failure> {
-    if (findSecret(query))
+  /** Waits only briefly, and not at all for a while after an endpoint has failed. */
+  async ofQuery(query: string): Promise<({ outcome: 'ok' } & Embedding) | Failure> {
+    const { source } = this;
+    if (source.kind === 'endpoint' && findSecret(query))
       return { outcome: 'failed', problem: 'The query seems to hold a secret, so it was not embedded.' };
-    const known = this.#queries.get(query);
-    if (known && known.length === this.dimensions) return { outcome: 'ok', vector: known };
+    const known = this.known(query);
+    if (known) return { outcome: 'ok', ...known };
     if (this.#resting && Date.now() < this.#resting.until) return this.#resting.failure;
 
-    // A late answer is still kept: a local model may only have been loading.
-    const asked = this.ofTexts([query]).then((result) => {
-      if (result.outcome === 'failed') return result;
-      const [vector = new Int8Array()] = result.vectors;
-      this.#queries.set(query, vector);
-      return { outcome: 'ok', vector } as const;
-    });
-    const late: Failure = { outcome: 'failed', problem: 'The embeddings endpoint did not answer in time.' };
-    const result = (await within(QUERY_WAIT_MS, asked)) ?? late;
+    await within(LOAD_WAIT_MS, source.loaded());
+    const result = await within(QUERY_WAIT_MS, this.#ask(query));
+    if (result) return result;
+    const name = source.kind === 'local' ? 'embedding model' : 'embeddings endpoint';
+    const late: Failure = { outcome: 'failed', problem: `The ${name} did not answer in time.` };
     // An error that came promptly delayed nobody, and may be about this one query.
-    if (result === late) this.#resting = { until: Date.now() + REST_MS, failure: late };
+    if (source.kind === 'endpoint') this.#resting = { until: Date.now() + REST_MS, failure: late };
+    return late;
+  }
+
+  /**
+   * For a task's text, whose caller can do without. Undefined unless the model is the measured one, and also when
+   * tasks come faster than their share of the processor allows.
+   */
+  async ofSubject(text: string): Promise<Embedding | undefined> {
+    await within(SUBJECT_WAIT_MS, this.source.loaded());
+    if (!this.source.isMeasured) return undefined;
+    const known = this.known(text);
+    if (known || !this.#spend(text.length)) return known;
+    const result = await within(SUBJECT_WAIT_MS, this.#ask(text));
+    return result?.outcome === 'ok' ? result : undefined;
+  }
+
+  /** The vector of a text that was embedded lately. */
+  known(text: string): Embedding | undefined {
+    const known = this.#known.get(this.#keyOf(text));
+    return known?.vector.length === this.dimensions ? known : undefined;
+  }
+
+  /** A late answer is still kept: an endpoint's model may only have been loading. */
+  async #ask(text: string): Promise<({ outcome: 'ok' } & Embedding) | Failure> {
+    const result = await this.#embed([text], 'waited-for', LONGEST_TEXT);
+    if (result.outcome === 'failed') return result;
+    const [{ vector, isFamiliar } = { vector: new Int8Array(), isFamiliar: false }] = result.embeddings;
+    // A vector from another process is a view of its whole message.
+    const embedding = { vector: vector.slice(), isFamiliar };
+    this.#known.set(this.#keyOf(text), embedding);
+    return { outcome: 'ok', ...embedding };
+  }
+
+  async #embed(texts: string[], priority: 'waited-for' | 'background', length: number): Promise<Embedded> {
+    const cut = texts.map((text) => text.slice(0, length).replace(/\p{Surrogate}$/u, ''));
+    const result = await this.source.embed(cut, priority);
+    if (result.outcome === 'ok') [this.dimensions, this.#resting] = [result.embeddings[0]?.vector.length, undefined];
     return result;
   }
-}
 
-/** A quarter of the size. Cosines do not depend on the scale, so none is kept. */
-function quantize(vector: number[]): Int8Array {
-  const largest = vector.reduce((most, value) => Math.max(most, Math.abs(value)), 0);
-  return Int8Array.from(vector.map((value) => Math.round((127 * value) / largest)));
+  #keyOf(text: string): string {
+    return `${this.source.model ?? ''}\n${text.slice(0, LONGEST_TEXT)}`;
+  }
+
+  #spend(characters: number): boolean {
+    const at = Date.now();
+    const earned = (Math.max(0, at - this.#allowance.at) / 1000) * CHARACTERS_A_SECOND;
+    const left = Math.min(CHARACTERS_AT_ONCE, this.#allowance.characters + earned);
+    this.#allowance = { characters: left >= characters ? left - characters : left, at };
+    return left >= characters;
+  }
 }

@@ -2,30 +2,68 @@ import { LRUCache } from 'lru-cache';
 import type { ProjectKey } from '../memory';
 import type { Store } from '../store';
 import { ProjectIndex } from './project-index';
+import type { Snapshots } from './snapshots';
 
 const IDLE_MS = 3600_000;
 const MOST_BYTES = 2 ** 30;
+/** Reading this many memories takes about a tenth of a second. */
+const LEAST_CHANGES = 1000;
+const BUSY_MS = 60_000;
 
-/** A project's index, with entries and scopes that are up to date. */
+/** A project's index, up to date. */
 export type OpenIndex = (project: ProjectKey) => Promise<ProjectIndex>;
 
-/** Keeps the indexes of the projects that are in use. `model` is the embedding model, if there is one. */
-export function indexCache(store: Store, model: string | undefined, stopping: AbortSignal): OpenIndex {
-  const loaded = new LRUCache<string, { index: ProjectIndex }>({
+/** Keeps the indexes of the projects that are in use. */
+export function indexCache(store: Store, snapshots: Snapshots, stopping: AbortSignal): OpenIndex {
+  const loaded = new LRUCache<string, { index: Promise<ProjectIndex> }>({
     ttl: IDLE_MS,
     ttlAutopurge: true,
     maxSize: MOST_BYTES,
-    // A project over the limit must still fit beside small ones, or each call would load it again.
-    sizeCalculation: ({ index }) => Math.min(index.bytes + 100_000, 0.75 * MOST_BYTES),
   });
 
+  async function load(project: ProjectKey): Promise<ProjectIndex> {
+    try {
+      return new ProjectIndex(store, project, stopping, await snapshots.load(project.projectId));
+    } catch (error) {
+      loaded.delete(project.projectId);
+      throw error;
+    }
+  }
+
   return async ({ cluster, projectId }) => {
-    const index =
-      loaded.get(projectId)?.index ?? new ProjectIndex(store, { cluster, projectId }, model, stopping);
+    const loading = loaded.get(projectId)?.index ?? load({ cluster, projectId });
     // The cache measures a value only when it is a new one, hence the wrapper.
-    if (!loaded.has(projectId)) loaded.set(projectId, { index });
+    if (!loaded.has(projectId)) loaded.set(projectId, { index: loading }, { size: 1 });
+    const index = await loading;
     await index.catchUp();
-    loaded.set(projectId, { index });
+    // A project over the limit must still fit beside small ones, or each call would load it again.
+    loaded.set(projectId, { index: loading }, { size: Math.min(index.bytes + 100_000, 0.75 * MOST_BYTES) });
     return index;
+  };
+}
+
+/** Returns what saves the index of each project that has changed much, once it is quiet or after a minute. */
+export function snapshotKeeper(store: Store, snapshots: Snapshots, openIndex: OpenIndex) {
+  const versions = store.db.collection<{ _id: string; version: number }>('memoryVersions');
+  const seen = new Map<string, { version: number; unsavedSince?: number }>();
+
+  async function saveIfBehind(projectId: string): Promise<void> {
+    const { version = 0, size = 0 } = (await snapshots.head(projectId)) ?? {};
+    const skip = Math.max(LEAST_CHANGES, Math.round(size / 20));
+    const changed = await store.memories.findOne({ projectId, version: { $gt: version } }, { skip });
+    if (changed) await snapshots.save(projectId, (await openIndex(changed)).snapshot());
+  }
+
+  return async (): Promise<void> => {
+    for (const { _id: projectId, version } of await versions.find().toArray()) {
+      const last = seen.get(projectId);
+      const isQuiet = last?.version === version;
+      if (isQuiet && last.unsavedSince === undefined) continue;
+      const unsavedSince = last?.unsavedSince ?? Date.now();
+      const isDue = isQuiet || Date.now() - unsavedSince >= BUSY_MS;
+      // It is noted first, so that a project that fails does not hold up the others.
+      seen.set(projectId, isDue ? { version } : { version, unsavedSince });
+      if (isDue) await saveIfBehind(projectId);
+    }
   };
 }

@@ -1,4 +1,3 @@
-import MiniSearch from 'minisearch';
 import type { Fields } from '../memory';
 import { termsOf } from './terms';
 
@@ -17,25 +16,67 @@ export interface KeywordQuery {
   prefixes: boolean;
 }
 
+export interface SavedKeywords {
+  terms: string[];
+  /** For each term, its number of postings and then the postings, with keys for slots. */
+  postings: Int32Array;
+  /** By key. */
+  lengths: number[];
+}
+
 const MOST_TERMS = 32;
 const MOST_MATCHES = 8000;
 const EXPAND_BELOW = 200;
+const PREFIX = 4;
+const [K, B, DELTA] = [1.2, 0.7, 0.5];
+/** A posting is a text's slot, and in these last bits how often the text has the term. */
+const COUNT_BITS = 5;
+const MOST_COUNTED = 2 ** COUNT_BITS - 1;
 
-/** BM25 over a project's memories. */
-export class KeywordIndex extends MiniSearch<{ id: number; text: string }> {
-  constructor() {
-    super({
-      fields: ['text'],
-      tokenize: termsOf,
-      processTerm: (term) => term,
-      searchOptions: { tokenize: (term) => [term] },
-    });
+/** BM25+ over a project's memories. It is lists of plain numbers, so that it can be saved and loaded quickly. */
+export class KeywordIndex {
+  readonly #postings = new Map<string, number[]>();
+  readonly #byPrefix = new Map<string, string[]>();
+  /** Each text takes a new slot, so that replacing it changes no list. A slot that was left has the key -1. */
+  readonly #keyAt: number[];
+  readonly #lengthAt: number[];
+  readonly #slotOf: number[];
+  #totalLength: number;
+
+  constructor({ terms, postings, lengths }: SavedKeywords = { terms: [], postings: new Int32Array(), lengths: [] }) {
+    this.#keyAt = [...lengths.keys()];
+    this.#slotOf = [...lengths.keys()];
+    this.#lengthAt = lengths;
+    this.#totalLength = lengths.reduce((sum, length) => sum + length, 0);
+    let at = 0;
+    for (const term of terms) {
+      const list = new Array<number>(postings[at++] ?? 0);
+      for (let n = 0; n < list.length; n++) list[n] = postings[at++] ?? 0;
+      this.#addTerm(term, list);
+    }
   }
 
+  /** Keys count up from 0. */
   put(key: number, { title, content, scopePath }: Pick<Fields, 'title' | 'content' | 'scopePath'>): void {
-    if (this.has(key)) this.discard(key);
+    const old = this.#slotOf[key];
+    if (old !== undefined) {
+      this.#keyAt[old] = -1;
+      this.#totalLength -= this.#lengthAt[old] ?? 0;
+    }
+    const slot = this.#keyAt.push(key) - 1;
+    this.#slotOf[key] = slot;
+    let length = 0;
     // Giving the title twice weights it as a second field would, with half the lists to read.
-    this.add({ id: key, text: `${title}\n${title}\n${content}\n${scopePath}` });
+    for (const term of termsOf(`${title}\n${title}\n${content}\n${scopePath}`)) {
+      const list = this.#postings.get(term) ?? this.#addTerm(term, []);
+      const last = list.at(-1) ?? -1;
+      if (last >> COUNT_BITS !== slot) {
+        list.push((slot << COUNT_BITS) + 1);
+        length++;
+      } else if ((last & MOST_COUNTED) < MOST_COUNTED) list[list.length - 1] = last + 1;
+    }
+    this.#lengthAt[slot] = length;
+    this.#totalLength += length;
   }
 
   /**
@@ -44,23 +85,63 @@ export class KeywordIndex extends MiniSearch<{ id: number; text: string }> {
    */
   match({ terms, accept, wanted, prefixes }: KeywordQuery): Map<number, Match> {
     const byRarity = [...new Set(terms)]
-      .map((term) => ({ term, count: this._index.get(term)?.get(0)?.size ?? 0 }))
+      .map((term) => ({ term, count: this.#postings.get(term)?.length ?? 0 }))
       .sort((a, b) => (a.count || Infinity) - (b.count || Infinity) || 0)
       .slice(0, MOST_TERMS);
     const matches = new Map<number, Match>();
+    const [texts, meanLength] = [this.#slotOf.length, this.#totalLength / this.#slotOf.length];
     for (const { term, count } of byRarity) {
       const admits = matches.size < wanted || matches.size + count <= MOST_MATCHES;
-      const results = this.search(term, {
-        prefix: prefixes && count < EXPAND_BELOW && /^\p{L}{4,}$/u.test(term),
-        boostDocument: (key: number) => Number(admits ? accept(key) : matches.has(key)),
-      });
-      for (const { id, score } of results) {
-        const match = matches.get(id as number) ?? { score: 0, terms: [] };
-        match.score += score;
-        match.terms.push(term);
-        matches.set(id as number, match);
+      const expands = prefixes && count < EXPAND_BELOW && /^\p{L}{4,}$/u.test(term);
+      const words = expands ? (this.#byPrefix.get(term.slice(0, PREFIX)) ?? []) : [term];
+      for (const word of words.filter((it) => it.startsWith(term))) {
+        const list = this.#postings.get(word) ?? [];
+        const holders = list.reduce((sum, it) => sum + Number(this.#keyAt[it >> COUNT_BITS] !== -1), 0);
+        const nearness = word === term ? 1 : (0.375 * word.length) / (1.3 * word.length - 0.3 * term.length);
+        const weight = nearness * Math.log(1 + (texts - holders + 0.5) / (holders + 0.5));
+        for (const posting of list) {
+          const [slot, times] = [posting >> COUNT_BITS, posting & MOST_COUNTED];
+          const key = this.#keyAt[slot] ?? -1;
+          let match = matches.get(key);
+          if (!match) {
+            if (key === -1 || !admits || !accept(key)) continue;
+            matches.set(key, (match = { score: 0, terms: [] }));
+          }
+          const length = (this.#lengthAt[slot] ?? 0) / meanLength;
+          match.score += weight * (DELTA + (times * (K + 1)) / (times + K * (1 - B + B * length)));
+          if (match.terms.at(-1) !== term) match.terms.push(term);
+        }
       }
     }
     return matches;
+  }
+
+  /** What the constructor takes to make this index again, with no word of the texts in `without`. */
+  copy(without: Set<number>): SavedKeywords {
+    const keyAt = this.#keyAt.map((key) => (without.has(key) ? -1 : key));
+    let size = 0;
+    for (const list of this.#postings.values()) size += 1 + list.length;
+    const [terms, postings] = [[] as string[], new Int32Array(size)];
+    let at = 0;
+    for (const [term, list] of this.#postings) {
+      let count = 0;
+      for (const posting of list) {
+        const key = keyAt[posting >> COUNT_BITS] ?? -1;
+        if (key !== -1) postings[at + ++count] = (key << COUNT_BITS) + (posting & MOST_COUNTED);
+      }
+      if (count === 0) continue;
+      terms.push(term);
+      postings[at] = count;
+      at += 1 + count;
+    }
+    const lengths = this.#slotOf.map((slot) => this.#lengthAt[slot] ?? 0);
+    return { terms, postings: postings.subarray(0, at), lengths };
+  }
+
+  #addTerm(term: string, list: number[]): number[] {
+    this.#postings.set(term, list);
+    const prefix = term.slice(0, PREFIX);
+    if (!this.#byPrefix.get(prefix)?.push(term)) this.#byPrefix.set(prefix, [term]);
+    return list;
   }
 }

@@ -1,11 +1,11 @@
 import type { SearchMemoriesResponse } from '@steward/api/memory/v1/memory';
 import { holdsSecret, toMemory, type Kind, type Status } from '../memory';
 import type { Embeddings } from '../models/embeddings';
-import { within } from '../pace';
 import type { Store } from '../store';
 import { fuse } from './fuse';
 import type { Entry, ProjectIndex } from './project-index';
 import { termsOf } from './terms';
+import { neighboursOf, type Neighbour } from './vectors';
 
 export interface Search {
   query: string;
@@ -21,7 +21,8 @@ export interface Search {
 const NEIGHBOURS = 100;
 /** Above any relevance that words and vectors give. */
 const BY_ID = 10;
-const LOAD_VECTORS_MS = 100;
+/** With the measured model, a memory that is further than this has nothing to do with the query. */
+const LEAST_COSINE = 0.15;
 
 export async function search(
   store: Store,
@@ -39,13 +40,12 @@ export async function search(
   };
   const closeness = closenessTo(index, scopePath);
 
-  const asked = query ? embeddings?.ofQuery(query) : undefined;
-  await index.indexTexts();
+  const comparing = query && embeddings ? compare(index, embeddings, query, Math.max(limit, NEIGHBOURS), accept) : undefined;
   const terms = termsOf(query);
   const matches = index.keywords.match({ terms, accept, wanted: limit, prefixes: true });
-  const { neighbours, notice } = await compare(index, await asked, Math.max(limit, NEIGHBOURS), accept);
+  const { neighbours, isFamiliar, notice } = (await comparing) ?? {};
 
-  const relevance = fuse(matches, new Set(terms).size, neighbours ?? []);
+  const relevance = fuse(matches, new Set(terms).size, neighbours ?? [], isFamiliar);
   // A word may be in an id by chance, so ids count only where the query is plainly one, or no word matches.
   if (/^m-[a-z\d]+$/.test(query) || (matches.size === 0 && /^[a-z\d]{4,}$/.test(query)))
     for (const [key, { id }] of index.entries.entries())
@@ -76,9 +76,10 @@ function standingOf({ importance, status, flagged }: Entry): number {
   return 1 + 0.03 * (importance - 3) + (status === 'approved' ? 0.05 : 0) - (flagged ? 0.1 : 0);
 }
 
-function closenessTo({ scopes }: ProjectIndex, path: string | undefined): Map<number, number> {
+function closenessTo(index: ProjectIndex, path: string | undefined): Map<number, number> {
   const closeness = new Map<number, number>();
   if (path === undefined) return closeness;
+  const { scopes } = index;
   for (const [scope, value] of scopes.around(path).set('.', path === '.' ? 1 : 0.1)) {
     for (const { key } of scopes.itemsOf(scope)) closeness.set(key, Math.max(value, closeness.get(key) ?? 0));
   }
@@ -87,22 +88,25 @@ function closenessTo({ scopes }: ProjectIndex, path: string | undefined): Map<nu
 
 async function compare(
   index: ProjectIndex,
-  answer: Awaited<ReturnType<Embeddings['ofQuery']>> | undefined,
+  embeddings: Embeddings,
+  query: string,
   wanted: number,
   accept: (key: number) => boolean,
-): Promise<{ neighbours?: [number, number][]; notice?: string }> {
-  if (!answer) return {};
+): Promise<{ neighbours?: Neighbour[]; isFamiliar?: boolean; notice?: string }> {
+  const answer = await embeddings.ofQuery(query);
   if (answer.outcome === 'failed') return { notice: answer.problem };
-  await within(LOAD_VECTORS_MS, index.indexVectors());
-  const [total, ready] = [index.entries.length, index.vectors.countLike(answer.vector)];
-  const waiting = total - ready - index.unembeddable.size;
+  const { model, isMeasured } = embeddings.source;
+  const vectors = index.vectorsLike(model, answer.vector);
+  const [total, left] = [index.entries.length, index.unembeddable.size];
+  const waiting = total - (vectors?.size ?? 0) - left;
   const gaps = [
     waiting > 0 && `${waiting} of ${total} memories have no vector yet`,
-    index.unembeddable.size > 0 &&
-      `${index.unembeddable.size} of ${total} memories hold a secret or were refused by the embeddings endpoint`,
+    left > 0 && `${left} of ${total} memories hold a secret or were refused by the model`,
   ].filter(Boolean);
+  const isRelated = ({ cosine }: Neighbour) => !isMeasured || cosine >= LEAST_COSINE;
   return {
-    neighbours: ready > 0 ? index.vectors.nearest(answer.vector, wanted, accept) : undefined,
+    neighbours: vectors && neighboursOf(vectors, answer.vector, wanted, accept).filter(isRelated),
+    isFamiliar: answer.isFamiliar,
     notice: gaps.length > 0 ? `${gaps.join(', and ')}. Only keywords find them.` : undefined,
   };
 }

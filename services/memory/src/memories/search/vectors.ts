@@ -1,49 +1,59 @@
-import { createRequire } from 'node:module';
-import type * as USearch from 'usearch';
+import type { VectorSet } from '@steward/embedding';
 
-// One thread throughout: the library sizes its buffers by the first call, and the event loop waits anyway.
-const THREADS = 1;
-
-/** Nearest neighbours by cosine. Vectors of different lengths come from different models and never meet. */
-export class VectorIndex {
-  readonly #byLength = new Map<number, USearch.Index>();
-
-  put(key: number, vector: Int8Array | undefined): void {
-    for (const index of this.#byLength.values()) if (index.contains(BigInt(key))) index.remove(BigInt(key));
-    if (!vector) return;
-    const index = this.#byLength.get(vector.length) ?? createIndex(vector.length);
-    this.#byLength.set(vector.length, index);
-    index.add(BigInt(key), vector, THREADS);
-  }
-
-  /** How many vectors can be compared with this one. */
-  countLike(vector: Int8Array): number {
-    return this.#byLength.get(vector.length)?.size() ?? 0;
-  }
-
-  /** The similarity of the nearest that are accepted, nearest first. */
-  nearest(vector: Int8Array, wanted: number, accept: (key: number) => boolean): [number, number][] {
-    const index = this.#byLength.get(vector.length);
-    if (!index) return [];
-    for (let count = 2 * wanted; ; count *= 5) {
-      const { keys, distances } = index.search(vector, count, THREADS);
-      const found = Array.from(keys, (key, n): [number, number] => [Number(key), 1 - (distances[n] ?? 1)]);
-      const accepted = found.filter(([key]) => accept(key));
-      if (accepted.length >= wanted || keys.length < count || count >= 5000) return accepted.slice(0, wanted);
-    }
-  }
+export interface Neighbour {
+  key: number;
+  cosine: number;
+  /** What orders neighbours. It leaves out what all of the project's memories have in common. */
+  score: number;
 }
 
-function createIndex(dimensions: number): USearch.Index {
-  // Its ES module build cannot find the native library. Nothing loads it until there is a vector.
-  const { Index, MetricKind, ScalarKind } = createRequire(import.meta.url)('usearch') as typeof USearch;
-  return new Index({
-    dimensions,
-    metric: MetricKind.Cos,
-    quantization: ScalarKind.I8,
-    connectivity: 16,
-    expansion_add: 64,
-    expansion_search: 128,
-    multi: false,
-  });
+const SAMPLE = 256;
+/** So that the centre of a few memories is not taken for that of their subject. */
+const PRIOR = 10;
+
+/** Vectors of different models or lengths never meet. */
+export function spaceOf(model: string, dimensions: number): string {
+  return `${dimensions}/${model}`;
+}
+
+/**
+ * Best first. By cosines alone, a memory that is about software in general is near every query, so they are
+ * measured from the centre of the project's memories.
+ */
+export function neighboursOf(
+  vectors: VectorSet<number>,
+  query: Int8Array,
+  wanted: number,
+  accept: (key: number) => boolean,
+): Neighbour[] {
+  const centre = new Float32Array(query.length);
+  const sample = vectors.sample(SAMPLE);
+  for (const vector of sample) {
+    const share = 1 / (lengthOf(vector) * (sample.length + PRIOR));
+    for (let n = 0; n < centre.length; n++) centre[n] = (centre[n] ?? 0) + share * (vector[n] ?? 0);
+  }
+  const queryLength = lengthOf(query);
+  const asked = centre.map((value, n) => (query[n] ?? 0) / queryLength - value);
+  const askedLength = Math.hypot(...asked);
+
+  return vectors
+    .nearest(query, wanted, -1, accept)
+    .map(([key, cosine]) => {
+      const vector = vectors.get(key) ?? query;
+      const scale = 1 / lengthOf(vector);
+      let [product, squares] = [0, 0];
+      for (let n = 0; n < centre.length; n++) {
+        const value = scale * (vector[n] ?? 0) - (centre[n] ?? 0);
+        product += value * (asked[n] ?? 0);
+        squares += value * value;
+      }
+      return { key, cosine, score: product / (askedLength * Math.sqrt(squares)) };
+    })
+    .sort((a, b) => b.score - a.score);
+}
+
+function lengthOf(vector: Int8Array): number {
+  let squares = 0;
+  for (let n = 0; n < vector.length; n++) squares += (vector[n] ?? 0) ** 2;
+  return Math.sqrt(squares) || 1;
 }
