@@ -70,7 +70,13 @@ async function layOut(split: boolean, gateway: string): Promise<[string, string,
 }
 
 /** Starts the built services on real servers, in a temporary folder. */
-export async function startStack({ split = false, env = {}, localModel, dist, serversHome }: StackOptions = {}) {
+export async function startStack({
+  split = false,
+  env = {},
+  localModel,
+  dist,
+  serversHome,
+}: StackOptions = {}) {
   const modelEnv = localModel && (await localModelEnv());
   const dir = await realpath(await mkdtemp(join(tmpdir(), 'steward-test-')));
   const home = join(dir, 'home');
@@ -158,7 +164,11 @@ export async function startStack({ split = false, env = {}, localModel, dist, se
 
   try {
     await stack.start();
-    if (localModel) await until('the model is ready', async () => (await stack.connect().getSearchStatus()).state === 'ready');
+    if (localModel)
+      await until(
+        'the model is ready',
+        async () => (await stack.connect().getSearchStatus()).state === 'ready',
+      );
   } catch (error) {
     await stack.stop();
     throw error;

@@ -10,7 +10,9 @@ const dir = await realpath(await mkdtemp(join(tmpdir(), "steward's start ")));
 const home = join(dir, 'home');
 // The machine's own environment says where the servers are installed.
 const shell = Object.fromEntries(
-  Object.entries(process.env).filter(([name]) => !/^(STEWARD_(?!CACHE_DIR|EMBEDDINGS_LOCAL)|ACS_|INIT_CWD)/.test(name)),
+  Object.entries(process.env).filter(
+    ([name]) => !/^(STEWARD_(?!CACHE_DIR|EMBEDDINGS_LOCAL)|ACS_|INIT_CWD)/.test(name),
+  ),
 );
 const env = { ...shell, STEWARD_HOME: home };
 

@@ -61,7 +61,8 @@ export async function saveDatabases(
       const projectIds = await projects.distinct('_id', {}, { session });
       const collections: SavedCollection[] = [];
       for (const collection of await collectionsOf(client))
-        if (!derived.includes(collection.collectionName)) collections.push(await save(collection, session, folder, signal));
+        if (!derived.includes(collection.collectionName))
+          collections.push(await save(collection, session, folder, signal));
       if (collections.length === 0) throw new RefusedError("MongoDB holds none of Steward's databases");
       return { collections, projectIds };
     });

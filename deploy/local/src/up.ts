@@ -63,7 +63,11 @@ async function launchSupervisor(options: StackOptions, onProgress: UpOptions['on
   const { STEWARD_EMBEDDINGS_DIR: model } = process.env;
   const child = spawn(process.execPath, [script, JSON.stringify(options)], {
     cwd: options.home,
-    env: { ...process.env, STEWARD_TOOLS_DIR: toolsFolder(options.home), STEWARD_EMBEDDINGS_DIR: model && resolvePath(model) },
+    env: {
+      ...process.env,
+      STEWARD_TOOLS_DIR: toolsFolder(options.home),
+      STEWARD_EMBEDDINGS_DIR: model && resolvePath(model),
+    },
     detached: true,
     stdio: ['ignore', 'ignore', log, 'ipc'],
   });

@@ -20,8 +20,7 @@ export interface Embedding {
 
 /** What the model's process is started for. Without a `folder`, the default model is kept in the cache. */
 export type Job =
-  | { kind: 'install' | 'serve'; folder?: string }
-  | { kind: 'background'; installation: Installation };
+  { kind: 'install' | 'serve'; folder?: string } | { kind: 'background'; installation: Installation };
 
 export type Report =
   | ({ kind: 'progress' } & Progress)

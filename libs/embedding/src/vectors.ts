@@ -30,6 +30,10 @@ export class VectorSet<Key> {
     return this.keys.length;
   }
 
+  has(key: Key): boolean {
+    return this.#rows.has(key);
+  }
+
   /** It is valid until the set changes. */
   get(key: Key): Int8Array | undefined {
     const row = this.#rows.get(key);
@@ -67,7 +71,14 @@ export class VectorSet<Key> {
     const [all, query] = [this.matrix.subarray(0, this.size * this.dimensions), vector.slice()];
     for (let count = 2 * wanted; ; count *= 16) {
       const most = Math.min(count, this.size);
-      const { keys, distances } = usearch.exactSearch(all, query, this.dimensions, most, usearch.MetricKind.Cos, 1);
+      const { keys, distances } = usearch.exactSearch(
+        all,
+        query,
+        this.dimensions,
+        most,
+        usearch.MetricKind.Cos,
+        1,
+      );
       const found: [Key, number][] = [];
       for (let n = 0; n < most; n++) {
         const [key, cosine] = [this.keys[Number(keys[n])] as Key, 1 - (distances[n] ?? 2)];

@@ -8,5 +8,6 @@ import { addWritingCommands } from './writing';
 
 export function addMemoryCommands(program: Command, cli: Invocation): void {
   const memory = define(program, 'memory', 'Keep and find what agents have learnt.');
-  for (const add of [addWritingCommands, addReadingCommands, addUpkeepCommands, addDownloadCommand]) add(memory, cli);
+  for (const add of [addWritingCommands, addReadingCommands, addUpkeepCommands, addDownloadCommand])
+    add(memory, cli);
 }

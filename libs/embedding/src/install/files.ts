@@ -10,7 +10,8 @@ const ABANDONED_MS = 6 * 3600_000;
 export async function checksumOf(path: string, algorithm = 'sha256', encoding: 'hex' | 'base64' = 'hex') {
   const hash = createHash(algorithm);
   try {
-    for await (const piece of createReadStream(path, { highWaterMark: 2 ** 18 })) hash.update(piece as Buffer);
+    for await (const piece of createReadStream(path, { highWaterMark: 2 ** 18 }))
+      hash.update(piece as Buffer);
   } catch (error) {
     if (['ENOENT', 'ENOTDIR'].includes((error as NodeJS.ErrnoException).code ?? '')) return undefined;
     throw error;

@@ -20,12 +20,17 @@ export function installInCache(cache: string, onProgress: OnProgress): Promise<I
 /** The same in one folder, which `readFolder` can then use with no network. */
 export async function installInFolder(folder: string, onProgress: OnProgress): Promise<Installation> {
   const other = (await missingFiles(defaultModel, folder)).find(({ path }) => existsSync(join(folder, path)));
-  if (other) throw new Error(`${join(folder, other.path)} is not ${defaultName}'s. Remove it, or use another folder`);
+  if (other)
+    throw new Error(`${join(folder, other.path)} is not ${defaultName}'s. Remove it, or use another folder`);
   return installDefault(folder, join(folder, runtimeName), onProgress);
 }
 
 /** A model of the user's choice, which is never written to. The runtime is the folder's or else the cache's. */
-export async function readFolder(folder: string, cache: string, onProgress: OnProgress): Promise<Installation> {
+export async function readFolder(
+  folder: string,
+  cache: string,
+  onProgress: OnProgress,
+): Promise<Installation> {
   const sums = await Promise.all(defaultModel.files.map(({ path }) => checksumOf(join(folder, path))));
   const lacking = defaultModel.files.find((_, n) => !sums[n]);
   if (lacking) throw new Error(`${folder} has no ${lacking.path}`);

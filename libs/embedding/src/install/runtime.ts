@@ -78,7 +78,8 @@ async function fetchTarball(wanted: NpmPackage, cwd: string, onBytes: (count: nu
   } catch (cause) {
     const { code, stderr = '' } = cause as { code?: unknown; stderr?: string };
     // Its other lines may quote an address with a login.
-    const reason = code === 'ENOENT' ? 'npm is not on PATH' : (/ code (\S+)/.exec(stderr)?.[1] ?? 'it failed');
+    const reason =
+      code === 'ENOENT' ? 'npm is not on PATH' : (/ code (\S+)/.exec(stderr)?.[1] ?? 'it failed');
     throw new Error(`cannot download ${spec} with npm: ${reason}`, { cause });
   } finally {
     clearInterval(timer);

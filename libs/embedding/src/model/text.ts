@@ -1,8 +1,10 @@
 const LEAST_KNOWN = 0.5;
 const setOf = (words: string) => new Set(words.split(/\s+/));
-const english = setOf(`the and with from that this when which what how why are not should must can into after before
+const english =
+  setOf(`the and with from that this when which what how why are not should must can into after before
   add fix remove make use`);
-const foreign = setOf(`le la les des du une pour avec dans sur pas est der die das den dem und nicht ein eine mit von
+const foreign =
+  setOf(`le la les des du une pour avec dans sur pas est der die das den dem und nicht ein eine mit von
   zu auf bei wird el los las del una para con por que de en il della di da uma com het een van voor niet och att nie`);
 
 /** The model ignores case, so it would read `verifyToken` as one strange word. */

@@ -35,7 +35,8 @@ export class Weights {
   #find(name: string): Stored {
     const tensor = this.#tensors[name];
     if (!tensor) throw new Error(`${this.path} has no ${name}`);
-    if (tensor.dtype !== 'F32') throw new Error(`${this.path} must have F32 weights, and not ${tensor.dtype}`);
+    if (tensor.dtype !== 'F32')
+      throw new Error(`${this.path} must have F32 weights, and not ${tensor.dtype}`);
     return tensor;
   }
 

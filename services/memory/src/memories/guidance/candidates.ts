@@ -24,7 +24,11 @@ export function mayGuide(entry: Pick<Entry, 'status' | 'holdsSecret' | 'isInsigh
  * Every memory that applies to a task, best first. `leaders` are the best invariant, warning and pattern of
  * each file, of the subject and of the whole project, with each one's first ahead of anyone's second.
  */
-export function candidatesFor(index: ProjectIndex, task: Subject, byMeaning: Map<number, number>): { all: Entry[]; leaders: Entry[] } {
+export function candidatesFor(
+  index: ProjectIndex,
+  task: Subject,
+  byMeaning: Map<number, number>,
+): { all: Entry[]; leaders: Entry[] } {
   const bySubject = subjectMatches(index, task);
   for (const [key, value] of byMeaning) {
     const entry = index.entries[key];

@@ -11,7 +11,11 @@ import { clipped, groupOf, groups, headingOf, itemOf, type Group } from './text'
 const LEADERS_SHARE = 0.6;
 
 export async function guidanceFor(
-  { store, openIndex, embeddings }: { store: Store; openIndex: OpenIndex; embeddings: Embeddings | undefined },
+  {
+    store,
+    openIndex,
+    embeddings,
+  }: { store: Store; openIndex: OpenIndex; embeddings: Embeddings | undefined },
   cluster: string,
   task: Subject & { projectId: string },
   budget: number,

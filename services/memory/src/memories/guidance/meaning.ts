@@ -3,14 +3,14 @@ import type { ProjectIndex } from '../search/project-index';
 import { neighboursOf } from '../search/vectors';
 import { mayGuide, type Subject } from './candidates';
 
-const MOST = 5;
+const MOST = 3;
 const CONSIDERED = 20;
 const LONGEST_DESCRIPTION = 300;
 /** A vector always has neighbours. Below this, a task's nearest memory is seldom about its subject. */
-const LEAST_COSINE = 0.35;
-const LEAST_SCORE = 0.25;
+const LEAST_COSINE = 0.38;
+const LEAST_SCORE = 0.3;
 /** Of the best one's score. */
-const LEAST_SHARE = 0.7;
+const LEAST_SHARE = 0.8;
 
 /** By key, the memories that are about the task's subject in whatever words, each with a worth of up to 1. */
 export async function nearInMeaning(

@@ -98,7 +98,10 @@ export function embedder(store: Store, embeddings: Embeddings, log: Logger, stop
         const records = await nextBatch(model);
         if (records.length === 0) return;
         await keep(records.filter(holdsSecret), () => ({ model }));
-        await embed(model, records.filter((record) => !holdsSecret(record)));
+        await embed(
+          model,
+          records.filter((record) => !holdsSecret(record)),
+        );
         if (records.length < BATCH) await sleep(GATHER_MS, undefined, { signal: stopping });
       }
     } finally {

@@ -80,7 +80,8 @@ export class Embeddings {
   async #embed(texts: string[], priority: 'waited-for' | 'background', length: number): Promise<Embedded> {
     const cut = texts.map((text) => text.slice(0, length).replace(/\p{Surrogate}$/u, ''));
     const result = await this.source.embed(cut, priority);
-    if (result.outcome === 'ok') [this.dimensions, this.#resting] = [result.embeddings[0]?.vector.length, undefined];
+    if (result.outcome === 'ok')
+      [this.dimensions, this.#resting] = [result.embeddings[0]?.vector.length, undefined];
     return result;
   }
 

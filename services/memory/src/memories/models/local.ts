@@ -45,7 +45,8 @@ export class LocalSource implements Source {
     if (state !== 'ready' || !this.#installation || !this.#foreground)
       return { outcome: 'failed', problem: problem ?? `The embedding model is still ${state}.` };
     const process = priority === 'background' ? this.#inBackground(this.#installation) : this.#foreground;
-    if (process.backlog >= LONGEST_BACKLOG) return { outcome: 'failed', problem: 'The embedding model is busy.' };
+    if (process.backlog >= LONGEST_BACKLOG)
+      return { outcome: 'failed', problem: 'The embedding model is busy.' };
     try {
       return { outcome: 'ok', embeddings: await process.embed(texts) };
     } catch (error) {

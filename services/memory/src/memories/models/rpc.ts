@@ -13,7 +13,9 @@ export async function searchStatus(
 ): Promise<SearchStatus> {
   if (!embeddings) return { mode: 'keyword', state: 'off', waiting: 0 };
   const { kind, model, status } = embeddings.source;
-  const waiting = model ? await store.memories.countDocuments({ cluster, 'embedding.model': { $ne: model } }) : 0;
+  const waiting = model
+    ? await store.memories.countDocuments({ cluster, 'embedding.model': { $ne: model } })
+    : 0;
   return { mode: status.state === 'ready' ? 'hybrid' : 'keyword', source: kind, model, ...status, waiting };
 }
 

@@ -41,7 +41,8 @@ export class EndpointSource implements Source {
     const result = await this.endpoint.post({ input }, schema, EMBED_TIMEOUT_MS);
     if (result.outcome === 'failed') {
       // These are about one text.
-      if (![400, 413, 422].includes(result.status ?? 0)) this.status = { state: 'failed', problem: result.problem };
+      if (![400, 413, 422].includes(result.status ?? 0))
+        this.status = { state: 'failed', problem: result.problem };
       return result;
     }
     this.status = { state: 'ready' };

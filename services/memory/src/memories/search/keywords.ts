@@ -43,7 +43,9 @@ export class KeywordIndex {
   readonly #slotOf: number[];
   #totalLength: number;
 
-  constructor({ terms, postings, lengths }: SavedKeywords = { terms: [], postings: new Int32Array(), lengths: [] }) {
+  constructor(
+    { terms, postings, lengths }: SavedKeywords = { terms: [], postings: new Int32Array(), lengths: [] },
+  ) {
     this.#keyAt = [...lengths.keys()];
     this.#slotOf = [...lengths.keys()];
     this.#lengthAt = lengths;

@@ -2,7 +2,7 @@ import type { SearchMemoriesResponse } from '@steward/api/memory/v1/memory';
 import { holdsSecret, toMemory, type Kind, type Status } from '../memory';
 import type { Embeddings } from '../models/embeddings';
 import type { Store } from '../store';
-import { fuse } from './fuse';
+import { fuse, type Meaning } from './fuse';
 import type { Entry, ProjectIndex } from './project-index';
 import { termsOf } from './terms';
 import { neighboursOf, type Neighbour } from './vectors';
@@ -40,12 +40,13 @@ export async function search(
   };
   const closeness = closenessTo(index, scopePath);
 
-  const comparing = query && embeddings ? compare(index, embeddings, query, Math.max(limit, NEIGHBOURS), accept) : undefined;
+  const comparing =
+    query && embeddings ? compare(index, embeddings, query, Math.max(limit, NEIGHBOURS), accept) : undefined;
   const terms = termsOf(query);
   const matches = index.keywords.match({ terms, accept, wanted: limit, prefixes: true });
-  const { neighbours, isFamiliar, notice } = (await comparing) ?? {};
+  const { meaning, notice } = (await comparing) ?? {};
 
-  const relevance = fuse(matches, new Set(terms).size, neighbours ?? [], isFamiliar);
+  const relevance = fuse(matches, query, meaning);
   // A word may be in an id by chance, so ids count only where the query is plainly one, or no word matches.
   if (/^m-[a-z\d]+$/.test(query) || (matches.size === 0 && /^[a-z\d]{4,}$/.test(query)))
     for (const [key, { id }] of index.entries.entries())
@@ -65,7 +66,7 @@ export async function search(
     hits: records
       .filter((it) => passes({ ...it, holdsSecret: holdsSecret(it) }))
       .map((it) => ({ memory: toMemory(it), score: scores.get(it._id) ?? 0 })),
-    mode: neighbours ? 'hybrid' : 'keyword',
+    mode: meaning ? 'hybrid' : 'keyword',
     notice,
     nextPageToken: end < ranked.length ? String(end) : undefined,
   };
@@ -92,7 +93,7 @@ async function compare(
   query: string,
   wanted: number,
   accept: (key: number) => boolean,
-): Promise<{ neighbours?: Neighbour[]; isFamiliar?: boolean; notice?: string }> {
+): Promise<{ meaning?: Meaning; notice?: string }> {
   const answer = await embeddings.ofQuery(query);
   if (answer.outcome === 'failed') return { notice: answer.problem };
   const { model, isMeasured } = embeddings.source;
@@ -105,8 +106,11 @@ async function compare(
   ].filter(Boolean);
   const isRelated = ({ cosine }: Neighbour) => !isMeasured || cosine >= LEAST_COSINE;
   return {
-    neighbours: vectors && neighboursOf(vectors, answer.vector, wanted, accept).filter(isRelated),
-    isFamiliar: answer.isFamiliar,
+    meaning: vectors && {
+      neighbours: neighboursOf(vectors, answer.vector, wanted, accept).filter(isRelated),
+      isFamiliar: answer.isFamiliar,
+      hasVector: (key) => vectors.has(key),
+    },
     notice: gaps.length > 0 ? `${gaps.join(', and ')}. Only keywords find them.` : undefined,
   };
 }

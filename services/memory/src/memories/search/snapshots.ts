@@ -58,19 +58,28 @@ export class Snapshots {
     }
     try {
       const head = { ...own, parts, size: snapshot.entries.length };
-      await this.#stored.replaceOne({ _id: headOf(projectId), version: { $lt: version } }, head, { upsert: true });
+      await this.#stored.replaceOne({ _id: headOf(projectId), version: { $lt: version } }, head, {
+        upsert: true,
+      });
     } catch (error) {
       if (!isDuplicate(error)) throw error;
     }
     // Whatever is no newer than the head can never become the head.
     const { stamp, version: reached } = (await this.head(projectId)) ?? own;
-    await this.#stored.deleteMany({ ...startingWith(projectId), version: { $lte: reached }, stamp: { $ne: stamp } });
+    await this.#stored.deleteMany({
+      ...startingWith(projectId),
+      version: { $lte: reached },
+      stamp: { $ne: stamp },
+    });
   }
 
   async load(projectId: string): Promise<Snapshot | undefined> {
     const head = await this.head(projectId);
     if (!head) return undefined;
-    const parts = await this.#stored.find(startingWith(`${projectId}/${head.stamp}`)).sort({ _id: 1 }).toArray();
+    const parts = await this.#stored
+      .find(startingWith(`${projectId}/${head.stamp}`))
+      .sort({ _id: 1 })
+      .toArray();
     try {
       if (parts.length === head.parts) return await assemble(parts);
     } catch (error) {
