@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
-import { cleanEnv, stewardBin } from '../harness';
+import { cleanEnv, stewardBin } from '../harness/programs';
 import { startStack } from '../harness/stack';
 import { check, duration, ratio, type Row } from './measure';
 import { residentMb } from './usage';

@@ -1,4 +1,4 @@
-import { among, by, nameOf, recordsOf, type ListCall } from './model';
+import { among, by, nameOf, named, recordsOf, type ListCall } from './model';
 import { ledgerStates, type World } from './world';
 
 export function gitCalls(world: World): Record<string, ListCall> {

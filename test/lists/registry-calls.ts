@@ -1,4 +1,4 @@
-import { among, by, is, nameOf, recordsOf, type ListCall } from './model';
+import { among, by, is, nameOf, named, recordsOf, type ListCall } from './model';
 import { DAY_MS, EPOCH, type World } from './world';
 
 export function registryCalls(world: World): Record<string, ListCall> {

@@ -1,4 +1,4 @@
-import { among, by, is, recordsOf, type ListCall, type Row } from './model';
+import { among, by, is, named, recordsOf, type ListCall, type Row } from './model';
 import { DAY_MS, type World } from './world';
 
 const taskOrders: Record<string, ((task: Row) => unknown)[]> = {
