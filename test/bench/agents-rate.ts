@@ -22,6 +22,12 @@ export async function highestRate(subjects: string[], dist?: string) {
     const open = waiting.map(({ folder }, n) => ({ title: subjects[n], files: [`${folder}/open.ts`] }));
     await steward.importTasks(open.map((task) => JSON.stringify(task)).join('\n'));
 
+    // Agents that have joined already, or the slower build would meet nothing but newcomers.
+    for (let at = 0; at < AGENTS; at += AT_ONCE)
+      await Promise.all(
+        waiting.slice(at, at + AT_ONCE).map((it) => it.send('acs_set_presence', { agent_id: it.name })),
+      );
+
     const errors: string[] = [];
     const over = new Error('the time is up');
     let [calls, next, isOver] = [0, AGENTS, false];
