@@ -10,7 +10,8 @@ RUN apt-get update \
   && rm -rf /var/lib/apt/lists/* \
   && install -d -o node -g node /data \
   && usermod --home /data node \
-  && ln -s /opt/steward/bin/steward.js /usr/local/bin/steward
+  && ln -s /opt/steward/bin/steward.js /usr/local/bin/steward \
+  && ln -s steward /usr/local/bin/sf
 COPY --from=build /opt/steward/package.json /opt/steward/package.json
 COPY --from=build /opt/steward/node_modules /opt/steward/node_modules
 COPY --from=build /opt/steward/bin /opt/steward/bin

@@ -59,6 +59,8 @@ test.each(Object.entries(specs))(
     expect(await landATask(steward, await bareOrigin(dir))).toEqual(['Start', 'Greet']);
     expect(await (await fetch(dashboardUrl)).text()).toContain('<script');
     expect(await steward('playbook', 'add', 'built-in:lint')).toHaveProperty('steps');
+    const sf = jsonCli(dir, local, join(dir, 'node_modules/.bin/sf'));
+    expect(await sf('playbook', 'list')).toHaveLength(1);
     expect(await steward('backup', 'backup.tar.gz')).toMatchObject({ projects: 1 });
     for (const scan of ['docs', 'cleanup'])
       expect(await steward(scan, 'scan', 'clone')).toMatchObject({ findings: [] });

@@ -22,14 +22,14 @@ const runUntil = (project, kind, options?) =>
     return run.findings.some((it) => it.kind === kind) && run;
   });
 
-/** A task that an outside agent has claimed and left four times. */
+/** A task that an outside agent has claimed and left twice. */
 async function keepsGettingStuck(project, task?) {
   const { steward } = project;
   const { id } = task ?? (await steward.createTask({ title: 'Tar pit' }));
   for (let round = 0; ; round++) {
     await steward.claimTask({ id, agent: 'idler' });
     const run = await runUntil(project, 'stuck_task');
-    if (round === 3) return { id, run };
+    if (round === 1) return { id, run };
   }
 }
 
@@ -144,13 +144,13 @@ test('a change that hangs after its push is seen to have landed, once', async ()
   expect(await project.subjects()).toEqual(['Start', 'Add a']);
 });
 
-test('after three resumes, a steward with no agent makes one recovery task and tells a person', async () => {
+test('at the second loss, a steward with no agent makes one recovery task and tells a person', async () => {
   const project = await recovering({ stuckAfterMs: 1000 });
 
   const { id, run } = await keepsGettingStuck(project);
 
   const [recovery] = await project.steward.listTasks({ tag: 'recovery' });
-  expect(await project.steward.getTask(id)).toMatchObject({ status: 'deferred', resumeCount: 3 });
+  expect(await project.steward.getTask(id)).toMatchObject({ status: 'deferred', resumeCount: 1 });
   expect(run.findings.at(-1)).toMatchObject({
     kind: 'resumed_too_often',
     action: expect.stringContaining(recovery.id),
@@ -161,7 +161,7 @@ test('after three resumes, a steward with no agent makes one recovery task and t
   ]);
 });
 
-test("after three resumes, the steward's agent reads the history, names the cause and repairs it", async () => {
+test("at the second loss, the steward's agent reads the history, names the cause and repairs it", async () => {
   const project = await recovering({ stuckAfterMs: 1000 });
   const { steward } = project;
   const report = {

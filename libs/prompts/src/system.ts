@@ -1,4 +1,4 @@
-import { builtIn, isPartName, type PartName } from './built-in';
+import { builtIn, isPartName, partNames, type PartName } from './built-in';
 import { paragraphs, section } from './markdown';
 import type { Overrides } from './overrides';
 
@@ -13,6 +13,8 @@ export interface Part {
   /** `built-in`, or the file's path in the repository. */
   source: string;
 }
+
+export const STEWARD_FOCUSES = partNames.flatMap((name) => /^steward-(?!base)(\w+)/.exec(name)?.[1] ?? []);
 
 export function rolePrompt(role: Role, overrides: Overrides): { prompt: string; parts: Part[] } {
   const parts = partsOf(role).map((name) => ({
@@ -43,4 +45,9 @@ export function systemPrompt(texts: {
     `Your name is \`${texts.agent}\`. Give it as \`agent_id\` to the tools that ask for one.`,
     section('Additional instructions', texts.instructions),
   );
+}
+
+/** A role's prompt and its work as one text, for an agent that Steward does not start. */
+export function promptWithContext(role: string, taskContext = '', instructions = ''): string {
+  return paragraphs(role, section('Your task', taskContext), section('Additional instructions', instructions));
 }
