@@ -20,7 +20,7 @@ const endsAClaim = [
 export async function brokenPromises({ project, acknowledged }: Workload): Promise<string[]> {
   const { steward, origin } = project;
   const faults = (await project.untestedTips()).map((tip) => `untested tip: ${tip}`);
-  const tasks = (await steward.listTasks()).filter(({ fixes }) => !fixes);
+  const tasks = (await steward.listTasks()).filter(({ fixes, tags }) => !fixes && !tags.includes('recovery'));
   const trailers = (await origin.git('log', '--format=%(trailers:key=Steward-Task,valueonly)', 'main')).split(
     '\n',
   );

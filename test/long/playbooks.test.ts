@@ -269,3 +269,28 @@ test('a step whose agent meets a usage limit waits for the reset, and then goes 
     steps: [{ tries: 1 }, { tries: 2, output: 'Thought.' }],
   });
 });
+
+test("an instruction finds the tasks' branches with git, and deletes only those of closed tasks", async () => {
+  const project = await stack.project();
+  const { steward } = project;
+  await steward.pauseQueue();
+  await project.worker('w', 'echo 1 > "$STEWARD_TASK_ID"', 2);
+  const [closed, open] = [await steward.createTask({ title: 'Closed' }), await steward.createTask({ title: 'Open' })];
+  for (const task of [closed, open]) await project.waitFor(task, { status: 'review' });
+  await until('both have a branch', async () => (await steward.listBranches()).length === 2);
+  await steward.cancelTask(closed.id);
+  const agent = `for branch in $(git for-each-ref --format='%(refname:short)' refs/heads/agent/); do
+    if sf show "$branch" | grep -q '^status *closed'; then git branch -D "$branch"; fi; done`;
+  const instruction = "List `refs/heads/agent/`, check each task with `sf show`, and delete the closed ones' branches.";
+  await customSteward(project, 'tidy', [instruction], { provider: 'command', command: agent });
+  await customSteward(project, 'rash', [command("git branch -D $(git branch --list 'agent/w/*')")]);
+  await customSteward(project, 'nosy', [command("git switch -q $(git branch --list 'agent/w/*')")]);
+
+  const run = await runNow(project, 'tidy');
+
+  expect(run).toMatchObject({ status: 'completed', summary: 'Ran 1 step.' });
+  expect(run.steps[0].output).toContain('deleted from the project: 1');
+  expect((await runNow(project, 'rash')).steps[0].failure).toContain(`these stay: agent/w/${open.id}`);
+  expect((await runNow(project, 'nosy')).steps[0].failure).toContain('git switch agent/nosy/');
+  expect(await steward.listBranches()).toMatchObject([{ taskId: open.id }]);
+});

@@ -21,6 +21,9 @@ import { renderTask } from './tasks/render';
 const kinds =
   'a task, plan, project, gate, agent, session, run, playbook, role definition, memory, document, error, message, channel, webhook, token or cleanup row';
 
+/** Such as `agent/w-1/t-4f2a-add-oauth`, or its last part. */
+const IN_BRANCH = /^(?:(?:.*\/)?agent\/[^/]+\/)?((?:t|s|run)-[0-9a-z]+)(?:-[^/]*)?$/;
+
 const byPrefix = new Map<string, (cli: Invocation, id: string) => Promise<void> | void>([
   ['t-', async (cli, id) => cli.print(await cli.cluster().getTask(id), renderTask)],
   ['pl-', showPlan],
@@ -66,8 +69,9 @@ const byPrefix = new Map<string, (cli: Invocation, id: string) => Promise<void> 
 
 export function addShowCommand(program: Command, cli: Invocation): void {
   define(program, 'show', 'Show anything that has an id.', 'steward show t-4f2a')
-    .argument('<id>', kinds)
-    .action(async (id) => {
+    .argument('<id>', `${kinds}; or an agent's branch`)
+    .action(async (given) => {
+      const id = IN_BRANCH.exec(given)?.[1] ?? given;
       const show = byPrefix.get(id.slice(0, id.indexOf('-') + 1));
       if (!show) throw new InvalidInputError(`"${id}" is not the id of ${kinds}.`);
       await show(cli, id);

@@ -1,8 +1,9 @@
-import markdownIt from 'markdown-it';
+import markdownIt, { type Token } from 'markdown-it';
 import { findCommands, type Command } from './commands';
 import { problemWith } from './conditions';
+import { exitsWithNews } from './exit-codes';
 import { readFrontMatter, type FrontMatter } from './front-matter';
-import { isWithin, outline, type Section } from './outline';
+import { isWithin, outline, startOf, type Section } from './outline';
 import { findPauses, type Pause } from './pauses';
 import type { Limits, Remarks, Step, Variable } from './playbook';
 import { checkSyntax } from './syntax';
@@ -63,7 +64,13 @@ export async function readPlaybook(content: string): Promise<Reading> {
     remarks,
   );
   for (const [index, section] of sections.entries()) {
-    const [, second] = commands.filter(({ line }) => isWithin(section, line));
+    const own = commands.filter(({ line }) => isWithin(section, line));
+    const [, second] = own;
+    const unread = own.length > 0 && textAfter(tokens, section, own);
+    if (unread) {
+      const message = `no agent is given this text, since its step is a command. If it is an instruction, begin it with "${section.heading === undefined ? `${index + 2}. ` : '## '}" at the start of a line`;
+      remarks.warnings.push({ line: unread, message });
+    }
     const message =
       'this command is skipped if the one before it ends with an accepted status other than 0. Give it a step of its own';
     if (second && steps[index]?.exitCodes.some(Boolean))
@@ -78,6 +85,15 @@ export async function readPlaybook(content: string): Promise<Reading> {
     steps,
     introduction: lines.slice(0, sections[0]?.start).join('\n').trim(),
   };
+}
+
+/** The first line, from 1, of what is written after a step's last command. */
+function textAfter(tokens: Token[], section: Section, commands: Command[]): number | undefined {
+  const last = Math.max(...commands.map(({ line }) => line));
+  const found = tokens.find(
+    ({ type, map }) => type === 'inline' && map && map[1] > last + 1 && isWithin(section, map[0]),
+  );
+  return found && Math.max(startOf(found), last + 1) + 1;
 }
 
 type Bare = Omit<Step, keyof Limits>;
@@ -142,7 +158,7 @@ function withSettings(steps: Bare[], { settings, lineOf }: FrontMatter, { proble
     const {
       timeout = DEFAULT_TIMEOUT_MS,
       retries = 0,
-      exitCodes = [0],
+      exitCodes = exitsWithNews(step.command) && index < steps.length - 1 ? [0, 1] : [0],
       if: condition,
     } = given.reduce<(typeof own)[number][1]>(
       (all, [, more]) => ({ ...all, ...more }),

@@ -22,3 +22,4 @@ export { readRefs } from './worktree/worktree';
 export { expireLargeFiles } from './large-files';
 export { expirePackageCaches } from './packages/sweep';
 export { projectStore } from './checkout/stores';
+export { gitOnTheirs } from './checkout/repository';

@@ -1,6 +1,7 @@
 import type { RunStep, RunTrigger } from '@steward/api/agent_registry/v1/run';
 import type { RecordStepRequest } from '@steward/api/internal/agent_registry/v1/run';
 import { formatDuration } from '@steward/duration';
+import { judgeExit } from '@steward/playbook';
 import { usefulPart } from '@steward/process';
 import { stepPrompt } from '@steward/prompts';
 import type { StepActivities } from '@steward/workflows';
@@ -10,11 +11,11 @@ import { instruct } from '../instruct';
 import { runInBash } from '../shell';
 import { describeSubmission, submit, whyUnsaved } from '../submit';
 import type { InWorkspace, RunContext } from '../workspace';
+import { withTaskBranches, type StepResult } from './branches';
 import { isFinished, loadStep } from './control';
 import { readRunFiles, TOO_LARGE } from './files';
 
 type Loaded = Awaited<ReturnType<typeof loadStep>>;
-type StepResult = Pick<RunStep, 'output' | 'exitCode' | 'failure'>;
 
 const OUTPUT_BYTES = 12 * 1024;
 
@@ -22,14 +23,13 @@ const kept = (output: string) => usefulPart(output, OUTPUT_BYTES).replaceAll('\0
 
 export const playbookSteps: InWorkspace<StepActivities> = {
   runCommand: (context, index) =>
-    runStep(context, index, async ({ step: { command = '', timeoutMs, exitCodes } }, env) => {
+    runStep(context, index, async ({ playbook, step }, env) => {
+      const { command = '', timeoutMs } = step;
       const result = await runInBash(context, { command, timeoutMs, env });
       const output = kept(result.output);
       const late = `It timed out after ${formatDuration(timeoutMs)}. Set "timeout" in the front matter.`;
       if (result.outcome !== 'exited') return { output, failure: late };
-      const { exitCode } = result;
-      const isAccepted = exitCodes.includes(exitCode);
-      return { output, exitCode, failure: isAccepted ? undefined : `It exited with status ${exitCode}.` };
+      return { output, exitCode: result.exitCode, failure: judgeExit(playbook.content, step, index, result) };
     }),
 
   runInstruction: (context, index) =>
@@ -96,7 +96,7 @@ async function runStep(
     STEWARD_RUN_ID: run.runId,
     STEWARD_RUN_DIR: runDir,
   };
-  const result = await work(loaded, env);
+  const result = await withTaskBranches(context, () => work(loaded, env));
   const ended = { ...begun, ...result, durationMs: Math.round(performance.now() - began) };
 
   async function fail(why: string): Promise<never> {
