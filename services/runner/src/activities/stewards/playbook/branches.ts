@@ -1,6 +1,6 @@
-import { NotFoundError, PermissionDeniedError } from '@steward/api';
 import { retryWhileUnavailable } from '../../../host';
 import { gitOnTheirs, readRefs, type Worktree } from '../../../workspace';
+import { runInBash } from '../shell';
 import type { RunContext } from '../workspace';
 
 export interface StepResult {
@@ -16,11 +16,9 @@ const refsOf = (name: string) => [`refs/heads/${name}`, `refs/remotes/origin/${n
  * successful step has deleted are deleted in the mirror. The rest are taken away again, or they would count as its work.
  */
 export async function withTaskBranches(context: RunContext, work: () => Promise<StepResult>) {
-  const { peers, run, workspace, signal } = context;
+  const { workspace, signal } = context;
   const { worktree } = workspace;
-  const { branches } = await retryWhileUnavailable(signal, () =>
-    peers.projects.listBranches({ project: run.projectId }),
-  );
+  const branches = await listBranches(context);
   if (branches.length === 0) return work();
 
   const commits = branches.map(({ commit }) => commit);
@@ -55,25 +53,22 @@ export async function withTaskBranches(context: RunContext, work: () => Promise<
     return { ...result, failure };
   }
   const gone = lent.map(({ name }) => name).filter((name) => !after.has(`refs/heads/${name}`));
-  return deleteBranches(context, gone, result);
+  return gone.length > 0 ? deleteBranches(context, gone, result) : result;
 }
 
-async function deleteBranches({ peers, run, signal }: RunContext, names: string[], result: StepResult) {
-  const [deleted, kept]: [string[], string[]] = [[], []];
-  for (const name of names) {
-    try {
-      await retryWhileUnavailable(signal, () =>
-        peers.projects.deleteBranch({ project: run.projectId, name }),
-      );
-      deleted.push(name);
-    } catch (error) {
-      if (error instanceof PermissionDeniedError) kept.push(name);
-      else if (!(error instanceof NotFoundError)) throw error;
-    }
-  }
-  const said = deleted.length > 0 ? `Task branches deleted from the project: ${deleted.length}` : '';
-  const failure = `Only the branch of a closed task can be deleted, so these stay: ${kept.slice(0, 20).join(', ')}.`;
-  return { ...result, output: `${result.output}\n${said}`.trim(), ...(kept.length > 0 && { failure }) };
+/** With the run's own token, since the runner's may not give up work that has not landed. */
+async function deleteBranches(context: RunContext, names: string[], result: StepResult): Promise<StepResult> {
+  for (const name of names)
+    await runInBash(context, { command: 'steward branch delete "$BRANCH"', env: { BRANCH: name }, timeoutMs: 600_000 });
+  const kept = (await listBranches(context)).map(({ name }) => name).filter((name) => names.includes(name));
+  const output = `${result.output}\nTask branches deleted from the project: ${names.length - kept.length}`.trim();
+  const failure = `A run can delete only the branch of a closed task, and these stay: ${kept.slice(0, 20).join(', ')}.`;
+  return { ...result, output, ...(kept.length > 0 && { failure }) };
+}
+
+async function listBranches({ peers, run, signal }: RunContext) {
+  const list = () => peers.projects.listBranches({ project: run.projectId });
+  return (await retryWhileUnavailable(signal, list)).branches;
 }
 
 function updateRefs(worktree: Worktree, verb: 'update' | 'delete', refs: { ref: string; commit: string }[]) {
