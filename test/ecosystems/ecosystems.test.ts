@@ -9,6 +9,7 @@ import { cleanEnv, repository, useStack } from '../harness';
 import { succeed } from '../harness/programs';
 import { lockfileScenarios } from './lockfiles';
 import { ecosystems, type Ecosystem } from './projects';
+import { upkeepScenarios } from './upkeep';
 
 // The stack has a home of its own, so it is told where this user's toolchains and certificates are.
 const toolchains = {
@@ -41,6 +42,7 @@ const stack = useStack({ env });
 afterAll(() => proxy.close());
 
 lockfileScenarios(stack, toolchains);
+upkeepScenarios(stack, toolchains);
 
 const all = Object.entries(ecosystems);
 const projects = new Map<string, Awaited<ReturnType<typeof init>>>();

@@ -1,9 +1,11 @@
-import { readFile } from 'node:fs/promises';
+import { once } from 'node:events';
 import { join } from 'node:path';
+import { createServer } from 'node:tls';
 import { afterAll, expect, test } from '@jest/globals';
 import { root, useStack } from '../harness';
+import { selfSigned } from '../harness/certificates';
 import { npmRegistry } from '../harness/npm-registry';
-import { runNow } from '../harness/runs';
+import { completes, customSteward, messagesWith, runNow, withBuiltIn } from '../harness/runs';
 
 const stack = useStack();
 const advisory = {
@@ -19,20 +21,8 @@ const registry = await npmRegistry(
 );
 afterAll(registry.close);
 
-async function withPlaybook(name, options, settings) {
-  const project = await stack.project(settings);
-  const content = await readFile(join(root, 'playbooks', `${name}.md`), 'utf8');
-  const { id: playbookId } = await project.steward.createPlaybook({ content });
-  await project.steward.registerSteward({ name: 'c', stewardFocus: 'custom', playbookId, options });
-  return project;
-}
-
-async function completes(project) {
-  const run = await runNow(project, 'c');
-  expect(run.steps.filter(({ failure }) => failure)).toEqual([]);
-  expect(run.status).toBe('completed');
-  return run;
-}
+const withPlaybook = async (name, options, settings) =>
+  withBuiltIn(await stack.project(settings), name, options);
 
 function npmProject() {
   const dependencies = { left: '^1.0.0', right: '^1.0.0' };
@@ -52,15 +42,19 @@ function npmProject() {
   };
 }
 
-test('five ship, and need no agent', async () => {
+test('nine ship, and need no agent', async () => {
   const playbooks = JSON.parse((await stack.cli(['playbook', 'list', '--built-in', '--json'])).stdout);
 
   expect(playbooks.map(({ id }) => id.replace('built-in:', ''))).toEqual([
+    'committed-secrets',
     'dependency-updates',
     'lint',
     'metrics',
     'security-audit',
     'stale-branches',
+    'stale-issues',
+    'temporary-files',
+    'tls-expiry',
   ]);
   expect(new Set(playbooks.flatMap(({ steps }) => steps.map(({ kind }) => kind)))).toEqual(
     new Set(['command']),
@@ -70,10 +64,9 @@ test('five ship, and need no agent', async () => {
 test('dependency updates land what is allowed, and make one task of what is not', async () => {
   const project = await withPlaybook('dependency-updates', {}, npmProject());
 
-  const { taskId, steps } = await completes(project);
+  const { taskId } = await completes(project);
   await project.waitFor({ id: taskId }, { resolution: 'merged' });
 
-  expect(steps[0].exitCode).toBe(1);
   expect(JSON.parse(await project.read('package-lock.json')).packages).toMatchObject({
     'node_modules/left': { version: '1.1.0' },
     'node_modules/right': { version: '1.0.0' },
@@ -163,4 +156,104 @@ test('metrics add a row for each run, change nothing, and ask for tests when cov
     runs.map(({ id }) => expect.stringContaining(`| 75% | ${files['lcov.txt'].length} | 5 | ${id} |`)),
   );
   expect(await project.steward.listTasks()).toMatchObject([{ title: 'Raise line coverage to 80%' }]);
+});
+
+test('`npm outdated` hands its news to the next step, and fails if the registry does not answer', async () => {
+  const project = await stack.project(npmProject());
+  const steps = ['Run: `npm outdated --json`', 'Say which have a new major version.'];
+  await customSteward(project, 'c', steps, {
+    provider: 'command',
+    command: 'grep latest "$STEWARD_PROMPT_FILE"',
+  });
+
+  expect((await completes(project)).steps).toMatchObject([
+    { exitCode: 1 },
+    { output: expect.stringContaining('2.0.0') },
+  ]);
+
+  await project.steward.updateProject({
+    env: { npm_config_registry: 'http://127.0.0.1:9', npm_config_fetch_retries: '0' },
+  });
+  expect((await runNow(project, 'c')).steps[0].failure).toContain('reports an error');
+});
+
+test('secrets in the files and in the history are reported once, and their values nowhere', async () => {
+  const [kept, removed] = ['aB3', 'Zy8'].map((part) =>
+    ['ghp', `${part}kQ7mW2xR9tL4vN6cJ1hF5dS0gP8uE3iYo`].join('_'),
+  );
+  const files = {
+    'old.env': `TOKEN=${removed}\n`,
+    'a $(b).js': `\nconst token = '${kept}';\n`,
+    'clean.js': '',
+  };
+  const project = await withPlaybook('committed-secrets', {}, { files });
+  const { steward, clone } = project;
+  await clone.commit({ 'old.env': 'TOKEN=\n' });
+  await clone.git('push', '--quiet', 'origin', 'HEAD');
+  await project.waitFor(await project.submit({ later: '' }), { resolution: 'merged' });
+
+  const run = await completes(project);
+  const tasks = await steward.listTasks({ tag: 'secrets', sort: 'title' });
+  await steward.closeTask(tasks[1].id);
+  await completes(project);
+
+  expect(tasks).toMatchObject([
+    { priority: 1, description: expect.stringContaining('It is now at a $(b).js:2.') },
+    {
+      title: expect.stringContaining('old.env'),
+      description: expect.stringContaining('only in the history'),
+    },
+  ]);
+  expect(await steward.listTasks({ tag: 'secrets' })).toHaveLength(2);
+  const told = await messagesWith(project, 'inbox', 'revoke them');
+  expect(told).toHaveLength(1);
+  const { stdout: log } = await stack.cli(['session', 'logs', run.sessionId]);
+  expect(log).toContain('Found 2 secrets');
+  expect(JSON.stringify([run, tasks, told, log])).not.toContain(kept.slice(-20));
+});
+
+test('a certificate that ends soon becomes one task, and a server that does not answer fails the run', async () => {
+  const { cert, key } = await selfSigned(join(stack.dir, 'tls'));
+  const server = createServer({ cert, key }, (socket) => socket.on('error', () => undefined)).unref();
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  const host = `localhost:${server.address().port}`;
+  const settings = { allowHost: [host], files: { 'site.crt': cert.replaceAll('\n', '\r\n') } };
+  const project = await withPlaybook('tls-expiry', {}, settings);
+  const { steward } = project;
+
+  expect((await runNow(project, 'c')).steps[0].output).toContain('There is nothing to check');
+  await steward.updateAgent('c', { options: { HOSTS: host, FILES: '*.crt', DAYS: '1' } });
+  await completes(project);
+  expect(await steward.listTasks()).toEqual([]);
+  await steward.updateAgent('c', { options: { DAYS: '21' } });
+  await completes(project);
+  server.close();
+  const run = await runNow(project, 'c');
+
+  expect(run.status).toBe('failed');
+  expect(run.steps[0].output).toContain(`${host} could not be checked`);
+  expect((await steward.listTasks({ sort: 'title' })).map(({ title }) => title)).toEqual(
+    [host, 'site.crt'].map((name) => `Renew the TLS certificate of ${name}`),
+  );
+  expect(
+    (await messagesWith(project, 'inbox', 'ends on')).filter(({ sender }) => sender === 'c'),
+  ).toHaveLength(2);
+});
+
+test('temporary files get one task, and are deleted only if that is asked for', async () => {
+  const junk = ['-a *.js.orig', 'docs/.DS_Store', 'src/.pytest_cache/v'];
+  const wanted = ['origin.js', 'test/fixtures/merge.orig', 'vendor/a/Cargo.toml.orig'];
+  const files = Object.fromEntries([...junk, ...wanted].map((path) => [path, path]));
+  const project = await withPlaybook('temporary-files', {}, { files });
+  const { steward } = project;
+
+  const runs = [await completes(project), await completes(project)];
+
+  const tasks = await steward.listTasks();
+  expect(runs.map(({ taskId }) => taskId)).toEqual([undefined, undefined]);
+  expect(tasks.map(({ description }) => description.match(/(?<=^- ").*(?=")/gm))).toEqual([junk]);
+  await steward.closeTask(tasks[0].id);
+  await steward.updateAgent('c', { options: { DELETE: 'yes' } });
+  await project.waitFor({ id: (await completes(project)).taskId }, { resolution: 'merged' });
+  expect((await project.files()).filter((path) => path in files)).toEqual(wanted);
 });

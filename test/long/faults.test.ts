@@ -31,8 +31,12 @@ async function answerRecovery({ project: { steward } }: Workload) {
 function allClosed(workload: Workload, timeoutMs: number) {
   async function unfinished() {
     await answerRecovery(workload);
-    const tasks = await workload.project.steward.listTasks({ statuses: ['open', 'in_progress', 'review', 'deferred'] });
-    return tasks.filter(({ status, deferredReason }) => status !== 'deferred' || deferredReason?.startsWith('it was resumed'));
+    const tasks = await workload.project.steward.listTasks({
+      statuses: ['open', 'in_progress', 'review', 'deferred'],
+    });
+    return tasks.filter(
+      ({ status, deferredReason }) => status !== 'deferred' || deferredReason?.startsWith('it was resumed'),
+    );
   }
   return until(
     'all tasks have closed',

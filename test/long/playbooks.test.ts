@@ -275,13 +275,17 @@ test("an instruction finds the tasks' branches with git, and deletes only those 
   const { steward } = project;
   await steward.pauseQueue();
   await project.worker('w', 'echo 1 > "$STEWARD_TASK_ID"', 2);
-  const [closed, open] = [await steward.createTask({ title: 'Closed' }), await steward.createTask({ title: 'Open' })];
+  const [closed, open] = [
+    await steward.createTask({ title: 'Closed' }),
+    await steward.createTask({ title: 'Open' }),
+  ];
   for (const task of [closed, open]) await project.waitFor(task, { status: 'review' });
   await until('both have a branch', async () => (await steward.listBranches()).length === 2);
   await steward.cancelTask(closed.id);
   const agent = `for branch in $(git for-each-ref --format='%(refname:short)' refs/heads/agent/); do
     if sf show "$branch" | grep -q '^status *closed'; then git branch -D "$branch"; fi; done`;
-  const instruction = "List `refs/heads/agent/`, check each task with `sf show`, and delete the closed ones' branches.";
+  const instruction =
+    "List `refs/heads/agent/`, check each task with `sf show`, and delete the closed ones' branches.";
   await customSteward(project, 'tidy', [instruction], { provider: 'command', command: agent });
   await customSteward(project, 'rash', [command("git branch -D $(git branch --list 'agent/w/*')")]);
   await customSteward(project, 'nosy', [command("git switch -q $(git branch --list 'agent/w/*')")]);

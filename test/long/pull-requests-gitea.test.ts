@@ -6,6 +6,7 @@ import { clientScenarios } from './forge-client-scenarios';
 import { issueScenarios } from './issue-scenarios';
 import { ownPullRequestScenarios } from './own-pull-request-scenarios';
 import { protectedProject, pullRequestScenarios } from './pull-request-scenarios';
+import { staleIssueScenarios } from './stale-issue-scenarios';
 
 const stack = useStack();
 const gitea = {} as TestForge;
@@ -15,6 +16,7 @@ afterAll(() => gitea.stop());
 describe('the client', () => clientScenarios(gitea));
 pullRequestScenarios(stack, gitea);
 issueScenarios(stack, gitea);
+staleIssueScenarios(stack, gitea);
 ownPullRequestScenarios(stack, gitea);
 
 test('the merge is a fast-forward, and a pattern requires every check that it matches', async () => {

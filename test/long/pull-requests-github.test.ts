@@ -8,6 +8,7 @@ import { githubScenarios } from './github-client-scenarios';
 import { githubIssueScenarios, issueScenarios } from './issue-scenarios';
 import { ownPullRequestScenarios, teamProject } from './own-pull-request-scenarios';
 import { protectedProject, pullRequestScenarios } from './pull-request-scenarios';
+import { staleIssueScenarios } from './stale-issue-scenarios';
 import { connectNats } from '../harness/nats';
 
 const stack = useStack();
@@ -22,6 +23,7 @@ describe('the client', () => {
 });
 pullRequestScenarios(stack, github);
 issueScenarios(stack, github);
+staleIssueScenarios(stack, github);
 githubIssueScenarios(stack, github);
 ownPullRequestScenarios(stack, github);
 

@@ -7,7 +7,7 @@ const { Script } = process.getBuiltinModule('node:vm');
  * Runs a program's bundle from V8's code cache, which the build wrote. Compiling it would take longer than most
  * commands do. Another version of Node ignores the cache and compiles.
  */
-export function runBundle(name: 'cli-program' | 'scan-program' | 'cleanup-program'): void {
+export function runBundle(name: 'cli-program' | 'scan-program' | 'cleanup-program' | 'upkeep-program'): void {
   const program = new URL(`./${name}.js`, import.meta.url);
   const script = new Script(readFileSync(program, 'utf8'), {
     filename: program.href,

@@ -37,6 +37,7 @@ import { addTaskCommands } from './tasks/commands';
 import { addDependencyCommands } from './tasks/dependencies';
 import { addIssueCommands } from './tasks/issues';
 import { addPlanCommands } from './tasks/plans';
+import { addUpkeepOutline } from './upkeep/outline';
 
 const sections = {
   'Work:': [
@@ -51,7 +52,7 @@ const sections = {
     addDependencyCommands,
   ],
   'Agents:': [addAgentCommands, addSessionCommands, addRoleCommands, addLimitCommands],
-  'Stewards:': [addPlaybookCommands, addRunCommands, addEventCommands, addCleanupOutline],
+  'Stewards:': [addPlaybookCommands, addRunCommands, addEventCommands, addCleanupOutline, addUpkeepOutline],
   'Coordination:': [
     addMcpCommands,
     addLockCommands,

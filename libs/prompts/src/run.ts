@@ -46,7 +46,7 @@ export function stepPrompt({
       ),
     ),
     section(`Your step: ${index + 1} of ${steps.length}`, instruction),
-    'The worktree has no remote. The branches of the project\'s tasks are in it, as `agent/<worker>/<task id>-<title>`, and `sf show <branch>` shows the task of one. When you delete a closed task\'s branch with `git branch -D`, Steward deletes it from the project.',
+    "The worktree has no remote. The branches of the project's tasks are in it, as `agent/<worker>/<task id>-<title>`, and `sf show <branch>` shows the task of one. When you delete a closed task's branch with `git branch -D`, Steward deletes it from the project.",
     'Do this step alone. If it cannot be done, call `acs_report_outcome` with `blocked`, which stops the run.',
   );
 }

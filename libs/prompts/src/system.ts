@@ -49,5 +49,9 @@ export function systemPrompt(texts: {
 
 /** A role's prompt and its work as one text, for an agent that Steward does not start. */
 export function promptWithContext(role: string, taskContext = '', instructions = ''): string {
-  return paragraphs(role, section('Your task', taskContext), section('Additional instructions', instructions));
+  return paragraphs(
+    role,
+    section('Your task', taskContext),
+    section('Additional instructions', instructions),
+  );
 }

@@ -54,7 +54,13 @@ export type { AgentSettings, NewAgent } from './agents';
 export type { ConnectOptions } from './connection/access';
 export type { EventWatch } from './events';
 export type { ApplyProjectOptions, InitProjectInput, InitProjectResult } from './projects';
-export { buildAgentPrompt, loadRolePrompt, type AgentPromptOptions, type LoadedPrompt, type PromptOptions } from './prompts';
+export {
+  buildAgentPrompt,
+  loadRolePrompt,
+  type AgentPromptOptions,
+  type LoadedPrompt,
+  type PromptOptions,
+} from './prompts';
 export type { UsageReport } from './limits';
 export type { DiffOptions, Rejection, TaskDiff } from './reviews';
 export type { RunFilter } from './runs';

@@ -35,5 +35,7 @@ test('a link is not followed, and a wrong name or folder is refused', () => {
   });
   expect(() => loadRolePrompt('steward', 'doc')).toThrow('Did you mean "docs"?');
   expect(() => loadRolePrompt('worker', 'docs')).toThrow('only for a steward');
-  expect(() => loadRolePrompt('worker', undefined, { projectRoot: join(folder, 'no') })).toThrow('not a folder');
+  expect(() => loadRolePrompt('worker', undefined, { projectRoot: join(folder, 'no') })).toThrow(
+    'not a folder',
+  );
 });

@@ -1,10 +1,12 @@
 import type { Command } from '@commander-js/extra-typings';
 import type { Intake } from '@steward/sdk';
 import { define } from '../define';
+import { integer, repeatedOrListed } from '../input/values';
 import type { Invocation } from '../invocation';
 import { paintState } from '../output/colour';
 import { paragraphs, table } from '../output/layout';
 import { oneLine, sanitize } from '../output/text';
+import { timestamp } from '../output/time';
 
 export function addIssueCommands(program: Command, cli: Invocation): void {
   const issue = define(program, 'issue', "Follow the forge's issues that --issue-label takes in.");
@@ -21,6 +23,27 @@ export function addIssueCommands(program: Command, cli: Invocation): void {
     'list',
     'List the open issues that have the label or have been worked on. Exits with 1 if the last look at the forge failed.',
   ).action(async () => show(await (await cli.project()).getIntake()));
+
+  define(
+    issue,
+    'stale',
+    "List the forge's open issues and pull requests to which nothing has happened for a long time. It needs no label, and changes nothing.",
+  )
+    .option('--days <n>', 'for at least this many days (default: 60)', integer)
+    .option('--except-label <name>', 'leave out those with this label (repeatable)', repeatedOrListed)
+    .action(async ({ days, exceptLabel: exceptLabels }) =>
+      cli.print(await (await cli.project()).getStaleIssues({ days, exceptLabels }), (found) =>
+        paragraphs(
+          table(found.issues, {
+            NUMBER: (it) => `#${it.number}`,
+            KIND: (it) => (it.isPull ? 'pull request' : 'issue'),
+            UPDATED: (it) => timestamp(it.updatedAt),
+            TITLE: (it) => it.title,
+          }),
+          `Stale: ${found.staleCount} of ${found.openCount} that are open.`,
+        ),
+      ),
+    );
 
   define(issue, 'sync', 'Look at the forge now, act on what has changed, and list the issues.').action(
     async () => show(await (await cli.project()).syncIssues()),

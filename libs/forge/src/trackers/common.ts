@@ -34,8 +34,21 @@ export function latestOf(listed: Listed[]): Date | undefined {
 }
 
 /** The calls in which Gitea follows GitHub. */
-export function commonCalls(forge: Forge): Pick<Tracker, 'report' | 'setOpen' | 'writersAmong'> {
+export function commonCalls(
+  forge: Forge,
+): Pick<Tracker, 'everythingOpen' | 'report' | 'setOpen' | 'writersAmong'> {
   return {
+    async everythingOpen() {
+      const listed = await forge.api.list<Listed & { title: string; html_url: string }>(`GET ${ISSUES}`, {
+        state: 'open',
+      });
+      return listed.map((it) => ({
+        ...toHeading(it),
+        title: it.title,
+        url: it.html_url,
+        isPull: Boolean(it.pull_request),
+      }));
+    },
     report: (number, text) => forge.keepComment(number, 'issue', text),
     setOpen: (number, isOpen) =>
       forge.api.call(`PATCH ${ISSUES}/{number}`, { number, state: isOpen ? 'open' : 'closed' }),

@@ -42,6 +42,8 @@ export interface Tracker {
   changed(since?: Date): Promise<{ headings: Heading[]; latest?: Date }>;
   /** At least the open ones with this label. */
   labelled(label: string): Promise<Heading[]>;
+  /** The open issues, and here the open pull requests too. */
+  everythingOpen(): Promise<(Heading & { title: string; url: string; isPull: boolean })[]>;
   /** Leaves out those that were deleted or transferred. */
   read(numbers: number[]): Promise<Issue[]>;
   /** `likely` are those of them who have done what mostly writers do. */

@@ -30,6 +30,12 @@ interface Refused {
 
 export const isLockfile = (path: string) => formats.has(fileName(path));
 
+export function lockfileFormat(path: string): Format {
+  const format = formats.get(fileName(path));
+  if (!format) throw new Error(`${path} is not a lockfile`);
+  return format;
+}
+
 /** What to write in place of a conflicting lockfile, and the command that then completes it. A new file has an empty base. */
 export function planLockfile(
   path: string,

@@ -32,11 +32,19 @@ export function playbookEndpoint(context: Context): Endpoint {
   return endpoint(PlaybookServiceDefinition, {
     createPlaybook: rpc(
       'operator',
-      inProject.extend({ title: title.optional(), content, tags, createdBy: field.requiredText(limits.name).optional(), requestId: field.requestId }),
+      inProject.extend({
+        title: title.optional(),
+        content,
+        tags,
+        createdBy: field.requiredText(limits.name).optional(),
+        requestId: field.requestId,
+      }),
       async ({ project, requestId, ...draft }, call) => {
         const scope = await scopeOf(context, call, project);
         const request = requestKey(call, `create/${scope.projectId}`, requestId);
-        return reply(createPlaybook(store, scope, { ...draft, createdBy: draft.createdBy ?? call.name, request }));
+        return reply(
+          createPlaybook(store, scope, { ...draft, createdBy: draft.createdBy ?? call.name, request }),
+        );
       },
     ),
 

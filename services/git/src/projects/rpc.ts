@@ -2,6 +2,7 @@ import { ProjectServiceDefinition } from '@steward/api/git/v1/project';
 import { STATES } from '@steward/dead-code';
 import { endpoint, field, rpc, type Call, type Endpoint } from '@steward/service';
 import { z } from 'zod';
+import { getStaleIssues } from '../issues/stale';
 import { locateOrigin } from '../origin/source';
 import { checkAppSecret } from '../secrets/login';
 import {
@@ -115,6 +116,15 @@ export function projectEndpoint(context: Context): Endpoint {
         pageToken: field.offset,
       }),
       async (input, call) => listCleanupRows(context, await find(input, call), input),
+    ),
+
+    getStaleIssues: rpc(
+      'reader',
+      inProject.extend({
+        days: field.integer(0, 36_500).default(60),
+        exceptLabels: field.list(field.text(200), 100),
+      }),
+      async (input, call) => getStaleIssues(context, await find(input, call), input),
     ),
 
     listBranches: rpc(['reader', 'runner'], inProject, async (input, call) => ({

@@ -13,7 +13,12 @@ export async function countLoss(change: Change, task: TaskRecord, detail: string
     return;
   }
   task.undiagnosedSince = new Date();
-  await deferTask(change, task, 'resumes_spent', `it was resumed ${losses === 1 ? 'once' : `${losses} times`}, and then ${detail}`);
+  await deferTask(
+    change,
+    task,
+    'resumes_spent',
+    `it was resumed ${losses === 1 ? 'once' : `${losses} times`}, and then ${detail}`,
+  );
 }
 
 export async function orphan(change: Change, task: TaskRecord, detail: string): Promise<void> {

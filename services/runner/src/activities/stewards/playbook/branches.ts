@@ -59,9 +59,14 @@ export async function withTaskBranches(context: RunContext, work: () => Promise<
 /** With the run's own token, since the runner's may not give up work that has not landed. */
 async function deleteBranches(context: RunContext, names: string[], result: StepResult): Promise<StepResult> {
   for (const name of names)
-    await runInBash(context, { command: 'steward branch delete "$BRANCH"', env: { BRANCH: name }, timeoutMs: 600_000 });
+    await runInBash(context, {
+      command: 'steward branch delete "$BRANCH"',
+      env: { BRANCH: name },
+      timeoutMs: 600_000,
+    });
   const kept = (await listBranches(context)).map(({ name }) => name).filter((name) => names.includes(name));
-  const output = `${result.output}\nTask branches deleted from the project: ${names.length - kept.length}`.trim();
+  const output =
+    `${result.output}\nTask branches deleted from the project: ${names.length - kept.length}`.trim();
   const failure = `A run can delete only the branch of a closed task, and these stay: ${kept.slice(0, 20).join(', ')}.`;
   return { ...result, output, ...(kept.length > 0 && { failure }) };
 }
@@ -74,5 +79,8 @@ async function listBranches({ peers, run, signal }: RunContext) {
 function updateRefs(worktree: Worktree, verb: 'update' | 'delete', refs: { ref: string; commit: string }[]) {
   const { gitDir } = worktree;
   const input = refs.map(({ ref, commit }) => `${verb} ${ref} ${commit}\n`).join('');
-  return gitOnTheirs(worktree, gitDir, ['update-ref', '--no-deref', '--stdin'], { env: { GIT_DIR: gitDir }, input });
+  return gitOnTheirs(worktree, gitDir, ['update-ref', '--no-deref', '--stdin'], {
+    env: { GIT_DIR: gitDir },
+    input,
+  });
 }

@@ -1,0 +1,92 @@
+import {
+  auditDependencies,
+  findCommittedSecrets,
+  stopTools,
+  updateDependencies,
+  type Coverage,
+} from '@steward/upkeep';
+import { runLean } from '../lean';
+import { lines, paragraphs, table } from '../output/layout';
+import { count, sanitize, shortCommit } from '../output/text';
+import { defineUpkeep } from './define';
+
+const listed = (label: string, paths: string[]) => paths.length > 0 && `${label}: ${paths.join(', ')}`;
+const coverageOf = ({ checked, unchecked }: Coverage) =>
+  lines(listed('Checked', checked), listed('Not checked', unchecked));
+
+runLean((program, output) => {
+  const { update, audit, secrets } = defineUpkeep(program);
+
+  /** With `--json` the report for people goes to standard error, so that a playbook's step can keep one and show the other. */
+  function report<T>(value: T, render: (value: T) => string): void {
+    output.print(value, render);
+    if (output.json) process.stderr.write(`${render(sanitize(value))}\n`);
+  }
+
+  for (const command of [update, audit])
+    command.hook('preAction', () => void process.once('SIGINT', stopTools).once('SIGTERM', stopTools));
+
+  update.action(async (folder, { ignore = [], level }) =>
+    report(
+      await updateDependencies({ folder, ignore }, level),
+      ({ updated, outdated, notes, ...coverage }) => {
+        const direct = updated.filter(({ isDirect }) => isDirect);
+        return paragraphs(
+          table(direct, {
+            UPDATED: (it) => it.name,
+            FROM: (it) => it.from,
+            TO: (it) => it.to,
+            IN: (it) => it.file,
+          }),
+          `Updated ${count(direct.length, 'direct package')} and ${count(updated.length - direct.length, 'other')}.`,
+          table(outdated, {
+            BEHIND: (it) => it.name,
+            AT: (it) => it.version,
+            LATEST: (it) => it.latest,
+            CHANGE: (it) => it.change,
+            IN: (it) => it.files.join(', '),
+          }),
+          lines(...notes),
+          coverageOf(coverage),
+        );
+      },
+    ),
+  );
+
+  audit.action(async (folder, { ignore = [], level, osvUrl }) => {
+    const result = await auditDependencies({ folder, ignore }, { level, osvUrl });
+    if (result.vulnerable.length > 0) output.answerNo();
+    report(result, ({ vulnerable, ...coverage }) =>
+      paragraphs(
+        table(
+          vulnerable,
+          {
+            PACKAGE: (it) => it.name,
+            SEVERITY: (it) => it.severity ?? 'not rated',
+            IN: (it) => it.files.join(', '),
+            ADVISORIES: (it) => it.ids.join(', '),
+          },
+          `No package that was checked has an advisory of ${level} severity or more.`,
+        ),
+        coverageOf(coverage),
+      ),
+    );
+  });
+
+  secrets.action(async (folder, { ignore = [], history }) => {
+    const result = await findCommittedSecrets({ folder, ignore }, { history });
+    if (result.secrets.length > 0) output.answerNo();
+    report(result, ({ secrets: found, blobs, unchecked }) =>
+      paragraphs(
+        table(found, {
+          SECRET: (it) => it.kind,
+          COMMIT: (it) => shortCommit(it.commit),
+          FILE: (it) => it.path,
+          NOW: (it) => it.places.join(', ') || 'only in the history',
+        }),
+        `Found ${count(found.length, 'secret')} in ${count(blobs, 'file version')}.`,
+        listed('Not checked, as they are in Git LFS or over 100 MiB', unchecked),
+      ),
+    );
+  });
+});

@@ -1,0 +1,41 @@
+import type { Level } from '../versions';
+
+export type Severity = 'low' | 'moderate' | 'high' | 'critical';
+
+/** One version of a package from a registry. */
+export interface Package {
+  name: string;
+  version: string;
+  /** A manifest of the project asks for it. */
+  isDirect: boolean;
+  /** No file names this version in a way that could be updated. */
+  isUnmanaged?: boolean;
+  /** Its index, where that is recorded. */
+  registry?: string;
+}
+
+export interface Advisory {
+  name: string;
+  id: string;
+  /** Unset if nobody has rated it. */
+  severity?: Severity;
+  /** Of the advisories of one package, the highest is the newest. */
+  order: number;
+  /** The advisory's own words, on one line. */
+  text: string;
+}
+
+/** The dependencies that one lockfile, or one folder's requirements, decide. Paths are absolute. */
+export interface Manager {
+  /** As OSV names it. */
+  ecosystem: 'npm' | 'PyPI' | 'crates.io';
+  /** The files that it reads, and `move` may write. */
+  files: string[];
+  read(): Promise<Package[]>;
+  /** The newest release of each, from the registry itself. */
+  latest(packages: Package[]): Promise<string[]>;
+  /** Has the tool update these. It may move some too far, which the caller checks. */
+  move(packages: Package[], level: Level): Promise<void>;
+  /** Without it, OSV is asked. */
+  audit?: () => Promise<Advisory[]>;
+}

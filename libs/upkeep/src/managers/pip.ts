@@ -1,0 +1,93 @@
+import { basename, dirname } from 'node:path';
+import { requirementName } from '@steward/package-files';
+import { askEach, readText, run } from '../tools';
+import type { Manager, Package } from './manager';
+import { PIN, readPyproject, repin } from './python';
+
+interface Report {
+  install: { metadata: { name: string; version: string }; requested: boolean; is_direct: boolean }[];
+}
+
+const PIP = 'python3 -m pip';
+const INDEX_OPTION = /^(-i|-f|--(?:extra-)?index-url|--find-links|--trusted-host)[ =]+(\S+)/gm;
+const isPyproject = (path: string) => basename(path) === 'pyproject.toml';
+
+/** The requirements files of one folder, which often share pins, and its `pyproject.toml` if no lockfile has that. */
+export function pipManager(files: string[]): Manager {
+  const folder = dirname(files[0] ?? '');
+  const installable = files.filter((path) => !/constraints[^/]*$|\.in$/.test(path));
+  const readAll = async (paths: string[]) => (await Promise.all(paths.map(readText))).join('\n');
+
+  /** What pip would install from each file. It fails if one cannot be installed. */
+  async function resolve(): Promise<Package[]> {
+    const reports = await askEach(installable, async (path) => {
+      const wanted = isPyproject(path)
+        ? ['--', ...((await readPyproject(path)).required ?? [])]
+        : ['-r', path];
+      const command = `${PIP} install --dry-run --ignore-installed --quiet --report -`;
+      const env = { PIP_REQUIRE_VIRTUALENV: '0' };
+      return wanted.length > 1
+        ? (JSON.parse(await run(folder, command, wanted, { env })) as Report).install
+        : [];
+    });
+    // To pip, "direct" is what comes from a path or an address.
+    return reports
+      .flat()
+      .flatMap(({ metadata: { name, version }, requested, is_direct: isForeign }) =>
+        isForeign ? [] : { name: requirementName(name), version, isDirect: requested },
+      );
+  }
+
+  let last: { text: string; packages: Package[] } | undefined;
+
+  return {
+    ecosystem: 'PyPI',
+    files,
+
+    async read() {
+      const text = await readAll(files);
+      if (last?.text === text) return last.packages;
+      const [pins, resolved] = [pinsIn(text), await resolve()];
+      const packages = [
+        ...resolved.map(({ name, version, isDirect }) => {
+          const own = pins.filter((pin) => pin.name === name);
+          const isUnmanaged = own.length === 0 || own.some(({ isHashed }) => isHashed);
+          const isCompiledIn = own.length > 0 && own.every(({ isIndirect }) => isIndirect);
+          return { name, version, isUnmanaged, isDirect: isDirect && !isCompiledIn };
+        }),
+        // These are for other platforms or for extras, so pip cannot try an update of them here.
+        ...pins
+          .filter(({ name, version }) => !resolved.some((it) => it.name === name && it.version === version))
+          .map(({ name, version }) => ({ name, version, isDirect: false, isUnmanaged: true })),
+      ];
+      return (last = { text, packages }).packages;
+    },
+
+    async latest(packages) {
+      const options = [...(await readAll(files)).matchAll(INDEX_OPTION)].flatMap(
+        ([, flag = '', value = '']) => [
+          flag,
+          value.replace(/\$\{(\w+)\}/g, (written, name: string) => process.env[name] ?? written),
+        ],
+      );
+      return askEach(packages, async ({ name }) => {
+        const listed = await run(folder, `${PIP} index versions`, [...options, name]);
+        return /^\S+ \((.+)\)$/m.exec(listed)?.[1] ?? '';
+      });
+    },
+
+    move: (packages, level) => repin(files, packages, level, resolve),
+  };
+}
+
+function pinsIn(text: string) {
+  // A requirement has the indented lines after it, where pip-compile writes its hashes and who needs it.
+  return text.split(/\n(?=\S)/).flatMap((entry) =>
+    [...entry.replace(/#.*/g, '').matchAll(PIN)].map(([, name = '', , , version = '']) => ({
+      name: requirementName(name),
+      version,
+      isHashed: entry.includes('--hash'),
+      isIndirect: entry.includes('# via') && !/ -r |\((pyproject\.toml|setup\.\w+)\)/.test(entry),
+    })),
+  );
+}

@@ -1,0 +1,65 @@
+import { existsSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { lockfileFormat, requirementName } from '@steward/package-files';
+import { readText, run } from '../tools';
+import { boundsOf, compare, isRelease } from '../versions';
+import type { Manager, Package } from './manager';
+import { PIN, readPyproject, repin } from './python';
+
+interface Source {
+  registry?: string;
+  editable?: string;
+  virtual?: string;
+}
+
+export async function uvManager(lockfile: string): Promise<Manager> {
+  const folder = dirname(lockfile);
+  const readPins = async () =>
+    lockfileFormat(lockfile)
+      .read(await readText(lockfile))
+      .pins.map(({ name, version, source }) => ({ name, version, ...(JSON.parse(source) as Source) }));
+  const members = ['.', ...(await readPins()).flatMap((it) => it.editable ?? it.virtual ?? [])];
+  const manifests = [...new Set(members.map((it) => join(folder, it, 'pyproject.toml')))].filter(existsSync);
+
+  async function read(): Promise<Package[]> {
+    const needs = (await Promise.all(manifests.map(readPyproject))).flatMap(({ all }) => all);
+    const direct = new Set(needs.map(requirementName));
+    const pins = (await readPins()).filter(({ registry }) => registry?.startsWith('http'));
+    return pins.map(({ name, version, registry }) => {
+      // The older versions of a package are for older Pythons.
+      const isNewest = !pins.some((other) => other.name === name && compare(other.version, version) > 0);
+      return { name, version, registry, isDirect: isNewest && direct.has(name) };
+    });
+  }
+
+  return {
+    ecosystem: 'PyPI',
+    files: [lockfile, ...manifests],
+    read,
+
+    async latest(packages) {
+      const found = new Map<string, string>();
+      for (const index of new Set(packages.map(({ registry = '' }) => registry))) {
+        const input = packages.flatMap(({ name, registry }) => (registry === index ? name : [])).join('\n');
+        const command = 'uv pip compile - --no-deps --no-sources --universal --refresh --default-index';
+        for (const [, name = '', , , version = ''] of (
+          await run(folder, command, [index], { input })
+        ).matchAll(PIN))
+          if (compare(version, found.get(name) ?? '0') > 0) found.set(name, version);
+      }
+      return packages.map(({ name }) => found.get(name) ?? '');
+    },
+
+    async move(packages, level) {
+      const locked = await read();
+      const upgrades = [...new Set(packages.map(({ name }) => name))].flatMap((name) => {
+        const versions = locked.flatMap((it) => (it.name === name ? it.version : [])).sort(compare);
+        const [lowest = '', highest = lowest] = [versions[0], versions.at(-1)];
+        const range = `${boundsOf(lowest, level)[0]},${boundsOf(highest, level)[1]}`;
+        return versions.every(isRelease) ? `--upgrade-package=${name}${range}` : [];
+      });
+      await repin(manifests, packages, level, () => run(folder, 'uv lock', upgrades).then(read));
+      await run(folder, 'uv lock');
+    },
+  };
+}
