@@ -15,7 +15,7 @@ const SUBJECTS = 20_000;
 
 /** Agents take turns at the work cycle with no pause, in a project that has an open task for each of them. */
 export async function highestRate(subjects: string[], dist?: string) {
-  const stack = await startStack({ dist });
+  const stack = await startStack({ dist, localModel: !dist });
   try {
     const { steward } = await stack.project();
     const waiting = await outsideAgents(stack, AGENTS, 'rate');

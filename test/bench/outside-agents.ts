@@ -47,7 +47,7 @@ export const agentsSuite = () => timetable(titles);
 export const likeAgentsSuite = () => timetable(likeTitles);
 
 async function* timetable(titlesOf: typeof titles): AsyncGenerator<Row> {
-  const stack = await startStack();
+  const stack = await startStack({ localModel: true });
   const memory: number[] = [];
   let sampler;
   try {

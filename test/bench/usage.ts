@@ -36,7 +36,7 @@ export function watchCores({ processes, servers }: Stack) {
       (ticks, index) => (ticks - before[index]!) / TICKS_A_SECOND / ((performance.now() - start) / 1000),
     );
     const rest = cores.pop()! - cores.reduce((sum, used) => sum + used);
-    return [...Object.keys(pids), 'git and the rest']
+    return [...Object.keys(pids), 'the model, git and the rest']
       .map((name, index) => `${name} ${describe(cores[index] ?? rest)}`)
       .join(', ');
   };
