@@ -3,7 +3,7 @@ import { connectForge, signInAsApp } from '@steward/forge';
 import { until, type Stack } from '../harness';
 import type { startGithub } from '../harness/forges/github';
 import { tryWith, withClient } from './forge-client-scenarios';
-import { protectedProject } from './pull-request-scenarios';
+import { protectedProject } from './pull-requests/projects';
 
 /** What only GitHub has. */
 export function githubScenarios(stack: Stack, github: Awaited<ReturnType<typeof startGithub>>) {

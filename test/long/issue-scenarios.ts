@@ -1,7 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { expect, test } from '@jest/globals';
-import { until, type Stack } from '../harness';
+import { until, waitFor, type Stack } from '../harness';
 import { scripted } from '../harness/agents';
 import type { TestForge } from '../harness/forges/forge';
 import type { startGithub } from '../harness/forges/github';
@@ -195,6 +195,26 @@ export function githubIssueScenarios(stack: Stack, github: Awaited<ReturnType<ty
     expect(others).toEqual([]);
     expect(await project.origin.git('show', 'main:a')).toBe('salut');
     expect(await repo.comments(number)).toContainEqual(expect.objectContaining({ login: github.app.login }));
+    await steward.updateProject({ issueLabel: '' });
+  });
+
+  test('a comment that comes just before a landing still reaches a worker', async () => {
+    const project = await trackedProject(stack, github, { issueLabel: LABEL, test: waitFor('gate') });
+    const { steward, issues, repo, says } = project;
+    const number = await issues.open('Greet people', 'Say hello.');
+    await issues.label(number, LABEL);
+    const id = (await says(number, 'waits for a worker')).taskId!;
+    await project.worker(
+      'w',
+      'if grep -q French "$STEWARD_PROMPT_FILE"; then echo salut; else echo hi; fi > a',
+    );
+    await project.reached('gate');
+
+    await repo.comment(number, 'In French, please.');
+    await project.release('gate');
+
+    await project.waitFor({ id }, { resolution: 'merged' });
+    expect(await project.origin.git('show', 'main:a')).toBe('salut');
     await steward.updateProject({ issueLabel: '' });
   });
 

@@ -4,8 +4,8 @@ import type { TestForge } from '../harness/forges/forge';
 import { startGitea } from '../harness/forges/gitea';
 import { clientScenarios } from './forge-client-scenarios';
 import { issueScenarios } from './issue-scenarios';
-import { ownPullRequestScenarios } from './own-pull-request-scenarios';
-import { protectedProject, pullRequestScenarios } from './pull-request-scenarios';
+import { pullRequestScenarios } from './pull-requests';
+import { protectedProject } from './pull-requests/projects';
 import { staleIssueScenarios } from './stale-issue-scenarios';
 
 const stack = useStack();
@@ -17,7 +17,6 @@ describe('the client', () => clientScenarios(gitea));
 pullRequestScenarios(stack, gitea);
 issueScenarios(stack, gitea);
 staleIssueScenarios(stack, gitea);
-ownPullRequestScenarios(stack, gitea);
 
 test('the merge is a fast-forward, and a pattern requires every check that it matches', async () => {
   const project = await protectedProject(stack, gitea, { checks: ['CI / * (push)'] });

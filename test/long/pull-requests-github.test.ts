@@ -3,13 +3,15 @@ import { afterAll, afterEach, beforeAll, describe, expect, test } from '@jest/gl
 import { until, useStack } from '../harness';
 import { openDashboard, startBrowser } from '../harness/browser';
 import { startGithub } from '../harness/forges/github';
+import { connectNats } from '../harness/nats';
+import { addFileBranches } from '../harness/repository';
 import { clientScenarios } from './forge-client-scenarios';
 import { githubScenarios } from './github-client-scenarios';
 import { githubIssueScenarios, issueScenarios } from './issue-scenarios';
-import { ownPullRequestScenarios, teamProject } from './own-pull-request-scenarios';
-import { protectedProject, pullRequestScenarios } from './pull-request-scenarios';
+import { pullRequestScenarios } from './pull-requests';
+import { batchRuleScenarios } from './pull-requests/batch-rules.scenarios';
+import { protectedProject, teamProject } from './pull-requests/projects';
 import { staleIssueScenarios } from './stale-issue-scenarios';
-import { connectNats } from '../harness/nats';
 
 const stack = useStack();
 const github = {} as Awaited<ReturnType<typeof startGithub>>;
@@ -25,7 +27,7 @@ pullRequestScenarios(stack, github);
 issueScenarios(stack, github);
 staleIssueScenarios(stack, github);
 githubIssueScenarios(stack, github);
-ownPullRequestScenarios(stack, github);
+batchRuleScenarios(stack, github);
 
 test('the dashboard links to a pull request and says what it waits for, and lists issues', async () => {
   const project = await protectedProject(stack, github, { approvals: 1 });
@@ -101,7 +103,7 @@ test('an outage just before the merge does not cost a batch its pull request', a
   expect(await project.states()).toEqual(['merged']);
 });
 
-test("where Steward's own status is required, a review that only GitHub knows of keeps a change out of line", async () => {
+test('reviews that only GitHub knows of keep a change out of line, and an approval of an earlier push is none', async () => {
   const project = await teamProject(stack, github, {
     checks: ['steward'],
     approvals: 1,
@@ -112,9 +114,77 @@ test("where Steward's own status is required, a review that only GitHub knows of
 
   await project.says(pull, 'waits for a review');
   expect(await project.scratchLines('passed')).toEqual([]);
+  await project.steward.pauseQueue();
+  await project.repo.approve(pull);
+  await project.pushBranch({ a: 'unseen' }, { name: 'a', from: 'origin/a' });
+  await project.says(pull, 'waits for an approving review');
+  await project.steward.resumeQueue();
   await project.repo.approve(pull);
 
   await project.waitFor(task!, { resolution: 'merged' });
+});
+
+test('with the forge as the only gate, a pull request is checked on the target that it lands on, and others go first if that dismisses its approval', async () => {
+  const protection = { checks: ['ci/test'], approvals: 1, upToDate: false, dismissesApprovals: true };
+  const project = await teamProject(stack, github, protection, {
+    land: 'pull-request',
+    forgeGate: true,
+    test: 'false',
+  });
+  const { repo, steward } = project;
+  const behind = await project.open('behind');
+  await project.pushToTarget({ other: 'other' });
+  await repo.report(behind.head, 'ci/test', true);
+  await repo.approve(behind);
+  const [first] = await steward.submitBranches([behind.url]);
+
+  const updated = await project.movesOn(behind);
+  await repo.report(updated.head, 'ci/test', true);
+  await project.says(behind, 'waits for an approving review');
+  const fresh = await project.open('fresh');
+  await repo.approve(fresh);
+  const [second] = await steward.submitBranches([fresh.url]);
+  await project.says(fresh, 'waits for the check ci/test');
+  await repo.report(fresh.head, 'ci/test', true);
+  await project.waitFor(second!, { resolution: 'merged' });
+  expect(await project.states()).toEqual(['open', 'merged']);
+
+  await repo.approve(behind);
+  const last = await project.movesOn(updated);
+  await repo.approve(behind);
+  await repo.report(last.head, 'ci/test', true);
+  await project.waitFor(first!, { resolution: 'merged' });
+  expect(await project.origin.git('rev-parse', 'main^{tree}')).toBe(
+    await project.origin.git('rev-parse', `${last.head}^{tree}`),
+  );
+});
+
+test('with no token, only a change that some pull request has had waits. With one, a blocked commit is found among many', async () => {
+  const project = await teamProject(stack, github, { open: true });
+  const { repo, steward } = project;
+  const pull = await project.open('a');
+  github.state.tokenless.add(repo.remote.url);
+  const waits = ({ id }: { id: string }, words: string) =>
+    until(`${id} waits for ${words}`, async () => (await steward.getTask(id)).mergeDetail?.includes(words));
+  await steward.removeSecret('FORGE_TOKEN');
+
+  await expect(steward.submitBranches([`#${pull.number}`])).rejects.toThrow('needs a token');
+  const [held] = await steward.submitBranches(['a']);
+  await project.waitFor(await project.submit({ b: 'b' }), { resolution: 'merged' });
+  await waits(held!, `whether #${pull.number}`);
+
+  await repo.requestChanges(pull, 'No.');
+  await project.origin.git('branch', 'copy', 'a');
+  const names = Array.from({ length: 11 }, (_, n) => `other-${n}`);
+  await addFileBranches(project.origin, 'main', names);
+  for (const name of names) await repo.openPull(name);
+  await project.origin.git('branch', '--force', 'a', names[0]!);
+  await steward.closeTask(held!.id);
+  await steward.setSecret({ name: 'FORGE_TOKEN', value: github.tokens.writer, purposes: ['forge'] });
+  const [copy] = await steward.submitBranches(['copy']);
+  await waits(copy!, `a new review of ${pull.url}`);
+  expect(await project.files()).toEqual(['README.md', 'b']);
+  await steward.cancelTask(copy!.id);
 });
 
 test('with the forge as the only gate, nothing lands on a branch that requires no check', async () => {

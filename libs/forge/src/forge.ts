@@ -58,6 +58,8 @@ export interface Review {
   body: string;
   /** The head that it was given to. */
   commit?: string;
+  /** By the forge's clock, in whole seconds. */
+  at: number;
 }
 
 export interface ReviewComment {

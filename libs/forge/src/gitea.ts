@@ -34,6 +34,7 @@ interface RawReview {
   official: boolean;
   dismissed: boolean;
   commit_id: string;
+  submitted_at: string;
 }
 
 const verdicts: Record<string, Review['verdict']> = {
@@ -97,12 +98,15 @@ export function gitea(api: Api): Forge {
 
     async reviews(number) {
       const reviews = await api.list<RawReview>(`GET ${PULL}/reviews`, { number });
-      return reviews.flatMap(({ id, user, state, body, official, dismissed, commit_id: commit }) => {
-        const verdict = verdicts[state];
-        // Only a verdict is ever official, and a comment is read only beside one by the same author.
-        if (!verdict || !user || !(official || verdict === 'commented')) return [];
-        return { id, author: user.login, verdict: dismissed ? 'dismissed' : verdict, body, commit };
-      });
+      return reviews.flatMap(
+        ({ id, user, state, body, official, dismissed, commit_id: commit, submitted_at }) => {
+          const verdict = verdicts[state];
+          // Only a verdict is ever official, and a comment is read only beside one by the same author.
+          if (!verdict || !user || !(official || verdict === 'commented')) return [];
+          const at = Date.parse(submitted_at);
+          return { id, author: user.login, verdict: dismissed ? 'dismissed' : verdict, body, commit, at };
+        },
+      );
     },
 
     async comments(number, id) {

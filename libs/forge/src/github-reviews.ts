@@ -10,6 +10,7 @@ interface RawReview {
   body: string;
   author_association: string;
   commit_id: string | null;
+  submitted_at?: string;
 }
 
 interface RawComment {
@@ -40,6 +41,41 @@ export async function reviewDecision(api: Api, number: number): Promise<string |
     repository: { pullRequest: { reviewDecision: string | null } };
   }>(DECISION, { number });
   return repository.pullRequest.reviewDecision;
+}
+
+const CLASSIC = `query($owner: String!, $repo: String!, $number: Int!) {
+  repository(owner: $owner, name: $repo) {
+    pullRequest(number: $number) { baseRef { refUpdateRule { requiredApprovingReviewCount } } }
+  }
+}`;
+
+export async function classicApprovals(api: Api, number: number): Promise<number> {
+  type Rule = { requiredApprovingReviewCount: number | null } | null;
+  const { repository } = await api.graphql<{
+    repository: { pullRequest: { baseRef: { refUpdateRule: Rule } | null } };
+  }>(CLASSIC, { number });
+  return repository.pullRequest.baseRef?.refUpdateRule?.requiredApprovingReviewCount ?? 0;
+}
+
+/** Whoever made a request, and whether it stands or not. */
+export async function withRequestsForChanges(api: Api, numbers: number[]): Promise<number[]> {
+  const found: number[] = [];
+  for (let at = 0; at < numbers.length; at += 100) {
+    const some = numbers.slice(at, at + 100);
+    const fields = some.map(
+      (number) =>
+        `p${number}: pullRequest(number: ${number}) { reviews(states: CHANGES_REQUESTED) { totalCount } }`,
+    );
+    const { repository } = await api.graphql<{
+      repository: Record<string, { reviews: { totalCount: number } | null } | null>;
+    }>(
+      `query($owner: String!, $repo: String!) { repository(owner: $owner, name: $repo) { ${fields.join('\n')} } }`,
+      {},
+      true,
+    );
+    found.push(...some.filter((number) => repository[`p${number}`]?.reviews?.totalCount));
+  }
+  return found;
 }
 
 /** `meetsRequiredReviews` is asked only where GitHub gives no decision. */
@@ -88,8 +124,8 @@ export function githubReviews(
           user.type === 'Bot'
             ? apps.includes(user.login)
             : raw.author_association === 'OWNER' || (await hasWriteAccess(user.login));
-        if (counts)
-          reviews.push({ id, author: user.login, verdict, body, commit: raw.commit_id ?? undefined });
+        const [commit, at] = [raw.commit_id ?? undefined, Date.parse(raw.submitted_at ?? '') || 0];
+        if (counts) reviews.push({ id, author: user.login, verdict, body, commit, at });
       }
       return reviews;
     },

@@ -2,7 +2,7 @@ import { LRUCache } from 'lru-cache';
 import pLimit from 'p-limit';
 import { githubApi, type Address } from './address';
 import { ForgeError, RateLimitedError, unless, wordsOf, type Failure, type Headers } from './errors';
-import { limitsOf } from './limits';
+import { limitsOf, spenderOf } from './limits';
 import type { SignIn } from './sign-in';
 
 export { ForgeError, RateLimitedError };
@@ -28,6 +28,8 @@ export const REPO = '/repos/{owner}/{repo}';
  */
 export interface Api {
   signIn: SignIn;
+  /** Stands for the token or the installation whose limits it spends. */
+  spender: string;
   /** How many requests so far have gone against an hourly limit. */
   counted(): number;
   call<T>(route: string, parameters?: Parameters): Promise<T>;
@@ -75,7 +77,8 @@ export function connectApi(address: Address, signIn: SignIn, kind: 'github' | 'g
     maxSize: CACHE_CHARACTERS,
     sizeCalculation: (reply) => JSON.stringify(reply).length,
   });
-  const limits = limitsOf(baseUrl, typeof signIn === 'string' ? signIn : signIn.account, kind === 'github');
+  const spender = spenderOf(baseUrl, typeof signIn === 'string' ? signIn : signIn.account);
+  const limits = limitsOf(spender, kind === 'github');
   let counted = 0;
   const inTurn = pLimit(MOST_AT_ONCE);
 
@@ -129,6 +132,7 @@ export function connectApi(address: Address, signIn: SignIn, kind: 'github' | 'g
 
   return {
     signIn,
+    spender,
     counted: () => (kind === 'github' ? counted : 0),
     send,
     call,

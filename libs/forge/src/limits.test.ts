@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { backOffOf, githubPace, limitsOf } from './limits';
+import { backOffOf, githubPace, limitsOf, spenderOf } from './limits';
 
 /** The most requests that are sent in any minute, when all are asked for at once. */
 function busiestMinute(route: string, count: number): number {
@@ -42,7 +42,7 @@ test.each([
 });
 
 test("one project's refusal stops the others that have its token, and no more", async () => {
-  const of = (token: string, api = 'https://api.example') => limitsOf(api, token, true);
+  const of = (token: string, api = 'https://api.example') => limitsOf(spenderOf(api, token), true);
 
   expect(() => of('one').heed(429, {})).toThrow('rate limit');
 

@@ -77,10 +77,12 @@ export function rateLimits(pace?: ReturnType<typeof githubPace>) {
 
 const byAccount = new LRUCache<string, ReturnType<typeof rateLimits>>({ max: 10_000 });
 
+export const spenderOf = (api: string, account: string): string =>
+  createHash('sha256').update(`${api} ${account}`).digest('hex');
+
 /** A forge's limits are a token's or an installation's, so the connections that share one share these. */
-export function limitsOf(api: string, account: string, isPaced: boolean) {
-  const key = createHash('sha256').update(`${api} ${account}`).digest('hex');
-  const limits = byAccount.get(key) ?? rateLimits(isPaced ? githubPace() : undefined);
-  byAccount.set(key, limits);
+export function limitsOf(spender: string, isPaced: boolean) {
+  const limits = byAccount.get(spender) ?? rateLimits(isPaced ? githubPace() : undefined);
+  byAccount.set(spender, limits);
   return limits;
 }

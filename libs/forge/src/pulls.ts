@@ -1,7 +1,8 @@
 import { PULL, REPO } from './common';
 import type { Forge, PullRequest } from './forge';
-import { reviewDecision } from './github-reviews';
+import { classicApprovals, reviewDecision, withRequestsForChanges } from './github-reviews';
 import { ForgeError } from './http';
+import { giteaTimeline } from './timeline';
 
 /** A pull request as a list shows it. */
 export interface PullSummary extends Omit<PullRequest, 'mergeability'> {
@@ -58,6 +59,16 @@ const views: Record<string, PullDetails['view']> = {
   blocked: 'blocked',
 };
 
+/** A query always counts, and a reading of reviews only if they have changed. */
+const FEW = 10;
+
+/** GitHub's names, and then Gitea's. */
+const deeds = {
+  closed: ['closed', 'close'],
+  retargeted: ['base_ref_changed', 'automatic_base_change_succeeded', 'change_target_branch'],
+  baseRewritten: ['base_ref_force_pushed'],
+};
+
 /** Forges ignore the case of a label. */
 export const hasLabel = ({ labels }: Pick<PullSummary, 'labels'>, name: string): boolean =>
   labels.some((it) => it.toLowerCase() === name.toLowerCase());
@@ -66,6 +77,16 @@ export const hasLabel = ({ labels }: Pick<PullSummary, 'labels'>, name: string):
 export function pullsOf({ api, kind }: Forge) {
   const isGithub = kind === 'github';
   const newestFirst = isGithub ? { sort: 'updated', direction: 'desc' } : { sort: 'recentupdate' };
+
+  async function lastEvent(number: number, fits: (event: RawEvent) => boolean) {
+    const events = await (isGithub
+      ? api.list<RawEvent>(`GET ${REPO}/issues/{number}/events`, { number })
+      : giteaTimeline<RawEvent>(api, number));
+    const last = events.findLast(fits);
+    return (
+      last && { id: last.id, by: (last.actor ?? last.user)?.login ?? '', at: Date.parse(last.created_at) }
+    );
+  }
 
   return {
     listOpen: async () =>
@@ -92,20 +113,25 @@ export function pullsOf({ api, kind }: Forge) {
     lacksReviews: async (number: number) =>
       isGithub && ((await reviewDecision(api, number)) ?? 'APPROVED') !== 'APPROVED',
 
+    /** How many approvals a classic protection of its target requires, which `rules` cannot tell. */
+    hiddenApprovals: async (number: number) => (isGithub ? classicApprovals(api, number) : 0),
+
     /** The last setting of a label. */
-    async labelling(
-      number: number,
-      name: string,
-    ): Promise<{ id: number; by: string; at: number } | undefined> {
-      const route = `GET ${REPO}/issues/{number}/${isGithub ? 'events' : 'timeline'}`;
-      const last = (await api.list<RawEvent>(route, { number })).findLast(
+    labelling: (number: number, name: string) =>
+      lastEvent(
+        number,
         ({ event, type, body, label }) =>
           (event === 'labeled' || (type === 'label' && body === '1')) &&
           hasLabel({ labels: [label?.name ?? ''] }, name),
-      );
-      return (
-        last && { id: last.id, by: (last.actor ?? last.user)?.login ?? '', at: Date.parse(last.created_at) }
-      );
+      ),
+
+    /** The last time that one of these was done to it. */
+    last: (number: number, ...wanted: (keyof typeof deeds)[]) =>
+      lastEvent(number, ({ event, type }) => wanted.some((it) => deeds[it].includes(event ?? type ?? ''))),
+
+    /** Those of these pull requests on which changes may have been requested. GitHub tells of 100 in one query. */
+    async mayBeBlocked(numbers: number[]): Promise<number[]> {
+      return isGithub && numbers.length > FEW ? withRequestsForChanges(api, numbers) : numbers;
     },
 
     /** Its conversation, oldest first. */

@@ -2,20 +2,23 @@ import { approvalShare, planApprovals } from './approvals';
 import { targetAlone } from './chain';
 import { conclude } from './conclude';
 import type { Decision } from './decision';
+import { NO_MEMORY } from './memory';
 import { inQueueOrder } from './order';
 import { gate, keepIfRunning, landable, type Plan } from './plan';
 import { recall } from './recall';
-import { planRepair } from './red-target';
+import { planRepair, watchTarget } from './red-target';
 import { planChain } from './speculation';
 import { readStacks } from './stacks';
 import type { Building, Change, QueueState } from './state';
+import { withinTrust } from './trust';
 
 /**
  * What the queue should do now. Answer each lineup that it yields with one link per id. Store the
  * decision in one write, act on it, and call again until it ejects, passes and
  * lands nothing. Changes that tie on priority and arrival keep the order in which they are given.
  */
-export function* decide(state: QueueState): Building<Decision> {
+export function* decide(given: QueueState): Building<Decision> {
+  const state = withinTrust(given, () => !!watchTarget(given, { ...NO_MEMORY, ...given.memory }).red);
   const plan = newPlan(state);
   const { memory, results } = plan;
   const contenders = state.changes.filter(({ awaitsApproval }) => !awaitsApproval);

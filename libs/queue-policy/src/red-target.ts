@@ -1,8 +1,9 @@
-import { build, buildAlone, targetAlone, type Candidate } from './chain';
+import { build, buildAlone, targetAlone, type Candidate, type Chain } from './chain';
 import type { PolicyMemory, RedTarget } from './memory';
 import { gate, keepIfRunning, landable, landLongestPass, settleSkipped, wakeBy, type Plan } from './plan';
 import { readResults, refTo } from './results';
 import type { Building, Change, QueueState } from './state';
+import { isTrusted } from './trust';
 
 const FIRST_RECHECK_MS = 60_000;
 const SLOWEST_RECHECK_MS = 60 * 60_000;
@@ -12,7 +13,7 @@ export function watchTarget(
   { baseTree, gates, now }: QueueState,
   { red, trustedSince }: PolicyMemory,
 ): Pick<PolicyMemory, 'red' | 'trustedSince'> {
-  const results = readResults(gates, trustedSince);
+  const results = readResults(gates.filter(isTrusted), trustedSince);
   if (red && (red.gate.tree !== baseTree || results.pass(baseTree)))
     return { red: undefined, trustedSince: now };
 
@@ -30,15 +31,24 @@ export function watchTarget(
 /**
  * Looks for a repair and blames nobody. It gates the whole chain, then each change alone (a bad one
  * may stand ahead of the repair), then each prefix (the repair may take two), then each change once
- * more (it may have flaked). After that only the target is gated, ever more seldom.
+ * more (it may have flaked). After that only the target is gated, ever more seldom. Untrusted changes have a chain
+ * of their own.
  */
 export function* planRepair(plan: Plan, red: RedTarget, queue: readonly Change[]): Building<void> {
   const { results, state } = plan;
   if (queue.length === 0) return;
 
-  const free = new Set(landable(plan, queue).map(({ id }) => id));
-  const chain = yield* build(plan, [...free]);
-  landLongestPass(plan, chain);
+  const contenders = landable(plan, queue);
+  const free = new Set(contenders.map(({ id }) => id));
+  const chains: Chain[] = [];
+  for (const trust of [true, false]) {
+    const chain = yield* build(
+      plan,
+      contenders.flatMap((it) => (isTrusted(it) === trust ? it.id : [])),
+    );
+    landLongestPass(plan, chain);
+    chains.push(chain);
+  }
 
   const singles: Candidate[] = [];
   for (const { id, needsApproval } of queue) {
@@ -50,10 +60,10 @@ export function* planRepair(plan: Plan, red: RedTarget, queue: readonly Change[]
     else if (isEmpty || (candidate && results.pass(candidate.tree))) plan.passedAlone.push(id);
     plan.waiting.set(id, 'target_red');
   }
-  settleSkipped(plan, chain);
+  for (const chain of chains) settleSkipped(plan, chain);
 
-  const prefixes = chain.candidates.slice(1, plan.maxBatch + 1);
-  const all = [...prefixes.slice(-1), ...singles, ...prefixes].filter(
+  const prefixes = chains.map(({ candidates }) => candidates.slice(1, plan.maxBatch + 1));
+  const all = [...prefixes.flatMap((it) => it.slice(-1)), ...singles, ...prefixes.flat()].filter(
     ({ tree }) => tree !== state.baseTree && !results.pass(tree),
   );
   const failures = ({ tree }: Candidate) => Math.max(red.tried[tree] ?? 0, results.failures(tree).length);

@@ -6,6 +6,7 @@ export interface Patch {
   id: string;
   priority?: number;
   needsApproval?: boolean;
+  untrusted?: boolean;
   /** Fails every gate, unless its repair is there too. */
   bad?: boolean;
   repairs?: string;

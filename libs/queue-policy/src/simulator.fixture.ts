@@ -163,6 +163,7 @@ export class Simulator extends Repository {
         changes: [...this.queue, ...this.awaitingApproval].map((change) => ({
           ...change,
           stackedOn: this.unlandedBases(change.id),
+          untrusted: this.patch(change.id).untrusted,
         })),
         gates,
         memory: this.memory,
@@ -228,7 +229,8 @@ export class Simulator extends Repository {
     const read = passes ? {} : settings.evidence(start, culprits);
     this.failedTests.set(id, settings.failedTests(culprits));
     const endsAt = this.now + settings.duration(start, passes);
-    this.running.push({ gate: { ...gate, id, state: 'running' }, endsAt, passes, read });
+    const untrusted = start.lineup.some((it) => this.patch(it).untrusted);
+    this.running.push({ gate: { ...gate, id, state: 'running', untrusted }, endsAt, passes, read });
     this.started.push(start);
   }
 

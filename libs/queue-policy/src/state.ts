@@ -36,6 +36,8 @@ export interface Change {
   awaitsApproval?: boolean;
   /** The unlanded changes whose commits it holds. It waits for any that is not among the changes. */
   stackedOn?: readonly string[];
+  /** A gate that holds it gets no secrets, so it shares none with a change that is owed them. */
+  untrusted?: boolean;
 }
 
 export interface Gate extends GateRef {
@@ -45,6 +47,8 @@ export interface Gate extends GateRef {
   startedAt: number;
   /** When the result was recorded. Absent while it runs. */
   finishedAt?: number;
+  /** It holds an untrusted change. */
+  untrusted?: boolean;
   /** The changes that a failure's output points to. This and the next two may be wrong, which only costs time. */
   suspects?: readonly Clue[];
   /** Its failed tests can be run alone. */

@@ -13,6 +13,7 @@ import { openRepositories } from './projects/repositories';
 import { projectEndpoint } from './projects/rpc';
 import { startUpkeep } from './projects/upkeep';
 import { startPullSweep } from './pulls/sweep';
+import { paces } from './pulls/pace';
 import { pullWatches } from './pulls/watch';
 import { mirrorEndpoint } from './rpc';
 import { migrations, openStore, type Store } from './store';
@@ -52,6 +53,7 @@ export const gitService: Service = {
       repositories,
       cleanup,
       watchOf: pullWatches(),
+      paceOf: paces(),
       forges: forgeConnections(config, cipher),
     };
     config.set('STEWARD_GIT_HTTP_ADDRESS', await serveGit(context, config.get('STEWARD_HTTP_LISTEN')));

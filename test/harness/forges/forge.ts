@@ -15,6 +15,8 @@ export interface Protection {
   /** On GitHub: the approvals are those of a classic protection, which only an admin can read. */
   hidesApprovals?: boolean;
   upToDate?: boolean;
+  /** Any push dismisses the approvals, even an update from the target. */
+  dismissesApprovals?: boolean;
   /** The branch is not protected at all, and a merge may be pushed. */
   open?: boolean;
   /** The one merge method that is allowed. */
@@ -43,9 +45,12 @@ export interface ForgeRepository {
   approve(pull: Pull): Promise<unknown>;
   requestChanges(pull: Pull, body: string, comments?: { path: string; body: string }[]): Promise<unknown>;
   merge(pull: Pull): Promise<unknown>;
-  close(pull: Pull): Promise<unknown>;
-  /** As `dev`, who may write. With `fork`, as `reader`, and the branch moves to that user's fork. */
-  openPull(branch: string, options?: { fork?: boolean; base?: string; title?: string }): Promise<Pull>;
+  close(pull: Pull, login?: string): Promise<unknown>;
+  /** As `login`, or else as `dev`, who may write. With `fork`, as `reader`, and the branch moves to that user's fork. */
+  openPull(
+    branch: string,
+    options?: { fork?: boolean; base?: string; title?: string; login?: string },
+  ): Promise<Pull>;
   /** Makes a branch of the repository the head of a fork's pull request, and deletes it. */
   pushToFork(pull: Pull, branch: string): Promise<unknown>;
   label(pull: Pull, name: string): Promise<unknown>;

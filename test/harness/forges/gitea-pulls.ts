@@ -48,15 +48,14 @@ export function giteaPulls(
   }
 
   return {
-    async openPull(branch, { fork = false, base = target, title = branch } = {}) {
+    async openPull(
+      branch,
+      { fork = false, base = target, title = branch, login = fork ? 'reader' : 'dev' } = {},
+    ) {
       if (fork) await toFork(branch, branch);
       else await first('the author', () => api('PUT', `${repo}/collaborators/dev`, { permission: 'write' }));
       const wanted = { head: fork ? `reader:${branch}` : branch, base, title };
-      return toPull(
-        await until('Gitea has the branch', () =>
-          api('POST', `${repo}/pulls`, wanted, fork ? 'reader' : 'dev'),
-        ),
-      );
+      return toPull(await until('Gitea has the branch', () => api('POST', `${repo}/pulls`, wanted, login)));
     },
     pushToFork: (pull, branch) => toFork(branch, pull.branch),
     label: async ({ number }, label) =>

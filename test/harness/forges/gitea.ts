@@ -33,6 +33,10 @@ ROOT = ${dir}/repositories
 [security]
 INSTALL_LOCK = true
 PASSWORD_HASH_ALGO = pbkdf2_v1
+[queue]
+TYPE = channel
+[indexer]
+ISSUE_INDEXER_TYPE = db
 [webhook]
 ALLOWED_HOST_LIST = loopback
 [cron.update_checker]
@@ -72,10 +76,19 @@ export async function startGitea(): Promise<Gitea> {
   const server = spawn(program, ['--config', config, 'web'], { ...options, stdio: 'ignore' });
   const exited = once(server, 'exit');
 
+  /** Gitea hashes a password at each request, and remembers a token. */
+  const logins = new Map<string, string>();
+  const passwordOf = (login: string) => logins.get(login) ?? PASSWORD;
+  const newToken = async (login: string, name: string, scopes: string[]): Promise<string> =>
+    (await api('POST', `/users/${login}/tokens`, { name, scopes }, login)).sha1;
+
   async function api(method: string, path: string, body?: object, as = 'acme') {
     const response = await fetch(`http://127.0.0.1:${port}/api/v1${path}`, {
       method,
-      headers: { authorization: `Basic ${btoa(`${as}:${PASSWORD}`)}`, 'content-type': 'application/json' },
+      headers: {
+        authorization: `Basic ${btoa(`${as}:${passwordOf(as)}`)}`,
+        'content-type': 'application/json',
+      },
       body: body && JSON.stringify(body),
     });
     const text = await response.text();
@@ -85,12 +98,12 @@ export async function startGitea(): Promise<Gitea> {
   async function tokenOf(username: string): Promise<string> {
     const person = { username, email: `${username}@example.com`, password: PASSWORD };
     await api('POST', '/admin/users', { ...person, must_change_password: false });
-    const scopes = ['write:repository', 'write:issue', 'read:user'];
-    return (await api('POST', `/users/${username}/tokens`, { name: 'test', scopes }, username)).sha1;
+    return newToken(username, 'test', ['write:repository', 'write:issue', 'read:user']);
   }
   await until('Gitea answers', () => api('GET', '/version'));
   const tokens = { writer: await tokenOf('writer'), reader: await tokenOf('reader') };
   await tokenOf('dev');
+  for (const login of ['acme', 'reader', 'dev']) logins.set(login, await newToken(login, 'harness', ['all']));
   let count = 0;
 
   return {
@@ -110,6 +123,7 @@ export async function startGitea(): Promise<Gitea> {
       upToDate = true,
       method,
       open = false,
+      dismissesApprovals = false,
       name: stem = 'shop',
     }) {
       const name = `${stem}-${++count}`;
@@ -133,8 +147,10 @@ export async function startGitea(): Promise<Gitea> {
         api('POST', `${repo}/pulls/${number}/reviews`, review);
 
       const addressFor = (login: string) =>
-        `http://${login}:${PASSWORD}@127.0.0.1:${port}/${login}/${name}.git`;
+        `http://${login}:${passwordOf(login)}@127.0.0.1:${port}/${login}/${name}.git`;
       const folder = join(dir, 'repositories/acme', `${name}.git`);
+      // It starts the whole program for each ref of a push, and only refuses those under `refs/pull`.
+      await rm(join(folder, 'hooks/update'));
 
       return {
         ...giteaPulls(api, name, branch, folder, addressFor),
@@ -153,6 +169,7 @@ export async function startGitea(): Promise<Gitea> {
               enable_status_check: checks.length > 0,
               status_check_contexts: checks,
               required_approvals: approvals,
+              dismiss_stale_approvals: dismissesApprovals,
               block_on_outdated_branch: upToDate,
             });
           },
@@ -180,7 +197,7 @@ export async function startGitea(): Promise<Gitea> {
           until('Gitea merges', () =>
             api('POST', `${repo}/pulls/${number}/merge`, { Do: 'squash', force_merge: true }),
           ),
-        close: ({ number }) => api('PATCH', `${repo}/pulls/${number}`, { state: 'closed' }),
+        close: ({ number }, login) => api('PATCH', `${repo}/pulls/${number}`, { state: 'closed' }, login),
         comment: (number, body, login) => api('POST', `${repo}/issues/${number}/comments`, { body }, login),
         comments: async (number) =>
           (await api('GET', `${repo}/issues/${number}/comments`)).map((it) => ({

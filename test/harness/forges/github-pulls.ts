@@ -1,5 +1,6 @@
 import type { Pull } from './forge';
 import { invalid, type Routes, type SharedState } from './github-state';
+import { readRefs } from './refs';
 
 export interface PullRecord extends Pull {
   author: string;
@@ -13,7 +14,7 @@ export interface PullRecord extends Pull {
     event: string;
     created_at: string;
     actor: { login: string };
-    label: { name: string; color: string };
+    label?: { name: string; color: string };
   }[];
   mergeCommit?: string;
   /** The head and base that its mergeability has been worked out for. */
@@ -24,12 +25,13 @@ export interface PullRecord extends Pull {
     state: string;
     body: string;
     commit_id: string;
+    submitted_at?: string;
     comments: object[];
   }[];
 }
 
 /** A repository's pull requests, as git has left them, with their list, their labels and their updates. */
-export function pullRecords(shared: SharedState) {
+export function pullRecords(shared: SharedState, dir: string, dismissesApprovals = false) {
   const { repo, site, target, touch, updatedAt } = shared;
   const pulls: PullRecord[] = [];
   const refOf = ({ isFork, number, branch }: PullRecord) =>
@@ -38,10 +40,10 @@ export function pullRecords(shared: SharedState) {
 
   /** Takes in what has been pushed. A pull request is merged once its base has its head. */
   async function takeInPushes() {
-    const listing = await repo.git('for-each-ref', '--format=%(refname) %(objectname)');
-    if (listing + pulls.length === seen) return;
-    seen = listing + pulls.length;
-    const tips = new Map(listing.split('\n').map((line) => line.split(' ') as [string, string]));
+    const tips = readRefs(dir);
+    const listing = JSON.stringify([...tips, pulls.length]);
+    if (listing === seen) return;
+    seen = listing;
     const bases = new Set(pulls.flatMap(({ base }) => (tips.has(`refs/heads/${base}`) ? base : [])));
     const contained = new Map<string, string>();
     for (const base of bases)
@@ -53,6 +55,8 @@ export function pullRecords(shared: SharedState) {
     for (const pull of pulls.filter(({ state }) => state === 'open')) {
       const before = JSON.stringify(pull);
       const [head, own] = [tips.get(refOf(pull)), `refs/pull/${pull.number}/head`];
+      if (dismissesApprovals && head && head !== pull.head)
+        for (const review of pull.reviews) if (review.state === 'APPROVED') review.state = 'DISMISSED';
       pull.head = head ?? pull.head;
       if (tips.get(own) !== pull.head) updates += `update ${own} ${pull.head}\n`;
       if (contained.get(pull.base)?.includes(pull.head)) {
@@ -121,6 +125,7 @@ export function pullRecords(shared: SharedState) {
     },
     'GET /issues/{issue_number}/events': async ({ issue_number }) => [
       200,
+      // The description has no shape for most kinds of event, so each is filled in as a label's.
       (await current(issue_number)).events,
     ],
     async 'PUT /pulls/{pull_number}/update-branch'({ pull_number, expected_head_sha }) {
@@ -139,14 +144,24 @@ export function pullRecords(shared: SharedState) {
     touch(number);
   }
 
+  const eventOf = (event: string, login: string) => ({
+    id: shared.nextId(),
+    event,
+    created_at: shared.now(),
+    actor: { login },
+  });
+
   const people = {
-    async openPull(branch: string, { fork = false, base = target, title = branch } = {}) {
+    async openPull(
+      branch: string,
+      { fork = false, base = target, title = branch, login = fork ? 'reader' : 'dev' } = {},
+    ) {
       const number = shared.nextNumber();
       if (fork) {
         await repo.git('update-ref', `refs/pull/${number}/head`, `refs/heads/${branch}`);
         await repo.git('update-ref', '-d', `refs/heads/${branch}`);
       }
-      add({ number, branch, base, title, isFork: fork, author: fork ? 'reader' : 'dev' });
+      add({ number, branch, base, title, isFork: fork, author: login });
       return { ...(await current(number)) };
     },
     async pushToFork({ number }: Pull, branch: string) {
@@ -156,18 +171,14 @@ export function pullRecords(shared: SharedState) {
     label: (pull: Pull, name: string, login = 'acme') =>
       edit(pull, ({ labels, events }) => {
         labels.push(name);
-        events.push({
-          id: shared.nextId(),
-          event: 'labeled',
-          created_at: shared.now(),
-          actor: { login },
-          label: { name, color: '000000' },
-        });
+        events.push({ ...eventOf('labeled', login), label: { name, color: '000000' } });
       }),
     unlabel: (pull: Pull, name: string) =>
       edit(pull, (it) => (it.labels = it.labels.filter((label) => label !== name))),
-    retarget: (pull: Pull, base: string) => edit(pull, (it) => (it.base = base)),
-    close: (pull: Pull) => edit(pull, (it) => (it.state = 'closed')),
+    retarget: (pull: Pull, base: string) =>
+      edit(pull, (it) => Object.assign(it, { base }).events.push(eventOf('base_ref_changed', 'acme'))),
+    close: (pull: Pull, login = 'acme') =>
+      edit(pull, (it) => Object.assign(it, { state: 'closed' }).events.push(eventOf('closed', login))),
     pulls: async () => (await all()).map((it) => ({ ...it })),
   };
   return { routes, people, all, current, add, edit, inTurn, summaryOf };

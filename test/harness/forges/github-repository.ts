@@ -1,5 +1,6 @@
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { present } from '@steward/api';
 import { repository } from '../repository';
 import type { ForgeRepository, Protection, Pull } from './forge';
 import { authoringRoutes } from './github-authoring';
@@ -8,6 +9,7 @@ import { conversationRoutes } from './github-conversation';
 import { issueRoutes } from './github-issues';
 import { pullRecords, type PullRecord } from './github-pulls';
 import { invalid, sharedState, type Routes } from './github-state';
+import { readRefs } from './refs';
 
 const hook = (branch: string) => `#!/bin/sh
 while read _ _ ref; do
@@ -24,13 +26,13 @@ export async function githubRepository(dir: string, site: string, protection: Pr
   await repo.init('--bare', '--initial-branch', target);
   await repo.git('config', 'core.logAllRefUpdates', 'true');
   if (!open) await writeFile(join(dir, 'hooks/pre-receive'), hook(target), { mode: 0o755 });
-  const tipOf = (branch: string) => repo.git('rev-parse', '--verify', `refs/heads/${branch}`);
+  const tipOf = (branch: string) => present(readRefs(dir).get(`refs/heads/${branch}`));
   const shared = sharedState(repo, site, target);
   /** Each file of routes, with what people can do there. */
   const conversation = conversationRoutes(shared);
   const issues = issueRoutes(shared);
   const { runs, ...checking } = checkRoutes(shared);
-  const records = pullRecords(shared);
+  const records = pullRecords(shared, dir, protection.dismissesApprovals);
   const { current } = records;
   const authoring = authoringRoutes(shared, records, issues.people);
 
@@ -47,7 +49,7 @@ export async function githubRepository(dir: string, site: string, protection: Pr
 
   async function stateOf({ head, number, base }: PullRecord) {
     if (base !== target) return 'clean';
-    const isBehind = (await repo.git('merge-base', head, target)) !== (await tipOf(target));
+    const isBehind = (await repo.git('merge-base', head, target)) !== tipOf(target);
     if (isBehind && upToDate) return 'behind';
     const passes = (check: string) =>
       runs.findLast(({ name, head_sha }) => name === check && head_sha === head)?.conclusion === 'success' ||
@@ -57,7 +59,7 @@ export async function githubRepository(dir: string, site: string, protection: Pr
   }
 
   async function described(pull: PullRecord) {
-    const [earlier, now] = [pull.workedOut, pull.head + (await tipOf(pull.base))];
+    const [earlier, now] = [pull.workedOut, pull.head + tipOf(pull.base)];
     pull.workedOut = now;
     return {
       ...records.summaryOf(pull),
@@ -69,7 +71,7 @@ export async function githubRepository(dir: string, site: string, protection: Pr
 
   /** As GitHub does, it makes new commits even where it could fast-forward. */
   async function merge(pull: PullRecord, method: string, words = pull.title) {
-    const base = await tipOf(pull.base);
+    const base = tipOf(pull.base);
     const commits = (await repo.git('rev-list', '--reverse', '--no-merges', `${base}..${pull.head}`)).split(
       '\n',
     );
@@ -93,7 +95,7 @@ export async function githubRepository(dir: string, site: string, protection: Pr
       parameters: {
         required_approving_review_count: protection.hidesApprovals ? 0 : approvals,
         ...(protection.method && { allowed_merge_methods: [protection.method] }),
-        dismiss_stale_reviews_on_push: false,
+        dismiss_stale_reviews_on_push: protection.dismissesApprovals ?? false,
         require_code_owner_review: false,
         require_last_push_approval: false,
         required_review_thread_resolution: false,
@@ -123,9 +125,9 @@ export async function githubRepository(dir: string, site: string, protection: Pr
         permissions: { admin: false, pull: true, push: user !== 'reader' },
       },
     ],
-    'GET /branches/{branch}': async ({ branch }) => [
+    'GET /branches/{branch}': ({ branch }) => [
       200,
-      { commit: { sha: await tipOf(branch) }, protected: !open && branch === target },
+      { commit: { sha: tipOf(branch) }, protected: !open && branch === target },
     ],
     'GET /rules/branches/{branch}': ({ branch }) => [200, open || branch !== target ? [] : rules, true],
     'GET /branches/{branch}/protection': () => [404],
@@ -148,8 +150,9 @@ export async function githubRepository(dir: string, site: string, protection: Pr
     },
     'GET /pulls/{pull_number}/reviews': async ({ pull_number }) => [
       200,
-      (await current(pull_number)).reviews.map(({ id, login, state, body, commit_id }) => ({
-        ...{ id, state, body, commit_id, user: { login, type: login.endsWith('[bot]') ? 'Bot' : 'User' } },
+      (await current(pull_number)).reviews.map(({ login, comments: _, ...review }) => ({
+        ...review,
+        user: { login, type: login.endsWith('[bot]') ? 'Bot' : 'User' },
         author_association: login === 'acme' ? 'OWNER' : 'NONE',
       })),
     ],
@@ -172,7 +175,15 @@ export async function githubRepository(dir: string, site: string, protection: Pr
 
   const review = (pull: Pull, state: string, body = '', comments: object[] = [], login = 'acme') =>
     records.edit(pull, ({ reviews, head: commit_id }) =>
-      reviews.push({ id: shared.nextId(), login, state, body, commit_id, comments }),
+      reviews.push({
+        id: shared.nextId(),
+        login,
+        state,
+        body,
+        commit_id,
+        comments,
+        submitted_at: shared.now(),
+      }),
     );
 
   const people = {
@@ -199,6 +210,14 @@ export async function githubRepository(dir: string, site: string, protection: Pr
       permissions: shared.permissions,
     },
     graphql: (body, login: string) =>
-      issues.graphql(body, login, ({ number }) => ({ reviewDecision: () => reviewDecision(number) })),
+      issues.graphql(body, login, ({ number }) => ({
+        reviewDecision: () => reviewDecision(number),
+        baseRef: {
+          refUpdateRule: protection.hidesApprovals ? { requiredApprovingReviewCount: approvals } : null,
+        },
+        reviews: async ({ states }) => ({
+          totalCount: (await current(number)).reviews.filter(({ state }) => states.includes(state)).length,
+        }),
+      })),
   };
 }

@@ -52,6 +52,8 @@ export async function startGithub() {
     backOffMs: 0,
     /** Requests for this route get an error, until `left` have. */
     outage: { route: '', left: 0 },
+    /** The URLs of the repositories in which git needs no token, as over SSH. */
+    tokenless: new Set<string>(),
   };
 
   async function serveApi(caller: Caller, request: IncomingMessage, response: ServerResponse) {
@@ -129,7 +131,8 @@ export async function startGithub() {
   }
 
   const server = await webServer((request, response) => {
-    const caller = accounts.callerOf(request);
+    const isTokenless = [...state.tokenless].some((url) => `${front.url}${request.url}`.startsWith(url));
+    const caller = isTokenless ? { login: 'writer', token: '' } : accounts.callerOf(request);
     if (!caller)
       return response
         .writeHead(401, { 'www-authenticate': 'Basic', 'content-type': 'application/json' })

@@ -1,5 +1,6 @@
 import { isMarked } from '../conversation';
 import type { Forge } from '../forge';
+import { giteaTimeline } from '../timeline';
 import { commonCalls, digestOf, ISSUES, latestOf, toHeading, type Listed } from './common';
 import type { Act, Issue, Tracker } from './tracker';
 
@@ -19,25 +20,10 @@ export function giteaTracker(forge: Forge): Tracker {
   const { api } = forge;
   const list = (filter: object) => api.list<Raw>(`GET ${ISSUES}`, { type: 'issues', ...filter });
 
-  /** Gitea drops what a token may not see after it has cut a page, so a short page need not be the last. */
-  async function readTimeline(number: number): Promise<Entry[]> {
-    const entries = new Map<number, Entry>();
-    for (let page = 1, known = -1; entries.size > known; page++) {
-      known = entries.size;
-      const found = await api.call<Entry[] | null>(`GET ${ISSUES}/{number}/timeline`, {
-        number,
-        page,
-        limit: 50,
-      });
-      for (const entry of found ?? []) entries.set(entry.id, entry);
-    }
-    return [...entries.values()];
-  }
-
   async function read(number: number): Promise<Issue | undefined> {
     const raw = await api.find<Raw>(`GET ${ISSUES}/{number}`, { number });
     if (!raw || raw.pull_request) return undefined;
-    const timeline = await readTimeline(number);
+    const timeline = await giteaTimeline<Entry>(api, number);
     // Only these say who wrote a migrated comment.
     const comments = await api.call<Entry[]>(`GET ${ISSUES}/{number}/comments`, { number });
 

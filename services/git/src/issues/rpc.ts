@@ -1,6 +1,15 @@
 import { limits } from '@steward/api';
 import { TrackerServiceDefinition, type TrackedIssue } from '@steward/api/internal/git/v1/tracker';
-import { digestOf, ForgeError, pullsOf, trackerOf, type Act, type Issue, type Tracker } from '@steward/forge';
+import {
+  digestOf,
+  ForgeError,
+  pullsOf,
+  trackerOf,
+  type Act,
+  type Forge,
+  type Issue,
+  type Tracker,
+} from '@steward/forge';
 import { endpoint, field, rpc, type Call, type Endpoint } from '@steward/service';
 import { z } from 'zod';
 import { rethrowAsUnavailable } from '../forge/connections';
@@ -15,9 +24,14 @@ const REFUSALS = [403, 404, 410, 412, 422, 423, 500];
 const inProject = z.object({ projectId: field.reference });
 const number = field.integer(1, 2 ** 31);
 
-export function trackerEndpoint({ store, forges }: Context): Endpoint {
-  async function ask<T>({ cluster }: Call, projectId: string, work: (tracker: Tracker) => Promise<T>) {
-    return work(trackerOf(await forges(await store.find(cluster, projectId)))).catch(rethrowAsUnavailable);
+export function trackerEndpoint({ store, forges, paceOf }: Context): Endpoint {
+  async function ask<T>(
+    { cluster }: Call,
+    projectId: string,
+    work: (tracker: Tracker, forge: Forge) => Promise<T>,
+  ) {
+    const forge = await forges(await store.find(cluster, projectId));
+    return work(trackerOf(forge), forge).catch(rethrowAsUnavailable);
   }
 
   return endpoint(TrackerServiceDefinition, {
@@ -25,11 +39,20 @@ export function trackerEndpoint({ store, forges }: Context): Endpoint {
       'service',
       inProject.extend({ since: z.date().optional(), labels: z.array(z.string()) }),
       ({ projectId, since, labels }, call) =>
-        ask(call, projectId, async (tracker) => {
+        ask(call, projectId, async (tracker, forge) => {
+          const { api } = forge;
+          const before = api.counted();
           const { headings: changed, latest } = await tracker.changed(since);
+          if (api.counted() > before) paceOf(forge, projectId).issues();
           const lists = [];
           for (const label of labels) lists.push(await tracker.labelled(label));
-          return { changed, latest, labelled: lists.flat(), isMetered: tracker.isMetered };
+          return {
+            changed,
+            latest,
+            labelled: lists.flat(),
+            isMetered: tracker.isMetered,
+            spender: api.spender,
+          };
         }),
     ),
 
@@ -89,20 +112,27 @@ const loginsOf = (acts: (Act | undefined)[]) => [
   ...new Set(acts.flatMap((act) => (act?.login ? act.login : []))),
 ];
 
+/** An HTML comment that the cut leaves open is closed, or its hidden text would pass for text that shows. */
+function cut(text: string, most: number): string {
+  const kept = text.slice(0, most);
+  const isOpen = kept.lastIndexOf('<!--') > kept.lastIndexOf('-->');
+  return isOpen && text.includes('-->', most - 2) ? `${kept}-->` : kept;
+}
+
 function withAccess(issue: Issue, writers: Set<string>): TrackedIssue {
   const judged = (act: Act) => ({ ...act, mayWrite: writers.has(act.login) });
   const { created, renamed, edited, events, comments } = issue;
   return {
     ...issue,
     digest: digestOf(issue),
-    body: issue.body.slice(0, limits.description + 1),
+    body: cut(issue.body, limits.description + 1),
     created: judged(created),
     renamed: renamed && judged(renamed),
     edited: edited && judged(edited),
     events: events.map((event) => ({ ...event, act: judged(event.act) })),
     comments: comments.slice(-MOST_COMMENTS).map(({ id, body, act }) => ({
       id,
-      body: body.slice(0, writers.has(act.login) ? limits.description : OUTSIDERS_LENGTH),
+      body: cut(body, writers.has(act.login) ? limits.description : OUTSIDERS_LENGTH),
       act: judged(act),
     })),
   };

@@ -11,6 +11,7 @@ import { createMirror, openMirror } from '../mirror/mirror';
 import type { Tip } from '../mirror/refs';
 import { readCloneSettings, type CloneSettings } from '../origin/clone-settings';
 import { trackOrigin, type Origin } from '../origin/origin';
+import type { paces } from '../pulls/pace';
 import type { Watch } from '../pulls/watch';
 import { guardedSecrets } from '../secrets/guarded';
 import { gitLoginOf } from '../secrets/login';
@@ -52,6 +53,7 @@ export interface Context {
   cleanup: Cleanup;
   forges: Forges;
   watchOf: (project: ProjectRecord) => Watch;
+  paceOf: ReturnType<typeof paces>;
 }
 
 /** How long a removal waits for a fetch or a landing that is under way. */

@@ -1,16 +1,14 @@
 // Keeps a change from landing around a pull request that is open for its commits.
 import type { Admission, Watched } from '@steward/api/internal/task/v1/pull';
-import { ForgeError, requestsForChanges, type PullSummary } from '@steward/forge';
+import { ForgeError, type PullSummary } from '@steward/forge';
 import { readCommits } from '../chain/commits';
 import { resolve } from '../mirror/refs';
 import type { Origin } from '../origin/origin';
-import { admitted, isTrouble, refresh, sceneOf, waiting, waitingOn, type Scene, type Site } from './scene';
+import { waitForBlocker } from './blocked';
+import { isStewards } from './open-pulls';
+import { admitted, isTrouble, refresh, sceneOf, waiting, waitingOn, type Site } from './scene';
 
 type Change = Pick<Watched, 'target' | 'commits' | 'source' | 'pull'>;
-
-/** Steward opened it, for a batch or for a task. */
-export const isStewards = ({ isFork, branch }: PullSummary): boolean =>
-  !isFork && /^steward\/[lt]-[0-9a-z]+(-[0-9a-z]+)?$/.test(branch);
 
 /** The pull request that a branch, or its very commit under another name, is to land through. */
 export function pullFor(
@@ -65,28 +63,9 @@ async function offeredTo(
   return offered;
 }
 
-/**
- * Another pull request on which a reviewer has blocked a commit that this one would land. Merely sharing commits is
- * no reason to wait, or two that grow from one commit would wait for each other.
- */
-export async function blockerOf({ origin, watch, forge }: Scene, { target, commits, pull }: Change) {
-  const others = [...watch.open.all.values()].filter(
-    (it) => it.target === target && it.number !== pull?.number,
-  );
-  const offered = await offeredTo(origin, others, target);
-  const sharing = new Set([
-    ...others.filter(({ head }) => commits.includes(head)),
-    ...commits.flatMap((id) => offered.get(id) ?? []),
-  ]);
-  for (const other of sharing) {
-    const requests = requestsForChanges(await forge.reviews(other.number));
-    if (requests.some(({ commit = '' }) => commits.includes(commit))) return other;
-  }
-  return undefined;
-}
-
 /** Judges changes that have no pull request, by the open ones as they were last listed. */
-export function judgeByList({ origin, watch }: Site): (change: Change) => Promise<Admission> {
+export function judgeByList(site: Site): (change: Change) => Promise<Admission> {
+  const { origin, watch } = site;
   const open = [...watch.open.all.values()];
   const byTarget = new Map<string, Map<string, PullSummary[]>>();
   return async (change) => {
@@ -94,7 +73,8 @@ export function judgeByList({ origin, watch }: Site): (change: Change) => Promis
     const offered = byTarget.get(target) ?? (await offeredTo(origin, open, target));
     byTarget.set(target, offered);
     const inTheWay = pullInside(open, change) ?? commits.flatMap((id) => offered.get(id) ?? [])[0];
-    return inTheWay ? waitingFor(inTheWay) : admitted;
+    if (inTheWay) return waitingFor(inTheWay);
+    return (await waitForBlocker(await sceneOf(site), change)) ?? admitted;
   };
 }
 

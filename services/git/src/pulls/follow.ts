@@ -9,7 +9,7 @@ import { passOnChecks, passOnCommands, passOnReviews } from './feedback';
 import { traceHead } from './heads';
 import { endingOf, judge } from './judge';
 import { backOff } from './pace';
-import { pinPull } from './pin';
+import { orphanedBy, pinPull } from './pin';
 import { publish } from './publish';
 import { mayRead, rootOf, waiting, type Scene, type Site } from './scene';
 import { finish, show } from './show';
@@ -34,7 +34,7 @@ export async function admit({ tasks }: Site, { change, admission: stored }: Watc
 
 /** For a change that has a pull request, or is to get one. Returns whether it has moved on. */
 export async function follow(scene: Scene, watched: Watched): Promise<boolean> {
-  const { watch, project } = scene;
+  const { watch, pace, project } = scene;
   const { stage, change, admission: stored, chain, approved } = watched;
   const { number, mayFix, unvouched } = present(watched.pull);
   if (stage === 'landing') return false;
@@ -53,17 +53,17 @@ export async function follow(scene: Scene, watched: Watched): Promise<boolean> {
   const turn = turnOf(
     isKnown ? last : undefined,
     { seenAt: listed ? watch.open.seenAt(listed) : 0, isQuiet },
-    watch.pace,
+    pace,
   );
   const requests = isQuiet && turn !== 'quiet' ? QUIET_REQUESTS : LOOK_REQUESTS;
   if (turn === 'news' && !mayRead(scene, requests)) return false;
-  if (turn === 'news' || (turn && watch.pace.recheck() && mayRead(scene, requests, RESERVE))) {
+  if (turn === 'news' || (turn && pace.recheck() && mayRead(scene, requests, RESERVE))) {
     const [at, since] = [Date.now(), isKnown ? last.since : Date.now()];
     const counted = scene.forge.api.counted();
     // A check that has passed may have been run again.
     if (turn === 'quiet') watch.passed.delete(listed?.head ?? '');
     const admission = await look(scene, watched, listed, turn === 'news');
-    if (turn === 'idle' || turn === 'quiet') watch.pace[turn](scene.forge.api.counted() - counted, -Infinity);
+    if (turn === 'idle' || turn === 'quiet') pace[turn](scene.forge.api.counted() - counted, -Infinity);
     if (admission === MOVED) return true;
     const longest =
       admission?.needsPerson === false && admission.waitsFor ? LONGEST_FOR_CHECKS_MS : LONGEST_MS;
@@ -105,7 +105,11 @@ async function look(
   watch.open.note(now);
   const cause = endingOf(watched, now);
   if (cause) {
-    await tasks.endPull({ change, cause, ...(cause === 'merged' && (await mergeOf(scene, watched, now))) });
+    const more =
+      cause === 'merged'
+        ? await mergeOf(scene, watched, now)
+        : { orphaned: await orphanedBy(scene, now, cause) };
+    await tasks.endPull({ change, cause, ...more });
     return MOVED;
   }
   if (stage === 'aside') return undefined;

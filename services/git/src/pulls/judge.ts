@@ -11,9 +11,10 @@ import {
   type PullDetails,
   type PullSummary,
 } from '@steward/forge';
-import { blockerOf, pullInside, waitingFor } from './around';
+import { pullInside, waitingFor } from './around';
+import { waitForBlocker } from './blocked';
 import { rootOf, waiting, type Scene } from './scene';
-import { verdictOn, type Evidence } from './verdict';
+import { isOutdated, verdictOn, type Evidence } from './verdict';
 
 export interface Judgement extends Evidence {
   admission: Admission;
@@ -43,6 +44,14 @@ export async function rulesOf({ forge, pulls, watch }: Scene, target: string) {
   return known;
 }
 
+async function hiddenApprovals({ pulls, watch }: Scene, { number, target }: PullSummary): Promise<number> {
+  const known = watch.hiddenApprovals.get(target);
+  if (known !== undefined) return known;
+  const count = await pulls.hiddenApprovals(number);
+  watch.hiddenApprovals.set(target, count);
+  return count;
+}
+
 /** Asks the forge for its verdict on a pull request whose head stands for its change. */
 export async function judge(
   scene: Scene,
@@ -52,12 +61,22 @@ export async function judge(
 ): Promise<Judgement> {
   const { forge, watch, project } = scene;
   const { settings } = project;
-  const { rules, takesMerges } = await rulesOf(scene, pull.target);
+  const { rules: shown, takesMerges } = await rulesOf(scene, pull.target);
   const needsChecks = settings.forgeGate ?? false;
   const reviews = await forge.reviews(pull.number);
   const heads = known.map(({ head }) => head);
   const needsApproval = settings.review === 'forge' || present(watched.pull).unvouched;
-  const given = { pull, rules, reviews, heads, needsApproval, needsChecks };
+  const rebasedAt = reviews.some(({ verdict }) => verdict === 'approved')
+    ? (await scene.pulls.last(pull.number, 'retargeted', 'baseRewritten'))?.at
+    : undefined;
+  // GitHub would count an outdated approval towards a rule that it does not show.
+  const mayHide =
+    shown.refusesPushes === 'perhaps' && reviews.some((it) => isOutdated(it, { heads, rebasedAt }));
+  const rules = {
+    ...shown,
+    approvals: Math.max(shown.approvals, mayHide ? await hiddenApprovals(scene, pull) : 0),
+  };
+  const given = { pull, rules, reviews, heads, rebasedAt, needsApproval, needsChecks };
   // Steward's own status makes GitHub count another reading of them. None is let in on an old one.
   const mayKeep = (checks: Evidence['checks']) =>
     unpassedOf(rules, checks).length === 0 && verdictOn({ ...given, checks }).waitsFor !== '';
@@ -78,9 +97,8 @@ export async function judge(
   async function otherObstacle(): Promise<Admission | undefined> {
     const inTheWay = pullInside(watch.open.all.values(), watched);
     if (inTheWay) return waitingFor(inTheWay);
-    const blocker = await blockerOf(scene, watched);
-    if (blocker)
-      return waiting(`a new review of ${blocker.url}, where changes to its commits were requested`, true);
+    const blocked = await waitForBlocker(scene, watched);
+    if (blocked) return blocked;
     if (!settings.push)
       return waiting('"steward project set --push", since it cannot be merged in the mirror', true);
     const refusal = watch.refusals.get(rootOf(watched));
@@ -98,7 +116,7 @@ export async function judge(
     const earlier = watch.views.get(rootOf(watched));
     let view = 'view' in pull && !rules.requiresOwnStatus ? pull.view : undefined;
     const mayStand = earlier?.evidence === evidence && earlier.view !== 'unknown';
-    if (!view && mayStand && (earlier.view !== 'blocked' || !watch.pace.reread())) view = earlier.view;
+    if (!view && mayStand && (earlier.view !== 'blocked' || !scene.pace.reread())) view = earlier.view;
     // It is blocked for want of Steward's own status too, so only its reviews can be asked about yet.
     if (rules.requiresOwnStatus) view ??= (await scene.pulls.lacksReviews(pull.number)) ? 'blocked' : 'clean';
     view ??= (await scene.pulls.read(pull.number))?.view ?? 'unknown';

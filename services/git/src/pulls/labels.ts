@@ -1,7 +1,7 @@
 import { present, StewardError, UnavailableError } from '@steward/api';
 import type { Watched } from '@steward/api/internal/task/v1/pull';
 import { hasLabel, inert, type PullSummary } from '@steward/forge';
-import { isStewards } from './around';
+import { isStewards } from './open-pulls';
 import { pinPull } from './pin';
 import { mayRead, mayWrite, type Scene } from './scene';
 import { COMMENT_KEY } from './show';

@@ -4,6 +4,10 @@ import type { Pulls, PullSummary } from '@steward/forge';
 const OVERLAP_MS = 60_000;
 const READ_ALL_EVERY_MS = 600_000;
 
+/** Steward opened it, for a batch or for a task. */
+export const isStewards = ({ isFork, branch }: PullSummary): boolean =>
+  !isFork && /^steward\/[lt]-[0-9a-z]+(-[0-9a-z]+)?$/.test(branch);
+
 /** A repository's open pull requests, kept up to date from the top of one list that is sorted by update. */
 export function openPulls() {
   const all = new Map<number, PullSummary>();

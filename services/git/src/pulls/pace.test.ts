@@ -1,10 +1,12 @@
 import { expect, test } from '@jest/globals';
 import { judge } from './judge';
-import { paceOf } from './pace';
+import { paces } from './pace';
 import { turnOf } from './turn';
 import { pullWatches } from './watch';
 
 const HOUR = 3600_000;
+const github = (spender = 'token') => ({ kind: 'github', api: { spender } });
+const paceOf = (now) => paces(now)(github(), 'shop');
 
 test("an hour of asking as often as it can stays under half of a fifth of GitHub's limit", () => {
   let now = 0;
@@ -17,6 +19,22 @@ test("an hour of asking as often as it can stays under half of a fifth of GitHub
   expect(counted).toBeGreaterThan(400);
   expect(counted).toBeLessThan(500);
   expect(created).toBeLessThanOrEqual(400);
+});
+
+test('projects that share a token share its rate, and one that asks more often starves no other', () => {
+  let now = 0;
+  const of = paces(() => now);
+  const askers = [
+    { pace: of(github(), 'eager'), everyMs: 250, taken: 0 },
+    { pace: of(github(), 'patient'), everyMs: 15_000, taken: 0 },
+    { pace: of(github(), 'idle'), everyMs: 2 * HOUR, taken: 0 },
+    { pace: of(github('another'), 'apart'), everyMs: 250, taken: 0 },
+  ];
+  for (; now < HOUR; now += 250)
+    for (const it of askers) if (now % it.everyMs === 0 && it.pace.list()) it.taken++;
+
+  // Each has a burst of 40.
+  expect(askers.map(({ taken }) => Math.round(taken / 10) * 10)).toEqual([100, 100, 0, 160]);
 });
 
 test.each([
@@ -46,7 +64,8 @@ test('checks that have passed are not read while a review is awaited, and are be
     reviews: () => reviews,
     checks: () => (reads.push(state), [{ name: 'ci', state }]),
   };
-  const scene = { forge, watch: pullWatches()({}), project: { settings: { push: true } } };
+  const pulls = { last: () => undefined };
+  const scene = { forge, pulls, watch: pullWatches()({}), project: { settings: { push: true } } };
   const look = async () =>
     (await judge(scene, { pull: {}, change: {} }, { head: 'h', target: 'main' }, [{ head: 'h' }])).admission;
 

@@ -1,10 +1,11 @@
 import { InvalidInputError, NotFoundError, present, RefusedError } from '@steward/api';
 import { Pull, type Work } from '@steward/api/internal/git/v1/mirror';
-import { ForgeError, locate, type Forge, type PullSummary } from '@steward/forge';
+import { ForgeError, locate, requestsForChanges, type Forge, type PullSummary } from '@steward/forge';
 import { rethrowAsUnavailable } from '../forge/connections';
 import { pinBranches, pinCommits } from '../work/offers';
-import { askAround, isStewards, pullFor } from './around';
+import { askAround, pullFor } from './around';
 import { fetchHead, withoutUpdates } from './heads';
+import { isStewards } from './open-pulls';
 import { sceneOf, type Scene, type Site } from './scene';
 
 /** The number of the pull request that `#12` or a URL names. Undefined for a branch's name. */
@@ -42,6 +43,19 @@ export async function isStrangers(forge: Forge, { isFork, author }: PullSummary)
       return false;
     throw error;
   }
+}
+
+/** A branch of the origin is the team's work, which a stranger cannot drop by ending a pull request for it. */
+export async function orphanedBy(
+  { forge, pulls }: Scene,
+  pull: PullSummary,
+  cause: 'closed' | 'retargeted' | 'unlabelled',
+): Promise<'free' | 'doubtful' | undefined> {
+  if (pull.isFork || isStewards(pull) || cause === 'unlabelled' || !(await isStrangers(forge, pull)))
+    return undefined;
+  const deed = await pulls.last(pull.number, cause);
+  if (deed && deed.by !== pull.author) return undefined;
+  return deed && requestsForChanges(await forge.reviews(pull.number)).length === 0 ? 'free' : 'doubtful';
 }
 
 /** Keeps a pull request's head, as the work that it offers. */

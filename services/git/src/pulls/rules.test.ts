@@ -1,9 +1,9 @@
 import { describe, expect, test } from '@jest/globals';
-import { isStewards, pullFor, pullInside } from './around';
+import { pullFor, pullInside } from './around';
 import { unheardOf } from './feedback';
 import { wasLabelledAt } from './labels';
-import { openPulls } from './open-pulls';
-import { isStrangers, pullNumberIn } from './pin';
+import { isStewards, openPulls } from './open-pulls';
+import { isStrangers, orphanedBy, pullNumberIn } from './pin';
 import { reportFor } from './show';
 import { chooseMethod, verdictOn } from './verdict';
 
@@ -16,6 +16,7 @@ const review = (verdict: string, commit = 'h2', author = 'ann', id = 1) => ({
   author,
   verdict,
   commit,
+  at: 5000,
 });
 const ci = (state: string) => [{ name: 'ci', state }];
 
@@ -41,6 +42,16 @@ describe('the verdict on a head', () => {
     [
       { reviews: [review('changes_requested', 'h0', 'bo'), review('approved')] },
       { waitsFor: 'a new review by bo, who requested changes', needsPerson: true },
+    ],
+    [{ rebasedAt: 4000 }, { waitsFor: '' }],
+    [{ rebasedAt: 5000 }, { waitsFor: expect.stringContaining('its base has changed'), approved: false }],
+    [
+      { rebasedAt: 6000, rules: open },
+      { waitsFor: '', approved: false },
+    ],
+    [
+      { rebasedAt: 6000, reviews: [review('changes_requested')] },
+      { waitsFor: expect.stringContaining('ann') },
     ],
     [{ checks: ci('pending') }, { waitsFor: 'the check ci', onlyChecks: true }],
     [{ checks: ci('pending'), reviews: [review('dismissed')] }, { onlyChecks: false }],
@@ -145,6 +156,19 @@ test.each([
 ])("%j is a stranger's: %s", async (fields, wanted) => {
   const forge = { hasWriteAccess: (login) => Promise.resolve(login === 'writer') };
   expect(await isStrangers(forge, pull(fields))).toBe(wanted);
+});
+
+test.each([
+  [{}, 'reader', [], 'free'],
+  [{}, 'reader', [review('changes_requested')], 'doubtful'],
+  [{}, undefined, [], 'doubtful'],
+  [{}, 'writer', [], undefined],
+  [{ isFork: true }, 'reader', [], undefined],
+  [{ author: 'writer' }, 'writer', [], undefined],
+])("the branch of a reader's %j that %s closes after %j is %s", async (fields, by, reviews, wanted) => {
+  const forge = { hasWriteAccess: (login) => login === 'writer', reviews: () => reviews };
+  const pulls = { last: () => by && { by } };
+  expect(await orphanedBy({ forge, pulls }, pull({ author: 'reader', ...fields }), 'closed')).toBe(wanted);
 });
 
 test('a pull request is named by its number or its address', () => {

@@ -4,6 +4,7 @@ import { ForgeError, pullsOf, type Forge, type Pulls } from '@steward/forge';
 import type { Peers } from '@steward/service';
 import type { ProjectRecord } from '../projects/project';
 import type { Context, Repository } from '../projects/repositories';
+import type { Pace } from './pace';
 import type { Watch } from './watch';
 
 /** What the work on one project's pull requests needs, whether its forge answers or not. */
@@ -18,6 +19,7 @@ export interface Site {
 export interface Scene extends Site {
   forge: Forge;
   pulls: Pulls;
+  pace: Pace;
 }
 
 export async function siteOf(context: Context, project: ProjectRecord): Promise<Site> {
@@ -28,7 +30,7 @@ export async function siteOf(context: Context, project: ProjectRecord): Promise<
 
 export async function sceneOf(site: Site): Promise<Scene> {
   const forge = await site.context.forges(site.project);
-  return { ...site, forge, pulls: pullsOf(forge) };
+  return { ...site, forge, pulls: pullsOf(forge), pace: site.context.paceOf(forge, site.project._id) };
 }
 
 export async function refresh({ watch, pulls }: Scene): Promise<void> {
@@ -65,11 +67,11 @@ export const waitingOn = (trouble: Error): Admission =>
   waiting(`the forge to answer (${trouble.message.replace(/\s*\n\s*/g, ' ')})`);
 
 /** Only GitHub has these limits. What is less urgent leaves a `reserve`. */
-export const mayRead = ({ forge, watch }: Scene, requests: number, reserve = 0): boolean =>
-  forge.kind !== 'github' || watch.pace.points(requests, reserve);
+export const mayRead = ({ forge, pace }: Scene, requests: number, reserve = 0): boolean =>
+  forge.kind !== 'github' || pace.points(requests, reserve);
 
 /** For a comment or a new pull request, with the status that may go with it. */
-export function mayWrite({ forge, watch: { pace } }: Scene, requests: number, reserve = 0): boolean {
+export function mayWrite({ forge, pace }: Scene, requests: number, reserve = 0): boolean {
   if (forge.kind !== 'github') return true;
   // Writes that are refused must not spend the points that reads need.
   const hasRoom = pace.write(0, requests + reserve) && pace.create(0, 1 + reserve);

@@ -4,9 +4,10 @@ import { ForgeError, locate, RateLimitedError } from '@steward/forge';
 import type { EventType } from '@steward/service';
 import type { ProjectRecord } from '../projects/project';
 import type { Context } from '../projects/repositories';
-import { askAround, isStewards, judgeByList, pullFor } from './around';
+import { askAround, judgeByList, pullFor } from './around';
 import { admit, follow } from './follow';
 import { takeIfLabelled } from './labels';
+import { isStewards } from './open-pulls';
 import { backOff } from './pace';
 import { isStrangers } from './pin';
 import { isTrouble, refresh, rootOf, sceneOf, siteOf, waitingOn, type Scene, type Site } from './scene';
@@ -74,7 +75,6 @@ async function sweep(context: Context, project: ProjectRecord): Promise<number> 
 
   const pollMs = () => backOff(Date.now() - watch.changedAt, LONGEST_POLL_MS);
   const isDue = watch.listedAt === 0 || Date.now() - watch.listedAt >= pollMs() - TICK_MS;
-  const mayList = isDue && watch.pace.list(0, 1);
   let [again, forgeTrouble] = [false, undefined as Error | undefined];
 
   /** One change's trouble must not keep the others waiting. */
@@ -101,7 +101,7 @@ async function sweep(context: Context, project: ProjectRecord): Promise<number> 
   let scene: Scene;
   try {
     scene = await sceneOf(site);
-    if (mayList || !watch.isListed) await watch.lock(() => list(scene));
+    if ((isDue && scene.pace.list(0, 1)) || !watch.isListed) await watch.lock(() => list(scene));
   } catch (error) {
     if (!isTrouble(error)) throw error;
     const judge =
@@ -128,7 +128,7 @@ async function sweep(context: Context, project: ProjectRecord): Promise<number> 
 async function list(scene: Scene): Promise<void> {
   const counted = scene.forge.api.counted();
   await refresh(scene);
-  if (scene.forge.api.counted() > counted) scene.watch.pace.list();
+  if (scene.forge.api.counted() > counted) scene.pace.list();
 }
 
 /** A change that is in line stays there, since its landing asks the forge again. */
@@ -149,7 +149,7 @@ async function place(
   const { change, target, source } = watched;
   const commit = source?.commit ?? present(change).commit;
   const found = pullFor(watch.open.all.values(), target, source?.name, commit);
-  // A stranger could then cancel the task, by closing it.
+  // A task would lose its fix tasks to a pull request that nobody has asked for.
   const isFree = found && !isStewards(found) && !taken.has(found.number);
   if (isFree && !(await isStrangers(scene.forge, found))) {
     const { number, url, branch, author } = found;

@@ -4,7 +4,7 @@ import type { Look } from './watch';
 /** The list tells time in whole seconds, so it hides a second update within one. */
 const SAME_SECOND_MS = 1000;
 /** A forge may show an update in its list before it shows the review. */
-const LAG_MS = 15_000;
+export const LAG_MS = 15_000;
 /** A check that takes longer may never start. */
 const STALLED_MS = 3600_000;
 /** Left for those whose failed check somebody may run again. */

@@ -18,6 +18,8 @@ export interface Evidence {
   reviews: Review[];
   /** The heads that stand for this very change. */
   heads: string[];
+  /** When its base last changed, if it has. Before that its reviewers were shown another diff. */
+  rebasedAt?: number;
   /** By `--review forge`, or since nobody with write access has asked for this head. */
   needsApproval: boolean;
   /** The forge's checks are the only gate. */
@@ -29,13 +31,20 @@ export interface Verdict extends Pick<Admission, 'waitsFor' | 'needsPerson' | 'a
   onlyChecks: boolean;
 }
 
-/** The forge's verdict on one head. An approval counts only for the change that it was given to. */
+/** An approval counts only for the change that it was given to. One in the second of a change of base may be older. */
+export function isOutdated(
+  review: Review,
+  { heads, rebasedAt }: Pick<Evidence, 'heads' | 'rebasedAt'>,
+): boolean {
+  const isOfOtherBase = rebasedAt !== undefined && review.at <= rebasedAt;
+  return review.verdict === 'approved' && (isOfOtherBase || !heads.includes(review.commit ?? ''));
+}
+
+/** The forge's verdict on one head. */
 export function verdictOn(evidence: Evidence): Verdict {
-  const { pull, rules, checks, reviews, heads, needsApproval, needsChecks } = evidence;
+  const { pull, rules, checks, reviews, needsApproval, needsChecks } = evidence;
   const current = reviews.map((review): Review =>
-    review.verdict === 'approved' && !heads.includes(review.commit ?? '')
-      ? { ...review, verdict: 'dismissed' }
-      : review,
+    isOutdated(review, evidence) ? { ...review, verdict: 'dismissed' } : review,
   );
   const lacks = (wanted: Pick<Rules, 'checks' | 'approvals'>) =>
     waitOf({ ...pull, mergeability: 'mergeable' }, { ...rules, ...wanted }, checks, current);
@@ -65,7 +74,12 @@ export function verdictOn(evidence: Evidence): Verdict {
   const { what = '', needsPerson = false } = lacks({ checks: rules.checks, approvals }) ?? {};
   const onlyChecks =
     unpassedOf(rules, checks).length > 0 && !needsPerson && !lacks({ checks: [], approvals });
-  return { waitsFor: what, needsPerson, approved, failed: false, onlyChecks };
+  // The forge shows the approval as standing, so its reviewer would not know why another is wanted.
+  const isRetargeted =
+    lacks({ checks: [], approvals }) &&
+    reviews.some((it) => isOutdated(it, evidence) && !isOutdated(it, { heads: evidence.heads }));
+  const waitsFor = isRetargeted ? `${what}, since its base has changed after an approval` : what;
+  return { waitsFor, needsPerson, approved, failed: false, onlyChecks };
 }
 
 const methodsBy: Record<string, string[]> = {

@@ -4,7 +4,6 @@ import { LRUCache } from 'lru-cache';
 import { createMutex } from '../mirror/mutex';
 import type { ProjectRecord } from '../projects/project';
 import { openPulls } from './open-pulls';
-import { paceOf } from './pace';
 
 /** The last look at a change's pull request. */
 export interface Look {
@@ -19,6 +18,7 @@ export interface Look {
 export type Watch = ReturnType<typeof newWatch>;
 
 const RULES_MS = 30_000;
+const HIDDEN_RULES_MS = 60_000;
 const REFUSAL_MS = 600_000;
 
 export function pullWatches(): (project: ProjectRecord) => Watch {
@@ -38,12 +38,17 @@ function newWatch() {
     /** The last reading of the list went through. */
     isListed: false,
     open: openPulls(),
-    pace: paceOf(),
     changedAt: Date.now(),
     listedAt: 0,
     rules: new LRUCache<string, { rules: Rules; takesMerges: boolean }>({ max: 100, ttl: RULES_MS }),
     /** By target, stands for its rules as they were last read. */
     ruleMarks: new LRUCache<string, string>({ max: 100 }),
+    /** By target. */
+    hiddenApprovals: new LRUCache<string, number>({ max: 100, ttl: HIDDEN_RULES_MS }),
+    /** By number: the commits on which a request for changes stands, as they were read `at` a time. */
+    blocked: new LRUCache<number, { updatedAt: number; at: number; commits: string[] }>({ max: 20_000 }),
+    /** By commit. Empty for one that has no patch, or that the origin does not serve. */
+    patchIds: new LRUCache<string, string>({ max: 20_000 }),
     /** By head, the checks of one that has passed those required, and waits for what the list will show. */
     passed: new LRUCache<string, Check[]>({ max: 20_000 }),
     /** These three by root task. `evidence` stands for its head, its reviews and its checks. */

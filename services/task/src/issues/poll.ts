@@ -81,7 +81,12 @@ export async function poll({ store, peers, project, label, intake, call }: Look,
   if (writes.length > 0) await store.issues.bulkWrite(writes);
 
   const latest = Math.max(found.latest?.getTime() ?? 0, cursor?.getTime() ?? OVERLAP_MS);
-  Object.assign(intake, { source, cursor: new Date(latest), ...(sweeps && { sweptAt: new Date(now) }) });
+  Object.assign(intake, {
+    source,
+    spender: found.spender,
+    cursor: new Date(latest),
+    ...(sweeps && { sweptAt: new Date(now) }),
+  });
   return { isMetered: found.isMetered };
 }
 

@@ -93,5 +93,7 @@ export interface IntakeRecord {
   problem?: { message: string; since: Date };
   /** The time of each request of the last hour that wrote to an issue, or led up to that. */
   spent?: number[];
+  /** The same for the projects whose requests count against one limit. */
+  spender?: string;
   lease?: { holder: string; until: Date };
 }

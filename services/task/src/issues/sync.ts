@@ -33,9 +33,10 @@ export async function sync(look: Look, isThorough: boolean): Promise<void> {
   const wanted = await reconcile(look, await find({ $or: [{ due: true }, ...(await moved(look))] }));
 
   const ready = wanted.filter(({ record: { retryAt } }) => isThorough || !retryAt || retryAt < new Date());
-  const chosen = isMetered
-    ? affordable(ready, intake.spent ?? [], Date.now())
-    : byRank(ready).slice(0, MOST_WRITES);
+  const chosen =
+    isMetered && ready.length > 0
+      ? affordable(ready, await spentWith(look), Date.now())
+      : byRank(ready).slice(0, MOST_WRITES);
   // A forge follows a transferred issue to its new repository, so one is read once more before it is closed.
   const closing = chosen.filter(({ write }) => write.isOpen !== undefined);
   await read(
@@ -51,6 +52,14 @@ export async function sync(look: Look, isThorough: boolean): Promise<void> {
   if (fault) throw fault;
 }
 
+/** The requests of every project that shares this one's token. */
+async function spentWith({ store, intake: { _id, spender, spent = [] } }: Look): Promise<number[]> {
+  const others = await store.intakes
+    .find({ spender, _id: { $ne: _id } }, { projection: { spent: 1 } })
+    .toArray();
+  return [...spent, ...others.flatMap((it) => it.spent ?? [])];
+}
+
 /** Filters for the issues whose tasks have changed since the last look. */
 async function moved({ store, intake: { projectId, begunAt } }: Look): Promise<Filter<IssueRecord>[]> {
   const updatedAt = { $gte: new Date((begunAt?.getTime() ?? OVERLAP_MS) - OVERLAP_MS) };
@@ -63,7 +72,7 @@ async function moved({ store, intake: { projectId, begunAt } }: Look): Promise<F
 }
 
 /** Gives the work what it is owed, and returns what the issues are. */
-async function reconcile(look: Look, records: IssueRecord[]): Promise<Wanted[]> {
+export async function reconcile(look: Look, records: IssueRecord[]): Promise<Wanted[]> {
   const { store, peers, project } = look;
   let finding: Promise<Director | undefined> | undefined;
   const director = () => (finding ??= findDirector(peers, project.id));

@@ -3,14 +3,12 @@ import type { IssueAct, IssueComment, TrackedIssue } from '@steward/api/internal
 import { inert, withoutCiSkips } from '@steward/forge';
 import { untrusted } from '@steward/prompts';
 import type { Brief } from './record';
+import { withoutComments } from './visible';
 
 const TITLE_LENGTH = 250;
 const BODY_LENGTH = limits.description - 4000;
 const COMMENT_LENGTH = 16_000;
 const OUTSIDERS_LENGTH = 3000;
-
-/** Whoever put the label on did not see these. One in code goes too, since an author can make anything look like code. */
-const htmlComment = /<!--[^]*?(?:-->|$)/g;
 
 const nameOf = (act?: IssueAct) => act?.login.replace(/[^\w.[\]-]/g, '') || 'somebody';
 
@@ -19,8 +17,7 @@ function own(text: string, most: number, url: string): string {
   return clean.length > most ? `${clean.slice(0, most).toWellFormed()}\n\n(The rest is at ${url}.)` : clean;
 }
 
-const quote = (what: string, text: string, most: number) =>
-  untrusted(what, text.replace(htmlComment, ''), most);
+const quote = (what: string, text: string, most: number) => untrusted(what, withoutComments(text), most);
 
 /**
  * A title reaches headings, lists and commit messages, where it could not be marked. So an outsider's stays in the
@@ -32,7 +29,7 @@ export function briefOf({ number, url, title, body, created, renamed, edited }: 
   const line = title.replace(/[\s\0]+/g, ' ').trim();
   const description = [
     `Resolve issue ${number}, which ${nameOf(created)} opened: ${url}`,
-    !isTitleOurs && quote("The issue's title", title, 1000),
+    !isTitleOurs && untrusted("The issue's title", title, 1000),
     body.trim() !== '' &&
       (isBodyOurs ? own(body, BODY_LENGTH, url) : quote("The issue's text", body, BODY_LENGTH)),
   ];

@@ -3,6 +3,7 @@ import type { HeedLeftoverRequest, ReportPullRequestRequest } from '@steward/api
 import { field, rpc } from '@steward/service';
 import { z } from 'zod';
 import { steward, type Context } from '../context';
+import { lookBeforeLanding } from '../issues/last-look';
 import { named, readQueue } from '../queue/queue';
 import { changeTasks } from '../tasks/change';
 import { endPullRequest, isEnding } from './endings';
@@ -13,7 +14,8 @@ import { commitLanding, noteWait } from './waiting';
 
 const ofLanding = named.extend({ landingId: field.reference });
 
-export function pullRequestHandlers({ store, findStewards }: Context) {
+export function pullRequestHandlers(context: Context) {
+  const { store, findStewards } = context;
   return {
     reportPullRequest: rpc('runner', z.custom<ReportPullRequestRequest>(), async (input, { cluster }) => {
       const [queue, standing] = [present(input.queue), present(input.standing)];
@@ -32,7 +34,10 @@ export function pullRequestHandlers({ store, findStewards }: Context) {
       return {};
     }),
 
-    commitLanding: rpc('runner', ofLanding, async ({ queue, landingId }, { cluster }) => {
+    commitLanding: rpc('runner', ofLanding, async ({ queue, landingId }, { cluster, signal }) => {
+      const { landing } = await readQueue(store, cluster, queue);
+      if (landing?.id === landingId && !landing.committed)
+        await lookBeforeLanding(context, { cluster, projectId: queue.projectId }, landing.changes, signal);
       const stewards = await findStewards(cluster, queue.projectId, 'fresh');
       await commitLanding(store, cluster, queue, landingId, stewards);
       return {};

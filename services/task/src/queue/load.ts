@@ -18,7 +18,6 @@ import { contending, queued, readQueue } from './queue';
 import { shareOfSlots } from './slots';
 import { findOverreach, takeBack } from './take-back';
 import { mustBeInert } from '../issues/inert';
-import { ofOneTrust } from './trust';
 import { noteWaits } from './waits';
 
 const RECENT_GATES = 400;
@@ -140,8 +139,7 @@ export async function loadQueue(
   );
   const later = contenders.map(({ task }) => dueAt(task)).filter((time) => time > now);
   const due = contenders.filter(({ task }) => dueAt(task) <= now);
-  // A repair of the target may be anywhere.
-  const offered = new Set(queue.redGateId === undefined ? ofOneTrust(due) : due);
+  const offered = new Set(due);
   for (const { bases } of offered)
     for (const base of bases.flatMap(({ _id }) => line.get(_id) ?? []))
       if (base.task.merge.status === 'awaiting_approval' && !base.replaced) offered.add(base);
@@ -200,6 +198,7 @@ function toSubmission({
     guarded: approvalReasons !== undefined,
     sentBack: merge?.sentBackBy !== undefined,
     inert: mustBeInert({ issue }),
+    untrusted: merge?.pullKind === 'fork',
     pullHead: merge?.admission?.head === '' ? undefined : merge?.admission?.head,
     byPush: merge?.admission?.byPush ?? false,
   };

@@ -4,13 +4,14 @@ import { endpoint, field, rpc, type Endpoint } from '@steward/service';
 import { z } from 'zod';
 import { steward, type Context } from '../context';
 import { toGateRun } from '../gates/gate';
+import { lookBeforeLanding } from '../issues/last-look';
 import { pullRequestHandlers } from '../pull-requests/rpc';
 import { changeTasks } from '../tasks/change';
 import { storeDecision } from './decision';
 import { findLandedRun } from './landed-run';
 import { releaseUnpushed } from './landing';
 import { listActiveQueues, loadQueue, toLanding } from './load';
-import { named } from './queue';
+import { named, readQueue } from './queue';
 import { landingOutcomes, settleLanding } from './settle';
 
 const detail = z.string().transform((text) => text.slice(0, limits.note));
@@ -39,7 +40,11 @@ export function queueStateEndpoint(context: Context): Endpoint {
     ),
 
     // Checked against the stored state by the rule itself, which matters more than its shape.
-    storeDecision: rpc('runner', z.custom<StoreDecisionRequest>(), async (decision, { cluster }) => {
+    storeDecision: rpc('runner', z.custom<StoreDecisionRequest>(), async (decision, { cluster, signal }) => {
+      const { projectId } = present(decision.queue);
+      // A pull request's turn comes when it is to be merged.
+      if (decision.landing && !decision.landing.viaPullRequest && !decision.landing.viaOwnPullRequest)
+        await lookBeforeLanding(context, { cluster, projectId }, decision.landing.changes, signal);
       const { queue, started } = await storeDecision(context, cluster, present(decision.queue), decision);
       return { started: started.map(toGateRun), landing: await toLanding(store, queue) };
     }),
@@ -47,8 +52,11 @@ export function queueStateEndpoint(context: Context): Endpoint {
     releaseUnpushed: rpc(
       'runner',
       named.extend({ version: z.number(), base: field.commitId.optional() }),
-      async (input, { cluster }) => {
-        const stewards = await findStewards(cluster, input.queue.projectId, 'fresh');
+      async (input, { cluster, signal }) => {
+        const { projectId } = input.queue;
+        const { unpushed } = await readQueue(store, cluster, input.queue);
+        await lookBeforeLanding(context, { cluster, projectId }, unpushed?.changes ?? [], signal);
+        const stewards = await findStewards(cluster, projectId, 'fresh');
         await releaseUnpushed(store, cluster, input.queue, input.version, input.base, stewards);
         return {};
       },

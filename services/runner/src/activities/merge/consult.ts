@@ -91,6 +91,7 @@ function stateFor(
       queuedAt: submission.arrival / 1000,
       stackedOn: submission.stackedOn,
       awaitsApproval: submission.awaitsApproval,
+      untrusted: submission.untrusted,
       needsApproval:
         !submission.approved &&
         (!project.autoMerge || submission.sentBack || submission.guarded || guarded.has(submission.taskId)),

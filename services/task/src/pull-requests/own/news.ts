@@ -144,13 +144,25 @@ export async function endPull(
   if (!pull || root.status === 'closed') return;
   pull.ending = cause;
   if (cause === 'merged') return mergedByHand(subject, present(news.mergeCommit), news.base);
+  if (news.orphaned === 'free') return goOnAsBranch(subject);
   const deed = { closed: 'closed', retargeted: 'changed the target of', unlabelled: 'took the label off' }[
     cause
   ];
   const reason = `somebody ${deed} its pull request, ${pull.url ?? ''}`;
   // A person's work is theirs to drop. A task that somebody has asked for still needs a decision.
-  if (!pull.own) await cancelTask(change, root, reason);
+  if (!pull.own && !news.orphaned) await cancelTask(change, root, reason);
   else if (root.status !== 'deferred') await deferTask(change, root, 'pull_request_closed', reason);
+}
+
+async function goOnAsBranch({ change, root, task }: Subject): Promise<void> {
+  change.record(root, 'pull_request_left', root.pull?.url ?? '');
+  await leaveQueue(change, task);
+  delete root.pull;
+  for (const { merge } of [root, task])
+    if (merge) Object.assign(merge, { pullKind: undefined, pullRequestUrl: undefined, admission: undefined });
+  // Its failure was only reported to the author, and a branch is owed a fix task.
+  if (root.merge && stateOf(root) === 'ejected' && !(await liveFix(change, root)))
+    await enqueue(change, root, root.merge.target, root.merge.commits);
 }
 
 /** Like a push past the queue, it is the person's own doing. */

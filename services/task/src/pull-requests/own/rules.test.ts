@@ -1,5 +1,4 @@
 import { expect, test } from '@jest/globals';
-import { ofOneTrust } from '../../queue/trust';
 import { chainOf } from './list';
 import { forgeWaitOf } from './record';
 import { reportOf } from './report';
@@ -32,20 +31,6 @@ test.each([
   expect(forgeWaitOf({ commit: 'c1', merge }, { onForge: false, byAgents: false, ...reviewing })).toEqual(
     wait,
   );
-});
-
-test('forks and trusted changes take turns, by the oldest that is stacked on nothing', () => {
-  const entry = (arrival: number, pullKind?: string, bases: object[] = []) => ({
-    task: { merge: { arrival, pullKind } },
-    bases,
-  });
-  const line = [entry(4, 'fork'), entry(1, undefined, [{}]), entry(2, 'fork'), entry(3, 'person')];
-  const arrivals = (entries) => ofOneTrust(entries).map(({ task }) => task.merge.arrival);
-
-  expect([arrivals(line), arrivals(line.toSpliced(2, 1))]).toEqual([
-    [4, 2],
-    [1, 3],
-  ]);
 });
 
 test("a fork's change is never published beneath another", () => {

@@ -1,52 +1,8 @@
 import { expect, test } from '@jest/globals';
-import { until, waitFor, type Stack } from '../harness';
-import type { Protection, Pull, TestForge } from '../harness/forges/forge';
-import type { ProjectOptions } from '../harness/project';
-import type { Files } from '../harness/repository';
-import { protectedProject } from './pull-request-scenarios';
-
-/** A project on a forge, with what people do to pull requests of their own. */
-export async function teamProject<Forge extends TestForge>(
-  stack: Stack,
-  forge: Forge,
-  protection?: Protection,
-  options?: ProjectOptions,
-) {
-  const project = await protectedProject(stack, forge, protection, { land: 'push', ...options });
-  const { repo, steward } = project;
-  const now = async ({ number }: Pull) => (await repo.pulls()).find((it) => it.number === number)!;
-  const ownComments = async ({ number }: Pull) =>
-    (await repo.comments(number)).flatMap(({ login, body }) => (login === 'writer' ? body : []));
-  return {
-    ...project,
-    now,
-    ownComments,
-    /** A branch called `name`, which adds a file of that name unless `files` are given. */
-    async open(name: string, files: Files = { [name]: name }, more?: { fork?: boolean }) {
-      await project.pushBranch(files, { name, message: `Add ${name}` });
-      return repo.openPull(name, more);
-    },
-    taskOf: ({ url }: Pull) =>
-      until(`${url} has a task`, async () =>
-        (await steward.listTasks())
-          .sort((a, b) => +a.createdAt! - +b.createdAt!)
-          .findLast(({ pullRequestUrl, fixes }) => pullRequestUrl === url && !fixes),
-      ),
-    async says(pull: Pull, text: string) {
-      let said: string[] = [];
-      await until(`${pull.url} says ${text}`, async () =>
-        (said = await ownComments(pull)).join().includes(text),
-      ).catch(async (cause) => {
-        throw new Error(JSON.stringify([said, await steward.getQueue()]), { cause });
-      });
-    },
-    movesOn: (pull: Pull) =>
-      until(`${pull.url} has another head`, async () => {
-        const found = await now(pull);
-        return found.head !== pull.head ? found : undefined;
-      }),
-  };
-}
+import { type Stack } from '../../harness';
+import type { Protection, TestForge } from '../../harness/forges/forge';
+import type { ProjectOptions } from '../../harness/project';
+import { teamProject } from './projects';
 
 /** What must hold on every forge for a change that has a pull request of its own. */
 export function ownPullRequestScenarios(stack: Stack, forge: TestForge) {
@@ -136,59 +92,6 @@ export function ownPullRequestScenarios(stack: Stack, forge: TestForge) {
     expect(await project.states()).toEqual(['merged', 'merged', 'open', 'merged']);
     expect(await project.files()).toEqual(['README.md', 'a', 'b', 'fixed']);
     expect(await project.untestedTips()).toEqual([]);
-  });
-
-  test('nothing lands around a pull request, even one that is opened late, and tasks follow what people do to it', async () => {
-    const project = await create({ open: true }, { test: waitFor('gate') });
-    const { repo, steward } = project;
-    await project.pushBranch({ late: 'late' }, { name: 'late' });
-    await project.pushBranch({ above: 'above' }, { name: 'above', from: 'HEAD' });
-    const [above] = await steward.submitBranches(['above']);
-    const own = await project.submit({ own: 'own' }, { name: 'own' });
-    await project.reached('gate');
-    const [late, ofOwn] = [await repo.openPull('late'), await repo.openPull('own')];
-    await repo.requestChanges(ofOwn, 'No.');
-    await project.release('gate');
-
-    await project.says(ofOwn, 'who requested changes');
-    await project.waitFor(above!, {
-      mergeDetail: `it waits for ${late.url} to be merged or closed, since that is open for some of its commits`,
-    });
-    expect(await project.files()).toEqual(['README.md']);
-
-    await repo.retarget(ofOwn, 'late');
-    await project.waitFor(own, { resolution: 'cancelled' });
-    await steward.pauseQueue();
-    const [lateTask] = await steward.submitBranches([`#${late.number}`]);
-    await repo.merge(late);
-    await project.waitFor(lateTask!, {
-      resolution: 'merged',
-      mergeCommit: await project.origin.git('rev-parse', 'main'),
-    });
-    await steward.resumeQueue();
-    await project.waitFor(above!, { resolution: 'merged' });
-    await project.says(late, 'Merged past the queue');
-    expect(await project.states()).toEqual(['merged', 'open']);
-    await expect(steward.submitBranches([`#${late.number}`])).rejects.toThrow('is merged');
-    await expect(steward.submitBranches(['#99'])).rejects.toThrow('no pull request #99');
-  });
-
-  test('a pull request does not land a commit that a reviewer has blocked in another', async () => {
-    const project = await create({ open: true });
-    const { repo, steward } = project;
-    const lower = await project.open('lower');
-    await project.pushBranch({ upper: 'upper' }, { name: 'upper', from: 'HEAD' });
-    const upper = await repo.openPull('upper');
-    await repo.requestChanges(lower, 'No.');
-    await project.pushBranch({ more: 'more' }, { name: 'lower', from: 'origin/lower' });
-    await project.movesOn(lower);
-
-    const [task] = await steward.submitBranches([upper.url]);
-    await project.says(upper, `a new review of ${lower.url}`);
-    expect(await project.files()).toEqual(['README.md']);
-    await repo.approve(lower);
-
-    await project.waitFor(task!, { resolution: 'merged' });
   });
 
   test("a fork's change is sandboxed and gets no secrets, and its next push needs a maintainer again", async () => {
