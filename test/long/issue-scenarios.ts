@@ -198,7 +198,7 @@ export function githubIssueScenarios(stack: Stack, github: Awaited<ReturnType<ty
     await steward.updateProject({ issueLabel: '' });
   });
 
-  test('a comment that comes just before a landing still reaches a worker', async () => {
+  test('a comment that comes just before a landing still reaches a worker, even under a flood of others', async () => {
     const project = await trackedProject(stack, github, { issueLabel: LABEL, test: waitFor('gate') });
     const { steward, issues, repo, says } = project;
     const number = await issues.open('Greet people', 'Say hello.');
@@ -211,6 +211,7 @@ export function githubIssueScenarios(stack: Stack, github: Awaited<ReturnType<ty
     await project.reached('gate');
 
     await repo.comment(number, 'In French, please.');
+    for (let count = 0; count < 110; count++) await repo.comment(number, 'Me too.', 'reader');
     await project.release('gate');
 
     await project.waitFor({ id }, { resolution: 'merged' });

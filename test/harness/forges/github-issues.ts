@@ -101,9 +101,14 @@ export function issueRoutes(shared: SharedState) {
       throw Object.assign(new Error(`Could not resolve to an Issue with the number of ${number}.`), {
         type: 'NOT_FOUND',
       });
-    const ending = (all: object[], last: number) => {
+    const ending = (all: object[], last: number, before: string | null = null) => {
       if (!(last <= 100)) throw new Error('a connection gives 100 nodes at most');
-      return { nodes: all.slice(-last) };
+      const end = Number(before ?? all.length);
+      const start = Math.max(0, end - last);
+      return {
+        nodes: all.slice(start, end),
+        pageInfo: { hasPreviousPage: start > 0, startCursor: String(start) },
+      };
     };
     return {
       ...issue,
@@ -120,7 +125,7 @@ export function issueRoutes(shared: SharedState) {
           issue.events.filter(({ __typename }) => itemTypes.includes(typeOf(__typename))),
           last,
         ),
-      comments: ({ last }) =>
+      comments: ({ last, before }) =>
         ending(
           comments
             .filter((it) => it.number === number)
@@ -131,6 +136,7 @@ export function issueRoutes(shared: SharedState) {
               createdAt: created_at,
             })),
           last,
+          before,
         ),
     };
   }

@@ -29,18 +29,30 @@ interface Node {
   labels: Nodes<{ name: string }>;
   renames: Nodes<Happening>;
   events: Nodes<Happening & { id: string; label?: { name: string } }>;
-  comments: Nodes<{
-    id: string;
-    body: string;
-    author: Actor;
-    createdAt: string;
-    lastEditedAt: string | null;
-  }>;
+  comments: Comments;
+}
+
+interface Comments extends Nodes<{
+  id: string;
+  body: string;
+  author: Actor;
+  createdAt: string;
+  lastEditedAt: string | null;
+}> {
+  pageInfo: { hasPreviousPage: boolean; startCursor: string | null };
 }
 
 interface Answer {
   repository: { id: string } & Record<`i${number}`, Node | null>;
 }
+
+const COMMENTS = `{
+  pageInfo { hasPreviousPage startCursor }
+  nodes { id body createdAt lastEditedAt author { __typename login } }
+}`;
+const EARLIER = `query($owner: String!, $repo: String!, $number: Int!, $before: String) {
+  repository(owner: $owner, name: $repo) { issue(number: $number) { comments(last: 100, before: $before) ${COMMENTS} } }
+}`;
 
 /** Only GraphQL says who last edited a body. It also reads many issues at once, under a limit of its own. */
 const FRAGMENTS = `
@@ -58,7 +70,7 @@ fragment whole on Issue {
       ... on ReopenedEvent { id createdAt actor { ...who } }
     }
   }
-  comments(last: 100) { nodes { id body createdAt lastEditedAt author { ...who } } }
+  comments(last: 100) ${COMMENTS}
 }`;
 /** For more people than this, one list of the collaborators is cheaper than a question about each. */
 const FEW = 3;
@@ -67,6 +79,19 @@ export function githubTracker(forge: Forge): Tracker {
   const { api } = forge;
   const common = commonCalls(forge);
   const headingsOf = (listed: Listed[]) => listed.filter((it) => !it.pull_request).map(toHeading);
+
+  async function withAllComments(node: Node): Promise<Node> {
+    let { nodes, pageInfo } = node.comments;
+    while (pageInfo.hasPreviousPage) {
+      const { repository } = await api.graphql<{ repository: { issue: { comments: Comments } } }>(EARLIER, {
+        number: node.number,
+        before: pageInfo.startCursor,
+      });
+      const earlier = repository.issue.comments;
+      [nodes, pageInfo] = [[...earlier.nodes, ...nodes], earlier.pageInfo];
+    }
+    return { ...node, comments: { nodes, pageInfo } };
+  }
 
   return {
     ...common,
@@ -89,10 +114,11 @@ export function githubTracker(forge: Forge): Tracker {
       const issues = numbers.map((number) => `i${number}: issue(number: ${number}) { ...whole }`).join(' ');
       const query = `query($owner: String!, $repo: String!) { repository(owner: $owner, name: $repo) { id ${issues} } }`;
       const { repository } = await api.graphql<Answer>(query + FRAGMENTS, {}, true);
-      return numbers.flatMap((number) => {
+      const nodes = numbers.flatMap((number) => {
         const node = repository[`i${number}`];
-        return node && node.repository.id === repository.id ? toIssue(node) : [];
+        return node && node.repository.id === repository.id ? node : [];
       });
+      return (await Promise.all(nodes.map(withAllComments))).map(toIssue);
     },
 
     // The list is refused to a token without `read:org`, and has only those whom the token can see.

@@ -18,6 +18,9 @@ export function checksFailed(target: string, failed: Checks, onTarget: Checks): 
   const names = (own.length > 0 ? own : failed).map(({ name }) => name).join(', ');
   if (own.length === 0)
     return { outcome: 'target_red', detail: `the required check ${names} fails on ${target} itself` };
+  const running = onTarget.flatMap(({ name, state }) => (state === 'pending' ? jobOf(name) : []));
+  if (own.every(({ name }) => running.includes(jobOf(name))))
+    return { outcome: 'waiting', detail: `${names} to end on ${target}, since it may fail there too` };
   return {
     outcome: 'check_failed',
     detail: `the required check ${names} failed`,

@@ -16,7 +16,7 @@ import { rethrowAsUnavailable } from '../forge/connections';
 import type { Context } from '../projects/repositories';
 
 /** These bound an answer, whatever outsiders write. */
-const MOST_COMMENTS = 100;
+const MOST_OUTSIDERS = 100;
 const OUTSIDERS_LENGTH = 4000;
 /** Answers that may be about one issue alone, which must not hold up the others. */
 const REFUSALS = [403, 404, 410, 412, 422, 423, 500];
@@ -122,6 +122,7 @@ function cut(text: string, most: number): string {
 function withAccess(issue: Issue, writers: Set<string>): TrackedIssue {
   const judged = (act: Act) => ({ ...act, mayWrite: writers.has(act.login) });
   const { created, renamed, edited, events, comments } = issue;
+  const dropped = new Set(comments.filter(({ act }) => !writers.has(act.login)).slice(0, -MOST_OUTSIDERS));
   return {
     ...issue,
     digest: digestOf(issue),
@@ -130,10 +131,12 @@ function withAccess(issue: Issue, writers: Set<string>): TrackedIssue {
     renamed: renamed && judged(renamed),
     edited: edited && judged(edited),
     events: events.map((event) => ({ ...event, act: judged(event.act) })),
-    comments: comments.slice(-MOST_COMMENTS).map(({ id, body, act }) => ({
-      id,
-      body: cut(body, writers.has(act.login) ? limits.description : OUTSIDERS_LENGTH),
-      act: judged(act),
-    })),
+    comments: comments
+      .filter((it) => !dropped.has(it))
+      .map(({ id, body, act }) => ({
+        id,
+        body: cut(body, writers.has(act.login) ? limits.description : OUTSIDERS_LENGTH),
+        act: judged(act),
+      })),
   };
 }

@@ -49,7 +49,7 @@ export async function passOnReviews(
 }
 
 /** `/steward fix`, with or without instructions. */
-export async function passOnCommands({ forge, pulls, tasks }: Scene, watched: Watched, now: PullSummary) {
+async function unheardCommands({ forge, pulls }: Scene, watched: Watched, now: PullSummary) {
   const { fork, heard } = present(watched.pull);
   const said: { id: number; author: string; words: string }[] = [];
   for (const { id, author, body } of fork ? [] : await pulls.remarks(now.number)) {
@@ -57,6 +57,19 @@ export async function passOnCommands({ forge, pulls, tasks }: Scene, watched: Wa
       continue;
     said.push({ id, author, words: body.replace(command, '').trim() });
   }
+  return said;
+}
+
+/** A change must not land past words that are meant for its worker. */
+export async function hasUnheard(scene: Scene, watched: Watched, { pull: now, reviews }: Judgement) {
+  const { own, heard } = present(watched.pull);
+  if (own && unheardOf(reviews, heard, true).length > 0) return true;
+  return (await unheardCommands(scene, watched, now)).some(({ words }) => words !== '');
+}
+
+export async function passOnCommands(scene: Scene, watched: Watched, now: PullSummary) {
+  const { tasks } = scene;
+  const said = await unheardCommands(scene, watched, now);
   if (said.length === 0) return false;
   await tasks.mendPull({
     change: watched.change,

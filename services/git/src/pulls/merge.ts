@@ -9,7 +9,7 @@ import { verifyMove } from '../origin/land';
 import { toProject } from '../projects/project';
 import { clear } from '../scan/clear';
 import { isAncestor } from '../mirror/refs';
-import { unheardOf } from './feedback';
+import { hasUnheard } from './feedback';
 import { plainMerge, plainRebase, traceHead, withoutUpdates } from './heads';
 import { endingOf, judge, rulesOf, type Judgement } from './judge';
 import { buildOn, publish } from './publish';
@@ -73,7 +73,7 @@ export async function mergeOwnPull(scene: Scene, offer: OwnOffer): Promise<Stand
   if (judgement.onlyChecks && idleMs < toProject(project).stuckMergeAfterMs / 2)
     return { outcome: 'waiting', detail: waitsFor };
   if (waitsFor) return held(waitsFor, needsPerson);
-  if (pull.own && unheardOf(judgement.reviews, pull.heard, true).length > 0) return held(READ_AGAIN.waitsFor);
+  if (await hasUnheard(scene, watched, judgement)) return held(READ_AGAIN.waitsFor);
   return mergeAdmitted({ scene, offer, watched: { ...watched, pull: { ...pull, heads } }, now, judgement });
 }
 

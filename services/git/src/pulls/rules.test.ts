@@ -1,6 +1,6 @@
 import { describe, expect, test } from '@jest/globals';
 import { pullFor, pullInside } from './around';
-import { unheardOf } from './feedback';
+import { hasUnheard, unheardOf } from './feedback';
 import { wasLabelledAt } from './labels';
 import { isStewards, openPulls } from './open-pulls';
 import { isStrangers, orphanedBy, pullNumberIn } from './pin';
@@ -126,6 +126,17 @@ test('a worker hears each review once, and none that its author has since follow
     [2, 1],
     [1],
   ]);
+});
+
+test.each([
+  ['writer', '/steward fix Rename it.', [], true],
+  ['writer', '/steward fix Rename it.', ['command/1'], false],
+  ['writer', '/steward fix', [], false],
+  ['reader', '/steward fix Rename it.', [], false],
+])("a %s's %j, after %j, stops a landing: %s", async (author, body, heard, stops) => {
+  const forge = { hasWriteAccess: (login) => login === 'writer' };
+  const pulls = { remarks: () => [{ id: 1, author, body }] };
+  expect(await hasUnheard({ forge, pulls }, { pull: { heard } }, { pull: pull(), reviews: [] })).toBe(stops);
 });
 
 test.each([

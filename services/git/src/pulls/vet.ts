@@ -6,7 +6,7 @@ import { isAncestor } from '../mirror/refs';
 import type { ProjectRecord } from '../projects/project';
 import type { Context } from '../projects/repositories';
 import { askAround, judgeByList } from './around';
-import { unheardOf } from './feedback';
+import { hasUnheard } from './feedback';
 import { endingOf, judge } from './judge';
 import { isTrouble, refresh, sceneOf, siteOf, waiting, waitingOn, type Scene } from './scene';
 
@@ -69,13 +69,14 @@ export async function vetLanding(
 
 async function vetPull(scene: Scene, watched: Watched, candidate: string): Promise<Admission> {
   const { watch, origin, pulls } = scene;
-  const { number, heads, own, heard } = present(watched.pull);
+  const { number, heads } = present(watched.pull);
   const now = number === undefined ? undefined : await pulls.read(number);
   if (now) watch.open.note(now);
   if (!now || endingOf(watched, now) || now.head !== watched.admission?.head) return READ_AGAIN;
   // Its candidate was rewritten without a secret, so the forge will have to squash it.
   if (!(await isAncestor(origin.mirror, now.head, candidate))) watch.unpushable.set(now.head, true);
-  const { admission, reviews } = await judge(scene, watched, now, heads);
-  if (own && unheardOf(reviews, heard, true).length > 0) return READ_AGAIN;
+  const judgement = await judge(scene, watched, now, heads);
+  const { admission } = judgement;
+  if (await hasUnheard(scene, watched, judgement)) return READ_AGAIN;
   return admission.waitsFor || admission.byPush ? admission : READ_AGAIN;
 }
