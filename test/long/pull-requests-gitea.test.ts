@@ -3,8 +3,8 @@ import { useStack } from '../harness';
 import type { TestForge } from '../harness/forges/forge';
 import { startGitea } from '../harness/forges/gitea';
 import { clientScenarios } from './forge-client-scenarios';
-import { issueScenarios } from './issue-scenarios';
 import { pullRequestScenarios } from './pull-requests';
+import { issueScenarios } from './pull-requests/issues.scenarios';
 import { protectedProject } from './pull-requests/projects';
 import { staleIssueScenarios } from './stale-issue-scenarios';
 

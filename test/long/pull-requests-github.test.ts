@@ -7,9 +7,10 @@ import { connectNats } from '../harness/nats';
 import { addFileBranches } from '../harness/repository';
 import { clientScenarios } from './forge-client-scenarios';
 import { githubScenarios } from './github-client-scenarios';
-import { githubIssueScenarios, issueScenarios } from './issue-scenarios';
 import { pullRequestScenarios } from './pull-requests';
 import { batchRuleScenarios } from './pull-requests/batch-rules.scenarios';
+import { githubIssueScenarios } from './pull-requests/github-issues.scenarios';
+import { issueScenarios } from './pull-requests/issues.scenarios';
 import { protectedProject, teamProject } from './pull-requests/projects';
 import { staleIssueScenarios } from './stale-issue-scenarios';
 
