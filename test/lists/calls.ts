@@ -15,7 +15,7 @@ export const notLists = {
   'MirrorService.listRemovedProjects': 'No project is removed here, and it takes no filter.',
   'RemovalService.listUnlanded': 'Several services answer it, each with its own rule. See projects.test.ts.',
   'RegenerationService.listRegenerations': 'No lockfile conflicts here. See test/ecosystems.',
-  'PullService.listPulls': 'No origin is on a forge here. See test/long/own-pull-request-scenarios.ts.',
+  'PullService.listPulls': 'No origin is on a forge here. See test/long/pull-requests.',
   'RunStateService.listRunners': 'One runner serves every cluster here, and it takes no filter.',
 };
 
