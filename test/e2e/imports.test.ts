@@ -2,7 +2,7 @@ import { Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from '@jest/globals';
 import { InvalidInputError } from '@steward/sdk';
-import { useCluster } from '../harness';
+import { until, useCluster } from '../harness';
 import { useDatabase } from '../harness/database';
 
 const stack = useCluster();
@@ -173,5 +173,8 @@ test.concurrent('a file that is streamed in parts can be imported again with mor
   expect(await steward.getTask(first[0].id)).toMatchObject({ blockedBy: [first.at(-1).id] });
   expect(await steward.getTask(first.at(-1).id)).toMatchObject({ blockedBy: [], ready: true });
   expect(await collection('task', 'tasks').countDocuments({ projectId, description })).toBe(1100);
-  expect(await collection('task', 'importScratch').countDocuments({ _id: new RegExp(projectId) })).toBe(0);
+  await until(
+    'nothing is left',
+    async () => !(await collection('task', 'importScratch').findOne({ _id: new RegExp(projectId) })),
+  );
 });

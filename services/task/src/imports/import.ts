@@ -136,8 +136,9 @@ async function finish(
     await store.imports.updateOne({ _id }, { $max: { touchedAt: new Date() } });
     done += tasks.length;
   }
-  await removeScratch(store, record);
   await store.imports.updateOne({ _id }, { $set: { state: 'finished' } });
+  // The caller need not wait for this, and whatever it leaves expires.
+  removeScratch(store, record).catch(() => undefined);
 }
 
 /** Works out which of these tasks are ready, and fires their events. */
