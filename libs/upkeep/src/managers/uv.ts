@@ -4,7 +4,7 @@ import { lockfileFormat, requirementName } from '@steward/package-files';
 import { readText, run } from '../tools';
 import { boundsOf, compare, isRelease } from '../versions';
 import type { Manager, Package } from './manager';
-import { PIN, readPyproject, repin } from './python';
+import { readPyproject, repin } from './python';
 
 interface Source {
   registry?: string;
@@ -37,17 +37,14 @@ export async function uvManager(lockfile: string): Promise<Manager> {
     files: [lockfile, ...manifests],
     read,
 
+    // It names the newest version that suits the project's Pythons, if that is newer.
     async latest(packages) {
-      const found = new Map<string, string>();
-      for (const index of new Set(packages.map(({ registry = '' }) => registry))) {
-        const input = packages.flatMap(({ name, registry }) => (registry === index ? name : [])).join('\n');
-        const command = 'uv pip compile - --no-deps --no-sources --universal --refresh --default-index';
-        for (const [, name = '', , , version = ''] of (
-          await run(folder, command, [index], { input })
-        ).matchAll(PIN))
-          if (compare(version, found.get(name) ?? '0') > 0) found.set(name, version);
-      }
-      return packages.map(({ name }) => found.get(name) ?? '');
+      const tree = await run(folder, 'uv tree --outdated --frozen --universal --all-groups --depth 1 --no-cache');
+      const lines = [...tree.matchAll(/([\w.-]+)(?:\[.*?\])? v(\S+)(?:.*\(latest: v(\S+?)\))?/g)];
+      return packages.map(({ name }) => {
+        const named = lines.filter((line) => line[1] === name).map(([, , locked = '', newer]) => newer ?? locked);
+        return named.sort(compare).at(-1) ?? '';
+      });
     },
 
     async move(packages, level) {
