@@ -4,7 +4,8 @@ import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import { lockfileFormat } from '@steward/package-files';
 import { cleanEnv, repository, type useStack } from '../harness';
 import { succeed } from '../harness/programs';
-import { completes, runNow, withBuiltIn } from '../harness/runs';
+import { completes, withBuiltIn } from '../harness/built-ins';
+import { runNow } from '../harness/runs';
 import { startRegistries } from './registries';
 
 const json = (value: unknown) => `${JSON.stringify(value, undefined, 2)}\n`;

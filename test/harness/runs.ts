@@ -1,4 +1,3 @@
-import { expect } from '@jest/globals';
 import type { AgentSettings } from '@steward/sdk';
 import type { TestProject } from './project';
 import { until } from './until';
@@ -26,23 +25,6 @@ export async function customSteward(
 /** Runs a steward now, and returns its report. */
 export async function runNow({ steward }: TestProject, agent: string, options?: { dryRun?: boolean }) {
   return steward.waitForRun((await steward.runSteward(agent, options)).id);
-}
-
-/** Registers the steward `c` with a playbook that ships with Steward. */
-export async function withBuiltIn<Project extends TestProject>(project: Project, name: string, options = {}) {
-  const { steward } = project;
-  const { content } = (await steward.getBuiltInPlaybooks()).find(({ id }) => id === `built-in:${name}`)!;
-  const { id: playbookId } = await steward.createPlaybook({ content });
-  await steward.registerSteward({ name: 'c', stewardFocus: 'custom', playbookId, options });
-  return project;
-}
-
-/** Runs the steward `c`, which must complete. */
-export async function completes(project: TestProject) {
-  const run = await runNow(project, 'c');
-  expect(run.steps.filter(({ failure }) => failure)).toEqual([]);
-  expect(run.status).toBe('completed');
-  return run;
 }
 
 /** Waits until a run waits at this step, counted from 1, and returns it. */

@@ -5,7 +5,8 @@ import { afterAll, expect, test } from '@jest/globals';
 import { root, useStack } from '../harness';
 import { selfSigned } from '../harness/certificates';
 import { npmRegistry } from '../harness/npm-registry';
-import { completes, customSteward, messagesWith, runNow, withBuiltIn } from '../harness/runs';
+import { completes, withBuiltIn } from '../harness/built-ins';
+import { customSteward, messagesWith, runNow } from '../harness/runs';
 
 const stack = useStack();
 const advisory = {

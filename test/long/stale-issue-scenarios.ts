@@ -1,7 +1,8 @@
 import { expect, test } from '@jest/globals';
 import type { Stack } from '../harness';
 import type { TestForge } from '../harness/forges/forge';
-import { completes, messagesWith, runNow, withBuiltIn } from '../harness/runs';
+import { completes, withBuiltIn } from '../harness/built-ins';
+import { messagesWith, runNow } from '../harness/runs';
 
 export function staleIssueScenarios(stack: Stack, forge: TestForge) {
   test('stale issues and pull requests are reported once, and the forge is left as it is', async () => {

@@ -39,10 +39,15 @@ export async function uvManager(lockfile: string): Promise<Manager> {
 
     // It names the newest version that suits the project's Pythons, if that is newer.
     async latest(packages) {
-      const tree = await run(folder, 'uv tree --outdated --frozen --universal --all-groups --depth 1 --no-cache');
+      const tree = await run(
+        folder,
+        'uv tree --outdated --frozen --universal --all-groups --depth 1 --no-cache',
+      );
       const lines = [...tree.matchAll(/([\w.-]+)(?:\[.*?\])? v(\S+)(?:.*\(latest: v(\S+?)\))?/g)];
       return packages.map(({ name }) => {
-        const named = lines.filter((line) => line[1] === name).map(([, , locked = '', newer]) => newer ?? locked);
+        const named = lines
+          .filter((line) => line[1] === name)
+          .map(([, , locked = '', newer]) => newer ?? locked);
         return named.sort(compare).at(-1) ?? '';
       });
     },

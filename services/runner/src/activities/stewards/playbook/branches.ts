@@ -24,9 +24,15 @@ export async function withTaskBranches(context: RunContext, work: () => Promise<
   const commits = branches.map(({ commit }) => commit);
   await workspace.fetch(commits, signal);
   const before = await readRefs(worktree);
-  // An earlier step may have made its own branch of that name.
-  const lent = branches.filter(({ name }) => refsOf(name).every((ref) => !before.has(ref)));
-  const refs = lent.flatMap(({ name, commit }) => refsOf(name).map((ref) => ({ ref, commit })));
+  // An earlier step may have made a branch of that name, and a target called `agent` leaves no room for these.
+  const isFree = (ref: string) =>
+    ref.split('/').every((_, at, parts) => !before.has(parts.slice(0, at + 1).join('/')));
+  const lent = branches.filter(({ name }) => isFree(`refs/heads/${name}`));
+  const refs = lent.flatMap(({ name, commit }) =>
+    refsOf(name)
+      .filter(isFree)
+      .map((ref) => ({ ref, commit })),
+  );
   await updateRefs(worktree, 'update', refs);
 
   let result: StepResult;
