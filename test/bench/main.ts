@@ -7,6 +7,7 @@ import { docsSuite } from './docs';
 import { forgeSuite } from './forge';
 import { gitSuite } from './git';
 import { importSuite } from './import';
+import { largeSuite } from './large';
 import { latencySuite } from './latency';
 import { sandboxSuite } from './sandbox';
 import { localStackSuite } from './local-stack';
@@ -47,6 +48,7 @@ const suites: Record<string, Suite> = {
   agents: agentsSuite,
   'agents-like': likeAgentsSuite,
   workers: workersSuite,
+  large: largeSuite,
   runners: runnersSuite,
   forge: forgeSuite,
 };

@@ -46,6 +46,7 @@ export async function* workersSuite(): AsyncGenerator<Row> {
       steward: `${duration(ms)}; ${retried} needed a second session`,
       baseline: `${duration(baseline)} for a shell loop of worktree, commit, merge and push`,
       result: ratio(ms, baseline),
+      target: { text: 'at most 1.5 ×', met: ms <= 1.5 * baseline },
     };
     yield { measure: 'Cores in use', steward: used, baseline: '', result: '' };
   } finally {

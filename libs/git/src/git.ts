@@ -1,5 +1,5 @@
 import { spawn, type ChildProcessWithoutNullStreams } from 'node:child_process';
-import { runTool, sandboxArguments } from '@steward/process';
+import { runTool } from '@steward/process';
 import { runCommand, type GitOptions, type GitResult } from './command';
 import { gitEnvironment } from './environment';
 
@@ -11,12 +11,7 @@ export function git(directory: string, args: string[], options: GitOptions = {})
   return runCommand(args, options, async (signal) => {
     const env = gitEnvironment(options);
     const { sandbox, input } = options;
-    const before = sandbox ? [...sandboxArguments(sandbox, env, '/'), 'git'] : [];
-    const { exitCode, stdout, stderr } = await runTool(
-      sandbox?.program ?? 'git',
-      [...before, '-C', directory, ...args],
-      { env, input, signal, cwd: sandbox && '/' },
-    );
+    const { exitCode, stdout, stderr } = await runTool('git', ['-C', directory, ...args], { env, input, signal, sandbox });
     return { exitCode, stdout: [stdout], stderr: [stderr] };
   });
 }

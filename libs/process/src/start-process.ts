@@ -32,6 +32,14 @@ export interface StartedProcess {
   hindrances?: SandboxedLaunch['hindrances'];
 }
 
+/** The working directories of the programs whose `endAll` has not finished, by marker. */
+const unended = new Map<string, string>();
+
+/** Whether a program that was started in this folder, or something that it started, may still be running. */
+export function isInUse(folder: string): boolean {
+  return [...unended.values()].some((cwd) => `${cwd}/`.startsWith(`${folder}/`));
+}
+
 /** Starts a program in a session of its own, marked so that its descendants can be found. */
 export async function startProcess(options: ProcessOptions): Promise<StartedProcess> {
   const { program, args, cwd, stdio, sandbox, recordsDir } = options;
@@ -70,7 +78,11 @@ export async function startProcess(options: ProcessOptions): Promise<StartedProc
   confined?.attach(child);
 
   const { startTime = '', startedAt = 0 } = findProcess(pid) ?? {};
-  const end = () => endTree({ marker, leader: pid, startedAt }).finally(confined?.release);
+  unended.set(marker, cwd);
+  async function end(): Promise<void> {
+    await endTree({ marker, leader: pid, startedAt }).finally(confined?.release);
+    unended.delete(marker);
+  }
   try {
     const forget = recordTree(recordsDir, { pid, startTime, startedAt, marker });
     const identity = { pid, startTime };

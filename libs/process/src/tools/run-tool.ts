@@ -1,3 +1,6 @@
+import { existsSync, statSync } from 'node:fs';
+import { sandboxArguments } from '../sandbox/arguments';
+import type { Sandbox } from '../sandbox/view';
 import { openShell, type Shell, type ToolResult } from './shell';
 
 export interface ToolOptions {
@@ -7,10 +10,12 @@ export interface ToolOptions {
   input?: string | Buffer;
   /** Ends it, with no exit code. */
   signal?: AbortSignal;
+  /** Calls that follow each other share one, since making it costs several times as much as running git. */
+  sandbox?: Sandbox;
 }
 
 const IDLE_MS = 5000;
-const idle = new Map<Shell, NodeJS.Timeout>();
+const idle = new Map<Shell, { view: string; timer: NodeJS.Timeout }>();
 
 /**
  * Runs a short-lived program of our own choosing, such as git. A fork is costly for a large process,
@@ -19,35 +24,47 @@ const idle = new Map<Shell, NodeJS.Timeout>();
 export async function runTool(
   program: string,
   args: string[],
-  { signal, ...options }: ToolOptions,
+  { signal, sandbox, ...options }: ToolOptions,
 ): Promise<ToolResult> {
-  const script = scriptFor([program, ...args], options);
+  // A sandbox may have a home of its own to name.
+  const { HOME, ...homeless } = options.env;
+  const script = scriptFor([program, ...args], sandbox ? { ...options, env: homeless } : options);
   signal?.throwIfAborted();
-  const shell = takeShell();
+  const view = sandbox ? viewKey(sandbox, options.env) : '';
+  const wrapper = () => sandbox && [sandbox.program, ...sandboxArguments(sandbox, options.env, '/')];
+  const shell = takeShell(view) ?? openShell(wrapper(), sandbox && { HOME });
   const stop = () => shell.stop();
   signal?.addEventListener('abort', stop);
   const result = await shell.run(script);
   signal?.removeEventListener('abort', stop);
-  if (result.exitCode !== undefined && !signal?.aborted) keepReady(shell);
+  if (result.exitCode !== undefined && !signal?.aborted) keepReady(shell, view);
   return result;
 }
 
-function takeShell(): Shell {
+/** A sandbox goes on showing a folder that has been moved or replaced, so a folder's identity counts too. */
+function viewKey(sandbox: Sandbox, { HOME, PATH }: NodeJS.ProcessEnv): string {
+  const shown = [...sandbox.writable, ...(sandbox.readable ?? [])];
+  const inodes = shown.map((path) => (existsSync(path) ? statSync(path).ino : 0));
+  return JSON.stringify([sandbox, inodes, HOME, PATH]);
+}
+
+function takeShell(view: string): Shell | undefined {
   // The newest first, so that those which a burst left behind run out.
-  for (const [shell, timer] of [...idle].reverse()) {
+  for (const [shell, { view: own, timer }] of [...idle].reverse()) {
+    if (own !== view) continue;
     idle.delete(shell);
     clearTimeout(timer);
     if (!shell.gone) return shell;
   }
-  return openShell();
+  return undefined;
 }
 
-function keepReady(shell: Shell): void {
+function keepReady(shell: Shell, view: string): void {
   const retire = () => {
     idle.delete(shell);
     shell.close();
   };
-  idle.set(shell, setTimeout(retire, IDLE_MS).unref());
+  idle.set(shell, { view, timer: setTimeout(retire, IDLE_MS).unref() });
 }
 
 function scriptFor(command: string[], { env, cwd, input }: ToolOptions): string {

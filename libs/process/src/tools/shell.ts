@@ -24,8 +24,10 @@ export interface Shell {
 const KILL_AFTER_MS = 2000;
 const STATUS_DIGITS = 3;
 
-export function openShell(): Shell {
-  const child = spawn('/bin/sh', [], { env: {}, detached: true });
+/** `wrapper` is a command that runs the shell, such as a sandbox's. */
+export function openShell(wrapper: string[] = [], env: NodeJS.ProcessEnv = {}): Shell {
+  const [program, ...args] = [...wrapper, '/bin/sh'];
+  const child = spawn(program, args, { env, cwd: wrapper.length > 0 ? '/' : undefined, detached: true });
   const pipes = [child.stdin, child.stdout, child.stderr].filter((pipe) => pipe instanceof Socket);
   let gone = false;
   // Whoever waits for its output sees that end.

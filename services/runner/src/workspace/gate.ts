@@ -9,7 +9,7 @@ import { newPointers, storeBeside, usesLargeFiles } from './checkout/large-files
 import { downloadObjects, findLost } from './checkout/lfs-client';
 import { copyIndex, originRefs } from './checkout/repository';
 import { projectStore, remoteOf } from './checkout/stores';
-import { CheckoutError, checkoutPool, type CheckoutPool, type GateCheckout } from './pool';
+import { CheckoutError, poolOf, type GateCheckout } from './pool';
 import { requireSandbox, sandboxFor, sandboxProblem } from './sandbox';
 import { runSetup, type StepResult } from './setup/run';
 import { shellIn, type Shell } from './shell';
@@ -33,9 +33,6 @@ const TRIES_BEFORE_BLAME = 3;
 const NO_GIT_LFS =
   "the repository uses Git LFS, and git-lfs is not installed on the runner's machine. Install it there";
 
-/** By folder. */
-const pools = new Map<string, CheckoutPool>();
-
 /**
  * Runs the setup on a commit, and then `test` unless that failed. A gate's workspace holds no work, so it is reused
  * instead of saved. Throws if it is stopped, and for a fault that is not the commit's.
@@ -46,7 +43,7 @@ export async function withGateWorkspace(
   test: (shell: Shell, checkout: GateCheckout) => Promise<StepResult>,
   onFailedSetup?: (setup: StepResult, checkout: GateCheckout) => Promise<void>,
 ): Promise<{ setup: StepResult; gate?: StepResult }> {
-  const { machine, runtime, cluster } = context;
+  const { machine } = context;
   const { projectId, commit, baseCommit, settings, isTrial, signal, onOutput } = request;
   const { untrusted } = settings;
   const mayBlame = request.tries >= TRIES_BEFORE_BLAME;
@@ -55,10 +52,7 @@ export async function withGateWorkspace(
   if (lack) return unprepared("a fork's change runs only in a sandbox, and the runner can make none", lack);
   if (settings.sandbox) await requireSandbox(untrusted);
   const { clone, setups, lendCaches } = projectStore(context, projectId, 'gate');
-  // A trusted gate's checkout holds copied files, and what its setup made with secrets.
-  const folder = join(machine.gates, cluster, projectId, untrusted ? 'forks' : '');
-  const pool = pools.get(folder) ?? checkoutPool(folder, clone.objects, runtime.log);
-  pools.set(folder, pool);
+  const pool = poolOf(context, projectId, untrusted ? 'forks' : 'gates', clone.objects);
   const remote = remoteOf(context, settings.gitPath);
   await clone.fetch(remote, [commit]);
   const lfs = storeBeside(clone.objects);
@@ -147,9 +141,4 @@ export async function prefetchForGates(
   const { gitPath } = await context.getProject(projectId);
   const { clone } = projectStore(context, projectId, 'gate');
   await clone.fetch(remoteOf(context, gitPath), commits);
-}
-
-/** Removes this runner's gate workspaces that have not been used for this long. */
-export async function trimGateWorkspaces(idleMs: number): Promise<void> {
-  for (const pool of pools.values()) await pool.trim(idleMs);
 }

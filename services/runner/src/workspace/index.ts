@@ -1,5 +1,5 @@
-export { prefetchForGates, withGateWorkspace, trimGateWorkspaces, type GateRequest } from './gate';
-export type { GateCheckout } from './pool';
+export { prefetchForGates, withGateWorkspace, type GateRequest } from './gate';
+export { trimSpareCheckouts, type GateCheckout } from './pool';
 export type { SessionResult, WorkspaceRecord } from './record';
 export { agentScratch } from './folders';
 export { projectsOnDisk, removeFromDisk } from './removal';
@@ -12,7 +12,7 @@ export { closedWorkspaces, type Saved, type Snapshot, type StoredWorkspace } fro
 export { openWorkspace, type OpenRequest, type Workspace, type WorkspaceOptions } from './workspace';
 
 // What judges and commits the work in a workspace.
-export { nestedWork, resultOf, runConfiguredFilters, snapshotOf, uncapturedWork } from './worktree/capture';
+export { nestedWork, resultOf, runConfiguredFilters, snapshotOf, uncapturedWork, type Capture } from './worktree/capture';
 export { contains, merge, treeOf } from './worktree/commits';
 export { describeUnfiltered } from './worktree/filters';
 export { leftMarkers, leftUnresolved, whyNoFix } from './worktree/fix';

@@ -1,25 +1,20 @@
-import { mkdir } from 'node:fs/promises';
-import { basename, join } from 'node:path';
+import { mkdir, rename } from 'node:fs/promises';
+import { join } from 'node:path';
 import { GitError } from '@steward/git';
 import type { Logger } from '@steward/service';
 import { filterConfig } from './checkout/attributes';
-import { checkOut, hasSubmodules } from './checkout/contents';
-import { changedSince, isMachineFault, removeTree } from '../host';
+import { checkOut } from './checkout/contents';
+import { isMachineFault, removeTree, type Context } from '../host';
 import {
   checkoutIn,
   copyIndex,
-  exactPattern,
-  homeOf,
   writeRepository,
   type Checkout,
   type LargeFiles,
 } from './checkout/repository';
-import type { CachedSetup } from './setup/cache';
-import { mendInstalled } from './setup/installed';
+import { stampOf, tidy, type UsedCheckout } from './tidy';
 
-export interface GateCheckout extends Checkout {
-  /** The setup whose files it holds. */
-  installed?: CachedSetup;
+export interface GateCheckout extends UsedCheckout {
   /** To be stamped just before the gate's command runs. */
   stamp: string;
   /** Set once the stamp is, since only then can everything that was written be found and undone. */
@@ -41,7 +36,7 @@ interface Spare {
   checkout: Promise<GateCheckout | undefined>;
 }
 
-/** A project's checkouts for gates. Each is tidied after its gate, so that the next only writes what differs. */
+/** A project's checkouts for gates or for sessions. Each is tidied after its use, so that the next only writes what differs. */
 export function checkoutPool(folder: string, objects: string, log: Logger) {
   const taken = new Set<number>();
   const spares: Spare[] = [];
@@ -52,27 +47,34 @@ export function checkoutPool(folder: string, objects: string, log: Logger) {
     const checkout = checkoutIn(folderOf(number), objects);
     await mkdir(checkout.path, { recursive: true });
     writeRepository(checkout.privateDir);
-    return { ...checkout, stamp: join(checkout.privateDir, 'gate-began'), reusable: false };
+    return { ...checkout, stamp: stampOf(checkout), reusable: false };
   }
 
-  function take(): Pick<Spare, 'number'> & Partial<Spare> {
+  function takeSpare(): Spare | undefined {
     const ready = spares.findLastIndex(({ tidied }) => tidied);
-    const [spare] = spares.splice(Math.max(ready, 0), 1);
-    if (spare) return spare;
+    return spares.splice(Math.max(ready, 0), 1)[0];
+  }
+
+  function takeNumber(): number {
     let number = 0;
     while (taken.has(number)) number++;
     taken.add(number);
-    return { number };
+    return number;
+  }
+
+  async function discard(number: number): Promise<void> {
+    await removeTree(folderOf(number));
+    taken.delete(number);
   }
 
   function giveBack(number: number, checkout: GateCheckout | undefined): void {
     async function recycle() {
       try {
         if (checkout?.reusable && (await tidy(checkout))) return checkout;
-        await removeTree(folderOf(number));
       } catch (err) {
-        log.debug({ err }, "a gate's checkout could not be tidied and will be made anew");
+        log.debug({ err }, 'a checkout could not be tidied and will be made anew');
       }
+      await removeTree(folderOf(number)).catch(() => undefined);
       return undefined;
     }
     const spare: Spare = {
@@ -95,7 +97,7 @@ export function checkoutPool(folder: string, objects: string, log: Logger) {
       refs?: Record<string, string>,
       largeFiles?: LargeFiles,
     ): Promise<T> {
-      const spare = take();
+      const spare: Pick<Spare, 'number'> & Partial<Spare> = takeSpare() ?? { number: takeNumber() };
       let checkout: GateCheckout | undefined;
       try {
         checkout = (await spare.checkout) ?? (await create(spare.number));
@@ -113,28 +115,70 @@ export function checkoutPool(folder: string, objects: string, log: Logger) {
       }
     },
 
+    /** Takes over the files of a stamped worktree in which nothing runs any more. */
+    async adopt(worktree: Checkout): Promise<void> {
+      const number = takeNumber();
+      let checkout: GateCheckout | undefined;
+      try {
+        checkout = await create(number);
+        await rename(stampOf(worktree), checkout.stamp);
+        await moveFiles(worktree, checkout);
+        checkout.reusable = true;
+      } catch (err) {
+        log.debug({ err }, "a worktree's files could not be kept for the next");
+      }
+      giveBack(number, checkout);
+    },
+
+    /** Gives an empty worktree the files of a spare checkout, if there is one. `checkOut` must follow. */
+    async fill(worktree: Checkout): Promise<void> {
+      const spare = takeSpare();
+      if (!spare) return;
+      try {
+        const checkout = await spare.checkout;
+        if (checkout) await moveFiles(checkout, worktree);
+      } catch (err) {
+        // Git writes whatever an index names and the folder lacks.
+        log.debug({ err }, 'a spare checkout could not be used');
+      }
+      await discard(spare.number).catch(() => undefined);
+    },
+
     /** Removes the checkouts that have not been used for this long. */
     async trim(idleMs: number) {
       for (let [spare] = spares; spare && performance.now() - spare.since >= idleMs; [spare] = spares) {
         spares.shift();
         await spare.checkout;
-        await removeTree(folderOf(spare.number));
-        taken.delete(spare.number);
+        await discard(spare.number);
       }
     },
   };
 }
 
-/** Removes what the gate wrote. The tracked files that it changed come back with the next commit. */
-async function tidy(checkout: GateCheckout): Promise<boolean> {
-  const { path, installed, stamp } = checkout;
-  if (hasSubmodules(checkout)) return false;
-  await Promise.all([join(path, '.git'), homeOf(checkout)].map(removeTree));
-  const changed = await changedSince(stamp, path);
-  // `git clean` leaves a repository that was made inside a tracked folder.
-  for (const name of changed) if (basename(name) === '.git') await removeTree(join(path, name));
-  if (installed) await mendInstalled(installed, path, changed);
-  const kept = (installed?.roots ?? []).map((root) => `--exclude=${exactPattern(root)}`);
-  await checkout.git(['clean', '-ffdxq', ...kept]);
-  return true;
+/** Moves the files alone, with the runner's own index of them. */
+async function moveFiles(from: Checkout, to: Checkout): Promise<void> {
+  await rename(join(from.privateDir, 'index'), join(to.privateDir, 'index'));
+  await rename(from.path, to.path);
+  to.rules = from.rules;
+}
+
+/** By folder. */
+const pools = new Map<string, CheckoutPool>();
+
+/** Checkouts never pass between these users. A trusted gate's holds what its setup made with secrets. */
+export function poolOf(
+  { machine, cluster, runtime }: Context,
+  projectId: string,
+  user: 'gates' | 'forks' | 'agents',
+  objects: string,
+): CheckoutPool {
+  const folder = join(machine.gates, cluster, projectId, user === 'gates' ? '' : user);
+  const pool = pools.get(folder) ?? checkoutPool(folder, objects, runtime.log);
+  pools.set(folder, pool);
+  return pool;
+}
+
+/** Removes this runner's spare checkouts that have not been used for this long. */
+export async function trimSpareCheckouts(idleMs: number): Promise<void> {
+  for (const pool of pools.values()) await pool.trim(idleMs);
 }

@@ -50,14 +50,15 @@ export function isKept(folder: string): boolean {
   return existsSync(join(folder, KEPT));
 }
 
-/** For a folder whose work has been saved. */
-export async function retire(folder: string, { keep }: { keep: boolean }): Promise<void> {
+/** For a folder whose work has been saved. `recycle` may take what is of use before it goes. */
+export async function retire(folder: string, { keep }: { keep: boolean }, recycle?: () => Promise<void>): Promise<void> {
   if (keep) {
     await removeCopiedFiles(folder);
     return rename(join(folder, RECORD), join(folder, KEPT));
   }
   // The record goes first, so that half of a removal is never saved as the agent's edits.
   await rm(join(folder, isKept(folder) ? KEPT : RECORD));
+  await recycle?.();
   await removeTree(folder);
 }
 

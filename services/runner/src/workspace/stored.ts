@@ -38,6 +38,8 @@ export interface Saved extends Snapshot {
 /** A workspace as it lies on disk. It can be saved and removed, even if no session has it open. */
 export class StoredWorkspace {
   readonly worktree: Worktree;
+  /** Passes its files on to a later workspace. Only the process that checked them out can. */
+  recycle?: () => Promise<void>;
 
   /** A fetch or a push is tried again until `retryUntil` aborts. */
   constructor(
@@ -128,7 +130,7 @@ export class StoredWorkspace {
 
   /** Removes the folder once its work is saved. One that is to stay only loses its copied files. */
   remove({ keep }: Pick<Saved, 'keep'>): Promise<void> {
-    return retire(this.folder, { keep });
+    return retire(this.folder, { keep }, this.recycle);
   }
 
   private async pushOnce(commit: string, ref?: WorkRef): Promise<void> {

@@ -3,11 +3,13 @@ import type { GetRunSettingsResponse } from '@steward/api/internal/git/v1/mirror
 import { usefulPart } from '@steward/process';
 import type { SessionInput } from '@steward/workflows';
 import { removeTree, retryWhileUnavailable, takeSlot, type Context, type Slot } from '../host';
-import { initSubmodules } from './checkout/contents';
+import { hasSubmodules, initSubmodules } from './checkout/contents';
 import { projectStore, remoteOf, withMirror } from './checkout/stores';
 import { holdFolder } from './folders';
 import { largeFilesOf } from './large-files';
+import { poolOf } from './pool';
 import { isKept, readRecord, writeRecord, type WorkspaceRecord } from './record';
+import { canReuseFiles, watchForReuse } from './reuse';
 import { sandboxFor, withGateway } from './sandbox';
 import { runSetup } from './setup/run';
 import { shellIn, type Shell } from './shell';
@@ -144,6 +146,7 @@ async function prepare(
   );
   const owner = { branch, agent, authorName, authorEmail };
   const worktree = worktreeIn(folder, owner);
+  const pool = canReuseFiles(machine.sessions, settings) ? poolOf(context, projectId, 'agents', borrowed) : undefined;
   const start = await createWorktree(worktree, {
     target: base ?? target,
     targetName,
@@ -152,7 +155,9 @@ async function prepare(
     borrow: borrowed,
     largeFiles: largeFilesOf(context, store, gitPath, signal),
     tags: await store.clone.tags(),
+    spares: pool,
   });
+  const recycle = pool && (await watchForReuse(pool, worktree));
   const shell = await shellOf(worktree);
   const setup = await runSetup({
     checkout: worktree,
@@ -168,7 +173,8 @@ async function prepare(
         : withMirror(context, signal, () => initSubmodules(worktree, origin, signal, { shell, target })),
     around: (install) => whileClean(worktree, start, install),
   });
-  await ignorePresentFiles(worktree);
+  const hasRunSetup = !skipSetup && settings.setup !== '';
+  if (hasRunSetup || setup.copied.length > 0 || hasSubmodules(worktree)) await ignorePresentFiles(worktree);
 
   const record = {
     ...{ kind, sessionId, projectId, taskId, fence, traceparent, ...owner, gitPath, start },
@@ -179,7 +185,7 @@ async function prepare(
   const setupProblem =
     setup.failure &&
     `The worktree could not be set up: ${setup.failure}.\n\n${usefulPart(setup.output, PROBLEM_BYTES)}`.trim();
-  return { record, target, shell, start, setupProblem };
+  return { record, target, shell, start, setupProblem, recycle };
 }
 
 /** Saves what an earlier generation left in the folder. A worktree that holds more than was saved is moved aside. */

@@ -1,7 +1,7 @@
 import { NotFoundError } from '@steward/api';
 import type { Task } from '@steward/api/task/v1/task';
 import { retryWhileUnavailable, type Context } from '../../host';
-import type { Shell, Workspace, Worktree } from '../../workspace';
+import type { Capture, Shell, Workspace, Worktree } from '../../workspace';
 import { scanForDeadCode } from './scan';
 
 const MOST_FILES = 200;
@@ -59,16 +59,14 @@ export async function deadEditsSoFar(
   workspace: Workspace,
   shell: Shell,
   target: string,
+  state?: Capture,
 ): Promise<string | undefined> {
   try {
     const { worktree } = workspace;
-    const { head, merging, tree } = await workspace.capture();
-    return await findDeadEdits(
-      worktree,
-      shell,
-      await worktree.ask(['merge-base', target, merging ?? head]),
-      tree,
-    );
+    const { head, merging, tree } = state ?? (await workspace.capture());
+    const tip = merging ?? head;
+    const base = tip === target ? target : await worktree.ask(['merge-base', target, tip]);
+    return await findDeadEdits(worktree, shell, base, tree);
   } catch (err) {
     shell.signal?.throwIfAborted();
     runtime.log.warn({ err }, 'a change could not be checked for dead files');

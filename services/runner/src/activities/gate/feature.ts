@@ -1,7 +1,7 @@
 import { inSpan } from '@steward/service';
 import type { GateActivities } from '@steward/workflows';
 import { declineIfShort, heartbeating, type Feature } from '../../host';
-import { trimGateWorkspaces } from '../../workspace';
+import { trimSpareCheckouts } from '../../workspace';
 import { freshGates } from './fresh';
 import { runGate } from './run';
 import { tryGate } from './trial';
@@ -12,7 +12,7 @@ export const gateFeature: Feature = (context) => {
   const { runtime, cluster, machine } = context;
   const running = new Map<AbortController, string>();
 
-  runtime.onStop(() => trimGateWorkspaces(0));
+  runtime.onStop(() => trimSpareCheckouts(0));
   runtime.bus.listen(['gate_cancelled'], (event) => {
     if (event.cluster !== cluster) return;
     freshGates.delete(event.data.gateId ?? '');
@@ -34,5 +34,5 @@ export const gateFeature: Feature = (context) => {
     tryGate: (input) =>
       inSpan('gate trial', { parent: input.traceparent }, () => heartbeating(() => tryGate(context, input))),
   };
-  return { activities, sweep: () => trimGateWorkspaces(IDLE_CHECKOUT_MS) };
+  return { activities, sweep: () => trimSpareCheckouts(machine.shortage() ? 0 : IDLE_CHECKOUT_MS) };
 };

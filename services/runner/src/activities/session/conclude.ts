@@ -8,6 +8,7 @@ import {
   nestedWork,
   resultOf,
   whyNoFix,
+  type Capture,
   type SessionResult,
   type Workspace,
 } from '../../workspace';
@@ -25,11 +26,10 @@ export interface Finished {
 }
 
 /** Judges the worktree of an agent that says that it is done, and commits what is uncommitted. */
-export async function conclude(workspace: Workspace, finished: Finished): Promise<SessionResult> {
+export async function conclude(workspace: Workspace, state: Capture, finished: Finished): Promise<SessionResult> {
   const { kind, submitted } = finished;
   const { worktree, target } = workspace;
   const start = present(workspace.start);
-  const state = await workspace.capture();
   const isOnlyRead = kind === 'review' && start.conflicts.length === 0;
   if (state.unfiltered && !isOnlyRead)
     return { outcome: 'held', note: describeUnfiltered(worktree, state.unfiltered) };

@@ -85,15 +85,12 @@ export const runScript: Provider = async (context, agent, job) => {
     );
     return undefined;
   }
-  if (isDone) {
-    await checkWork(context, agent, job);
-    return undefined;
-  }
+  if (isDone) return undefined;
   return failed(`The ${session.role}'s command exited with status ${exitCode}.`, output);
 };
 
 /** Flags work that is only in dead files. An agent that can be told first has one turn to put it right. */
-async function checkWork(
+export async function checkWork(
   context: Context,
   { session, signal, reporter }: AgentContext,
   { task, deadEdits }: Job,

@@ -4,14 +4,14 @@ import type { Task } from '@steward/api/task/v1/task';
 import { gateCommand } from '@steward/service';
 import type { SessionInput } from '@steward/workflows';
 import { retryWhileUnavailable, type Context } from '../../host';
-import { openWorkspace, runConfiguredFilters, type SessionResult } from '../../workspace';
+import { openWorkspace, runConfiguredFilters, type Capture, type SessionResult } from '../../workspace';
 import { agentContext, agentProgram } from '../agent/context';
 import type { Inbox } from '../agent/inbox';
 import { deadEditsSoFar, flagTask, isFlagged } from '../dead-code/dead-edits';
 import { conclude, type Finished } from './conclude';
 import type { StartedSession } from './lifecycle';
 import { describeWorkspace, reviewBrief, toldBrief } from './prompt';
-import { converse, runScript, type Job } from './providers';
+import { checkWork, converse, runScript, type Job } from './providers';
 
 type Assignment = Awaited<ReturnType<typeof openTaskWorkspace>>;
 
@@ -84,7 +84,7 @@ export async function doWork(context: Context, assignment: Assignment, inbox: In
     env,
   );
   const shell = { ...agent.shell, signal };
-  const deadEdits = () => deadEditsSoFar(context, workspace, shell, base ?? workspace.target);
+  const deadEdits = (state?: Capture) => deadEditsSoFar(context, workspace, shell, base ?? workspace.target, state);
   // The task's notes, and so its prompt, have an earlier warning.
   const warning = isReview && !(await isFlagged(context, task, signal)) ? await deadEdits() : undefined;
   if (warning) await flagTask(context, task, task.assignee, warning, signal);
@@ -112,11 +112,14 @@ export async function doWork(context: Context, assignment: Assignment, inbox: In
     .withSnapshots(shell, onSnapshot, () => run(context, agent, job))
     .finally(() => runConfiguredFilters(workspace.worktree, { ...workspace.record, shell: agent.shell }));
   if (failure) return failure;
+  const state = await workspace.capture();
+  // A script cannot be told, so its work is checked only once it is final.
+  if (run === runScript && kind === 'task') await checkWork(context, agent, { ...job, deadEdits: () => deadEdits(state) });
   const now =
     kind === 'fix' && (await retryWhileUnavailable(signal, () => peers.tasks.getTask({ id: taskId })));
   const isReworded = Boolean(now && now.task?.commitMessage);
   const changeOptional = Boolean(now && now.task?.changeOptional);
-  return conclude(workspace, { kind, title, targetName, submitted, isReworded, changeOptional });
+  return conclude(workspace, state, { kind, title, targetName, submitted, isReworded, changeOptional });
 }
 
 /** The commit that a fix task is to repair. After its first session, its own `commit` has moved on. */

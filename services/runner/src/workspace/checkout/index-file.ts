@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { lstatSync, lutimesSync, realpathSync } from 'node:fs';
 import { readFile, writeFile } from 'node:fs/promises';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import type { TreeFile } from '@steward/lfs';
 import type { Checkout } from './repository';
 
@@ -35,8 +35,7 @@ export async function readIndex(
 /** Links and submodules are left out. */
 export function regularFiles({ bytes }: IndexFile): IndexEntry[] {
   const entries: IndexEntry[] = [];
-  for (let at = HEADER_BYTES, left = bytes.readUInt32BE(8); left > 0; left--) {
-    const end = bytes.indexOf(0, at + OFFSET.path);
+  forEachEntry(bytes, (at, end) => {
     const mode = bytes.readUInt32BE(at + OFFSET.mode);
     if (mode >> 12 === 0o10) {
       entries.push({
@@ -48,10 +47,28 @@ export function regularFiles({ bytes }: IndexFile): IndexEntry[] {
         size: bytes.readUInt32BE(at + OFFSET.size),
       });
     }
+  });
+  return entries;
+}
+
+/** The folders that hold tracked files, at any depth. Their paths are read as UTF-8. */
+export function trackedFolders({ bytes }: IndexFile): Set<string> {
+  const folders = new Set<string>();
+  forEachEntry(bytes, (at, end) => {
+    const path = bytes.toString('utf8', at + OFFSET.path, end);
+    for (let folder = dirname(path); !folders.has(folder); folder = dirname(folder)) folders.add(folder);
+  });
+  return folders.add('.');
+}
+
+/** Gives where each entry starts, and where its path ends. */
+function forEachEntry(bytes: Buffer, visit: (at: number, end: number) => void): void {
+  for (let at = HEADER_BYTES, left = bytes.readUInt32BE(8); left > 0; left--) {
+    const end = bytes.indexOf(0, at + OFFSET.path);
+    visit(at, end);
     // One to eight NULs pad each entry to a multiple of eight bytes.
     at += (end - at + 8) & ~7;
   }
-  return entries;
 }
 
 /** Where a `TreeFile` is on the disk. */

@@ -7,7 +7,7 @@ import { nulSeparated } from '../checkout/attributes';
 import { ifMissing, listFolder, readPlainFile, splitNul } from '../../host';
 import type { Shell } from '../shell';
 import { commitTree, contains, merge, treeOf } from './commits';
-import { entriesOf, lfsConfig, mayConvert, undoConversions, type Entries } from './conversions';
+import { entriesOf, lfsConfig, mayConvert, undoConversions } from './conversions';
 import { addNotes, describeUnfiltered, readNotes, unfilteredIn, type Unfiltered } from './filters';
 import type { Worktree } from './layout';
 import { findNestedWork } from './nested';
@@ -111,7 +111,9 @@ async function strayCommits(worktree: Worktree, saved: string): Promise<string[]
   const log = await readPlainFile(join(worktree.gitDir, 'logs/refs/stash')).catch(ifMissing(undefined));
   const stashed = log?.content.toString().match(/(?<=^[0-9a-f]{40} )[0-9a-f]{40}/gm) ?? [];
   const tips = [...new Set([...own.map(([, id]) => id), ...stashed])];
-  const input = beyond(tips, [...remotesIn(refs), saved]).join('\n');
+  const known = [...remotesIn(refs), saved];
+  if (tips.every((tip) => known.includes(tip))) return [];
+  const input = beyond(tips, known).join('\n');
   const lacking = new Set(
     (await worktree.ask(['rev-list', '--ignore-missing', '--stdin'], { input })).split('\n'),
   );
@@ -180,7 +182,7 @@ async function captureFiles(
   const env = { GIT_INDEX_FILE: ours };
   const add = () => addAll(worktree, env);
   await rm(`${ours}.lock`, { force: true });
-  let staged: Entries;
+  let staged: Buffer;
   try {
     // Their index knows the ignored files that they added by force, and spares reading unchanged files.
     const { content, mtime } = present(await readPlainFile(theirs));
@@ -195,18 +197,17 @@ async function captureFiles(
   await resetSecrets(worktree, env, options);
   const others = [merging, options.start.tree].filter((tree) => tree !== undefined);
   const unfiltered = (await mayConvert(worktree, env))
-    ? await undoConversions(worktree, env, { head, others, staged, shell: options.shell })
+    ? await undoConversions(worktree, env, { head, others, staged: entriesOf(staged), shell: options.shell })
     : [];
   return { tree: await worktree.ask(['write-tree'], { env }), unfiltered };
 }
 
-/** Returns the entries that the index had before. */
-async function addAll(worktree: Worktree, env: Record<string, string>): Promise<Entries> {
+/** Returns the listing of the entries that the index had before. */
+async function addAll(worktree: Worktree, env: Record<string, string>): Promise<Buffer> {
   const listing = await worktree.git(['ls-files', '-z', '--stage'], { env });
   // Git would run `git status` in each nested repository that it tracks, and so the filters that it names.
-  const tracked = splitNul(listing.stdout).flatMap(
-    (entry) => /^160000 [^\t]*\t(.*)$/s.exec(entry)?.[1] ?? [],
-  );
+  const entries = listing.bytes.includes('160000 ') ? splitNul(listing.stdout) : [];
+  const tracked = entries.flatMap((entry) => /^160000 [^\t]*\t(.*)$/s.exec(entry)?.[1] ?? []);
   if (tracked.length > 0) {
     const input = tracked.map((path) => `${path}\0`).join('');
     await worktree.git(['update-index', '--add', '--remove', '--replace', '-z', '--stdin'], { env, input });
@@ -225,7 +226,7 @@ async function addAll(worktree: Worktree, env: Record<string, string>): Promise<
     if (nested.length === 0) throw error;
     await addAllBut([...tracked, ...nested.map((path) => path.slice(0, -1))]);
   }
-  return entriesOf(listing.bytes);
+  return listing.bytes;
 }
 
 async function resetSecrets(worktree: Worktree, env: Record<string, string>, options: CaptureOptions) {

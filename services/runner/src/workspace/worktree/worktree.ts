@@ -12,6 +12,7 @@ import {
   type LargeFiles,
 } from '../checkout/repository';
 import { clearPlace, splitNul } from '../../host';
+import type { CheckoutPool } from '../pool';
 import { writtenBySetup } from '../setup/git-folder';
 import { commitTree } from './commits';
 import { targetIndex } from './filters';
@@ -25,6 +26,8 @@ export interface WorktreeOptions extends StartOptions {
   /** From `Clone.tags`. */
   tags?: string;
   largeFiles?: LargeFiles;
+  /** May have files of which only those that differ need be written. */
+  spares?: Pick<CheckoutPool, 'fill'>;
 }
 
 const MOST_PATTERNS = 1000;
@@ -38,6 +41,7 @@ export async function createWorktree(worktree: Worktree, options: WorktreeOption
   writeRepository(gitDir, { borrow });
   const start = await findStart(worktree, options);
   worktree.largeFiles = options.largeFiles;
+  await options.spares?.fill(worktree);
   await checkOut(worktree, start.tree);
   // Saved work may have taken away a rule of the target's.
   if (options.commit !== undefined || valuesOf('filter', worktree.rules).length > 0)
@@ -103,6 +107,7 @@ async function stage(worktree: Worktree, start: Start): Promise<void> {
   const { gitDir } = worktree;
   const env = { GIT_INDEX_FILE: join(gitDir, 'index') };
   await copyIndex(worktree);
+  if (!start.resumed && !start.merging) return;
   const isStaged = start.merging ?? (ignoresCase(gitDir) && (await renamesCase(worktree, start)));
   await worktree.git(['read-tree', '--reset', isStaged ? start.tree : start.head], { env });
   if (start.stages.length > 0) {

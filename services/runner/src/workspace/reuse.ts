@@ -1,0 +1,26 @@
+import { statfsSync } from 'node:fs';
+import { isInUse } from '@steward/process';
+import { stampTime } from '../host';
+import type { Checkout } from './checkout/repository';
+import type { CheckoutPool } from './pool';
+import { stampOf } from './tidy';
+
+const TMPFS = 0x01021994;
+
+/**
+ * Whether all that commands do to files in this folder can be found afterwards. Only in a sandbox on Linux is every
+ * process sure to end with its command, and tmpfs does not date a write through a memory map.
+ */
+export function canReuseFiles(folder: string, { sandbox }: { sandbox: boolean }): boolean {
+  return sandbox && process.platform === 'linux' && statfsSync(folder).type !== TMPFS;
+}
+
+/** Call it between the checkout and the first command. Returns what gives the files to the pool once the work is saved. */
+export async function watchForReuse(pool: CheckoutPool, worktree: Checkout): Promise<() => Promise<void>> {
+  // Its rules are those that the files were written by, whatever a setup makes of them.
+  const asCheckedOut = { ...worktree };
+  await stampTime(stampOf(worktree));
+  return async () => {
+    if (!isInUse(worktree.path)) await pool.adopt(asCheckedOut);
+  };
+}
