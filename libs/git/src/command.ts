@@ -19,6 +19,8 @@ export interface GitOptions {
   secrets?: string[];
   /** For `git` and `gitText`, on files that are not to be trusted. */
   sandbox?: Sandbox;
+  /** For those two as well. The command fails if it prints more than about this much. */
+  mostBytes?: number;
 }
 
 export interface GitResult {

@@ -10,8 +10,8 @@ import { gitEnvironment } from './environment';
 export function git(directory: string, args: string[], options: GitOptions = {}): Promise<GitResult> {
   return runCommand(args, options, async (signal) => {
     const env = gitEnvironment(options);
-    const { sandbox, input } = options;
-    const { exitCode, stdout, stderr } = await runTool('git', ['-C', directory, ...args], { env, input, signal, sandbox });
+    const { sandbox, input, mostBytes } = options;
+    const { exitCode, stdout, stderr } = await runTool('git', ['-C', directory, ...args], { env, input, signal, sandbox, mostBytes });
     return { exitCode, stdout: [stdout], stderr: [stderr] };
   });
 }

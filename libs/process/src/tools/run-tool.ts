@@ -10,6 +10,8 @@ export interface ToolOptions {
   input?: string | Buffer;
   /** Ends it, with no exit code. */
   signal?: AbortSignal;
+  /** It is ended likewise once it has printed about this much. */
+  mostBytes?: number;
   /** Calls that follow each other share one, since making it costs several times as much as running git. */
   sandbox?: Sandbox;
 }
@@ -24,7 +26,7 @@ const idle = new Map<Shell, { view: string; timer: NodeJS.Timeout }>();
 export async function runTool(
   program: string,
   args: string[],
-  { signal, sandbox, ...options }: ToolOptions,
+  { signal, sandbox, mostBytes, ...options }: ToolOptions,
 ): Promise<ToolResult> {
   // A sandbox may have a home of its own to name.
   const { HOME, ...homeless } = options.env;
@@ -35,7 +37,7 @@ export async function runTool(
   const shell = takeShell(view) ?? openShell(wrapper(), sandbox && { HOME });
   const stop = () => shell.stop();
   signal?.addEventListener('abort', stop);
-  const result = await shell.run(script);
+  const result = await shell.run(script, mostBytes);
   signal?.removeEventListener('abort', stop);
   if (result.exitCode !== undefined && !signal?.aborted) keepReady(shell, view);
   return result;

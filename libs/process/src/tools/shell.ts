@@ -13,7 +13,7 @@ export interface ToolResult {
 /** A `sh` that runs one script after another. */
 export interface Shell {
   /** If `exitCode` is undefined, the shell has ended too. */
-  run(script: string): Promise<ToolResult>;
+  run(script: string, mostBytes?: number): Promise<ToolResult>;
   /** Lets an idle shell exit. */
   close(): void;
   /** Ends it, and whatever it is running. */
@@ -45,18 +45,32 @@ export function openShell(wrapper: string[] = [], env: NodeJS.ProcessEnv = {}): 
     }
   }
 
+  function stop(): void {
+    // On SIGTERM git removes its lock files.
+    signalGroup('SIGTERM');
+    setTimeout(signalGroup, KILL_AFTER_MS, 'SIGKILL').unref();
+    child.stdout.destroy();
+    child.stderr.destroy();
+  }
+
   return {
-    async run(script) {
+    async run(script, mostBytes = Infinity) {
+      let bytes = 0;
+      function count(chunk: Buffer): void {
+        if ((bytes += chunk.length) > mostBytes && !child.stdout.destroyed) stop();
+      }
       const mark = randomBytes(12).toString('hex');
       for (const pipe of pipes) pipe.ref();
       child.stdin.write(`(${script}) </dev/null; printf '${mark}%03d' $?; printf '${mark}000' >&2\n`);
+      child.stdout.on('data', count);
       const [stdout, stderr] = await Promise.all([
         readUpTo(child.stdout, mark),
         readUpTo(child.stderr, mark),
       ]);
+      child.stdout.off('data', count);
       for (const pipe of pipes) pipe.unref();
       return {
-        exitCode: stderr.status === undefined ? undefined : stdout.status,
+        exitCode: stderr.status === undefined || bytes > mostBytes ? undefined : stdout.status,
         stdout: stdout.bytes,
         stderr: stderr.bytes,
       };
@@ -68,13 +82,7 @@ export function openShell(wrapper: string[] = [], env: NodeJS.ProcessEnv = {}): 
 
     close: () => void child.stdin.end(),
 
-    stop() {
-      // On SIGTERM git removes its lock files.
-      signalGroup('SIGTERM');
-      setTimeout(signalGroup, KILL_AFTER_MS, 'SIGKILL').unref();
-      child.stdout.destroy();
-      child.stderr.destroy();
-    },
+    stop,
   };
 }
 

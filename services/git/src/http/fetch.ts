@@ -1,6 +1,6 @@
+import { FLUSH, packet } from '@steward/git';
 import type { Mirror } from '../mirror/mirror';
 import { relay, type Exchange } from './exchange';
-import { FLUSH, packet } from './pkt-line';
 
 const config = {
   'uploadpack.hideRefs': ['refs/remotes', 'refs/steward', '!refs/steward/unpushed'],

@@ -1,13 +1,7 @@
 import { InvalidInputError } from '@steward/api';
+import { FLUSH, LENGTH_BYTES } from '@steward/git';
 
-export const FLUSH = '0000';
-const LENGTH_BYTES = 4;
 const MOST_COMMAND_BYTES = 1024 * 1024;
-
-/** One packet of git's wire protocol. */
-export function packet(text: string): string {
-  return (Buffer.byteLength(text) + LENGTH_BYTES).toString(16).padStart(LENGTH_BYTES, '0') + text;
-}
 
 /** Reads the packets before the first flush, and gives what had already arrived after it. */
 export async function readPackets(body: AsyncIterator<Buffer>): Promise<{ lines: string[]; rest: Buffer }> {

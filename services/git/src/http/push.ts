@@ -1,9 +1,10 @@
 import { InvalidInputError } from '@steward/api';
+import { FLUSH, packet } from '@steward/git';
 import { durable, type Mirror } from '../mirror/mirror';
 import { HEADS, resolve, WORK } from '../mirror/refs';
 import type { Origin } from '../origin/origin';
 import { relay, type Exchange } from './exchange';
-import { FLUSH, packet, readPackets } from './pkt-line';
+import { readPackets } from './pkt-line';
 
 /** Gives the reason why the caller may not push under this claim, if there is one. */
 export type CheckClaim = (taskId: string, fence: number) => Promise<string | undefined>;
@@ -22,7 +23,13 @@ interface Command {
 const CAPABILITIES = 'report-status delete-refs side-band-64k quiet atomic ofs-delta';
 const LOOK_BACK = 2048;
 const workRef = new RegExp(`^${WORK}([\\w-]{1,64})/(0|[1-9]\\d{0,8})$`);
-const config = { ...durable, 'receive.fsckObjects': 'true', 'receive.fsck.zeroPaddedFilemode': 'ignore' };
+const config = {
+  ...durable,
+  'receive.fsckObjects': 'true',
+  'receive.fsck.zeroPaddedFilemode': 'ignore',
+  // Git takes the mirror for an alternate of the objects that arrive, and would list all of its refs once more.
+  'core.alternateRefsPrefixes': 'refs/none/',
+};
 
 /**
  * Git's own advertisement would list every work ref. This one has the target, and commits at doubling
@@ -81,7 +88,9 @@ export async function servePush(
     yield Buffer.concat([Buffer.from([...shallow, ...checked].map(packet).join('') + FLUSH), rest]);
     yield* remainder;
   }
-  const options = { config: { ...config, 'receive.maxInputSize': String(mostBytes) } };
+  // Git's check that nothing is missing would otherwise read the commit of every task's refs.
+  const hidden = ['refs/steward', `${HEADS}agent`, ...commands.map(({ ref }) => `!${ref}`)];
+  const options = { config: { ...config, 'receive.hideRefs': hidden, 'receive.maxInputSize': String(mostBytes) } };
   await relay(mirror, ['receive-pack', '--stateless-rpc', '.'], options, { body: request(), response });
 }
 

@@ -1,4 +1,5 @@
 import type { File } from '@steward/api/internal/git/v1/tree';
+import { LRUCache } from 'lru-cache';
 import type { Mirror } from '../mirror/mirror';
 import { resolve } from '../mirror/refs';
 
@@ -8,12 +9,19 @@ export async function listFiles(mirror: Mirror, commit: string): Promise<string[
   return records((await mirror.git(['ls-tree', '-r', '-z', '--name-only', commit])).stdout);
 }
 
+const versions = new LRUCache<string, string>({ max: 1000 });
+
 export async function versionOf(mirror: Mirror, commit: string, folders: string[]): Promise<string> {
+  const key = JSON.stringify([mirror.directory, mirror.guard.repairs(), commit, folders]);
+  const known = versions.get(key);
+  if (known !== undefined) return known;
   const trees = await resolve(
     mirror,
     folders.map((folder) => `${commit}:${folder}`),
   );
-  return trees.map((tree) => tree ?? 'none').join();
+  const version = trees.map((tree) => tree ?? 'none').join();
+  versions.set(key, version);
+  return version;
 }
 
 export async function readFolders(

@@ -6,6 +6,7 @@ import {
   HEADS,
   isAncestor,
   readRefs,
+  resolve,
   taskOf,
   UNPUSHED,
   writeRefs,
@@ -82,9 +83,9 @@ export function syncTaskBranch(
       resolution !== undefined || ['conflict', 'test_failed', 'rejected'].includes(mergeStatus ?? '');
     if (current && handedOn && (await isAncestor(mirror, commit, current))) return;
     const inTheWay = current ? [] : foldersOf(branch);
-    const copies = inTheWay.length > 0 ? await readRefs(mirror, HEADS, 'agent') : new Map<string, Ref>();
+    const copies = inTheWay.length > 0 ? await resolve(mirror, inTheWay.map((name) => HEADS + name)) : [];
     await writeRefs(mirror, [
-      ...inTheWay.filter((name) => copies.has(name)).map((name): [string] => [HEADS + name]),
+      ...inTheWay.filter((_, index) => copies[index]).map((name): [string] => [HEADS + name]),
       [HEADS + branch, commit],
     ]);
   });

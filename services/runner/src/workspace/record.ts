@@ -18,6 +18,8 @@ export interface WorkspaceRecord extends SessionInput, CaptureOptions, Owner {
   /** Only a task's session has a claim. For the others, `taskId` and `fence` merely name the ref. */
   kind: 'task' | 'interactive' | 'run';
   gitPath: string;
+  /** The mirror's commits from which it was made. */
+  fetched?: string[];
   removeWorktree: boolean;
   /** The project's. */
   stuckAfterMs?: number;

@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { isRefusal } from '@steward/api';
 import { graceAfter, listFolder, pause, removeTree, type Context } from '../host';
+import { pushToMirror } from './checkout/push';
 import { plainGit } from './checkout/repository';
 import { projectStore, remoteOf, withMirror } from './checkout/stores';
 import { sessionsFolder, tryHold } from './folders';
@@ -144,14 +145,12 @@ export class StoredWorkspace {
     const remote = remoteOf(context, record.gitPath);
     const { privateDir, gitDir } = worktree;
     await pushLargeFiles(worktree, remote, commit, fullName);
-    await plainGit(
-      privateDir,
-      ['push', '--quiet', '--no-recurse-submodules', remote.url, `+${commit}:${fullName}`],
-      {
-        ...remote.access,
-        env: { GIT_DIR: privateDir, GIT_OBJECT_DIRECTORY: join(gitDir, 'objects') },
-      },
-    );
+    const env = { GIT_DIR: privateDir, GIT_OBJECT_DIRECTORY: join(gitDir, 'objects') };
+    await pushToMirror((args, options) => plainGit(privateDir, args, { ...options, env }), remote, {
+      commit,
+      ref: fullName,
+      fetched: record.fetched,
+    });
   }
 
   private async keepSnapshots(shell: Shell, onPushed: (commit: string) => unknown, ended: AbortSignal) {

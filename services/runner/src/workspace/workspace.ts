@@ -141,8 +141,9 @@ async function prepare(
   await (old ? clearFolder(context, new StoredWorkspace(context, folder, old)) : removeTree(folder));
 
   const { gitPath } = settings;
+  const fetched = [...new Set([target, commit ?? target, base ?? target])];
   await withMirror(context, signal, () =>
-    store.clone.fetch(remoteOf(context, gitPath), [target, commit ?? target, base ?? target]),
+    store.clone.fetch(remoteOf(context, gitPath), fetched),
   );
   const owner = { branch, agent, authorName, authorEmail };
   const worktree = worktreeIn(folder, owner);
@@ -177,7 +178,7 @@ async function prepare(
   if (hasRunSetup || setup.copied.length > 0 || hasSubmodules(worktree)) await ignorePresentFiles(worktree);
 
   const record = {
-    ...{ kind, sessionId, projectId, taskId, fence, traceparent, ...owner, gitPath, start },
+    ...{ kind, sessionId, projectId, taskId, fence, traceparent, ...owner, gitPath, fetched, start },
     removeWorktree: kind === 'run' || removeWorktree,
     stuckAfterMs,
     secretPaths: setup.copied,

@@ -12,6 +12,12 @@ export interface Remote {
   access: GitOptions;
 }
 
+/** For a request to the mirror that is made without git. */
+export function headersOf({ access }: Remote): Record<string, string> {
+  const lines = [access.config?.['http.extraHeader'] ?? []].flat();
+  return Object.fromEntries(lines.map((line) => line.split(': ') as [string, string]));
+}
+
 /** A store of commits that checkouts borrow from. */
 export interface Clone {
   objects: string;

@@ -8,7 +8,7 @@ import { UnavailableError } from '@steward/api';
 import { hasObject, objectPath, storeObject, type Pointer } from '@steward/lfs';
 import pLimit from 'p-limit';
 import { messageOf } from '../../host';
-import type { Remote } from './clone';
+import { headersOf, type Remote } from './clone';
 
 // The runner does this itself, since git-lfs would need the service token in a folder that commands can write.
 
@@ -96,9 +96,8 @@ async function batch(remote: Remote, fields: object, pointers: Pointer[]): Promi
   return answers;
 }
 
-async function send({ access }: Remote, method: string, url: string, body = Readable.from([])) {
-  const lines = [access.config?.['http.extraHeader'] ?? []].flat();
-  const headers = Object.fromEntries(lines.map((line) => line.split(': ') as [string, string]));
+async function send(remote: Remote, method: string, url: string, body = Readable.from([])) {
+  const headers = headersOf(remote);
   const response = await new Promise<IncomingMessage>((resolve, reject) => {
     const outgoing = request(url, { method, headers, timeout: SILENCE_MS }, resolve);
     outgoing.on('timeout', () => outgoing.destroy(new Error('it did not answer'))).on('error', reject);
