@@ -84,3 +84,10 @@ test('a program that is stopped ends, even if it ignores SIGTERM', async () => {
   while (findProcess(pid)) await sleep(50);
   await rm(cwd, { recursive: true });
 });
+
+test('a program that prints more than it may is ended', async () => {
+  const options = { env, mostBytes: 1000 };
+
+  expect((await runTool('yes', [], options)).exitCode).toBeUndefined();
+  expect((await runTool('echo', ['short'], options)).exitCode).toBe(0);
+});

@@ -90,8 +90,11 @@ test('pinned and pushed work outlives its branch, its ref and pruning', async ()
   const tip = await origin.resolve('main');
   const inspect = (taskId: string, fallbackCommit?: string) =>
     inspectWork(mirror, tip, { taskId, fence: 1, fallbackCommit });
-  expect(await inspect('t-1', second)).toMatchObject({ commit: second, differs: true });
-  expect(await inspect('t-3', commit)).toMatchObject({ commit });
-  expect(await inspect('t-2', commit)).toMatchObject({ commit: base, differs: false });
-  expect(await inspect('t-3')).toBeUndefined();
+  const together = [inspect('t-1', second), inspect('t-3'), inspect('t-3', commit), inspect('t-2', commit)];
+  expect(await Promise.all(together)).toMatchObject([
+    { commit: second, differs: true },
+    undefined,
+    { commit },
+    { commit: base, differs: false },
+  ]);
 });

@@ -1,5 +1,6 @@
 import { NotFoundError, present, RefusedError, suggest } from '@steward/api';
 import type { Work } from '@steward/api/internal/git/v1/mirror';
+import { batchByKey } from '@steward/service';
 import { readCommits, type Commit } from '../chain/commits';
 import { readLineage } from '../chain/lineage';
 import { findReverted } from '../chain/reverted';
@@ -10,6 +11,7 @@ import { resolve, WORK, type Tip } from '../mirror/refs';
 import type { Origin } from '../origin/origin';
 
 const LISTED_COMMITS = 1000;
+const INSPECTED_AT_ONCE = 32;
 
 type Commits = ReadonlyMap<string, Commit>;
 
@@ -57,25 +59,45 @@ export async function pinCommits(
   return found.map((tip) => workOf(lineage.unmerged, tip));
 }
 
-export async function inspectWork(
-  mirror: Mirror,
-  base: Tip,
-  { taskId, fence, fallbackCommit }: { taskId: string; fence: number; fallbackCommit?: string },
-): Promise<Work | undefined> {
-  const revisions = [`${WORK}${taskId}/${fence}`, ...(fallbackCommit ? [fallbackCommit] : [])];
-  const found = await resolve(
-    mirror,
-    revisions.map((revision) => `${revision}^{commit}`),
+interface Claim {
+  taskId: string;
+  fence: number;
+  fallbackCommit?: string;
+}
+
+type Inspection = Claim & { mirror: Mirror; base: Tip };
+
+const inspectTogether = batchByKey(
+  (items: [Inspection, ...Inspection[]]) => inspectAll(items[0].mirror, items[0].base, items),
+  { most: INSPECTED_AT_ONCE, weigh: () => 1 },
+);
+
+/** Finds and keeps a claim's work. Claims that end together share the git processes. */
+export function inspectWork(mirror: Mirror, base: Tip, claim: Claim): Promise<Work | undefined> {
+  // One claim's fault must not fail the others.
+  return inspectTogether(`${mirror.directory} ${base.commit}`, { ...claim, mirror, base }).catch(
+    async () => (await inspectAll(mirror, base, [claim]))[0],
   );
-  const commit = found.find((id) => id !== undefined);
-  if (!commit) return undefined;
-  const [lacking, [outcome]] = await Promise.all([
-    readCommits(mirror, [commit, `^${base.commit}`]),
-    tryAlone(mirror, base, [commit]),
-    keep(mirror, [commit]),
+}
+
+async function inspectAll(mirror: Mirror, base: Tip, claims: Claim[]): Promise<(Work | undefined)[]> {
+  const revisions = claims.flatMap(({ taskId, fence, fallbackCommit }) => {
+    const ref = `${WORK}${taskId}/${fence}`;
+    return [`${ref}^{commit}`, `${fallbackCommit ?? ref}^{commit}`];
+  });
+  const found = await resolve(mirror, revisions);
+  const chosen = claims.map((_, index) => found[2 * index] ?? found[2 * index + 1]);
+  const commits = [...new Set(chosen.filter((id) => id !== undefined))];
+  const [lacking, outcomes] = await Promise.all([
+    readCommits(mirror, [...commits, `^${base.commit}`]),
+    tryAlone(mirror, base, commits),
+    keep(mirror, commits),
   ]);
-  const [tip] = await readTips(mirror, lacking, [commit]);
-  return { ...workOf(lacking, present(tip)), differs: outcome !== 'empty' };
+  const works = (await readTips(mirror, lacking, commits)).map((tip, index) => ({
+    ...workOf(lacking, tip),
+    differs: outcomes[index] !== 'empty',
+  }));
+  return chosen.map((commit) => works.find((work) => work.commit === commit));
 }
 
 /** `lacking` has those of the tips that are not on the target. */

@@ -75,6 +75,15 @@ const hasSandbox = (await findSandbox()).outcome === 'found';
     },
   );
 
+  test("the runner's git sees a folder that has been replaced since its last command", async () => {
+    const { folder, worktree, state } = await (await project()).begin();
+    await state();
+
+    sh(folder, 'mv work old; mkdir work; echo new > work/new');
+
+    expect(await worktree.ask(['ls-tree', '--name-only', (await state()).tree])).toBe('new');
+  });
+
   test('cannot change where its objects come from', async () => {
     const { run } = await (await project()).begin();
 
