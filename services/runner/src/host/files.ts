@@ -1,5 +1,5 @@
 import { constants } from 'node:fs';
-import { lstat, mkdir, open, readdir, rm, utimes, writeFile } from 'node:fs/promises';
+import { lstat, mkdir, open, readdir, rm, rmdir, utimes, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { runTool } from '@steward/process';
 
@@ -16,6 +16,8 @@ export async function fileTool(program: string, args: string[], cwd?: string): P
 /** Also removes folders that a command made read-only, as Go's module cache is. */
 export async function removeTree(path: string): Promise<void> {
   try {
+    // Node takes several trips through its thread pool for each entry. It is left what `rm` fails at, and says why.
+    if (await resistsRmdir(path)) await fileTool('rm', ['-rf', '--', path]).catch(() => undefined);
     await rm(path, { recursive: true, force: true });
   } catch (error) {
     // chmod would follow a link.
@@ -23,6 +25,14 @@ export async function removeTree(path: string): Promise<void> {
     await fileTool('chmod', ['-R', 'u+rwX', path]);
     await rm(path, { recursive: true, force: true, maxRetries: 3 });
   }
+}
+
+/** Removes an empty folder, and says whether it is one that holds something. */
+async function resistsRmdir(path: string): Promise<boolean> {
+  return rmdir(path).then(
+    () => false,
+    (error: unknown) => (error as NodeJS.ErrnoException).code === 'ENOTEMPTY',
+  );
 }
 
 /** Removes `path` under `root`, unless the way there is through a link, which may lead outside. */

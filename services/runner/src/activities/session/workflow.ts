@@ -4,7 +4,9 @@ import { ActivityCancelledError, ActivityNotFoundError, WorkflowNotFoundError } 
 import { LRUCache } from 'lru-cache';
 import { pause, promptly, workflowId, type Context } from '../../host';
 
-const BEAT_MS = 1500;
+const BEAT_MS = 3000;
+/** After a heartbeat that failed, the workflow may be waiting for an answer. */
+const RETRY_MS = 1000;
 
 /** The claims that this process has just made, by workflow id. A session that starts here need not ask again. */
 export const freshClaims = new LRUCache<string, ClaimForSessionResponse>({ max: 100, ttl: 2000 });
@@ -17,19 +19,25 @@ export async function keepWorkflowAlive(
   stop: () => void,
 ): Promise<void> {
   const id = sessionWorkflowId(cluster, input);
-  async function beat(): Promise<void> {
+  /** Returns whether the activity was still open. */
+  async function beat(): Promise<boolean> {
     try {
       await temporal.activity.heartbeat({ workflowId: id, activityId: input.sessionId });
+      return true;
     } catch (error) {
       if (!(error instanceof ActivityNotFoundError)) throw error;
       await temporal.workflow.getHandle(id).signal('stillRunning' satisfies StillRunning);
+      return false;
     }
   }
-  while (await pause(BEAT_MS, ended)) {
-    await promptly(temporal, beat).catch((err: unknown) => {
+  // The activity's clock began before this did, so the first heartbeat comes early.
+  for (let wait = BEAT_MS / 2; await pause(wait, ended); ) {
+    const sent = performance.now();
+    const isOpen = await promptly(temporal, beat).catch((err: unknown) => {
       if (err instanceof ActivityCancelledError || err instanceof WorkflowNotFoundError) stop();
       else runtime.log.debug({ err, workflowId: id }, 'a heartbeat did not reach Temporal');
     });
+    wait = isOpen ? Math.max(0, sent + BEAT_MS - performance.now()) : RETRY_MS;
   }
 }
 

@@ -38,6 +38,8 @@ export interface SetupCache {
   store(installation: Installation, checkoutPath: string): Promise<CachedSetup>;
   /** The setups that are running now, by key. They never reject. */
   running: Map<string, Promise<unknown>>;
+  /** The keys of the setups whose last run passed and could not be cached. */
+  uncacheable: Set<string>;
 }
 
 const KEPT = 8;
@@ -65,6 +67,7 @@ export function openSetupCache(folder: string): SetupCache {
 
   return {
     running: new Map(),
+    uncacheable: new Set(),
 
     find(key, tree, checkoutPath, caches) {
       for (const [entry, cached] of entries) {

@@ -74,7 +74,10 @@ export async function setUp(job: SetupJob): Promise<Setup> {
   const running = runAndCache(job, key, tree);
   const forget = () => cache?.running.delete(key);
   cache?.running.set(key, running.then(forget, forget));
-  return running;
+  const result = await running;
+  if (result.installed) cache?.uncacheable.delete(key);
+  else if (result.outcome === 'ready') cache?.uncacheable.add(key);
+  return result;
 }
 
 export function succeeded(result: CommandResult): boolean {
@@ -90,7 +93,9 @@ export function setupFailure(result: CommandResult): string {
 
 async function runAndCache(job: SetupJob, key: string, tree: Map<string, TreeEntry>): Promise<Setup> {
   const { checkout, settings, cache } = job;
-  const sourcesRead = (await showsReads(checkout.privateDir))
+  // Watching touches every file, which git must then read again and the next session write again.
+  const mayBeCached = cache && !cache.uncacheable.has(key);
+  const sourcesRead = mayBeCached && (await showsReads(checkout.privateDir))
     ? await watchReads(checkout.path, tree)
     : () => Promise.resolve(wholeTree(tree));
   const stamp = join(checkout.privateDir, 'setup-began');
