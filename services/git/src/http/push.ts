@@ -22,6 +22,8 @@ interface Command {
 
 const CAPABILITIES = 'report-status delete-refs side-band-64k quiet atomic ofs-delta';
 const LOOK_BACK = 2048;
+const MOST_UNSTREAMED_BYTES = 16 * 1024;
+const RECEIVE_PACK = ['receive-pack', '--stateless-rpc', '.'];
 const workRef = new RegExp(`^${WORK}([\\w-]{1,64})/(0|[1-9]\\d{0,8})$`);
 const config = {
   ...durable,
@@ -84,14 +86,21 @@ export async function servePush(
     ({ commit, ref }, index) =>
       `${current[index] ?? '0'.repeat(commit.length)} ${commit} ${ref}${index === 0 ? `\0${capabilities}` : ''}`,
   );
+  let input = Buffer.concat([Buffer.from([...shallow, ...checked].map(packet).join('') + FLUSH), rest]);
   async function* request() {
-    yield Buffer.concat([Buffer.from([...shallow, ...checked].map(packet).join('') + FLUSH), rest]);
+    yield input;
     yield* remainder;
   }
   // Git's check that nothing is missing would otherwise read the commit of every task's refs.
   const hidden = ['refs/steward', `${HEADS}agent`, ...commands.map(({ ref }) => `!${ref}`)];
   const options = { config: { ...config, 'receive.hideRefs': hidden, 'receive.maxInputSize': String(mostBytes) } };
-  await relay(mirror, ['receive-pack', '--stateless-rpc', '.'], options, { body: request(), response });
+  // A client that wants no progress reports needs no stream, for which this large process would have to fork.
+  while (!capabilities.includes('side-band') && input.length <= MOST_UNSTREAMED_BYTES) {
+    const chunk = await chunks.next();
+    if (chunk.done) return void response.end((await mirror.git(RECEIVE_PACK, { ...options, input })).bytes);
+    input = Buffer.concat([input, chunk.value]);
+  }
+  await relay(mirror, RECEIVE_PACK, options, { body: request(), response });
 }
 
 function readCommand(line: string): Command {

@@ -4,9 +4,9 @@ import { ActivityCancelledError, ActivityNotFoundError, WorkflowNotFoundError } 
 import { LRUCache } from 'lru-cache';
 import { pause, promptly, workflowId, type Context } from '../../host';
 
-const BEAT_MS = 3000;
-/** After a heartbeat that failed, the workflow may be waiting for an answer. */
-const RETRY_MS = 1000;
+const BEAT_MS = 1500;
+/** A heartbeat that arrived stands for the next one too. */
+const FRESH_MS = 2500;
 
 /** The claims that this process has just made, by workflow id. A session that starts here need not ask again. */
 export const freshClaims = new LRUCache<string, ClaimForSessionResponse>({ max: 100, ttl: 2000 });
@@ -19,25 +19,24 @@ export async function keepWorkflowAlive(
   stop: () => void,
 ): Promise<void> {
   const id = sessionWorkflowId(cluster, input);
-  /** Returns whether the activity was still open. */
-  async function beat(): Promise<boolean> {
+  let arrivedAt = 0;
+  async function beat(): Promise<void> {
+    const sentAt = Date.now();
     try {
       await temporal.activity.heartbeat({ workflowId: id, activityId: input.sessionId });
-      return true;
+      arrivedAt = sentAt;
     } catch (error) {
       if (!(error instanceof ActivityNotFoundError)) throw error;
       await temporal.workflow.getHandle(id).signal('stillRunning' satisfies StillRunning);
-      return false;
     }
   }
-  // The activity's clock began before this did, so the first heartbeat comes early.
-  for (let wait = BEAT_MS / 2; await pause(wait, ended); ) {
-    const sent = performance.now();
-    const isOpen = await promptly(temporal, beat).catch((err: unknown) => {
+  while (await pause(BEAT_MS, ended)) {
+    // By the wall clock, which goes on while a laptop sleeps.
+    if (Math.abs(Date.now() - arrivedAt) < FRESH_MS) continue;
+    await promptly(temporal, beat).catch((err: unknown) => {
       if (err instanceof ActivityCancelledError || err instanceof WorkflowNotFoundError) stop();
       else runtime.log.debug({ err, workflowId: id }, 'a heartbeat did not reach Temporal');
     });
-    wait = isOpen ? Math.max(0, sent + BEAT_MS - performance.now()) : RETRY_MS;
   }
 }
 
