@@ -1,9 +1,14 @@
+import { statfsSync } from 'node:fs';
 import { readdir, readFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from '@jest/globals';
 import { isAlive, noteProcess, sandboxModes, until, useStack, waitFor } from '../harness';
+import { sandboxProgram } from '../harness/sandbox';
 import { savedWork } from '../harness/work';
+
+const TMPFS = 0x01021994;
 
 const stack = useStack();
 const sessions = () => join(stack.dataDir('all'), 'runner', 'sessions', 'default');
@@ -59,6 +64,35 @@ test("a worker's next task starts from the current target, and closes as done if
   expect(await project.scratchLines('seen')).toEqual(['README.md', 'README.md', 'later']);
   expect(await foldersOf(task)).toEqual([`${task.id}-1`]);
 });
+
+const reusesFiles = process.platform === 'linux' && sandboxProgram && statfsSync(tmpdir()).type !== TMPFS;
+
+(reusesFiles ? test : test.skip)(
+  "a later task gets an earlier one's untouched files, and nothing else of it",
+  async () => {
+    const files = { '.gitignore': 'ignored\n', edited: 'clean\n', 'quiet/file': 'x' };
+    const project = await quietProject({ files, copy: { '.env': Buffer.from('A=first\n') } });
+    await project.worker(
+      'w-1',
+      `stat -c '%i %z' quiet >> "$SCRATCH/quiet"
+     echo $(ls -A; cat edited .env; stat -c %a edited .; git status --short; git stash list) >> "$SCRATCH/seen"
+     git update-index --assume-unchanged edited; echo dirty | tee edited ignored new .env; chmod 700 edited .
+     setsid env -i sh -c 'while sleep 0.05; do echo late > late; done' >/dev/null 2>&1 &`,
+    );
+
+    for (const title of ['First', 'Second']) {
+      const task = await project.waitFor(await project.steward.createTask({ title }), { status: 'review' });
+      await until('its worktree has gone', async () => (await foldersOf(task)).length === 0);
+    }
+
+    const [seen, quiet] = [await project.scratchLines('seen'), await project.scratchLines('quiet')];
+    expect(seen).toEqual([
+      expect.stringMatching(/^\.env \.git \.gitignore edited quiet clean A=first/),
+      seen[0],
+    ]);
+    expect(quiet).toEqual([quiet[0], quiet[0]]);
+  },
+);
 
 test('a task that always fails is deferred after three attempts, with its edits, and with secrets masked', async () => {
   const project = await quietProject();

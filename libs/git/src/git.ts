@@ -11,7 +11,13 @@ export function git(directory: string, args: string[], options: GitOptions = {})
   return runCommand(args, options, async (signal) => {
     const env = gitEnvironment(options);
     const { sandbox, input, mostBytes } = options;
-    const { exitCode, stdout, stderr } = await runTool('git', ['-C', directory, ...args], { env, input, signal, sandbox, mostBytes });
+    const { exitCode, stdout, stderr } = await runTool('git', ['-C', directory, ...args], {
+      env,
+      input,
+      signal,
+      sandbox,
+      mostBytes,
+    });
     return { exitCode, stdout: [stdout], stderr: [stderr] };
   });
 }

@@ -93,7 +93,9 @@ export async function servePush(
   }
   // Git's check that nothing is missing would otherwise read the commit of every task's refs.
   const hidden = ['refs/steward', `${HEADS}agent`, ...commands.map(({ ref }) => `!${ref}`)];
-  const options = { config: { ...config, 'receive.hideRefs': hidden, 'receive.maxInputSize': String(mostBytes) } };
+  const options = {
+    config: { ...config, 'receive.hideRefs': hidden, 'receive.maxInputSize': String(mostBytes) },
+  };
   // A client that wants no progress reports needs no stream, for which this large process would have to fork.
   while (!capabilities.includes('side-band') && input.length <= MOST_UNSTREAMED_BYTES) {
     const chunk = await chunks.next();

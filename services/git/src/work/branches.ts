@@ -83,7 +83,13 @@ export function syncTaskBranch(
       resolution !== undefined || ['conflict', 'test_failed', 'rejected'].includes(mergeStatus ?? '');
     if (current && handedOn && (await isAncestor(mirror, commit, current))) return;
     const inTheWay = current ? [] : foldersOf(branch);
-    const copies = inTheWay.length > 0 ? await resolve(mirror, inTheWay.map((name) => HEADS + name)) : [];
+    const copies =
+      inTheWay.length > 0
+        ? await resolve(
+            mirror,
+            inTheWay.map((name) => HEADS + name),
+          )
+        : [];
     await writeRefs(mirror, [
       ...inTheWay.filter((_, index) => copies[index]).map((name): [string] => [HEADS + name]),
       [HEADS + branch, commit],

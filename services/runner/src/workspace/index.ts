@@ -12,7 +12,14 @@ export { closedWorkspaces, type Saved, type Snapshot, type StoredWorkspace } fro
 export { openWorkspace, type OpenRequest, type Workspace, type WorkspaceOptions } from './workspace';
 
 // What judges and commits the work in a workspace.
-export { nestedWork, resultOf, runConfiguredFilters, snapshotOf, uncapturedWork, type Capture } from './worktree/capture';
+export {
+  nestedWork,
+  resultOf,
+  runConfiguredFilters,
+  snapshotOf,
+  uncapturedWork,
+  type Capture,
+} from './worktree/capture';
 export { contains, merge, treeOf } from './worktree/commits';
 export { describeUnfiltered } from './worktree/filters';
 export { leftMarkers, leftUnresolved, whyNoFix } from './worktree/fix';

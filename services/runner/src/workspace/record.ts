@@ -53,7 +53,11 @@ export function isKept(folder: string): boolean {
 }
 
 /** For a folder whose work has been saved. `recycle` may take what is of use before it goes. */
-export async function retire(folder: string, { keep }: { keep: boolean }, recycle?: () => Promise<void>): Promise<void> {
+export async function retire(
+  folder: string,
+  { keep }: { keep: boolean },
+  recycle?: () => Promise<void>,
+): Promise<void> {
   if (keep) {
     await removeCopiedFiles(folder);
     return rename(join(folder, RECORD), join(folder, KEPT));

@@ -61,7 +61,10 @@ async function project() {
 }
 
 test.each([
-  ['untracked and ignored files', 'echo x >new; mkdir -p ignored/x a/empty; echo x >a/ignored; mkfifo b/pipe'],
+  [
+    'untracked and ignored files',
+    'echo x >new; mkdir -p ignored/x a/empty; echo x >a/ignored; mkfifo b/pipe',
+  ],
   ['modes', 'chmod 600 top; chmod +x a/same; chmod 700 . a/deep; chmod 500 b'],
   ['an edit that keeps size and time', 'cp -p a/same ../t; echo evil >a/same; touch -r ../t a/same'],
   ['hard links', 'ln top ../outside'],

@@ -64,7 +64,9 @@ async function haveOwnAttributes({ path, privateDir }: Checkout, folders: string
   if (process.platform !== 'linux') return false;
   async function read(root: string, names: string[]) {
     const flags = ['--xattrs', '--xattrs-include=*', '--no-recursion', '-cf', '-'];
-    return (await fileTool('tar', [...flags, ...names], root)).match(/SCHILY\.xattr\.(user|system)\..*/g) ?? [];
+    return (
+      (await fileTool('tar', [...flags, ...names], root)).match(/SCHILY\.xattr\.(user|system)\..*/g) ?? []
+    );
   }
   const found = await read(path, folders);
   const inherited = new Set(found.length > 0 ? await read(privateDir, ['.']) : []);

@@ -142,12 +142,12 @@ async function prepare(
 
   const { gitPath } = settings;
   const fetched = [...new Set([target, commit ?? target, base ?? target])];
-  await withMirror(context, signal, () =>
-    store.clone.fetch(remoteOf(context, gitPath), fetched),
-  );
+  await withMirror(context, signal, () => store.clone.fetch(remoteOf(context, gitPath), fetched));
   const owner = { branch, agent, authorName, authorEmail };
   const worktree = worktreeIn(folder, owner);
-  const pool = canReuseFiles(machine.sessions, settings) ? poolOf(context, projectId, 'agents', borrowed) : undefined;
+  const pool = canReuseFiles(machine.sessions, settings)
+    ? poolOf(context, projectId, 'agents', borrowed)
+    : undefined;
   const start = await createWorktree(worktree, {
     target: base ?? target,
     targetName,

@@ -26,7 +26,11 @@ export interface Finished {
 }
 
 /** Judges the worktree of an agent that says that it is done, and commits what is uncommitted. */
-export async function conclude(workspace: Workspace, state: Capture, finished: Finished): Promise<SessionResult> {
+export async function conclude(
+  workspace: Workspace,
+  state: Capture,
+  finished: Finished,
+): Promise<SessionResult> {
   const { kind, submitted } = finished;
   const { worktree, target } = workspace;
   const start = present(workspace.start);

@@ -84,7 +84,8 @@ export async function doWork(context: Context, assignment: Assignment, inbox: In
     env,
   );
   const shell = { ...agent.shell, signal };
-  const deadEdits = (state?: Capture) => deadEditsSoFar(context, workspace, shell, base ?? workspace.target, state);
+  const deadEdits = (state?: Capture) =>
+    deadEditsSoFar(context, workspace, shell, base ?? workspace.target, state);
   // The task's notes, and so its prompt, have an earlier warning.
   const warning = isReview && !(await isFlagged(context, task, signal)) ? await deadEdits() : undefined;
   if (warning) await flagTask(context, task, task.assignee, warning, signal);
@@ -114,7 +115,8 @@ export async function doWork(context: Context, assignment: Assignment, inbox: In
   if (failure) return failure;
   const state = await workspace.capture();
   // A script cannot be told, so its work is checked only once it is final.
-  if (run === runScript && kind === 'task') await checkWork(context, agent, { ...job, deadEdits: () => deadEdits(state) });
+  if (run === runScript && kind === 'task')
+    await checkWork(context, agent, { ...job, deadEdits: () => deadEdits(state) });
   const now =
     kind === 'fix' && (await retryWhileUnavailable(signal, () => peers.tasks.getTask({ id: taskId })));
   const isReworded = Boolean(now && now.task?.commitMessage);

@@ -22,7 +22,10 @@ test('small work takes one request, and git pushes what is large or stands on a 
       const isGet = request.method === 'GET';
       methods.push(request.method!);
       const args = ['receive-pack', '--stateless-rpc', ...(isGet ? ['--advertise-refs'] : []), served];
-      response.setHeader('content-type', `application/x-git-receive-pack-${isGet ? 'advertisement' : 'result'}`);
+      response.setHeader(
+        'content-type',
+        `application/x-git-receive-pack-${isGet ? 'advertisement' : 'result'}`,
+      );
       if (isGet) response.write(packet('# service=git-receive-pack\n') + FLUSH);
       response.end(spawnSync('git', args, { input }).stdout);
     });
@@ -33,7 +36,11 @@ test('small work takes one request, and git pushes what is large or stands on a 
 
   async function push(name: string, id: string, fetched: string) {
     const ref = `refs/work/${name}`;
-    await pushToMirror((args, options) => plainGit(source, args, options), remote, { commit: id, ref, fetched: [fetched] });
+    await pushToMirror((args, options) => plainGit(source, args, options), remote, {
+      commit: id,
+      ref,
+      fetched: [fetched],
+    });
     expect(sh(served, `git fsck --no-dangling; git rev-parse ${ref}`)).toBe(id);
     return methods.splice(0);
   }

@@ -95,9 +95,10 @@ async function runAndCache(job: SetupJob, key: string, tree: Map<string, TreeEnt
   const { checkout, settings, cache } = job;
   // Watching touches every file, which git must then read again and the next session write again.
   const mayBeCached = cache && !cache.uncacheable.has(key);
-  const sourcesRead = mayBeCached && (await showsReads(checkout.privateDir))
-    ? await watchReads(checkout.path, tree)
-    : () => Promise.resolve(wholeTree(tree));
+  const sourcesRead =
+    mayBeCached && (await showsReads(checkout.privateDir))
+      ? await watchReads(checkout.path, tree)
+      : () => Promise.resolve(wholeTree(tree));
   const stamp = join(checkout.privateDir, 'setup-began');
   await stampTime(stamp);
   const { result: ran, additions, isAll } = await watchGitFolder(checkout, () => job.run(settings.setup));

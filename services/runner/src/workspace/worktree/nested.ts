@@ -33,7 +33,9 @@ export async function findNestedWork(worktree: Checkout, index: string): Promise
 
 async function inspect(worktree: Checkout, git: Checkout['git'], prefix: string): Promise<Finding[]> {
   const listing = await git(['ls-files', '-zt', '--stage', '--others', '--exclude-standard']);
-  const entries = ['/\0', ' 160000 '].some((sign) => listing.bytes.includes(sign)) ? splitNul(listing.stdout) : [];
+  const entries = ['/\0', ' 160000 '].some((sign) => listing.bytes.includes(sign))
+    ? splitNul(listing.stdout)
+    : [];
   // An untracked folder is listed, in place of its files, only if it is a repository.
   const names = entries.flatMap((entry) => {
     const match = /^(?:\? (.*)\/|[^?] 160000 [^\t]*\t(.*))$/s.exec(entry);
