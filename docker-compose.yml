@@ -74,6 +74,8 @@ services:
     <<: *stored-service
     command: [serve, memory]
     environment: *stored-environment
+    # It keeps the embedding model, which is downloaded once.
+    volumes: ['model:/data']
 
   git:
     <<: *stored-service
@@ -183,6 +185,7 @@ networks:
 
 volumes:
   git:
+  model:
   mongodb:
   nats:
   temporal:

@@ -102,6 +102,8 @@ ingress:
 task: { replicas: 2 }
 agent-registry: { replicas: 2 }
 lock: { replicas: 2 }
+# Each pod downloads the embedding model (250 MB) as it starts, and searches by keywords until it has it. To
+# mount the model or turn it off, see docs/embeddings.md.
 memory:
   replicas: 2
   resources: { limits: { memory: 2Gi } }

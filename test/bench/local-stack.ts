@@ -2,22 +2,31 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { localModelEnv } from '../harness/local-model';
 import { run, stewardBin } from '../harness/programs';
+import { repository } from '../harness/repository';
 import { startServers } from '../harness/servers';
+import { until } from '../harness/until';
 import { check, duration, inTurns, ratio, time, type Row } from './measure';
 
 const SETTLE_MS = 20_000;
 
+/** With their children, such as the embedding model's processes. */
 async function residentMegabytes(pids: number[]) {
-  const { stdout } = await run('ps', ['-o', 'rss=', '-p', pids.join(',')]);
-  return stdout.split('\n').reduce((sum, kilobytes) => sum + Number(kilobytes) / 1024, 0);
+  const { stdout } = await run('ps', ['-A', '-o', 'pid=,ppid=,rss=']);
+  return stdout
+    .split('\n')
+    .map((line) => line.trim().split(/\s+/).map(Number))
+    .filter(([pid, parent]) => pids.includes(pid!) || pids.includes(parent!))
+    .reduce((sum, [, , kilobytes]) => sum + kilobytes! / 1024, 0);
 }
 
 export async function* localStackSuite(): AsyncGenerator<Row> {
   const dir = await mkdtemp(join(tmpdir(), 'steward-bench-'));
+  const model = await localModelEnv();
   async function steward(...args: string[]) {
     const { status, stdout, stderr } = await run(process.execPath, [stewardBin, ...args], {
-      env: { ...process.env, STEWARD_HOME: join(dir, 'home') },
+      env: { ...process.env, ...model, STEWARD_HOME: join(dir, 'home') },
     });
     check(status === 0, stderr);
     return stdout;
@@ -49,6 +58,15 @@ export async function* localStackSuite(): AsyncGenerator<Row> {
     };
 
     await up();
+    const options = ['--project', 'shop'];
+    const shop = repository(join(dir, 'shop'));
+    await shop.init();
+    await shop.commit({ 'a.txt': '' });
+    await steward('init', shop.dir, '--test', 'true');
+    await steward('memory', 'save', '--kind', 'warning', '--title', 'Wash the car', ...options);
+    await until('the model is in use', async () =>
+      (await steward('memory', 'search', 'automobile', ...options)).includes('Wash the car'),
+    );
     const servers = await startServers(join(dir, 'servers'));
     await sleep(SETTLE_MS);
     const all = await residentMegabytes(
@@ -57,7 +75,7 @@ export async function* localStackSuite(): AsyncGenerator<Row> {
     const alone = await residentMegabytes(Object.values(servers.pids));
     await servers.stop();
     yield {
-      measure: 'Idle memory of the local stack',
+      measure: 'Idle memory of the local stack, 20 s after it embedded a memory and a query',
       steward: `${all.toFixed(0)} MB`,
       baseline: `${alone.toFixed(0)} MB for the three servers alone`,
       result: ratio(all, alone),

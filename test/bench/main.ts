@@ -13,7 +13,7 @@ import { sandboxSuite } from './sandbox';
 import { localStackSuite } from './local-stack';
 import { locksSuite } from './locks';
 import type { Suite } from './measure';
-import { memorySuite } from './memory';
+import { memorySuite, recallSuite } from './memory';
 import { badChangesSuite, busyGateSuite, goodChangesSuite, realSuiteSuite } from './queue';
 import { recoverySuite } from './recovery';
 import { rpcsSuite } from './rpcs';
@@ -34,6 +34,7 @@ const suites: Record<string, Suite> = {
   locks: locksSuite,
   similar: similarSuite,
   memory: memorySuite,
+  recall: recallSuite,
   recovery: recoverySuite,
   docs: docsSuite,
   cleanup: cleanupSuite,

@@ -1,89 +1,87 @@
+import { readFile } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Steward } from '@steward/sdk';
-import { MongoClient } from 'mongodb';
+import { quantize } from '@steward/embedding';
+import { Binary, MongoClient } from 'mongodb';
 import { stringify } from 'yaml';
-import { embeddingsReply, modelServer } from '../harness/openai-endpoint';
 import { startStack, type Stack } from '../harness/stack';
 import { until } from '../harness/until';
-import { loadEmbeddingModel } from './embedding-model';
 import { check, duration, inTurns, median, ratio, time, type Row } from './measure';
 import { corpus, hashedVector } from './memory-corpus';
-import { labelled } from './memory-queries';
+import { labelled, labelledFrom } from './memory-queries';
 
 const SIZE = 50_000;
 const QUERIES = 201;
 
-export async function* memorySuite(): AsyncGenerator<Row> {
-  const embed = await loadEmbeddingModel();
-  const models = await modelServer(async ({ body: { model, input } }) =>
-    embeddingsReply(model === 'real' ? await embed(input) : input.map(hashedVector)),
-  );
-  const stack = await startStack();
-  async function restartWith(model?: string) {
-    const { all } = stack.processes;
-    await all!.stop();
-    Object.assign(all!.env, {
-      STEWARD_EMBEDDINGS_URL: model ? models.url : '',
-      STEWARD_EMBEDDINGS_MODEL: model ?? '',
-    });
-    await stack.start();
-    await until('the stack answers', () => stack.connect().listProjects());
-  }
+/** `STEWARD_TEST_QUERIES` may name a further set: a JSON file with rows like those of memory-queries.ts. */
+export async function* recallSuite(stack?: Stack): AsyncGenerator<Row> {
+  const file = process.env.STEWARD_TEST_QUERIES;
+  const sets = { 'the set used for tuning': labelled };
+  if (file) Object.assign(sets, { [file]: labelledFrom(JSON.parse(await readFile(file, 'utf8'))) });
+  const running = stack ?? (await startStack({ localModel: true }));
   try {
-    yield* recall(stack, restartWith);
-    await restartWith();
-    yield* speed(stack, restartWith);
+    for (const [name, set] of Object.entries(sets)) yield* recall(running, name, set);
+  } finally {
+    if (!stack) await running.stop();
+  }
+}
+
+export async function* memorySuite(): AsyncGenerator<Row> {
+  const stack = await startStack({ localModel: true });
+  try {
+    yield* recallSuite(stack);
+    yield* speed(stack);
   } finally {
     await stack.stop();
-    models.close();
   }
 }
 
-type Restart = (model?: string) => Promise<void>;
-
-async function untilEmbedded(steward: Steward) {
-  for (const deadline = Date.now() + 300_000; ;) {
-    const { mode, notice } = await steward.searchMemories('ready');
-    if (mode === 'hybrid' && !notice) return;
-    check(Date.now() < deadline, `not every memory got a vector: ${notice}`);
-    await sleep(1000);
-  }
+/** Returns as soon as the stack answers, which may be before its model has loaded. */
+async function restart(stack: Stack, model: 'on' | 'off') {
+  const { all } = stack.processes;
+  await all!.stop();
+  all!.env.STEWARD_EMBEDDINGS_LOCAL = model;
+  await stack.start();
+  await until('the stack answers', () => stack.connect().listProjects());
 }
 
-async function* recall(stack: Stack, restartWith: Restart): AsyncGenerator<Row> {
+async function* recall(stack: Stack, name: string, set: typeof labelled): AsyncGenerator<Row> {
+  await restart(stack, 'off');
   const { steward } = await stack.project();
-  await steward.importMemories(stringify(labelled.map(({ memory }) => memory)));
-  const asked = labelled.filter(({ literal }) => literal);
+  await steward.importMemories(stringify(set.map(({ memory }) => memory)));
 
-  async function found(expectedMode: string) {
-    const counts = { literal: 0, paraphrased: 0 };
+  async function found(style: 'literal' | 'paraphrased', expectedMode: string) {
+    const asked = set.filter((item) => item[style]);
+    let count = 0;
     for (const item of asked) {
-      for (const style of ['literal', 'paraphrased'] as const) {
-        const { hits, mode } = await steward.searchMemories(item[style]!, { limit: 5 });
-        check(mode === expectedMode, `a search was answered in ${mode} mode`);
-        if (hits.some(({ memory }) => memory?.title === item.memory.title)) counts[style]++;
-      }
+      const { hits, mode, notice } = await steward.searchMemories(item[style]!, { limit: 5 });
+      check(mode === expectedMode, `a search was answered in ${mode} mode: ${notice}`);
+      if (hits.some(({ memory }) => memory?.title === item.memory.title)) count++;
     }
-    return counts;
+    const share = count / asked.length;
+    return { share, text: `${share.toFixed(2)} (${count} of ${asked.length}) ${expectedMode}` };
   }
 
-  const keyword = await found('keyword');
-  await restartWith('real');
-  await untilEmbedded(steward);
-  const hybrid = await found('hybrid');
-  const share = (count: number) => `${(count / asked.length).toFixed(2)} (${count} of ${asked.length})`;
-  for (const style of ['literal', 'paraphrased'] as const) {
+  const keyword = { literal: await found('literal', 'keyword'), paraphrased: await found('paraphrased', 'keyword') };
+  await restart(stack, 'on');
+  await until('every memory has a vector', async () => {
+    const { state, waiting } = await steward.getSearchStatus();
+    return state === 'ready' && waiting === 0;
+  });
+  for (const [style, least] of [['literal', 1], ['paraphrased', 0.85]] as const) {
+    const hybrid = await found(style, 'hybrid');
     yield {
-      measure: `Recall at 5 among ${labelled.length} memories, ${style} queries (model-labelled)`,
-      steward: `${share(hybrid[style])} hybrid`,
-      baseline: `${share(keyword[style])} keyword`,
-      result: ratio(hybrid[style], keyword[style]),
+      measure: `Recall at 5 among ${set.length} memories, ${style} queries (model-labelled, ${name})`,
+      steward: hybrid.text,
+      baseline: keyword[style].text,
+      result: ratio(hybrid.share, keyword[style].share),
+      target: { text: `at least ${least}`, met: hybrid.share >= least },
     };
   }
 }
 
-async function* speed(stack: Stack, restartWith: Restart): AsyncGenerator<Row> {
+async function* speed(stack: Stack): AsyncGenerator<Row> {
   const { steward, id: projectId } = await stack.project();
+  const { model } = await steward.getSearchStatus();
   const { memories, query, task } = corpus(SIZE);
   const yaml = memories
     .map(
@@ -94,6 +92,42 @@ async function* speed(stack: Stack, restartWith: Restart): AsyncGenerator<Row> {
     )
     .join('');
   const mongo = await MongoClient.connect(stack.servers.env.STEWARD_MONGODB_URL);
+
+  const db = mongo.db('steward_memory');
+
+  /**
+   * The model would take most of an hour over these made-up words, so their vectors are made up too. A search
+   * compares with every vector whatever it holds, and each query goes through the real model.
+   */
+  async function giveVectors() {
+    const versions = db.collection<{ _id: string; version: number }>('memoryVersions');
+    const stored = await db.collection('memories').find({ projectId }, { projection: { content: 1 } }).toArray();
+    const version = (await versions.findOne({ _id: projectId }))!.version + 1;
+    await stack.processes.all!.stop();
+    await db.collection('memories').bulkWrite(
+      stored.map(({ _id, content }) => {
+        const vector = new Binary(new Uint8Array(quantize(hashedVector(content))));
+        const embedding = { model, dimensions: vector.length(), vector, isFamiliar: true };
+        return { updateOne: { filter: { _id }, update: { $set: { embedding, version } } } };
+      }),
+    );
+    await versions.updateOne({ _id: projectId }, { $set: { version } });
+    return version;
+  }
+
+  /** It asks for one memory by its title, and checks the answer. */
+  async function firstSearch(measure: string, mode: string): Promise<Row> {
+    const { title } = memories[SIZE - 7]!;
+    let ms = 0;
+    const row = await inBackground(measure, async () => {
+      ms = await time(async () => {
+        const found = await steward.searchMemories(title);
+        check(found.mode === mode && !found.notice, `it was in ${found.mode} mode: ${found.notice}`);
+        check(found.hits[0]?.memory?.title === title, 'it did not find the memory');
+      });
+    });
+    return mode === 'hybrid' ? { ...row, target: { text: 'within 2 s', met: ms <= 2000 } } : row;
+  }
 
   /** Meanwhile a small call to another service of the same process is made again and again. */
   async function inBackground(measure: string, work: () => Promise<unknown>): Promise<Row> {
@@ -123,7 +157,7 @@ async function* speed(stack: Stack, restartWith: Restart): AsyncGenerator<Row> {
       const filter = { projectId, $or: [{ title: pattern }, { content: pattern }] };
       if (n % 20 === 0)
         scans.push(
-          await time(() => mongo.db('steward_memory').collection('memories').countDocuments(filter)),
+          await time(() => db.collection('memories').countDocuments(filter)),
         );
     }
     const slow = times.toSorted((a, b) => a - b)[Math.floor(0.95 * QUERIES)]!;
@@ -137,11 +171,19 @@ async function* speed(stack: Stack, restartWith: Restart): AsyncGenerator<Row> {
   }
 
   try {
+    await restart(stack, 'off');
     yield await inBackground('Import of 50,000 memories', async () =>
       check((await steward.importMemories(yaml)).created === SIZE, 'not all were imported'),
     );
-    yield await inBackground('First search, which loads the index', () => steward.searchMemories(query()));
+    yield await firstSearch('First search after that import, with no saved index', 'keyword');
     yield await searches('keyword', 'keyword');
+
+    const version = await giveVectors();
+    await restart(stack, 'on');
+    await until('the index is saved', () => db.collection('memorySnapshots').findOne({ projectId, version, parts: { $gt: 0 } }));
+    await restart(stack, 'on');
+    yield await firstSearch('First search after a start, with 50,000 stored', 'hybrid');
+    yield await searches('hybrid', "hybrid, with the query's embedding");
 
     async function guidance() {
       const { id } = await steward.createTask(task());
@@ -157,9 +199,6 @@ async function* speed(stack: Stack, restartWith: Restart): AsyncGenerator<Row> {
       result: ratio(guided!, searched!),
     };
 
-    await restartWith('hashed');
-    await untilEmbedded(steward);
-    yield await searches('hybrid', 'hybrid (384 dimensions, an endpoint that answers at once)');
     yield await inBackground('Audit of 50,000 memories', () => steward.auditMemories());
     yield await inBackground('Synthesis over 50,000 memories', () => steward.synthesizeMemories());
   } finally {

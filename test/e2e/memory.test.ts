@@ -289,10 +289,10 @@ describe('YAML', () => {
     expect(await to.steward.listMemories()).toHaveLength(4);
   });
 
-  test('an import that was accepted is finished although its process is killed', async () => {
+  test('an import is finished although its process is killed, and its saved index serves a restart', async () => {
     const { id, plain } = await setUp();
     const [, process] = Object.entries(stack.processes).find(([name]) => name.startsWith('memory-'))!;
-    const yaml = Array.from({ length: 1000 }, (_, n) => `- {kind: bug, title: Bulk ${n}}\n`).join('');
+    const yaml = Array.from({ length: 1100 }, (_, n) => `- {kind: bug, title: Bulk ${n}}\n`).join('');
     const mongo = await MongoClient.connect(stack.servers.env.STEWARD_MONGODB_URL);
     const db = mongo.db('steward_memory');
     script.embed = () => 503;
@@ -309,7 +309,20 @@ describe('YAML', () => {
     await session.abortTransaction();
     await restart(process);
 
-    await until('all are stored', async () => (await plain.listMemories()).length === 1000);
+    await until('all are stored', async () => (await plain.listMemories()).length === 1100);
+
+    const snapshots = db.collection('memorySnapshots');
+    await until('the index is saved', () => snapshots.findOne({ projectId: id, size: 1100 }));
+    const found = async (query) => titles((await plain.searchMemories(query)).hits);
+    await plain.updateMemory((await plain.searchMemories('1007')).hits[0].memory.id, { title: 'Zebra' });
+    // No version tells of this, so only an index that is made from the memories has it.
+    await db.collection('memories').updateOne({ projectId: id, title: 'Bulk 555' }, { $set: { title: 'Yak' } });
+    await restart(process);
+    expect(await Promise.all(['1007', 'zebra', '1008', 'yak'].map(found))).toEqual([[], ['Zebra'], ['Bulk 1008'], []]);
+
+    await snapshots.deleteMany({ projectId: id, name: 'postings' });
+    await restart(process);
+    expect(await Promise.all(['zebra', 'yak'].map(found))).toEqual([['Zebra'], ['Yak']]);
     await db.collection('memories').deleteMany({ projectId: id });
     await mongo.close();
   });
@@ -328,6 +341,8 @@ describe('vectors', () => {
     await steward.importMemories(JSON.stringify(texts.map((title) => ({ kind: 'bug', title }))));
 
     await answers(steward, 'puppy', 'Walk the dog');
+    expect(await steward.getSearchStatus()).toMatchObject({ mode: 'hybrid', source: 'endpoint', model: 'first' });
+    expect(await plain.getSearchStatus()).toEqual({ mode: 'keyword', state: 'off', waiting: 0 });
     expect((await answers(steward, 'storm', 'Mind the rain')).notice).toMatch(/^2 of 5 memories .* refused/);
     expect(titles((await steward.searchMemories('pill')).hits)).toContain('A poison pill');
     expect(await plain.searchMemories('puppy')).toEqual({ hits: [], mode: 'keyword' });

@@ -9,6 +9,7 @@ import {
   type Projects,
   type UseName,
 } from '@steward/service';
+import type { TitleVectors } from './similar/meaning';
 import type { Store } from './store';
 
 /** What the task service's rules work with. */
@@ -24,6 +25,7 @@ export interface Context {
     projectId: string,
     fresh?: 'fresh',
   ) => Promise<GetCapacityResponse & { reviewsOnForge: boolean }>;
+  titleVectors: TitleVectors;
   useName: UseName;
   noteActivity: NoteActivity;
   log: Logger;

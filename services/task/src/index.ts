@@ -22,12 +22,14 @@ import { queueStateEndpoint } from './queue/state-rpc';
 import { recoveryEndpoint } from './recovery/rpc';
 import { taskRemoval } from './removal';
 import { reviewEndpoint } from './reviews/rpc';
+import { TitleVectors } from './similar/meaning';
 import { openStore, relayedCollections } from './store';
 import { taskEndpoint } from './tasks/rpc';
 import { whyEndpoint } from './why/rpc';
 
 const IMPORT_SWEEP_MS = 10_000;
 const FLAKES_SWEEP_MS = 2000;
+const TITLES_SWEEP_MS = 1000;
 const HOSTS_SWEEP_MS = 3000;
 /** A queue that misses an event takes this long to look again in any case. */
 const STEWARDS_TTL_MS = 30_000;
@@ -56,6 +58,7 @@ export const taskService: Service = {
         const capacity = await stewards(`${cluster}/${projectId}`, ask, fresh);
         return { ...capacity, reviewsOnForge: (await findProject(cluster, projectId)).review === 'forge' };
       },
+      titleVectors: new TitleVectors(store, peers),
       useName: nameUser(runtime),
       noteActivity,
     };
@@ -88,6 +91,8 @@ export const taskService: Service = {
         runtime.every('the sweep of claims', SWEEP_MS, () => sweepClaims(store, new Date()));
         runtime.every('the forecast of conflicts', FORECAST_MS, conflictSweep(context));
         runtime.every('the sweep of imports', IMPORT_SWEEP_MS, () => sweepImports(store, new Date()));
+        bus.listen(['task_created'], ({ projectId }) => context.titleVectors.noteChange(projectId));
+        runtime.every('embedding titles', TITLES_SWEEP_MS, () => context.titleVectors.catchUp(runtime.stopping));
         expireGateLogs(runtime, store);
         observeBacklog(store, findProject);
       },

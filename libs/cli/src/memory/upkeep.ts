@@ -38,7 +38,7 @@ export function addUpkeepCommands(memory: Command, cli: Invocation): void {
   define(
     memory,
     'audit',
-    'Flag empty, vague, duplicate and secret-bearing memories, and those whose files are gone. It also runs every 6 hours. The exit status is 1 if any is flagged.',
+    'Flag empty, vague, duplicate, similar and secret-bearing memories, and those whose files are gone. It also runs every 6 hours. The exit status is 1 if any is flagged.',
     'steward memory audit',
   ).action(async () => {
     const steward = await cli.project();

@@ -69,6 +69,7 @@ async function fetchTarball(wanted: NpmPackage, cwd: string, onBytes: (count: nu
   const flags = ['--ignore-scripts', '--no-update-notifier', '--fetch-retries=0', '--loglevel=error'];
   const running = promisify(execFile)('npm', ['pack', spec, '--cache', cache, ...flags], {
     cwd,
+    env: process.env,
     timeout: TIMEOUT_MS,
   });
   const end = () => running.child.kill('SIGKILL');

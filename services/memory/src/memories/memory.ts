@@ -62,7 +62,7 @@ export interface MemoryRecord extends Fields, ProjectKey, HasOutbox {
   /** What a chat model thought of the text. */
   review?: { model: string; vague: boolean; repeats?: string };
   /** There is no `vector` for a text that was withheld or refused. It has one signed byte a dimension. */
-  embedding?: { model: string; dimensions?: number; vector?: Binary; retryAt?: Date };
+  embedding?: { model: string; dimensions?: number; vector?: Binary; isFamiliar?: boolean; retryAt?: Date };
 }
 
 export type Draft = Pick<MemoryRecord, '_id' | 'kind' | 'title' | 'createdBy' | 'tokenId'> &

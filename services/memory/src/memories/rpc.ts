@@ -186,7 +186,7 @@ export function memoryEndpoint(parts: Parts): Endpoint {
     }),
 
     auditMemories: rpc(['operator', 'runner'], inProject, async ({ project }, call) =>
-      audit(store, await scopeOf(parts, call, project), runtime.peers(call.cluster), chat),
+      audit(store, await scopeOf(parts, call, project), runtime.peers(call.cluster), parts),
     ),
 
     synthesizeMemories: rpc(['operator', 'runner'], inProject, async ({ project }, call) =>

@@ -151,7 +151,7 @@ export function taskEndpoint(context: Context): Endpoint {
         excludeId: field.reference.optional(),
       }),
       async ({ project, ...subject }, { cluster }) => ({
-        tasks: await findSimilarTasks(store, (await findProject(cluster, project)).id, subject),
+        tasks: await findSimilarTasks(context, cluster, (await findProject(cluster, project)).id, subject),
       }),
     ),
 

@@ -6,6 +6,8 @@ import { z } from 'zod';
 import type { Store } from '../store';
 import type { Embeddings } from './embeddings';
 
+const [BUSY_MS, STARTING_MS, UNUSED_MS] = [1000, 3000, 300_000];
+
 export async function searchStatus(
   store: Store,
   embeddings: Embeddings | undefined,
@@ -34,11 +36,10 @@ export function titleEndpoint(embeddings: Embeddings | undefined): Endpoint {
   return endpoint(TitleServiceDefinition, {
     embedTitles: rpc('service', request, async (asked) => {
       const all = await embed(asked);
-      const bytesOf = ({ vector, isFamiliar }: Embedding) => Buffer.from(isFamiliar ? vector : []);
-      return {
-        isAvailable: embeddings?.source.isMeasured ?? false,
-        vectors: all.every((each) => each !== undefined) ? all.map(bytesOf) : [],
-      };
+      const bytesOf = ({ vector, isFamiliar }: Embedding) => (isFamiliar ? Buffer.from(vector) : Buffer.alloc(0));
+      if (all.length > 0 && all.every((each) => each !== undefined)) return { vectors: all.map(bytesOf) };
+      const { isMeasured, kind, model } = embeddings?.source ?? {};
+      return { retryAfterMs: isMeasured ? BUSY_MS : kind === 'local' && !model ? STARTING_MS : UNUSED_MS };
     }),
   });
 }

@@ -2,12 +2,14 @@ import { isDeepStrictEqual } from 'node:util';
 import type { AuditMemoriesResponse } from '@steward/api/memory/v1/memory';
 import type { Peers } from '@steward/service';
 import { digestOf, inUse, secretFlags, type Flag, type MemoryRecord, type ProjectKey } from '../memory';
+import type { Embeddings } from '../models/embeddings';
 import type { ModelEndpoint } from '../models/endpoint';
 import { chunks, paced } from '../pace';
 import { BATCH, type Store } from '../store';
-import { findDuplicates } from './duplicates';
+import { approvedFirst, findDuplicates } from './duplicates';
 import { locate, unfinishedTasks } from './files';
 import { review } from './review';
+import { findRewordings } from './rewordings';
 import { wordingFlags } from './wording';
 
 type Findings = Pick<MemoryRecord, 'flags' | 'filesSeen' | 'review'>;
@@ -17,7 +19,7 @@ export async function audit(
   store: Store,
   project: ProjectKey,
   peers: Peers,
-  chat: ModelEndpoint | undefined,
+  { chat, embeddings }: { chat?: ModelEndpoint; embeddings?: Embeddings },
 ): Promise<AuditMemoriesResponse> {
   const { projectId } = project;
   const records = await store.all(project);
@@ -34,6 +36,9 @@ export async function audit(
   const presence = await locate(live, paths, () => unfinishedTasks(peers, projectId));
   const { originals, suspects } = await findDuplicates(sound);
   const undecided = sound.filter(({ _id }) => !originals.has(_id));
+  const { model, isMeasured } = embeddings?.source ?? {};
+  const rewordings = model && isMeasured ? await findRewordings(store, project, model, approvedFirst(undecided)) : undefined;
+  for (const [id, { of }] of rewordings ?? []) if (!suspects.has(id)) suspects.set(id, of);
   const reviewed = chat && (await review(chat, undecided, suspects));
 
   const changes: [MemoryRecord, Findings][] = [];
@@ -46,6 +51,11 @@ export async function audit(
       const repeats = verdict?.repeats === suspects.get(_id)?._id ? verdict?.repeats : undefined;
       const original = originals.get(_id) ?? repeats;
       if (original) flags.push({ kind: 'duplicate', detail: `It repeats ${original}.` });
+      const { of: like, isLikely } = rewordings?.get(_id) ?? {};
+      // A person who has approved both, or a chat model that has seen both, has judged them.
+      const isJudged = record.status === 'approved' || (verdict && suspects.get(_id) === like);
+      if (like && isLikely && !original && !isJudged)
+        flags.push({ kind: 'similar', detail: `It is close in meaning to ${like._id}, which it may repeat or contradict.` });
       if (verdict?.vague)
         flags.push({ kind: 'vague', detail: 'The chat model found it too general to act on.' });
     }

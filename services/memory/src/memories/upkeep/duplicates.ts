@@ -14,13 +14,14 @@ export interface Repetitions {
 const SUSPECT = 0.25;
 const SAME_TEXT_SCOPES = 20;
 
+/** Of two that are alike the later is flagged, and it should not be the one that a person approved. */
+export function approvedFirst(oldestFirst: MemoryRecord[]): MemoryRecord[] {
+  return oldestFirst.toSorted((a, b) => Number(b.status === 'approved') - Number(a.status === 'approved'));
+}
+
 /** `records` go oldest first. The same lesson about unrelated files is no duplicate. */
 export async function findDuplicates(records: MemoryRecord[]): Promise<Repetitions> {
-  // Of two that are alike the later is flagged, and it should not be the one that a person approved.
-  const ordered = records.toSorted(
-    (a, b) => Number(b.status === 'approved') - Number(a.status === 'approved'),
-  );
-  const likeness = await Likeness.of(ordered);
+  const likeness = await Likeness.of(approvedFirst(records));
   const found: Repetitions = { originals: new Map(), suspects: new Map() };
   const byText = new Map<string, MemoryRecord[]>();
 

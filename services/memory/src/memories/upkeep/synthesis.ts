@@ -1,5 +1,5 @@
 import type { SynthesizeMemoriesResponse } from '@steward/api/memory/v1/memory';
-import { idFrom, inUse, newMemory, toMemory, type MemoryRecord, type ProjectKey } from '../memory';
+import { idFrom, inUse, isFaulty, newMemory, toMemory, type MemoryRecord, type ProjectKey } from '../memory';
 import type { ModelEndpoint } from '../models/endpoint';
 import { chunks, paced } from '../pace';
 import { scopeOf } from '../scopes';
@@ -19,7 +19,7 @@ export async function synthesize(
   const cited = new Set(records.flatMap(({ cites }) => cites));
   // Cited memories take part too. Without them the rest would fall into other clusters at the next run.
   const sources = records.filter(
-    (it) => inUse.includes(it.status) && it.flags.length + it.cites.length === 0,
+    (it) => inUse.includes(it.status) && !isFaulty(it) && it.cites.length === 0,
   );
   const fresh = (await clustersOf(sources)).filter((cluster) => {
     const uncited = cluster.filter(({ _id }) => !cited.has(_id)).length;

@@ -40,6 +40,16 @@ export function saysTheSame(a: Text, b: Text): boolean {
   );
 }
 
+/** False for texts that a model finds alike and that plainly differ: in a number, a negation, or a word or two. */
+export function mayBeReworded(a: Text, b: Text): boolean {
+  const [one = [], other = []] = [a, b].map(({ title, content }) => sequenceOf(`${title}\n${content}`));
+  const numbers = (terms: string[]) => [...new Set(terms.filter((term) => /\d/.test(term)))].sort().join();
+  const negates = (terms: string[]) => terms.some((term) => turning.has(term));
+  const isVariant =
+    one.length === other.length && 2 * one.filter((term, n) => term === other[n]).length >= one.length - 1;
+  return numbers(one) === numbers(other) && negates(one) === negates(other) && !isVariant;
+}
+
 function sequenceOf(text: string): string[] {
   return termsOf(
     text.replace(/n['’]t\b/g, ' not').replace(/[<>]=?|[!=]=|!(?=\w)/g, (sign) => ` ${sign.charCodeAt(0)} `),
