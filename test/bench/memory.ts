@@ -61,13 +61,19 @@ async function* recall(stack: Stack, name: string, set: typeof labelled): AsyncG
     return { share, text: `${share.toFixed(2)} (${count} of ${asked.length}) ${expectedMode}` };
   }
 
-  const keyword = { literal: await found('literal', 'keyword'), paraphrased: await found('paraphrased', 'keyword') };
+  const keyword = {
+    literal: await found('literal', 'keyword'),
+    paraphrased: await found('paraphrased', 'keyword'),
+  };
   await restart(stack, 'on');
   await until('every memory has a vector', async () => {
     const { state, waiting } = await steward.getSearchStatus();
     return state === 'ready' && waiting === 0;
   });
-  for (const [style, least] of [['literal', 1], ['paraphrased', 0.85]] as const) {
+  for (const [style, least] of [
+    ['literal', 1],
+    ['paraphrased', 0.85],
+  ] as const) {
     const hybrid = await found(style, 'hybrid');
     yield {
       measure: `Recall at 5 among ${set.length} memories, ${style} queries (model-labelled, ${name})`,
@@ -101,7 +107,10 @@ async function* speed(stack: Stack): AsyncGenerator<Row> {
    */
   async function giveVectors() {
     const versions = db.collection<{ _id: string; version: number }>('memoryVersions');
-    const stored = await db.collection('memories').find({ projectId }, { projection: { content: 1 } }).toArray();
+    const stored = await db
+      .collection('memories')
+      .find({ projectId }, { projection: { content: 1 } })
+      .toArray();
     const version = (await versions.findOne({ _id: projectId }))!.version + 1;
     await stack.processes.all!.stop();
     await db.collection('memories').bulkWrite(
@@ -155,10 +164,7 @@ async function* speed(stack: Stack): AsyncGenerator<Row> {
       times.push(await time(search));
       const pattern = new RegExp(text.replaceAll(' ', '|'), 'i');
       const filter = { projectId, $or: [{ title: pattern }, { content: pattern }] };
-      if (n % 20 === 0)
-        scans.push(
-          await time(() => db.collection('memories').countDocuments(filter)),
-        );
+      if (n % 20 === 0) scans.push(await time(() => db.collection('memories').countDocuments(filter)));
     }
     const slow = times.toSorted((a, b) => a - b)[Math.floor(0.95 * QUERIES)]!;
     return {
@@ -180,7 +186,9 @@ async function* speed(stack: Stack): AsyncGenerator<Row> {
 
     const version = await giveVectors();
     await restart(stack, 'on');
-    await until('the index is saved', () => db.collection('memorySnapshots').findOne({ projectId, version, parts: { $gt: 0 } }));
+    await until('the index is saved', () =>
+      db.collection('memorySnapshots').findOne({ projectId, version, parts: { $gt: 0 } }),
+    );
     await restart(stack, 'on');
     yield await firstSearch('First search after a start, with 50,000 stored', 'hybrid');
     yield await searches('hybrid', "hybrid, with the query's embedding");

@@ -316,9 +316,16 @@ describe('YAML', () => {
     const found = async (query) => titles((await plain.searchMemories(query)).hits);
     await plain.updateMemory((await plain.searchMemories('1007')).hits[0].memory.id, { title: 'Zebra' });
     // No version tells of this, so only an index that is made from the memories has it.
-    await db.collection('memories').updateOne({ projectId: id, title: 'Bulk 555' }, { $set: { title: 'Yak' } });
+    await db
+      .collection('memories')
+      .updateOne({ projectId: id, title: 'Bulk 555' }, { $set: { title: 'Yak' } });
     await restart(process);
-    expect(await Promise.all(['1007', 'zebra', '1008', 'yak'].map(found))).toEqual([[], ['Zebra'], ['Bulk 1008'], []]);
+    expect(await Promise.all(['1007', 'zebra', '1008', 'yak'].map(found))).toEqual([
+      [],
+      ['Zebra'],
+      ['Bulk 1008'],
+      [],
+    ]);
 
     await snapshots.deleteMany({ projectId: id, name: 'postings' });
     await restart(process);
@@ -341,7 +348,11 @@ describe('vectors', () => {
     await steward.importMemories(JSON.stringify(texts.map((title) => ({ kind: 'bug', title }))));
 
     await answers(steward, 'puppy', 'Walk the dog');
-    expect(await steward.getSearchStatus()).toMatchObject({ mode: 'hybrid', source: 'endpoint', model: 'first' });
+    expect(await steward.getSearchStatus()).toMatchObject({
+      mode: 'hybrid',
+      source: 'endpoint',
+      model: 'first',
+    });
     expect(await plain.getSearchStatus()).toEqual({ mode: 'keyword', state: 'off', waiting: 0 });
     expect((await answers(steward, 'storm', 'Mind the rain')).notice).toMatch(/^2 of 5 memories .* refused/);
     expect(titles((await steward.searchMemories('pill')).hits)).toContain('A poison pill');

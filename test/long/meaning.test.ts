@@ -41,8 +41,14 @@ afterAll(async () => {
 test('keywords serve while the model downloads or cannot be had, and what was stored is then embedded', async () => {
   const search = () => shop.steward.searchMemories('bcrypt');
   await until('the hub is asked', () => held);
-  expect((await stack.cli(['status'])).stdout).toMatch(/memory search +by keywords while .* \(0 of \d+ MB\)\. \[-+\]/);
-  expect(await search()).toMatchObject({ mode: 'keyword', notice: expect.stringContaining('downloading'), hits: [{}] });
+  expect((await stack.cli(['status'])).stdout).toMatch(
+    /memory search +by keywords while .* \(0 of \d+ MB\)\. \[-+\]/,
+  );
+  expect(await search()).toMatchObject({
+    mode: 'keyword',
+    notice: expect.stringContaining('downloading'),
+    hits: [{}],
+  });
 
   held.writeHead(503).end();
   await reaches('failed');
@@ -86,14 +92,21 @@ test('guidance has a lesson that shares no word with the task, and none that is 
     titles((await shop.steward.getGuidance((await shop.steward.createTask({ title })).id)).related);
   const lesson = 'Keep money in integer cents';
 
-  await until('it guides', async () => (await guidance('Prices are off from rounding decimals')).includes(lesson));
+  await until('it guides', async () =>
+    (await guidance('Prices are off from rounding decimals')).includes(lesson),
+  );
   expect(await guidance('Draw a new logo')).toEqual([]);
   expect(await guidance('Implement the physics engine for the game')).toEqual([]);
 });
 
 test('similar tasks are found in other words, until they close', async () => {
   const { steward } = await stack.project();
-  const existing = ['Export orders as CSV', 'Add dark mode', 'Finish chapter 3', 'ユーザー認証の期限を延ばす'];
+  const existing = [
+    'Export orders as CSV',
+    'Add dark mode',
+    'Finish chapter 3',
+    'ユーザー認証の期限を延ばす',
+  ];
   await steward.importTasks(existing.map((title) => JSON.stringify({ title })).join('\n'));
   const like = (title: string) => steward.findSimilarTasks({ title });
   const asked = 'Let me download a spreadsheet with every order';
@@ -103,7 +116,12 @@ test('similar tasks are found in other words, until they close', async () => {
     return found.length > 0 && found;
   });
   expect(task.title).toBe('Export orders as CSV');
-  for (const title of ['Rotate the signing keys', 'Complete the text of chapter number 4', '画像をアップロードできない', ''])
+  for (const title of [
+    'Rotate the signing keys',
+    'Complete the text of chapter number 4',
+    '画像をアップロードできない',
+    '',
+  ])
     expect(titles(await like(title))).toEqual([]);
   await steward.cancelTask(task.id);
   expect(await like(asked)).toEqual([]);
@@ -132,7 +150,9 @@ test('the auditor points out a rewording, withholds nothing for it, and spares w
   await steward.auditMemories();
 
   const flagged = await steward.listMemories({ flagged: true });
-  expect(Object.fromEntries(flagged.map(({ title, flags }) => [title, flags.map(({ kind }) => kind)]))).toEqual({
+  expect(
+    Object.fromEntries(flagged.map(({ title, flags }) => [title, flags.map(({ kind }) => kind)])),
+  ).toEqual({
     'UTC in the database': ['similar'],
     '🙂': ['empty'],
   });
@@ -146,7 +166,12 @@ test("the model's process is started again if it dies", async () => {
   const { stdout } = await run('ps', ['-o', 'pid=,args=', '--ppid', String(stack.processes.all!.pid)]);
   process.kill(Number(/^ *(\d+) .*embedding\.js.*"serve"/m.exec(stdout)![1]), 'SIGKILL');
 
-  await until('the death is noticed', async () => (await stack.logs()).includes('its process ended with SIGKILL'));
+  await until('the death is noticed', async () =>
+    (await stack.logs()).includes('its process ended with SIGKILL'),
+  );
   expect(titles((await shop.steward.searchMemories('Mailpit')).hits)[0]).toMatch(/Mailpit/);
-  await until('it is back', async () => (await shop.steward.searchMemories('a query not seen yet')).mode === 'hybrid');
+  await until(
+    'it is back',
+    async () => (await shop.steward.searchMemories('a query not seen yet')).mode === 'hybrid',
+  );
 });

@@ -32,7 +32,11 @@ server.on('connect', ({ url }, socket) => {
   tunnels.push(url);
   socket.write('HTTP/1.1 200 OK\r\n\r\n');
   const onward = connect(server.address().port, '127.0.0.1');
-  socket.on('error', () => onward.destroy()).pipe(onward).on('error', () => socket.destroy()).pipe(socket);
+  socket
+    .on('error', () => onward.destroy())
+    .pipe(onward)
+    .on('error', () => socket.destroy())
+    .pipe(socket);
 });
 await once(server.listen(0, '127.0.0.1'), 'listening');
 const url = `http://127.0.0.1:${server.address().port}`;
@@ -93,7 +97,12 @@ test('the download goes through the proxy that the environment names', async () 
 });
 
 test("the runtime is this platform's part of a pinned package, and damage to it is noticed", async () => {
-  const paths = ['package.json', 'dist/index.js', `bin/napi-v6/${platform}/own.node`, 'bin/napi-v6/other/x.node'];
+  const paths = [
+    'package.json',
+    'dist/index.js',
+    `bin/napi-v6/${platform}/own.node`,
+    'bin/napi-v6/other/x.node',
+  ];
   for (const path of paths) {
     await mkdir(join(root, 'package', path, '..'), { recursive: true });
     await writeFile(join(root, 'package', path), '{"name": "engine", "version": "1.0.0"}');

@@ -20,7 +20,12 @@ const WORTH_READING = 0.1;
 const MOST_BY_MEANING = 0.8;
 
 /** The tasks that are not closed and look most like the subject, best first. */
-export async function findSimilarTasks({ store, titleVectors }: Context, cluster: string, projectId: string, subject: Subject) {
+export async function findSimilarTasks(
+  { store, titleVectors }: Context,
+  cluster: string,
+  projectId: string,
+  subject: Subject,
+) {
   const words = wordsOf(subject.title);
   const seen = new Set([subject.excludeId]);
   let best: ReturnType<typeof compare>[] = [];
@@ -40,7 +45,10 @@ export async function findSimilarTasks({ store, titleVectors }: Context, cluster
         likeness >= Math.max(LEAST_LIKENESS, (best[SHOWN - 1]?.score ?? 0) + WORTH_READING),
     },
   );
-  const [near] = await Promise.all([titleVectors.near(cluster, projectId, subject.title, subject.excludeId), byWords]);
+  const [near] = await Promise.all([
+    titleVectors.near(cluster, projectId, subject.title, subject.excludeId),
+    byWords,
+  ]);
   const ids = [...new Set([...best, ...near].map(({ id }) => id))];
   if (ids.length === 0) return [];
   const tasks = await store.tasks.find({ _id: { $in: ids } }, { projection: summaryProjection }).toArray();

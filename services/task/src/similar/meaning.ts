@@ -46,7 +46,12 @@ export class TitleVectors {
   ) {}
 
   noteChange(projectId: string): Project {
-    const project = this.#projects.get(projectId) ?? { titles: new Map(), waiting: [], isStale: true, nextReadAt: 0 };
+    const project = this.#projects.get(projectId) ?? {
+      titles: new Map(),
+      waiting: [],
+      isStale: true,
+      nextReadAt: 0,
+    };
     project.isStale = true;
     this.#projects.set(projectId, project);
     return project;
@@ -69,7 +74,7 @@ export class TitleVectors {
   async catchUp(stopping: AbortSignal): Promise<void> {
     if (!this.#hasListed) for (const id of await this.store.tasks.distinct('projectId')) this.noteChange(id);
     this.#hasListed = true;
-    for (let isDone = false; !isDone; ) {
+    for (let isDone = false; !isDone;) {
       isDone = true;
       for (const [projectId, project] of this.#projects) {
         if (stopping.aborted || Date.now() < this.#restUntil.background) return;
@@ -101,7 +106,11 @@ export class TitleVectors {
 
   async #embedSome(project: Project): Promise<void> {
     const batch = project.waiting.slice(0, BATCH);
-    const vectors = await this.#embed(batch[0]?.cluster ?? '', batch.map(({ title }) => title), 'background');
+    const vectors = await this.#embed(
+      batch[0]?.cluster ?? '',
+      batch.map(({ title }) => title),
+      'background',
+    );
     for (const [n, { _id, title }] of project.waiting.splice(0, vectors.length).entries())
       keep(project, _id, title, vectors[n]);
   }

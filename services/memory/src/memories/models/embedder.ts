@@ -74,7 +74,12 @@ export function embedder(store: Store, embeddings: Embeddings, log: Logger, stop
     if (result.outcome === 'ok') {
       return keep(records, (n) => {
         const vector = new Uint8Array(result.embeddings[n]?.vector ?? []);
-        return { model, dimensions: vector.length, vector: new Binary(vector), isFamiliar: result.embeddings[n]?.isFamiliar };
+        return {
+          model,
+          dimensions: vector.length,
+          vector: new Binary(vector),
+          isFamiliar: result.embeddings[n]?.isFamiliar,
+        };
       });
     }
     if (result.status === 429 || (await embeddings.ofTexts(['test'])).outcome === 'failed')

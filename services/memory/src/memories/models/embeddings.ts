@@ -2,6 +2,7 @@ import type { Embedding } from '@steward/embedding';
 import { findSecret } from '@steward/secret-scan';
 import { LRUCache } from 'lru-cache';
 import { within } from '../pace';
+import { Allowance } from './allowance';
 import type { Failure } from './endpoint';
 import type { Embedded, Source } from './source';
 
@@ -10,16 +11,14 @@ const QUERY_WAIT_MS = 1000;
 const SUBJECT_WAIT_MS = 500;
 const REST_MS = 10_000;
 const LONGEST_TEXT = 2000;
-/** Of tasks' text, for which a claim or a new task may wait. It comes to about a twentieth of a core. */
-const CHARACTERS_A_SECOND = 400;
-const CHARACTERS_AT_ONCE = 10_000;
 
 export class Embeddings {
   /** The length of the latest vector. It can change under one model name, when another server takes over. */
   dimensions: number | undefined;
   readonly #known = new LRUCache<string, Embedding>({ max: 2000, ttl: 600_000 });
   #resting: { until: number; failure: Failure } | undefined;
-  #allowance = { characters: CHARACTERS_AT_ONCE, at: Date.now() };
+  /** For tasks' text, which a claim or a new task waits for. It comes to about a twentieth of a core. */
+  readonly #allowance = new Allowance(400, 10_000);
 
   constructor(readonly source: Source) {}
 
@@ -55,7 +54,7 @@ export class Embeddings {
     await within(SUBJECT_WAIT_MS, this.source.loaded());
     if (!this.source.isMeasured) return undefined;
     const known = this.known(text);
-    if (known || !this.#spend(text.length)) return known;
+    if (known || !this.#allowance.spend([text])) return known;
     const result = await within(SUBJECT_WAIT_MS, this.#ask(text));
     return result?.outcome === 'ok' ? result : undefined;
   }
@@ -87,13 +86,5 @@ export class Embeddings {
 
   #keyOf(text: string): string {
     return `${this.source.model ?? ''}\n${text.slice(0, LONGEST_TEXT)}`;
-  }
-
-  #spend(characters: number): boolean {
-    const at = Date.now();
-    const earned = (Math.max(0, at - this.#allowance.at) / 1000) * CHARACTERS_A_SECOND;
-    const left = Math.min(CHARACTERS_AT_ONCE, this.#allowance.characters + earned);
-    this.#allowance = { characters: left >= characters ? left - characters : left, at };
-    return left >= characters;
   }
 }

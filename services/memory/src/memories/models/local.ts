@@ -1,6 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { ModelProcess, type Installation } from '@steward/embedding';
+import { ModelProcess, type Embedding, type Installation } from '@steward/embedding';
 import type { Logger } from '@steward/service';
+import { chunks } from '../pace';
+import { Allowance } from './allowance';
 import type { Embedded, Source } from './source';
 
 const FIRST_RETRY_MS = 2000;
@@ -10,8 +12,8 @@ const BACKGROUND_IDLE_MS = 60_000;
 const LONGEST_BACKLOG = 100;
 
 /**
- * A model on this machine. One process answers those who wait. Another does the background work at the lowest
- * priority, since a process cannot raise its own again, and ends when there has been none for a while.
+ * A model on this machine. One process answers those who wait, and does background work while there is little.
+ * More goes to a second at the lowest priority, since a process cannot raise its own again. That one ends when idle.
  */
 export class LocalSource implements Source {
   readonly kind = 'local';
@@ -19,6 +21,7 @@ export class LocalSource implements Source {
   #installation: Installation | undefined;
   #foreground: ModelProcess | undefined;
   #background: { process: ModelProcess; idle: NodeJS.Timeout } | undefined;
+  readonly #trickle = new Allowance(100, 20_000);
   #endLoading: () => void = () => undefined;
   readonly #loading = new Promise<void>((resolve) => (this.#endLoading = resolve));
 
@@ -44,11 +47,15 @@ export class LocalSource implements Source {
     const { state, problem } = this.status;
     if (state !== 'ready' || !this.#installation || !this.#foreground)
       return { outcome: 'failed', problem: problem ?? `The embedding model is still ${state}.` };
-    const process = priority === 'background' ? this.#inBackground(this.#installation) : this.#foreground;
+    const isBulk = priority === 'background' && !this.#trickle.spend(texts);
+    const process = isBulk ? this.#inBackground(this.#installation) : this.#foreground;
     if (process.backlog >= LONGEST_BACKLOG)
       return { outcome: 'failed', problem: 'The embedding model is busy.' };
     try {
-      return { outcome: 'ok', embeddings: await process.embed(texts) };
+      const embeddings: Embedding[] = [];
+      // One at a time beside searches, so that a search waits for one text at most.
+      for (const some of isBulk ? [texts] : chunks(texts, 1)) embeddings.push(...(await process.embed(some)));
+      return { outcome: 'ok', embeddings };
     } catch (error) {
       return { outcome: 'failed', problem: problemOf(error as Error) };
     }

@@ -36,7 +36,8 @@ export function titleEndpoint(embeddings: Embeddings | undefined): Endpoint {
   return endpoint(TitleServiceDefinition, {
     embedTitles: rpc('service', request, async (asked) => {
       const all = await embed(asked);
-      const bytesOf = ({ vector, isFamiliar }: Embedding) => (isFamiliar ? Buffer.from(vector) : Buffer.alloc(0));
+      const bytesOf = ({ vector, isFamiliar }: Embedding) =>
+        isFamiliar ? Buffer.from(vector) : Buffer.alloc(0);
       if (all.length > 0 && all.every((each) => each !== undefined)) return { vectors: all.map(bytesOf) };
       const { isMeasured, kind, model } = embeddings?.source ?? {};
       return { retryAfterMs: isMeasured ? BUSY_MS : kind === 'local' && !model ? STARTING_MS : UNUSED_MS };

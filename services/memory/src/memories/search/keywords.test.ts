@@ -15,7 +15,14 @@ function indexOf(...titles: string[]) {
 }
 
 test('rare words count for more than common ones, and a whole word for more than a longer one', () => {
-  const index = indexOf('cache keys', 'cache zebra', 'authentication', 'auth', 'cache size', 'zebra '.repeat(40));
+  const index = indexOf(
+    'cache keys',
+    'cache zebra',
+    'authentication',
+    'auth',
+    'cache size',
+    'zebra '.repeat(40),
+  );
   expect(keys(index, 'cache zebra').slice(0, 2)).toEqual([1, 5]);
   expect(keys(index, 'auth')).toEqual([3, 2]);
 });
@@ -26,6 +33,7 @@ test('a replaced text leaves no trace, in the index or its copy, and a copy can 
   const fresh = indexOf('new words', 'other words', 'hunter22');
 
   for (const each of [index, new KeywordIndex(index.copy(new Set()))])
-    for (const query of ['old', 'new words', 'hunter22']) expect(find(each, query)).toEqual(find(fresh, query));
+    for (const query of ['old', 'new words', 'hunter22'])
+      expect(find(each, query)).toEqual(find(fresh, query));
   expect(index.copy(new Set([2])).terms.sort()).toEqual(['new', 'other', 'word']);
 });

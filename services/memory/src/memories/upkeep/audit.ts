@@ -37,7 +37,8 @@ export async function audit(
   const { originals, suspects } = await findDuplicates(sound);
   const undecided = sound.filter(({ _id }) => !originals.has(_id));
   const { model, isMeasured } = embeddings?.source ?? {};
-  const rewordings = model && isMeasured ? await findRewordings(store, project, model, approvedFirst(undecided)) : undefined;
+  const rewordings =
+    model && isMeasured ? await findRewordings(store, project, model, approvedFirst(undecided)) : undefined;
   for (const [id, { of }] of rewordings ?? []) if (!suspects.has(id)) suspects.set(id, of);
   const reviewed = chat && (await review(chat, undecided, suspects));
 
@@ -55,7 +56,10 @@ export async function audit(
       // A person who has approved both, or a chat model that has seen both, has judged them.
       const isJudged = record.status === 'approved' || (verdict && suspects.get(_id) === like);
       if (like && isLikely && !original && !isJudged)
-        flags.push({ kind: 'similar', detail: `It is close in meaning to ${like._id}, which it may repeat or contradict.` });
+        flags.push({
+          kind: 'similar',
+          detail: `It is close in meaning to ${like._id}, which it may repeat or contradict.`,
+        });
       if (verdict?.vague)
         flags.push({ kind: 'vague', detail: 'The chat model found it too general to act on.' });
     }

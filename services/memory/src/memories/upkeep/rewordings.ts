@@ -42,7 +42,9 @@ export async function findRewordings(
       const vector = vectors.get(record._id);
       return vector ? { record, place, vector } : [];
     })
-    .sort(({ record: a }, { record: b }) => Number(a.scopePath > b.scopePath) - Number(a.scopePath < b.scopePath));
+    .sort(
+      ({ record: a }, { record: b }) => Number(a.scopePath > b.scopePath) - Number(a.scopePath < b.scopePath),
+    );
   const reach = Math.max(LEAST_WINDOW, Math.ceil(COMPARISONS / items.length));
   const window = new VectorSet<(typeof items)[0]>(items[0]?.vector.length ?? 0);
   for (const item of items.slice(0, reach)) window.set(item, item.vector);
@@ -54,7 +56,9 @@ export async function findRewordings(
     if (coming) window.set(coming, coming.vector);
     const match = window
       .nearest(vector, CONSIDERED, POSSIBLE, (other) => other.place < place)
-      .find(([{ record: other }]) => overlaps(other.scopePath, record.scopePath) && mayBeReworded(record, other));
+      .find(
+        ([{ record: other }]) => overlaps(other.scopePath, record.scopePath) && mayBeReworded(record, other),
+      );
     if (match) found.set(record._id, { of: match[0].record, isLikely: match[1] >= LIKELY });
   }
   return found;

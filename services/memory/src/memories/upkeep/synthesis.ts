@@ -18,9 +18,7 @@ export async function synthesize(
   const records = await store.all(project);
   const cited = new Set(records.flatMap(({ cites }) => cites));
   // Cited memories take part too. Without them the rest would fall into other clusters at the next run.
-  const sources = records.filter(
-    (it) => inUse.includes(it.status) && !isFaulty(it) && it.cites.length === 0,
-  );
+  const sources = records.filter((it) => inUse.includes(it.status) && !isFaulty(it) && it.cites.length === 0);
   const fresh = (await clustersOf(sources)).filter((cluster) => {
     const uncited = cluster.filter(({ _id }) => !cited.has(_id)).length;
     return uncited >= 3 && uncited >= cluster.length / 2;
