@@ -6,7 +6,7 @@ import { messageOf } from '../../host';
 import { freshGates } from '../gate/fresh';
 import { chainsOn } from './chains';
 import { consult } from './consult';
-import { AT_ONCE, type Driver, type Pause } from './driver';
+import { AT_ONCE, ORIGIN, type Driver, type Pause } from './driver';
 import { dropLeftovers, holdOn, land } from './land';
 import { toOrders } from './orders';
 
@@ -53,7 +53,10 @@ async function step(driver: Driver): Promise<Pause> {
   if (state.landing) return land(driver, state.landing, state, tip);
   const isPushDue = !holdOn(state) && (project.push || unpushed?.requested);
   if (unpushed && (unpushed.base !== tip.commit || viaPullRequest || isPushDue)) {
-    await peers.queues.releaseUnpushed({ queue, version, base: viaPullRequest ? undefined : tip.commit });
+    await peers.queues.releaseUnpushed(
+      { queue, version, base: viaPullRequest ? undefined : tip.commit },
+      ORIGIN,
+    );
     return AT_ONCE;
   }
   if (state.paused) return null;
@@ -89,7 +92,7 @@ async function step(driver: Driver): Promise<Pause> {
   };
   // This overlaps the decision's write and Temporal's steps.
   driver.prefetch(orders.start?.flatMap(({ commit }) => commit ?? []) ?? []);
-  const { started, landing } = await peers.queues.storeDecision(orders);
+  const { started, landing } = await peers.queues.storeDecision(orders, orders.landing && ORIGIN);
   for (const { id } of started) freshGates.set(id, true);
 
   // The gates go first: the next round waits for them, and not for the landing.

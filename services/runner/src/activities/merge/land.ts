@@ -68,7 +68,7 @@ async function followPullRequest(driver: Driver, landing: Landing, state: LoadQu
   let standing = await follow(committed && !hold);
   if (standing.outcome === 'ready' && !committed && !hold) {
     const { number } = standing;
-    await peers.queues.commitLanding({ queue, landingId });
+    await peers.queues.commitLanding({ queue, landingId }, ORIGIN);
     standing = await inLandingSpans(driver, landing, () => follow(true, number));
   }
   if (standing.outcome === 'ready' && hold) standing = { ...standing, outcome: 'waiting', ...hold };
