@@ -46,7 +46,8 @@ export function run(cwd: string, command: string, args: string[] = [], options: 
       { cwd, env, maxBuffer: Infinity, signal: stop.signal },
       (error, stdout, stderr) => {
         if (stop.signal.aborted) return reject(new Error('it was interrupted'));
-        if (options.isAnswer?.(stdout) ?? !error) return resolve(stdout);
+        const isAnswered = options.isAnswer ? options.isAnswer(stdout) : error === null;
+        if (isAnswered) return resolve(stdout);
         const name = /\b(p?npm|uv|cargo|python3)\b/.exec(command)?.[0] ?? command;
         const said = `${stdout}\n${stderr}`.trim().slice(-SHOWN_CHARACTERS);
         const isMissing = error?.code === NOT_FOUND;

@@ -26,6 +26,14 @@ export interface UpdateReport extends Coverage {
   notes: string[];
 }
 
+interface Failure {
+  why: string;
+  /** Those that moved and are not to blame. */
+  others: Package[];
+  /** The direct dependencies that moved and may be to blame. */
+  suspects: Package[];
+}
+
 /** How often a tool is run for one lockfile, while the updates that cannot be made are sorted out. */
 const MOST_TRIES = 60;
 
@@ -43,7 +51,9 @@ export async function updateDependencies(scope: Scope, level: Level): Promise<Up
     const [unknown] = [...latest].find(([, version]) => !/^\d[\w.+!-]{0,60}$/.test(version)) ?? [];
     if (unknown) throw new Error(`the registry named no latest version of ${unknown}`);
 
-    const after = await update(manager, before, level, (note) => report.notes.push(`${file}: ${note}`));
+    const notes: string[] = [];
+    const after = await update(manager, before, level, notes);
+    report.notes.push(...notes.map((note) => `${file}: ${note}`));
     const ofDirect = movesBetween(direct(before), direct(after));
     const others = movesBetween(before, after).filter(({ name }) => !ofDirect.some((it) => it.name === name));
     for (const move of [...ofDirect, ...others])
@@ -65,53 +75,77 @@ export async function updateDependencies(scope: Scope, level: Level): Promise<Up
   return { ...coverage, ...report };
 }
 
-/** Tries all updates at once. What the tool refuses or takes too far is put back, and tried in smaller groups. */
-async function update(manager: Manager, before: Package[], level: Level, note: (text: string) => void) {
+/** Tries many updates at once. What the tool refuses or takes too far is put back, and tried in smaller groups. */
+async function update(manager: Manager, before: Package[], level: Level, notes: string[]) {
   // Python's packages seldom limit what they need, so there the ranges are no protection.
-  const judged = level === 'patch' || manager.ecosystem === 'PyPI' ? (all: Package[]) => all : direct;
+  const isStrict = level === 'patch' || manager.ecosystem === 'PyPI';
+  const fits = ({ from, to }: Move) => isWithin(level, from, to);
   const [lockfile = ''] = manager.files;
   const usesCrlf = (await readText(lockfile)).includes('\r\n');
   let [now, tries] = [before, 0];
 
-  async function attempt(wanted: Package[]): Promise<void> {
-    const present = new Set(now.map(idOf));
-    const packages = wanted.filter((it) => present.has(idOf(it)));
-    if (packages.length === 0) return;
-    if (++tries > MOST_TRIES) return note(`these were not tried: ${packages.map(idOf).join(', ')}`);
+  /** Keeps the result and gives nothing, or says why not. */
+  async function attempt(packages: Package[]): Promise<Failure | undefined> {
     const restore = await saveFiles(manager.files);
-    const after = await manager
-      .move(packages, level)
-      .then(() => manager.read())
-      .catch((error: unknown) => error as Error);
-    let why: string;
-    if (after instanceof Error) {
+    let after: Package[];
+    try {
+      await manager.move(packages, level);
+      after = await manager.read();
+    } catch (error) {
       await restore();
       // If it fails with nothing to update too, no package is to blame.
       await manager.move([], level).finally(restore);
-      why = after.message;
-    } else {
-      const tooFar = [direct, judged]
-        .flatMap((some) => movesBetween(some(before), some(after)))
-        .find(({ from, to }) => !isWithin(level, from, to));
-      // A tool may rewrite a lockfile in which nothing has moved.
-      if (tooFar ?? String(after.map(idOf)) === String(now.map(idOf))) await restore();
-      if (!tooFar) return void (now = after);
-      const fitting = movesBetween(now, after).filter(({ from, to }) => isWithin(level, from, to));
-      const promising = packages.filter(
-        ({ name, version, isDirect }) =>
-          (isDirect && tries === 1) || fitting.some((it) => it.name === name && it.from === version),
-      );
-      if (promising.length < packages.length) return attempt(promising);
-      why = `it would take ${tooFar.name} from ${tooFar.from} to ${tooFar.to}`;
+      return { why: (error as Error).message, others: packages, suspects: [] };
     }
-    const [only] = packages;
-    if (only && packages.length === 1) return note(`${only.name} stays at ${only.version}, as ${why}`);
-    await attempt(packages.slice(0, packages.length >> 1));
-    await attempt(packages.slice(packages.length >> 1));
+    const ofDirect = movesBetween(direct(before), direct(after));
+    const tooFar = [...ofDirect, ...(isStrict ? movesBetween(before, after) : [])].filter((it) => !fits(it));
+    const [first] = tooFar;
+    if (!first) {
+      // A tool may rewrite a lockfile in which nothing has moved.
+      if (String(after.map(idOf)) === String(now.map(idOf))) await restore();
+      now = after;
+      return undefined;
+    }
+    // One that was named may have gone too far by itself. Any other was taken along by a package that needs it.
+    const takenAlong = tooFar.filter(({ name }) => !packages.some((it) => it.name === name));
+    const blamed = (await manager.dependants?.(takenAlong.map(({ name, to }) => `${name}@${to}`))) ?? [];
+    await restore();
+    const harmless = movesBetween(now, after).filter(
+      (it) => fits(it) && !blamed.includes(`${it.name}@${it.to}`) && !tooFar.some(({ name }) => name === it.name),
+    );
+    const others = packages.filter(({ name, version }) =>
+      harmless.some((it) => it.name === name && it.from === version),
+    );
+    const suspects = direct(packages).filter((it) => !others.includes(it) && ofDirect.some(({ name }) => name === it.name));
+    return { why: `it would take ${first.name} from ${first.from} to ${first.to}`, others, suspects };
+  }
+
+  async function settle(wanted: Package[]): Promise<void> {
+    const present = new Set(now.map(idOf));
+    const packages = wanted.filter((it) => present.has(idOf(it)));
+    const [first] = packages;
+    if (!first) return;
+    const isSpent = ++tries > MOST_TRIES;
+    if (isSpent) notes.push(`these were not tried: ${packages.map(idOf).join(', ')}`);
+    const failed = isSpent ? undefined : await attempt(packages);
+    if (!failed) return;
+    const { why, others, suspects } = failed;
+    if (packages.length === 1) notes.push(`${first.name} stays at ${first.version}, as ${why}`);
+    else if (others.length === packages.length) await inHalves(packages);
+    else {
+      await settle(others);
+      // The blame may be wrong, and a direct dependency that stays behind becomes a task.
+      await (suspects.length < packages.length ? settle(suspects) : inHalves(suspects));
+    }
+  }
+
+  async function inHalves(packages: Package[]): Promise<void> {
+    await settle(packages.slice(0, packages.length >> 1));
+    await settle(packages.slice(packages.length >> 1));
   }
 
   const movable = before.filter(({ version, isUnmanaged }) => isRelease(version) && !isUnmanaged);
-  await attempt([...new Map([...movable, ...direct(movable)].map((it) => [idOf(it), it])).values()]);
+  await settle([...new Map([...movable, ...direct(movable)].map((it) => [idOf(it), it])).values()]);
   if (usesCrlf && !(await readText(lockfile)).includes('\r\n'))
     await editFile(lockfile, (text) => text.replaceAll('\n', '\r\n'));
   return now;

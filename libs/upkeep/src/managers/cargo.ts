@@ -5,7 +5,7 @@ import { lockfileFormat } from '@steward/package-files';
 import { stringify } from 'smol-toml';
 import { askEach, inScratch, readText, run } from '../tools';
 import { boundsOf, compare } from '../versions';
-import type { Manager, Package } from './manager';
+import { dependantsIn, type Manager, type Package } from './manager';
 
 const CRATES_IO = 'registry+https://github.com/rust-lang/crates.io-index';
 
@@ -61,6 +61,7 @@ export async function cargoManager(lockfile: string): Promise<Manager> {
     ecosystem: 'crates.io',
     files: [lockfile, join(folder, 'Cargo.toml'), ...members.map((it) => it.manifest_path)],
     read,
+    dependants: (ids) => dependantsIn(lockfile, ids),
     latest: (packages) => askEach(packages, latest),
 
     async move(packages, level) {

@@ -1,3 +1,5 @@
+import { lockfileFormat } from '@steward/package-files';
+import { readText } from '../tools';
 import type { Level } from '../versions';
 
 export type Severity = 'low' | 'moderate' | 'high' | 'critical';
@@ -36,6 +38,13 @@ export interface Manager {
   latest(packages: Package[]): Promise<string[]>;
   /** Has the tool update these. It may move some too far, which the caller checks. */
   move(packages: Package[], level: Level): Promise<void>;
+  /** The packages that need these, each as `name@version`, where the lockfile says so. */
+  dependants?: (ids: string[]) => Promise<string[]>;
   /** Without it, OSV is asked. */
   audit?: () => Promise<Advisory[]>;
+}
+
+export async function dependantsIn(lockfile: string, ids: string[]): Promise<string[]> {
+  const { choices } = lockfileFormat(lockfile).read(await readText(lockfile));
+  return choices.flatMap(({ by, name, version }) => (ids.includes(`${name}@${version}`) ? by.replace(' ', '@') : []));
 }

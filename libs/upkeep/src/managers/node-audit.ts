@@ -11,6 +11,7 @@ interface NpmReport {
   vulnerabilities: Record<
     string,
     {
+      fixAvailable: boolean | { name: string; version: string };
       /** A name stands for a vulnerable package that this one depends on. */
       via: (string | (Entry & { name: string; source: number; range: string }))[];
     }
@@ -36,7 +37,11 @@ export async function auditWith(folder: string, tool: string, isPnpm: boolean): 
     return Object.values((report as PnpmReport).advisories).map((it) =>
       toAdvisory(it.module_name, it.id, it.vulnerable_versions, it),
     );
-  return Object.values((report as NpmReport).vulnerabilities).flatMap(({ via }) =>
-    via.flatMap((it) => (typeof it === 'string' ? [] : toAdvisory(it.name, it.source, it.range, it))),
-  );
+  return Object.values((report as NpmReport).vulnerabilities).flatMap(({ via, fixAvailable: fix }) => {
+    const upgrade = typeof fix === 'object' ? `upgrading ${fix.name} to ${fix.version}` : '`npm audit fix`';
+    const wayOut = fix ? `${upgrade} removes it` : 'no fix is known';
+    return via.flatMap((it) =>
+      typeof it === 'string' ? [] : toAdvisory(it.name, it.source, `${it.range}; ${wayOut}`, it),
+    );
+  });
 }

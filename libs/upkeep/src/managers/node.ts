@@ -4,7 +4,7 @@ import { lockfileFormat, viaCorepack } from '@steward/package-files';
 import { parse as parseYaml } from 'yaml';
 import { askEach, editFile, escapeRegExp, inScratch, readText, run, saveFiles } from '../tools';
 import { boundsOf, isRelease } from '../versions';
-import type { Manager } from './manager';
+import { dependantsIn, type Manager } from './manager';
 import { auditWith } from './node-audit';
 
 type Specs = Record<string, string> | undefined;
@@ -107,6 +107,7 @@ export async function nodeManager(lockfile: string): Promise<Manager> {
       await editFile(lockfile, (text) => format.restore?.(text, original) ?? text);
     },
 
+    dependants: (ids) => dependantsIn(lockfile, ids),
     audit: () => auditWith(folder, tool, isPnpm),
   };
 }
