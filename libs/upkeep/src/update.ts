@@ -111,12 +111,15 @@ async function update(manager: Manager, before: Package[], level: Level, notes: 
     const blamed = (await manager.dependants?.(takenAlong.map(({ name, to }) => `${name}@${to}`))) ?? [];
     await restore();
     const harmless = movesBetween(now, after).filter(
-      (it) => fits(it) && !blamed.includes(`${it.name}@${it.to}`) && !tooFar.some(({ name }) => name === it.name),
+      (it) =>
+        fits(it) && !blamed.includes(`${it.name}@${it.to}`) && !tooFar.some(({ name }) => name === it.name),
     );
     const others = packages.filter(({ name, version }) =>
       harmless.some((it) => it.name === name && it.from === version),
     );
-    const suspects = direct(packages).filter((it) => !others.includes(it) && ofDirect.some(({ name }) => name === it.name));
+    const suspects = direct(packages).filter(
+      (it) => !others.includes(it) && ofDirect.some(({ name }) => name === it.name),
+    );
     return { why: `it would take ${first.name} from ${first.from} to ${first.to}`, others, suspects };
   }
 
@@ -145,7 +148,9 @@ async function update(manager: Manager, before: Package[], level: Level, notes: 
   }
 
   const movable = before.filter(({ version, isUnmanaged }) => isRelease(version) && !isUnmanaged);
-  await settle([...new Map([...movable, ...direct(movable)].map((it) => [idOf(it), it])).values()]);
+  const distinct = [...new Map([...movable, ...direct(movable)].map((it) => [idOf(it), it])).values()];
+  // The direct ones go first, in case the tries run out.
+  await settle(distinct.sort((a, b) => +b.isDirect - +a.isDirect));
   if (usesCrlf && !(await readText(lockfile)).includes('\r\n'))
     await editFile(lockfile, (text) => text.replaceAll('\n', '\r\n'));
   return now;

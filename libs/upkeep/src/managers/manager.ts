@@ -46,5 +46,7 @@ export interface Manager {
 
 export async function dependantsIn(lockfile: string, ids: string[]): Promise<string[]> {
   const { choices } = lockfileFormat(lockfile).read(await readText(lockfile));
-  return choices.flatMap(({ by, name, version }) => (ids.includes(`${name}@${version}`) ? by.replace(' ', '@') : []));
+  return choices.flatMap(({ by, name, version }) =>
+    ids.includes(`${name}@${version}`) ? by.replace(' ', '@') : [],
+  );
 }
