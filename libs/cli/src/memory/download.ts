@@ -41,6 +41,8 @@ function showProgress() {
       else if (reached > fifths) stderr.write(`${line}\n`);
       fifths = reached;
     },
-    stop: () => void (isTerminal(stderr) && stderr.write('\r\x1b[K')),
+    stop: () => {
+      if (isTerminal(stderr)) stderr.write('\r\x1b[K');
+    },
   };
 }

@@ -54,6 +54,6 @@ export function neighboursOf(
 
 function lengthOf(vector: Int8Array): number {
   let squares = 0;
-  for (let n = 0; n < vector.length; n++) squares += (vector[n] ?? 0) ** 2;
+  for (let n = 0; n < vector.length; n++) squares += (vector[n] ?? 0) * (vector[n] ?? 0);
   return Math.sqrt(squares) || 1;
 }
