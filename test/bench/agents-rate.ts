@@ -14,7 +14,7 @@ const MEASURED_MS = 20_000;
 const SUBJECTS = 20_000;
 
 /** Agents take turns at the work cycle with no pause, in a project that has an open task for each of them. */
-export async function highestRate(subjects: string[], dist?: string) {
+async function highestRate(subjects: string[], dist?: string) {
   const stack = await startStack({ dist, localModel: !dist });
   try {
     const { steward } = await stack.project();

@@ -10,7 +10,7 @@ const EVERY_MS = 5000;
 const MINUTES = 6;
 
 /** Each agent goes through the work cycle on a timetable, and one that is behind makes its next call at once. */
-export async function simulate(stack: Stack, count: number, forMs: number, titlesOf: typeof titles) {
+async function simulate(stack: Stack, count: number, forMs: number, titlesOf: typeof titles) {
   const agents = await outsideAgents(stack, count, String(count));
   const [latencies, errors, start] = [[] as number[], [] as string[], performance.now()];
   const cores = watchCores(stack);
