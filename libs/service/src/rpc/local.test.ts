@@ -1,4 +1,5 @@
 import { EventEmitter, once } from 'node:events';
+import { connectivityState } from '@grpc/grpc-js';
 import { afterEach, describe, expect, test } from '@jest/globals';
 import { createClient, limits, openChannel, RefusedError, UnauthenticatedError } from '@steward/api';
 import { TaskServiceDefinition } from '@steward/api/task/v1/task';
@@ -43,7 +44,12 @@ describe.each(['in this process', 'over gRPC'])('a call %s', (way) => {
     });
     const local = () => (way === 'over gRPC' ? undefined : localServer(address));
     const as = (token: string) => createClient(service, channel, { token, local }).getTask;
-    return { as, events, server, hasConnected: () => Number(channel.getConnectivityState(false)) !== 0 };
+    return {
+      as,
+      events,
+      server,
+      hasConnected: () => channel.getConnectivityState(false) !== connectivityState.IDLE,
+    };
   }
 
   test('is answered, checked and refused alike', async () => {

@@ -1,6 +1,6 @@
 import { present, RefusedError } from '@steward/api';
 import type { Activity } from '@steward/api/internal/task/v1/claim';
-import { agentsOf, hasRole, isDuplicate, requireOwnName, type Caller } from '@steward/service';
+import { agentsOf, allOf, hasRole, isDuplicate, requireOwnName, type Caller } from '@steward/service';
 import type { AgentRecord } from '../agents/agent';
 import { ensureAgent } from '../agents/agents';
 import type { Context } from '../context';
@@ -23,7 +23,7 @@ function isStartedBySteward({ role, provider }: AgentRecord): boolean {
 /** The agents for which `useName` may say more than yes to the token that holds their name. */
 export function restrictedNames({ store }: Context, scope: Scope): Promise<string[]> {
   const $or = [{ maxConcurrentTasks: 0 }, { role: 'steward' as const }, { provider: { $exists: true } }];
-  return store.agents.distinct('name', { ...scope, $or });
+  return store.agents.distinct('name', allOf<AgentRecord>(scope, { $or }));
 }
 
 /**
