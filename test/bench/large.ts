@@ -28,7 +28,7 @@ export async function* largeSuite(): AsyncGenerator<Row> {
   try {
     const large = await stack.project({ files: filesOf(FILES) });
     const small = await stack.project({ files: filesOf(10) });
-    for (const project of [small, large]) await project.worker(`w-${project.name.toLowerCase()}`, WORK);
+    for (const project of [small, large]) await project.worker('w', WORK);
     const row = (measure: string, ms: number, baseline: number): Row => ({
       measure,
       steward: duration(ms),
