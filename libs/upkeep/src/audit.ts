@@ -41,9 +41,9 @@ export async function auditDependencies(
     const own = grave.filter((it) => it.ecosystem === ecosystem && it.name === name);
     if (own[0] !== first) return [];
     const distinct = (of: (it: typeof first) => string) => [...new Set(own.map(of))];
-    const lines = distinct(
-      ({ severity = 'not rated', text }) => `- ${severity}: ${text.replace(/\s+/g, ' ')}`,
-    );
+    const lines = own
+      .filter((it, index) => own.findIndex(({ id }) => id === it.id) === index)
+      .map(({ severity = 'not rated', text }) => `- ${severity}: ${text.replace(/\s+/g, ' ')}`);
     return {
       ecosystem,
       name,
