@@ -267,6 +267,7 @@ describe("given another cluster's ids", () => {
       listProjects: { projects: [] },
       listTokens: { tokens: [expect.objectContaining({ role: 'admin' })] },
       listPools: { pools: [] },
+      getSearchStatus: { status: { mode: 'keyword', state: 'off', waiting: 0 } },
       explainSchedule: { nextTimes: expect.any(Array) },
       checkPlaybook: expect.objectContaining({ steps: [] }),
       getBuiltInPlaybooks: { playbooks: expect.any(Array) },
