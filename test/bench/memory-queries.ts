@@ -89,12 +89,8 @@ const table: Labelled[] = [
   ['src/users', 'Compare email addresses in lower case', 'Two accounts were made for one person.'],
 ];
 
-export function labelledFrom(rows: Labelled[]) {
-  return rows.map(([scope, title, content, literal, paraphrased]) => ({
-    memory: { kind: 'learning', scope, title, content },
-    literal,
-    paraphrased,
-  }));
-}
-
-export const labelled = labelledFrom(table);
+export const labelled = table.map(([scope, title, content, literal, paraphrased]) => ({
+  memory: { kind: 'learning', scope, title, content },
+  literal,
+  paraphrased,
+}));

@@ -1,4 +1,3 @@
-import { readFile } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { quantize } from '@steward/embedding';
 import { Binary, MongoClient } from 'mongodb';
@@ -7,16 +6,14 @@ import { startStack, type Stack } from '../harness/stack';
 import { until } from '../harness/until';
 import { check, duration, inTurns, median, ratio, time, type Row } from './measure';
 import { corpus, hashedVector } from './memory-corpus';
-import { labelled, labelledFrom } from './memory-queries';
+import { heldOut } from './memory-held-out';
+import { labelled } from './memory-queries';
 
 const SIZE = 50_000;
 const QUERIES = 201;
 
-/** `STEWARD_TEST_QUERIES` may name a further set: a JSON file with rows like those of memory-queries.ts. */
 export async function* recallSuite(stack?: Stack): AsyncGenerator<Row> {
-  const file = process.env.STEWARD_TEST_QUERIES;
-  const sets = { 'the set used for tuning': labelled };
-  if (file) Object.assign(sets, { [file]: labelledFrom(JSON.parse(await readFile(file, 'utf8'))) });
+  const sets = { 'the set used for tuning': labelled, 'the held-out set': heldOut };
   const running = stack ?? (await startStack({ localModel: true }));
   try {
     for (const [name, set] of Object.entries(sets)) yield* recall(running, name, set);
