@@ -88,9 +88,12 @@ test("an outside agent's claim takes two RPCs and three database operations", as
   const databases = ['task', 'memory', 'agent_registry'].map((name) => mongo.db(`steward_${name}`));
 
   async function claimOnce() {
+    const first = await steward.createTask({ title: 'Fill the caches' });
     const task = await steward.createTask({ title: 'Count the calls' });
-    traceId = randomBytes(16).toString('hex');
     await Promise.all(databases.map((db) => db.setProfilingLevel('all')));
+    // The caches last two seconds, which a busy machine can spend between two rounds.
+    await mcp.call('acs_claim_work', { project, agent_id: 'counter', task_id: first.id });
+    traceId = randomBytes(16).toString('hex');
     const since = new Date();
     const { guidance } = await mcp.call('acs_claim_work', { project, agent_id: 'counter', task_id: task.id });
     const during = { ts: { $gte: since, $lte: new Date() } };

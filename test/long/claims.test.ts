@@ -263,8 +263,15 @@ test('a name belongs to one token until that is revoked, the name is idle, or th
   await expect(third.setPresence({ agent: 'ada' })).rejects.toMatchObject(taken);
   await steward.revokeToken(tokens[1].id);
   await third.setPresence({ agent: 'ada' });
+  const asAda = naming('ada', TaskServiceDefinition, tokens[2].token);
+  await asAda.createTask({ project, title: 't' });
   await steward.removeAgent('ada');
   await first.setPresence({ agent: 'ada' });
+  // No event tells the task service of this.
+  await until('the task service knows who has the name', async () => {
+    await expect(asAda.createTask({ project, title: 't' })).rejects.toMatchObject(taken);
+    return true;
+  });
 
   const racing = await Promise.allSettled([first, third].map((it) => it.setPresence({ agent: 'new' })));
   expect(racing.filter(({ status }) => status === 'fulfilled')).toHaveLength(1);

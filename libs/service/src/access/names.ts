@@ -1,6 +1,5 @@
 import { RefusedError } from '@steward/api';
 import type { UseNameResponse } from '@steward/api/internal/agent_registry/v1/name';
-import { LRUCache } from 'lru-cache';
 import { z } from 'zod';
 import type { Bus } from '../events/bus';
 import { cachedUntil } from '../events/cache';
@@ -51,9 +50,6 @@ export function agentNamedBy(caller: Caller, value: string | undefined): string 
  */
 export type UseName = (caller: Caller, projectId: string, name: string) => Promise<UseNameResponse>;
 
-/** Far less than the time for which a name must go unused before another token may take it. */
-const HELD_MS = 5 * 60_000;
-
 export function nameUser(runtime: {
   bus: Bus;
   peers: (cluster: string) => Peers;
@@ -61,24 +57,17 @@ export function nameUser(runtime: {
 }): UseName {
   const { bus, peers, noteActivity } = runtime;
   const known = cachedUntil<UseNameResponse>(bus, ['agent_changed', 'token_revoked']);
-  const restricted = cachedUntil<string[]>(bus, ['agent_changed']);
-  const ownNames = new LRUCache<string, true>({ max: 10_000, ttl: HELD_MS });
-  bus.listen(['agent_changed'], () => ownNames.clear());
-  bus.onHint(['names'], () => ownNames.clear());
+  const holders = cachedUntil<Map<string, string>>(bus, ['agent_changed']);
 
-  /** A token keeps its name, so only the agent's settings can turn a yes into a no. One look-up shows all agents'. */
   async function ask(caller: Caller, projectId: string, name: string): Promise<UseNameResponse> {
     const { tokenId } = caller;
     const { names } = peers(caller.cluster);
-    const key = `${projectId}/${tokenId}/${name}`;
-    const list = async () => (await names.listRestrictedNames({ projectId })).names;
-    if (ownNames.has(key) && !(await restricted(projectId, list)).includes(name))
+    const list = async () =>
+      new Map((await names.listHeldNames({ projectId })).names.map((it) => [it.name, it.tokenId]));
+    // One list vouches for a thousand agents, each of which calls too seldom to gain from an answer of its own.
+    if (!caller.sessionId && (await holders(projectId, list)).get(name) === tokenId)
       return { disabled: false, tokenId };
-    return known(key, async () => {
-      const held = await names.useName({ projectId, name, caller });
-      if (held.tokenId === tokenId && !caller.sessionId) ownNames.set(key, true);
-      return held;
-    });
+    return known(`${projectId}/${tokenId}/${name}`, () => names.useName({ projectId, name, caller }));
   }
 
   return async (caller, projectId, name) => {

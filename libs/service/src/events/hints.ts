@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { NatsConnection } from '@nats-io/transport-node';
 import { coalesce } from '../lifecycle/coalesce';
 
-export type Hint = 'claims' | 'issues' | 'locks' | 'names' | 'presence';
+export type Hint = 'claims' | 'issues' | 'locks' | 'presence';
 
 /** A hint says that what was read about a project is out of date. Unlike an event it is not stored, and may be lost. */
 export interface Hints {

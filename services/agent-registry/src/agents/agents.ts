@@ -140,7 +140,6 @@ export async function stopInteractive(store: Store, agent: AgentRecord): Promise
 export async function removeAgent({ store, runtime, cancelRuns }: Context, agent: AgentRecord) {
   await stopInteractive(store, agent);
   await store.agents.deleteOne({ _id: agent._id });
-  await runtime.bus.hint('names', agent);
   if (agent.role !== 'steward') return;
   await cancelRuns(agent, 'removal');
   // It has no outbox any more. If this is lost, the runners' sweep removes its schedules.

@@ -1,6 +1,6 @@
 import { present, RefusedError } from '@steward/api';
 import type { Activity } from '@steward/api/internal/task/v1/claim';
-import { agentsOf, allOf, hasRole, isDuplicate, requireOwnName, type Caller } from '@steward/service';
+import { agentsOf, hasRole, isDuplicate, requireOwnName, type Caller } from '@steward/service';
 import type { AgentRecord } from '../agents/agent';
 import { ensureAgent } from '../agents/agents';
 import type { Context } from '../context';
@@ -10,6 +10,7 @@ import type { Scope } from '../scope';
 /** An agent that has been silent for this long, and has no claim, is no longer listed and loses its name. */
 const IDLE_MS = 30 * 60_000;
 export const idleSince = () => new Date(Date.now() - IDLE_MS);
+const RECENT_MS = 5 * 60_000;
 
 /** What histories show for Steward itself and for the first admin token. */
 const reserved = ['steward', 'admin'];
@@ -20,10 +21,21 @@ function isStartedBySteward({ role, provider }: AgentRecord): boolean {
   return role === 'steward' || provider !== undefined;
 }
 
-/** The agents for which `useName` may say more than yes to the token that holds their name. */
-export function restrictedNames({ store }: Context, scope: Scope): Promise<string[]> {
-  const $or = [{ maxConcurrentTasks: 0 }, { role: 'steward' as const }, { provider: { $exists: true } }];
-  return store.agents.distinct('name', allOf<AgentRecord>(scope, { $or }));
+/** The names in recent use whose agents are neither removed, nor disabled, nor started by Steward. */
+export async function heldNames({ store }: Context, scope: Scope) {
+  const recent = { ...scope, bySession: false, lastActivityAt: { $gte: new Date(Date.now() - RECENT_MS) } };
+  const records = await store.presence
+    .find(recent, { projection: { name: 1, tokenId: 1 }, batchSize: 10_000 })
+    .toArray();
+  const unrestricted = new Set(
+    await store.agents.distinct('_id', {
+      _id: { $in: records.map(({ _id }) => _id) },
+      maxConcurrentTasks: { $ne: 0 },
+      role: { $ne: 'steward' },
+      provider: { $exists: false },
+    }),
+  );
+  return records.filter(({ _id }) => unrestricted.has(_id));
 }
 
 /**
@@ -65,7 +77,6 @@ export async function useName(context: Context, caller: Caller, projectId: strin
         { ...scope, name, tokenId, bySession: sessionId !== undefined, ...now },
         { upsert: true },
       );
-      if (other && !other.bySession) await runtime.bus.hint('names', scope);
       await runtime.bus.hint('presence', scope);
       return { agent, tokenId };
     } catch (error) {

@@ -17,7 +17,7 @@ import { z } from 'zod';
 import { done, inProject } from '../calls';
 import type { Context } from '../context';
 import { listPresence } from './list';
-import { recordActivity, restrictedNames, useName } from './names';
+import { heldNames, recordActivity, useName } from './names';
 
 const KEPT_REQUESTS = 20;
 
@@ -85,13 +85,9 @@ export function nameEndpoint(context: Context): Endpoint {
       },
     ),
 
-    listRestrictedNames: rpc(
-      'service',
-      z.object({ projectId: field.reference }),
-      async (input, { cluster }) => ({
-        names: await restrictedNames(context, { ...input, cluster }),
-      }),
-    ),
+    listHeldNames: rpc('service', z.object({ projectId: field.reference }), async (input, { cluster }) => ({
+      names: await heldNames(context, { ...input, cluster }),
+    })),
 
     recordActivity: rpc('service', z.object({ activities }), (input, { cluster }) =>
       done(recordActivity(context, cluster, input.activities)),
