@@ -30,15 +30,15 @@ export const lockService: Service = {
       start() {
         const forget = batchByKey(
           async (holders: Holder[], cluster) => {
-            await deleteLocksOf(store, cluster, holders);
+            await deleteLocksOf(store, cluster, holders).catch((err: unknown) =>
+              log.debug({ err, cluster }, 'the sweep will delete these locks'),
+            );
             return [];
           },
           { most: 1000, weigh: () => 1 },
         );
         bus.listen(['claim_ended'], ({ cluster, data: { taskId = '', fence, term = 0 } }) => {
-          forget(cluster, { taskId, fence: Number(fence), term: Number(term) }).catch((err: unknown) =>
-            log.debug({ err, taskId }, 'the sweep will delete these locks'),
-          );
+          void forget(cluster, { taskId, fence: Number(fence), term: Number(term) });
         });
         void runtime.every('the sweep of locks', SWEEP_MS, () => sweepLocks(context)).wake();
       },

@@ -1,7 +1,7 @@
 import { expect, test } from '@jest/globals';
 import { batchByKey } from './batch';
 
-test('what gathers for a key is worked on together, up to a weight, and a failure ends only its own batch', async () => {
+test('what gathers for a key is worked on together, up to a weight, and a failure ends only its own item', async () => {
   const batches: string[] = [];
   const double = batchByKey(
     (items: number[], key) => {
@@ -17,7 +17,7 @@ test('what gathers for a key is worked on together, up to a weight, and a failur
     [...[1, 2, 9, 0, 4, 3].map((item) => double('a', item)), double('b', 1)].map((it) => it.catch(String)),
   );
 
-  expect(results).toEqual([2, 4, 18, 'Error: zero', 'Error: zero', 6, 2]);
-  expect(batches.filter((it) => it.startsWith('a'))).toEqual(['a: 1,2', 'a: 9', 'a: 0,4', 'a: 3']);
+  expect(results).toEqual([2, 4, 18, 'Error: zero', 8, 6, 2]);
+  expect(batches.filter((it) => it.startsWith('a'))).toEqual(['a: 1,2', 'a: 9', 'a: 0,4', 'a: 0', 'a: 4', 'a: 3']);
   expect(await double('a', 5)).toBe(10);
 });

@@ -31,7 +31,7 @@ export async function saveMemories(
     await store.add(project, records);
     return records;
   } catch (error) {
-    // This request is a repeat, or one that was written with it is.
+    // The request is a repeat.
     if (!isDuplicate(error)) throw error;
   }
   let earlier: MemoryRecord[] = [];

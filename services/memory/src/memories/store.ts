@@ -92,7 +92,7 @@ export class Store {
     return this.#serially(project.projectId, write).finally(() => this.relay.wake());
   }
 
-  /** Writes new records, in one transaction with those that others add meanwhile. All fail if an id is taken. */
+  /** Writes new records, in one transaction with those that others add meanwhile. It fails if an id is taken. */
   add(project: ProjectKey, records: MemoryRecord[]): Promise<void> {
     return this.#add(project.projectId, { project, records });
   }
