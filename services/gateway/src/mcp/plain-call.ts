@@ -1,6 +1,6 @@
 import type { IncomingMessage } from 'node:http';
 import { isJsonContentType } from '@modelcontextprotocol/sdk/shared/mediaType.js';
-import { SUPPORTED_PROTOCOL_VERSIONS } from '@modelcontextprotocol/sdk/types.js';
+import { RELATED_TASK_META_KEY, SUPPORTED_PROTOCOL_VERSIONS } from '@modelcontextprotocol/sdk/types.js';
 import { z } from 'zod';
 
 const MOST_BYTES = 2 ** 20;
@@ -14,7 +14,9 @@ export const plainCall = z.strictObject({
   params: z.strictObject({
     name: z.string(),
     arguments: z.record(z.string(), z.unknown()).default({}),
-    _meta: z.object({ progressToken: id.optional() }).optional(),
+    _meta: z
+      .object({ progressToken: id.optional(), [RELATED_TASK_META_KEY]: z.never().optional() })
+      .optional(),
   }),
 });
 
