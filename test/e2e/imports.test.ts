@@ -1,4 +1,6 @@
-import { Readable } from 'node:stream';
+import { once } from 'node:events';
+import { connect, createServer, type AddressInfo, type Socket } from 'node:net';
+import { pipeline, Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from '@jest/globals';
 import { InvalidInputError } from '@steward/sdk';
@@ -178,3 +180,38 @@ test.concurrent('a file that is streamed in parts can be imported again with mor
     async () => !(await collection('task', 'importScratch').findOne({ _id: new RegExp(projectId) })),
   );
 });
+
+test.concurrent(
+  'a streamed import goes on when its connection is cut, and makes each task once',
+  async () => {
+    const { id: project } = await stack.project();
+    const { hostname, port } = new URL(`http://${stack.address}`);
+    const sockets: Socket[] = [];
+    const relay = createServer((socket) => {
+      sockets.push(socket);
+      pipeline(socket, connect(Number(port), hostname), socket, () => undefined);
+    });
+    await once(relay.listen(0, '127.0.0.1'), 'listening');
+    const steward = stack.connect({ address: `127.0.0.1:${(relay.address() as AddressInfo).port}`, project });
+    const cut = () => sockets.splice(0).forEach((socket) => socket.destroy());
+    const lines = Array.from({ length: 2100 }, (_, n) => ({ title: `task ${n}` }));
+    const [tasks, steps] = [new Array<any>(), new Set()];
+    function onProgress({ step }) {
+      if (step !== 'sending' && steps.size === 1) cut();
+      steps.add(step);
+    }
+
+    try {
+      for await (const batch of steward.importTaskStream(Readable.from([jsonLines(lines)]), { onProgress })) {
+        if (tasks.length === 0) cut();
+        tasks.push(...batch);
+      }
+    } finally {
+      relay.close();
+      cut();
+    }
+
+    expect(titles(tasks)).toEqual(titles(lines));
+    expect(await collection('task', 'tasks').countDocuments({ projectId: project })).toBe(lines.length);
+  },
+);

@@ -2,10 +2,11 @@ import { randomUUID } from 'node:crypto';
 import { InvalidInputError, limits } from '@steward/api';
 import type { ImportedTask, ImportProgress } from '@steward/api/task/v1/task';
 import type { Connection } from './connection/connection';
+import { follow } from './connection/follow';
 
 export interface ImportOptions {
   requestId?: string;
-  /** Before the service's steps comes `sending`, which counts characters. */
+  /** Before the service's steps comes `sending`, which counts characters. An outage is `reconnecting`. */
   onProgress?: (progress: ImportProgress) => void;
 }
 
@@ -23,10 +24,19 @@ export async function* importStream(
     await api.tasks.uploadImportPart({ project, requestId, index: parts++, text: part });
     onProgress?.({ step: 'sending', done: (done += part.length), total: 0 });
   }
-  const replies = api.tasks.importUploadedTasks({ project, requestId, parts }, { signal: api.closed });
+  // A call that was cut short may have imported everything, and only its repeat can tell.
+  let [calls, received, given] = [0, 0, 0];
+  const replies = follow(api, undefined, (signal) => {
+    if (calls++ > 0) onProgress?.({ step: 'reconnecting', done: 0, total: 0 });
+    received = 0;
+    return api.tasks.importUploadedTasks({ project, requestId, parts }, { signal });
+  });
   for await (const { progress, tasks } of replies) {
     if (progress) onProgress?.(progress);
-    if (tasks.length > 0) yield tasks;
+    const unseen = tasks.slice(given - received);
+    received += tasks.length;
+    given += unseen.length;
+    if (unseen.length > 0) yield unseen;
   }
 }
 

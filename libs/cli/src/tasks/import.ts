@@ -9,6 +9,7 @@ const labels: Partial<Record<string, string>> = {
   sending: 'Characters sent',
   reading: 'Tasks read',
   waiting: 'Waiting for another import of this project',
+  reconnecting: 'Waiting for Steward to answer again',
   checking: 'Tasks checked',
   creating: 'Tasks created',
   releasing: 'Tasks released',

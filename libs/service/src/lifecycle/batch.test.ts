@@ -18,6 +18,13 @@ test('what gathers for a key is worked on together, up to a weight, and a failur
   );
 
   expect(results).toEqual([2, 4, 18, 'Error: zero', 8, 6, 2]);
-  expect(batches.filter((it) => it.startsWith('a'))).toEqual(['a: 1,2', 'a: 9', 'a: 0,4', 'a: 0', 'a: 4', 'a: 3']);
+  expect(batches.filter((it) => it.startsWith('a'))).toEqual([
+    'a: 1,2',
+    'a: 9',
+    'a: 0,4',
+    'a: 0',
+    'a: 4',
+    'a: 3',
+  ]);
   expect(await double('a', 5)).toBe(10);
 });

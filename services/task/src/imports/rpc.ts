@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { limits, present } from '@steward/api';
+import { InvalidInputError, limits, present } from '@steward/api';
 import type { ImportedTask, ImportProgress } from '@steward/api/task/v1/task';
 import { asAgentIn, field, rpc, type Call } from '@steward/service';
 import { z } from 'zod';
@@ -53,16 +53,21 @@ export function importHandlers(context: Context) {
         const job = await importer(call, input);
         const file = upload(store, job.projectId, present(job.actor.request));
         // The import goes on at its own pace, however slowly its caller reads.
-        const latest: { progress?: ImportProgress } = {};
-        const onProgress = (progress: ImportProgress) => (latest.progress = progress);
-        const imported = importTasks(store, { ...job, text: file.read(input.parts), onProgress }).finally(
-          file.remove,
-        );
+        let progress: ImportProgress = { step: 'reading', done: 0, total: 0 };
+        const onProgress = (latest: ImportProgress) => (progress = latest);
+        const imported = importTasks(store, { ...job, text: file.read(input.parts), onProgress });
+        // After an interruption the parts stay, so that the call can be repeated. Whatever is left expires.
+        void imported
+          .then(file.remove, (error: unknown) =>
+            error instanceof InvalidInputError ? file.remove() : undefined,
+          )
+          .catch(() => undefined);
         const hasEnded = imported.then(
           () => true,
           () => true,
         );
-        while (!(await Promise.race([hasEnded, sleep(PROGRESS_MS, false)]))) yield { ...latest };
+        do yield { progress };
+        while (!(await Promise.race([hasEnded, sleep(PROGRESS_MS, false)])));
         for await (const tasks of resultOf(store, await imported)) yield { tasks };
       },
     ),
