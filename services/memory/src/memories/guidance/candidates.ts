@@ -1,6 +1,7 @@
 import type { Task } from '@steward/api/task/v1/task';
 import { inUse } from '../memory';
 import { pathsOf } from '../scopes';
+import type { KeywordQuery } from '../search/keywords';
 import type { Entry, ProjectIndex } from '../search/project-index';
 import { termsOf } from '../search/terms';
 import { groupOf, groups } from './text';
@@ -84,19 +85,20 @@ export function candidatesFor(
 function subjectMatches({ keywords, entries }: ProjectIndex, task: Subject): Map<Entry, number> {
   const telling = (text: string) => termsOf(text.slice(0, 4000)).filter((term) => !routine.has(term));
   const inTitle = telling(task.title);
-  const matches = keywords.match({
+  const query: KeywordQuery = {
     terms: [...inTitle, ...[...new Set(telling(`${task.description}\n${task.acceptance}`))].slice(0, 24)],
     accept: (key) => entries[key] !== undefined && mayGuide(entries[key]),
     wanted: MOST_BY_SUBJECT,
     prefixes: false,
+  };
+  const ranked = keywords.best(query, (terms) => {
+    if (terms.some((term) => inTitle.includes(term))) return 1;
+    return terms.length > 1 ? 0.5 : 0;
   });
-  const ranked = [...matches]
-    .flatMap(([key, { score, terms }]) => {
-      const [entry, named] = [entries[key], terms.some((term) => inTitle.includes(term))];
-      return entry && (named || terms.length > 1) ? { entry, score: named ? score : score / 2 } : [];
-    })
-    .sort((a, b) => b.score - a.score)
-    .slice(0, MOST_BY_SUBJECT);
   const best = ranked[0]?.score ?? 1;
-  return new Map(ranked.filter(({ score }) => score >= best / 4).map((it) => [it.entry, it.score / best]));
+  return new Map(
+    ranked.flatMap(({ key, score }) =>
+      entries[key] && score >= best / 4 ? [[entries[key], score / best]] : [],
+    ),
+  );
 }

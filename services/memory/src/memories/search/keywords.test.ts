@@ -37,3 +37,22 @@ test('a replaced text leaves no trace, in the index or its copy, and a copy can 
       expect(find(each, query)).toEqual(find(fresh, query));
   expect(index.copy(new Set([2])).terms.sort()).toEqual(['new', 'other', 'word']);
 });
+
+test('the best few are those that weighing and sorting all the matches would give', () => {
+  const words = Array.from({ length: 32 }, (_, n) => `w${n}`);
+  const index = indexOf(
+    ...Array.from({ length: 300 }, (_, n) => `w${n % 32} w${n % 7} ${'x '.repeat(n % 5)}`),
+  );
+  const query = { terms: words, accept: (key) => key % 3 > 0, wanted: 20, prefixes: false };
+  const worthOf = (terms: readonly string[]) => (terms.includes('w1') ? 0 : 1 / terms.length);
+  const all = index.match(query);
+
+  expect(new Set([...all.values()].flatMap(({ terms }) => terms))).toEqual(new Set(words));
+  expect(index.best(query, worthOf)).toEqual(
+    [...all]
+      .map(([key, { score, terms }]) => ({ key, score: score * worthOf(terms) }))
+      .sort((a, b) => b.score - a.score)
+      .slice(0, 20),
+  );
+  expect(index.best(query, () => 0)).toEqual([]);
+});

@@ -4,7 +4,7 @@ import { termsOf } from './terms';
 export interface Match {
   score: number;
   /** Which of the query's terms it has. */
-  terms: string[];
+  terms: readonly string[];
 }
 
 export interface KeywordQuery {
@@ -24,6 +24,7 @@ export interface SavedKeywords {
   lengths: number[];
 }
 
+/** A match has a bit of an Int32 for each. */
 const MOST_TERMS = 32;
 const MOST_MATCHES = 8000;
 const EXPAND_BELOW = 200;
@@ -32,6 +33,9 @@ const [K, B, DELTA] = [1.2, 0.7, 0.5];
 /** A posting is a text's slot, and in these last bits how often the text has the term. */
 const COUNT_BITS = 5;
 const MOST_COUNTED = 2 ** COUNT_BITS - 1;
+
+/** By slot, for the search that is under way. Thousands of texts may match, and most then need no object. */
+let scratch = { scores: new Float64Array(), termBits: new Int32Array() };
 
 /** BM25+ over a project's memories. It is lists of plain numbers, so that it can be saved and loaded quickly. */
 export class KeywordIndex {
@@ -81,41 +85,80 @@ export class KeywordIndex {
     this.#totalLength += length;
   }
 
+  match(query: KeywordQuery): Map<number, Match> {
+    const { slots, scores, termsAt } = this.#score(query);
+    return new Map(
+      slots.map((at) => [this.#keyAt[at] ?? -1, { score: scores[at] ?? 0, terms: termsAt(at) }]),
+    );
+  }
+
+  /** The `wanted` best matches in order, once each score is multiplied by what its terms are worth. None scores 0. */
+  best(query: KeywordQuery, worthOf: (terms: readonly string[]) => number): { key: number; score: number }[] {
+    const { slots, scores, termsAt } = this.#score(query);
+    const best: { key: number; score: number }[] = [];
+    for (const slot of slots) {
+      const score = (scores[slot] ?? 0) * worthOf(termsAt(slot));
+      if (score <= (best[query.wanted - 1]?.score ?? 0)) continue;
+      const place = best.findLastIndex((other) => other.score >= score) + 1;
+      best.splice(place, 0, { key: this.#keyAt[slot] ?? -1, score });
+      best.length = Math.min(best.length, query.wanted);
+    }
+    return best;
+  }
+
   /**
    * Takes the rarest terms first. Once they have found plenty, the commoner ones only add to those matches'
    * scores: a memory that has nothing but common words would not have come near the top.
+   * What it returns is valid until the next search.
    */
-  match({ terms, accept, wanted, prefixes }: KeywordQuery): Map<number, Match> {
+  #score({ terms, accept, wanted, prefixes }: KeywordQuery) {
     const byRarity = [...new Set(terms)]
       .map((term) => ({ term, count: this.#postings.get(term)?.length ?? 0 }))
       .sort((a, b) => (a.count || Infinity) - (b.count || Infinity) || 0)
       .slice(0, MOST_TERMS);
-    const matches = new Map<number, Match>();
+    const [keyAt, lengthAt, slots] = [this.#keyAt, this.#lengthAt, [] as number[]];
+    if (scratch.scores.length < keyAt.length)
+      scratch = { scores: new Float64Array(2 * keyAt.length), termBits: new Int32Array(2 * keyAt.length) };
+    const [scores, termBits] = [
+      scratch.scores.fill(0, 0, keyAt.length),
+      scratch.termBits.fill(0, 0, keyAt.length),
+    ];
     const [texts, meanLength] = [this.#slotOf.length, this.#totalLength / this.#slotOf.length];
-    for (const { term, count } of byRarity) {
-      const admits = matches.size < wanted || matches.size + count <= MOST_MATCHES;
+    for (const [bit, { term, count }] of byRarity.entries()) {
+      const admits = slots.length < wanted || slots.length + count <= MOST_MATCHES;
       const expands = prefixes && count < EXPAND_BELOW && /^\p{L}{4,}$/u.test(term);
       const words = expands ? (this.#byPrefix.get(term.slice(0, PREFIX)) ?? []) : [term];
       for (const word of words.filter((it) => it.startsWith(term))) {
         const list = this.#postings.get(word) ?? [];
-        const holders = list.reduce((sum, it) => sum + Number(this.#keyAt[it >> COUNT_BITS] !== -1), 0);
+        let holders = list.length;
+        if (keyAt.length > texts) for (const it of list) if (keyAt[it >> COUNT_BITS] === -1) holders--;
         const nearness = word === term ? 1 : (0.375 * word.length) / (1.3 * word.length - 0.3 * term.length);
         const weight = nearness * Math.log(1 + (texts - holders + 0.5) / (holders + 0.5));
         for (const posting of list) {
-          const [slot, times] = [posting >> COUNT_BITS, posting & MOST_COUNTED];
-          const key = this.#keyAt[slot] ?? -1;
-          let match = matches.get(key);
-          if (!match) {
-            if (key === -1 || !admits || !accept(key)) continue;
-            matches.set(key, (match = { score: 0, terms: [] }));
+          const slot = posting >> COUNT_BITS;
+          if (termBits[slot] === 0) {
+            const key = admits ? (keyAt[slot] ?? -1) : -1;
+            if (key === -1 || !accept(key)) continue;
+            slots.push(slot);
           }
-          const length = (this.#lengthAt[slot] ?? 0) / meanLength;
-          match.score += weight * (DELTA + (times * (K + 1)) / (times + K * (1 - B + B * length)));
-          if (match.terms.at(-1) !== term) match.terms.push(term);
+          const times = posting & MOST_COUNTED;
+          const length = (lengthAt[slot] ?? 0) / meanLength;
+          const score = weight * (DELTA + (times * (K + 1)) / (times + K * (1 - B + B * length)));
+          scores[slot] = (scores[slot] ?? 0) + score;
+          termBits[slot] = (termBits[slot] ?? 0) | (1 << bit);
         }
       }
     }
-    return matches;
+
+    const termLists = new Map<number, readonly string[]>();
+    function termsAt(slot: number): readonly string[] {
+      const bits = termBits[slot] ?? 0;
+      let list = termLists.get(bits);
+      if (!list)
+        termLists.set(bits, (list = byRarity.flatMap(({ term }, bit) => ((bits >> bit) & 1 ? term : []))));
+      return list;
+    }
+    return { slots, scores, termsAt };
   }
 
   /** What the constructor takes to make this index again, with no word of the texts in `without`. */
