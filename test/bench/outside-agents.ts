@@ -40,7 +40,7 @@ async function simulate(stack: Stack, count: number, forMs: number, titlesOf: ty
   );
   const slow = latencies.sort((a, b) => a - b)[Math.floor(latencies.length * 0.99)]!;
   const rate = latencies.length / ((performance.now() - start) / 1000);
-  return { usual: median(latencies), slow, rate, errors, cores: cores() };
+  return { usual: median(latencies), slow, slowest: latencies.at(-1)!, rate, errors, cores: cores() };
 }
 
 export const agentsSuite = () => timetable(titles);
@@ -53,10 +53,10 @@ async function* timetable(titlesOf: typeof titles): AsyncGenerator<Row> {
   try {
     await stack.project();
     const few = await simulate(stack, 30, 30_000, titlesOf);
-    const rowOf = (count: number, { usual, slow, rate, errors }: typeof few): Row => ({
+    const rowOf = (count: number, { usual, slow, slowest, rate, errors }: typeof few): Row => ({
       measure: `${count.toLocaleString('en')} MCP agents: a call, from when it was due`,
       steward:
-        `${duration(usual)} (99%: ${duration(slow)}); ${rate.toFixed(0)} calls a second; ${errors.length} errors ${errors[0] ?? ''}`.trim(),
+        `${duration(usual)} (99%: ${duration(slow)}, slowest: ${duration(slowest)}); ${rate.toFixed(0)} calls a second; ${errors.length} errors ${errors[0] ?? ''}`.trim(),
       baseline: `${duration(few.usual)} with 30`,
       result: ratio(usual, few.usual),
       target: { text: 'no error, and none falls behind', met: errors.length === 0 && slow < EVERY_MS },
