@@ -3,7 +3,7 @@ import { connect, createServer, type AddressInfo, type Socket } from 'node:net';
 import { pipeline, Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from '@jest/globals';
-import { InvalidInputError } from '@steward/sdk';
+import { InvalidInputError, type ImportedTask } from '@steward/sdk';
 import { until, useCluster } from '../harness';
 import { useDatabase } from '../harness/database';
 
@@ -157,7 +157,7 @@ test.concurrent('a file that is streamed in parts can be imported again with mor
     { title: 'Last', key: 'last', after: [done.id] },
   ];
   async function stream(file) {
-    const [tasks, steps] = [new Array<any>(), new Set()];
+    const [tasks, steps] = [new Array<ImportedTask>(), new Set()];
     const onProgress = ({ step }) => steps.add(step);
     for await (const batch of steward.importTaskStream(Readable.from([jsonLines(file)]), { onProgress }))
       tasks.push(...batch);
@@ -195,7 +195,7 @@ test.concurrent(
     const steward = stack.connect({ address: `127.0.0.1:${(relay.address() as AddressInfo).port}`, project });
     const cut = () => sockets.splice(0).forEach((socket) => socket.destroy());
     const lines = Array.from({ length: 2100 }, (_, n) => ({ title: `task ${n}` }));
-    const [tasks, steps] = [new Array<any>(), new Set()];
+    const [tasks, steps] = [new Array<ImportedTask>(), new Set()];
     function onProgress({ step }) {
       if (step !== 'sending' && steps.size === 1) cut();
       steps.add(step);
