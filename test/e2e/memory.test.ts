@@ -314,13 +314,23 @@ describe('YAML', () => {
     const snapshots = db.collection('memorySnapshots');
     await until('the index is saved', () => snapshots.findOne({ projectId: id, size: 1100 }));
     const found = async (query) => titles((await plain.searchMemories(query)).hits);
-    await plain.updateMemory((await plain.searchMemories('1007')).hits[0].memory.id, { title: 'Zebra' });
+    const change = async (query, changes) =>
+      plain.updateMemory((await plain.searchMemories(query)).hits[0].memory.id, changes);
+    const savedWords = async () =>
+      (await snapshots.find({ projectId: id, name: 'summary' }).toArray()).flatMap(
+        ({ data }) => JSON.parse(data.toString()).keywords.terms,
+      );
+    expect(await savedWords()).toContain('1007');
+    await change('1007', { title: 'Zebra' });
+    await until('the old words are gone', async () => !(await savedWords()).includes('1007'));
+    await change('1009', { status: 'rejected' });
     // No version tells of this, so only an index that is made from the memories has it.
     await db
       .collection('memories')
       .updateOne({ projectId: id, title: 'Bulk 555' }, { $set: { title: 'Yak' } });
     await restart(process);
-    expect(await Promise.all(['1007', 'zebra', '1008', 'yak'].map(found))).toEqual([
+    expect(await Promise.all(['1007', '1009', 'zebra', '1008', 'yak'].map(found))).toEqual([
+      [],
       [],
       ['Zebra'],
       ['Bulk 1008'],
@@ -330,7 +340,15 @@ describe('YAML', () => {
     await snapshots.deleteMany({ projectId: id, name: 'postings' });
     await restart(process);
     expect(await Promise.all(['zebra', 'yak'].map(found))).toEqual([['Zebra'], ['Yak']]);
+
+    await change('1010', { status: 'rejected' });
+    await until('the index is saved again', () => snapshots.findOne({ projectId: id, size: 1100 }));
+    // An older dump is put back, which has no saved index to replace this one.
     await db.collection('memories').deleteMany({ projectId: id });
+    await db.collection('memoryVersions').deleteOne({ _id: id });
+    await restart(process);
+    await plain.saveMemory({ kind: 'bug', title: 'Okapi' });
+    expect(await found('okapi')).toEqual(['Okapi']);
     await mongo.close();
   });
 });

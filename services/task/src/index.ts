@@ -91,7 +91,9 @@ export const taskService: Service = {
         runtime.every('the sweep of claims', SWEEP_MS, () => sweepClaims(store, new Date()));
         runtime.every('the forecast of conflicts', FORECAST_MS, conflictSweep(context));
         runtime.every('the sweep of imports', IMPORT_SWEEP_MS, () => sweepImports(store, new Date()));
-        bus.listen(['task_created'], ({ projectId }) => context.titleVectors.noteChange(projectId));
+        bus.listen(['task_created', 'project_removed'], ({ projectId }) =>
+          context.titleVectors.noteChange(projectId),
+        );
         runtime.every('embedding titles', TITLES_SWEEP_MS, () =>
           context.titleVectors.catchUp(runtime.stopping),
         );

@@ -92,6 +92,7 @@ export function edited(record: MemoryRecord, changes: Partial<Fields>): MemoryRe
     delete next.review;
   }
   if (changes.title !== undefined || changes.content !== undefined) {
+    next.isRewritten = true;
     next.flags = [...secretFlags(next), ...next.flags.filter(({ kind }) => kind === 'files_gone')];
     delete next.review;
     delete next.embedding;

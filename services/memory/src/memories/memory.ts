@@ -57,6 +57,8 @@ export interface MemoryRecord extends Fields, ProjectKey, HasOutbox {
   updatedAt: Date;
   /** The latest updates' requests. */
   requests: string[];
+  /** Whether its title or content has ever been changed. */
+  isRewritten?: true;
   /** Whether the auditor has ever found the scope on the target. */
   filesSeen?: boolean;
   /** What a chat model thought of the text. */

@@ -1,3 +1,4 @@
+import type { Runtime } from '@steward/service';
 import { LRUCache } from 'lru-cache';
 import type { ProjectKey } from '../memory';
 import type { Store } from '../store';
@@ -14,12 +15,13 @@ const BUSY_MS = 60_000;
 export type OpenIndex = (project: ProjectKey) => Promise<ProjectIndex>;
 
 /** Keeps the indexes of the projects that are in use. */
-export function indexCache(store: Store, snapshots: Snapshots, stopping: AbortSignal): OpenIndex {
+export function indexCache(store: Store, snapshots: Snapshots, { bus, stopping }: Runtime): OpenIndex {
   const loaded = new LRUCache<string, { index: Promise<ProjectIndex> }>({
     ttl: IDLE_MS,
     ttlAutopurge: true,
     maxSize: MOST_BYTES,
   });
+  bus.listen(['project_removed'], ({ projectId }) => loaded.delete(projectId));
 
   async function load(project: ProjectKey): Promise<ProjectIndex> {
     try {
@@ -42,16 +44,24 @@ export function indexCache(store: Store, snapshots: Snapshots, stopping: AbortSi
   };
 }
 
-/** Returns what saves the index of each project that has changed much, once it is quiet or after a minute. */
+/**
+ * Returns what keeps a first search from reading many memories. It makes the index of each project that has
+ * changed much, and saves it at a start, once the project is quiet, or after a minute.
+ */
 export function snapshotKeeper(store: Store, snapshots: Snapshots, openIndex: OpenIndex) {
   const versions = store.db.collection<{ _id: string; version: number }>('memoryVersions');
   const seen = new Map<string, { version: number; unsavedSince?: number }>();
 
-  async function saveIfBehind(projectId: string): Promise<void> {
+  async function keepUp(projectId: string, isDue: boolean): Promise<void> {
     const { version = 0, size = 0 } = (await snapshots.head(projectId)) ?? {};
+    const since = { projectId, version: { $gt: version } };
     const skip = Math.max(LEAST_CHANGES, Math.round(size / 20));
-    const changed = await store.memories.findOne({ projectId, version: { $gt: version } }, { skip });
-    if (changed) await snapshots.save(projectId, (await openIndex(changed)).snapshot());
+    let changed = await store.memories.findOne(since, { skip });
+    // Overwriting is how a secret is taken out of a memory, so the old words must not stay here.
+    if (isDue && size > 0) changed ??= await store.memories.findOne({ ...since, isRewritten: true });
+    if (!changed) return;
+    const index = await openIndex(changed);
+    if (isDue) await snapshots.save(projectId, index.snapshot());
   }
 
   return async (): Promise<void> => {
@@ -60,10 +70,10 @@ export function snapshotKeeper(store: Store, snapshots: Snapshots, openIndex: Op
       const isQuiet = last?.version === version;
       if (isQuiet && last.unsavedSince === undefined) continue;
       const unsavedSince = last?.unsavedSince ?? Date.now();
-      const isDue = isQuiet || Date.now() - unsavedSince >= BUSY_MS;
+      const isDue = !last || isQuiet || Date.now() - unsavedSince >= BUSY_MS;
       // It is noted first, so that a project that fails does not hold up the others.
       seen.set(projectId, isDue ? { version } : { version, unsavedSince });
-      if (isDue) await saveIfBehind(projectId);
+      await keepUp(projectId, isDue);
     }
   };
 }

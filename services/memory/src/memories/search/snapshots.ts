@@ -36,13 +36,20 @@ const bytesOf = (view: ArrayBufferView) => new Uint8Array(view.buffer, view.byte
 /** Saved indexes, which spare a replica that starts from reading every memory. Any may be deleted. */
 export class Snapshots {
   readonly #stored: Collection<Stored>;
+  readonly #versions: Collection<{ _id: string; version: number }>;
 
   constructor(db: Db) {
     this.#stored = db.collection('memorySnapshots');
+    this.#versions = db.collection('memoryVersions');
   }
 
-  head(projectId: string): Promise<Pick<Stored, 'stamp' | 'version' | 'parts' | 'size'> | null> {
-    return this.#stored.findOne({ _id: headOf(projectId) });
+  async head(projectId: string): Promise<Pick<Stored, 'stamp' | 'version' | 'parts' | 'size'> | null> {
+    const head = await this.#stored.findOne({ _id: headOf(projectId) });
+    if (!head || (await this.#versions.findOne({ _id: projectId, version: { $gte: head.version } })))
+      return head;
+    // The memories have been put back from an older dump, or their project was removed while this was written.
+    await this.#stored.deleteMany(startingWith(projectId));
+    return null;
   }
 
   async save(projectId: string, snapshot: Snapshot): Promise<void> {
