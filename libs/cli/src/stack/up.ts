@@ -3,7 +3,7 @@ import { defaultHome, readLocalAccess } from '@steward/local-access';
 import type { Invocation } from '../invocation';
 import { note } from '../output/text';
 import { logReader } from './log';
-import { readSearchStatus } from './search';
+import { downloadBar, readSearchStatus } from './search';
 import { printStatus } from './status';
 
 const POLL_MS = 250;
@@ -19,6 +19,7 @@ export async function startStack(
     // With an address set, the answer could be another stack's.
     const search = process.env.STEWARD_ADDRESS ? undefined : await readSearchStatus(cli);
     printStatus(cli, { ...started, search, home });
+    return search;
   }
   // A stack that somebody else started is not this command's to stop.
   if (detach || (await status(home)).processes.some(({ name }) => name === 'supervisor')) {
@@ -37,11 +38,15 @@ export async function startStack(
     });
   }
   const readLog = logReader(logPath(home));
-  await start();
+  let search = await start();
   note('Ctrl-C stops the stack.');
+  const bar = downloadBar();
   while (!stop.signal.aborted && readLocalAccess(home)) {
     for (const line of readLog()) note(line);
+    if (search?.totalBytes) bar.show({ bytes: search.downloadedBytes ?? 0, totalBytes: search.totalBytes });
     await sleep(POLL_MS);
+    if (search?.state === 'loading' || search?.state === 'downloading') search = await readSearchStatus(cli);
+    bar.clear();
   }
   if (stop.signal.aborted) await down(home);
   note('The stack has stopped.');
