@@ -11,13 +11,26 @@ import { webServer } from '../harness/web';
 let stack: Stack;
 let hub: Awaited<ReturnType<typeof webServer>>;
 let shop: Awaited<ReturnType<Stack['project']>>;
+let cache: string;
 let held;
 
 const titles = (found) => found.map((it) => (it.memory ?? it.task ?? it).title);
 const reaches = (state: string) =>
   until(`the model is ${state}`, async () => {
-    const status = await stack.connect().getSearchStatus();
-    return status.state === state && status.waiting === 0 && status;
+    const now = await stack.connect().getSearchStatus();
+    return now.state === state && now.waiting === 0 && now;
+  });
+
+/** On a busy machine the model may be late, and then keywords answer. */
+const byMeaning = (steward, query: string) =>
+  until(`"${query}" is searched by meaning`, async () => {
+    const found = await steward.searchMemories(query, { limit: 5 });
+    return found.mode === 'hybrid' && found.hits;
+  });
+const status = (...flags: string[]) =>
+  until('the stack is healthy', async () => {
+    const result = await stack.cli(['status', ...flags]);
+    return result.status === 0 && result.stdout;
   });
 
 async function restart(env) {
@@ -27,7 +40,16 @@ async function restart(env) {
 }
 
 beforeAll(async () => {
-  hub = await webServer((_, response) => (held ? response.writeHead(503).end() : (held = response)));
+  cache = join((await localModelEnv()).STEWARD_CACHE_DIR!, 'embeddings');
+}, 1_800_000);
+
+beforeAll(async () => {
+  hub = await webServer((_, response) => {
+    if (held) return response.writeHead(503).end();
+    // A silent hub would be given up after two minutes.
+    const timer = setInterval(() => response.headersSent || response.writeProcessing(), 5000);
+    held = response.on('close', () => clearInterval(timer));
+  });
   stack = await startStack({ env: { STEWARD_EMBEDDINGS_LOCAL: '', HF_ENDPOINT: hub.url } });
   shop = await stack.project();
   await shop.steward.importMemories(JSON.stringify(labelled.map(({ memory }) => memory)));
@@ -41,9 +63,7 @@ afterAll(async () => {
 test('keywords serve while the model downloads or cannot be had, and what was stored is then embedded', async () => {
   const search = () => shop.steward.searchMemories('bcrypt');
   await until('the hub is asked', () => held);
-  expect((await stack.cli(['status'])).stdout).toMatch(
-    /memory search +by keywords while .* \(0 of \d+ MB\)\. \[-+\]/,
-  );
+  expect(await status()).toMatch(/memory search +by keywords while .* \(0 of \d+ MB\)\. \[-+\]/);
   expect(await search()).toMatchObject({
     mode: 'keyword',
     notice: expect.stringContaining('downloading'),
@@ -52,14 +72,13 @@ test('keywords serve while the model downloads or cannot be had, and what was st
 
   held.writeHead(503).end();
   await reaches('failed');
-  expect(JSON.parse((await stack.cli(['status', '--json'])).stdout)).toMatchObject({
+  expect(JSON.parse(await status('--json'))).toMatchObject({
     healthy: true,
     search: { mode: 'keyword', problem: expect.stringContaining(`from ${hub.host}: HTTP 503`) },
   });
   expect(await search()).toMatchObject({ mode: 'keyword', hits: [{}] });
 
   // A folder that has the model and the runtime needs neither a hub nor a cache.
-  const cache = join((await localModelEnv()).STEWARD_CACHE_DIR!, 'embeddings');
   const folder = join(stack.dir, 'model');
   const runtime = `runtime-1.31.1-${process.platform}-${process.arch}`;
   await mkdir(folder);
@@ -68,7 +87,7 @@ test('keywords serve while the model downloads or cannot be had, and what was st
   await restart({ STEWARD_EMBEDDINGS_DIR: folder, STEWARD_CACHE_DIR: '/dev/null', HF_HUB_OFFLINE: '1' });
 
   expect(await reaches('ready')).toMatchObject({ mode: 'hybrid', source: 'local' });
-  expect(await search()).toMatchObject({ mode: 'hybrid' });
+  expect(await byMeaning(shop.steward, 'bcrypt')).not.toEqual([]);
 });
 
 test('memories are found in other words, and a query about nothing that is known finds none', async () => {
@@ -77,13 +96,13 @@ test('memories are found in other words, and a query about nothing that is known
   const found = { literal: 0, paraphrased: 0 };
   for (const item of asked) {
     for (const style of ['literal', 'paraphrased']) {
-      const { hits } = await shop.steward.searchMemories(item[style], { limit: 5 });
+      const hits = await byMeaning(shop.steward, item[style]);
       if (titles(hits).includes(item.memory.title)) found[style]++;
     }
   }
   expect(found.literal).toBe(asked.length);
   expect(found.paraphrased / asked.length).toBeGreaterThanOrEqual(0.85);
-  expect((await shop.steward.searchMemories('banana bread recipe')).hits).toEqual([]);
+  expect(await byMeaning(shop.steward, 'banana bread recipe')).toEqual([]);
 });
 
 test('guidance has a lesson that shares no word with the task, and none that is only the nearest', async () => {
@@ -109,7 +128,7 @@ test('similar tasks are found in other words, until they close', async () => {
   ];
   await steward.importTasks(existing.map((title) => JSON.stringify({ title })).join('\n'));
   const like = (title: string) => steward.findSimilarTasks({ title });
-  const asked = 'Let me download a spreadsheet with every order';
+  const asked = 'Save the orders to a spreadsheet file';
 
   const [{ task }] = await until('it is found', async () => {
     const found = await like(asked);
@@ -170,8 +189,5 @@ test("the model's process is started again if it dies", async () => {
     (await stack.logs()).includes('its process ended with SIGKILL'),
   );
   expect(titles((await shop.steward.searchMemories('Mailpit')).hits)[0]).toMatch(/Mailpit/);
-  await until(
-    'it is back',
-    async () => (await shop.steward.searchMemories('a query not seen yet')).mode === 'hybrid',
-  );
+  await byMeaning(shop.steward, 'a query not seen yet');
 });
