@@ -4,6 +4,9 @@ import type { Installation, Job, Progress, Report } from './contract';
 import { installInCache, installInFolder, readFolder } from './install/install';
 import { loadEncoder } from './model/encoder';
 
+/** Requests that are answered together. In a burst, the first do not wait for the last. */
+const AT_ONCE = 4;
+
 const [, , written = '', cache = ''] = process.argv;
 const job = JSON.parse(written) as Job;
 const report = (message: Report, then = () => undefined) => process.send?.(message, then);
@@ -31,12 +34,13 @@ async function serve(installation: Installation): Promise<void> {
   const waiting: string[][] = [];
   let turn = Promise.resolve();
   async function answer(): Promise<void> {
-    const requests = waiting.splice(0);
+    const requests = waiting.splice(0, AT_ONCE);
     const embeddings = await encode(requests.flat());
     for (const { length } of requests) report({ kind: 'embedded', embeddings: embeddings.splice(0, length) });
   }
   process.on('message', (texts: string[]) => {
-    if (waiting.push(texts) === 1) turn = turn.then(answer).catch(fail);
+    waiting.push(texts);
+    turn = turn.then(answer).catch(fail);
   });
 }
 

@@ -6,7 +6,7 @@ import { gateCommand, type Peers } from '@steward/service';
 import type { AgentRecord } from '../agents/agent';
 import type { Context } from '../context';
 
-const GUIDANCE_TIMEOUT_MS = 3000;
+const GUIDANCE_TIMEOUT_MS = 5000;
 
 export async function buildAgentPrompt(
   { store, runtime, findOverrides, findProject }: Context,

@@ -22,10 +22,10 @@ export function memoryParts(context: Context): ServiceParts {
   const { config, log, stopping } = runtime;
   const store = new Store(context.db, context.relay);
   const source = sourceOf(runtime);
-  const embeddings = source && new Embeddings(source);
+  const embeddings = source && new Embeddings(source, log);
   const chat = modelEndpoint(config, 'CHAT', stopping);
   const snapshots = new Snapshots(context.db);
-  const openIndex = indexCache(store, snapshots, stopping);
+  const openIndex = indexCache(store, snapshots, runtime);
   const imports = importer(store);
 
   return {
@@ -36,7 +36,9 @@ export function memoryParts(context: Context): ServiceParts {
     ],
     start() {
       void runtime.every('finishing memory imports', SWEEP_MS, () => imports.sweep()).wake();
-      runtime.every('saving search indexes', SWEEP_MS, snapshotKeeper(store, snapshots, openIndex));
+      void runtime
+        .every('saving search indexes', SWEEP_MS, snapshotKeeper(store, snapshots, openIndex))
+        .wake();
       if (!embeddings) return;
       const loop = runtime.every('embedding memories', SWEEP_MS, embedder(store, embeddings, log, stopping));
       runtime.bus.listen(['memory_changed'], () => void loop.wake());

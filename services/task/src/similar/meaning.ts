@@ -121,7 +121,7 @@ export class TitleVectors {
     try {
       const { vectors, retryAfterMs } = await this.peers(cluster).titles.embedTitles(
         { titles, isWaitedFor },
-        { timeoutMs: isWaitedFor ? 1500 : 120_000 },
+        { timeoutMs: isWaitedFor ? 4000 : 120_000 },
       );
       if (vectors.length === 0) this.#restUntil[kind] = Date.now() + retryAfterMs;
       return vectors.map((bytes) => new Int8Array(bytes));

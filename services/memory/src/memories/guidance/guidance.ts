@@ -20,8 +20,9 @@ export async function guidanceFor(
   task: Subject & { projectId: string },
   budget: number,
 ): Promise<Guidance> {
+  const askedAt = Date.now();
   const index = await openIndex({ cluster, projectId: task.projectId });
-  const { all, leaders } = candidatesFor(index, task, await nearInMeaning(index, embeddings, task));
+  const { all, leaders } = candidatesFor(index, task, await nearInMeaning(index, embeddings, task, askedAt));
 
   const chosen = new Map<string, Entry>();
   const opened = new Set<Group>();

@@ -17,10 +17,11 @@ export async function nearInMeaning(
   index: ProjectIndex,
   embeddings: Embeddings | undefined,
   { title, description }: Subject,
+  askedAt: number,
 ): Promise<Map<number, number>> {
   if (!embeddings || index.entries.length === 0) return new Map();
   const text = description ? `${title}. ${description.slice(0, LONGEST_DESCRIPTION)}` : title;
-  const subject = (await embeddings.ofSubject(text)) ?? embeddings.known(title);
+  const subject = (await embeddings.ofSubject(text, askedAt)) ?? embeddings.known(title);
   const { model, isMeasured } = embeddings.source;
   const vectors = isMeasured && subject?.isFamiliar && index.vectorsLike(model, subject.vector);
   if (!vectors) return new Map();

@@ -10,11 +10,10 @@ export class Allowance {
     this.#left = atOnce;
   }
 
-  spend(texts: string[]): boolean {
+  spend(characters: number): boolean {
     const now = performance.now();
     this.#left = Math.min(this.atOnce, this.#left + ((now - this.#at) / 1000) * this.eachSecond);
     this.#at = now;
-    const characters = texts.reduce((sum, { length }) => sum + length, 0);
     if (characters > this.#left) return false;
     this.#left -= characters;
     return true;

@@ -1,5 +1,6 @@
 import type { Embedding } from '@steward/embedding';
 import { findSecret } from '@steward/secret-scan';
+import type { Logger } from '@steward/service';
 import { LRUCache } from 'lru-cache';
 import { within } from '../pace';
 import { Allowance } from './allowance';
@@ -8,7 +9,11 @@ import type { Embedded, Source } from './source';
 
 const LOAD_WAIT_MS = 5000;
 const QUERY_WAIT_MS = 1000;
-const SUBJECT_WAIT_MS = 500;
+/** Time for a few dozen tasks that start at once. Their callers give up after 5 s. */
+const SUBJECT_WAIT_MS = 3000;
+/** A description counts for less than its length, so that a hundred workers can start at once. */
+const MOST_COUNTED = 100;
+const BUSY_SHOWN_MS = 600_000;
 const REST_MS = 10_000;
 const LONGEST_TEXT = 2000;
 
@@ -17,10 +22,19 @@ export class Embeddings {
   dimensions: number | undefined;
   readonly #known = new LRUCache<string, Embedding>({ max: 2000, ttl: 600_000 });
   #resting: { until: number; failure: Failure } | undefined;
-  /** For tasks' text, which a claim or a new task waits for. It comes to about a twentieth of a core. */
+  /** For tasks' text, which a claim or a new task waits for. With titles it comes to a twentieth of a core. */
   readonly #allowance = new Allowance(400, 10_000);
+  #busyUntil = 0;
 
-  constructor(readonly source: Source) {}
+  constructor(
+    readonly source: Source,
+    private readonly log: Pick<Logger, 'warn'>,
+  ) {}
+
+  /** Whether a task has lately gone without its vector, although the model was ready. */
+  get wasBusy(): boolean {
+    return Date.now() < this.#busyUntil;
+  }
 
   /** One vector for each text, from its beginning if it is long. */
   ofTexts(texts: string[], length = LONGEST_TEXT): Promise<Embedded> {
@@ -48,15 +62,20 @@ export class Embeddings {
 
   /**
    * For a task's text, whose caller can do without. Undefined unless the model is the measured one, and also when
-   * tasks come faster than their share of the processor allows.
+   * tasks come faster than their share of the processor allows. `askedAt` is when the caller's wait began.
    */
-  async ofSubject(text: string): Promise<Embedding | undefined> {
-    await within(SUBJECT_WAIT_MS, this.source.loaded());
+  async ofSubject(text: string, askedAt = Date.now()): Promise<Embedding | undefined> {
+    const left = () => Math.max(0, askedAt + SUBJECT_WAIT_MS - Date.now());
+    await within(left(), this.source.loaded());
     if (!this.source.isMeasured) return undefined;
     const known = this.known(text);
-    if (known || !this.#allowance.spend([text])) return known;
-    const result = await within(SUBJECT_WAIT_MS, this.#ask(text));
-    return result?.outcome === 'ok' ? result : undefined;
+    if (known || this.source.status.state !== 'ready') return known;
+    const isAllowed = this.#allowance.spend(Math.min(text.length, MOST_COUNTED));
+    const result = isAllowed ? await within(left(), this.#ask(text)) : undefined;
+    if (result?.outcome === 'ok') return result;
+    if (!this.wasBusy) this.log.warn('the embedding model is busy, so some tasks are matched by words only');
+    this.#busyUntil = Date.now() + BUSY_SHOWN_MS;
+    return undefined;
   }
 
   /** The vector of a text that was embedded lately. */

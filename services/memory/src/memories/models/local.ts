@@ -47,7 +47,7 @@ export class LocalSource implements Source {
     const { state, problem } = this.status;
     if (state !== 'ready' || !this.#installation || !this.#foreground)
       return { outcome: 'failed', problem: problem ?? `The embedding model is still ${state}.` };
-    const isBulk = priority === 'background' && !this.#trickle.spend(texts);
+    const isBulk = priority === 'background' && !this.#trickle.spend(texts.join('').length);
     const process = isBulk ? this.#inBackground(this.#installation) : this.#foreground;
     if (process.backlog >= LONGEST_BACKLOG)
       return { outcome: 'failed', problem: 'The embedding model is busy.' };

@@ -18,7 +18,8 @@ export async function searchStatus(
   const waiting = model
     ? await store.memories.countDocuments({ cluster, 'embedding.model': { $ne: model } })
     : 0;
-  return { mode: status.state === 'ready' ? 'hybrid' : 'keyword', source: kind, model, ...status, waiting };
+  const mode = status.state === 'ready' ? 'hybrid' : 'keyword';
+  return { mode, source: kind, model, ...status, waiting, wasBusy: embeddings.wasBusy || undefined };
 }
 
 export function titleEndpoint(embeddings: Embeddings | undefined): Endpoint {
