@@ -1,6 +1,5 @@
 import { resolve } from 'node:path';
 import type { Command } from '@commander-js/extra-typings';
-import { UnavailableError } from '@steward/api';
 import { define } from '../define';
 import type { Invocation } from '../invocation';
 import { downloadBar } from '../stack/search';
@@ -17,11 +16,9 @@ export function addDownloadCommand(memory: Command, cli: Invocation): void {
     .action(async (folder) => {
       const { installModel } = await import('@steward/embedding');
       const bar = downloadBar();
-      const { name, modelFolder } = await installModel(folder && resolve(folder), bar.show)
-        .catch((error: unknown) => {
-          throw new UnavailableError((error as Error).message);
-        })
-        .finally(bar.clear);
+      const { name, modelFolder } = await installModel(folder && resolve(folder), bar.show).finally(
+        bar.clear,
+      );
       cli.print({ model: name, folder: modelFolder }, (it) => `${it.model} is in ${it.folder}.`);
     });
 }
