@@ -49,6 +49,8 @@ export function batchPeopleScenarios(stack: Stack, forge: TestForge) {
     const [fix] = await project.fixesOf(faulty!);
     expect(fix!.description).toContain('acme rejected the change');
     expect(fix!.description).toContain('Not yet.\n\nb:1: Spell it out.');
+    // The forge will ask for the fix's approval, so Steward does not.
+    expect((await project.steward.getTask(faulty!.id)).reviews).toEqual([]);
     expect(await project.files()).toEqual(['README.md', 'a']);
     expect(await project.states()).toEqual(['closed', 'merged']);
   });

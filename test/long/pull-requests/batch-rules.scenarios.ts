@@ -38,6 +38,26 @@ export function batchRuleScenarios(stack: Stack, forge: TestForge) {
     await until('it is closed', async () => (await project.states()).join() === 'closed');
   });
 
+  test("where no review is required, the fix of a request for changes waits for a person's approval", async () => {
+    const project = await create({ checks: ['ci/test'] });
+    const [task] = await project.submitAll('a');
+    const pull = await project.waitsFor('check');
+    await project.repo.requestChanges(pull, 'Not yet.');
+    await project.waitFor(task!, { mergeStatus: 'rejected' });
+    await project.worker('w', 'echo mended > a');
+
+    const [fix] = await project.fixesOf(task!);
+    await project.waitFor(fix!, {
+      mergeStatus: 'awaiting_approval',
+      mergeDetail: 'acme sent an earlier commit back',
+    });
+    await project.steward.approveTask(task!.id);
+    await project.repo.report((await project.waitsFor('check', pull)).head, 'ci/test', true);
+
+    await project.waitFor(task!, { resolution: 'merged' });
+    expect(await project.origin.git('show', 'main:a')).toBe('mended');
+  });
+
   test('a merge by a person during a rebuild is noticed, and lands nothing twice', async () => {
     const gate = `test ! -e other || { ${waitFor('rebuild')}; }`;
     const project = await create({ approvals: 1, upToDate: false }, { test: gate });

@@ -1,4 +1,11 @@
-import { requestsForChanges, type failedOf, type Forge, type PullRequest, type Review } from '@steward/forge';
+import {
+  pullsOf,
+  requestsForChanges,
+  type failedOf,
+  type Forge,
+  type PullRequest,
+  type Review,
+} from '@steward/forge';
 import { resolve } from '../mirror/refs';
 import type { Origin } from '../origin/origin';
 import type { Offer, Standing } from './offer';
@@ -95,5 +102,12 @@ export async function changesRequested(
     detail: requests.map(({ author }) => author).join(' and '),
     report: [...texts, pull.url].filter(Boolean).join('\n\n').slice(0, REPORT_LENGTH),
     taskIds: [...blamed],
+    needsNoReview: !(await requiresReview(forge, pull)),
   };
+}
+
+async function requiresReview(forge: Forge, { number, target }: PullRequest): Promise<boolean> {
+  const rules = await forge.rules(target);
+  if (rules?.approvals) return true;
+  return rules?.refusesPushes === 'perhaps' && (await pullsOf(forge).hiddenApprovals(number)) > 0;
 }

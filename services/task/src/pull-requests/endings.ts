@@ -11,6 +11,7 @@ import type { Store } from '../store';
 import { changeTasks, type Change } from '../tasks/change';
 import type { Queued } from '../tasks/task';
 import { deferIfWithheld, deferTask } from '../tasks/withdraw';
+import { keepObjection } from './objection';
 import { abandon, callOff } from './proposal';
 import { adopt, renew } from './waiting';
 
@@ -165,12 +166,16 @@ async function targetRed({ change, queue, landing, tasks, standing: { detail } }
 
 async function changesRequested({ change, queue, tasks, standing }: Ending) {
   const { taskIds, detail: reviewer, report: summary, url } = standing;
-  const comment = `The review has gone to a fix task for ${taskIds.join(', ')}. New pull requests follow.`;
+  const approval = standing.needsNoReview
+    ? ' A fix lands only once a person has approved it in Steward.'
+    : '';
+  const comment = `The review has gone to a fix task for ${taskIds.join(', ')}. New pull requests follow.${approval}`;
   await callOff(change, queue, comment);
   narrow(queue, 0);
   for (const task of tasks) {
     if (!taskIds.includes(task._id) || task.merge.status !== 'pending') continue;
     task.merge.pullRequestUrl = url;
+    await keepObjection(change, task, task.commit, standing);
     await eject(change, task, { status: 'rejected', target: queue.target, reviewer, summary });
   }
 }

@@ -6,6 +6,7 @@ import type { QueueRecord } from '../records';
 import type { Change } from '../tasks/change';
 import { deferTask } from '../tasks/withdraw';
 import { pauseAsUntested } from './endings';
+import { keepObjection } from './objection';
 import { tasksOf } from './proposal';
 
 /** Acts on what a person did to a pull request between the queue's last look and its giving it up. */
@@ -13,8 +14,9 @@ export async function heedLeftover(
   change: Change,
   queue: QueueRecord,
   branch: string,
-  { outcome, url = '', detail, report }: FollowPullRequestResponse,
+  standing: FollowPullRequestResponse,
 ): Promise<void> {
+  const { outcome, url = '', detail, report } = standing;
   const leftover = queue.leftovers?.find(({ proposal }) => proposal.branch === branch);
   if (!leftover) return;
   const submissions = leftover.unheeded.splice(0);
@@ -24,7 +26,9 @@ export async function heedLeftover(
     return pauseAsUntested(change, queue, `${why} Check it, and run "steward queue resume".`);
   }
   for (const task of await change.getAll(tasksOf({ submissions }))) {
-    const isAsOffered = isQueued(task) && submissions.includes(`${task._id}@${task.commit ?? ''}`);
+    const offered = submissions.find((it) => it.startsWith(`${task._id}@`))?.split('@')[1];
+    if (outcome === 'changes_requested') await keepObjection(change, task, offered, standing);
+    const isAsOffered = isQueued(task) && task.commit === offered;
     if (!isAsOffered || (await isLanding(change, task))) continue;
     if (outcome === 'closed')
       await deferTask(change, task, 'pull_request_closed', `somebody closed its pull request, ${url}`);
