@@ -52,6 +52,8 @@ export async function startGithub() {
     backOffMs: 0,
     /** Requests for this route get an error, until `left` have. */
     outage: { route: '', left: 0 },
+    /** Only the queries that read issues fail. */
+    issuesFail: false,
     /** The URLs of the repositories in which git needs no token, as over SSH. */
     tokenless: new Set<string>(),
   };
@@ -90,7 +92,8 @@ export async function startGithub() {
       };
       return send(403, { message: 'API rate limit exceeded' }, headers);
     }
-    if (route === state.outage.route && state.outage.left-- > 0)
+    const failsIssues = state.issuesFail && path === '/api/graphql' && body.query.includes('issue(');
+    if (failsIssues || (route === state.outage.route && state.outage.left-- > 0))
       return send(502, { message: 'Server Error' });
     for (const [limit, most] of Object.entries(githubLimits))
       if (usage[limit] >= most) throw new Error(`${account} has used up ${limit}`);

@@ -66,6 +66,37 @@ export function githubIssueScenarios(stack: Stack, github: Awaited<ReturnType<ty
     await steward.updateProject({ issueLabel: '' });
   });
 
+  test.each(['push', 'pull-request'])(
+    'a change whose issue cannot be read says so, and lands once it can be (by a %s)',
+    async (land) => {
+      const project = await trackedProject(stack, github, {
+        issueLabel: LABEL,
+        ...(land !== 'push' && { land }),
+      });
+      const { steward, issues, says } = project;
+      const number = await issues.open('Greet people', 'Say hello.');
+      await issues.label(number, LABEL);
+      const id = (await says(number, 'waits for a worker')).taskId!;
+
+      github.state.issuesFail = true;
+      try {
+        await project.worker('w', 'echo hi > a');
+        await until('it says why', async () =>
+          /a last reading of its issue .*Server Error/.test((await steward.explainTask(id)).message),
+        );
+        if (land === 'push')
+          await project.waitFor(await project.submit({ b: 'b' }), { resolution: 'merged' });
+        expect(await project.files()).not.toContain('a');
+        expect((await steward.getQueue()).holds).toEqual([]);
+      } finally {
+        github.state.issuesFail = false;
+      }
+
+      await says(number, 'has landed');
+      await steward.updateProject({ issueLabel: '' });
+    },
+  );
+
   test("an issue becomes a goal, which is withdrawn with it and closes it once the plan's tasks have landed", async () => {
     const project = await trackedProject(stack, github, { issueLabel: LABEL, issuesAs: 'goals' });
     const { steward, issues, repo, says } = project;

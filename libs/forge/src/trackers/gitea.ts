@@ -22,6 +22,8 @@ export function giteaTracker(forge: Forge): Tracker {
 
   async function read(number: number): Promise<Issue | undefined> {
     const raw = await api.find<Raw>(`GET ${ISSUES}/{number}`, { number });
+    // A repository that the token may no longer see answers the same, and then this throws.
+    if (!raw) await api.call(`GET ${ISSUES}`, { type: 'issues', limit: 1 });
     if (!raw || raw.pull_request) return undefined;
     const timeline = await giteaTimeline<Entry>(api, number);
     // Only these say who wrote a migrated comment.

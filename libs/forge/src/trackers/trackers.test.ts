@@ -37,3 +37,37 @@ test("Gitea's timeline is read past a short page", async () => {
 
   expect(issue?.events.map(({ id }) => id)).toEqual(['1', '2', '3']);
 });
+
+test("an issue that Gitea does not find is gone only if the repository's issues can be listed", async () => {
+  const read = (call: () => Promise<unknown>) =>
+    trackerOf({ kind: 'gitea', api: { find: () => Promise.resolve(), call } } as unknown as Forge).read([7]);
+
+  expect(await read(() => Promise.resolve([]))).toEqual([]);
+  await expect(read(() => Promise.reject(new ForgeError('not found', 404)))).rejects.toThrow('not found');
+});
+
+test.each([100, 101, 250])('all %i comments of an issue on GitHub are read, oldest first', async (count) => {
+  const ids = Array.from({ length: count }, (_, n) => String(n));
+  const comments = (end: number) => {
+    const start = Math.max(0, end - 100);
+    const nodes = ids.slice(start, end).map((id) => ({ id, body: id, author: null }));
+    return { nodes, pageInfo: { hasPreviousPage: start > 0, startCursor: String(start) } };
+  };
+  const none = { nodes: [] };
+  const issue = {
+    number: 7,
+    author: null,
+    repository: { id: 'r' },
+    labels: none,
+    renames: none,
+    events: none,
+  };
+  const graphql = (_: string, { before = String(count) }) => {
+    const found = { ...issue, comments: comments(Number(before)) };
+    return Promise.resolve({ repository: { id: 'r', i7: found, issue: found } });
+  };
+
+  const [read] = await trackerOf({ kind: 'github', api: { graphql } } as unknown as Forge).read([7]);
+
+  expect(read?.comments.map(({ id }) => id)).toEqual(ids);
+});

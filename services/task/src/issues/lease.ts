@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { UnavailableError } from '@steward/api';
 import { isDuplicate } from '@steward/service';
 import type { Store } from '../store';
 import type { IntakeRecord } from './record';
@@ -11,7 +12,7 @@ const RETRY_MS = 100;
 export async function withIntake(
   { intakes }: Store,
   scope: { cluster: string; projectId: string },
-  signal: AbortSignal,
+  { signal, patienceMs = Infinity }: { signal: AbortSignal; patienceMs?: number },
   work: (intake: IntakeRecord) => Promise<void>,
 ): Promise<void> {
   const [_id, holder] = [scope.projectId, randomUUID()];
@@ -27,7 +28,11 @@ export async function withIntake(
         return null;
       });
   let intake;
-  while (!(intake = await take())) await sleep(RETRY_MS, undefined, { signal });
+  const deadline = Date.now() + patienceMs;
+  while (!(intake = await take())) {
+    if (Date.now() > deadline) throw new UnavailableError('another look at the issues is under way');
+    await sleep(RETRY_MS, undefined, { signal });
+  }
 
   const held = { _id, 'lease.holder': holder };
   const timer = setInterval(

@@ -10,6 +10,7 @@ import { readWork } from './load';
 import { observe, sameLabel } from './observe';
 import type { IntakeRecord, IssueRecord } from './record';
 import { saveIssue } from './save';
+import { rejoin } from './unread';
 
 /** One look at one project's tracker. */
 export interface Look {
@@ -143,6 +144,7 @@ export async function read(look: Look, records: IssueRecord[]): Promise<void> {
       const stale = issue && !hasSettled(issue, next, label, begun) ? true : undefined;
       await saveIssue(store, { ...next, readAt: issue?.updatedAt ?? record.readAt, stale, due: true });
     }
+    await rejoin(store, intake, numbers);
   }
 }
 

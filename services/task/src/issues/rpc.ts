@@ -33,7 +33,7 @@ export function issueEndpoint({ store, peers, findProject }: Context): Endpoint 
         );
       const call = { signal, timeoutMs: CALL_TIMEOUT_MS };
       const isAsked = role !== 'service';
-      await withIntake(store, { cluster, projectId: project.id }, signal, (intake) =>
+      await withIntake(store, { cluster, projectId: project.id }, { signal }, (intake) =>
         syncNotingFaults({ store, peers: peers(cluster), project, label, intake, call }, isAsked),
       );
       return { intake: await describe(store, project, isAsked) };

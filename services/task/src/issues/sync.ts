@@ -9,6 +9,7 @@ import { poll, read, readMost, type Look } from './poll';
 import type { IssueRecord } from './record';
 import { writeOf, written, type Write } from './report';
 import { saveIssue } from './save';
+import { unreadIssues } from './unread';
 import type { Work } from './work';
 
 /** Allows for a transaction that commits after the time that it notes, and for replicas' clocks. */
@@ -29,7 +30,8 @@ export async function sync(look: Look, isThorough: boolean): Promise<void> {
     store.issues.find({ projectId, ...filter }, { sort: { number: 1 } }).toArray();
 
   const { isMetered } = await poll(look, isThorough);
-  const fault = await readMost(look, await find({ stale: true }));
+  const awaited = { number: { $in: await unreadIssues(store, projectId) } };
+  const fault = await readMost(look, await find({ $or: [{ stale: true }, awaited] }));
   const wanted = await reconcile(look, await find({ $or: [{ due: true }, ...(await moved(look))] }));
 
   const ready = wanted.filter(({ record: { retryAt } }) => isThorough || !retryAt || retryAt < new Date());

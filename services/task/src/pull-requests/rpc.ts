@@ -3,7 +3,7 @@ import type { HeedLeftoverRequest, ReportPullRequestRequest } from '@steward/api
 import { field, rpc } from '@steward/service';
 import { z } from 'zod';
 import { steward, type Context } from '../context';
-import { lookBeforeLanding } from '../issues/last-look';
+import { lookBeforeLanding, lookOrStandAside } from '../issues/last-look';
 import { named, readQueue } from '../queue/queue';
 import { changeTasks } from '../tasks/change';
 import { endPullRequest, isEnding } from './endings';
@@ -36,8 +36,15 @@ export function pullRequestHandlers(context: Context) {
 
     commitLanding: rpc('runner', ofLanding, async ({ queue, landingId }, { cluster, signal }) => {
       const { landing } = await readQueue(store, cluster, queue);
-      if (landing?.id === landingId && !landing.committed)
-        await lookBeforeLanding(context, { cluster, projectId: queue.projectId }, landing.changes, signal);
+      if (landing?.id === landingId && !landing.committed) {
+        const about = { cluster, projectId: queue.projectId, changes: landing.changes };
+        if (landing.viaOwn) await lookOrStandAside(context, about, signal);
+        else {
+          // A batch that lost a change would lose its pull request, with the approvals.
+          const wait = await lookBeforeLanding(context, about, signal);
+          if (wait) return wait;
+        }
+      }
       const stewards = await findStewards(cluster, queue.projectId, 'fresh');
       await commitLanding(store, cluster, queue, landingId, stewards);
       return {};

@@ -37,6 +37,7 @@ const lineFields = ['commit', 'fixes', 'status', 'submitted', 'claim.agent', 'cl
     'pullKind',
     'pullRequestUrl',
     'admission',
+    'unreadIssue',
   ].map((name) => `merge.${name}`),
 );
 
@@ -166,6 +167,7 @@ export function isCleared(entry: Entry, stewards: Stewards): boolean {
   return (
     !claim &&
     !merge.regenerating &&
+    !merge.unreadIssue &&
     !entry.replaced &&
     !needsReview(entry, stewards) &&
     !hasGrown(entry) &&

@@ -18,6 +18,7 @@ import { contending, queued, readQueue } from './queue';
 import { shareOfSlots } from './slots';
 import { findOverreach, takeBack } from './take-back';
 import { mustBeInert } from '../issues/inert';
+import { rejoin } from '../issues/unread';
 import { noteWaits } from './waits';
 
 const RECENT_GATES = 400;
@@ -107,6 +108,12 @@ export async function loadQueue(
 
   if (findOverreach(queue, line, stewards)) {
     await takeBack(store, cluster, name, stewards);
+    return loadQueue(context, cluster, name, request);
+  }
+  const hasUnread = [...line.values()].some(({ task }) => task.merge.unreadIssue);
+  // Without a label no issue is ever read.
+  if (hasUnread && !(await context.findProject(cluster, projectId)).issueLabel) {
+    await rejoin(store, { cluster, projectId });
     return loadQueue(context, cluster, name, request);
   }
   const outdated = [...line.values()].filter(

@@ -4,7 +4,7 @@ import { endpoint, field, rpc, type Endpoint } from '@steward/service';
 import { z } from 'zod';
 import { steward, type Context } from '../context';
 import { toGateRun } from '../gates/gate';
-import { lookBeforeLanding } from '../issues/last-look';
+import { lookOrStandAside } from '../issues/last-look';
 import { pullRequestHandlers } from '../pull-requests/rpc';
 import { changeTasks } from '../tasks/change';
 import { storeDecision } from './decision';
@@ -44,7 +44,7 @@ export function queueStateEndpoint(context: Context): Endpoint {
       const { projectId } = present(decision.queue);
       // A pull request's turn comes when it is to be merged.
       if (decision.landing && !decision.landing.viaPullRequest && !decision.landing.viaOwnPullRequest)
-        await lookBeforeLanding(context, { cluster, projectId }, decision.landing.changes, signal);
+        await lookOrStandAside(context, { cluster, projectId, changes: decision.landing.changes }, signal);
       const { queue, started } = await storeDecision(context, cluster, present(decision.queue), decision);
       return { started: started.map(toGateRun), landing: await toLanding(store, queue) };
     }),
@@ -55,7 +55,8 @@ export function queueStateEndpoint(context: Context): Endpoint {
       async (input, { cluster, signal }) => {
         const { projectId } = input.queue;
         const { unpushed } = await readQueue(store, cluster, input.queue);
-        await lookBeforeLanding(context, { cluster, projectId }, unpushed?.changes ?? [], signal);
+        if (unpushed && unpushed.base === input.base)
+          await lookOrStandAside(context, { cluster, projectId, changes: unpushed.changes }, signal);
         const stewards = await findStewards(cluster, projectId, 'fresh');
         await releaseUnpushed(store, cluster, input.queue, input.version, input.base, stewards);
         return {};

@@ -51,6 +51,7 @@ export function explainWaits(line: Line, stewards: Stewards): Map<string, Wait |
     if (task.merge.regenerating) return { detail: 'its lockfiles conflict, and are being regenerated' };
     if (needsReview(entry, stewards))
       return { detail: `it waits for a review by ${reviewerNames.join(' or ')}`, on: 'review' };
+    if (task.merge.unreadIssue) return { detail: `it waits for ${task.merge.unreadIssue}`, on: 'issue' };
     const onForge = forgeWait(entry, stewards);
     const beneath = waitBeneath(entry);
     // A change is not published while one beneath it is held.
@@ -74,7 +75,9 @@ function waitFor(base: TaskRecord, entry: Entry | undefined, stewards: Stewards)
   if (!entry) return heldBy(base, `is now meant for ${merge.target}`);
   const awaited = needsReview(entry, stewards)
     ? 'its review'
-    : forgeWait(entry, stewards) && 'its pull request';
+    : merge.unreadIssue
+      ? 'a reading of its issue'
+      : forgeWait(entry, stewards) && 'its pull request';
   return awaited ? { detail: heldBy(base, `waits for ${awaited}`).detail, base: base._id } : undefined;
 }
 

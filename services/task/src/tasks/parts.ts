@@ -89,6 +89,8 @@ export interface Merge {
   /** Set if that pull request is the change's own. A `fixable` one is a person's, to which agents may push. */
   pullKind?: 'own' | 'person' | 'fixable' | 'fork';
   admission?: AdmissionRecord;
+  /** Its issue could not be read before its landing, and it stands aside until that has been. Follows "waits for". */
+  unreadIssue?: string;
   /** A forge's required check has failed on it alone. */
   failedCheck?: true;
   rebuilds?: number;
@@ -111,5 +113,5 @@ export interface Wait {
   /** The task beneath it that is not on its way, whatever it needs. */
   base?: string;
   /** What it needs itself. */
-  on?: 'review' | 'rebase' | 'forge';
+  on?: 'review' | 'rebase' | 'forge' | 'issue';
 }

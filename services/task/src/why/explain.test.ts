@@ -111,6 +111,7 @@ test.each<[string, TaskRecord, Partial<Facts>, string, string]>([
   ['needs approval, in a paused queue', task('awaiting_approval'), { queuePaused: true }, 'awaiting_approval', approve('t-1')],
   ['is stacked on a change that needs approval', pending, { ...beside(other('awaiting_approval')), ...queue({ wait: { detail: 'it is stacked', base: 't-2' } }) }, 'stacked', approve('t-2')],
   ['is stacked on a replaced commit', pending, queue({ wait: { detail: 'it is stacked', on: 'rebase' } }), 'stacked', 'task checkout t-1'],
+  ['has an issue that cannot be read', pending, queue({ wait: { detail: 'it waits for a reading', on: 'issue' } }), 'issue_unread', 'issue sync'],
   ['is in a paused queue', task('testing'), { ...gate, queuePaused: true }, 'paused', 'queue resume'],
   ['has no merge steward', pending, short('gates', 'absent'), 'no_merge_steward', 'mend'],
   ['is in a queue that fails', pending, queue({ hold: { kind: 'fault' } }), 'queue_fault', 'project check'],

@@ -48,6 +48,7 @@ export type Reason =
   | 'host_refused'
   | 'importing'
   | 'in_review'
+  | 'issue_unread'
   | 'landing'
   | 'local_edits'
   | 'no_merge_steward'

@@ -48,6 +48,8 @@ function beforeGate(task: Queued, facts: Facts, ask: Ask): Answer | undefined {
   if (wait?.on === 'rebase')
     return answer('stacked', predicateOf(wait.detail), `steward task checkout ${_id}`);
   if (wait?.base) return answer('stacked', predicateOf(wait.detail), ask(wait.base).next);
+  if (wait?.on === 'issue')
+    return answer('issue_unread', predicateOf(wait.detail), `steward issue sync${facts.projectFlag}`);
   if (wait?.on === 'forge') {
     const { pullKind, pullRequestUrl: url, admission } = merge;
     const predicate =

@@ -68,8 +68,10 @@ async function followPullRequest(driver: Driver, landing: Landing, state: LoadQu
   let standing = await follow(committed && !hold);
   if (standing.outcome === 'ready' && !committed && !hold) {
     const { number } = standing;
-    await peers.queues.commitLanding({ queue, landingId }, ORIGIN);
-    standing = await inLandingSpans(driver, landing, () => follow(true, number));
+    const { waitsFor, needsPerson } = await peers.queues.commitLanding({ queue, landingId }, ORIGIN);
+    standing = waitsFor
+      ? { ...standing, outcome: 'waiting', detail: waitsFor, needsPerson }
+      : await inLandingSpans(driver, landing, () => follow(true, number));
   }
   if (standing.outcome === 'ready' && hold) standing = { ...standing, outcome: 'waiting', ...hold };
   else if (standing.outcome === 'ready') standing.detail = 'the forge to finish its merge';
