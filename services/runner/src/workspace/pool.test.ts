@@ -28,6 +28,24 @@ test("a gate sees the target at its base, and the origin's tags as they come and
   expect(await gate(base, await commit({ c: 'c' }), 'git tag')).toBe('v1');
 });
 
+test("what a gate leaves in a submodule's folder reaches no other, even if it removes .gitmodules", async () => {
+  const { dir, mirror, clone, commit } = project();
+  const pool = checkoutPool(join(dir, 'reused'), clone.objects, createLogger('error'));
+  sh(mirror, `mkdir sub; git update-index --add --cacheinfo 160000,${'1'.repeat(40)},sub`);
+  const base = await commit({ '.gitmodules': '[submodule "sub"]\n\tpath = sub\n' });
+
+  await pool.use(base, (checkout) => {
+    sh(checkout.path, 'mkdir sub/deep; echo x >sub/deep/left; rm .gitmodules');
+    // As if all of it were older than the gate's command.
+    sh(checkout.path, `touch -t 209901010000 ${checkout.stamp}`);
+    checkout.reusable = true;
+    return Promise.resolve();
+  });
+
+  expect(await pool.use(base, ({ path }) => Promise.resolve(sh(path, 'find sub')))).toBe('sub');
+  await pool.trim(0);
+});
+
 test('a commit with a file name that is too long cannot be checked out', async () => {
   const { mirror, clone, remote, commit, gate } = project();
   const base = await commit({ a: 'a' });

@@ -159,7 +159,7 @@ export function checkoutPool(folder: string, objects: string, log: Logger) {
 async function moveFiles(from: Checkout, to: Checkout): Promise<void> {
   await rename(join(from.privateDir, 'index'), join(to.privateDir, 'index'));
   await rename(from.path, to.path);
-  to.rules = from.rules;
+  to.writtenBy = from.writtenBy;
 }
 
 /** By folder. */

@@ -85,9 +85,14 @@ test.each([
   expect(await handOver(script, base, await commit({ 'a/added': 'added\n' }))).toBe(true);
 });
 
-test('reused files follow the attributes of the new commit', async () => {
-  const { base, commit, handOver } = await project();
-  const converting = await commit({ '.gitattributes': '* text eol=crlf\n' });
+test.each([
+  ['a file', "echo '* text eol=crlf' >.gitattributes"],
+  ['a rule with no space in it', `echo '"*"eol=crlf' >.gitattributes`],
+  ['a link', "ln -s '* eol=crlf' .gitattributes"],
+])('reused files follow the attributes of the new commit, given by %s', async (_, script) => {
+  const { dir, base, commit, handOver } = await project();
+  sh(join(dir, 'mirror'), script);
+  const converting = await commit({});
 
   await handOver('true', base, converting);
   await handOver('true', converting, base);

@@ -17,10 +17,8 @@ export function canReuseFiles(folder: string, { sandbox }: { sandbox: boolean })
 
 /** Call it between the checkout and the first command. Returns what gives the files to the pool once the work is saved. */
 export async function watchForReuse(pool: CheckoutPool, worktree: Checkout): Promise<() => Promise<void>> {
-  // Its rules are those that the files were written by, whatever a setup makes of them.
-  const asCheckedOut = { ...worktree };
   await stampTime(stampOf(worktree));
   return async () => {
-    if (!isInUse(worktree.path)) await pool.adopt(asCheckedOut);
+    if (!isInUse(worktree.path)) await pool.adopt(worktree);
   };
 }

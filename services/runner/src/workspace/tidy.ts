@@ -1,8 +1,7 @@
 import { chmod, lstat } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { changedSince, fileTool, removeTree } from '../host';
-import { hasSubmodules } from './checkout/contents';
-import { readIndex, trackedFolders } from './checkout/index-file';
+import { hasGitlinks, readIndex, trackedFolders } from './checkout/index-file';
 import { exactPattern, homeOf, type Checkout } from './checkout/repository';
 import type { CachedSetup } from './setup/cache';
 import { mendInstalled } from './setup/installed';
@@ -28,12 +27,14 @@ export function stampOf({ privateDir }: Checkout): string {
  */
 export async function tidy(checkout: UsedCheckout): Promise<boolean> {
   const { path, privateDir, installed } = checkout;
-  if (hasSubmodules(checkout)) return false;
+  const index = await readIndex(checkout);
+  // Git cleans nothing within a submodule.
+  if (hasGitlinks(index)) return false;
   const { mode } = await lstat(privateDir);
   await chmod(path, mode);
   await Promise.all([join(path, '.git'), homeOf(checkout)].map(removeTree));
   const changed = await changedSince(stampOf(checkout), path);
-  const tracked = changed.length > 0 ? trackedFolders(await readIndex(checkout)) : new Set<string>();
+  const tracked = changed.length > 0 ? trackedFolders(index) : new Set<string>();
   const roots = installed?.roots ?? [];
   const kept = new Set([...tracked, ...roots.flatMap(foldersAbove)]);
   // What lies deeper goes with its folder, or is among the installed files.

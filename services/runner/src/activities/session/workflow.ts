@@ -30,7 +30,9 @@ export async function keepWorkflowAlive(
       await temporal.workflow.getHandle(id).signal('stillRunning' satisfies StillRunning);
     }
   }
-  while (await pause(BEAT_MS, ended)) {
+  // A heartbeat that timed out is followed at once, since the workflow waits only a few seconds for an answer.
+  for (let dueAt = performance.now() + BEAT_MS; await pause(Math.max(0, dueAt - performance.now()), ended); ) {
+    dueAt = performance.now() + BEAT_MS;
     // By the wall clock, which goes on while a laptop sleeps.
     if (Math.abs(Date.now() - arrivedAt) < FRESH_MS) continue;
     await promptly(temporal, beat).catch((err: unknown) => {

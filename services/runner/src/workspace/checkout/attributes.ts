@@ -40,7 +40,7 @@ export async function readRules(checkout: Checkout, paths: string[]): Promise<st
 
 /** Whether a file's content may differ from its blob's. */
 export function converts(rules = ''): boolean {
-  return /\s(text|eol|crlf|ident|filter|working-tree-encoding)(=|\s)/.test(rules);
+  return /[\s"](text|eol|crlf|ident|filter|working-tree-encoding)(=|\s)/.test(rules);
 }
 
 /** The values that the rules give an attribute. */

@@ -5,8 +5,8 @@ import { join } from 'node:path';
 import { git, GitError } from '@steward/git';
 import { runCommand, shellQuote, type CommandOptions } from '@steward/process';
 import { clearPlace, isMachineFault, isNetworkFault, splitNul } from '../../host';
-import { ATTRIBUTES, converts, readRules } from './attributes';
-import { markUnchanged, readIndex, regularFiles } from './index-file';
+import { ATTRIBUTES, converts, isAttributesFile, readRules } from './attributes';
+import { markUnchanged, readIndex, regularFiles, versionsOf } from './index-file';
 import { writeLargeFiles } from './large-files';
 import type { Checkout } from './repository';
 
@@ -60,17 +60,20 @@ export async function checkOut(checkout: Checkout, tree: string): Promise<void> 
   const began = Math.floor((Date.now() - CLOCK_LAG_MS) / 1000);
   await checkout.git(['read-tree', '--reset', '-u', tree], { config: { 'checkout.workers': '0' } });
   const index = await readIndex(checkout);
-  const files = index.bytes.includes(ATTRIBUTES) ? regularFiles(index) : [];
-  const earlier = checkout.rules;
-  checkout.rules = await readRules(
-    checkout,
-    files.map(({ path }) => path),
-  );
-  if (earlier !== undefined && earlier !== checkout.rules && converts(earlier + checkout.rules)) {
+  const hasRules = index.bytes.includes(ATTRIBUTES);
+  const earlier = checkout.writtenBy;
+  // Not by their text on the disk: git also obeys a link's target, and rules that convert their own file.
+  checkout.writtenBy = hasRules ? versionsOf(index, isAttributesFile) : '';
+  if (earlier !== undefined && earlier !== checkout.writtenBy) {
     // Git leaves a file alone if only its attributes have changed.
     await rm(index.file);
     return checkOut(checkout, tree);
   }
+  const files = hasRules ? regularFiles(index) : [];
+  checkout.rules = await readRules(
+    checkout,
+    files.map(({ path }) => path),
+  );
   if (!converts(checkout.rules)) return;
   const written = [
     ...files.filter(({ mtime }) => mtime >= began),

@@ -51,6 +51,22 @@ export function regularFiles({ bytes }: IndexFile): IndexEntry[] {
   return entries;
 }
 
+/** Names each file whose path passes the test, with its content's id. Links count too. */
+export function versionsOf({ bytes }: IndexFile, isWanted: (path: string) => boolean): string {
+  let versions = '';
+  forEachEntry(bytes, (at, end) => {
+    const path = bytes.toString('latin1', at + OFFSET.path, end);
+    if (isWanted(path)) versions += `${bytes.toString('hex', at + OFFSET.id, at + OFFSET.id + 20)} ${path}\0`;
+  });
+  return versions;
+}
+
+export function hasGitlinks({ bytes }: IndexFile): boolean {
+  let found = false;
+  forEachEntry(bytes, (at) => (found ||= bytes.readUInt32BE(at + OFFSET.mode) === 0o160000));
+  return found;
+}
+
 /** The folders that hold tracked files, at any depth. Their paths are read as UTF-8. */
 export function trackedFolders({ bytes }: IndexFile): Set<string> {
   const folders = new Set<string>();

@@ -83,6 +83,8 @@ export interface Checkout {
   largeFiles?: LargeFiles;
   /** From `readRules`, as of the last `checkOut`. */
   rules?: string;
+  /** The versions of the `.gitattributes` under which its files were written. */
+  writtenBy?: string;
 }
 
 export function checkoutIn(folder: string, objects: string): Checkout {
