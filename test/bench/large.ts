@@ -5,14 +5,21 @@ import { check, duration, inTurns, ratio, time, type Row } from './measure';
 const FILES = 50_000;
 const ROUNDS = 9;
 const MOST_EXTRA_MS = 2000;
-const WORK = 'echo "$STEWARD_TASK_ID" >> src/0/0/0.txt; echo done > "$STEWARD_TASK_ID"';
+/** It edits only source files, so that the check for edits of dead files applies. */
+const WORK = 'echo "// $STEWARD_TASK_ID" >> src/0/0/9.ts; echo "export {};" > "src/$STEWARD_TASK_ID.ts"';
 
-/** Files of about 1 KB, ten to a folder. */
+/** Modules of about 1 KB, ten to a folder. Each imports ten others, for as long as there are any. */
 function filesOf(count: number) {
-  const pathOf = (n: number) => `src/${Math.floor(n / 1000)}/${Math.floor(n / 10) % 100}/${n}.txt`;
-  return Object.fromEntries(
-    Array.from({ length: count }, (_, n) => [pathOf(n), `A line of file ${n}.\n`.repeat(50)]),
-  );
+  const pathOf = (n: number) => `${Math.floor(n / 1000)}/${Math.floor(n / 10) % 100}/${n}`;
+  function moduleOf(n: number) {
+    const used = Array.from({ length: 10 }, (_, nth) => 10 * n + nth + 1).filter((it) => it < count);
+    const imports = used.map((it) => `import '../../${pathOf(it)}';\n`).join('');
+    return [`src/${pathOf(n)}.ts`, imports + `console.log(${n}, Date.now());\n`.repeat(30)] as const;
+  }
+  return {
+    'package.json': '{ "private": true, "main": "src/0/0/0.ts" }',
+    ...Object.fromEntries(Array.from({ length: count }, (_, n) => moduleOf(n))),
+  };
 }
 
 /** From its creation until it has landed. */

@@ -3,6 +3,7 @@ import { changeFilter, type Change } from './changes';
 import { coverageOf, type Coverage } from './coverage';
 import { analyse } from './findings/analysis';
 import { withClaims } from './findings/confirm';
+import type { Routes } from './graph/reach';
 import { diskLookup } from './graph/resolve';
 import { savedLinks } from './graph/saved-links';
 import { languagesOf } from './languages';
@@ -23,6 +24,8 @@ export interface ScanOptions {
   all?: boolean;
   /** Whether to run the project's own tools. */
   tools?: boolean;
+  /** Also reports how each file is reached. */
+  routes?: boolean;
   cache?: CacheOptions;
   /** The files, if the caller has just listed them. */
   listing?: Listing;
@@ -40,6 +43,8 @@ export interface CleanupReport {
   tools: Omit<Tools.ToolRun, 'claims' | 'examined'>[];
   /** Rows of the ledger that cannot be read. */
   problems: Problem[];
+  /** Of the files that are or may be in use. */
+  routes?: Routes;
 }
 
 /** Their parsers take as long to load as a small scan takes. */
@@ -84,5 +89,6 @@ export async function scanDeadCode(directory: string, options: ScanOptions = {})
     known: found.length - findings.length,
     tools: runs.map(({ claims: _, examined, ...run }) => run),
     problems: ledger.problems,
+    ...(options.routes && { routes: analysis.liveness.reach.routes() }),
   };
 }

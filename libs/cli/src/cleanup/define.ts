@@ -20,6 +20,7 @@ export function defineCleanup(program: Command) {
       .option('--changed <file...>', 'only what a change to these files touched or orphaned')
       .option('--record', 'add the proposals to the ledger, and report those that are new')
       .option('--all', 'also report what the ledger has deferred or kept')
+      .option('--routes', 'with --json, also list how each file is reached')
       .option('--no-tools', "do not run the project's own tools, such as knip")
       .option('--no-cache', 'read every file afresh'),
 

@@ -44,11 +44,11 @@ export function judgeLiveness(graph: Graph): Liveness {
     unreached.get(path)?.some(({ confidence }) => confidence === 'low') ?? false;
 
   const sources = [...live];
-  function doubt(path: string, risk?: Risk, names?: string[]): void {
+  function doubt(path: string, risk?: Risk, names?: string[], cause?: string): void {
     if (risk && !unreached.get(path)?.some((it) => it.confidence === 'low' && !it.yields))
       addTo(unreached, path, risk);
     const yields = unreached.get(path)?.every((it) => it.yields === true || it.confidence === 'medium');
-    for (const file of reach.add([path], names)) {
+    for (const file of reach.add([path], names, cause)) {
       sources.push(file);
       if (!isLow(file))
         addTo(
@@ -83,7 +83,7 @@ export function judgeLiveness(graph: Graph): Liveness {
           if (isTest(from) && isCode(path)) continue;
           if (!unreached.has(path) || hinted.has(path) || path === from) continue;
           hinted.add(path);
-          doubt(path, low(reason, why));
+          doubt(path, low(reason, why), undefined, from);
         }
       }
     }
@@ -101,7 +101,7 @@ export function judgeLiveness(graph: Graph): Liveness {
       return target ? { path, target: target.to } : [];
     });
     for (const { path, target } of partlyLive)
-      doubt(path, low('unsure', `it is a barrel over ${target}, which is not dead`), []);
+      doubt(path, low('unsure', `it is a barrel over ${target}, which is not dead`), [], target);
     followHints();
     isSettled = partlyLive.length === 0;
   }

@@ -4,12 +4,24 @@ import type { Edge, Graph } from './graph';
 const ALL = '*';
 const EVERYTHING = [ALL];
 
+/** A file on the way from an entry point, and the step that led to it. A barrel has one for each use of it. */
+interface Step {
+  path: string;
+  from?: Step;
+}
+
+type Visit = Step & { names: string[] };
+
+/** `from` is the place of the step before, or why a route starts here. A file's first step is the one that reached it. */
+export type Routes = [path: string, from: number | 'entry' | 'unchecked'][];
+
 /** Which files, and which of their exports, are reached from those that it is given. */
 export class Reach {
   readonly #used = new Map<string, Set<string>>();
   readonly #provided = new Map<string, Set<string>>();
   /** Files that a reached barrel loads, whether or not anything takes their exports. */
-  readonly #loaded = new Set<string>();
+  readonly #loaded = new Map<string, Step>();
+  readonly #firstSteps = new Map<string, Step>();
 
   constructor(private readonly graph: Graph) {}
 
@@ -22,19 +34,32 @@ export class Reach {
     return used !== undefined && (used.has(ALL) || used.has(name));
   }
 
-  /** Returns the files that are newly reached. */
-  add(paths: Iterable<string>, names = EVERYTHING): string[] {
+  /** Returns the files that are newly reached. `cause` is a reached file without which these would not be. */
+  add(paths: Iterable<string>, names = EVERYTHING, cause = ''): string[] {
     const fresh: string[] = [];
-    let pending = [...paths].map((path): [string, string[]] => [path, names]);
+    let pending = [...paths].map((path): Visit => ({ path, names, from: this.#firstSteps.get(cause) }));
     while (pending.length > 0) {
-      for (const [path, taken] of pending) {
-        if (!this.has(path)) fresh.push(path);
-        this.#take(path, taken, pending);
+      for (const visit of pending) {
+        if (!this.has(visit.path)) {
+          fresh.push(visit.path);
+          this.#firstSteps.set(visit.path, visit);
+        }
+        this.#take(visit, pending);
       }
-      pending = [...this.#loaded].filter((path) => this.#acts(path)).map((path) => [path, []]);
+      pending = [...this.#loaded].flatMap(([path, from]) => (this.#acts(path) ? { path, names: [], from } : []));
       this.#loaded.clear();
     }
     return fresh;
+  }
+
+  routes(): Routes {
+    const places = new Map([...this.#firstSteps.values()].map((step, place) => [step, place]));
+    const routes: Routes = [];
+    for (const { path, from } of places.keys()) {
+      if (from && !places.has(from)) places.set(from, places.size);
+      routes.push([path, (from && places.get(from)) ?? (this.graph.entries.files.has(path) ? 'entry' : 'unchecked')]);
+    }
+    return routes;
   }
 
   /** Whether a file exports a name, itself or through `export *`. */
@@ -59,7 +84,8 @@ export class Reach {
     return this.graph.links.get(path)?.edges ?? [];
   }
 
-  #take(path: string, taken: string[], pending: [string, string[]][]): void {
+  #take(from: Visit, pending: Visit[]): void {
+    const { path, names: taken } = from;
     const isFirst = !this.has(path);
     const used = this.#used.get(path) ?? new Set();
     this.#used.set(path, used);
@@ -72,10 +98,10 @@ export class Reach {
       if (this.#used.get(to)?.has(ALL)) continue;
       if (exported === ALL) {
         const passed = fresh.filter((name) => name === ALL || this.provides(to, name));
-        if (passed.length > 0) pending.push([to, passed]);
+        if (passed.length > 0) pending.push({ path: to, names: passed, from });
       } else if (exported !== undefined ? wants(exported) : owner !== undefined ? wants(owner) : isFirst)
-        pending.push([to, names]);
-      if (exported !== undefined && isFirst) this.#loaded.add(to);
+        pending.push({ path: to, names, from });
+      if (exported !== undefined && isFirst) this.#loaded.set(to, from);
     }
   }
 

@@ -2,6 +2,7 @@ import { NotFoundError } from '@steward/api';
 import type { Task } from '@steward/api/task/v1/task';
 import { retryWhileUnavailable, type Context } from '../../host';
 import type { Capture, Shell, Workspace, Worktree } from '../../workspace';
+import { scanUnlessInUse } from './last-scan';
 import { scanForDeadCode } from './scan';
 
 const MOST_FILES = 200;
@@ -22,6 +23,7 @@ export async function isFlagged(
 
 /** A warning, if the worktree differs from `base` only in files that nothing reaches. `tree` is its state. */
 export async function findDeadEdits(
+  projectId: string,
   worktree: Worktree,
   shell: Shell,
   base: string,
@@ -37,16 +39,18 @@ export async function findDeadEdits(
     changes.every(({ status, path }) => status !== 'D' && SOURCE.test(path));
   if (!isSuspect || changes.length > MOST_FILES) return undefined;
 
-  const report = await scanForDeadCode(shell, [
-    '--all',
-    '--no-tools',
-    '--changed',
-    ...changes.map(({ path }) => `./${path}`),
-  ]);
+  const paths = changes.map(({ path }) => path);
+  const flags = ['--all', '--no-tools', '--routes', '--changed', ...paths.map((path) => `./${path}`)];
+  const report = await scanUnlessInUse(
+    projectId,
+    { worktree, base, tree, paths, signal: shell.signal },
+    () => scanForDeadCode(shell, flags),
+  );
+  if (!report) return undefined;
   if ('problem' in report) throw new Error(`the scan for dead files failed. ${report.problem}`);
   const dead = report.findings.filter(
     ({ path, symbol, confidence, state }) =>
-      !symbol && confidence !== 'low' && state !== 'wont-fix' && changes.some((it) => it.path === path),
+      !symbol && confidence !== 'low' && state !== 'wont-fix' && paths.includes(path),
   );
   if (dead.length < changes.length) return undefined;
   const list = dead.slice(0, 10).map(({ path, evidence }) => `- ${path}: ${evidence}`.slice(0, 600));
@@ -66,7 +70,7 @@ export async function deadEditsSoFar(
     const { head, merging, tree } = state ?? (await workspace.capture());
     const tip = merging ?? head;
     const base = tip === target ? target : await worktree.ask(['merge-base', target, tip]);
-    return await findDeadEdits(worktree, shell, base, tree);
+    return await findDeadEdits(workspace.record.projectId, worktree, shell, base, tree);
   } catch (err) {
     shell.signal?.throwIfAborted();
     runtime.log.warn({ err }, 'a change could not be checked for dead files');
