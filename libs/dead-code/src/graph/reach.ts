@@ -46,7 +46,9 @@ export class Reach {
         }
         this.#take(visit, pending);
       }
-      pending = [...this.#loaded].flatMap(([path, from]) => (this.#acts(path) ? { path, names: [], from } : []));
+      pending = [...this.#loaded].flatMap(([path, from]) =>
+        this.#acts(path) ? { path, names: [], from } : [],
+      );
       this.#loaded.clear();
     }
     return fresh;
@@ -57,7 +59,10 @@ export class Reach {
     const routes: Routes = [];
     for (const { path, from } of places.keys()) {
       if (from && !places.has(from)) places.set(from, places.size);
-      routes.push([path, (from && places.get(from)) ?? (this.graph.entries.files.has(path) ? 'entry' : 'unchecked')]);
+      routes.push([
+        path,
+        (from && places.get(from)) ?? (this.graph.entries.files.has(path) ? 'entry' : 'unchecked'),
+      ]);
     }
     return routes;
   }

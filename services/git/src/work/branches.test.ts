@@ -54,6 +54,25 @@ test('only the first call for a new branch goes by what it was told', async () =
   expect(await heads()).toEqual([name]);
 });
 
+test('new branches that come together are written together, and the fault of one spares the rest', async () => {
+  const { origin, remote, mirror, inMirror, heads, first, second } = await withWork();
+  await remote.git('branch', 'agent/w');
+  await origin.fetch();
+  await origin.show('main');
+  const sync = (branch: string, commit: string) =>
+    syncTaskBranch(mirror, () => Promise.resolve({ branch, commit }), { branch, commit });
+
+  await Promise.all([sync(name, first), sync('agent/w/t-2-b', first), sync(name, second)]);
+  const later = await Promise.allSettled([
+    sync('agent/w/t-3-c', '1'.repeat(40)),
+    sync('agent/w/t-4-d', first),
+  ]);
+
+  expect(later.map(({ status }) => status)).toEqual(['rejected', 'fulfilled']);
+  expect(await heads()).toEqual([name, 'agent/w/t-2-b', 'agent/w/t-4-d', 'main']);
+  expect(await inMirror.git('rev-parse', name)).toBe(second);
+});
+
 test('a late call neither takes a branch back from a fix nor brings back a landed one', async () => {
   const { mirror, sync, heads, first, second } = await withWork();
   await sync({ commit: second });

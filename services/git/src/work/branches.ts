@@ -1,3 +1,4 @@
+import { batchByKey } from '@steward/service';
 import { LRUCache } from 'lru-cache';
 import type { Mirror } from '../mirror/mirror';
 import { keep } from '../mirror/keep';
@@ -13,6 +14,8 @@ import {
   type Ref,
   type Tip,
 } from '../mirror/refs';
+
+const CREATED_AT_ONCE = 100;
 
 export interface BranchAt {
   name: string;
@@ -59,41 +62,80 @@ export interface BranchHolder {
 /** The branches that have lately been written or deleted, as `<mirror> <name>`. */
 const touched = new LRUCache<string, true>({ max: 100_000 });
 const touch = (mirror: Mirror, name: string) => touched.set(`${mirror.directory} ${name}`, true);
+const isTouched = (mirror: Mirror, name: string) => touched.has(`${mirror.directory} ${name}`);
+
+type NewBranch = BranchAt & { mirror: Mirror };
+
+/** Sessions that end together share the git processes, so that a landing does not wait for the lock behind each. */
+const createTogether = batchByKey(
+  (branches: [NewBranch, ...NewBranch[]]) => createBranches(branches[0].mirror, branches),
+  { most: CREATED_AT_ONCE, weigh: () => 1 },
+);
+
+/** Says of each whether it was new, and so has been written. */
+function createBranches(mirror: Mirror, branches: BranchAt[]): Promise<boolean[]> {
+  return mirror.branchLock(async () => {
+    const taken = await existing(
+      mirror,
+      branches.flatMap(({ name }) => [name, ...foldersOf(name)]),
+    );
+    const areNew = branches.map(({ name }) => {
+      const isNew = !taken.has(name) && !isTouched(mirror, name);
+      touch(mirror, name);
+      return isNew;
+    });
+    await writeBranches(
+      mirror,
+      branches.filter((_, index) => areNew[index]),
+      taken,
+    );
+    return areNew;
+  });
+}
+
+async function existing(mirror: Mirror, names: string[]): Promise<Set<string>> {
+  const found = await resolve(
+    mirror,
+    names.map((name) => HEADS + name),
+  );
+  return new Set(names.filter((_, index) => found[index]));
+}
+
+/** Deletes those of the `taken` names that are in their way. */
+function writeBranches(mirror: Mirror, branches: BranchAt[], taken = new Set<string>()): Promise<void> {
+  const folders = new Set(branches.flatMap(({ name }) => foldersOf(name)));
+  return writeRefs(mirror, [
+    ...[...folders].filter((name) => taken.has(name)).map((name): [string] => [HEADS + name]),
+    ...branches.map(({ name, commit }): [string, string] => [HEADS + name, commit]),
+  ]);
+}
 
 /**
  * The task is read under the lock, so whichever call comes last writes the newest state. Only the first call for a
  * new branch goes by what it was `told`, since no newer state can have been written before it.
  */
-export function syncTaskBranch(
+export async function syncTaskBranch(
   mirror: Mirror,
   readTask: () => Promise<BranchHolder>,
-  told?: BranchHolder,
+  told: Pick<BranchHolder, 'branch' | 'commit'> = {},
 ): Promise<void> {
-  return mirror.branchLock(async () => {
-    const tipOf = async (name: string) => (await readRefs(mirror, HEADS, name)).get(name)?.commit;
-    const name = told?.branch ?? '';
-    const isNew = told && taskOf(name) && !touched.has(`${mirror.directory} ${name}`) && !(await tipOf(name));
-    const { branch, commit, resolution, mergeStatus } = isNew ? told : await readTask();
+  if (told.branch && told.commit && taskOf(told.branch) && !isTouched(mirror, told.branch)) {
+    const branch = { mirror, name: told.branch, commit: told.commit };
+    // After one branch's fault, each is tried alone.
+    if (await createTogether(mirror.directory, branch).catch(() => false)) return;
+  }
+  await mirror.branchLock(async () => {
+    const { branch, commit, resolution, mergeStatus } = await readTask();
     if (!branch || !commit || !taskOf(branch)) return;
     touch(mirror, branch);
-    const current = isNew ? undefined : await tipOf(branch);
+    const current = (await readRefs(mirror, HEADS, branch)).get(branch)?.commit;
     if (current === commit || (!current && resolution === 'merged')) return;
     // A fix shares its root's branch, and a late call for the task that failed must not take it back.
     const handedOn =
       resolution !== undefined || ['conflict', 'test_failed', 'rejected'].includes(mergeStatus ?? '');
     if (current && handedOn && (await isAncestor(mirror, commit, current))) return;
-    const inTheWay = current ? [] : foldersOf(branch);
-    const copies =
-      inTheWay.length > 0
-        ? await resolve(
-            mirror,
-            inTheWay.map((name) => HEADS + name),
-          )
-        : [];
-    await writeRefs(mirror, [
-      ...inTheWay.filter((_, index) => copies[index]).map((name): [string] => [HEADS + name]),
-      [HEADS + branch, commit],
-    ]);
+    const taken = current ? undefined : await existing(mirror, foldersOf(branch));
+    await writeBranches(mirror, [{ name: branch, commit }], taken);
   });
 }
 

@@ -41,10 +41,8 @@ export async function findDeadEdits(
 
   const paths = changes.map(({ path }) => path);
   const flags = ['--all', '--no-tools', '--routes', '--changed', ...paths.map((path) => `./${path}`)];
-  const report = await scanUnlessInUse(
-    projectId,
-    { worktree, base, tree, paths, signal: shell.signal },
-    () => scanForDeadCode(shell, flags),
+  const report = await scanUnlessInUse(projectId, { worktree, base, tree, paths, signal: shell.signal }, () =>
+    scanForDeadCode(shell, flags),
   );
   if (!report) return undefined;
   if ('problem' in report) throw new Error(`the scan for dead files failed. ${report.problem}`);

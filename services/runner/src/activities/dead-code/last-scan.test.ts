@@ -43,7 +43,11 @@ test.each([
   ['its user has let go of it, though the barrel is still used', ': >shop.js', 'proposed'],
   ["its user's user has", `echo "import './cart.js';" >main.js`, 'not proposed'],
   ['a new file takes its import', 'cat lib/price.js lib/tax.js >lib.js', 'proposed'],
-  ['the entry point is another', `echo '{ "private": true, "main": "cart.js" }' >package.json`, 'not proposed'],
+  [
+    'the entry point is another',
+    `echo '{ "private": true, "main": "cart.js" }' >package.json`,
+    'not proposed',
+  ],
 ])('an edit of a file that was in use, when %s', async (_, script, expected) => {
   const { edit, run } = await project();
   expect(await edit('lib/price.js')()).toBe('not proposed');

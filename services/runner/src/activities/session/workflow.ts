@@ -31,7 +31,7 @@ export async function keepWorkflowAlive(
     }
   }
   // A heartbeat that timed out is followed at once, since the workflow waits only a few seconds for an answer.
-  for (let dueAt = performance.now() + BEAT_MS; await pause(Math.max(0, dueAt - performance.now()), ended); ) {
+  for (let dueAt = performance.now() + BEAT_MS; await pause(Math.max(0, dueAt - performance.now()), ended);) {
     dueAt = performance.now() + BEAT_MS;
     // By the wall clock, which goes on while a laptop sleeps.
     if (Math.abs(Date.now() - arrivedAt) < FRESH_MS) continue;

@@ -72,7 +72,8 @@ export const ledgerSteps: InWorkspace<LedgerActivities> = {
     const { run, shell, signal } = context;
     const { worktree, target } = context.workspace;
     const base = await worktree.ask(['merge-base', target, commit], { accept: [1] });
-    const warning = base && base !== commit && (await findDeadEdits(run.projectId, worktree, shell, base, commit));
+    const warning =
+      base && base !== commit && (await findDeadEdits(run.projectId, worktree, shell, base, commit));
     if (!warning) return { status: 'completed', summary: `${taskId} was not found to edit only dead files.` };
     const task = await taskOf(context, taskId);
     await flagTask(context, task, task.assignee, warning, signal);
