@@ -20,7 +20,10 @@ const endsAClaim = [
 export async function brokenPromises({ project, acknowledged }: Workload): Promise<string[]> {
   const { steward, origin } = project;
   const faults = (await project.untestedTips()).map((tip) => `untested tip: ${tip}`);
-  const tasks = (await steward.listTasks()).filter(({ fixes, tags }) => !fixes && !tags.includes('recovery'));
+  const all = (await steward.listTasks()).filter(({ fixes }) => !fixes);
+  const asked = new Set(acknowledged.tasks.map((id) => `recovery/${id}`));
+  // Recovery may ask once about each task.
+  const tasks = all.filter(({ key = '' }) => !asked.delete(key));
   const trailers = (await origin.git('log', '--format=%(trailers:key=Steward-Task,valueonly)', 'main')).split(
     '\n',
   );
@@ -37,6 +40,10 @@ export async function brokenPromises({ project, acknowledged }: Workload): Promi
     ];
     if (landings.join() !== '1,1')
       faults.push(`not landed once: ${id} has ${landings[0]} commits, after ${actions.join(', ')}`);
+
+    // A task is reopened after its second loss. It may be lost a third time, but not a fourth.
+    if (actions.filter((it) => it === 'reopened').length > 1)
+      faults.push(`lost too often: ${id}, after ${actions.join(', ')}`);
 
     const turns = actions.filter((action) => action === 'claimed' || endsAClaim.includes(action));
     const claims = acknowledged.claims.filter((claim) => claim.id === id);

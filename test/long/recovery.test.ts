@@ -226,3 +226,22 @@ test("an outside agent's pushed work is kept when its task is taken away", async
 
   expect(await (await savedWork(project, task)).files()).toContain('half');
 });
+
+test('restarts of the stack are no losses', async () => {
+  const project = await recovering({});
+  await project.worker(
+    'w',
+    `echo 1 >> "$SCRATCH/starts"; [ "$(wc -l < "$SCRATCH/starts")" -gt 2 ] || { ${waitFor('never')}; }`,
+  );
+  const task = await project.steward.createTask({ title: 'Long' });
+
+  for (const starts of [1, 2]) {
+    await project.reached('never');
+    await until('its session runs', async () => (await project.scratchLines('starts')).length >= starts);
+    await stack.processes.all.stop();
+    await stack.start();
+  }
+
+  await project.waitFor(task, { status: 'closed', attempts: 0 });
+  expect((await runNow(project, 'r')).findings.filter(({ kind }) => kind === 'lost_session')).toEqual([]);
+});
