@@ -200,7 +200,7 @@ await Promise.all([
   bundleCli('cli-program', 'libs/cli/src/main.ts', ['yaml', 'markdown-it']),
   bundleCli('scan-program', 'libs/cli/src/scans/main.ts', ['jsonc-parser', 'markdownlint/*', 'oxc-*']),
   bundleCli('cleanup-program', 'libs/cli/src/cleanup/main.ts', ['yaml', 'jsonc-parser', 'oxc-*']),
-  bundleCli('upkeep-program', 'libs/cli/src/upkeep/main.ts', ['yaml', 'jsonc-parser']),
+  bundleCli('upkeep-program', 'libs/cli/src/upkeep/main.ts', ['yaml', 'jsonc-parser', 'undici']),
   bundleSdkTypes(),
   bundleWorkflows(),
   bundleDashboard(),

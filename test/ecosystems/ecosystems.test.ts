@@ -6,7 +6,9 @@ import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { cleanEnv, repository, useStack } from '../harness';
+import { withBuiltIn } from '../harness/built-ins';
 import { succeed } from '../harness/programs';
+import { command, customSteward, runNow } from '../harness/runs';
 import { lockfileScenarios } from './lockfiles';
 import { ecosystems, type Ecosystem } from './projects';
 import { upkeepScenarios } from './upkeep';
@@ -112,4 +114,25 @@ test("a project's gates see its own caches, and no other's", async () => {
   expect(await cachesSeenBy(other.steward, caches)).toEqual([]);
   for (const [name, { cache }] of all)
     expect(await cachesSeenBy(projects.get(name)!.steward, caches)).toEqual([cache]);
+});
+
+test('only a step that audits may reach OSV, also through a proxy', async () => {
+  isReachable = () => false;
+  const files = {
+    'pyproject.toml': '[project]\nname = "app"\n',
+    'uv.lock':
+      'version = 1\n[[package]]\nname = "six"\nversion = "1.0.0"\nsource = { registry = "https://pypi.org/simple" }\n',
+  };
+  const project = await withBuiltIn(await stack.project({ files, setup: '' }), 'security-audit');
+  await customSteward(project, 'other', [command(`node -e "fetch('https://api.osv.dev')"`)]);
+  const timesAsked = () => asked.filter((host) => host === 'api.osv.dev:443').length;
+
+  expect((await runNow(project, 'other')).steps[0].output).toContain('The sandbox refused api.osv.dev');
+  expect(timesAsked()).toBe(0);
+  expect((await runNow(project, 'c')).steps[0].output).toContain('gave no answer');
+  expect(timesAsked()).toBeGreaterThan(0);
+
+  const [cwd, osvUrl] = [project.clone.dir, 'https://osv.invalid'];
+  await stack.cli(['upkeep', 'audit', '--osv-url', osvUrl], { cwd, env });
+  expect(asked).toContain('osv.invalid:443');
 });

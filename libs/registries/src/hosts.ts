@@ -2,7 +2,7 @@ import { allowsHost, formatHost, parseHost } from '@steward/process';
 
 const words = (...groups: string[]) => groups.flatMap((group) => group.split(' '));
 
-/** Where packages, advisories, toolchains and test browsers are downloaded from. Every sandbox may reach these. */
+/** Where packages, toolchains and test browsers are downloaded from. Every sandbox may reach these. */
 export const PUBLIC_REGISTRIES = words(
   'registry.npmjs.org registry.npmjs.com registry.yarnpkg.com repo.yarnpkg.com nodejs.org jsr.io npm.jsr.io',
   'pypi.org pypi.python.org files.pythonhosted.org releases.astral.sh conda.anaconda.org repo.anaconda.com',
@@ -11,7 +11,6 @@ export const PUBLIC_REGISTRIES = words(
   'repo.maven.apache.org repo1.maven.org maven.google.com dl.google.com repo.clojars.org',
   'plugins.gradle.org plugins-artifacts.gradle.org services.gradle.org',
   'rubygems.org index.rubygems.org api.nuget.org repo.packagist.org repo.hex.pm builds.hex.pm',
-  'api.osv.dev',
   'cdn.playwright.dev playwright.download.prss.microsoft.com download.cypress.io cdn.cypress.io',
 ).map((host) => `${host}:443`);
 

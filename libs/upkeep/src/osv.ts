@@ -28,9 +28,14 @@ const TIMEOUT_MS = 120_000;
 
 /** Asks a service with the API of osv.dev. It is told the packages' names and versions. */
 export async function askOsv(url: string, ecosystem: string, packages: Package[]): Promise<Advisory[]> {
+  // Node's own fetch ignores the variables that name a proxy, which is also the only way out of macOS's sandbox.
+  const { EnvHttpProxyAgent, fetch } = await import('undici');
+  const dispatcher = new EnvHttpProxyAgent();
+
   async function post<Answer>(path: string, body: object): Promise<Answer> {
     try {
       const response = await fetch(`${url.replace(/\/$/, '')}/v1/${path}`, {
+        dispatcher,
         method: 'POST',
         headers: { 'content-type': 'application/json' },
         body: JSON.stringify(body),

@@ -19,13 +19,15 @@ type Loaded = Awaited<ReturnType<typeof loadStep>>;
 
 const OUTPUT_BYTES = 12 * 1024;
 
+const hostsFor = (command: string) => (/\bupkeep +audit\b/.test(command) ? ['api.osv.dev:443'] : []);
+
 const kept = (output: string) => usefulPart(output, OUTPUT_BYTES).replaceAll('\0', '').trim();
 
 export const playbookSteps: InWorkspace<StepActivities> = {
   runCommand: (context, index) =>
     runStep(context, index, async ({ playbook, step }, env) => {
       const { command = '', timeoutMs } = step;
-      const result = await runInBash(context, { command, timeoutMs, env });
+      const result = await runInBash(context, { command, timeoutMs, env, hosts: hostsFor(command) });
       const output = kept(result.output);
       const late = `It timed out after ${formatDuration(timeoutMs)}. Set "timeout" in the front matter.`;
       if (result.outcome !== 'exited') return { output, failure: late };
