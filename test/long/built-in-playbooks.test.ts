@@ -16,10 +16,8 @@ const advisory = {
   vulnerable_versions: '<1.1.0',
   url: 'https://example.com/7',
 };
-const registry = await npmRegistry(
-  { left: ['1.0.0', '1.1.0'], right: ['1.0.0', '2.0.0'] },
-  { left: [advisory], right: [{ ...advisory, id: 8, severity: 'low' }] },
-);
+const advisories = { left: [advisory], right: [{ ...advisory, id: 8, severity: 'low' }] };
+const registry = await npmRegistry({ left: ['1.0.0', '1.1.0'], right: ['1.0.0', '2.0.0'] }, advisories);
 afterAll(registry.close);
 
 const withPlaybook = async (name, options, settings) =>
@@ -81,6 +79,8 @@ test('dependency updates land what is allowed, and make one task of what is not'
 test('the audit makes a task for each advisory that is grave enough, and fails if it gets no answer', async () => {
   const project = await withPlaybook('security-audit', {}, npmProject());
 
+  await completes(project);
+  advisories.left.push({ ...advisory, id: 9 });
   await completes(project);
 
   expect(await project.steward.listTasks()).toMatchObject([
@@ -244,7 +244,10 @@ test('a certificate that ends soon becomes one task, and a server that does not 
 test('temporary files get one task, and are deleted only if that is asked for', async () => {
   const junk = ['-a *.js.orig', 'docs/.DS_Store', 'src/.pytest_cache/v'];
   const wanted = ['origin.js', 'test/fixtures/merge.orig', 'vendor/a/Cargo.toml.orig'];
-  const files = Object.fromEntries([...junk, ...wanted].map((path) => [path, path]));
+  const inUse = ['db/seed.bak', 'tests/cases/patch.rej'];
+  const files = Object.fromEntries([...junk, ...inUse, ...wanted].map((path) => [path, path]));
+  files['origin.js'] = "restore('seed.bak');";
+  const listed = ({ description }) => description.match(/(?<=^- ").*(?=")/gm);
   const project = await withPlaybook('temporary-files', {}, { files });
   const { steward } = project;
 
@@ -252,9 +255,10 @@ test('temporary files get one task, and are deleted only if that is asked for', 
 
   const tasks = await steward.listTasks();
   expect(runs.map(({ taskId }) => taskId)).toEqual([undefined, undefined]);
-  expect(tasks.map(({ description }) => description.match(/(?<=^- ").*(?=")/gm))).toEqual([junk]);
+  expect(tasks.map(listed)).toEqual([[...junk, ...inUse].sort()]);
   await steward.closeTask(tasks[0].id);
   await steward.updateAgent('c', { options: { DELETE: 'yes' } });
   await project.waitFor({ id: (await completes(project)).taskId }, { resolution: 'merged' });
-  expect((await project.files()).filter((path) => path in files)).toEqual(wanted);
+  expect((await project.files()).filter((path) => path in files)).toEqual([...inUse, ...wanted].sort());
+  expect((await steward.listTasks({ statuses: ['open'] })).map(listed)).toEqual([inUse]);
 });

@@ -1,6 +1,6 @@
 import { untrusted } from '@steward/prompts';
 import { forEachManager, type Coverage, type Scope } from './discover';
-import type { Advisory, Severity } from './managers/manager';
+import type { Advisory, Package, Severity } from './managers/manager';
 import { askOsv, SEVERITIES } from './osv';
 
 export interface Vulnerable {
@@ -15,20 +15,44 @@ export interface Vulnerable {
   report: string;
 }
 
+interface AuditOptions {
+  level: Severity;
+  osvUrl: string;
+  /** osv.dev may be told of Python packages from other indexes too, as those only mirror PyPI. */
+  sendAllNames?: boolean;
+}
+
 const REPORT_LENGTH = 12_000;
+const MOST_NAMED = 20;
+
+/** A crate of another registry is not the one that crates.io has under its name. A Python index is often a mirror. */
+export function mayAskAbout(ecosystem: string, { osvUrl, sendAllNames }: Omit<AuditOptions, 'level'>) {
+  const isChosen = sendAllNames === true || URL.parse(osvUrl)?.hostname !== 'api.osv.dev';
+  return ({ isPrivate }: Package) => !isPrivate || (ecosystem === 'PyPI' && isChosen);
+}
 
 /** Finds the packages with an advisory of at least `level`. One that nobody has rated always counts. */
 export async function auditDependencies(
   scope: Scope,
-  { level, osvUrl }: { level: Severity; osvUrl: string },
+  { level, ...options }: AuditOptions,
 ): Promise<Coverage & { vulnerable: Vulnerable[] }> {
   const found: (Advisory & { ecosystem: string; file: string })[] = [];
+  const withheld: string[] = [];
   const coverage = await forEachManager(scope, async (manager, file) => {
     const { ecosystem } = manager;
     async function fromOsv() {
-      // A crate of another registry is not the one that crates.io has under its name.
-      const known = (await manager.read()).filter(({ registry }) => ecosystem !== 'crates.io' || !registry);
-      return askOsv(osvUrl, ecosystem, known);
+      const [all, mayAsk] = [await manager.read(), mayAskAbout(ecosystem, options)];
+      const asked = all.filter(mayAsk);
+      const names = [...new Set(all.filter((it) => !mayAsk(it)).map(({ name }) => name))];
+      if (names.length > 0) {
+        if (ecosystem === 'PyPI' && asked.length === 0)
+          throw new Error(
+            "its packages come from another index than PyPI, so their names may be private. If osv.dev may learn them, give --send-all-names, or the playbook's SEND_ALL_NAMES the value yes.",
+          );
+        const more = names.length > MOST_NAMED ? ` and ${names.length - MOST_NAMED} more` : '';
+        withheld.push(`${file} (${names.slice(0, MOST_NAMED).join(' ')}${more}: not from ${ecosystem})`);
+      }
+      return askOsv(options.osvUrl, ecosystem, asked);
     }
     for (const advisory of await (manager.audit ?? fromOsv)()) found.push({ ...advisory, ecosystem, file });
   });
@@ -53,5 +77,5 @@ export async function auditDependencies(
       report: untrusted('What the advisories say', lines.join('\n'), REPORT_LENGTH),
     };
   });
-  return { ...coverage, vulnerable };
+  return { ...coverage, unchecked: [...coverage.unchecked, ...withheld], vulnerable };
 }

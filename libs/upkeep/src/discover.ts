@@ -26,7 +26,7 @@ export interface Coverage {
 const NOT_OURS = /(^|\/)(node_modules|vendor|third_party|(__)?fixtures(__)?|testdata|examples)\//;
 const REQUIREMENTS = /(^|\/)(requirements\/[^/]+|[^/]*(requirements|constraints)[^/]*)\.(txt|in)$/;
 const OTHERS =
-  /^(go\.mod|Gemfile|composer\.json|pom\.xml|build\.gradle(\.kts)?|mix\.exs|Pipfile|setup\.py|.*\.csproj)$/;
+  /^(go\.mod|Gemfile|composer\.json|pom\.xml|build\.gradle(\.kts)?|mix\.exs|Pipfile|setup\.py|environment\.ya?ml|pylock\.toml|deno\.lock|.*\.csproj)$/;
 
 /** Each kind's manifest, the lockfiles that Steward can work with, and those that it cannot. */
 const kinds = [
@@ -125,7 +125,11 @@ export async function forEachManager(
   for (const path of tracked.filter((it) => !covered.has(it))) {
     const isManifest = kinds.some(({ manifest }) => manifest === basename(path));
     const hasNeeds = isManifest && /dependenc/i.test(await readText(join(root, path)));
-    if (hasNeeds || OTHERS.test(basename(path)) || REQUIREMENTS.test(path)) unchecked.push(path);
+    const isLockfile = kinds.some(({ lockfiles, foreign }) =>
+      [...lockfiles, ...foreign].includes(basename(path)),
+    );
+    if (hasNeeds || isLockfile || OTHERS.test(basename(path)) || REQUIREMENTS.test(path))
+      unchecked.push(path);
   }
   if (checked.length > 0) return { checked, unchecked };
   const others =

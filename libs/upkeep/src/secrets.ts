@@ -71,6 +71,11 @@ export async function findCommittedSecrets({ folder, ignore }: Scope, { history 
       secrets.set(id, secret);
     }
   }
+  const isCutOff = history && (await gitText(folder, ['rev-parse', '--is-shallow-repository'])) === 'true';
+  if (isCutOff && secrets.size === 0)
+    throw new Error(
+      'the history could not be checked, as this clone is shallow. Run "git fetch --unshallow", or give --no-history.',
+    );
   return {
     blobs: matches.size,
     secrets: [...secrets.values()],

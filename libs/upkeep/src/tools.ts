@@ -13,6 +13,8 @@ const LOOKUPS_AT_ONCE = 4;
 /** An answer from a cache would pass for "nothing is new", so no tool may work offline. */
 const SETTINGS = {
   NO_COLOR: '1',
+  // With `production`, pnpm leaves the development dependencies out.
+  NODE_ENV: undefined,
   npm_config_offline: 'false',
   npm_config_update_notifier: 'false',
   PIP_DISABLE_PIP_VERSION_CHECK: '1',

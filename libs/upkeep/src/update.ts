@@ -36,6 +36,9 @@ interface Failure {
 
 /** How often a tool is run for one lockfile, while the updates that cannot be made are sorted out. */
 const MOST_TRIES = 60;
+/** After this long each lockfile gets only a few, so that a large repository's updates end within the playbook's hour. */
+const HURRY_AFTER_MS = 20 * 60_000;
+const TRIES_IN_A_HURRY = 3;
 
 const idOf = ({ name, version }: Package) => `${name}@${version}`;
 const direct = (packages: Package[]) => packages.filter(({ isDirect }) => isDirect);
@@ -43,6 +46,8 @@ const direct = (packages: Package[]) => packages.filter(({ isDirect }) => isDire
 /** Makes the updates up to `level` in the working tree, and lists those that are left. */
 export async function updateDependencies(scope: Scope, level: Level): Promise<UpdateReport> {
   const report: Omit<UpdateReport, keyof Coverage> = { updated: [], outdated: [], notes: [] };
+  const hurryAt = performance.now() + HURRY_AFTER_MS;
+  const mostTries = () => (performance.now() < hurryAt ? MOST_TRIES : TRIES_IN_A_HURRY);
   const coverage = await forEachManager(scope, async (manager, file) => {
     const before = await manager.read();
     const asked = [...new Map(direct(before).map((it) => [it.name, it])).values()];
@@ -52,7 +57,7 @@ export async function updateDependencies(scope: Scope, level: Level): Promise<Up
     if (unknown) throw new Error(`the registry named no latest version of ${unknown}`);
 
     const notes: string[] = [];
-    const after = await update(manager, before, level, notes);
+    const after = await update(manager, before, level, notes, mostTries);
     report.notes.push(...notes.map((note) => `${file}: ${note}`));
     const ofDirect = movesBetween(direct(before), direct(after));
     const others = movesBetween(before, after).filter(({ name }) => !ofDirect.some((it) => it.name === name));
@@ -76,7 +81,13 @@ export async function updateDependencies(scope: Scope, level: Level): Promise<Up
 }
 
 /** Tries many updates at once. What the tool refuses or takes too far is put back, and tried in smaller groups. */
-async function update(manager: Manager, before: Package[], level: Level, notes: string[]) {
+async function update(
+  manager: Manager,
+  before: Package[],
+  level: Level,
+  notes: string[],
+  mostTries: () => number,
+) {
   // Python's packages seldom limit what they need, so there the ranges are no protection.
   const isStrict = level === 'patch' || manager.ecosystem === 'PyPI';
   const fits = ({ from, to }: Move) => isWithin(level, from, to);
@@ -128,7 +139,7 @@ async function update(manager: Manager, before: Package[], level: Level, notes: 
     const packages = wanted.filter((it) => present.has(idOf(it)));
     const [first] = packages;
     if (!first) return;
-    const isSpent = ++tries > MOST_TRIES;
+    const isSpent = ++tries > mostTries();
     if (isSpent) notes.push(`these were not tried: ${packages.map(idOf).join(', ')}`);
     const failed = isSpent ? undefined : await attempt(packages);
     if (!failed) return;

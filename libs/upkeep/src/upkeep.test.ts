@@ -13,6 +13,9 @@ test.each([
   ['0.0.3', '0.0.4', 'breaking'],
   ['2024.2.2', '2025.1.31', 'minor'],
   ['1.2.3', '1.2.2', 'breaking'],
+  ['1.2.3', '1.2.4-beta.1', 'breaking'],
+  ['2.0.0-rc.1', '2.0.0-rc.2', 'breaking'],
+  ['2.0b1', '2.0', 'breaking'],
 ])('%s to %s is %s', (from, to, change) => expect(changeBetween(from, to)).toBe(change));
 
 test.each([

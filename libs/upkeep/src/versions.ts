@@ -30,7 +30,9 @@ function breakingPlace([major = 0, minor = 0]: number[]): number {
   return major > 0 ? 0 : minor > 0 ? 1 : 2;
 }
 
+/** A pre-release promises nothing, to those who come to it or to those who leave it. */
 export function changeBetween(from: string, to: string): Change {
+  if (!isRelease(from) || !isRelease(to)) return 'breaking';
   const numbers = numbersOf(from);
   const at = firstDifference(numbers, numbersOf(to));
   if (compare(to, from) < 0 || (at >= 0 && at <= breakingPlace(numbers))) return 'breaking';

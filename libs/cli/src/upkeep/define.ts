@@ -37,6 +37,10 @@ export function defineUpkeep(program: Command) {
         '--osv-url <url>',
         "the service that is asked about Python's packages and crates",
         'https://api.osv.dev',
+      )
+      .option(
+        '--send-all-names',
+        "also ask osv.dev about Python's packages from other indexes than PyPI, such as a mirror",
       ),
     secrets: inFolder(
       'secrets',

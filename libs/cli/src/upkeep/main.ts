@@ -53,8 +53,8 @@ runLean((program, output) => {
     ),
   );
 
-  audit.action(async (folder, { ignore = [], level, osvUrl }) => {
-    const result = await auditDependencies({ folder, ignore }, { level, osvUrl });
+  audit.action(async (folder, { ignore = [], level, osvUrl, sendAllNames }) => {
+    const result = await auditDependencies({ folder, ignore }, { level, osvUrl, sendAllNames });
     if (result.vulnerable.length > 0) output.answerNo();
     report(result, ({ vulnerable, ...coverage }) =>
       paragraphs(

@@ -25,7 +25,9 @@ export async function cargoManager(lockfile: string): Promise<Manager> {
       const source = JSON.parse(quoted) as string;
       const registry = source === CRATES_IO ? undefined : source.replace(/^registry\+/, '');
       const isDirect = direct.has(idOf({ name, version }));
-      return /^(registry|sparse)\+/.test(source) ? { name, version, registry, isDirect } : [];
+      return /^(registry|sparse)\+/.test(source)
+        ? { name, version, registry, isDirect, isPrivate: registry !== undefined }
+        : [];
     });
   }
 

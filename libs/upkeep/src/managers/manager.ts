@@ -14,6 +14,8 @@ export interface Package {
   isUnmanaged?: boolean;
   /** Its index, where that is recorded. */
   registry?: string;
+  /** It may not be the package that PyPI or crates.io has under this name. */
+  isPrivate?: boolean;
 }
 
 export interface Advisory {

@@ -31,7 +31,9 @@ function toAdvisory(name: string, id: number, range: string, { title, url, sever
 export async function auditWith(folder: string, tool: string, isPnpm: boolean): Promise<Advisory[]> {
   const isAnswer = (output: string) =>
     /^\s*\{/.test(output) && /"totalDependencies"|"auditReportVersion"/.test(output);
-  const flags = isPnpm ? '--audit-level low' : '--package-lock --include dev';
+  const flags = isPnpm
+    ? '--audit-level low'
+    : '--package-lock --include dev --include optional --include peer';
   const report: unknown = JSON.parse(await run(folder, `${tool} audit --json ${flags}`, [], { isAnswer }));
   if (isPnpm)
     return Object.values((report as PnpmReport).advisories).map((it) =>

@@ -22,6 +22,8 @@ interface Need {
 const NEEDS = ['dependencies', 'devDependencies', 'optionalDependencies'] as const;
 const ROOT = 'the project';
 const EXACT = /^=?\d+\.\d+\.\d+$/;
+/** npm records such a package with its version, and an update would take whatever its branch or file now holds. */
+const FROM_GIT_OR_FILE = /^(git|file:)/;
 const isVersion = (text: string) => /^\d+\.\d+\.\d+[\w.+-]*$/.test(text);
 
 /** npm or pnpm, with their workspaces. */
@@ -61,6 +63,8 @@ export async function nodeManager(lockfile: string): Promise<Manager> {
     return needs;
   }
 
+  let isCacheFresh = false;
+
   return {
     ecosystem: 'npm',
     files: [lockfile, ...manifests],
@@ -84,7 +88,10 @@ export async function nodeManager(lockfile: string): Promise<Manager> {
 
     // The tools cannot be given a ceiling, so the manifests have one for the time being.
     async move(packages, level) {
-      const names = [...new Set(packages.map(({ name }) => name))];
+      const foreign = (await readLock()).pins.filter(({ source }) => FROM_GIT_OR_FILE.test(source));
+      const names = [...new Set(packages.map(({ name }) => name))].filter(
+        (name) => !foreign.some((it) => it.name === name),
+      );
       const needs = (await readNeeds()).filter((it) => names.includes(it.name) && isRelease(it.version));
       const restore = await saveFiles(manifests);
       const env = isPnpm ? undefined : { npm_config_lockfile_version: format.read(original).format };
@@ -96,14 +103,19 @@ export async function nodeManager(lockfile: string): Promise<Manager> {
       const flags = isPnpm
         ? '--recursive --lockfile-only --no-save'
         : '--package-lock-only --package-lock --no-audit --no-fund';
-      if (names.length > 0) await run(folder, `${tool} update ${flags} --ignore-scripts --`, names, { env });
+      // The first try asks the registry about every package, and the others need not ask again.
+      const cached = isCacheFresh ? '--prefer-offline' : '';
+      if (names.length > 0)
+        await run(folder, `${tool} update ${flags} ${cached} --ignore-scripts --`, names, { env });
+      isCacheFresh ||= names.length > 0;
       const moved = await readNeeds();
       await restore();
       for (const need of needs.filter(({ spec }) => EXACT.test(spec))) {
         const { version } = moved.find(({ by, name }) => by === need.by && name === need.name) ?? need;
         await rewrite(need, (written) => written.replace(need.version, version));
       }
-      await run(folder, format.command(original));
+      // This takes the ceilings out of the lockfile. npm's has none if only indirect packages were named.
+      if (isPnpm || needs.length > 0 || names.length === 0) await run(folder, format.command(original));
       await editFile(lockfile, (text) => format.restore?.(text, original) ?? text);
     },
 

@@ -2,10 +2,15 @@ import { basename, dirname } from 'node:path';
 import { requirementName } from '@steward/package-files';
 import { askEach, readText, run } from '../tools';
 import type { Manager, Package } from './manager';
-import { PIN, readPyproject, repin } from './python';
+import { isOnPypi, PIN, readPyproject, repin } from './python';
 
 interface Report {
-  install: { metadata: { name: string; version: string }; requested: boolean; is_direct: boolean }[];
+  install: {
+    metadata: { name: string; version: string };
+    requested: boolean;
+    is_direct: boolean;
+    download_info?: { url: string };
+  }[];
 }
 
 const PIP = 'python3 -m pip';
@@ -33,8 +38,10 @@ export function pipManager(files: string[]): Manager {
     // To pip, "direct" is what comes from a path or an address.
     return reports
       .flat()
-      .flatMap(({ metadata: { name, version }, requested, is_direct: isForeign }) =>
-        isForeign ? [] : { name: requirementName(name), version, isDirect: requested },
+      .flatMap(({ metadata: { name, version }, requested, is_direct: isForeign, download_info: from }) =>
+        isForeign
+          ? []
+          : { name: requirementName(name), version, isDirect: requested, isPrivate: !isOnPypi(from?.url) },
       );
   }
 
@@ -48,17 +55,24 @@ export function pipManager(files: string[]): Manager {
       const text = await readAll(files);
       if (last?.text === text) return last.packages;
       const [pins, resolved] = [pinsIn(text), await resolve()];
+      const hasOtherIndex = resolved.some(({ isPrivate }) => isPrivate) || text.search(INDEX_OPTION) >= 0;
       const packages = [
-        ...resolved.map(({ name, version, isDirect }) => {
+        ...resolved.map(({ name, version, isDirect, isPrivate }) => {
           const own = pins.filter((pin) => pin.name === name);
           const isUnmanaged = own.length === 0 || own.some(({ isHashed }) => isHashed);
           const isCompiledIn = own.length > 0 && own.every(({ isIndirect }) => isIndirect);
-          return { name, version, isUnmanaged, isDirect: isDirect && !isCompiledIn };
+          return { name, version, isUnmanaged, isPrivate, isDirect: isDirect && !isCompiledIn };
         }),
         // These are for other platforms or for extras, so pip cannot try an update of them here.
         ...pins
           .filter(({ name, version }) => !resolved.some((it) => it.name === name && it.version === version))
-          .map(({ name, version }) => ({ name, version, isDirect: false, isUnmanaged: true })),
+          .map(({ name, version }) => ({
+            name,
+            version,
+            isDirect: false,
+            isUnmanaged: true,
+            isPrivate: hasOtherIndex,
+          })),
       ];
       return (last = { text, packages }).packages;
     },

@@ -8,14 +8,22 @@ type Groups = Record<string, unknown[]>;
 interface Pyproject {
   project?: { dependencies?: string[]; 'optional-dependencies'?: Groups };
   'dependency-groups'?: Groups;
-  tool?: { uv?: { 'dev-dependencies'?: string[] } };
+  tool?: Partial<Record<'uv' | 'poetry' | 'pdm', { 'dev-dependencies'?: unknown }>>;
 }
 
 /** `name[extra]==1.2.3`, at the start of a line or of a string. */
 export const PIN =
   /(?<=^[ \t]*|["'])([A-Za-z0-9][\w.-]*)((?:\[[\w\s,.-]*\])?[ \t]*)==([ \t]*)(\d[\w.+!]*)(?![\w.+!*])/gm;
 
-/** What a `pyproject.toml` always needs, and all that it may need. */
+const SOURCES = /^(sources?|index|(extra-)?index-url|find-links)$/;
+
+export const isOnPypi = (url = '') =>
+  /^https:\/\/(pypi\.org|pypi\.python\.org|files\.pythonhosted\.org)(\/|$)/.test(url);
+
+/**
+ * What a `pyproject.toml` always needs, and all that it may need. The first is unset if it tells another tool where
+ * packages come from, since pip would ask PyPI for them.
+ */
 export async function readPyproject(path: string): Promise<{ required?: string[]; all: string[] }> {
   const { project, tool, 'dependency-groups': groups } = parse(await readText(path)) as Pyproject;
   const lists = [
@@ -24,7 +32,13 @@ export async function readPyproject(path: string): Promise<{ required?: string[]
     ...Object.values({ ...groups }),
     ...Object.values({ ...project?.['optional-dependencies'] }),
   ];
-  return { required: project?.dependencies, all: lists.flat().filter((it) => typeof it === 'string') };
+  const hasSources = Object.keys({ ...tool?.uv, ...tool?.poetry, ...tool?.pdm }).some((key) =>
+    SOURCES.test(key),
+  );
+  return {
+    required: hasSources ? undefined : project?.dependencies,
+    all: lists.flat().filter((it) => typeof it === 'string'),
+  };
 }
 
 /** Turns the packages' `==` pins into ranges, has the tool choose, and pins what it chose. */

@@ -4,7 +4,7 @@ import { lockfileFormat, requirementName } from '@steward/package-files';
 import { readText, run } from '../tools';
 import { boundsOf, compare, isRelease } from '../versions';
 import type { Manager, Package } from './manager';
-import { readPyproject, repin } from './python';
+import { isOnPypi, readPyproject, repin } from './python';
 
 interface Source {
   registry?: string;
@@ -28,7 +28,13 @@ export async function uvManager(lockfile: string): Promise<Manager> {
     return pins.map(({ name, version, registry }) => {
       // The older versions of a package are for older Pythons.
       const isNewest = !pins.some((other) => other.name === name && compare(other.version, version) > 0);
-      return { name, version, registry, isDirect: isNewest && direct.has(name) };
+      return {
+        name,
+        version,
+        registry,
+        isDirect: isNewest && direct.has(name),
+        isPrivate: !isOnPypi(registry),
+      };
     });
   }
 
