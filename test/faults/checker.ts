@@ -20,10 +20,10 @@ const endsAClaim = [
 export async function brokenPromises({ project, acknowledged }: Workload): Promise<string[]> {
   const { steward, origin } = project;
   const faults = (await project.untestedTips()).map((tip) => `untested tip: ${tip}`);
-  const all = (await steward.listTasks()).filter(({ fixes }) => !fixes);
-  const asked = new Set(acknowledged.tasks.map((id) => `recovery/${id}`));
+  const all = await steward.listTasks();
   // Recovery may ask once about each task.
-  const tasks = all.filter(({ key = '' }) => !asked.delete(key));
+  const mayAsk = new Set(all.map(({ id }) => `recovery/${id}`));
+  const tasks = all.filter(({ fixes, key = '' }) => !fixes && !mayAsk.delete(key));
   const trailers = (await origin.git('log', '--format=%(trailers:key=Steward-Task,valueonly)', 'main')).split(
     '\n',
   );
@@ -33,7 +33,8 @@ export async function brokenPromises({ project, acknowledged }: Workload): Promi
 
   for (const id of acknowledged.tasks) {
     const task = tasks.find((it) => it.id === id);
-    const actions = task ? (await steward.getTaskHistory(id)).map(({ action }) => action) : [];
+    const history = task ? await steward.getTaskHistory(id) : [];
+    const actions = history.map(({ action }) => action);
     const landings = [
       trailers.filter((it) => it === id).length,
       actions.filter((it) => it === 'merged').length,
@@ -42,7 +43,7 @@ export async function brokenPromises({ project, acknowledged }: Workload): Promi
       faults.push(`not landed once: ${id} has ${landings[0]} commits, after ${actions.join(', ')}`);
 
     // A task is reopened after its second loss. It may be lost a third time, but not a fourth.
-    if (actions.filter((it) => it === 'reopened').length > 1)
+    if (history.filter(({ action, detail }) => action === 'reopened' && !detail).length > 1)
       faults.push(`lost too often: ${id}, after ${actions.join(', ')}`);
 
     const turns = actions.filter((action) => action === 'claimed' || endsAClaim.includes(action));

@@ -7,7 +7,7 @@ import { forEachManager } from './discover';
 import { findCommittedSecrets } from './secrets';
 import { updateDependencies } from './update';
 
-const askOsv = jest.fn(async () => []);
+const askOsv = jest.fn(() => Promise.resolve([]));
 jest.unstable_mockModule('./osv', () => ({ askOsv, SEVERITIES: ['low'] }));
 const { auditDependencies, mayAskAbout } = await import('./audit');
 
@@ -39,7 +39,7 @@ const uvProject = (registry: string) => ({
 test('osv.dev is told only of public packages, unless it may learn all names', async () => {
   async function isSent(registry: string, options: { osvUrl?: string; sendAllNames?: boolean }) {
     const mayAsk = mayAskAbout('PyPI', { osvUrl: 'https://api.osv.dev', ...options });
-    let sent;
+    let sent: boolean | undefined;
     await forEachManager(checkout(uvProject(registry)), async (manager) => {
       sent = (await manager.read()).some(mayAsk);
     });
@@ -71,7 +71,7 @@ test("a folder's second lockfile, and a project whose index pip does not know, a
       '[project]\ndependencies = ["acme"]\n[[tool.uv.index]]\nurl = "https://example.com"\n',
   });
 
-  expect(await forEachManager(scope, async () => undefined)).toEqual({
+  expect(await forEachManager(scope, () => Promise.resolve())).toEqual({
     checked: ['package-lock.json'],
     unchecked: ['py/pyproject.toml', 'yarn.lock'],
   });
