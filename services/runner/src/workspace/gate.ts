@@ -106,6 +106,7 @@ export async function withGateWorkspace(
       onHindrance,
     };
     shell.env.STEWARD_BASE_COMMIT = baseCommit;
+    await stampTime(checkout.stamp);
     const setup = await runSetup({
       checkout,
       tree: commit,
@@ -123,7 +124,8 @@ export async function withGateWorkspace(
     }
 
     if (converts(checkout.rules)) await copyIndex(checkout);
-    await stampTime(checkout.stamp);
+    // What came from the cache need not be undone, but whatever a command wrote must be.
+    if (!setup.hasRun) await stampTime(checkout.stamp);
     checkout.installed = setup.installed;
     // The next gate's setup would find the files that such a filter wrote.
     checkout.reusable = !setup.filters?.length && !untrusted;

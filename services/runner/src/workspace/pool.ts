@@ -15,7 +15,7 @@ import {
 import { stampOf, tidy, type UsedCheckout } from './tidy';
 
 export interface GateCheckout extends UsedCheckout {
-  /** To be stamped just before the gate's command runs. */
+  /** To be stamped before the first command runs. */
   stamp: string;
   /** Set once the stamp is, since only then can everything that was written be found and undone. */
   reusable: boolean;

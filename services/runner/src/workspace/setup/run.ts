@@ -23,6 +23,8 @@ export interface StepResult {
 export interface SetupResult extends StepResult, Pick<Setup, 'installed' | 'filters'> {
   /** The paths of the project's copied files. */
   copied: string[];
+  /** Whether the setup's command was run. */
+  hasRun?: boolean;
 }
 
 /** Gives a new checkout its submodules and copied files, and runs the project's setup. Throws if it is stopped. */
@@ -44,5 +46,5 @@ export async function runSetup(request: SetupRequest): Promise<SetupResult> {
   signal.throwIfAborted();
   const failure = outcome === 'failed' ? setupFailure(ran) : undefined;
   const { output = '', durationMs = 0, refusedHosts = installed?.refusedHosts } = ran ?? {};
-  return { copied, installed, filters, failure, output, durationMs, refusedHosts };
+  return { copied, installed, filters, failure, output, durationMs, refusedHosts, hasRun: ran !== undefined };
 }
