@@ -130,6 +130,18 @@ test('without git-lfs, init and the check say so, and a large file is held and n
     expect((await project.steward.listGates()).map(({ status }) => status)).toEqual(['passed', 'passed']);
   });
 
+  test("what a gate's setup does to the repository's own folders reaches no later gate", async () => {
+    const project = await stack.project({
+      setup: 'if [ -e first ] && [ ! -e second ]; then mkdir src/.git; chmod +t src; fi',
+      test: '[ ! -e second ] || { [ ! -e src/.git ] && [ ! -k src ]; }',
+    });
+
+    for (const files of [{ first: '', 'src/a': '' }, { second: '' }])
+      await project.waitFor(await project.submit(files), { resolution: 'merged' });
+
+    expect((await project.steward.listGates()).map(({ status }) => status)).toEqual(['passed', 'passed']);
+  });
+
   test("a careless worker cannot edit the user's checkout, read a token or push to the origin, and can use steward", async () => {
     const project = await stack.project();
     const token = join(stack.dataDir('all'), 'admin-token');
