@@ -114,6 +114,8 @@ export function issueScenarios(stack: Stack, forge: TestForge) {
     await steward.claimTask({ id, agent: 'a' });
 
     await issues.edit(number, { body: 'Say goodbye.' });
+    // A look that is under way could read the issue before the edit, and its comments after the next line.
+    await project.syncUntil('the edit is passed on', async () => (await steward.getTask(id)).messages[0]);
     await repo.comment(number, 'In French.');
     await says(number, 'is working on this');
     await project.syncUntil('the worker is told', async () => (await steward.getTask(id)).messages[1]);
