@@ -130,11 +130,12 @@ test('a claim that is taken up again has none of its locks, even if their end wa
 
   await stack.processes.lock.kill();
   await steward.cancelTask(gone);
-  await mongo
-    .db('steward_task')
-    .collection('tasks')
-    .updateOne({ _id: slow }, { $set: { 'claim.expiresAt': new Date(0) } });
-  await project.waitFor({ id: slow }, { status: 'open' });
+  const tasks = mongo.db('steward_task').collection('tasks');
+  // The renewal for an earlier call may still be on its way, and put the end off again.
+  await until('the claim has run out', async () => {
+    await tasks.updateOne({ _id: slow, status: 'in_progress' }, { $set: { 'claim.expiresAt': new Date(0) } });
+    return (await steward.getTask(slow)).status === 'open';
+  });
   expect(await steward.renewClaim(slow)).toMatchObject({ status: 'in_progress', fence: 1 });
   await stack.start();
   await until(
