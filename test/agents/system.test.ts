@@ -155,7 +155,7 @@ eachProgram(
   '%s sees only its own, a stop keeps its work and leaves no process, and its conversation resumes',
   async (provider) => {
     const name = `confined-${provider}`;
-    const env = newUser();
+    const env = Object.fromEntries(Object.entries(newUser()).filter(([key]) => !key.startsWith('STEWARD_')));
     const [diary, claudeLogin] = [join(env.HOME!, 'diary'), join(env.HOME!, '.claude.json')];
     const login = JSON.stringify({ primaryApiKey: dummyKey });
     writeFileSync(diary, '');
