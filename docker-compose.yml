@@ -90,7 +90,7 @@ services:
     volumes: ['git:/data']
 
   # It cannot make a sandbox, and so runs no command, until you add deploy/compose.sandbox.yml or give a project
-  # --no-sandbox. See docs/deployment.md.
+  # --no-sandbox. See docs/reference/deployment.md.
   runner:
     <<: *service
     image: ${STEWARD_RUNNER_IMAGE:-steward:0.1.0}

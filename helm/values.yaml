@@ -57,7 +57,7 @@ origin:
   tokenSecret: { name: '', key: token }
   sshKeySecret: { name: '', key: ssh-privatekey }
 
-# A duration, or forever. An empty value is the default of docs/backups.md, which spares what an earlier release stored.
+# A duration, or forever. An empty value is the default of docs/reference/backups.md, which spares what an earlier release stored.
 retention:
   transcripts: ''
   logs: ''
@@ -103,7 +103,7 @@ task: { replicas: 2 }
 agent-registry: { replicas: 2 }
 lock: { replicas: 2 }
 # Each pod downloads the embedding model (250 MB) as it starts, and searches by keywords until it has it. To
-# mount the model or turn it off, see docs/embeddings.md.
+# mount the model or turn it off, see docs/reference/embeddings.md.
 memory:
   replicas: 2
   resources: { limits: { memory: 2Gi } }
@@ -117,7 +117,7 @@ runner:
   # Commands run in a sandbox, which a pod cannot make under the default security settings. While this is
   # false, runners run only the commands of projects that have --no-sandbox.
   # true gives runners' pods a user namespace and an unmasked /proc, and lifts their seccomp and AppArmor
-  # profiles, unless you name Localhost ones. It needs Kubernetes 1.33 or later. See docs/deployment.md.
+  # profiles, unless you name Localhost ones. It needs Kubernetes 1.33 or later. See docs/reference/deployment.md.
   allowSandbox: false
   # One with your toolchain and agents. Defaults to the image above.
   image: ''

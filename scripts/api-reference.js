@@ -75,7 +75,7 @@ export function apiReference() {
   if (repeated) throw new Error(`two public messages are called ${repeated}, and would share an anchor`);
   return [
     '# API reference',
-    'Written by `npm run docs` from [`proto/`](../proto/steward). [Services and the API](services.md) says how to call it.',
+    'Written by `npm run docs` from [`proto/`](../../proto/steward). [Services and the API](services.md) says how to call it.',
     ...files.flatMap(describeFile),
   ]
     .filter(Boolean)

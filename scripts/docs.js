@@ -21,7 +21,10 @@ await build({
 });
 const { reference } = await import(pathToFileURL(outfile).href).finally(() => rm(outfile));
 
-for (const [name, source] of Object.entries({ 'docs/cli.md': reference(), 'docs/api.md': apiReference() })) {
+for (const [name, source] of Object.entries({
+  'docs/reference/cli.md': reference(),
+  'docs/reference/api.md': apiReference(),
+})) {
   const page = join(root, name);
   const text = await format(source, { ...(await resolveConfig(page)), filepath: page });
   if (!process.argv.includes('--check')) {

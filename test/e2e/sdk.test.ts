@@ -70,7 +70,7 @@ test("a user's script type-checks against the declarations alone, and runs", asy
 });
 
 test('the manual names every call', async () => {
-  const manual = await readFile(join(root, 'docs/sdk.md'), 'utf8');
+  const manual = await readFile(join(root, 'docs/reference/sdk.md'), 'utf8');
 
   expect(Object.keys(stack.connect()).filter((call) => !new RegExp(`\\b${call}\\b`).test(manual))).toEqual(
     [],

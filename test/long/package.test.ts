@@ -74,7 +74,7 @@ test.each(Object.entries(specs))(
     expect(await succeed(process.execPath, ['program.js'], options)).toBe('Greet merged true\n');
 
     await steward('agent', 'remove', 'w');
-    const page = await readFile(join(root, 'docs/services.md'), 'utf8');
+    const page = await readFile(join(root, 'docs/reference/services.md'), 'utf8');
     const examples = /```sh\n(grpcurl[^]*?)```/.exec(page)![1]!.replaceAll('127.0.0.1:7420', address);
     const { token } = await steward('token', 'create', '--role', 'agent');
     const env = { ...options.env, STEWARD_TOKEN: token, PATH: `${grpcurlFolder}:${process.env.PATH}` };

@@ -32,7 +32,7 @@ from the command definitions, which also give \`steward <command> --help\`.
 | \`STEWARD_PROJECT\` | The project. Set inside sessions |
 | \`NO_COLOR\` | No colour, even on a terminal |`;
 
-/** The text of docs/cli.md, before formatting. */
+/** The text of docs/reference/cli.md, before formatting. */
 export function reference(): string {
   const { commands } = createProgram(new Invocation());
   const contents = commands.map((it) => [`[\`${it.name()}\`](#steward-${it.name()})`, it.summary()]);

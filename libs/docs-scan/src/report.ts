@@ -19,7 +19,7 @@ export interface DocsFinding {
   fix?: string;
 }
 
-/** Why something could not be judged. `docs/docs-scan.md` explains each. */
+/** Why something could not be judged. `docs/reference/docs-scan.md` explains each. */
 export type UncheckedCode =
   | 'unknown-generator'
   | 'computed-config'

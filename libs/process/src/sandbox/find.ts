@@ -55,7 +55,7 @@ function linuxRemedy(program: string, refusal: string): string {
     process.env.KUBERNETES_SERVICE_HOST ||
     ['/.dockerenv', '/run/.containerenv'].some((it) => existsSync(it))
   )
-    return 'This container must be allowed to make user namespaces and mount /proc. In the chart set runner.allowSandbox=true, and for Compose add deploy/compose.sandbox.yml. See "Isolation" in docs/deployment.md.';
+    return 'This container must be allowed to make user namespaces and mount /proc. In the chart set runner.allowSandbox=true, and for Compose add deploy/compose.sandbox.yml. See "Isolation" in docs/reference/deployment.md.';
   if (setting('kernel.apparmor_restrict_unprivileged_userns') === '1' && /permi/i.test(refusal)) {
     const cause = 'AppArmor forbids it to make user namespaces.';
     // A profile for a file that the user can replace would be one for every program.

@@ -96,7 +96,7 @@ test('an update matches only the states that its move starts from', () => {
   });
 });
 
-const page = readFileSync(new URL('../../../../docs/tasks.md', import.meta.url), 'utf8');
+const page = readFileSync(new URL('../../../../docs/concepts/tasks.md', import.meta.url), 'utf8');
 const section = /^## A task's life$(.*?)^## /ms.exec(page)![1]!;
 
 test('the drawing in the docs has exactly the moves that change a state', () => {

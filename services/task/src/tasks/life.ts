@@ -18,7 +18,7 @@ export type State = (typeof states)[number];
 const movers = ['agent', 'operator', 'steward'] as const;
 export type Mover = (typeof movers)[number];
 
-/** Every way in which a task's state can change. It starts as `open`. docs/tasks.md draws this table. */
+/** Every way in which a task's state can change. It starts as `open`. docs/concepts/tasks.md draws this table. */
 export const moves = {
   claim: { by: 'agent', from: ['open'], to: 'in_progress' },
   release: { by: 'agent', from: ['in_progress'], to: 'open' },
