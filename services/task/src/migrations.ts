@@ -204,4 +204,8 @@ export const migrations: Migration[] = [
           having('title', { title: 1, order: 1 }),
         ]),
   },
+  {
+    description: 'index the locks on commits',
+    up: (db) => db.collection('commitLocks').createIndex({ projectId: 1 }),
+  },
 ];

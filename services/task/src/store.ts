@@ -23,6 +23,8 @@ export interface Store {
   projects: Collection<ProjectRecord>;
   /** One version for each project, advanced when a session claims a task that has files. */
   dispatches: Collection<{ _id: string; version: number }>;
+  /** Likewise, one for each project and each pair of digits with which a commit's id can begin. */
+  commitLocks: Collection<{ _id: string; projectId: string; version: number }>;
   queues: Collection<QueueRecord>;
   gates: Collection<GateRecord>;
   gateLogs: Collection<GateLogPiece>;
@@ -50,6 +52,7 @@ export function openStore(db: Db, relay: Relay, bus: Runtime['bus'], metrics: Pr
     intakes: db.collection('intakes'),
     projects: db.collection('projects'),
     dispatches: db.collection('dispatches'),
+    commitLocks: db.collection('commitLocks'),
     queues: db.collection('queues'),
     gates: db.collection('gates'),
     gateLogs: db.collection('gateLogs'),

@@ -1,5 +1,6 @@
 import { MongoClient, MongoServerError, type ClientSession, type Db } from 'mongodb';
 import type { Lifecycle } from '../lifecycle/lifecycle';
+import { serialByKey } from '../lifecycle/serial';
 import { migrate, type Migration } from './migrations';
 
 const DUPLICATE_KEY = 11000;
@@ -32,11 +33,32 @@ export async function openDatabase(
   return db;
 }
 
-/** Runs `work` again whenever it loses a race, so `work` must do nothing but use the session. */
-export function inTransaction<T>(db: Db, work: (session: ClientSession) => Promise<T>): Promise<T> {
-  return db.client.withSession((session) =>
-    session.withTransaction(work, { readConcern: { level: 'snapshot' } }),
-  );
+const losers = serialByKey();
+
+/**
+ * Runs `work` again whenever it loses a race, so `work` must do nothing but use the session. Those that have lost go
+ * one at a time: a hundred that all tried again at once would spend the database on losing.
+ */
+export async function inTransaction<T>(db: Db, work: (session: ClientSession) => Promise<T>): Promise<T> {
+  let endTurn: (() => void) | undefined;
+  async function attempt(session: ClientSession): Promise<T> {
+    endTurn?.();
+    endTurn = endTurn
+      ? await new Promise((begin) => void losers(db.databaseName, () => new Promise<void>((end) => begin(end))))
+      : () => undefined;
+    // The driver waits before it tries again, and others need not wait with it.
+    return work(session).catch((error: unknown) => {
+      endTurn?.();
+      throw error;
+    });
+  }
+  try {
+    return await db.client.withSession((session) =>
+      session.withTransaction(attempt, { readConcern: { level: 'snapshot' } }),
+    );
+  } finally {
+    endTurn?.();
+  }
 }
 
 /** Whether a write broke a unique index, and if `field` is given, one that covers that field. */

@@ -32,12 +32,10 @@ export async function refuseWithheld(
   projectId: string,
   works: { name: string; commits: string[] }[],
 ): Promise<void> {
+  const carried = works.flatMap(({ commits }) => commits);
   // Otherwise a task could be cancelled while a branch stacked on it is being submitted.
-  await change.lockProject(projectId);
-  for (const holder of await change.find({
-    projectId,
-    withheld: { $in: works.flatMap(({ commits }) => commits) },
-  })) {
+  await change.lockCommits(projectId, carried);
+  for (const holder of await change.find({ projectId, withheld: { $in: carried } })) {
     const work = works.find(({ commits }) => holder.withheld?.some((commit) => commits.includes(commit)));
     if (!work) continue;
     const closing = standingRejection(holder) ? '' : ` "steward task close ${holder._id}" lets it land.`;

@@ -35,6 +35,8 @@ export async function submitRunWork(
     if (holder && holder.status !== 'closed' && !moving.includes(holder.merge?.status ?? ''))
       return holder._id;
     delete holder?.heldKey;
+    // Two runs of one series must see each other.
+    await change.lockProject(projectId);
     await refuseWithheld(change, projectId, [{ name: runId, commits: work.commits }]);
     const description = `The changes of ${agent}'s run ${runId}. See \`steward run show ${runId}\`.`;
     const task = change.add(

@@ -108,6 +108,8 @@ export async function submitWorks(
     if (isAnswered) await reopenTask(change, task);
   }
   for (const { pull, commits } of offered) if (pull) await releaseEnded(change, projectId, commits);
+  // Otherwise two submissions of one branch could each make a task.
+  await change.lockProject(projectId);
   await refuseWithheld(change, projectId, offered);
 
   const tasks: TaskRecord[] = [];

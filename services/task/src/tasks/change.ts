@@ -90,6 +90,14 @@ export class Change {
     );
   }
 
+  /** Makes this transaction conflict with any other that locks one of these commits, and with few besides. */
+  async lockCommits(projectId: string, commits: string[]): Promise<void> {
+    const writes = [...new Set(commits.map((commit) => `${projectId}/${commit.slice(0, 2)}`))].map((_id) => ({
+      updateOne: { filter: { _id }, update: { $set: { projectId }, $inc: { version: 1 } }, upsert: true },
+    }));
+    if (writes.length > 0) await this.store.commitLocks.bulkWrite(writes, { session: this.session });
+  }
+
   record(task: TaskRecord, action: string, detail = '', by = this.actor.name): void {
     task.history.push({ at: new Date(), by, action, detail: detail.slice(0, DETAIL_LENGTH) });
     task.updatedAt = new Date();

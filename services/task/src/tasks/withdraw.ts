@@ -54,8 +54,9 @@ async function withhold(change: Change, root: TaskRecord, cause: DeferralCause):
   commits.push(...(await readOwnCommits(change.store, root, change.session)));
   if (commits.length === 0) return;
   root.withheld = [...new Set([...(root.withheld ?? []), ...commits])];
-  await change.lockProject(root.projectId);
   const { projectId } = root;
+  await change.lockProject(projectId);
+  await change.lockCommits(projectId, commits);
   await deferCarriers(
     change,
     root,
