@@ -2,11 +2,10 @@ import { InvalidInputError, limits, present, RefusedError } from '@steward/api';
 import type { Claim } from '@steward/api/internal/task/v1/claim';
 import type { Lock } from '@steward/api/lock/v1/lock';
 import { countGlobs, literalPrefix, overlaps } from '@steward/paths';
-import type { ClientSession } from 'mongodb';
 import type { Context } from './context';
 import { toLock, withClaims } from './holders';
-import { findOverlapping } from './overlapping';
-import { holderOf, isSameHolder, lockId, type Store, type Scope } from './store';
+import { holderOf, isSameHolder, lockId, type Scope } from './store';
+import type { LockTable } from './table';
 
 /**
  * Takes all of the paths or none. The claim may end before they are written, and that needs no check:
@@ -19,10 +18,9 @@ export async function acquireLocks(
   paths: string[],
   request: string | undefined,
 ): Promise<Lock[]> {
-  const { store } = context;
   for (;;) {
-    const { outcome, locks } = await context.changeLocks(scope, request, async (session) => {
-      const overlapping = await findOverlapping(store, scope, paths, session);
+    const { outcome, locks } = await context.changeLocks(scope, request, paths, async (table) => {
+      const overlapping = table.overlapping(paths);
       const others = overlapping.filter((record) => !isSameHolder(record, claim));
       if (others.length > 0) return { outcome: 'blocked', locks: others };
 
@@ -41,12 +39,11 @@ export async function acquireLocks(
       );
       const added = wanted.filter(({ path }) => !held.has(path));
       await requireRoom(
-        store,
+        table,
         claim,
         added.map(({ path }) => path),
-        session,
       );
-      if (added.length > 0) await store.locks.insertMany(added, { session });
+      table.add(added);
       return { outcome: 'changed', locks: wanted };
     });
     if (outcome === 'changed') return locks.map((record) => toLock(record, claim));
@@ -57,11 +54,11 @@ export async function acquireLocks(
 }
 
 /** A glob is compared with every path near it that anyone asks for, so a task may hold only so many. */
-async function requireRoom(store: Store, claim: Claim, added: string[], session: ClientSession) {
+async function requireRoom(table: LockTable, claim: Claim, added: string[]) {
   const more = countGlobs(added);
   if (more === 0) return;
   const globs = { ...holderOf(claim), $expr: { $ne: ['$path', '$prefix'] } };
-  const held = await store.locks.find(globs, { hint: 'task', session }).toArray();
+  const held = await table.find(globs);
   const total = more + countGlobs(held.map(({ path }) => path));
   if (total <= limits.globs) return;
   throw new InvalidInputError(

@@ -2,6 +2,7 @@ import { InvalidInputError } from '@steward/api';
 import { batchByKey, inTransaction, type Runtime } from '@steward/service';
 import type { ClientSession } from 'mongodb';
 import type { LockRecord, RequestRecord, Scope, Store } from './store';
+import { openTable, type LockTable } from './table';
 
 export type Outcome =
   | { outcome: 'changed'; locks: LockRecord[] }
@@ -9,27 +10,28 @@ export type Outcome =
   | { outcome: 'blocked'; locks: LockRecord[] };
 
 /** It may throw an `InvalidInputError` only before it writes. */
-type Rule = (session: ClientSession) => Promise<Outcome>;
+type Rule = (table: LockTable) => Promise<Outcome>;
 
-/** Applies a rule to a project's locks as if no other ran at the same time, once for each request. */
-export type ChangeLocks = (scope: Scope, request: string | undefined, rule: Rule) => Promise<Outcome>;
+/** Applies a rule to a project's locks as if no other ran at the same time, once for each request. It may ask what overlaps `paths`. */
+export type ChangeLocks = (scope: Scope, request: string | undefined, paths: string[], rule: Rule) => Promise<Outcome>;
 
 interface Wanted {
   scope: Scope;
   request: string | undefined;
+  paths: string[];
   rule: Rule;
 }
 
-const MOST_AT_ONCE = 32;
+const MOST_PATHS = 128;
 
 /** A project's transactions all conflict, so the changes that wait for one share the next. */
 export function lockChanger(store: Store, bus: Runtime['bus']): ChangeLocks {
   const change = batchByKey(
     (all: [Wanted, ...Wanted[]]) => inTransaction(store.db, (session) => applyAll(store, all, session)),
-    { most: MOST_AT_ONCE, weigh: () => 1 },
+    { most: MOST_PATHS, weigh: ({ paths }) => 1 + paths.length },
   );
-  return async (scope, request, rule) => {
-    const result = await change(scope.projectId, { scope, request, rule });
+  return async (scope, request, paths, rule) => {
+    const result = await change(scope.projectId, { scope, request, paths, rule });
     if (result instanceof InvalidInputError) throw result;
     if (result.outcome === 'changed') await bus.hint('locks', scope);
     return result;
@@ -40,6 +42,7 @@ async function applyAll(store: Store, all: [Wanted, ...Wanted[]], session: Clien
   const ids = all.flatMap(({ request }) => request ?? []);
   const earlier =
     ids.length > 0 ? await store.requests.find({ _id: { $in: ids } }, { session }).toArray() : [];
+  const table = await openTable(store, all[0].scope, all.flatMap(({ paths }) => paths), session);
   const handled: RequestRecord[] = [];
   const results: (Outcome | InvalidInputError)[] = [];
   let hasChanged = false;
@@ -48,12 +51,13 @@ async function applyAll(store: Store, all: [Wanted, ...Wanted[]], session: Clien
     const repeated = [...earlier, ...handled].find(({ _id }) => _id === request);
     const result = repeated
       ? ({ outcome: 'changed', locks: repeated.locks } as const)
-      : await rule(session).catch(ifInvalid);
+      : await rule(table).catch(ifInvalid);
     results.push(result);
     if (repeated || result instanceof InvalidInputError || result.outcome === 'blocked') continue;
     hasChanged = true;
     if (request) handled.push({ _id: request, locks: result.locks, at: new Date() });
   }
+  await table.write();
   if (hasChanged)
     await store.projects.updateOne(
       { _id: all[0].scope.projectId },

@@ -16,7 +16,11 @@ export async function findOverlapping(
       session,
     })
     .toArray();
+  return overlapping(near, paths);
+}
+
+export function overlapping(records: LockRecord[], paths: string[]): LockRecord[] {
   const wanted = new PathIndex<true>();
   for (const path of paths) wanted.add(path, true);
-  return near.filter(({ path }) => wanted.has(path));
+  return records.filter(({ path }) => wanted.has(path));
 }

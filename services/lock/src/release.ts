@@ -14,10 +14,9 @@ export async function releaseLocks(
     ...holderOf(holder),
     ...(paths.length > 0 && { _id: { $in: paths.map((path) => lockId(scope.projectId, path)) } }),
   };
-  const { locks } = await context.changeLocks(scope, request, async (session) => {
-    const held = await context.store.locks.find(filter, { hint: 'task', session }).toArray();
-    await context.store.locks.deleteMany(filter, { hint: 'task', session });
-    return { outcome: 'changed', locks: held };
-  });
+  const { locks } = await context.changeLocks(scope, request, [], async (table) => ({
+    outcome: 'changed',
+    locks: await table.remove(filter),
+  }));
   return locks.map(({ path }) => path);
 }

@@ -23,6 +23,9 @@ export function hashToken(token: string): string {
   return createHash('sha256').update(token).digest('hex');
 }
 
+/** The services of one process share it, so that a token is looked up once and not by each. */
+let shared: ReturnType<typeof lastingCallers> | undefined;
+
 export function createAuthenticator(
   tokens: OwnTokens,
   bus: Bus,
@@ -30,7 +33,8 @@ export function createAuthenticator(
 ): Authenticate {
   const [serviceHash, runnerHash] = [tokens.service && hashToken(tokens.service), hashToken(tokens.runner)];
   const known = cachedUntil<Caller>(bus, ['token_revoked', 'session_ended']);
-  const lasting = lastingCallers(bus);
+  const lasting = (shared ??= lastingCallers());
+  bus.listen(['token_revoked'], lasting.forget);
 
   async function identify(token: string): Promise<Caller> {
     const hash = hashToken(token);

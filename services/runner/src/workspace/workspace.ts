@@ -9,7 +9,7 @@ import { holdFolder } from './folders';
 import { largeFilesOf } from './large-files';
 import { poolOf } from './pool';
 import { isKept, readRecord, writeRecord, type WorkspaceRecord } from './record';
-import { canReuseFiles, watchForReuse } from './reuse';
+import { canReuseFiles, isWorthReusing, watchForReuse } from './reuse';
 import { sandboxFor, withGateway } from './sandbox';
 import { runSetup } from './setup/run';
 import { shellIn, type Shell } from './shell';
@@ -158,7 +158,7 @@ async function prepare(
     tags: await store.clone.tags(),
     spares: pool,
   });
-  const recycle = pool && (await watchForReuse(pool, worktree));
+  const recycle = pool && (await isWorthReusing(worktree)) ? await watchForReuse(pool, worktree) : undefined;
   const shell = await shellOf(worktree);
   const setup = await runSetup({
     checkout: worktree,

@@ -32,6 +32,10 @@ export async function readIndex(
   return { file, bytes: await readFile(file) };
 }
 
+export function countEntries({ bytes }: IndexFile): number {
+  return bytes.readUInt32BE(HEADER_BYTES - 4);
+}
+
 /** Links and submodules are left out. */
 export function regularFiles({ bytes }: IndexFile): IndexEntry[] {
   const entries: IndexEntry[] = [];
