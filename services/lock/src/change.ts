@@ -13,7 +13,12 @@ export type Outcome =
 type Rule = (table: LockTable) => Promise<Outcome>;
 
 /** Applies a rule to a project's locks as if no other ran at the same time, once for each request. It may ask what overlaps `paths`. */
-export type ChangeLocks = (scope: Scope, request: string | undefined, paths: string[], rule: Rule) => Promise<Outcome>;
+export type ChangeLocks = (
+  scope: Scope,
+  request: string | undefined,
+  paths: string[],
+  rule: Rule,
+) => Promise<Outcome>;
 
 interface Wanted {
   scope: Scope;
@@ -42,7 +47,12 @@ async function applyAll(store: Store, all: [Wanted, ...Wanted[]], session: Clien
   const ids = all.flatMap(({ request }) => request ?? []);
   const earlier =
     ids.length > 0 ? await store.requests.find({ _id: { $in: ids } }, { session }).toArray() : [];
-  const table = await openTable(store, all[0].scope, all.flatMap(({ paths }) => paths), session);
+  const table = await openTable(
+    store,
+    all[0].scope,
+    all.flatMap(({ paths }) => paths),
+    session,
+  );
   const handled: RequestRecord[] = [];
   const results: (Outcome | InvalidInputError)[] = [];
   let hasChanged = false;

@@ -44,7 +44,9 @@ export async function inTransaction<T>(db: Db, work: (session: ClientSession) =>
   async function attempt(session: ClientSession): Promise<T> {
     endTurn?.();
     endTurn = endTurn
-      ? await new Promise((begin) => void losers(db.databaseName, () => new Promise<void>((end) => begin(end))))
+      ? await new Promise(
+          (begin) => void losers(db.databaseName, () => new Promise<void>((end) => begin(end))),
+        )
       : () => undefined;
     // The driver waits before it tries again, and others need not wait with it.
     return work(session).catch((error: unknown) => {

@@ -1,4 +1,5 @@
 import { RUNNER } from '@steward/git';
+import { LRUCache } from 'lru-cache';
 import type { Worktree } from './layout';
 import { withMergeAttributes } from './merge-attributes';
 
@@ -27,8 +28,11 @@ export function commitTree(
   });
 }
 
-export function treeOf(worktree: Worktree, commit: string): Promise<string> {
-  return worktree.ask(['rev-parse', `${commit}^{tree}`]);
+/** The trees of commits that sessions have started from. Nothing that an agent could have written is remembered. */
+export const startTrees = new LRUCache<string, string>({ max: 1000 });
+
+export async function treeOf(worktree: Worktree, commit: string): Promise<string> {
+  return startTrees.get(commit) ?? worktree.ask(['rev-parse', `${commit}^{tree}`]);
 }
 
 export async function contains(worktree: Worktree, commit: string, ancestor: string): Promise<boolean> {

@@ -1,5 +1,5 @@
 import { RUNNER } from '@steward/git';
-import { commitTree, contains, merge, type Merge } from './commits';
+import { commitTree, contains, merge, startTrees, type Merge } from './commits';
 import type { Worktree } from './layout';
 
 /** What a session begins with. */
@@ -34,10 +34,13 @@ export function mergeMessage(branch: string): string {
 
 export async function findStart(worktree: Worktree, options: StartOptions): Promise<Start> {
   const { target, commit = target } = options;
+  const known = commit === target && startTrees.get(target);
+  if (known) return { tree: known, stages: [], conflicts: [], resumed: false, head: target };
   const format = `--format=%T%n%P%n%(trailers:key=${TRAILER},valueonly)`;
   const [tree = '', parents = '', trailer = ''] = (await worktree.ask(['log', '-1', format, commit])).split(
     '\n',
   );
+  startTrees.set(commit, tree);
   const [base = '', merging] = trailer.split(' ');
   // A snapshot that was landed as it is stays a commit, and so does one that was rebased.
   const resumed = commit !== target && base !== '' && parents.startsWith(base);
