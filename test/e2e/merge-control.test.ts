@@ -318,6 +318,35 @@ test.each(['cancelTask', 'deferTask'])(
   },
 );
 
+test('work that is handed in while the work beneath it is cancelled never stays in the queue', async () => {
+  const project = await stack.project();
+  const { steward } = project;
+  await steward.pauseQueue();
+  const pairs = [];
+  for (let n = 0; n < 4; n++) {
+    const lower = await project.pushBranch({ [`lower-${n}`]: '' });
+    const branch = await project.pushBranch({ [`upper-${n}`]: '' }, { from: `origin/${lower}` });
+    const [beneath] = await steward.submitBranches([lower]);
+    const { id } = await steward.createTask({ title: `upper ${n}` });
+    await steward.claimTask({ id, agent: `a-${n}` });
+    pairs.push({ beneath, id, branch });
+  }
+  // This holds up the cancellations, but no completion.
+  const projects = collection('task', 'projects');
+  const session = projects.db.client.startSession();
+  session.startTransaction();
+  await projects.updateOne({ _id: project.id }, { $inc: { version: 1 } }, { session });
+  const cancelled = Promise.all(pairs.map(({ beneath }) => steward.cancelTask(beneath.id)));
+  const complete = ({ id, branch }) => steward.completeTask(id, { branch });
+
+  expect(await complete(pairs[0])).toMatchObject({ status: 'review' });
+  const rest = Promise.allSettled(pairs.slice(1).map(complete));
+  await session.endSession();
+  await Promise.all([cancelled, rest]);
+
+  expect((await steward.getQueue()).entries).toEqual([]);
+});
+
 test('a submission with a missing branch queues nothing', async () => {
   const project = await stack.project();
   const branch = await project.pushBranch({ a: '' });
