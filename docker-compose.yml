@@ -25,7 +25,7 @@ x-stored-environment: &stored-environment
   STEWARD_MONGODB_URL: mongodb://mongodb:27017/?directConnection=true
 
 x-service: &service
-  image: steward:0.1.0
+  image: steward:0.2.0
   pull_policy: never
   restart: unless-stopped
   stop_grace_period: 30s
@@ -93,7 +93,7 @@ services:
   # --no-sandbox. See docs/reference/deployment.md.
   runner:
     <<: *service
-    image: ${STEWARD_RUNNER_IMAGE:-steward:0.1.0}
+    image: ${STEWARD_RUNNER_IMAGE:-steward:0.2.0}
     command: [serve, runner]
     environment:
       <<: *environment

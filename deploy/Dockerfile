@@ -1,4 +1,4 @@
-# Build from the repository's root: docker build -f deploy/Dockerfile -t steward:0.1.0 .
+# Build from the repository's root: docker build -f deploy/Dockerfile -t steward:0.2.0 .
 FROM node:22-bookworm AS build
 WORKDIR /opt/steward
 COPY . .
