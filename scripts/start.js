@@ -123,6 +123,12 @@ function runExample(home) {
 }
 
 function registerRepository(args) {
+  if (process.stdin.isTTY && process.stdout.isTTY) {
+    show('init', ...args);
+    const steward = stewardCommand();
+    if (steward !== 'steward') console.log(`In this shell, type \`${steward}\` in place of \`steward\`.`);
+    return;
+  }
   heading('Your repository');
   const { name, target, test, setup } = ask('init', ...args);
   console.log(`The project ${name} lands on ${target} whatever passes \`${test}\`.`);

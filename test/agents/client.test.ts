@@ -233,7 +233,7 @@ describe.each(realProviders)('%s', (provider) => {
       mode: 0o755,
     });
 
-    expect(findProviders(env.PATH!).ready).toContain(provider);
+    expect(findProviders(env.PATH!)).toContainEqual(expect.objectContaining({ provider, state: 'installed' }));
     expect(await checkProgram({ provider, executable }, agentProcess())).toBeUndefined();
     expect(await checkProgram({ provider, model: 'nonesuch' }, agentProcess())).toEqual({
       outcome: 'bad-model',

@@ -139,10 +139,11 @@ test('finds the programs on a PATH, and those that lack only their adapter', () 
   for (const name of ['claude', 'opencode']) writeFileSync(join(bin, name), '', { mode: 0o755 });
   writeFileSync(join(bin, 'codex-acp'), '', { mode: 0o644 });
 
-  expect(findProviders(`/nowhere:${bin}`)).toEqual({
-    ready: ['opencode'],
-    needAdapter: [{ provider: 'claude-code', install: expect.stringContaining('claude-agent-acp') }],
-  });
+  expect(findProviders(`/nowhere:${bin}`)).toMatchObject([
+    { provider: 'claude-code', state: 'needs_adapter', install: expect.stringContaining('claude-agent-acp') },
+    { provider: 'codex', state: 'not_installed' },
+    { provider: 'opencode', state: 'installed' },
+  ]);
 });
 
 test('a decision that fails is a refusal', async () => {

@@ -271,6 +271,7 @@ const toClient = peer(process.stdin, process.stdout, {
     await reportCost();
     return { configOptions: configOptions() };
   },
+  'session/set_mode': () => ({}),
   'session/set_config_option'({ value }) {
     if (!models.includes(value)) throw refusal(-32602, 'unknown model');
     session.model = value;

@@ -14,7 +14,7 @@ export {
 } from './contract';
 export { checkProgram } from './check';
 export { openConversation } from './conversation/open';
-export { findProviders, type FoundProviders } from './program/find';
+export { findProviders } from './program/find';
 export { projectSettingsOf } from './providers/table';
 export { scriptNeeds } from './sandbox/confine';
 export { realPath } from './sandbox/paths';

@@ -7,6 +7,7 @@ import {
   UnauthenticatedError,
   UnavailableError,
 } from '@steward/sdk';
+import { Cancelled } from './input/prompt';
 import { paint } from './output/colour';
 import { plain } from './output/text';
 
@@ -49,11 +50,13 @@ function areServicesAway(error: unknown): error is UnavailableError {
 
 export function exitStatusOf(error: unknown): number {
   if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
+  if (error instanceof Cancelled) return 130;
   if (areServicesAway(error)) return 3;
   return badInput.some((type) => error instanceof type) ? 2 : 1;
 }
 
 export function describeFailure(error: unknown, command: CommandUnknownOpts | undefined): string {
+  if (error instanceof Cancelled) return `${plain(error.message)}\n`;
   let message = error instanceof Error ? error.message : String(error);
   if (error instanceof StewardError && error.field && command)
     message = nameInput(message, error.field, command);

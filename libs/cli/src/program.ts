@@ -85,8 +85,7 @@ export function createProgram(cli: Invocation): Command {
     for (const flag of ['json', 'project']) Reflect.deleteProperty(command.opts(), flag);
   });
   withExamples(program, [
-    'steward up --detach',
-    'steward init --test "npm test"',
+    'steward init',
     'steward agent register e-worker-1 --role worker --provider claude-code',
     'steward task create --title "Add OAuth"',
     'steward submit my-branch --wait',

@@ -1,5 +1,5 @@
 import { present } from '@steward/api';
-import type { Agent, Permissions, Trigger } from '@steward/api/agent_registry/v1/agent';
+import type { Agent, FoundProvider, Permissions, Trigger } from '@steward/api/agent_registry/v1/agent';
 import { SLOW, type Connection } from './connection/connection';
 
 /** An empty provider, command, model, executable, pool or role definition is removed. */
@@ -61,6 +61,8 @@ export interface AgentCalls {
   updateAgent(agent: string, settings: AgentSettings): Promise<Agent>;
   /** Has a runner try its program and login, at no cost in tokens. Returns what is wrong, if anything. */
   checkAgent(agent: string): Promise<string[]>;
+  /** Says of Claude Code, Codex and OpenCode whether a runner has it and is logged in, at no cost in tokens. */
+  checkProviders(): Promise<FoundProvider[]>;
   /** Its tasks and reviews finish, and its runs and its interactive session are stopped. */
   removeAgent(agent: string): Promise<Agent>;
 }
@@ -84,6 +86,7 @@ export function agentCalls(api: Connection, project: string): AgentCalls {
     updateAgent: async (agent, settings) =>
       present((await api.agents.updateAgent({ project, agent, settings: toWire(settings) })).agent),
     checkAgent: async (agent) => (await api.agents.checkAgent({ project, agent }, SLOW)).problems,
+    checkProviders: async () => (await api.agents.checkProviders({ project }, SLOW)).providers,
     removeAgent: async (agent) => present((await api.agents.removeAgent({ project, agent })).agent),
   };
 }

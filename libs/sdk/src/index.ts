@@ -8,7 +8,7 @@ export {
   UnauthenticatedError,
   UnavailableError,
 } from '@steward/api';
-export type { Agent, Permissions, Trigger } from '@steward/api/agent_registry/v1/agent';
+export type { Agent, FoundProvider, Permissions, Trigger } from '@steward/api/agent_registry/v1/agent';
 export type { Amount, Digest, WaitingItem } from '@steward/api/agent_registry/v1/digest';
 export type { Budget, PausedAccount, Pool, Usage } from '@steward/api/agent_registry/v1/limit';
 export type { PermissionRequest, Session, TranscriptEntry } from '@steward/api/agent_registry/v1/session';

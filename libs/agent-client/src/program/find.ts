@@ -3,23 +3,23 @@ import { delimiter, isAbsolute, join } from 'node:path';
 import { providers, type ProviderName } from '../contract';
 import { providerTable } from '../providers/table';
 
-export interface FoundProviders {
-  ready: ProviderName[];
-  /** The agent's own command is there, but not the program that speaks ACP for it. */
-  needAdapter: { provider: ProviderName; install: string }[];
+interface Installation {
+  provider: ProviderName;
+  title: string;
+  /** `needs_adapter`: the agent's own command is there, but not the program that speaks ACP for it. */
+  state: 'installed' | 'needs_adapter' | 'not_installed';
+  install: string;
 }
 
 /** Looks along a PATH, and starts nothing. */
-export function findProviders(path: string): FoundProviders {
-  const found: FoundProviders = { ready: [], needAdapter: [] };
-  for (const provider of providers) {
-    const { adapter, cli } = providerTable[provider];
-    if (!adapter) continue;
-    if (findExecutable(adapter.program, path)) found.ready.push(provider);
-    else if (cli && findExecutable(cli.program, path))
-      found.needAdapter.push({ provider, install: adapter.install });
-  }
-  return found;
+export function findProviders(path: string): Installation[] {
+  return providers.flatMap((provider) => {
+    const { title, adapter, cli } = providerTable[provider];
+    if (!adapter) return [];
+    const lacking = cli && findExecutable(cli.program, path) ? 'needs_adapter' : 'not_installed';
+    const state = findExecutable(adapter.program, path) ? 'installed' : lacking;
+    return { provider, title, state, install: adapter.install };
+  });
 }
 
 /** Relative places do not count: they would lie in the worktree, which the agent writes. */

@@ -1,5 +1,6 @@
 import { StewardError, type Agent, type Steward } from '@steward/sdk';
 import type { Invocation } from '../invocation';
+import { withProgress } from '../output/progress';
 import { note } from '../output/text';
 import { lacksProvider } from './render';
 
@@ -11,20 +12,13 @@ interface AgentCheck {
 
 const hasProgram = ({ provider }: Agent) => provider !== undefined && provider !== 'command';
 
-const EXPLAIN_AFTER_MS = 20_000;
-
 async function problemsOf(steward: Steward, { id, name }: Agent): Promise<string[]> {
-  const explaining = setTimeout(
-    () => note(`The program of ${name} is slow to start. Steward waits up to 5 minutes for it.`),
-    EXPLAIN_AFTER_MS,
-  );
   try {
-    return await steward.checkAgent(id);
+    const label = `Starting the program of ${name}, which has 5 minutes for that`;
+    return await withProgress(label, () => steward.checkAgent(id));
   } catch (error) {
     if (!(error instanceof StewardError)) throw error;
     return [`It could not be checked: ${error.message}`];
-  } finally {
-    clearTimeout(explaining);
   }
 }
 

@@ -2,7 +2,7 @@ import { ForgeError, locate, NotScratchError, signInAsApp, tryForge, type TrialS
 import { GitError } from '@steward/git';
 import { InvalidInputError, UnavailableError } from '@steward/sdk';
 import { readText } from '../input/files';
-import { ask } from '../input/prompt';
+import { askSecret } from '../input/prompt';
 import { interruption } from '../interruption';
 import type { Invocation } from '../invocation';
 import { note } from '../output/text';
@@ -14,7 +14,7 @@ export async function tryAndReport(cli: Invocation, url: string, appId?: string)
   if (appId && process.stdin.isTTY)
     throw new InvalidInputError("give the App's private key on standard input");
   const secret = (
-    process.stdin.isTTY ? await ask('Token (hidden): ', { hidden: true }) : await readText('-')
+    process.stdin.isTTY ? await askSecret('Token') : await readText('-')
   ).trim();
   if (!appId && !/^[!-~]+$/.test(secret))
     throw new InvalidInputError("standard input must be a token, or with --app-id an App's private key");

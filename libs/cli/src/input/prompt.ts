@@ -1,25 +1,69 @@
-import { Writable } from 'node:stream';
+import { plain } from '../output/text';
 
-export function canAsk(): boolean {
-  return process.stdin.isTTY && process.stderr.isTTY;
+/** The person pressed Ctrl-C or Escape at a question. */
+export class Cancelled extends Error {
+  constructor(message = 'Cancelled.') {
+    super(message);
+  }
 }
 
-/** Reads one line from the terminal. Empty if the user ends the input instead. */
-export async function ask(question: string, { hidden = false } = {}): Promise<string> {
-  const { createInterface } = await import('node:readline');
-  const output = hidden ? new Writable({ write: (_chunk, _encoding, done) => done() }) : process.stderr;
-  const terminal = createInterface({ input: process.stdin, output, terminal: true });
-  if (hidden) process.stderr.write(question);
-  const answer = await new Promise<string>((resolve) => {
-    terminal.once('close', () => resolve(''));
-    terminal.question(question, resolve);
-  });
-  terminal.close();
-  if (hidden) process.stderr.write('\n');
+export interface Choice<Value> {
+  value: Value;
+  label: string;
+  hint?: string;
+}
+
+const output = process.stderr;
+
+export function canAsk(): boolean {
+  return process.stdin.isTTY && !process.stdin.readableEnded && output.isTTY;
+}
+
+function library() {
+  // A terminal that has not been told its size reports 0, and would get one letter a line.
+  if (output.isTTY && !output.columns) Object.assign(output, { columns: 80, rows: 24 });
+  return import('@clack/prompts');
+}
+
+function answered<Value>(answer: Value | symbol): Value {
+  if (typeof answer === 'symbol') throw new Cancelled();
   return answer;
 }
 
-/** Anything but a yes is a no. */
-export async function confirm(question: string): Promise<boolean> {
-  return /^y(es)?$/i.test((await ask(`${question} [y/N] `)).trim());
+/** Reads one line, which starts as `initial`. */
+export async function ask(message: string, { initial = '', mayBeEmpty = false } = {}): Promise<string> {
+  const validate = (typed = '') => (mayBeEmpty || typed.trim() ? undefined : 'This needs an answer.');
+  const { text } = await library();
+  return answered<string>(await text({ output, message: plain(message), initialValue: initial, validate })).trim();
+}
+
+export async function askSecret(message: string): Promise<string> {
+  const { password } = await library();
+  return answered<string | undefined>(await password({ output, message })) ?? '';
+}
+
+export async function confirm(message: string, initialValue = false): Promise<boolean> {
+  return answered<boolean>(await (await library()).confirm({ output, message: plain(message), initialValue }));
+}
+
+/** The first choice is the default. */
+export async function choose<Value extends string>(message: string, options: Choice<Value>[]): Promise<Value> {
+  const { select } = await library();
+  return answered<string>(await select<string>({ output, message: plain(message), options })) as Value;
+}
+
+export async function chooseSome<Value extends string>(
+  message: string,
+  options: Choice<Value>[],
+  initialValues: Value[],
+): Promise<Value[]> {
+  const { multiselect } = await library();
+  const question = { output, message: plain(message), options, initialValues, required: false };
+  return answered<string[]>(await multiselect<string>(question)) as Value[];
+}
+
+/** Prints between questions, in their style. The text may have colours, so what others wrote must be plain already. */
+export async function tell(kind: 'intro' | 'success' | 'info' | 'warn' | 'error' | 'outro', text: string) {
+  const { intro, outro, log } = await library();
+  ({ ...log, intro, outro })[kind](text, { output });
 }

@@ -1,7 +1,7 @@
 import type { Command } from '@commander-js/extra-typings';
 import { define } from '../define';
 import { readText } from '../input/files';
-import { ask } from '../input/prompt';
+import { askSecret } from '../input/prompt';
 import { repeatedOrListed } from '../input/values';
 import type { Invocation } from '../invocation';
 import { renderWebhooks } from './render';
@@ -29,7 +29,7 @@ export function addWebhookCommands(program: Command, cli: Invocation): void {
     .action(async (given, { channel: channels, ...flags }) => {
       const steward = await cli.project();
       const url =
-        given ?? (await (process.stdin.isTTY ? ask('URL (hidden): ', { hidden: true }) : readText('-')));
+        given ?? (await (process.stdin.isTTY ? askSecret('URL') : readText('-')));
       cli.print(await steward.addWebhook({ url: url.trim(), channels, ...flags }), (it) =>
         renderWebhooks([it]),
       );

@@ -1,11 +1,11 @@
 import type { Command } from '@commander-js/extra-typings';
-import { InvalidInputError, type Steward } from '@steward/sdk';
+import { InvalidInputError } from '@steward/sdk';
 import { define } from '../define';
 import type { Invocation } from '../invocation';
 import { paintState } from '../output/colour';
-import { fields, paragraphs, table } from '../output/layout';
-import { note } from '../output/text';
+import { paragraphs, table } from '../output/layout';
 import { duration } from '../output/time';
+import { checkProject, renderChecks } from './check';
 import { addFileCommands } from './file';
 import { addRemoveCommand } from './remove';
 import { renderProject } from './render';
@@ -58,10 +58,11 @@ export function addProjectCommands(program: Command, cli: Invocation): void {
     'Try the origin, the mirror, the setup and the gate, and suggest a timeout. Exits with 1 if one fails.',
   ).action(async () => {
     const steward = await cli.project();
-    note('Trying the origin, the mirror, the setup and the gate on the target…');
-    const result = await steward.checkProject();
+    const result = await checkProject(steward);
     if (!result.ok) cli.answerNo();
-    cli.print(result, renderChecks);
+    cli.print(result, ({ checks, suggestedTimeoutMs: timeout }) =>
+      paragraphs(renderChecks(checks), timeout && `Suggested: steward project set --test-timeout ${duration(timeout)}`),
+    );
   });
 
   define(project, 'pause', 'Stop dispatch. Running sessions and the merge queue go on.').action(async () => {
@@ -74,15 +75,4 @@ export function addProjectCommands(program: Command, cli: Invocation): void {
 
   addFileCommands(project, cli);
   addRemoveCommand(project, cli);
-}
-
-function renderChecks({ checks, suggestedTimeoutMs }: Awaited<ReturnType<Steward['checkProject']>>): string {
-  const rows = checks.map(
-    ({ name, ok, durationMs, detail }) =>
-      [name, `${paintState(ok ? 'ok' : 'failed')} (${duration(durationMs)})  ${detail}`] as const,
-  );
-  return paragraphs(
-    fields(Object.fromEntries(rows)),
-    suggestedTimeoutMs && `Suggested: steward project set --test-timeout ${duration(suggestedTimeoutMs)}`,
-  );
 }

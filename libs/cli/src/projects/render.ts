@@ -52,3 +52,15 @@ export function renderProject(project: Project): string {
     'signing-key': project.signingKey && `${project.signingKey} (${project.signingFormat})`,
   });
 }
+
+export function renderEssentials(project: Project): string {
+  const { origin, target, test, setup, committerName, committerEmail } = project;
+  return fields({
+    origin,
+    target,
+    test,
+    setup: setup || 'none',
+    sandbox: onOff(project.sandbox),
+    committer: `${committerName} <${committerEmail}>`,
+  });
+}

@@ -2,7 +2,7 @@ import type { Command } from '@commander-js/extra-typings';
 import { InvalidInputError } from '@steward/sdk';
 import { define } from '../define';
 import { readText } from '../input/files';
-import { ask } from '../input/prompt';
+import { askSecret } from '../input/prompt';
 import { repeatedOrListed } from '../input/values';
 import type { Invocation } from '../invocation';
 import { table } from '../output/layout';
@@ -22,7 +22,7 @@ export function addSecretCommands(program: Command, cli: Invocation): void {
     .action(async (name, { for: purposes }) => {
       const steward = await cli.project();
       const typed = process.stdin.isTTY
-        ? await ask('Value (hidden): ', { hidden: true })
+        ? await askSecret('Value')
         : await readText('-');
       const value = typed.replace(/^([^\r\n]*)\r?\n$/, '$1');
       if (value === '') throw new InvalidInputError('the value is empty. Give it on standard input.');

@@ -164,7 +164,7 @@ function splitVariable(assignment: string): [string, string] {
   return [assignment.slice(0, at), assignment.slice(at + 1)];
 }
 
-async function readCopy(typed: string, repository: string | undefined): Promise<[string, Uint8Array]> {
+export async function readCopy(typed: string, repository: string | undefined): Promise<[string, Uint8Array]> {
   const inRepository = repository === undefined ? undefined : resolve(repository, typed);
   const here = resolve(typed);
   const isElsewhere = repository !== undefined && workingTreeOf(process.cwd()) !== repository;

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { defaultHome, readLocalAccess } from '@steward/local-access';
 import type { Invocation } from '../invocation';
+import { withProgress } from '../output/progress';
 import { note } from '../output/text';
 import { logReader } from './log';
 import { downloadBar, readSearchStatus } from './search';
@@ -15,7 +16,7 @@ export async function startStack(
   const { ensureServers, up, down, status, logPath } = await import('@steward/local-stack');
   const home = defaultHome();
   async function start() {
-    const started = await up({ home, port, onProgress: note });
+    const started = await withProgress('Starting the stack', (onProgress) => up({ home, port, onProgress }));
     // With an address set, the answer could be another stack's.
     const search = process.env.STEWARD_ADDRESS ? undefined : await readSearchStatus(cli);
     printStatus(cli, { ...started, search, home });
@@ -29,7 +30,7 @@ export async function startStack(
   }
 
   // Until the handlers below are set, Ctrl-C ends a first install at once.
-  await ensureServers(note);
+  await withProgress('Getting the servers', ensureServers);
   const stop = new AbortController();
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) {
     process.once(signal, () => {

@@ -3,7 +3,7 @@ import { pauseIds, resume } from '../limits/accounts';
 import { programsOf, type AgentRecord } from './agent';
 
 /** Longer than the five minutes that a runner gives a program to start. */
-const CHECK_TIMEOUT_MS = 7 * 60_000;
+export const CHECK_TIMEOUT_MS = 7 * 60_000;
 
 /** What keeps the agent's programs from working, on one runner. */
 export async function checkAgent({ runtime, store }: Context, agent: AgentRecord): Promise<string[]> {

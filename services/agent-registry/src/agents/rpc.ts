@@ -5,7 +5,7 @@ import { inProject, searchFor } from '../calls';
 import type { Context } from '../context';
 import type { AgentRecord } from './agent';
 import { describeAgents, findAgent, registerAgent, removeAgent, updateAgent } from './agents';
-import { checkAgent } from './check';
+import { CHECK_TIMEOUT_MS, checkAgent } from './check';
 import { agentRole, settingsChange } from './settings';
 
 export const oneAgent = inProject.extend({ agent: field.reference });
@@ -56,6 +56,12 @@ export function agentEndpoint(context: Context): Endpoint {
     checkAgent: rpc('operator', oneAgent, async (input, call) => ({
       problems: await checkAgent(context, await namedAgent(context, input, call)),
     })),
+
+    checkProviders: rpc('operator', inProject, async ({ project }, call) => {
+      const { projectId } = await scopeOf(context, call, project);
+      const { runner } = context.runtime.peers(call.cluster);
+      return runner.checkProviders({ projectId }, { timeoutMs: CHECK_TIMEOUT_MS });
+    }),
 
     removeAgent: rpc('operator', oneAgent, async (input, call) => {
       const agent = await namedAgent(context, input, call);

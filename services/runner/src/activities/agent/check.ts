@@ -1,6 +1,7 @@
 import { mkdtemp } from 'node:fs/promises';
 import { join } from 'node:path';
-import { checkProgram } from '@steward/agent-client';
+import { checkProgram, findProviders, type AgentProgram, type Obstacle } from '@steward/agent-client';
+import type { FoundProvider } from '@steward/api/agent_registry/v1/agent';
 import type { CheckProgramRequest } from '@steward/api/internal/runner/v1/runner';
 import { rpc, type Peers, type Runtime } from '@steward/service';
 import { z } from 'zod';
@@ -12,21 +13,39 @@ import { projectStorage } from './storage';
 
 export function checkHandlers({ peers }: Runtime, machine: Machine) {
   return {
-    checkProgram: rpc('runner', z.custom<CheckProgramRequest>(), async (request, { cluster }) => ({
-      problem: await findProblem(peers(cluster), machine, request),
+    checkProgram: rpc('runner', z.custom<CheckProgramRequest>(), async (request, { cluster }) => {
+      const program = agentProgram(request.program);
+      if (!program) return {};
+      const obstacle = await findObstacle(peers(cluster), machine, request.projectId, program);
+      return { problem: obstacle?.message };
+    }),
+    checkProviders: rpc('runner', z.object({ projectId: z.string() }), async ({ projectId }, { cluster }) => ({
+      providers: await tryProviders(peers(cluster), machine, projectId),
     })),
     checkSandbox: rpc('runner', z.object({}), async () => ({ problem: await sandboxProblem() })),
   };
 }
 
+async function tryProviders(peers: Peers, machine: Machine, projectId: string): Promise<FoundProvider[]> {
+  const { env } = await peers.mirror.getRunSettings({ projectId, purpose: 'agent' });
+  return Promise.all(
+    findProviders(env.PATH ?? process.env.PATH ?? '').map(async ({ provider, title, state, install }) => {
+      if (state !== 'installed') return { provider, title, state, install };
+      const obstacle = await findObstacle(peers, machine, projectId, { provider });
+      if (!obstacle) return { provider, title, state: 'ready' };
+      const { outcome, message: problem } = obstacle;
+      return { provider, title, state: outcome === 'not-logged-in' ? 'not_logged_in' : 'failed', problem };
+    }),
+  );
+}
+
 /** Why a program could not start a session of this project here, if it could not. */
-async function findProblem(
+async function findObstacle(
   peers: Peers,
   machine: Machine,
-  { projectId, program: stored }: CheckProgramRequest,
-): Promise<string | undefined> {
-  const program = agentProgram(stored);
-  if (!program) return undefined;
+  projectId: string,
+  program: AgentProgram,
+): Promise<Obstacle | undefined> {
   const settings = await peers.mirror.getRunSettings({ projectId, purpose: 'agent' });
   try {
     const obstacle = await withSlot(machine, async (slot) => {
@@ -40,9 +59,9 @@ async function findProblem(
         storage: projectStorage(machine, projectId),
       });
     });
-    return obstacle && masked(obstacle.message, settings.masked);
+    return obstacle && { ...obstacle, message: masked(obstacle.message, settings.masked) };
   } catch (error) {
-    if (error instanceof SandboxError) return error.message;
+    if (error instanceof SandboxError) return { outcome: 'failed', message: error.message };
     throw error;
   }
 }
