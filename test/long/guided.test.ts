@@ -110,7 +110,7 @@ test('init on a terminal leads from no stack to registered agents, and can be le
   const agents = await json('agent', 'list');
   expect(agents.filter((it) => it.provider === 'claude-code').map((it) => it.name).sort()).toEqual(['director', 'w1']);
 
-  const again = await enter(`${init} --test true --setup '' --target main`);
+  const again = await enter(`${init} --test true --setup '' --target ${await app.git('branch', '--show-current')}`);
   expect(again).toMatchObject({ status: 0, shown: expect.stringContaining('a director and a worker already') });
   expect(await json('agent', 'list')).toHaveLength(agents.length);
 });
