@@ -233,7 +233,9 @@ describe.each(realProviders)('%s', (provider) => {
       mode: 0o755,
     });
 
-    expect(findProviders(env.PATH!)).toContainEqual(expect.objectContaining({ provider, state: 'installed' }));
+    expect(findProviders(env.PATH!)).toContainEqual(
+      expect.objectContaining({ provider, state: 'installed' }),
+    );
     expect(await checkProgram({ provider, executable }, agentProcess())).toBeUndefined();
     expect(await checkProgram({ provider, model: 'nonesuch' }, agentProcess())).toEqual({
       outcome: 'bad-model',

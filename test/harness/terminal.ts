@@ -19,9 +19,9 @@ export function openTerminal(cwd: string, env: Record<string, string | undefined
 
   /** Waits for this, and gives all that was shown from the last wait up to its end. */
   async function see(pattern: RegExp): Promise<string> {
-    const match = await until(`the terminal shows ${pattern}`, () => pattern.exec(screen().slice(read))).catch(
-      (error) => Promise.reject(new Error(`${error.message}. It shows:\n${screen().slice(read)}`)),
-    );
+    const match = await until(`the terminal shows ${pattern}`, () =>
+      pattern.exec(screen().slice(read)),
+    ).catch((error) => Promise.reject(new Error(`${error.message}. It shows:\n${screen().slice(read)}`)));
     const from = read;
     read += match.index + match[0].length;
     return screen().slice(from, read);

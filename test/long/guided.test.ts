@@ -1,5 +1,14 @@
 import { once } from 'node:events';
-import { existsSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import {
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { delimiter, dirname, join } from 'node:path';
@@ -76,7 +85,9 @@ test('init on a terminal leads from no stack to registered agents, and can be le
 
   expect(await steward('init', app.dir)).toMatchObject({ status: 3 });
   expect(await enter(`${init} --json`)).toMatchObject({ status: 3 });
-  expect(await enter(`STEWARD_ADDRESS=127.0.0.1:${provider.address().port} ${init}`)).toMatchObject({ status: 2 });
+  expect(await enter(`STEWARD_ADDRESS=127.0.0.1:${provider.address().port} ${init}`)).toMatchObject({
+    status: 2,
+  });
   expect(await json('status')).toMatchObject({ running: false });
 
   const modes = (await enter('stty -g')).shown.split('\n')[0];
@@ -85,7 +96,10 @@ test('init on a terminal leads from no stack to registered agents, and can be le
   const detected = await answer(/Are these settings right/, keys.interrupt);
   expect(detected).toMatch(/Starting the local stack… \d[^]*test +make test[^]*Change the target branch/);
   expect(detected).not.toContain('Change the name');
-  expect(await terminal.finished()).toMatchObject({ status: 130, shown: expect.stringContaining('stays registered') });
+  expect(await terminal.finished()).toMatchObject({
+    status: 130,
+    shown: expect.stringContaining('stays registered'),
+  });
   expect((await enter('stty -g')).shown.split('\n')[0]).toBe(modes);
   expect(terminal.raw().lastIndexOf('\x1b[?25h')).toBeGreaterThan(terminal.raw().lastIndexOf('\x1b[?25l'));
   expect(await json('agent', 'list')).toMatchObject([{ role: 'steward' }, { role: 'steward' }]);
@@ -102,16 +116,29 @@ test('init on a terminal leads from no stack to registered agents, and can be le
   await answer(/Run `npm install -g/, 'y');
   expect(await answer(/Which coding agent/, keys.enter)).toContain('Claude Code is ready, and logged in');
   await answer(/Which agents/, keys.enter);
-  expect(await terminal.finished()).toMatchObject({ status: 0, shown: expect.stringContaining('steward goal "') });
+  expect(await terminal.finished()).toMatchObject({
+    status: 0,
+    shown: expect.stringContaining('steward goal "'),
+  });
 
   expect(readFileSync(join(dir, 'installed'), 'utf8')).toMatch(/^install -g \S+claude-agent-acp/);
   expect(claude.prompts()).toEqual([]);
   expect(await json('project', 'list')).toMatchObject([{ name: 'app', test: 'test -e Makefile' }]);
   const agents = await json('agent', 'list');
-  expect(agents.filter((it) => it.provider === 'claude-code').map((it) => it.name).sort()).toEqual(['director', 'w1']);
+  expect(
+    agents
+      .filter((it) => it.provider === 'claude-code')
+      .map((it) => it.name)
+      .sort(),
+  ).toEqual(['director', 'w1']);
 
-  const again = await enter(`${init} --test true --setup '' --target ${await app.git('branch', '--show-current')}`);
-  expect(again).toMatchObject({ status: 0, shown: expect.stringContaining('a director and a worker already') });
+  const again = await enter(
+    `${init} --test true --setup '' --target ${await app.git('branch', '--show-current')}`,
+  );
+  expect(again).toMatchObject({
+    status: 0,
+    shown: expect.stringContaining('a director and a worker already'),
+  });
   expect(await json('agent', 'list')).toHaveLength(agents.length);
 });
 

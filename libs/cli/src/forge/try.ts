@@ -13,9 +13,7 @@ export async function tryAndReport(cli: Invocation, url: string, appId?: string)
     throw new InvalidInputError('give the address of a repository, such as https://github.com/me/scratch');
   if (appId && process.stdin.isTTY)
     throw new InvalidInputError("give the App's private key on standard input");
-  const secret = (
-    process.stdin.isTTY ? await askSecret('Token') : await readText('-')
-  ).trim();
+  const secret = (process.stdin.isTTY ? await askSecret('Token') : await readText('-')).trim();
   if (!appId && !/^[!-~]+$/.test(secret))
     throw new InvalidInputError("standard input must be a token, or with --app-id an App's private key");
 

@@ -25,7 +25,11 @@ export async function offerAgents(steward: Steward, isLocal: boolean): Promise<v
 
   const merger = agents.find(({ stewardFocus }) => stewardFocus === 'merge');
   const offered = (merger ? open : usual).map((value) => ({ value, ...jobs[value] }));
-  const chosen = await chooseSome<Job>('Which agents? They spend your tokens whenever they have work', offered, usual);
+  const chosen = await chooseSome<Job>(
+    'Which agents? They spend your tokens whenever they have work',
+    offered,
+    usual,
+  );
   const done: string[] = [];
   for (const job of chosen) {
     if (job !== 'reviewer') {
@@ -52,12 +56,20 @@ async function chooseProvider(steward: Steward, isLocal: boolean): Promise<strin
     await tell('info', lines(...found.map(describeProvider)));
     const ready = found.filter(({ state }) => state === 'ready');
     const installable = found.filter(({ state }) => isLocal && state === 'needs_adapter');
-    const answer = await choose(ready.length > 0 ? 'Which coding agent should do the work?' : 'No coding agent is ready. What now?', [
-      ...ready.map(({ provider, title }) => ({ value: provider, label: title })),
-      ...installable.map(({ provider, title }) => ({ value: provider, label: `Install the adapter for ${title}` })),
-      { value: 'none', label: 'Go on without agents' },
-      ...(ready.length < found.length ? [{ value: 'again', label: 'Look again', hint: 'after you have logged in' }] : []),
-    ]);
+    const answer = await choose(
+      ready.length > 0 ? 'Which coding agent should do the work?' : 'No coding agent is ready. What now?',
+      [
+        ...ready.map(({ provider, title }) => ({ value: provider, label: title })),
+        ...installable.map(({ provider, title }) => ({
+          value: provider,
+          label: `Install the adapter for ${title}`,
+        })),
+        { value: 'none', label: 'Go on without agents' },
+        ...(ready.length < found.length
+          ? [{ value: 'again', label: 'Look again', hint: 'after you have logged in' }]
+          : []),
+      ],
+    );
     if (answer === 'none') return undefined;
     if (ready.some(({ provider }) => provider === answer)) return answer;
     const lacking = installable.find(({ provider }) => provider === answer);
@@ -67,7 +79,9 @@ async function chooseProvider(steward: Steward, isLocal: boolean): Promise<strin
 
 async function checkProviders(steward: Steward): Promise<FoundProvider[] | undefined> {
   try {
-    return sanitize(await withProgress('Looking for coding agents and their logins', () => steward.checkProviders()));
+    return sanitize(
+      await withProgress('Looking for coding agents and their logins', () => steward.checkProviders()),
+    );
   } catch (error) {
     if (!(error instanceof StewardError)) throw error;
     await tell('warn', plain(`Could not look for coding agents: ${error.message}`));

@@ -34,7 +34,11 @@ test('a job is open until an agent that Steward can start does it', () => {
 });
 
 test('a new agent takes a free name', () => {
-  expect(agentFor('director', 'codex', [worker])).toEqual({ name: 'director', role: 'director', provider: 'codex' });
+  expect(agentFor('director', 'codex', [worker])).toEqual({
+    name: 'director',
+    role: 'director',
+    provider: 'codex',
+  });
   expect(agentFor('director', 'codex', [director]).name).toBe('director-2');
   expect(agentFor('worker', 'codex', [worker])).toMatchObject({ name: 'w2', maxConcurrentTasks: 3 });
 });

@@ -1,11 +1,18 @@
 import type { Agent, FoundProvider, NewAgent } from '@steward/sdk';
 import type { Choice } from '../input/prompt';
 
-export const settingNames = { test: 'test command', setup: 'setup command', target: 'target branch', name: 'name' };
+export const settingNames = {
+  test: 'test command',
+  setup: 'setup command',
+  target: 'target branch',
+  name: 'name',
+};
 export type Setting = keyof typeof settingNames;
 
 /** The settings that Steward chose, since no flag gave them. */
-export function settingsToConfirm(flags: Partial<Record<Setting, string>> & { forgeGate?: boolean }): Setting[] {
+export function settingsToConfirm(
+  flags: Partial<Record<Setting, string>> & { forgeGate?: boolean },
+): Setting[] {
   const unused = flags.forgeGate ? 'test' : undefined;
   return (Object.keys(settingNames) as Setting[]).filter((it) => flags[it] === undefined && it !== unused);
 }
@@ -67,8 +74,11 @@ export function describeProvider({ provider, title, state, problem, install = ''
 export function firstStep(agents: Member[], gateFails: boolean, project?: string): [string, string] {
   const flag = project ? ` --project ${/^[\w.-]+$/.test(project) ? project : JSON.stringify(project)}` : '';
   const open = openJobs(agents);
-  if (gateFails) return ['Nothing lands until the check passes. Mend the cause, then run', `steward project check${flag}`];
-  if (open.includes('worker')) return ['Land a branch of yours through the merge queue', `steward submit <branch> --wait${flag}`];
-  if (open.includes('director')) return ['Give the workers a task', `steward task create --title "Add a missing test"${flag}`];
+  if (gateFails)
+    return ['Nothing lands until the check passes. Mend the cause, then run', `steward project check${flag}`];
+  if (open.includes('worker'))
+    return ['Land a branch of yours through the merge queue', `steward submit <branch> --wait${flag}`];
+  if (open.includes('director'))
+    return ['Give the workers a task', `steward task create --title "Add a missing test"${flag}`];
   return ['Give the director a goal', `steward goal "Find one untested function and test it" --wait${flag}`];
 }

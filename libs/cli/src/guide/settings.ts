@@ -1,4 +1,11 @@
-import { InvalidInputError, AlreadyExistsError, NotFoundError, RefusedError, type Project, type Steward } from '@steward/sdk';
+import {
+  InvalidInputError,
+  AlreadyExistsError,
+  NotFoundError,
+  RefusedError,
+  type Project,
+  type Steward,
+} from '@steward/sdk';
 import { parseDuration } from '@steward/duration';
 import { ask, choose, tell } from '../input/prompt';
 import { lines } from '../output/layout';
@@ -32,7 +39,10 @@ export async function tryGate(steward: Steward): Promise<boolean> {
     if (ok) {
       const { testTimeoutMs } = await steward.getProject();
       const advice = `Gates are slower beside agents, so run \`steward project set --test-timeout ${duration(suggestedTimeoutMs)}\`.`;
-      await tell('success', lines('The check passed.', renderChecks(checks), suggestedTimeoutMs > testTimeoutMs && advice));
+      await tell(
+        'success',
+        lines('The check passed.', renderChecks(checks), suggestedTimeoutMs > testTimeoutMs && advice),
+      );
       return true;
     }
     await tell('error', lines('The check failed.', renderChecks(checks)));
@@ -72,7 +82,12 @@ async function askFor(what: Change, project: Project): Promise<Parameters<Stewar
       return { testTimeoutMs };
     }
     case 'setup':
-      return { setup: await ask('The setup command, or nothing for none', { initial: project.setup, mayBeEmpty: true }) };
+      return {
+        setup: await ask('The setup command, or nothing for none', {
+          initial: project.setup,
+          mayBeEmpty: true,
+        }),
+      };
     default:
       return { [what]: await ask(`The ${settingNames[what]}`, { initial: project[what] }) };
   }

@@ -34,7 +34,9 @@ function answered<Value>(answer: Value | symbol): Value {
 export async function ask(message: string, { initial = '', mayBeEmpty = false } = {}): Promise<string> {
   const validate = (typed = '') => (mayBeEmpty || typed.trim() ? undefined : 'This needs an answer.');
   const { text } = await library();
-  return answered<string>(await text({ output, message: plain(message), initialValue: initial, validate })).trim();
+  return answered<string>(
+    await text({ output, message: plain(message), initialValue: initial, validate }),
+  ).trim();
 }
 
 export async function askSecret(message: string): Promise<string> {
@@ -43,11 +45,16 @@ export async function askSecret(message: string): Promise<string> {
 }
 
 export async function confirm(message: string, initialValue = false): Promise<boolean> {
-  return answered<boolean>(await (await library()).confirm({ output, message: plain(message), initialValue }));
+  return answered<boolean>(
+    await (await library()).confirm({ output, message: plain(message), initialValue }),
+  );
 }
 
 /** The first choice is the default. */
-export async function choose<Value extends string>(message: string, options: Choice<Value>[]): Promise<Value> {
+export async function choose<Value extends string>(
+  message: string,
+  options: Choice<Value>[],
+): Promise<Value> {
   const { select } = await library();
   return answered<string>(await select<string>({ output, message: plain(message), options })) as Value;
 }

@@ -28,8 +28,7 @@ export function addWebhookCommands(program: Command, cli: Invocation): void {
     .option('--timezone <zone>', 'of that schedule, such as Europe/Berlin (default: UTC)')
     .action(async (given, { channel: channels, ...flags }) => {
       const steward = await cli.project();
-      const url =
-        given ?? (await (process.stdin.isTTY ? askSecret('URL') : readText('-')));
+      const url = given ?? (await (process.stdin.isTTY ? askSecret('URL') : readText('-')));
       cli.print(await steward.addWebhook({ url: url.trim(), channels, ...flags }), (it) =>
         renderWebhooks([it]),
       );

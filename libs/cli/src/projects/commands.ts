@@ -61,7 +61,10 @@ export function addProjectCommands(program: Command, cli: Invocation): void {
     const result = await checkProject(steward);
     if (!result.ok) cli.answerNo();
     cli.print(result, ({ checks, suggestedTimeoutMs: timeout }) =>
-      paragraphs(renderChecks(checks), timeout && `Suggested: steward project set --test-timeout ${duration(timeout)}`),
+      paragraphs(
+        renderChecks(checks),
+        timeout && `Suggested: steward project set --test-timeout ${duration(timeout)}`,
+      ),
     );
   });
 

@@ -41,7 +41,8 @@ export function addInitCommand(program: Command, cli: Invocation): void {
       cli.print(result.project, () =>
         paragraphs(
           renderRegistration(sanitize(result)),
-          result.created && 'Try the gate with `steward project check`. Change a setting with `steward project set`.',
+          result.created &&
+            'Try the gate with `steward project check`. Change a setting with `steward project set`.',
         ),
       );
     });

@@ -21,9 +21,7 @@ export function addSecretCommands(program: Command, cli: Invocation): void {
     .requiredOption('--for <purpose>', 'gate, agent, playbook or forge (repeatable)', repeatedOrListed)
     .action(async (name, { for: purposes }) => {
       const steward = await cli.project();
-      const typed = process.stdin.isTTY
-        ? await askSecret('Value')
-        : await readText('-');
+      const typed = process.stdin.isTTY ? await askSecret('Value') : await readText('-');
       const value = typed.replace(/^([^\r\n]*)\r?\n$/, '$1');
       if (value === '') throw new InvalidInputError('the value is empty. Give it on standard input.');
       const stored = await steward.setSecret({ name, value, purposes });

@@ -19,9 +19,13 @@ export function checkHandlers({ peers }: Runtime, machine: Machine) {
       const obstacle = await findObstacle(peers(cluster), machine, request.projectId, program);
       return { problem: obstacle?.message };
     }),
-    checkProviders: rpc('runner', z.object({ projectId: z.string() }), async ({ projectId }, { cluster }) => ({
-      providers: await tryProviders(peers(cluster), machine, projectId),
-    })),
+    checkProviders: rpc(
+      'runner',
+      z.object({ projectId: z.string() }),
+      async ({ projectId }, { cluster }) => ({
+        providers: await tryProviders(peers(cluster), machine, projectId),
+      }),
+    ),
     checkSandbox: rpc('runner', z.object({}), async () => ({ problem: await sandboxProblem() })),
   };
 }
