@@ -44,6 +44,8 @@ const vulnerabilities = [
 /** One server on loopback that is npm's registry, a Python index, a Cargo index and OSV. `deep` 1.0.0 is vulnerable. */
 export async function startRegistries() {
   const state = { hasOnlyOldest: true, isDown: false };
+  /** The address and body of each request. */
+  const heard: string[] = [];
   const wheels = new Map<string, Buffer>();
   const versionsOf = (name: string) =>
     Object.entries(packages[name] ?? {}).slice(0, state.hasOnlyOldest ? 1 : 9);
@@ -106,6 +108,7 @@ export async function startRegistries() {
   const server = await webServer(async (request, response) => {
     const isGzip = request.headers['content-encoding'] === 'gzip';
     const body = request.method === 'POST' && (await json(isGzip ? request.pipe(createGunzip()) : request));
+    heard.push(`${request.url} ${JSON.stringify(body)}`);
     const [match, route] =
       Object.entries(routes)
         .map(([pattern, answer]) => [new RegExp(`^${pattern}`).exec(request.url!), answer] as const)
@@ -117,5 +120,5 @@ export async function startRegistries() {
     const type = isJson ? 'application/json' : 'text/html';
     response.writeHead(200, { 'content-type': type, 'content-length': Buffer.byteLength(bytes) }).end(bytes);
   });
-  return { ...server, state };
+  return { ...server, state, heard };
 }

@@ -100,10 +100,11 @@ export function upkeepScenarios(stack: ReturnType<typeof useStack>, toolchains: 
       }
 
       // The patch of `trap` needs a minor version of `deep`.
-      const { steps } = await lands({ deep: '1.0.0', left: '1.0.1', trap: '1.0.0', zero: '0.2.1' });
+      const { steps, summary } = await lands({ deep: '1.0.0', left: '1.0.1', trap: '1.0.0', zero: '0.2.1' });
       const made = thrice('Upgrade left to 2.x', 'Upgrade trap to 1.0.1', 'Upgrade zero to 0.3.x');
       expect(await titles()).toEqual(made);
       expect(steps[0]!.output).toMatch(/^Not checked: go\/go.mod$/m);
+      expect(summary).toMatch(/ Not checked: go\/go.mod\.$/);
 
       await steward.updateAgent('c', { options: { LEVEL: 'minor' } });
       await lands({ deep: '1.1.0', left: '1.1.0', trap: '1.0.1', zero: '0.2.1' });
@@ -149,6 +150,8 @@ export function upkeepScenarios(stack: ReturnType<typeof useStack>, toolchains: 
         status: 2,
         stderr: expect.stringContaining('uv is not installed'),
       });
+      // The project's Cargo takes all crates from a registry of its own.
+      expect((await upkeep(['audit', 'cargo'], { HTTPS_PROXY: registries.url })).stderr).toContain('--send-all-names');
       registries.state.isDown = true;
       for (const folder of ['npm', 'pnpm', 'uv', 'cargo', 'pip'])
         for (const args of [

@@ -77,9 +77,11 @@ test('dependency updates land what is allowed, and make one task of what is not'
 });
 
 test('the audit makes a task for each advisory that is grave enough, and fails if it gets no answer', async () => {
-  const project = await withPlaybook('security-audit', {}, npmProject());
+  const settings = npmProject();
+  const files = { ...settings.files, 'go.mod': 'module example.com/tiny\n' };
+  const project = await withPlaybook('security-audit', {}, { ...settings, files });
 
-  await completes(project);
+  expect((await completes(project)).summary).toBe('Ran 2 steps. Not checked: go.mod.');
   advisories.left.push({ ...advisory, id: 9 });
   await completes(project);
 

@@ -18,17 +18,17 @@ export interface Vulnerable {
 interface AuditOptions {
   level: Severity;
   osvUrl: string;
-  /** osv.dev may be told of Python packages from other indexes too, as those only mirror PyPI. */
+  /** The project's other indexes only mirror the public ones, so their packages may be asked about too. */
   sendAllNames?: boolean;
 }
 
 const REPORT_LENGTH = 12_000;
 const MOST_NAMED = 20;
 
-/** A crate of another registry is not the one that crates.io has under its name. A Python index is often a mirror. */
+/** A service of the user's own may learn of a mirror's packages. npm's are not asked about there. */
 export function mayAskAbout(ecosystem: string, { osvUrl, sendAllNames }: Omit<AuditOptions, 'level'>) {
-  const isChosen = sendAllNames === true || URL.parse(osvUrl)?.hostname !== 'api.osv.dev';
-  return ({ isPrivate }: Package) => !isPrivate || (ecosystem === 'PyPI' && isChosen);
+  const isChosen = sendAllNames === true || (ecosystem !== 'npm' && URL.parse(osvUrl)?.hostname !== 'api.osv.dev');
+  return ({ isPrivate, mayBeMirrored }: Package) => !isPrivate || (mayBeMirrored === true && isChosen);
 }
 
 /** Finds the packages with an advisory of at least `level`. One that nobody has rated always counts. */
@@ -39,22 +39,18 @@ export async function auditDependencies(
   const found: (Advisory & { ecosystem: string; file: string })[] = [];
   const withheld: string[] = [];
   const coverage = await forEachManager(scope, async (manager, file) => {
-    const { ecosystem } = manager;
-    async function fromOsv() {
-      const [all, mayAsk] = [await manager.read(), mayAskAbout(ecosystem, options)];
-      const asked = all.filter(mayAsk);
-      const names = [...new Set(all.filter((it) => !mayAsk(it)).map(({ name }) => name))];
-      if (names.length > 0) {
-        if (ecosystem === 'PyPI' && asked.length === 0)
-          throw new Error(
-            "its packages come from another index than PyPI, so their names may be private. If osv.dev may learn them, give --send-all-names, or the playbook's SEND_ALL_NAMES the value yes.",
-          );
-        const more = names.length > MOST_NAMED ? ` and ${names.length - MOST_NAMED} more` : '';
-        withheld.push(`${file} (${names.slice(0, MOST_NAMED).join(' ')}${more}: not from ${ecosystem})`);
-      }
-      return askOsv(options.osvUrl, ecosystem, asked);
-    }
-    for (const advisory of await (manager.audit ?? fromOsv)()) found.push({ ...advisory, ecosystem, file });
+    const { ecosystem, audit } = manager;
+    const [all, mayAsk] = [await (audit ? audit.list() : manager.read()), mayAskAbout(ecosystem, options)];
+    const [asked, left] = [all.filter(mayAsk), all.filter((it) => !mayAsk(it))];
+    if (asked.length === 0 && left.some(({ mayBeMirrored }) => mayBeMirrored))
+      throw new Error(
+        `its packages come from another index than ${ecosystem}, so their names may be private. If a public service may learn them, give --send-all-names, or the playbook's SEND_ALL_NAMES the value yes.`,
+      );
+    const names = [...new Set(left.map(({ name }) => name))];
+    const more = names.length > MOST_NAMED ? ` and ${names.length - MOST_NAMED} more` : '';
+    if (names.length > 0) withheld.push(`${file} (${names.slice(0, MOST_NAMED).join(' ')}${more}: may be private)`);
+    for (const advisory of await (audit ? audit.ask(asked) : askOsv(options.osvUrl, ecosystem, asked)))
+      found.push({ ...advisory, ecosystem, file });
   });
 
   const below = SEVERITIES.slice(0, SEVERITIES.indexOf(level));

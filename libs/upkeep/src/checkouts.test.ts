@@ -4,6 +4,7 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { afterAll, expect, jest, test } from '@jest/globals';
 import { forEachManager } from './discover';
+import { packagesIn, refusePublicLookups } from './managers/node-sources';
 import { findCommittedSecrets } from './secrets';
 import { updateDependencies } from './update';
 
@@ -60,6 +61,29 @@ test('a project of which nothing may be asked is not all clear', async () => {
 
   await expect(audit).rejects.toThrow('--send-all-names');
   expect(askOsv).not.toHaveBeenCalled();
+});
+
+test('an update does not ask the public registry for a package that was locked from another', async () => {
+  const lockedFrom = (host: string) => ({
+    format: '3',
+    pins: [{ name: '@acme/a', version: '1.0.0', source: `https://${host}/@acme/a/-/a-1.0.0.tgz`, hashes: [] }],
+    choices: [],
+    details: [],
+  });
+  const check = (host: string, settings = {}) => {
+    const registries = { default: 'registry.npmjs.org', ...settings };
+    return () => refusePublicLookups(packagesIn(lockedFrom(host), registries), registries);
+  };
+
+  expect(check('npm.example.com')).toThrow('@acme/a was locked from npm.example.com');
+  expect(check('npm.example.com', { '@acme': 'npm.example.com' })).not.toThrow();
+  expect(check('files.example.com', { default: 'npm.example.com' })).not.toThrow();
+  expect(check('registry.yarnpkg.com')).not.toThrow();
+
+  const checkUv = (more = {}) =>
+    forEachManager(checkout({ ...uvProject('https://py.example.com/simple'), ...more }), (it) => it.checkSources!());
+  await expect(checkUv()).rejects.toThrow('acme was locked from py.example.com');
+  await checkUv({ 'uv.toml': 'index-url = "https://py.example.com/simple"' });
 });
 
 test("a folder's second lockfile, and a project whose index pip does not know, are named as not checked", async () => {

@@ -1,8 +1,9 @@
 import { execFile } from 'node:child_process';
+import { existsSync } from 'node:fs';
 import { setMaxListeners } from 'node:events';
 import { mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { decode, encodeEdited } from '@steward/text';
 import pLimit from 'p-limit';
 
@@ -75,6 +76,13 @@ export async function inScratch<T>(work: (folder: string) => Promise<T>): Promis
 }
 
 export const readText = async (path: string) => decode(await readFile(path));
+
+/** The texts of a tool's settings: the files of these names in a folder and above it, and then the others. */
+export async function readSettings(folder: string, names: string[], others: string[]): Promise<string[]> {
+  const upwards = (it: string): string[] => [it, ...(dirname(it) === it ? [] : upwards(dirname(it)))];
+  const paths = [...upwards(folder).flatMap((it) => names.map((name) => join(it, name))), ...others];
+  return Promise.all(paths.filter((path) => existsSync(path)).map(readText));
+}
 
 /** Keeps the file's encoding. */
 export async function editFile(path: string, edit: (text: string) => string): Promise<void> {

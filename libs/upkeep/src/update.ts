@@ -49,6 +49,7 @@ export async function updateDependencies(scope: Scope, level: Level): Promise<Up
   const hurryAt = performance.now() + HURRY_AFTER_MS;
   const mostTries = () => (performance.now() < hurryAt ? MOST_TRIES : TRIES_IN_A_HURRY);
   const coverage = await forEachManager(scope, async (manager, file) => {
+    await manager.checkSources?.();
     const before = await manager.read();
     const asked = [...new Map(direct(before).map((it) => [it.name, it])).values()];
     const answers = await manager.latest(asked);

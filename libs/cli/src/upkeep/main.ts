@@ -14,13 +14,24 @@ const listed = (label: string, paths: string[]) => paths.length > 0 && `${label}
 const coverageOf = ({ checked, unchecked }: Coverage) =>
   lines(listed('Checked', checked), listed('Not checked', unchecked));
 
+/** A step's report may shorten a long line. */
+function shortList(items: string[]): string {
+  const fitting = items.slice(0, 10).filter((_, at) => String(items.slice(0, at + 1)).length < 600);
+  const shown = fitting.length > 0 ? fitting : [`${items[0]?.slice(0, 600)}…`];
+  const more = items.length - shown.length;
+  return shown.join(', ').replace(/\s+/g, ' ') + (more > 0 ? ` and ${more} more` : '');
+}
+
 runLean((program, output) => {
   const { update, audit, secrets } = defineUpkeep(program);
 
   /** With `--json` the report for people goes to standard error, so that a playbook's step can keep one and show the other. */
-  function report<T>(value: T, render: (value: T) => string): void {
+  function report<T extends { unchecked: string[] }>(value: T, render: (value: T) => string): void {
     output.print(value, render);
     if (output.json) process.stderr.write(`${render(sanitize(value))}\n`);
+    const { unchecked } = sanitize(value);
+    if (process.env.STEWARD_RUN_ID && unchecked.length > 0)
+      process.stderr.write(`::summary::Not checked: ${shortList(unchecked)}.\n`);
   }
 
   for (const command of [update, audit])

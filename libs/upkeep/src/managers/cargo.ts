@@ -1,13 +1,22 @@
 import { existsSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
+import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { lockfileFormat } from '@steward/package-files';
-import { stringify } from 'smol-toml';
-import { askEach, inScratch, readText, run } from '../tools';
+import { parse, stringify } from 'smol-toml';
+import { askEach, inScratch, readSettings, readText, run } from '../tools';
 import { boundsOf, compare } from '../versions';
 import { dependantsIn, type Manager, type Package } from './manager';
 
 const CRATES_IO = 'registry+https://github.com/rust-lang/crates.io-index';
+
+/** The lockfile then says crates.io of all that the other registry serves, which may include private crates. */
+async function isCratesIoReplaced(folder: string): Promise<boolean> {
+  const [home, names] = [process.env.CARGO_HOME ?? join(homedir(), '.cargo'), ['config', 'config.toml']];
+  const texts = await readSettings(folder, names.map((it) => `.cargo/${it}`), names.map((it) => join(home, it)));
+  type Sources = Record<string, { 'replace-with'?: string } | undefined> | undefined;
+  return texts.some((text) => (parse(text).source as Sources)?.['crates-io']?.['replace-with']);
+}
 
 export async function cargoManager(lockfile: string): Promise<Manager> {
   const [folder, format] = [dirname(lockfile), lockfileFormat(lockfile)];
@@ -16,6 +25,8 @@ export async function cargoManager(lockfile: string): Promise<Manager> {
   const { packages: members } = JSON.parse(await cargo(['metadata', '--no-deps', '--format-version=1'])) as {
     packages: { manifest_path: string }[];
   };
+
+  const isReplaced = await isCratesIoReplaced(folder);
 
   async function read(path = lockfile): Promise<Package[]> {
     const { pins, choices } = format.read(await readText(path));
@@ -26,7 +37,7 @@ export async function cargoManager(lockfile: string): Promise<Manager> {
       const registry = source === CRATES_IO ? undefined : source.replace(/^registry\+/, '');
       const isDirect = direct.has(idOf({ name, version }));
       return /^(registry|sparse)\+/.test(source)
-        ? { name, version, registry, isDirect, isPrivate: registry !== undefined }
+        ? { name, version, registry, isDirect, isPrivate: isReplaced || registry !== undefined, mayBeMirrored: !registry }
         : [];
     });
   }

@@ -14,8 +14,10 @@ export interface Package {
   isUnmanaged?: boolean;
   /** Its index, where that is recorded. */
   registry?: string;
-  /** It may not be the package that PyPI or crates.io has under this name. */
+  /** It may not be the package that the ecosystem's public registry has under this name. */
   isPrivate?: boolean;
+  /** It counts as private only for its index, which may be a mirror of the public one. */
+  mayBeMirrored?: boolean;
 }
 
 export interface Advisory {
@@ -42,8 +44,10 @@ export interface Manager {
   move(packages: Package[], level: Level): Promise<void>;
   /** The packages that need these, each as `name@version`, where the lockfile says so. */
   dependants?: (ids: string[]) => Promise<string[]>;
-  /** Without it, OSV is asked. */
-  audit?: () => Promise<Advisory[]>;
+  /** Throws if an update would look a private package up in a public registry. */
+  checkSources?: () => Promise<void>;
+  /** Without it, OSV is asked about what `read` gives. `ask` names no package but those that it is given. */
+  audit?: { list(): Promise<Package[]>; ask(packages: Package[]): Promise<Advisory[]> };
 }
 
 export async function dependantsIn(lockfile: string, ids: string[]): Promise<string[]> {

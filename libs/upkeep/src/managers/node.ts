@@ -6,6 +6,7 @@ import { askEach, editFile, escapeRegExp, inScratch, readText, run, saveFiles } 
 import { boundsOf, isRelease } from '../versions';
 import { dependantsIn, type Manager } from './manager';
 import { auditWith } from './node-audit';
+import { isVersion, packagesIn, readRegistries, refusePublicLookups } from './node-sources';
 
 type Specs = Record<string, string> | undefined;
 type Manifest = Partial<Record<(typeof NEEDS)[number], Specs>>;
@@ -24,13 +25,13 @@ const ROOT = 'the project';
 const EXACT = /^=?\d+\.\d+\.\d+$/;
 /** npm records such a package with its version, and an update would take whatever its branch or file now holds. */
 const FROM_GIT_OR_FILE = /^(git|file:)/;
-const isVersion = (text: string) => /^\d+\.\d+\.\d+[\w.+-]*$/.test(text);
 
 /** npm or pnpm, with their workspaces. */
 export async function nodeManager(lockfile: string): Promise<Manager> {
   const [folder, format] = [dirname(lockfile), lockfileFormat(lockfile)];
   const isPnpm = basename(lockfile) === 'pnpm-lock.yaml';
   const tool = isPnpm ? viaCorepack('pnpm') : 'npm';
+  const registries = await readRegistries(folder, tool, isPnpm);
   if (!existsSync(lockfile)) await run(folder, format.command('{}'));
   const original = await readText(lockfile);
   const readLock = async () => format.read(await readText(lockfile));
@@ -63,6 +64,7 @@ export async function nodeManager(lockfile: string): Promise<Manager> {
     return needs;
   }
 
+  const list = async () => packagesIn(await readLock(), registries);
   let isCacheFresh = false;
 
   return {
@@ -120,7 +122,8 @@ export async function nodeManager(lockfile: string): Promise<Manager> {
     },
 
     dependants: (ids) => dependantsIn(lockfile, ids),
-    audit: () => auditWith(folder, tool, isPnpm),
+    checkSources: async () => refusePublicLookups(await list(), registries),
+    audit: { list, ask: (packages) => auditWith(lockfile, tool, format.read(original).format, packages) },
   };
 }
 

@@ -1,7 +1,8 @@
 import { existsSync } from 'node:fs';
+import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { lockfileFormat, requirementName } from '@steward/package-files';
-import { readText, run } from '../tools';
+import { readSettings, readText, run } from '../tools';
 import { boundsOf, compare, isRelease } from '../versions';
 import type { Manager, Package } from './manager';
 import { isOnPypi, readPyproject, repin } from './python';
@@ -34,6 +35,7 @@ export async function uvManager(lockfile: string): Promise<Manager> {
         registry,
         isDirect: isNewest && direct.has(name),
         isPrivate: !isOnPypi(registry),
+        mayBeMirrored: true,
       };
     });
   }
@@ -42,6 +44,21 @@ export async function uvManager(lockfile: string): Promise<Manager> {
     ecosystem: 'PyPI',
     files: [lockfile, ...manifests],
     read,
+
+    // uv looks a package up in PyPI if no setting names the index that it was locked from.
+    async checkSources() {
+      const { XDG_CONFIG_HOME = join(homedir(), '.config'), UV_CONFIG_FILE = '' } = process.env;
+      const files = [...manifests, UV_CONFIG_FILE, join(XDG_CONFIG_HOME, 'uv/uv.toml'), '/etc/uv/uv.toml'];
+      const variables = Object.entries(process.env).filter(([name]) => name.startsWith('UV_'));
+      const settings = String([await readSettings(folder, ['uv.toml'], files), variables]);
+      for (const { name, registry = '', isPrivate } of await read()) {
+        const { host } = new URL(registry);
+        if (isPrivate && !settings.includes(host))
+          throw new Error(
+            `${name} was locked from ${host}, which no setting of uv names, so PyPI could be asked for it. Add that index to pyproject.toml, or set UV_INDEX.`,
+          );
+      }
+    },
 
     // It names the newest version that suits the project's Pythons, if that is newer.
     async latest(packages) {

@@ -18,10 +18,17 @@ import { readRunFiles, TOO_LARGE } from './files';
 type Loaded = Awaited<ReturnType<typeof loadStep>>;
 
 const OUTPUT_BYTES = 12 * 1024;
+const REMARKS_LENGTH = 1500;
 
 const hostsFor = (command: string) => (/\bupkeep +audit\b/.test(command) ? ['api.osv.dev:443'] : []);
 
 const kept = (output: string) => usefulPart(output, OUTPUT_BYTES).replaceAll('\0', '').trim();
+
+/** What commands have printed for the run's summary. Their output has its secrets masked. */
+function remarksIn(steps: RunStep[]): string {
+  const lines = steps.flatMap(({ kind, output = '' }) => (kind === 'command' ? [...output.matchAll(/^::summary::(.+)/gm)] : []));
+  return [...new Set(lines.map(([, text = '']) => text.trim()))].join(' ').slice(0, REMARKS_LENGTH);
+}
 
 export const playbookSteps: InWorkspace<StepActivities> = {
   runCommand: (context, index) =>
@@ -59,11 +66,12 @@ export const playbookSteps: InWorkspace<StepActivities> = {
     const summary = [
       `Ran ${ran} step${ran === 1 ? '' : 's'}${skipped}.`,
       describeSubmission('its changes', change),
+      remarksIn(steps),
     ];
     return {
       status: change.problem ? 'failed' : 'completed',
       taskId: change.taskId,
-      summary: summary.join(' ').trim(),
+      summary: summary.filter(Boolean).join(' '),
     };
   },
 };
