@@ -215,6 +215,10 @@ test.each(releases)(
     const steward = jsonCli(dir, {
       STEWARD_HOME: join(dir, 'home'),
       STEWARD_CACHE_DIR: join(programCache(), '..'),
+      // The records grow older every day.
+      STEWARD_KEEP_TRANSCRIPTS: 'forever',
+      STEWARD_KEEP_LOGS: 'forever',
+      STEWARD_KEEP_RECORDS: 'forever',
     });
     endings.push(() => steward('down'));
 
@@ -222,7 +226,7 @@ test.each(releases)(
     await steward('up', '--detach', '--port', '0');
 
     // The one answer that is meant to differ: a project that never chose has today's default, a sandbox.
-    const { answers, unlanded } = JSON.parse(
+    const { answers, unlanded, unapproved, asking } = JSON.parse(
       await readFile(join(stored, name, 'answers.json'), 'utf8'),
       (key, value) => (key === 'sandbox' ? true : value),
     );
@@ -232,6 +236,14 @@ test.each(releases)(
     await steward('queue', 'resume');
     await steward('task', 'wait', unlanded, '--timeout', '90s');
     expect(await repository(join(dir, 'origin.git')).git('show', 'main:Unlanded')).toBe('Unlanded');
+    if (name === '0.1.0') return;
+
+    await steward('queue', 'approve', unapproved);
+    await steward('task', 'wait', unapproved, '--timeout', '90s');
+    await steward('run', 'answer', asking, 'yes');
+    await steward('project', 'resume');
+    await until('the run has gone on', async () => (await steward('show', asking)).status === 'completed');
+    expect((await steward('show', asking)).steps.at(-1).output).toBe('Saved');
   },
   300_000,
 );
