@@ -15,8 +15,15 @@ async function upkeep(args: string[], files: Record<string, string>) {
   const checkout = repository(await mkdtemp(join(pit.dir, 'checkout-')));
   await checkout.init();
   await checkout.commit(files, 'Start');
-  const env = { ...cleanEnv(pit.dir), npm_config_registry: `${open.url}/npm/`, PIP_INDEX_URL: `${open.url}/simple` };
-  const result = await run(process.execPath, [stewardBin, 'upkeep', ...args, '--json'], { cwd: checkout.dir, env });
+  const env = {
+    ...cleanEnv(pit.dir),
+    npm_config_registry: `${open.url}/npm/`,
+    PIP_INDEX_URL: `${open.url}/simple`,
+  };
+  const result = await run(process.execPath, [stewardBin, 'upkeep', ...args, '--json'], {
+    cwd: checkout.dir,
+    env,
+  });
   expect(await checkout.git('status', '--porcelain')).toBe('');
   return { ...result, ...(result.stdout && JSON.parse(result.stdout)) };
 }
@@ -34,14 +41,23 @@ test("npm's audit names no private package, and still checks what they need", as
     'node_modules/@secret/lib/node_modules/secret-bundled': { version: '1.0.0', inBundle: true },
     'node_modules/alias': { name: '@secret/aliased', version: '1.0.0' },
     'node_modules/deep': { version: '2.0.0', resolved: `${open.url}/npm/deep/-/deep-2.0.0.tgz` },
-    'node_modules/secret-git': { version: '1.0.0', resolved: `git+${own.url}/secret-git.git#${'a'.repeat(40)}` },
+    'node_modules/secret-git': {
+      version: '1.0.0',
+      resolved: `git+${own.url}/secret-git.git#${'a'.repeat(40)}`,
+    },
     'node_modules/secret-plain': { version: '1.0.0', resolved: `${own.url}/npm/secret-plain/-/a.tgz` },
   };
-  const files = { '.npmrc': npmrc, 'package.json': manifest, 'package-lock.json': JSON.stringify({ lockfileVersion: 3, packages }) };
+  const files = {
+    '.npmrc': npmrc,
+    'package.json': manifest,
+    'package-lock.json': JSON.stringify({ lockfileVersion: 3, packages }),
+  };
 
   expect(await upkeep(['audit'], files)).toMatchObject({
     vulnerable: [{ name: 'deep' }],
-    unchecked: ['package-lock.json (@secret/lib secret-bundled @secret/aliased secret-git secret-plain: may be private)'],
+    unchecked: [
+      'package-lock.json (@secret/lib secret-bundled @secret/aliased secret-git secret-plain: may be private)',
+    ],
   });
   expect(String(open.heard)).not.toContain('secret');
 

@@ -151,7 +151,9 @@ export function upkeepScenarios(stack: ReturnType<typeof useStack>, toolchains: 
         stderr: expect.stringContaining('uv is not installed'),
       });
       // The project's Cargo takes all crates from a registry of its own.
-      expect((await upkeep(['audit', 'cargo'], { HTTPS_PROXY: registries.url })).stderr).toContain('--send-all-names');
+      expect((await upkeep(['audit', 'cargo'], { HTTPS_PROXY: registries.url })).stderr).toContain(
+        '--send-all-names',
+      );
       registries.state.isDown = true;
       for (const folder of ['npm', 'pnpm', 'uv', 'cargo', 'pip'])
         for (const args of [

@@ -8,7 +8,8 @@ import type { World } from './world';
 /** Calls whose names suggest a list of records, and why each has no model here. */
 export const notLists = {
   'ClaimService.findClaim': 'It reads one claim.',
-  'NameService.listHeldNames': 'Its answer lapses within minutes. See the names in test/long/claims/names.scenarios.ts.',
+  'NameService.listHeldNames':
+    'Its answer lapses within minutes. See the names in test/long/claims/names.scenarios.ts.',
   'ProblemService.listProblems': "It checks one process's servers.",
   'TreeService.findBase': 'It finds one commit.',
   'QueueStateService.findLandedRun': 'It finds one run.',

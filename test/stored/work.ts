@@ -60,7 +60,11 @@ export async function storeLosses(shop: Shop): Promise<void> {
   const { steward, task, reaches, customSteward } = shop;
   await customSteward(
     'patient',
-    '# Be patient\n\n1. Run: `until steward document show Go >/dev/null 2>&1; do sleep 2; done`\n2. Say thanks.\n', '--provider', 'command', '--command', 'echo Thanks',
+    '# Be patient\n\n1. Run: `until steward document show Go >/dev/null 2>&1; do sleep 2; done`\n2. Say thanks.\n',
+    '--provider',
+    'command',
+    '--command',
+    'echo Thanks',
   );
   await steward(
     'agent',
@@ -85,7 +89,10 @@ export async function storeLosses(shop: Shop): Promise<void> {
   process.kill(pid, 'SIGKILL');
   await reaches(stuck, { status: 'in_progress', resumeCount: 1 });
   await steward('document', 'create', '--title', 'Go', '--content', 'Now.');
-  await until('the instruction waits for its agent', async () => (await steward('show', run.id)).status !== 'running');
+  await until(
+    'the instruction waits for its agent',
+    async () => (await steward('show', run.id)).status !== 'running',
+  );
   await steward('budget', 'remove', '--agent', 'patient');
   await reaches(run.id, { status: 'completed' });
 

@@ -27,7 +27,8 @@ const MOST_NAMED = 20;
 
 /** A service of the user's own may learn of a mirror's packages. npm's are not asked about there. */
 export function mayAskAbout(ecosystem: string, { osvUrl, sendAllNames }: Omit<AuditOptions, 'level'>) {
-  const isChosen = sendAllNames === true || (ecosystem !== 'npm' && URL.parse(osvUrl)?.hostname !== 'api.osv.dev');
+  const isChosen =
+    sendAllNames === true || (ecosystem !== 'npm' && URL.parse(osvUrl)?.hostname !== 'api.osv.dev');
   return ({ isPrivate, mayBeMirrored }: Package) => !isPrivate || (mayBeMirrored === true && isChosen);
 }
 
@@ -48,7 +49,8 @@ export async function auditDependencies(
       );
     const names = [...new Set(left.map(({ name }) => name))];
     const more = names.length > MOST_NAMED ? ` and ${names.length - MOST_NAMED} more` : '';
-    if (names.length > 0) withheld.push(`${file} (${names.slice(0, MOST_NAMED).join(' ')}${more}: may be private)`);
+    if (names.length > 0)
+      withheld.push(`${file} (${names.slice(0, MOST_NAMED).join(' ')}${more}: may be private)`);
     for (const advisory of await (audit ? audit.ask(asked) : askOsv(options.osvUrl, ecosystem, asked)))
       found.push({ ...advisory, ecosystem, file });
   });

@@ -66,7 +66,9 @@ test('a project of which nothing may be asked is not all clear', async () => {
 test('an update does not ask the public registry for a package that was locked from another', async () => {
   const lockedFrom = (host: string) => ({
     format: '3',
-    pins: [{ name: '@acme/a', version: '1.0.0', source: `https://${host}/@acme/a/-/a-1.0.0.tgz`, hashes: [] }],
+    pins: [
+      { name: '@acme/a', version: '1.0.0', source: `https://${host}/@acme/a/-/a-1.0.0.tgz`, hashes: [] },
+    ],
     choices: [],
     details: [],
   });
@@ -81,7 +83,9 @@ test('an update does not ask the public registry for a package that was locked f
   expect(check('registry.yarnpkg.com')).not.toThrow();
 
   const checkUv = (more = {}) =>
-    forEachManager(checkout({ ...uvProject('https://py.example.com/simple'), ...more }), (it) => it.checkSources!());
+    forEachManager(checkout({ ...uvProject('https://py.example.com/simple'), ...more }), (it) =>
+      it.checkSources!(),
+    );
   await expect(checkUv()).rejects.toThrow('acme was locked from py.example.com');
   await checkUv({ 'uv.toml': 'index-url = "https://py.example.com/simple"' });
 });

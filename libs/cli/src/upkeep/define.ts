@@ -40,7 +40,7 @@ export function defineUpkeep(program: Command) {
       )
       .option(
         '--send-all-names',
-        "also ask about packages from an index that may only mirror the public one",
+        'also ask about packages from an index that may only mirror the public one',
       ),
     secrets: inFolder(
       'secrets',

@@ -13,7 +13,11 @@ const CRATES_IO = 'registry+https://github.com/rust-lang/crates.io-index';
 /** The lockfile then says crates.io of all that the other registry serves, which may include private crates. */
 async function isCratesIoReplaced(folder: string): Promise<boolean> {
   const [home, names] = [process.env.CARGO_HOME ?? join(homedir(), '.cargo'), ['config', 'config.toml']];
-  const texts = await readSettings(folder, names.map((it) => `.cargo/${it}`), names.map((it) => join(home, it)));
+  const texts = await readSettings(
+    folder,
+    names.map((it) => `.cargo/${it}`),
+    names.map((it) => join(home, it)),
+  );
   type Sources = Record<string, { 'replace-with'?: string } | undefined> | undefined;
   return texts.some((text) => (parse(text).source as Sources)?.['crates-io']?.['replace-with']);
 }
@@ -37,7 +41,14 @@ export async function cargoManager(lockfile: string): Promise<Manager> {
       const registry = source === CRATES_IO ? undefined : source.replace(/^registry\+/, '');
       const isDirect = direct.has(idOf({ name, version }));
       return /^(registry|sparse)\+/.test(source)
-        ? { name, version, registry, isDirect, isPrivate: isReplaced || registry !== undefined, mayBeMirrored: !registry }
+        ? {
+            name,
+            version,
+            registry,
+            isDirect,
+            isPrivate: isReplaced || registry !== undefined,
+            mayBeMirrored: !registry,
+          }
         : [];
     });
   }

@@ -33,8 +33,12 @@ function toAdvisory(name: string, id: number, range: string, { title, url, sever
 
 /** Each package is a direct dependency, under an alias, since one may come in several versions. */
 function npmFiles(packages: Package[]) {
-  const dependencies = Object.fromEntries(packages.map((it, at) => [`p${at}`, `npm:${it.name}@${it.version}`]));
-  const installed = packages.map(({ name, version }, at) => [`node_modules/p${at}`, { name, version }] as const);
+  const dependencies = Object.fromEntries(
+    packages.map((it, at) => [`p${at}`, `npm:${it.name}@${it.version}`]),
+  );
+  const installed = packages.map(
+    ({ name, version }, at) => [`node_modules/p${at}`, { name, version }] as const,
+  );
   const lock = { lockfileVersion: 3, packages: { '': { dependencies }, ...Object.fromEntries(installed) } };
   return { 'package.json': { dependencies }, 'package-lock.json': lock };
 }
@@ -60,7 +64,12 @@ function pnpmFiles(packages: Package[], lockfileVersion: string) {
  * Asks the project's own registry. The tools send it every name in the lockfile, so they run in a folder with links to
  * the project's settings, and a lockfile of only these packages.
  */
-export async function auditWith(lockfile: string, tool: string, format: string, wanted: Package[]): Promise<Advisory[]> {
+export async function auditWith(
+  lockfile: string,
+  tool: string,
+  format: string,
+  wanted: Package[],
+): Promise<Advisory[]> {
   if (wanted.length === 0) return [];
   const [folder, isPnpm] = [dirname(lockfile), basename(lockfile) === 'pnpm-lock.yaml'];
   const packages = [...new Map(wanted.map((it) => [`${it.name}@${it.version}`, it])).values()];
@@ -68,11 +77,15 @@ export async function auditWith(lockfile: string, tool: string, format: string, 
   // Both tools exit with 1 for a finding and for a failure, so the report decides.
   const isAnswer = (output: string) =>
     /^\s*\{/.test(output) && /"totalDependencies"|"auditReportVersion"/.test(output);
-  const flags = isPnpm ? '--audit-level low' : '--package-lock --include dev --include optional --include peer';
+  const flags = isPnpm
+    ? '--audit-level low'
+    : '--package-lock --include dev --include optional --include peer';
   const report = await inScratch(async (scratch): Promise<unknown> => {
-    for (const [name, content] of Object.entries(files)) await writeFile(join(scratch, name), JSON.stringify(content));
+    for (const [name, content] of Object.entries(files))
+      await writeFile(join(scratch, name), JSON.stringify(content));
     for (const name of await readdir(folder))
-      if (!Object.hasOwn(files, name) && !NOT_SETTINGS.test(name)) await symlink(join(folder, name), join(scratch, name));
+      if (!Object.hasOwn(files, name) && !NOT_SETTINGS.test(name))
+        await symlink(join(folder, name), join(scratch, name));
     return JSON.parse(await run(scratch, `${tool} audit --json ${flags}`, [], { isAnswer }));
   });
   if (isPnpm)

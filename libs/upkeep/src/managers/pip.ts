@@ -15,7 +15,8 @@ interface Report {
 }
 
 const PIP = 'python3 -m pip';
-const INDEX_OPTION = /^[ \t]*(?:(-i|-f|--(?:extra-)?index-url|--find-links|--trusted-host)[ =]*(\S+)|(--no-index))/gm;
+const INDEX_OPTION =
+  /^[ \t]*(?:(-i|-f|--(?:extra-)?index-url|--find-links|--trusted-host)[ =]*(\S+)|(--no-index))/gm;
 const INCLUDE = /^[ \t]*(?:-r|-c|--requirement|--constraint)[ =]*(\S+)/gm;
 const isPyproject = (path: string) => basename(path) === 'pyproject.toml';
 
@@ -23,7 +24,10 @@ const isPyproject = (path: string) => basename(path) === 'pyproject.toml';
 async function indexOptionsIn(path: string, seen = new Set<string>()): Promise<string[]> {
   if (seen.has(path) || isPyproject(path) || !existsSync(path)) return [];
   seen.add(path);
-  const text = (await readText(path)).replace(/\$\{(\w+)\}/g, (written, name: string) => process.env[name] ?? written);
+  const text = (await readText(path)).replace(
+    /\$\{(\w+)\}/g,
+    (written, name: string) => process.env[name] ?? written,
+  );
   const options: string[] = [];
   for (const [, other = ''] of text.matchAll(INCLUDE))
     options.push(...(await indexOptionsIn(resolvePath(dirname(path), other), seen)));
@@ -58,10 +62,13 @@ export function pipManager(files: string[]): Manager {
       if (wanted.length === 1) return [];
       const options = await optionsFor(path);
       const inherited = (await indexOptionsIn(path)).length > 0 ? [] : options;
-      const { install } = JSON.parse(await run(folder, command, [...inherited, ...wanted], { env })) as Report;
+      const { install } = JSON.parse(
+        await run(folder, command, [...inherited, ...wanted], { env }),
+      ) as Report;
       for (const { metadata, download_info: from } of install) {
         const name = requirementName(metadata.name);
-        if (!optionsByName.has(name) || (options.length > 0 && !isOnPypi(from?.url))) optionsByName.set(name, options);
+        if (!optionsByName.has(name) || (options.length > 0 && !isOnPypi(from?.url)))
+          optionsByName.set(name, options);
       }
       return install;
     });
@@ -85,13 +92,22 @@ export function pipManager(files: string[]): Manager {
       const text = await readAll(files);
       if (last?.text === text) return last.packages;
       const [pins, resolved] = [pinsIn(text), await resolve()];
-      const hasOtherIndex = resolved.some(({ isPrivate }) => isPrivate) || (await Promise.all(files.map(optionsFor))).flat().length > 0;
+      const hasOtherIndex =
+        resolved.some(({ isPrivate }) => isPrivate) ||
+        (await Promise.all(files.map(optionsFor))).flat().length > 0;
       const packages = [
         ...resolved.map(({ name, version, isDirect, isPrivate }) => {
           const own = pins.filter((pin) => pin.name === name);
           const isUnmanaged = own.length === 0 || own.some(({ isHashed }) => isHashed);
           const isCompiledIn = own.length > 0 && own.every(({ isIndirect }) => isIndirect);
-          return { name, version, isUnmanaged, isPrivate, mayBeMirrored: true, isDirect: isDirect && !isCompiledIn };
+          return {
+            name,
+            version,
+            isUnmanaged,
+            isPrivate,
+            mayBeMirrored: true,
+            isDirect: isDirect && !isCompiledIn,
+          };
         }),
         // These are for other platforms or for extras, so pip cannot try an update of them here.
         ...pins

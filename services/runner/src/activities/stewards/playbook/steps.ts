@@ -26,7 +26,9 @@ const kept = (output: string) => usefulPart(output, OUTPUT_BYTES).replaceAll('\0
 
 /** What commands have printed for the run's summary. Their output has its secrets masked. */
 function remarksIn(steps: RunStep[]): string {
-  const lines = steps.flatMap(({ kind, output = '' }) => (kind === 'command' ? [...output.matchAll(/^::summary::(.+)/gm)] : []));
+  const lines = steps.flatMap(({ kind, output = '' }) =>
+    kind === 'command' ? [...output.matchAll(/^::summary::(.+)/gm)] : [],
+  );
   return [...new Set(lines.map(([, text = '']) => text.trim()))].join(' ').slice(0, REMARKS_LENGTH);
 }
 
