@@ -1,5 +1,7 @@
 // The set-up that start, test and bench share. It runs before anything is installed, so it needs Node alone.
 // npm runs it with --build-only after an install and before a pack.
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { lstatSync, readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { root, run } from './run.js';
@@ -28,6 +30,18 @@ function newest(path) {
   return Math.max(modified(path), ...entries.map((name) => newest(join(path, name))));
 }
 
+/** Runs a script that is silent for long. A terminal shows its seconds, and the script's own lines overwrite them. */
+async function runTimed(script) {
+  const { stderr } = process;
+  const isRedrawn = stderr.isTTY && process.env.TERM !== 'dumb';
+  let seconds = 0;
+  const timer = setInterval(() => isRedrawn && stderr.write(`… ${++seconds}s\r`), 1000);
+  const [status] = await once(spawn(process.execPath, [script], { cwd: root, ...toStderr }), 'exit');
+  clearInterval(timer);
+  if (isRedrawn) stderr.write('\x1b[K');
+  if (status !== 0) process.exit(status ?? 1);
+}
+
 const [major, minor] = process.versions.node.split('.').map(Number);
 if (major < 20 || (major === 20 && minor < 19)) {
   console.error(`error: Steward needs Node.js 20.19 or later, and this is ${process.versions.node}.`);
@@ -43,7 +57,7 @@ if (!buildsOnly && !isLinked && modified('node_modules/.package-lock.json') < mo
 
 if (modified('dist/api.binpb') < Math.max(...sources.map(newest))) {
   console.error('Building');
-  run(process.execPath, ['scripts/build.js'], toStderr);
+  await runTimed('scripts/build.js');
 }
 
-if (!buildsOnly) run(process.execPath, ['dist/servers.js'], toStderr);
+if (!buildsOnly) await runTimed('dist/servers.js');

@@ -63,7 +63,7 @@ async function enter(line: string) {
 
 /** Waits until the whole question is drawn, which is when it takes keys. */
 async function answer(question: RegExp, ...typed: string[]) {
-  const shown = (await terminal.see(question)) + (await terminal.see(/└|—\s*\n/));
+  const shown = (await terminal.see(question)) + (await terminal.see(/└/));
   terminal.press(...typed);
   return shown;
 }

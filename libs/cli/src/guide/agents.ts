@@ -9,9 +9,9 @@ import { plain, plainOutput, sanitize } from '../output/text';
 import { agentFor, describeProvider, openJobs, WORKERS_AT_ONCE, type Job } from './rules';
 
 const jobs: Record<Job, Omit<Choice<Job>, 'value'>> = {
-  director: { label: 'A director, which turns your goals into tasks' },
-  worker: { label: `A worker, which does up to ${WORKERS_AT_ONCE} tasks at once` },
-  reviewer: { label: 'A reviewer, which reads each change and resolves conflicts' },
+  director: { label: 'Director', hint: 'turns your goals into tasks' },
+  worker: { label: 'Worker', hint: `does up to ${WORKERS_AT_ONCE} tasks at once` },
+  reviewer: { label: 'Reviewer', hint: 'reads each change and resolves conflicts' },
 };
 
 /** Offers a director and a worker to a project that lacks one. `isLocal`: the runner is on this machine. */
@@ -34,7 +34,7 @@ export async function offerAgents(steward: Steward, isLocal: boolean): Promise<v
   for (const job of chosen) {
     if (job !== 'reviewer') {
       const { name } = await steward.registerAgent(agentFor(job, provider, agents));
-      done.push(`Registered the ${job} ${name}.`);
+      done.push(`Registered a ${job} called "${name}".`);
     } else if (merger) {
       await steward.updateAgent(merger.id, { provider });
       done.push(`${merger.name} reviews each change.`);
@@ -44,18 +44,24 @@ export async function offerAgents(steward: Steward, isLocal: boolean): Promise<v
 }
 
 async function chooseProvider(steward: Steward, isLocal: boolean): Promise<string | undefined> {
+  let installed: string | undefined;
   for (;;) {
     const all = await checkProviders(steward);
     if (!all) return undefined;
     const found = all.filter(({ state }) => state !== 'not_installed');
     if (found.length === 0) {
       const heading = "No coding agent is on the stack's PATH. Install one, and run `steward init` again.";
-      await tell('info', lines(heading, ...all.map(({ title, install = '' }) => `${title}: ${install}`)));
+      await tell('info', lines(heading, ...all.map(describeProvider)));
       return undefined;
     }
     await tell('info', lines(...found.map(describeProvider)));
     const ready = found.filter(({ state }) => state === 'ready');
     const installable = found.filter(({ state }) => isLocal && state === 'needs_adapter');
+    if (installable.some(({ provider }) => provider === installed))
+      await tell(
+        'warn',
+        "npm's global programs are not on the stack's PATH. Add their folder to yours, then run `steward down` and `steward init`.",
+      );
     const answer = await choose(
       ready.length > 0 ? 'Which coding agent should do the work?' : 'No coding agent is ready. What now?',
       [
@@ -73,7 +79,7 @@ async function chooseProvider(steward: Steward, isLocal: boolean): Promise<strin
     if (answer === 'none') return undefined;
     if (ready.some(({ provider }) => provider === answer)) return answer;
     const lacking = installable.find(({ provider }) => provider === answer);
-    if (lacking) await installAdapter(lacking);
+    installed = lacking && (await installAdapter(lacking)) ? lacking.provider : undefined;
   }
 }
 
@@ -89,15 +95,18 @@ async function checkProviders(steward: Steward): Promise<FoundProvider[] | undef
   }
 }
 
-async function installAdapter({ title, install = '' }: FoundProvider): Promise<void> {
-  if (!(await confirm(`Run \`${install}\`? It takes about 400 MB`, true))) return;
+/** Says whether it did. */
+async function installAdapter({ title, install = '' }: FoundProvider): Promise<boolean> {
+  if (!(await confirm(`Run \`${install}\`? It takes about 400 MB`, true))) return false;
   // Away from the repository, whose .npmrc must not choose the registry.
   const options = { cwd: homedir(), maxBuffer: Infinity };
   try {
     await withProgress(`Downloading the adapter for ${title}`, () => promisify(exec)(install, options));
     await tell('success', `Installed the adapter for ${title}.`);
+    return true;
   } catch (error) {
     const { usefulPart } = await import('@steward/process');
     await tell('error', plainOutput(usefulPart((error as Error).message, 1000)).trim());
+    return false;
   }
 }

@@ -61,8 +61,8 @@ export function agentFor(job: Exclude<Job, 'reviewer'>, provider: string, agents
 }
 
 export function describeProvider({ provider, title, state, problem, install = '' }: FoundProvider): string {
-  if (state === 'not_installed') return `${title} is not installed: ${install}`;
-  if (state === 'needs_adapter') return `${title} is installed, but its adapter is not: ${install}`;
+  if (state === 'not_installed') return `${title}: \`${install}\``;
+  if (state === 'needs_adapter') return `${title} is installed, but its adapter is not: \`${install}\``;
   if (state !== 'ready') return problem ?? `${title} cannot work.`;
   // OpenCode starts without a login, so nothing shows whether it has one.
   return provider === 'opencode'

@@ -53,7 +53,7 @@ async function startStack(): Promise<boolean> {
   await withProgress('Starting the local stack', (say) =>
     up({ home, onProgress: (line) => say(`│  ${line}`) }),
   );
-  await tell('success', plain(`Started the local stack, with its data in ${home}.`));
+  await tell('success', plain(`Started the local stack. Its data is in ${home}.`));
   return true;
 }
 

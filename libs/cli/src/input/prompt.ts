@@ -1,3 +1,4 @@
+import { wrap } from '../output/layout';
 import { plain } from '../output/text';
 
 /** The person pressed Ctrl-C or Escape at a question. */
@@ -14,6 +15,7 @@ export interface Choice<Value> {
 }
 
 const output = process.stderr;
+const MARGIN = 4;
 
 export function canAsk(): boolean {
   return process.stdin.isTTY && !process.stdin.readableEnded && output.isTTY;
@@ -72,5 +74,5 @@ export async function chooseSome<Value extends string>(
 /** Prints between questions, in their style. The text may have colours, so what others wrote must be plain already. */
 export async function tell(kind: 'intro' | 'success' | 'info' | 'warn' | 'error' | 'outro', text: string) {
   const { intro, outro, log } = await library();
-  ({ ...log, intro, outro })[kind](text, { output });
+  ({ ...log, intro, outro })[kind](wrap(text, output.columns - MARGIN), { output });
 }

@@ -56,3 +56,16 @@ export function paragraphs(...parts: Cell[]): string {
 export function lines(...parts: Cell[]): string {
   return parts.filter(Boolean).join('\n');
 }
+
+/** Breaks sentences at spaces. Tables, indented lines and `commands` stay whole, so that they can be read and copied. */
+export function wrap(text: string, width: number): string {
+  return text.replace(/^(?!.* {2}).+$/gm, (line) => {
+    const rows: string[] = [];
+    for (const word of line.match(/(?:`[^`]*`|\S)+/g) ?? []) {
+      const longer = `${rows.at(-1) ?? ''} ${word}`;
+      if (rows.length > 0 && widthOf(longer) <= width) rows[rows.length - 1] = longer;
+      else rows.push(word);
+    }
+    return rows.join('\n');
+  });
+}

@@ -1,14 +1,17 @@
 import type { Steward } from '@steward/sdk';
-import { paintState } from '../output/colour';
+import { isTerminal, paintState } from '../output/colour';
 import { fields } from '../output/layout';
 import { withProgress } from '../output/progress';
+import { note } from '../output/text';
 import { duration } from '../output/time';
 
 type CheckResult = Awaited<ReturnType<Steward['checkProject']>>;
 export type Check = CheckResult['checks'][number];
 
 export function checkProject(steward: Steward): Promise<CheckResult> {
-  return withProgress('Trying the origin, the setup and the gate', () => steward.checkProject());
+  const label = 'Trying the origin, the setup and the gate';
+  if (!isTerminal(process.stderr)) note(`${label}…`);
+  return withProgress(label, () => steward.checkProject());
 }
 
 export function renderChecks(checks: Check[]): string {
