@@ -16,6 +16,7 @@ COPY --from=build /opt/steward/package.json /opt/steward/package.json
 COPY --from=build /opt/steward/node_modules /opt/steward/node_modules
 COPY --from=build /opt/steward/bin /opt/steward/bin
 COPY --from=build /opt/steward/dist /opt/steward/dist
+COPY --from=build /opt/steward/docs /opt/steward/docs
 COPY --from=build /opt/steward/playbooks /opt/steward/playbooks
 USER 1000:1000
 ENV HOME=/data

@@ -9,6 +9,7 @@ import { build } from 'esbuild';
 import { rollup } from 'rollup';
 import { dts } from 'rollup-plugin-dts';
 import { root, run } from './run.js';
+import { importedBy, vendor } from './vendor.js';
 
 const dist = join(root, 'dist');
 
@@ -19,6 +20,7 @@ const forNode = {
   platform: 'node',
   target: 'node20',
   sourcemap: 'linked',
+  metafile: true,
   logLevel: 'warning',
 };
 
@@ -53,7 +55,7 @@ const plainFields = {
 
 /** A program with its packages, as one function, and its compiled code. libs/cli/src/bundle.ts runs it. */
 async function bundleCli(name, main, alsoExternal) {
-  await build({
+  const result = await build({
     ...forNode,
     entryPoints: { [name]: main },
     format: 'cjs',
@@ -86,6 +88,21 @@ async function bundleCli(name, main, alsoExternal) {
   const script = new Script(source, { filename: `${name}.js` });
   setFlagsFromString('--lazy');
   await writeFile(join(dist, `${name}.cache`), script.createCachedData());
+  return result;
+}
+
+/** The programs, and the packages that they load. */
+async function bundleAll() {
+  const programs = await Promise.all([
+    bundlePrograms(),
+    bundleCli('cli-program', 'libs/cli/src/main.ts', ['yaml', 'markdown-it']),
+    bundleCli('scan-program', 'libs/cli/src/scans/main.ts', ['jsonc-parser', 'markdownlint/*', 'oxc-*']),
+    bundleCli('cleanup-program', 'libs/cli/src/cleanup/main.ts', ['yaml', 'jsonc-parser', 'oxc-*']),
+    bundleCli('upkeep-program', 'libs/cli/src/upkeep/main.ts', ['yaml', 'jsonc-parser', 'undici']),
+  ]);
+  const { dependencies } = JSON.parse(await readFile(join(root, 'package.json'), 'utf8'));
+  // libs/embedding loads usearch with createRequire, which esbuild does not follow.
+  vendor([...programs.flatMap(importedBy), 'usearch'], dist, Object.keys(dependencies));
 }
 
 /** The compiled code of those parts of TypeScript that reading exports takes, for libs/docs-scan/src/api/typescript.ts. */
@@ -196,11 +213,7 @@ await mkdir(dist);
 await cp(join(root, 'services/gateway/tools'), join(dist, 'tools'), { recursive: true });
 run('buf', ['generate']);
 await Promise.all([
-  bundlePrograms(),
-  bundleCli('cli-program', 'libs/cli/src/main.ts', ['yaml', 'markdown-it']),
-  bundleCli('scan-program', 'libs/cli/src/scans/main.ts', ['jsonc-parser', 'markdownlint/*', 'oxc-*']),
-  bundleCli('cleanup-program', 'libs/cli/src/cleanup/main.ts', ['yaml', 'jsonc-parser', 'oxc-*']),
-  bundleCli('upkeep-program', 'libs/cli/src/upkeep/main.ts', ['yaml', 'jsonc-parser', 'undici']),
+  bundleAll(),
   bundleSdkTypes(),
   bundleWorkflows(),
   bundleDashboard(),

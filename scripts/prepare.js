@@ -1,5 +1,7 @@
 // The set-up that start, test and bench share. It runs before anything is installed, so it needs Node alone.
-// npm runs it with --build-only after an install and before a pack.
+// npm runs it with --build-only after an install and before a pack. The first hook is `postprepare`, as npm warns
+// of a `prepare` script even when it installs a packed file, for which it runs none.
+// With --no-servers it installs and builds.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { lstatSync, readdirSync, statSync } from 'node:fs';
@@ -13,6 +15,7 @@ const sources = [
   'deploy',
   'proto',
   'scripts/build.js',
+  'scripts/vendor.js',
   'buf.gen.yaml',
   'tsconfig.base.json',
   'package-lock.json',
@@ -60,4 +63,4 @@ if (modified('dist/api.binpb') < Math.max(...sources.map(newest))) {
   await runTimed('scripts/build.js');
 }
 
-if (!buildsOnly) await runTimed('dist/servers.js');
+if (!buildsOnly && !process.argv.includes('--no-servers')) await runTimed('dist/servers.js');

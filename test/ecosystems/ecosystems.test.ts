@@ -9,6 +9,7 @@ import { cleanEnv, repository, useStack } from '../harness';
 import { withBuiltIn } from '../harness/built-ins';
 import { succeed } from '../harness/programs';
 import { command, customSteward, runNow } from '../harness/runs';
+import { grpcExampleScenarios } from './grpc-examples';
 import { lockfileScenarios } from './lockfiles';
 import { ecosystems, type Ecosystem } from './projects';
 import { upkeepScenarios } from './upkeep';
@@ -45,6 +46,7 @@ afterAll(() => proxy.close());
 
 lockfileScenarios(stack, toolchains);
 upkeepScenarios(stack, toolchains);
+grpcExampleScenarios(stack);
 
 const all = Object.entries(ecosystems);
 const projects = new Map<string, Awaited<ReturnType<typeof init>>>();

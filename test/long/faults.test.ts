@@ -96,7 +96,7 @@ async function mutant(guard: RegExp, without: string) {
   const pit = await sandpit();
   endings.push(() => pit.clear());
   const dist = join(pit.dir, 'dist');
-  await cp(join(root, 'dist'), dist, { recursive: true });
+  await cp(join(root, 'dist'), dist, { recursive: true, filter: (it) => !it.endsWith('node_modules') });
   for (const name of ['node_modules', 'package.json']) await symlink(join(root, name), join(pit.dir, name));
   let found = 0;
   for (const name of (await readdir(dist)).filter((it) => it.endsWith('.js'))) {

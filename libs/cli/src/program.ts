@@ -1,4 +1,5 @@
 import { readFileSync } from 'node:fs';
+import { fileURLToPath } from 'node:url';
 import type { Command } from '@commander-js/extra-typings';
 import { addAgentCommands } from './agents/commands';
 import { addTokenCommands } from './agents/tokens';
@@ -91,6 +92,10 @@ export function createProgram(cli: Invocation): Command {
     'steward submit my-branch --wait',
     'steward help task',
   ]);
+  program.addHelpText(
+    'after',
+    () => `\nThe manual: ${fileURLToPath(new URL('../docs/README.md', import.meta.url))}`,
+  );
   program.option('-V, --version', 'print the version');
   program.on('option:version', () => {
     const manifest = readFileSync(new URL('../package.json', import.meta.url), 'utf8');
