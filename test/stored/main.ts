@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { cp, mkdir, readdir, readFile, writeFile } from 'node:fs/promises';
 import { homedir, hostname } from 'node:os';
 import { join } from 'node:path';
-import { gunzipSync } from 'node:zlib';
+import { gunzipSync, gzipSync } from 'node:zlib';
 import { root } from '../harness/programs';
 import { readHistories } from './histories';
 import { storeKnowledge, storeSettings } from './knowledge';
@@ -44,6 +44,7 @@ try {
 
   await mkdir(made);
   await steward('backup', '--with-key', join(made, 'backup.tar.gz'));
+  await forgetKeyFile(join(made, 'backup.tar.gz'));
   await shop.origin.git('bundle', 'create', join(made, 'origin.bundle'), 'main');
   // The link to Temporal's UI depends on the stack's port.
   await writeFile(
@@ -68,6 +69,13 @@ try {
 } finally {
   await steward('down');
   if (!process.env.STEWARD_TEST_KEEP) await pit.clear();
+}
+
+/** The manifest says where the key was. A name of the same length keeps the archive valid. */
+async function forgetKeyFile(path: string): Promise<void> {
+  const archive = gunzipSync(await readFile(path)).toString('latin1');
+  const elsewhere = '/nowhere'.padEnd(pit.dir.length, '/.');
+  await writeFile(path, gzipSync(Buffer.from(archive.replace(`"keyFile": "${pit.dir}`, `"keyFile": "${elsewhere}`), 'latin1')));
 }
 
 function refuseTraces(name: string, text: string): void {

@@ -55,17 +55,12 @@ export const idle = ({ steward }: Pick<Shop, 'steward'>) =>
     async () => (await steward('task', 'list', '--status', 'open,in_progress,review')).length === 0,
   );
 
-/** A session and a playbook's step lose their runner. The run then waits for its budget. The task then gets stuck, and recovery asks for the cause. */
+/** A session and a playbook's step lose their runner. The task then gets stuck, and recovery asks for the cause. */
 export async function storeLosses(shop: Shop): Promise<void> {
   const { steward, task, reaches, customSteward } = shop;
   await customSteward(
     'patient',
-    '# Be patient\n\n1. Run: `until steward document show Go >/dev/null 2>&1; do sleep 2; done`\n2. Say thanks.\n',
-    '--provider',
-    'command',
-    '--command',
-    'echo Thanks',
-  );
+    '# Be patient\n\n1. Run: `until steward document show Go >/dev/null 2>&1; do sleep 2; done`\n');
   await steward(
     'agent',
     'set',
@@ -85,15 +80,9 @@ export async function storeLosses(shop: Shop): Promise<void> {
   await sleep(8000);
   process.kill(pid, 'SIGCONT');
   await sleep(3000);
-  await steward('budget', 'set', '--agent', 'patient', '--tokens', '0');
   process.kill(pid, 'SIGKILL');
   await reaches(stuck, { status: 'in_progress', resumeCount: 1 });
   await steward('document', 'create', '--title', 'Go', '--content', 'Now.');
-  await until(
-    'the instruction waits for its agent',
-    async () => (await steward('show', run.id)).status !== 'running',
-  );
-  await steward('budget', 'remove', '--agent', 'patient');
   await reaches(run.id, { status: 'completed' });
 
   await steward('project', 'set', '--stuck-after', '1s');
