@@ -13,14 +13,16 @@ const replay = `
   console.log(JSON.stringify(errors));
 `;
 
-test('saved histories replay, and one that the workflow could not have made does not', async () => {
+test('each workflow has histories that replay, and one that it could not have made does not', async () => {
   const dir = join(root, 'test', 'histories');
   const files = await readdir(dir);
-  expect(files).toEqual(
-    expect.arrayContaining(['interactive-1.json', 'gate-1.json', 'merge-queue-1.json', 'session-1.json']),
-  );
   const texts = new Map<string, string>();
   for (const file of files) texts.set(file, await readFile(join(dir, file), 'utf8'));
+  const index = await readFile(join(root, 'workflows/index.ts'), 'utf8');
+  const workflows = [...index.matchAll(/^export \{ (.+) \}/gm)].flatMap(([, names]) => names!.split(', '));
+  const typeOf = (text: string) =>
+    JSON.parse(text).events[0].workflowExecutionStartedEventAttributes.workflowType.name;
+  expect(new Set([...texts.values()].map(typeOf))).toEqual(new Set(workflows));
   // Two histories of one run would be taken for the same.
   texts.set(
     'altered',

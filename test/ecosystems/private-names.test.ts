@@ -9,7 +9,11 @@ import { startRegistries } from './registries';
 // `open` stands for the public services, and `own` for a company's registry.
 const [pit, open, own] = [await sandpit(), await startRegistries(), await startRegistries()];
 beforeEach(() => void open.heard.splice(0));
-afterAll(() => Promise.all([pit.clear(), open.close(), own.close()]));
+afterAll(() => {
+  open.close();
+  own.close();
+  return pit.clear();
+});
 
 async function upkeep(args: string[], files: Record<string, string>) {
   const checkout = repository(await mkdtemp(join(pit.dir, 'checkout-')));

@@ -75,7 +75,10 @@ try {
 async function forgetKeyFile(path: string): Promise<void> {
   const archive = gunzipSync(await readFile(path)).toString('latin1');
   const elsewhere = '/nowhere'.padEnd(pit.dir.length, '/.');
-  await writeFile(path, gzipSync(Buffer.from(archive.replace(`"keyFile": "${pit.dir}`, `"keyFile": "${elsewhere}`), 'latin1')));
+  await writeFile(
+    path,
+    gzipSync(Buffer.from(archive.replace(`"keyFile": "${pit.dir}`, `"keyFile": "${elsewhere}`), 'latin1')),
+  );
 }
 
 function refuseTraces(name: string, text: string): void {

@@ -11,19 +11,34 @@ const timers = { heartbeatMs: 60_000, graceMs: 100 };
 
 const fails = (type: string) => () => Promise.reject(ApplicationFailure.nonRetryable('It failed.', type));
 /** An activity that gives these answers in turn, and then nothing. */
-const inTurn = (...answers: unknown[]) => async () => {
-  const answer = answers.shift();
-  return typeof answer === 'function' ? answer() : answer;
-};
+const inTurn =
+  (...answers: unknown[]) =>
+  () => {
+    const answer = answers.shift();
+    return Promise.resolve(typeof answer === 'function' ? answer() : answer);
+  };
 
 /** Takes the real workflows down the branches that a healthy stack cannot be led into, with scripted activities. */
-export async function takeRareWays(client: WorkflowClient, server: { address: string; apiKey: string; tls: false }) {
-  const step = { index: 0, name: 'Step 1', kind: 'instruction', isConditional: false, retries: 0, timeoutMs: 1000 };
+export async function takeRareWays(
+  client: WorkflowClient,
+  server: { address: string; apiKey: string; tls: false },
+) {
+  const step = {
+    index: 0,
+    name: 'Step 1',
+    kind: 'instruction',
+    isConditional: false,
+    retries: 0,
+    timeoutMs: 1000,
+  };
   const changes = ['t-1', 't-2'].map((taskId) => ({ taskId, commit: taskId, alone: false }));
   const declined = fails('declined');
-  const plain = 'settleSession submitChanges closeWorkspace reportRun waitForAgent finishRegeneration settleStuckTask';
+  const plain =
+    'settleSession submitChanges closeWorkspace reportRun waitForAgent finishRegeneration settleStuckTask';
   const activities = {
-    ...Object.fromEntries(plain.split(' ').map((name) => [name, async () => ({ status: 'completed' })])),
+    ...Object.fromEntries(
+      plain.split(' ').map((name) => [name, () => Promise.resolve({ status: 'completed' })]),
+    ),
     runSession: inTurn(declined, undefined, ...Array(30).fill(declined)),
     listRemainingSteps: inTurn([step]),
     openWorkspace: inTurn(taskQueue, taskQueue, fails('busy')),
@@ -39,9 +54,16 @@ export async function takeRareWays(client: WorkflowClient, server: { address: st
   };
   const connection = await NativeConnection.connect(server);
   const workflowBundle = { codePath: join(root, 'dist/workflows.js') };
-  const worker = await Worker.create({ connection, taskQueue, workflowBundle, activities, identity: 'runner' });
+  const worker = await Worker.create({
+    connection,
+    taskQueue,
+    workflowBundle,
+    activities,
+    identity: 'runner',
+  });
   let count = 0;
-  const start = (type: string, ...args: unknown[]) => client.start(type, { taskQueue, workflowId: `rare/${++count}`, args });
+  const start = (type: string, ...args: unknown[]) =>
+    client.start(type, { taskQueue, workflowId: `rare/${++count}`, args });
   const ends = async (type: string, ...args: unknown[]) => (await start(type, ...args)).result();
 
   await worker.runUntil(async () => {

@@ -70,7 +70,7 @@ export async function openShop() {
     ...{ pit, home, origin, clone, steward, feed, start, reaches },
     task: async (title: string, ...flags: string[]): Promise<string> =>
       (await steward('task', 'create', '--title', title, ...flags)).id,
-    async customSteward(name: string, playbook: string, ...flags: string[]) {
+    customSteward: async (name: string, playbook: string, ...flags: string[]) => {
       await writeFile(join(pit.dir, `${name}.md`), playbook);
       const { id } = await steward('playbook', 'add', `${name}.md`);
       const role = ['--role', 'steward', '--focus', 'custom', '--on', 'custom.greeted'];

@@ -60,7 +60,8 @@ export async function storeLosses(shop: Shop): Promise<void> {
   const { steward, task, reaches, customSteward } = shop;
   await customSteward(
     'patient',
-    '# Be patient\n\n1. Run: `until steward document show Go >/dev/null 2>&1; do sleep 2; done`\n');
+    '# Be patient\n\n1. Run: `until steward document show Go >/dev/null 2>&1; do sleep 2; done`\n',
+  );
   await steward(
     'agent',
     'set',

@@ -1,10 +1,10 @@
 import { afterAll, beforeAll, beforeEach } from '@jest/globals';
 import { startStack, until, type Stack } from '../../harness';
-import { embeddingsReply, modelServer } from '../../harness/openai-endpoint';
+import { embeddingsReply, modelServer, type ModelRequest } from '../../harness/openai-endpoint';
 
 export const secret = `ghp_${'a1B2c3'.repeat(6)}`;
 const meanings = [/car|automobile/i, /dog|puppy/i, /rain|storm/i];
-export const requests = [];
+export const requests: ModelRequest[] = [];
 export let script;
 export let models: Awaited<ReturnType<typeof modelServer>>;
 export let stack: Stack;

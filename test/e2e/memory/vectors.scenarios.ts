@@ -25,7 +25,7 @@ describe('vectors', () => {
     expect(titles((await steward.searchMemories('pill')).hits)).toContain('A poison pill');
     expect(await plain.searchMemories('puppy')).toEqual({ hits: [], mode: 'keyword' });
     expect(JSON.stringify(requests)).not.toContain(secret);
-    expect(requests.at(-1).authorization).toBe('Bearer key-1');
+    expect(requests.at(-1)!.authorization).toBe('Bearer key-1');
   });
 
   test('a failing or hanging endpoint loses no write and no search, and a new model embeds again', async () => {
