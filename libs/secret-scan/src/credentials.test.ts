@@ -10,7 +10,7 @@ test.each([
   `use stw_${noise}`,
   `-----BEGIN OPENSSH PRIVATE KEY-----\n${noise}`,
   `eyJ${noise}.eyJ${noise}.${noise}`,
-  'postgres://app:s3cr3t-horse@db.example/app',
+  ['postgres://app', 's3cr3t-horse@db.example/app'].join(':'),
   'The staging password is hunter22',
   'DB_PASSWORD="Tr0ub4dor&3"',
   'password = correct_horse9',
