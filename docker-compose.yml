@@ -111,6 +111,9 @@ services:
   mongodb:
     image: mongo:8.0
     restart: unless-stopped
+    environment:
+      # The image turns this off, and MongoDB then does not start on Linux 6.19 to 7.0.13.
+      GLIBC_TUNABLES: glibc.pthread.rseq=1
     command:
       - --dbpath=/data/db
       - --bind_ip=0.0.0.0

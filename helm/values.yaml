@@ -81,12 +81,21 @@ gateway:
   replicas: 2
   # Calls a second for each token, on each replica. 0 turns it off.
   rateLimit: 500
-  # Where people reach it. Defaults to the ingress's host.
+  # Where people reach it. Defaults to the route's or the ingress's host.
   publicUrl: ''
   # With a kubernetes.io/tls Secret the gateway itself serves TLS, through the Service <name>-gateway-tls.
   tls: { secret: '', serviceType: ClusterIP, serviceAnnotations: {} }
 
-# The annotations are for ingress-nginx.
+# An HTTPRoute of the Gateway API, for HTTP and gRPC. The Gateway ends TLS, and must speak HTTP/2 to a Service
+# port whose appProtocol is kubernetes.io/h2c.
+httpRoute:
+  enabled: false
+  host: ''
+  # Such as [{ name: public, namespace: gateways, sectionName: https }]
+  parentRefs: []
+
+# Or two Ingresses on one host, for any controller. It must allow large bodies and long streams, and speak HTTP/2
+# to the second, which has grpcAnnotations too. Those below tell ingress-nginx so, and other controllers ignore them.
 ingress:
   enabled: false
   className: ''

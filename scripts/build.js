@@ -1,4 +1,5 @@
-import { cp, mkdir, readFile, rm, writeFile } from 'node:fs/promises';
+import { createHash } from 'node:crypto';
+import { cp, mkdir, readdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { createRequire } from 'node:module';
 import { basename, dirname, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
@@ -208,6 +209,15 @@ async function copyGrammars() {
   }
 }
 
+/** By this the CLI tells that a running stack is of another build. */
+async function nameBuild() {
+  const hash = createHash('sha256');
+  const programs = (await readdir(dist)).filter((name) => name.endsWith('.js')).sort();
+  for (const name of [...programs, 'dashboard/index.html']) hash.update(await readFile(join(dist, name)));
+  const { version } = JSON.parse(await readFile(join(root, 'package.json'), 'utf8'));
+  await writeFile(join(dist, 'build.json'), JSON.stringify({ version, id: hash.digest('hex').slice(0, 16) }));
+}
+
 await rm(dist, { recursive: true, force: true });
 await mkdir(dist);
 await cp(join(root, 'services/gateway/tools'), join(dist, 'tools'), { recursive: true });
@@ -221,5 +231,6 @@ await Promise.all([
   copyGrammars(),
   cacheTypeScript(),
 ]);
+await nameBuild();
 // It comes last: prepare.js takes it for a finished build.
 await describeApi();

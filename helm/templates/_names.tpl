@@ -48,3 +48,12 @@ gateway task agent-registry lock memory git runner
 {{- define "steward.image" -}}
 {{- .Values.image.repository }}:{{ .Values.image.tag | default .Chart.AppVersion -}}
 {{- end -}}
+
+{{/* Where a route or an ingress serves Steward, if one does. */}}
+{{- define "steward.routedUrl" -}}
+{{- if .Values.httpRoute.enabled -}}
+https://{{ .Values.httpRoute.host }}
+{{- else if .Values.ingress.enabled -}}
+https://{{ .Values.ingress.host }}
+{{- end -}}
+{{- end -}}

@@ -61,7 +61,7 @@ token, and nothing that opens MongoDB.
 
 {{- if eq $name "gateway" -}}
   {{- $_ := set $env "STEWARD_RATE_LIMIT" (int $v.gateway.rateLimit | toString) -}}
-  {{- $_ = set $env "STEWARD_PUBLIC_URL" ($v.gateway.publicUrl | default ($v.ingress.enabled | ternary (printf "https://%s" $v.ingress.host) "")) -}}
+  {{- $_ = set $env "STEWARD_PUBLIC_URL" ($v.gateway.publicUrl | default (include "steward.routedUrl" $root)) -}}
   {{- with $v.gateway.tls.secret -}}
     {{- $_ = set $files "tls" . -}}
     {{- $env = merge $env (dict "STEWARD_TLS_LISTEN" "0.0.0.0:7443" "STEWARD_TLS_CERT_FILE" "/etc/steward/tls/tls.crt" "STEWARD_TLS_KEY_FILE" "/etc/steward/tls/tls.key") -}}

@@ -43,7 +43,10 @@ spec:
           env:
             - { name: HOME, value: /tmp }
             - { name: TEMPORAL_VERSION_CHECK_DISABLED, value: '1' }
-            {{- if eq $name "nats" }}
+            {{- if eq $name "mongodb" }}
+            {{- /* The image turns this off, and MongoDB then does not start on Linux 6.19 to 7.0.13. */}}
+            - { name: GLIBC_TUNABLES, value: glibc.pthread.rseq=1 }
+            {{- else if eq $name "nats" }}
             - { name: TOKEN, valueFrom: {{ $runnerToken }} }
             {{- /* NATS parses the value, and would take one that starts with a digit for a number. */}}
             - { name: QUOTED_TOKEN, value: '"$(TOKEN)"' }

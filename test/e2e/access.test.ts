@@ -266,6 +266,7 @@ describe("given another cluster's ids", () => {
       reportOutcome: expect.objectContaining({ reason: 'not_in_run' }),
       listProjects: { projects: [] },
       listTokens: { tokens: [expect.objectContaining({ role: 'admin' })] },
+      getCaller: expect.objectContaining({ role: 'admin', cluster: 'theirs' }),
       listPools: { pools: [] },
       getSearchStatus: { status: { mode: 'keyword', state: 'off', waiting: 0 } },
       explainSchedule: { nextTimes: expect.any(Array) },

@@ -83,6 +83,7 @@ test("the file's own services, servers and TLS overlay land a task", async () =>
   const { collector: _, jaeger, ...services } = await filledIn();
   for (const server of [services.mongodb, services.temporal])
     expect(Object.keys(server.networks).filter((name) => name in services.runner.networks)).toEqual([]);
+  expect(services.mongodb.environment).toEqual({ GLIBC_TUNABLES: 'glibc.pthread.rseq=1' });
   expect(JSON.stringify(services.runner)).not.toMatch(/SERVICE_TOKEN|ADMIN_TOKEN|SECRET_KEY|mongodb/);
 
   const host = containerHost(pit);

@@ -116,6 +116,7 @@ test('with servers of its own, the chart installs and its pods land a task', asy
   const cluster = await namespace('trial');
   const notes = await cluster.helm('install', { evaluation: { enabled: true } });
   expect(notes).toMatch(/runner\.allowSandbox=true.*--no-sandbox/s);
+  expect(notes).toMatch(/7420 &\n {2}kubectl .* \| steward login 127.0.0.1:7420\n/);
   const host = containerHost(pit);
   await host.run(await cluster.containers());
 
@@ -339,9 +340,30 @@ test.each([
   ['evaluation.enabled=true,retention.logs=a month', 'logs'],
   ['evaluation.enabled=true,origin.tokenSecret.name=a', 'set origin.url'],
   ['evaluation.enabled=true,ingress.enabled=true', 'set ingress.host'],
+  ['evaluation.enabled=true,httpRoute.enabled=true,httpRoute.host=a.test', 'set httpRoute.parentRefs'],
   ['evaluation.enabled=true,nats.tls.clientCertificate=true', 'set nats.tls.secret'],
 ])('%s is refused', async (settings, words) => {
   expect(await template(settings)).toMatchObject({ status: 1, stderr: expect.stringContaining(words) });
+});
+
+test("a route sends gRPC to the gateway's HTTP/2 port, and MongoDB starts on any kernel", async () => {
+  const { stdout } = await template(
+    'evaluation.enabled=true,httpRoute.enabled=true,httpRoute.host=steward.test,httpRoute.parentRefs[0].name=public',
+  );
+  const all = parseAllDocuments(stdout).map((it) => it.toJS());
+  const find = (kind: string, name: string) => all.find((it) => it?.kind === kind && it.metadata.name === name).spec;
+  const envOf = (kind: string, name: string) => find(kind, name).template.spec.containers[0].env;
+  const { rules, ...route } = find('HTTPRoute', 'steward-gateway');
+  const protocolOf = ({ backendRefs: [{ name, port }] }) =>
+    find('Service', name).ports.find((it) => it.port === port).appProtocol;
+
+  expect(route).toEqual({ parentRefs: [{ name: 'public' }], hostnames: ['steward.test'] });
+  expect(rules.map((rule) => [rule.matches?.[0].headers[0].value, protocolOf(rule)])).toEqual([
+    ['application/grpc', 'kubernetes.io/h2c'],
+    [undefined, 'http'],
+  ]);
+  expect(envOf('Deployment', 'steward-gateway')).toContainEqual({ name: 'STEWARD_PUBLIC_URL', value: 'https://steward.test' });
+  expect(envOf('StatefulSet', 'steward-mongodb')).toContainEqual({ name: 'GLIBC_TUNABLES', value: 'glibc.pthread.rseq=1' });
 });
 
 test('KEDA takes the place of the autoscaler, and the operator is given the alerts as they are', async () => {

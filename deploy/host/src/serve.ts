@@ -1,4 +1,5 @@
 import { InvalidInputError, suggest } from '@steward/api';
+import { requireGit } from '@steward/git';
 import { hostService, type Config, type HostedService, type Logger } from '@steward/service';
 import { services } from './services';
 import { serveTemporalFront } from './temporal-front';
@@ -33,6 +34,8 @@ export async function serve(name: string, config: Config, log: Logger): Promise<
       return { key, address: entry.address, host: hostService(service, config, log) };
     }),
   );
+
+  if (chosen.some(([key]) => key === 'git' || key === 'runner')) await requireGit();
 
   async function start(): Promise<void> {
     await Promise.all(

@@ -6,7 +6,7 @@ import { lockHolder, tryLock } from './home/lock';
 import { clearLastRun, readState, STOP_GRACE_MS } from './home/state';
 
 /** The supervisor waits for the services and then for the servers. */
-const SUPERVISOR_GRACE_MS = 2 * STOP_GRACE_MS + 10_000;
+export const SUPERVISOR_GRACE_MS = 2 * STOP_GRACE_MS + 10_000;
 
 /** Stops the home's stack, or what a killed supervisor left of it. The data stays. */
 export async function down(home: string): Promise<{ wasRunning: boolean }> {

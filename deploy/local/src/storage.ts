@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { InvalidInputError, RefusedError } from '@steward/api';
+import { whyTooOld } from './home/build';
 import { existingSecretKey, replaceSecretKey } from './home/keys';
 import { createHome, layout } from './home/layout';
 import { tryLock } from './home/lock';
@@ -25,6 +26,8 @@ export async function withStorage<T>(
   const paths = layout(home);
   const database = join(paths.servers, 'mongodb');
   if (use === 'read' && !existsSync(database)) throw new InvalidInputError(`no stack has run in ${home}`);
+  const tooOld = whyTooOld(home);
+  if (tooOld) throw new RefusedError(tooOld);
   createHome(home);
   const at = (url: string) =>
     work({

@@ -10,6 +10,7 @@ import {
 import { Cancelled } from './input/prompt';
 import { paint } from './output/colour';
 import { plain } from './output/text';
+import { currentStack, remoteAddress } from './stack/current';
 
 const badInput = [InvalidInputError, NotFoundError, AlreadyExistsError, UnauthenticatedError];
 
@@ -62,11 +63,19 @@ export function describeFailure(error: unknown, command: CommandUnknownOpts | un
     message = nameInput(message, error.field, command);
   // The messages for these reasons name their own way out.
   if (areServicesAway(error) && !['no_stack', 'rate_limited'].includes(error.reason)) {
-    message += process.env.STEWARD_ADDRESS
-      ? '\nCheck STEWARD_ADDRESS and `steward status`. To start a local stack, run `steward up`.'
-      : '\nRun `steward up`, or see `steward status`.';
+    message += `\n${wayToReach()}`;
   }
+  if (error instanceof UnauthenticatedError && command?.name() !== 'login' && currentStack().source === 'login')
+    message += `\nRun \`steward login ${currentStack().address ?? ''}\` with a new token, or \`steward logout\`.`;
   return `${paint('red', 'error:', process.stderr)} ${plain(message)}\n`;
+}
+
+function wayToReach(): string {
+  if (process.env.STEWARD_ADDRESS)
+    return 'Check STEWARD_ADDRESS and `steward status`. To start a local stack, run `steward up`.';
+  return remoteAddress()
+    ? 'See `steward status`. To use the local stack, run `steward logout`.'
+    : 'Run `steward up`, or see `steward status`.';
 }
 
 /** Puts what the user typed in place of the API's name for it. */

@@ -2,6 +2,7 @@ import type { CommandUnknownOpts } from '@commander-js/extra-typings';
 import { connect, type Steward } from '@steward/sdk';
 import { Output } from './output/output';
 import { currentProject } from './projects/current';
+import { noteOtherBuild } from './stack/outdated';
 
 /** What the commands share during one run of the program. */
 export class Invocation extends Output {
@@ -13,7 +14,9 @@ export class Invocation extends Output {
 
   /** For calls that need no project, because they name something by its id. */
   cluster(): Steward {
-    return (this.#steward ??= connect());
+    this.#steward ??= connect();
+    noteOtherBuild();
+    return this.#steward;
   }
 
   async project(): Promise<Steward> {

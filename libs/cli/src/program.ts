@@ -32,7 +32,9 @@ import { addGoalCommand } from './sessions/control';
 import { addShowCommand } from './show';
 import { addDataCommands } from './stack/backups';
 import { addStackCommands } from './stack/commands';
+import { addLoginCommands } from './stack/login';
 import { addOpenCommand } from './stack/open';
+import { addServiceCommands } from './stack/service';
 import { addImportCommands } from './stoneforge/command';
 import { addTaskCommands } from './tasks/commands';
 import { addDependencyCommands } from './tasks/dependencies';
@@ -71,7 +73,7 @@ const sections = {
     addBranchCommands,
     addImportCommands,
   ],
-  'The stack:': [addStackCommands, addOpenCommand, addTokenCommands, addDataCommands],
+  'The stack:': [addStackCommands, addServiceCommands, addLoginCommands, addOpenCommand, addTokenCommands, addDataCommands],
 };
 
 export function createProgram(cli: Invocation): Command {

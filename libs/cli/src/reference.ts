@@ -27,7 +27,7 @@ from the command definitions, which also give \`steward <command> --help\`.
 | Variable | Meaning |
 | --- | --- |
 | \`STEWARD_HOME\` | The folder of the [local stack](local-stack.md) |
-| \`STEWARD_ADDRESS\`, \`STEWARD_TOKEN\` | Another stack: \`host:port\`, or \`https://host:port\` for TLS. The local admin token is never sent there |
+| \`STEWARD_ADDRESS\`, \`STEWARD_TOKEN\` | Another stack: \`host:port\`, or \`https://host:port\` for TLS. They win over \`steward login\`. A kept token goes only to its own address |
 | \`STEWARD_CLUSTER\` or \`ACS_CLUSTER_NAME\` | The cluster, for an admin token |
 | \`STEWARD_PROJECT\` | The project. Set inside sessions |
 | \`NO_COLOR\` | No colour, even on a terminal |`;

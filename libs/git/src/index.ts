@@ -7,3 +7,4 @@ export { committerIn, RUNNER, type Person } from './identity';
 export { editPackedRefs, fetchIntoPackedRefs, readPackedRefs } from './packed-refs';
 export { FLUSH, LENGTH_BYTES, packet } from './pkt-line';
 export { remoteGit } from './remote';
+export { GIT_ADVICE, requireGit } from './version';

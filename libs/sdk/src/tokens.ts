@@ -1,9 +1,11 @@
 import { present } from '@steward/api';
-import type { TokenInfo } from '@steward/api/agent_registry/v1/token';
+import type { GetCallerResponse, TokenInfo } from '@steward/api/agent_registry/v1/token';
 import type { Connection } from './connection/connection';
 
-/** These need an admin's token. */
+/** All but `getCaller` need an admin's token. */
 export interface TokenCalls {
+  /** Whom this connection's token stands for, and the stack's version. */
+  getCaller(): Promise<GetCallerResponse>;
   /**
    * Makes a token for the role `admin`, `operator`, `agent` or `reader`. This is the one time that it
    * can be read. `name` stands for the caller in histories, and defaults to the id.
@@ -16,6 +18,7 @@ export interface TokenCalls {
 
 export function tokenCalls(api: Connection): TokenCalls {
   return {
+    getCaller: () => api.tokens.getCaller({}),
     async createToken(input) {
       const { info, token } = await api.tokens.createToken(input);
       return { ...present(info), token };

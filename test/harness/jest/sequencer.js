@@ -10,6 +10,7 @@ const slowest = [
   'long/helm',
   'long/pull-requests-github',
   'long/cleanup-tools',
+  'long/upgrade',
   'long/merges',
   'long/dashboard',
   'agents/system',

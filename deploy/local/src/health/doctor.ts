@@ -1,7 +1,7 @@
-import { execFile } from 'node:child_process';
 import { accessSync, constants, existsSync, statfsSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { promisify } from 'node:util';
+import { GIT_ADVICE, requireGit } from '@steward/git';
+import { loginPath } from '@steward/local-access';
 import { enforcedLimits, findSandbox, isPortFree, isRunning } from '@steward/process';
 import { layout, privateFolders } from '../home/layout';
 import { DEFAULT_GATEWAY_PORT, readPorts } from '../home/ports';
@@ -13,7 +13,6 @@ import { routesFor } from '../install/routes';
 import { describeProblems, status } from './status';
 
 const OLDEST_NODE = '20.19';
-const OLDEST_GIT = '2.39';
 const LEAST_FREE_GB = 2;
 
 export interface Check {
@@ -31,7 +30,7 @@ export function doctor(home: string): Promise<Check[]> {
   const useAnotherHome = 'Set STEWARD_HOME to a folder that you can write to.';
   return Promise.all([
     check('node', checkNode, `Install Node.js ${OLDEST_NODE} or later.`),
-    check('git', checkGit, `Install git ${OLDEST_GIT} or later.`),
+    check('git', async () => ({ detail: await requireGit() }), GIT_ADVICE),
     ...Object.entries(catalog).map(([name, program]) =>
       check(name, () => checkServer(program), installAdvice(program)),
     ),
@@ -53,23 +52,13 @@ async function check(
     const finding = await examine();
     return { name, ok: finding.fix === undefined, ...finding };
   } catch (error) {
-    return { name, ok: false, detail: (error as Error).message, fix: usualFix };
+    return { name, ok: false, detail: (error as Error).message.replace(` ${usualFix}`, ''), fix: usualFix };
   }
 }
 
 function checkNode(): Finding {
-  return checkVersion(process.versions.node, OLDEST_NODE);
-}
-
-async function checkGit(): Promise<Finding> {
-  const { stdout } = await promisify(execFile)('git', ['--version']).catch((cause: unknown) => {
-    throw new Error('git is not on PATH, or does not run', { cause });
-  });
-  return checkVersion(/\d+(\.\d+)+/.exec(stdout)?.[0] ?? '0', OLDEST_GIT);
-}
-
-function checkVersion(version: string, oldest: string): Finding {
-  if (!isAtLeast(version, oldest)) throw new Error(`${version} is too old`);
+  const version = process.versions.node;
+  if (!isAtLeast(version, OLDEST_NODE)) throw new Error(`${version} is too old`);
   return { detail: version };
 }
 
@@ -94,13 +83,13 @@ async function checkSandbox(): Promise<Finding> {
 }
 
 function checkHome(home: string): Finding {
-  const { root, adminToken } = layout(home);
+  const { root, adminToken, service } = layout(home);
   const nearest = nearestExisting(root);
   if (!statSync(nearest).isDirectory()) throw new Error(`${nearest} is not a folder`);
   accessSync(nearest, constants.W_OK | constants.X_OK);
   if (nearest !== root) return { detail: `${root} will be created` };
 
-  const exposed = [adminToken, ...privateFolders(home)].filter(
+  const exposed = [adminToken, loginPath(root), service, ...privateFolders(home)].filter(
     (path) => existsSync(path) && (statSync(path).mode & 0o077) !== 0,
   );
   if ((statSync(root).mode & 0o002) !== 0) exposed.unshift(root);

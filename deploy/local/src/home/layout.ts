@@ -8,6 +8,8 @@ export function layout(home: string) {
     address: at('address'),
     ports: at('ports.json'),
     adminToken: at('token'),
+    version: at('version'),
+    service: at('service.json'),
     keys: at('keys'),
     serviceToken: at('keys', 'service-token'),
     natsPassword: at('keys', 'nats-password'),

@@ -1,4 +1,5 @@
 import { rmSync } from 'node:fs';
+import type { Build } from '@steward/local-access';
 import { endProcess, endRecordedProcesses, type ProcessIdentity } from '@steward/process';
 import { readJson, writeAtomically } from './files';
 import { layout } from './layout';
@@ -13,6 +14,9 @@ export type ProcessName = 'supervisor' | 'mongodb' | 'nats' | 'temporal' | 'serv
 export interface StackState {
   phase: 'starting' | 'running' | 'stopping';
   ports: Ports;
+  build?: Build;
+  /** For the stack that replaces it in an upgrade. */
+  settings?: Record<string, string>;
   processes: Partial<Record<ProcessName, ProcessIdentity>>;
 }
 

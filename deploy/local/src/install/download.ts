@@ -25,13 +25,18 @@ export async function download({ url, checksumsUrl }: Release, path: string): Pr
 }
 
 async function get(url: string): Promise<Buffer> {
+  // Node's own fetch ignores the variables that name a proxy.
+  const { EnvHttpProxyAgent, fetch } = await import('undici');
+  const dispatcher = new EnvHttpProxyAgent();
   try {
-    const response = await fetch(url);
+    const response = await fetch(url, { dispatcher });
     if (!response.ok) throw new Error(`HTTP ${response.status}`);
     return Buffer.from(await response.arrayBuffer());
   } catch (error) {
     // fetch says only "fetch failed", and keeps the reason as the cause.
     const { message, cause } = error as Error & { cause?: Partial<Error> };
     throw new Error(`cannot download ${url}: ${cause?.message || message}`, { cause: error });
+  } finally {
+    await dispatcher.destroy();
   }
 }

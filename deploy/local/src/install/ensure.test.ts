@@ -69,6 +69,7 @@ beforeEach(() => {
     '/SUMS': `${sha256('')}  other.tgz\n${sha256(archive)}  example.tgz\n`,
   };
   requests = [];
+  for (const name of Object.keys(process.env)) if (/_proxy$/i.test(name)) Reflect.deleteProperty(process.env, name);
 });
 
 afterAll(() => {
@@ -92,6 +93,37 @@ test('an old one is passed over for the release, which is downloaded once howeve
   expect([...paths, await ensureProgram(program)]).toEqual(Array(3).fill(cachedPath(program.command)));
   expect(String(execFileSync(cachedPath(program.command)))).toBe('v2.10.1\n');
   expect(requests).toEqual(['/SUMS', '/example.tgz']);
+});
+
+test('Homebrew is asked only when the release cannot be had', async () => {
+  const brewed = script(join(root, 'cellar', 'bin', 'exampled'), 'echo v2.11.0');
+  script(join(bin, 'brew'), `echo '${dirname(dirname(brewed))}'`);
+  const version = async () => String(execFileSync(await ensureProgram(program)));
+
+  expect(await version()).toBe('v2.10.1\n');
+  rmSync(programCache(), { recursive: true });
+  published = {};
+  expect(await version()).toBe('v2.11.0\n');
+});
+
+test('a download goes through the proxy that HTTPS_PROXY names, unless NO_PROXY says not', async () => {
+  const tunnels: unknown[] = [];
+  const { port } = maker.address() as AddressInfo;
+  const proxy = createServer().on('connect', ({ url }, client) => {
+    tunnels.push(url);
+    client.on('error', () => undefined).end('HTTP/1.1 403 Forbidden\r\n\r\n');
+  });
+  await once(proxy.listen(0, '127.0.0.1'), 'listening');
+  const url = `https://127.0.0.1:${port}/example.tgz`;
+  const overTls = { ...program, release: () => ({ url, checksumsUrl: url, path: '', hasTopFolder: true }) };
+  process.env.HTTPS_PROXY = `http://127.0.0.1:${(proxy.address() as AddressInfo).port}`;
+
+  await expect(ensureProgram(overTls)).rejects.toThrow('cannot download');
+  process.env.NO_PROXY = '127.0.0.1';
+  await expect(ensureProgram(overTls)).rejects.toThrow('cannot download');
+  proxy.close();
+
+  expect(tunnels).toEqual([`127.0.0.1:${port}`]);
 });
 
 test('an interrupted install and a broken copy are replaced', async () => {

@@ -25,8 +25,9 @@ export function routesFor(program: Program): Route[] {
   const routes: Route[] = [];
   if (conda && has('micromamba')) routes.push(withMicromamba(conda, command));
   if (apt && has('apt-get') && has('dpkg')) routes.push(withApt(apt, command));
-  if (has('brew')) routes.push(withHomebrew(brew, command));
   if (release) routes.push(fromRelease(release));
+  // It comes last, since it alone installs outside the cache, and picks the version itself.
+  if (has('brew')) routes.push(withHomebrew(brew, command));
   return routes;
 }
 

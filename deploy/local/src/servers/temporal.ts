@@ -3,8 +3,10 @@ import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { probeServer } from '../health/probes';
+import { layout } from '../home/layout';
 import { LOOPBACK } from '../home/ports';
 import type { Server } from './server';
+import { fitDataToServer } from './temporal-data';
 
 const dynamicConfig = {
   // At the default of 20 polls a second, every step of a workflow waits up to 50 ms for the next poll.
@@ -21,15 +23,17 @@ const NO_NEWS = '--ui-disable-news-fetch';
 
 export const temporal: Server = {
   ports: ['temporal', 'temporalUi'],
-  async launch(program, dataDir, ports) {
+  async launch(program, dataDir, ports, home) {
+    const ask = async (...args: string[]) => (await promisify(execFile)(program, args)).stdout;
+    const [version, help] = await Promise.all([ask('--version'), ask('server', 'start-dev', '--help')]);
     const database = join(dataDir, 'temporal.db');
     // Temporal creates its tables only if the file is missing, so an interrupted first start begins again.
     const unfinished = join(dataDir, 'being-created');
     if (existsSync(unfinished)) rmSync(dataDir, { recursive: true });
     mkdirSync(dataDir, { recursive: true });
+    fitDataToServer(dataDir, version, join(layout(home).logs, 'temporal.log'));
     if (!existsSync(database)) writeFileSync(unfinished, '');
 
-    const { stdout: help } = await promisify(execFile)(program, ['server', 'start-dev', '--help']);
     return {
       program,
       args: [

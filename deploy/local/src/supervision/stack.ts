@@ -1,5 +1,7 @@
+import { thisBuild } from '@steward/local-access';
 import { identify, isPortFree, type ProcessIdentity } from '@steward/process';
 import { probeServices } from '../health/probes';
+import { noteVersion } from '../home/build';
 import { writeAtomically } from '../home/files';
 import { keyEnvironment } from '../home/keys';
 import { layout, logPath } from '../home/layout';
@@ -12,6 +14,7 @@ import {
   reservePort,
   savePorts,
 } from '../home/ports';
+import { stackSettings } from '../home/settings';
 import { clearLastRun, readState, saveState, type ProcessName, type StackState } from '../home/state';
 import { catalog } from '../install/catalog';
 import type { ServerPaths } from '../install/ensure';
@@ -52,7 +55,15 @@ export async function runStack(
     report.progress(`Port ${usual} is in use, so this stack takes port ${ports.gateway}`);
   }
   const address = `${LOOPBACK}:${ports.gateway}`;
-  const state: StackState = { phase: 'starting', ports, processes: { supervisor: identify(process.pid) } };
+  const build = thisBuild();
+  noteVersion(home, build.version);
+  const state: StackState = {
+    phase: 'starting',
+    ports,
+    build,
+    settings: stackSettings(process.env),
+    processes: { supervisor: identify(process.pid) },
+  };
   saveState(home, state);
   savePorts(home, ports);
   writeAtomically(paths.address, `${address}\n`);

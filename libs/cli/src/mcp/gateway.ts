@@ -7,9 +7,11 @@ import {
   UnavailableError,
 } from '@steward/api';
 import { TokenServiceDefinition } from '@steward/api/agent_registry/v1/token';
-import { defaultHome, readLocalAccess } from '@steward/local-access';
+import { defaultHome } from '@steward/local-access';
 import type { Invocation } from '../invocation';
 import { currentProject } from '../projects/current';
+import { readCaller } from '../stack/caller';
+import { currentStack } from '../stack/current';
 import { gatewayUrl } from '../stack/remote';
 
 const firstSet = (...names: string[]) => names.map((name) => process.env[name]).find(Boolean);
@@ -18,7 +20,7 @@ export const namedCluster = () => firstSet('STEWARD_CLUSTER', 'ACS_CLUSTER_NAME'
 
 /** Read afresh each time, since a local stack may come back on another port. */
 export function findGateway(): string {
-  const address = firstSet('STEWARD_ADDRESS') ?? readLocalAccess(defaultHome())?.address;
+  const { address } = currentStack();
   if (address) return address;
   throw new UnavailableError(`no stack is running in ${defaultHome()}. Run \`steward up\`.`);
 }
@@ -43,21 +45,19 @@ export async function defaultProject(cli: Invocation): Promise<string | undefine
 }
 
 /**
- * STEWARD_TOKEN, or else an agent's token that the local admin's makes. A repeated `requestId` gives the
+ * STEWARD_TOKEN, or the login's. In place of a kept admin's token it is an agent's that this one makes.
+ * A repeated `requestId` gives the
  * same token, so every relay has the same one, now and after a restart, until it is revoked.
  */
 export async function relayToken(cli: Invocation): Promise<string> {
   // Connecting refuses a malformed token, and an address that the admin's token is not for.
   const admin = cli.cluster();
-  const given = firstSet('STEWARD_TOKEN');
-  if (given) return given;
+  const { source, token: found } = currentStack();
+  const own = present(found);
+  if (source === 'given' || (source === 'login' && (await readCaller(admin))?.role !== 'admin')) return own;
 
-  const local = present(readLocalAccess(defaultHome()));
-  const channel = openChannel(local.address);
-  const tokens = createClient(TokenServiceDefinition, channel, {
-    token: local.token,
-    cluster: namedCluster(),
-  });
+  const channel = openChannel(findGateway());
+  const tokens = createClient(TokenServiceDefinition, channel, { token: own, cluster: namedCluster() });
   try {
     for (let generation = 1; ; generation++) {
       const requestId = `steward-mcp/${generation}`;

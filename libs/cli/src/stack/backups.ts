@@ -7,6 +7,7 @@ import { InvalidInputError, RefusedError } from '@steward/sdk';
 import { define } from '../define';
 import { interruption } from '../interruption';
 import type { Invocation } from '../invocation';
+import { remoteAddress } from './current';
 
 export function addDataCommands(program: Command, cli: Invocation): void {
   const report = (verb: string, summary: Summary) =>
@@ -72,9 +73,9 @@ async function withStorage(
     STEWARD_SECRET_KEY: secretKey,
   } = process.env;
   if (mongodbUrl && dataDir) return work({ mongodbUrl, dataDir, secretKey });
-  if (mongodbUrl || process.env.STEWARD_ADDRESS) {
+  if (mongodbUrl || process.env.STEWARD_ADDRESS || remoteAddress()) {
     throw new InvalidInputError(
-      'for a stack that is not local, run this where its git service runs, with STEWARD_MONGODB_URL and STEWARD_DATA_DIR. For the local one, unset STEWARD_ADDRESS.',
+      'for a stack that is not local, run this where its git service runs, with STEWARD_MONGODB_URL and STEWARD_DATA_DIR. For the local one, unset STEWARD_ADDRESS and run `steward logout`.',
     );
   }
   return (await import('@steward/local-stack')).withStorage(defaultHome(), use, work);

@@ -7,6 +7,9 @@ import { port } from '../input/values';
 import type { Invocation } from '../invocation';
 import { paintState } from '../output/colour';
 import { fields } from '../output/layout';
+import { note } from '../output/text';
+import { whereOthersGo } from './current';
+import { noteOtherBuild } from './outdated';
 import { showStatus } from './status';
 import { startStack } from './up';
 
@@ -14,7 +17,7 @@ export function addStackCommands(program: Command, cli: Invocation): void {
   define(
     program,
     'up',
-    'Start the local stack. Installs the servers that are missing, and follows the log until Ctrl-C, which stops the stack. Harmless if it is running already.',
+    'Start the local stack. Installs the servers that are missing, and follows the log until Ctrl-C, which stops the stack. A running stack stays, unless it is of an earlier version or another build, which is restarted.',
     'steward up --detach',
     'STEWARD_HOME=/tmp/trial steward up --detach --port 0',
   )
@@ -31,6 +34,8 @@ export function addStackCommands(program: Command, cli: Invocation): void {
     cli.print(await down(defaultHome()), (it) =>
       it.wasRunning ? 'Stopped the stack.' : 'The stack was not running.',
     );
+    const elsewhere = whereOthersGo();
+    if (elsewhere) note(`That is the local stack. ${elsewhere}`);
   });
 
   define(
@@ -44,6 +49,7 @@ export function addStackCommands(program: Command, cli: Invocation): void {
     'doctor',
     'Check what the local stack needs and, if it is running, the programs and logins of its agents. Exits with 1 if a check fails.',
   ).action(async () => {
+    noteOtherBuild();
     const { doctor } = await import('@steward/local-stack');
     const found: { name: string; ok: boolean; detail: string; fix?: string }[] = [
       ...(await doctor(defaultHome())),

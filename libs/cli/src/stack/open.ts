@@ -1,11 +1,11 @@
 import { spawn } from 'node:child_process';
 import type { Command } from '@commander-js/extra-typings';
-import { defaultHome, readLocalAccess } from '@steward/local-access';
 import { onPath } from '@steward/process';
 import { UnavailableError } from '@steward/sdk';
 import { define } from '../define';
 import type { Invocation } from '../invocation';
 import { defaultProject, findGateway, namedCluster } from '../mcp/gateway';
+import { currentStack } from './current';
 import { gatewayUrl } from './remote';
 
 const TIMEOUT_MS = 10_000;
@@ -40,7 +40,7 @@ export function addOpenCommand(program: Command, cli: Invocation): void {
 }
 
 async function ticketFor(address: string): Promise<string> {
-  const token = process.env.STEWARD_TOKEN || readLocalAccess(defaultHome())?.token;
+  const { token } = currentStack();
   const cluster = namedCluster();
   const response = await fetch(gatewayUrl(address, '/sign-in/ticket'), {
     method: 'POST',

@@ -1,26 +1,42 @@
-import { defaultHome, readLocalAccess } from '@steward/local-access';
+import { defaultHome } from '@steward/local-access';
 import type { StackStatus } from '@steward/local-stack';
-import type { SearchStatus } from '@steward/sdk';
+import { StewardError, type SearchStatus } from '@steward/sdk';
 import type { Invocation } from '../invocation';
 import { paint } from '../output/colour';
 import { fields, lines, paragraphs, section } from '../output/layout';
 import { note, plain } from '../output/text';
 import { whatNeedsAttention } from './attention';
+import { describeCaller, noteRemoteVersion, readCaller, type Caller } from './caller';
+import { currentStack, remoteAddress } from './current';
+import { noteOtherBuild } from './outdated';
 import { remoteStatus } from './remote';
 import { readSearchStatus, searchLine } from './search';
 
 export async function showStatus(cli: Invocation): Promise<void> {
   const home = defaultHome();
-  const address = process.env.STEWARD_ADDRESS;
-  const isRemote = address && address !== readLocalAccess(home)?.address;
-  const status = isRemote
-    ? await remoteStatus(address)
+  noteOtherBuild();
+  const remote = remoteAddress();
+  const { source, address, token } = currentStack();
+  const login = source === 'login' ? address : undefined;
+  const status = remote
+    ? await remoteStatus(remote)
     : await (await import('@steward/local-stack')).status(home);
   if (!status.healthy) process.exitCode = 3;
   const attention = status.healthy && !cli.json ? await whatNeedsAttention(cli) : [];
   const search = status.healthy ? await readSearchStatus(cli) : undefined;
-  printStatus(cli, { ...status, search, home: isRemote ? undefined : home }, attention);
-  if (!status.healthy) note(isRemote ? 'Check STEWARD_ADDRESS.' : advice(status, home));
+  let caller: Caller | undefined;
+  try {
+    if (status.healthy && token) caller = await readCaller(cli.cluster());
+  } catch (error) {
+    // The health needs no token, but a login that has stopped working is what the user came to learn.
+    if (login || !(error instanceof StewardError)) throw error;
+  } finally {
+    printStatus(cli, { ...status, search, loggedInTo: login, caller, home: remote ? undefined : home }, attention);
+  }
+  if (caller) noteRemoteVersion(caller);
+  if (status.healthy) return;
+  if (!remote) note(advice(status, home));
+  else note(process.env.STEWARD_ADDRESS ? 'Check STEWARD_ADDRESS.' : '`steward logout` returns to the local stack.');
 }
 
 function advice({ running }: StackStatus, home: string): string {
@@ -29,7 +45,7 @@ function advice({ running }: StackStatus, home: string): string {
 
 export function printStatus(
   cli: Invocation,
-  status: StackStatus & { home?: string; search?: SearchStatus },
+  status: StackStatus & { home?: string; search?: SearchStatus; loggedInTo?: string; caller?: Caller },
   attention: string[] = [],
 ): void {
   cli.print({ ...status, address: status.address, temporalUiUrl: status.temporalUiUrl }, (it) => {
@@ -41,6 +57,8 @@ export function printStatus(
       fields({
         stack: it.healthy ? paint('green', 'healthy') : paint('red', ailing),
         address: it.address,
+        'logged in to': it.loggedInTo,
+        you: it.caller && describeCaller(it.caller),
         dashboard: it.dashboardUrl ?? undefined,
         MCP: it.mcpUrl ?? undefined,
         'Temporal UI':

@@ -3,7 +3,9 @@ import { defaultHome, readLocalAccess } from '@steward/local-access';
 import type { Invocation } from '../invocation';
 import { withProgress } from '../output/progress';
 import { note } from '../output/text';
+import { remoteAddress, whereOthersGo } from './current';
 import { logReader } from './log';
+import { noteOtherBuild } from './outdated';
 import { downloadBar, readSearchStatus } from './search';
 import { printStatus } from './status';
 
@@ -13,13 +15,16 @@ export async function startStack(
   cli: Invocation,
   { detach, port }: { detach?: true; port?: number },
 ): Promise<void> {
-  const { ensureServers, up, down, status, logPath } = await import('@steward/local-stack');
+  const { ensureServers, up, down, status, logPath, adoptServiceSettings } = await import('@steward/local-stack');
   const home = defaultHome();
+  noteOtherBuild({ quiet: true });
   async function start() {
     const started = await withProgress('Starting the stack', (onProgress) => up({ home, port, onProgress }));
-    // With an address set, the answer could be another stack's.
-    const search = process.env.STEWARD_ADDRESS ? undefined : await readSearchStatus(cli);
-    printStatus(cli, { ...started, search, home });
+    const elsewhere = whereOthersGo();
+    const loggedInTo = process.env.STEWARD_ADDRESS ? undefined : remoteAddress();
+    const search = elsewhere ? undefined : await readSearchStatus(cli);
+    printStatus(cli, { ...started, search, home, loggedInTo });
+    if (elsewhere) note(`That is the local stack. ${elsewhere}`);
     return search;
   }
   // A stack that somebody else started is not this command's to stop.
@@ -29,6 +34,7 @@ export async function startStack(
     return;
   }
 
+  adoptServiceSettings(home);
   // Until the handlers below are set, Ctrl-C ends a first install at once.
   await withProgress('Getting the servers', ensureServers);
   const stop = new AbortController();

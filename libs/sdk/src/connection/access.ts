@@ -1,10 +1,10 @@
 import { InvalidInputError, UnauthenticatedError, UnavailableError } from '@steward/api';
-import { defaultHome, readLocalAccess } from '@steward/local-access';
+import { defaultHome, stackFinder } from '@steward/local-access';
 
 export interface ConnectOptions {
-  /** `host:port`, or `https://host:port` for TLS. Defaults to `STEWARD_ADDRESS`, else the local stack of `STEWARD_HOME`. */
+  /** `host:port`, or `https://host:port` for TLS. Defaults to `STEWARD_ADDRESS`, else that of `steward login`, else the local stack of `STEWARD_HOME`. */
   address?: string;
-  /** Defaults to `STEWARD_TOKEN`, else the local stack's admin token, which is sent to no other address. */
+  /** Defaults to `STEWARD_TOKEN`, else the login's or the local stack's, each of which goes only to its own address. */
   token?: string;
   /** Honoured for an admin's token. Defaults to `STEWARD_CLUSTER`, else `ACS_CLUSTER_NAME`, else the token's own. */
   cluster?: string;
@@ -21,7 +21,7 @@ export interface Access {
   agent: string | undefined;
 }
 
-/** Reads the environment now, and the local stack's address whenever the result is called. */
+/** Reads the environment and the login now, and the local stack's address whenever the result is called. */
 export function locator(options: ConnectOptions): () => Access {
   const { env } = process;
   const [address, token, cluster] = [
@@ -39,24 +39,26 @@ export function locator(options: ConnectOptions): () => Access {
   if (agent !== undefined && !/^[\w.-]+$/.test(agent)) {
     throw new InvalidInputError(`${JSON.stringify(agent)} is not an agent's name.`, { field: 'agent' });
   }
-  if (address && token) return () => ({ address, token, cluster, agent });
-
   const home = defaultHome();
+  let find: ReturnType<typeof stackFinder>;
+  try {
+    find = stackFinder(home, { address, token });
+  } catch (cause) {
+    throw new InvalidInputError((cause as Error).message, { cause });
+  }
   return () => {
-    const local = readLocalAccess(home);
-    if (address && address.replace(/^http:\/\/|\/$/g, '') !== local?.address) {
-      throw new UnauthenticatedError(
-        `there is no token for ${address}. Set STEWARD_TOKEN to one that \`steward token create\` made on that stack.`,
-      );
-    }
-    if (!local) {
+    const found = find();
+    if (!found.address) {
       throw new UnavailableError(
-        `no stack is running in ${home}. Run \`steward up\`, or set STEWARD_ADDRESS.`,
-        {
-          reason: 'no_stack',
-        },
+        `no stack is running in ${home}. Run \`steward up\` or \`steward login <address>\`, or set STEWARD_ADDRESS.`,
+        { reason: 'no_stack' },
       );
     }
-    return { address: local.address, token: token ?? local.token, cluster, agent };
+    if (!found.token) {
+      throw new UnauthenticatedError(
+        `there is no token for ${found.address}. Run \`steward login\`, or set STEWARD_TOKEN to one that \`steward token create\` made on that stack.`,
+      );
+    }
+    return { address: found.address, token: found.token, cluster, agent };
   };
 }

@@ -1,4 +1,5 @@
 import { TokenServiceDefinition } from '@steward/api/agent_registry/v1/token';
+import { thisBuild } from '@steward/local-access';
 import { endpoint, field, newEvent, newId, rpc, type Endpoint } from '@steward/service';
 import { z } from 'zod';
 import { byId, nothing, withId } from '../calls';
@@ -7,7 +8,12 @@ import { insertOnce, unknownId } from '../queries';
 import { inForce } from './identify';
 
 export function tokenEndpoint({ store, mint }: Context): Endpoint {
+  const stackVersion = thisBuild().version;
   return endpoint(TokenServiceDefinition, {
+    getCaller: rpc('reader', nothing, (_, { name, role, cluster }) =>
+      Promise.resolve({ name, role, cluster, stackVersion }),
+    ),
+
     createToken: rpc(
       'admin',
       z.object({

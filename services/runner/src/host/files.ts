@@ -3,7 +3,10 @@ import { lstat, mkdir, open, readdir, rm, rmdir, utimes, writeFile } from 'node:
 import { dirname, join } from 'node:path';
 import { runTool } from '@steward/process';
 
-const COPY = process.platform === 'darwin' ? ['-Rpc'] : ['-a', '--reflink=auto'];
+/** On macOS it is the system's own by its path, since GNU's may come first on PATH and has other flags. */
+export function copyCommand(platform: NodeJS.Platform): [program: string, ...flags: string[]] {
+  return platform === 'darwin' ? ['/bin/cp', '-Rpc'] : ['cp', '-a', '--reflink=auto'];
+}
 
 /** Runs one of the system's file tools, which walk a large tree several times faster than Node. */
 export async function fileTool(program: string, args: string[], cwd?: string): Promise<string> {
@@ -64,7 +67,8 @@ export async function readPlainFile(
 /** Replaces `path` under `to` with a copy of it under `from`, sharing blocks where the file system can. */
 export async function copyTree(from: string, to: string, path: string): Promise<void> {
   await clearPlace(to, path);
-  await fileTool('cp', [...COPY, join(from, path), join(to, path)]);
+  const [program, ...flags] = copyCommand(process.platform);
+  await fileTool(program, [...flags, join(from, path), join(to, path)]);
 }
 
 /** Makes room for `path` under `root`. A link on the way is replaced, since it may lead outside. */

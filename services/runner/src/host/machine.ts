@@ -4,6 +4,7 @@ import { fileURLToPath } from 'node:url';
 import { endRecordedProcesses, shellQuote } from '@steward/process';
 import { newId, type Config } from '@steward/service';
 import { ifMissing, removeTree } from './files';
+import { removeShortTmpdirs } from './short-tmp';
 import { createLoad } from './load';
 import { sandboxLimits, shortageGauge } from './resources';
 
@@ -26,7 +27,7 @@ export async function openMachine(config: Config) {
     processes: join(root, 'processes'),
   };
   await endRecordedProcesses(folders.processes);
-  await Promise.all([folders.gates, folders.tmp].map(removeTree));
+  await Promise.all([removeTree(folders.gates), removeTree(folders.tmp), removeShortTmpdirs(folders.tmp)]);
   await Promise.all(Object.values(folders).map((folder) => mkdir(folder, { recursive: true })));
 
   const cli = fileURLToPath(new URL('./cli.js', import.meta.url));

@@ -1,9 +1,8 @@
-import { mkdtemp } from 'node:fs/promises';
-import { join } from 'node:path';
 import { freePort } from '@steward/process';
 import { removeTree } from './files';
 import { tryLock, type Release } from './locks';
 import type { Machine } from './machine';
+import { makeTmpdir } from './short-tmp';
 
 export type Slot = Record<'PORT' | 'STEWARD_SLOT' | 'TMPDIR', string>;
 
@@ -37,7 +36,7 @@ export async function takeSlot(machine: Machine): Promise<{ slot: Slot; release:
     do port = await freePort();
     while (portsInUse.has(port));
     portsInUse.add(port);
-    tmp = await mkdtemp(join(machine.tmp, `${number}-`));
+    tmp = await makeTmpdir(machine.tmp, number);
     slot = { PORT: String(port), STEWARD_SLOT: String(number), TMPDIR: tmp };
     held.add(slot);
     return { slot, release };

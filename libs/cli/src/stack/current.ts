@@ -1,0 +1,23 @@
+import { defaultHome, originOf, readLocalAccess, stackFinder, type FoundStack } from '@steward/local-access';
+
+let find: (() => FoundStack) | undefined;
+
+/** The stack that this run's commands go to, as the SDK chooses it. */
+export function currentStack(): FoundStack {
+  const { STEWARD_ADDRESS: address, STEWARD_TOKEN: token } = process.env;
+  return (find ??= stackFinder(defaultHome(), { address, token }))();
+}
+
+/** Its address, unless it is the home's own stack. */
+export function remoteAddress(): string | undefined {
+  const { address } = currentStack();
+  const local = address && readLocalAccess(defaultHome());
+  return local && originOf(local.address) === originOf(address) ? undefined : address;
+}
+
+/** For a command that acts on the local stack while the others go elsewhere. */
+export function whereOthersGo(): string | undefined {
+  const address = remoteAddress();
+  const until = process.env.STEWARD_ADDRESS ? 'unset STEWARD_ADDRESS' : 'run `steward logout`';
+  return address && `Other commands go to ${address} until you ${until}.`;
+}
