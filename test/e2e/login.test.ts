@@ -62,6 +62,8 @@ test('a login that fails keeps nothing, and leaves the last one', async () => {
   ];
   for (const [address, token, status, words] of failures)
     expect(await steward(['login', address], token)).toMatchObject({ status, stderr: expect.stringContaining(words) });
+  const ofAnother = { STEWARD_ADDRESS: 'https://team.invalid', STEWARD_TOKEN: stack.token };
+  expect((await steward(['login', stack.address], '', ofAnother)).stderr).toContain('no token was given');
   expect(existsSync(file)).toBe(false);
 
   await steward(['login', stack.address], '', { STEWARD_TOKEN: stack.token });

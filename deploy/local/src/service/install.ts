@@ -3,7 +3,6 @@ import { existsSync, mkdirSync, rmSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { delimiter, dirname, isAbsolute, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { everyLoginVariable } from '@steward/agent-client/login';
 import { InvalidInputError, RefusedError } from '@steward/api';
 import { inheritedEnvironment, onPath } from '@steward/process';
 import { writeAtomically } from '../home/files';
@@ -27,7 +26,7 @@ export async function installService(home: string, onProgress?: (message: string
   await checkStart(home, onProgress);
 
   // Settings may hold secrets, so they stay in the home, which no sandbox shows.
-  const settings = settingsToKeep();
+  const settings = await settingsToKeep();
   writeAtomically(layout(home).service, `${JSON.stringify(settings, null, 2)}\n`, { flush: true });
   const isNew = !existsSync(file);
   mkdirSync(dirname(file), { recursive: true });
@@ -90,7 +89,8 @@ function jobFor(home: string): Job {
   };
 }
 
-function settingsToKeep(): NodeJS.ProcessEnv {
+async function settingsToKeep(): Promise<NodeJS.ProcessEnv> {
+  const { everyLoginVariable } = await import('@steward/agent-client/login');
   const inherited = Object.entries(inheritedEnvironment()).filter(([name]) => !NOT_KEPT.test(name));
   const others = Object.entries(process.env).filter(([name]) => OF_GIT.test(name));
   return { ...Object.fromEntries([...inherited, ...others]), ...everyLoginVariable(process.env), ...stackSettings(process.env) };

@@ -9,6 +9,7 @@ import { plain, sanitize } from '../output/text';
 import { projectOfDirectory } from '../projects/current';
 import { register, renderRegistration } from '../projects/register';
 import { withProgress } from '../output/progress';
+import { remoteAddress } from '../stack/current';
 import { offerAgents } from './agents';
 import { firstStep, settingsToConfirm } from './rules';
 import { confirmSettings, tryGate } from './settings';
@@ -42,7 +43,7 @@ export async function guideStart(cli: Invocation, input: InitProjectInput): Prom
 }
 
 function usesLocalStack(): boolean {
-  return !process.env.STEWARD_ADDRESS && !process.env.STEWARD_TOKEN;
+  return !process.env.STEWARD_ADDRESS && !process.env.STEWARD_TOKEN && !remoteAddress();
 }
 
 /** Says whether it had to. */

@@ -34,8 +34,8 @@ export function addStackCommands(program: Command, cli: Invocation): void {
     cli.print(await down(defaultHome()), (it) =>
       it.wasRunning ? 'Stopped the stack.' : 'The stack was not running.',
     );
-    const elsewhere = whereOthersGo();
-    if (elsewhere) note(`That is the local stack. ${elsewhere}`);
+    const { warning } = whereOthersGo();
+    if (warning) note(warning);
   });
 
   define(

@@ -15,9 +15,16 @@ export function remoteAddress(): string | undefined {
   return local && originOf(local.address) === originOf(address) ? undefined : address;
 }
 
-/** For a command that acts on the local stack while the others go elsewhere. */
-export function whereOthersGo(): string | undefined {
-  const address = remoteAddress();
-  const until = process.env.STEWARD_ADDRESS ? 'unset STEWARD_ADDRESS' : 'run `steward logout`';
-  return address && `Other commands go to ${address} until you ${until}.`;
+/** For a command that acts on the local stack while the others go elsewhere. A damaged login does not stop it. */
+export function whereOthersGo(): { warning?: string; loggedInTo?: string } {
+  try {
+    const address = remoteAddress();
+    if (!address) return {};
+    const { STEWARD_ADDRESS } = process.env;
+    const until = STEWARD_ADDRESS ? 'unset STEWARD_ADDRESS' : 'run `steward logout`';
+    const warning = `That is the local stack. Other commands go to ${address} until you ${until}.`;
+    return { warning, loggedInTo: STEWARD_ADDRESS ? undefined : address };
+  } catch (error) {
+    return { warning: (error as Error).message };
+  }
 }

@@ -64,7 +64,9 @@ function checkedAddress(typed: string): string {
 
 async function readToken(address: string, flag: string | undefined): Promise<string> {
   const piped = async () => (process.stdin.isTTY ? '' : readText('-'));
-  const given = flag ?? (process.env.STEWARD_TOKEN || undefined);
+  const { STEWARD_ADDRESS, STEWARD_TOKEN } = process.env;
+  const isAnothers = STEWARD_ADDRESS && originOf(STEWARD_ADDRESS) !== address;
+  const given = flag ?? ((!isAnothers && STEWARD_TOKEN) || undefined);
   const token = given ?? (await (canAsk() ? askSecret(`Token for ${address}`) : piped()));
   if (token.trim()) return token.trim();
   throw new InvalidInputError(

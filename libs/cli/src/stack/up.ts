@@ -3,7 +3,7 @@ import { defaultHome, readLocalAccess } from '@steward/local-access';
 import type { Invocation } from '../invocation';
 import { withProgress } from '../output/progress';
 import { note } from '../output/text';
-import { remoteAddress, whereOthersGo } from './current';
+import { whereOthersGo } from './current';
 import { logReader } from './log';
 import { noteOtherBuild } from './outdated';
 import { downloadBar, readSearchStatus } from './search';
@@ -20,11 +20,10 @@ export async function startStack(
   noteOtherBuild({ quiet: true });
   async function start() {
     const started = await withProgress('Starting the stack', (onProgress) => up({ home, port, onProgress }));
-    const elsewhere = whereOthersGo();
-    const loggedInTo = process.env.STEWARD_ADDRESS ? undefined : remoteAddress();
-    const search = elsewhere ? undefined : await readSearchStatus(cli);
+    const { warning, loggedInTo } = whereOthersGo();
+    const search = warning ? undefined : await readSearchStatus(cli);
     printStatus(cli, { ...started, search, home, loggedInTo });
-    if (elsewhere) note(`That is the local stack. ${elsewhere}`);
+    if (warning) note(warning);
     return search;
   }
   // A stack that somebody else started is not this command's to stop.
