@@ -70,4 +70,7 @@ test('a login that fails keeps nothing, and leaves the last one', async () => {
   await steward(['login', stack.address, '--token', 'wrong']);
 
   expect(JSON.parse(readFileSync(file, 'utf8')).token).toBe(stack.token);
+  // An admin's token is not handed on to an agent.
+  await steward(['mcp'], initialize, { STEWARD_CLUSTER: stack.cluster });
+  expect(await stack.connect().listTokens()).toContainEqual(expect.objectContaining({ name: 'mcp', role: 'agent' }));
 });

@@ -51,7 +51,7 @@ test("a systemd unit starts and stops this home's stack, and its secrets stay in
 test('a launchd agent runs `up` at login, and keeps nothing alive', async () => {
   const { bin, home, steward } = await newUser();
   const calls = scriptedManager(bin, 'launchctl', '[ "$1" != bootout ]');
-  const parse = 'import json, plistlib, sys; print(json.dumps(plistlib.load(sys.stdin.buffer)))';
+  const parse = 'import json, plistlib, sys; print(json.dumps(plistlib.loads(sys.stdin.buffer.read())))';
 
   const { file } = JSON.parse((await steward('service', 'install')).stdout);
 

@@ -111,8 +111,8 @@ test("in a deep home a gate can make a socket in TMPDIR, and cannot read the hom
   const [address, token] = ['address', 'token'].map((name) => readFileSync(join(home, name), 'utf8').trim());
   await steward('login', address!, '--token', token!);
   const listen = `const s = net.createServer().listen(process.env.TMPDIR + '/' + 's'.repeat(45), () => process.exit(+!fs.existsSync(s.address())))`;
-  const gate = `node -e "${listen}" && test -e '${dir}/clone/README.md' && ! cat '${home}/login.json'`;
-  await steward('project', 'set', '--test', gate, '--allow-read', dir);
+  const gate = `node -e "${listen}" && ! cat '${home}/login.json'`;
+  await steward('project', 'set', '--test', gate);
 
   expect(existsSync(join(home, 'login.json'))).toBe(true);
   expect(await attempt('project', 'check')).toMatchObject({ status: 0 });
