@@ -1,4 +1,4 @@
-import { cpSync, existsSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, realpathSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { afterAll, expect, test } from '@jest/globals';
@@ -9,8 +9,11 @@ import { readUnit, scriptedManager } from '../harness/service-manager';
 
 const dir = realpathSync(mkdtempSync(join(tmpdir(), 'steward 100%h ${HOME} <&> ')));
 const installed = join(dir, 'steward');
-for (const name of ['bin', 'dist', 'package.json']) cpSync(join(root, name), join(installed, name), { recursive: true });
-symlinkSync(join(root, 'node_modules'), join(installed, 'node_modules'));
+// The program's own path must be an odd one, and the rest can be links.
+const copied = ['bin/steward.js', 'dist/cli.js', 'package.json'];
+for (const name of copied) cpSync(join(root, name), join(installed, name));
+for (const name of ['node_modules', ...readdirSync(join(root, 'dist')).map((it) => `dist/${it}`)])
+  if (!copied.includes(name)) symlinkSync(join(root, name), join(installed, name));
 const program = join(installed, 'bin/steward.js');
 afterAll(() => rmSync(dir, { recursive: true }));
 
