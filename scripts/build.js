@@ -96,7 +96,7 @@ async function bundleCli(name, main, alsoExternal) {
 async function bundleAll() {
   const programs = await Promise.all([
     bundlePrograms(),
-    bundleCli('cli-program', 'libs/cli/src/main.ts', ['yaml', 'jsonc-parser', 'markdown-it']),
+    bundleCli('cli-program', 'libs/cli/src/main.ts', ['yaml', 'jsonc-parser', 'markdown-it', 'undici']),
     bundleCli('scan-program', 'libs/cli/src/scans/main.ts', ['jsonc-parser', 'markdownlint/*', 'oxc-*']),
     bundleCli('cleanup-program', 'libs/cli/src/cleanup/main.ts', ['yaml', 'jsonc-parser', 'oxc-*']),
     bundleCli('upkeep-program', 'libs/cli/src/upkeep/main.ts', ['yaml', 'jsonc-parser', 'undici']),

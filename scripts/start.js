@@ -152,6 +152,9 @@ if (env.STEWARD_HOME) env.STEWARD_HOME = resolve(cwd, env.STEWARD_HOME);
 
 run(process.execPath, ['scripts/prepare.js']);
 const { home, loggedInTo } = ask('up', '--detach');
-if (loggedInTo) fail(`npm start uses the local stack, but you are logged in to ${loggedInTo}. Run \`${stewardCommand()} logout\`.`);
+if (loggedInTo)
+  fail(
+    `npm start uses the local stack, but you are logged in to ${loggedInTo}. Run \`${stewardCommand()} logout\`.`,
+  );
 if (args.length > 0) registerRepository(args);
 else runExample(home);

@@ -25,7 +25,8 @@ test('after a login the CLI, the SDK, MCP and the dashboard use that stack, unti
   const project = await stack.project();
   const { id, token } = await stack.connect().createToken({ role: 'operator', name: 'ada' });
   const { env, steward, file } = newUser();
-  const script = "import { connect } from 'steward'; const it = connect(); console.log((await it.getCaller()).name); it.close()";
+  const script =
+    "import { connect } from 'steward'; const it = connect(); console.log((await it.getCaller()).name); it.close()";
 
   expect(await steward(['login', stack.address], `\ufeff${token}\r\n`)).toMatchObject({
     status: 0,
@@ -39,14 +40,18 @@ test('after a login the CLI, the SDK, MCP and the dashboard use that stack, unti
     loggedInTo: `http://${stack.address}`,
     caller: { name: 'ada', role: 'operator', cluster: stack.cluster },
   });
-  expect((await run(process.execPath, ['--input-type=module', '-e', script], { cwd: root, env })).stdout).toBe('ada\n');
+  expect(
+    (await run(process.execPath, ['--input-type=module', '-e', script], { cwd: root, env })).stdout,
+  ).toBe('ada\n');
   expect((await steward(['mcp'], initialize)).stdout).toContain('serverInfo');
   expect((await steward(['open', '--no-browser'])).stdout).toMatch(new RegExp(`${stack.address}/.*#ticket=`));
   expect(await steward(['backup'])).toMatchObject({ status: 2, stderr: expect.stringContaining('logout') });
   expect((await steward(['down'])).stderr).toContain(`Other commands go to http://${stack.address}`);
 
   await stack.connect().revokeToken(id);
-  await until('the token is refused', async () => (await steward(['status'])).stderr.includes('with a new token'));
+  await until('the token is refused', async () =>
+    (await steward(['status'])).stderr.includes('with a new token'),
+  );
 
   expect((await steward(['logout'])).stdout).toBe('Logged out.\n');
   expect((await steward(['project', 'list'])).status).toBe(3);
@@ -61,7 +66,10 @@ test('a login that fails keeps nothing, and leaves the last one', async () => {
     ['team.invalid:7420', 'unsent', 2, 'clear text'],
   ];
   for (const [address, token, status, words] of failures)
-    expect(await steward(['login', address], token)).toMatchObject({ status, stderr: expect.stringContaining(words) });
+    expect(await steward(['login', address], token)).toMatchObject({
+      status,
+      stderr: expect.stringContaining(words),
+    });
   const ofAnother = { STEWARD_ADDRESS: 'https://team.invalid', STEWARD_TOKEN: stack.token };
   expect((await steward(['login', stack.address], '', ofAnother)).stderr).toContain('no token was given');
   expect(existsSync(file)).toBe(false);
@@ -72,5 +80,7 @@ test('a login that fails keeps nothing, and leaves the last one', async () => {
   expect(JSON.parse(readFileSync(file, 'utf8')).token).toBe(stack.token);
   // An admin's token is not handed on to an agent.
   await steward(['mcp'], initialize, { STEWARD_CLUSTER: stack.cluster });
-  expect(await stack.connect().listTokens()).toContainEqual(expect.objectContaining({ name: 'mcp', role: 'agent' }));
+  expect(await stack.connect().listTokens()).toContainEqual(
+    expect.objectContaining({ name: 'mcp', role: 'agent' }),
+  );
 });

@@ -5,7 +5,10 @@ import { join } from 'node:path';
 export function scriptedManager(bin: string, program: string, script = ''): () => string[] {
   mkdirSync(bin, { recursive: true });
   writeFileSync(join(bin, program), `#!/bin/sh\necho "$*" >> "$0.calls"\n${script}\n`, { mode: 0o755 });
-  return () => readFileSync(join(bin, `${program}.calls`), 'utf8').trim().split('\n');
+  return () =>
+    readFileSync(join(bin, `${program}.calls`), 'utf8')
+      .trim()
+      .split('\n');
 }
 
 /** A unit's variables and commands, read by systemd's rules for quotes, `%` and `$`. */
@@ -16,7 +19,10 @@ export function readUnit(file: string) {
       .map((word): string => JSON.parse(word).replace(/%(.?)/g, (_, next) => (next === '%' ? '%' : '')));
   const command = (key: string) => {
     const [program, ...args] = wordsOf(key);
-    return [program!, args.map((arg) => arg.replace(/\$(\$|\{\w*\})/g, (_, next) => (next === '$' ? '$' : '')))] as const;
+    return [
+      program!,
+      args.map((arg) => arg.replace(/\$(\$|\{\w*\})/g, (_, next) => (next === '$' ? '$' : ''))),
+    ] as const;
   };
   const env = Object.fromEntries(wordsOf('Environment').map((word) => word.split(/=(.*)/, 2)));
   return { env, start: command('ExecStart'), stop: command('ExecStop') };

@@ -351,7 +351,8 @@ test("a route sends gRPC to the gateway's HTTP/2 port, and MongoDB starts on any
     'evaluation.enabled=true,httpRoute.enabled=true,httpRoute.host=steward.test,httpRoute.parentRefs[0].name=public',
   );
   const all = parseAllDocuments(stdout).map((it) => it.toJS());
-  const find = (kind: string, name: string) => all.find((it) => it?.kind === kind && it.metadata.name === name).spec;
+  const find = (kind: string, name: string) =>
+    all.find((it) => it?.kind === kind && it.metadata.name === name).spec;
   const envOf = (kind: string, name: string) => find(kind, name).template.spec.containers[0].env;
   const { rules, ...route } = find('HTTPRoute', 'steward-gateway');
   const protocolOf = ({ backendRefs: [{ name, port }] }) =>
@@ -362,8 +363,14 @@ test("a route sends gRPC to the gateway's HTTP/2 port, and MongoDB starts on any
     ['application/grpc', 'kubernetes.io/h2c'],
     [undefined, 'http'],
   ]);
-  expect(envOf('Deployment', 'steward-gateway')).toContainEqual({ name: 'STEWARD_PUBLIC_URL', value: 'https://steward.test' });
-  expect(envOf('StatefulSet', 'steward-mongodb')).toContainEqual({ name: 'GLIBC_TUNABLES', value: 'glibc.pthread.rseq=1' });
+  expect(envOf('Deployment', 'steward-gateway')).toContainEqual({
+    name: 'STEWARD_PUBLIC_URL',
+    value: 'https://steward.test',
+  });
+  expect(envOf('StatefulSet', 'steward-mongodb')).toContainEqual({
+    name: 'GLIBC_TUNABLES',
+    value: 'glibc.pthread.rseq=1',
+  });
 });
 
 test('KEDA takes the place of the autoscaler, and the operator is given the alerts as they are', async () => {

@@ -1,4 +1,15 @@
-import { cpSync, existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, realpathSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import {
+  cpSync,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { afterAll, expect, test } from '@jest/globals';
@@ -24,7 +35,11 @@ async function newUser() {
   mkdirSync(bin);
   for (const path of [onPath('git')[0]!, ...Object.values(await ensureServers())])
     symlinkSync(path, join(bin, path.split('/').at(-1)!));
-  const settings = { STEWARD_CACHE_DIR: dirname(programCache()), STEWARD_TOKEN: 'mine', OPENAI_API_KEY: 'hush' };
+  const settings = {
+    STEWARD_CACHE_DIR: dirname(programCache()),
+    STEWARD_TOKEN: 'mine',
+    OPENAI_API_KEY: 'hush',
+  };
   const env = { ...cleanEnv(own), PATH: bin, STEWARD_HOME: home, ...settings };
   const steward = (...args: string[]) => run(process.execPath, [program, '--json', ...args], { env });
   return { own, bin, home, steward };
@@ -82,7 +97,10 @@ test('with no user manager, or too old a git, it refuses by name and leaves no u
   scriptedManager(bin, 'systemctl');
   rmSync(join(bin, 'git'));
   writeFileSync(join(bin, 'git'), '#!/bin/sh\necho git version 2.9.5', { mode: 0o755 });
-  for (const command of [['service', 'install'], ['up', '--detach', '--port', '0']])
+  for (const command of [
+    ['service', 'install'],
+    ['up', '--detach', '--port', '0'],
+  ])
     expect(await steward(...command)).toMatchObject(refusal(/git 2.9.5 is too old. Install git 2.39/));
   expect(existsSync(join(own, '.config'))).toBe(false);
 });

@@ -1,5 +1,13 @@
 import { once } from 'node:events';
-import { existsSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import {
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
 import { createServer } from 'node:http';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
@@ -69,7 +77,9 @@ test("the CLI names the last release's stack, and the service's `up` restarts it
 
   for (const command of [['task', 'list'], ['status']]) {
     const { stderr } = await attempt(...command);
-    expect(stderr.match(/the running stack is [\d.]*\d.*steward up/g)).toEqual([expect.stringContaining(RELEASE.version)]);
+    expect(stderr.match(/the running stack is [\d.]*\d.*steward up/g)).toEqual([
+      expect.stringContaining(RELEASE.version),
+    ]);
   }
 
   scriptedManager(join(dir, 'bin'), 'systemctl');
@@ -86,7 +96,11 @@ test("the CLI names the last release's stack, and the service's `up` restarts it
   const upgraded = await supervisor();
   await startUnit();
   expect(await supervisor()).toBe(upgraded);
-  expect(await attempt('status')).toMatchObject({ status: 0, stdout: expect.stringContaining(address), stderr: '' });
+  expect(await attempt('status')).toMatchObject({
+    status: 0,
+    stdout: expect.stringContaining(address),
+    stderr: '',
+  });
   expect(await landedFiles(id)).toEqual(['README.md', 'first']);
   await until("the service's settings apply", () => exported.includes('/v1/traces application/x-protobuf'));
 }, 400_000);
@@ -129,5 +143,8 @@ test('a later version is left running, and its data is not opened', async () => 
 
   await steward('down');
   for (const command of [['up', '--detach'], ['backup']])
-    expect(await attempt(...command)).toMatchObject({ status: 1, stderr: expect.stringContaining('is that of Steward 99.0.0') });
+    expect(await attempt(...command)).toMatchObject({
+      status: 1,
+      stderr: expect.stringContaining('is that of Steward 99.0.0'),
+    });
 }, 200_000);

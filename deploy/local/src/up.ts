@@ -91,7 +91,11 @@ async function stopOtherBuild(home: string, onProgress: UpOptions['onProgress'])
 }
 
 /** Returns when the stack is ready, or when another supervisor turns out to have the home. */
-async function launchSupervisor(options: StackOptions, settings: NodeJS.ProcessEnv, onProgress: UpOptions['onProgress']): Promise<void> {
+async function launchSupervisor(
+  options: StackOptions,
+  settings: NodeJS.ProcessEnv,
+  onProgress: UpOptions['onProgress'],
+): Promise<void> {
   const script = fileURLToPath(new URL('./supervisor.js', import.meta.url));
   const log = openSync(logPath(options.home), 'a', 0o600);
   const child = spawn(process.execPath, [script, JSON.stringify(options)], {

@@ -65,7 +65,11 @@ export function describeFailure(error: unknown, command: CommandUnknownOpts | un
   if (areServicesAway(error) && !['no_stack', 'rate_limited'].includes(error.reason)) {
     message += `\n${wayToReach()}`;
   }
-  if (error instanceof UnauthenticatedError && command?.name() !== 'login' && currentStack().source === 'login')
+  if (
+    error instanceof UnauthenticatedError &&
+    command?.name() !== 'login' &&
+    currentStack().source === 'login'
+  )
     message += `\nRun \`steward login ${currentStack().address ?? ''}\` with a new token, or \`steward logout\`.`;
   return `${paint('red', 'error:', process.stderr)} ${plain(message)}\n`;
 }

@@ -73,7 +73,14 @@ const sections = {
     addBranchCommands,
     addImportCommands,
   ],
-  'The stack:': [addStackCommands, addServiceCommands, addLoginCommands, addOpenCommand, addTokenCommands, addDataCommands],
+  'The stack:': [
+    addStackCommands,
+    addServiceCommands,
+    addLoginCommands,
+    addOpenCommand,
+    addTokenCommands,
+    addDataCommands,
+  ],
 };
 
 export function createProgram(cli: Invocation): Command {

@@ -69,7 +69,8 @@ beforeEach(() => {
     '/SUMS': `${sha256('')}  other.tgz\n${sha256(archive)}  example.tgz\n`,
   };
   requests = [];
-  for (const name of Object.keys(process.env)) if (/_proxy$/i.test(name)) Reflect.deleteProperty(process.env, name);
+  for (const name of Object.keys(process.env))
+    if (/_proxy$/i.test(name)) Reflect.deleteProperty(process.env, name);
 });
 
 afterAll(() => {

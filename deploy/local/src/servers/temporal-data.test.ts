@@ -16,10 +16,16 @@ test.each([
 ])('with %s, the database ends in its place', (_, noted, log, place) => {
   const at = mkdtempSync(join(root, 'home-'));
   mkdirSync(join(at, 'temporal'));
-  for (const [name, text] of Object.entries({ 'temporal/temporal.db': '', 'temporal/server-version': noted, log }))
+  for (const [name, text] of Object.entries({
+    'temporal/temporal.db': '',
+    'temporal/server-version': noted,
+    log,
+  }))
     writeFileSync(join(at, name), text);
 
   fitDataToServer(join(at, 'temporal'), said('1.31.0'), join(at, 'log'));
 
-  expect(['temporal', 'temporal.before'].filter((it) => existsSync(join(at, it, 'temporal.db')))).toEqual([place]);
+  expect(['temporal', 'temporal.before'].filter((it) => existsSync(join(at, it, 'temporal.db')))).toEqual([
+    place,
+  ]);
 });

@@ -2,7 +2,8 @@ import { existsSync, mkdirSync, readFileSync, renameSync, rmSync } from 'node:fs
 import { join } from 'node:path';
 import { writeAtomically } from '../home/files';
 
-const serverVersionsIn = (text: string) => [...text.matchAll(/\(Server ([\w.-]+)/gi)].map((match) => match[1]);
+const serverVersionsIn = (text: string) =>
+  [...text.matchAll(/\(Server ([\w.-]+)/gi)].map((match) => match[1]);
 const read = (path: string) => (existsSync(path) ? readFileSync(path, 'utf8') : '');
 
 /**

@@ -76,7 +76,10 @@ function jobFor(home: string): Job {
   const folders = (process.env.PATH ?? '')
     .split(delimiter)
     .filter((folder) => isAbsolute(folder) && !/node_modules\/\.bin$|node-gyp-bin$/.test(folder));
-  const env = { STEWARD_HOME: home, PATH: [...new Set([...folders, dirname(process.execPath)])].join(delimiter) };
+  const env = {
+    STEWARD_HOME: home,
+    PATH: [...new Set([...folders, dirname(process.execPath)])].join(delimiter),
+  };
   const unwritable = [...steward, ...Object.values(env)].find((text) => /\p{Cc}/u.test(text));
   if (unwritable)
     throw new InvalidInputError(`a service cannot have a control character in ${JSON.stringify(unwritable)}`);
@@ -93,5 +96,9 @@ async function settingsToKeep(): Promise<NodeJS.ProcessEnv> {
   const { everyLoginVariable } = await import('@steward/agent-client/login');
   const inherited = Object.entries(inheritedEnvironment()).filter(([name]) => !NOT_KEPT.test(name));
   const others = Object.entries(process.env).filter(([name]) => OF_GIT.test(name));
-  return { ...Object.fromEntries([...inherited, ...others]), ...everyLoginVariable(process.env), ...stackSettings(process.env) };
+  return {
+    ...Object.fromEntries([...inherited, ...others]),
+    ...everyLoginVariable(process.env),
+    ...stackSettings(process.env),
+  };
 }

@@ -26,7 +26,9 @@ export function addLoginCommands(program: Command, cli: Invocation): void {
       const caller = await check(login);
       await keep(login);
       cli.print({ address, caller }, (it) =>
-        it.caller ? `Logged in to ${it.address} as ${describeCaller(it.caller)}.` : `Logged in to ${it.address}.`,
+        it.caller
+          ? `Logged in to ${it.address} as ${describeCaller(it.caller)}.`
+          : `Logged in to ${it.address}.`,
       );
       const { STEWARD_ADDRESS, STEWARD_TOKEN } = process.env;
       if (STEWARD_ADDRESS && originOf(STEWARD_ADDRESS) !== address)

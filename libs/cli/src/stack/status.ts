@@ -31,12 +31,19 @@ export async function showStatus(cli: Invocation): Promise<void> {
     // The health needs no token, but a login that has stopped working is what the user came to learn.
     if (login || !(error instanceof StewardError)) throw error;
   } finally {
-    printStatus(cli, { ...status, search, loggedInTo: login, caller, home: remote ? undefined : home }, attention);
+    printStatus(
+      cli,
+      { ...status, search, loggedInTo: login, caller, home: remote ? undefined : home },
+      attention,
+    );
   }
   if (caller) noteRemoteVersion(caller);
   if (status.healthy) return;
   if (!remote) note(advice(status, home));
-  else note(process.env.STEWARD_ADDRESS ? 'Check STEWARD_ADDRESS.' : '`steward logout` returns to the local stack.');
+  else
+    note(
+      process.env.STEWARD_ADDRESS ? 'Check STEWARD_ADDRESS.' : '`steward logout` returns to the local stack.',
+    );
 }
 
 function advice({ running }: StackStatus, home: string): string {

@@ -15,7 +15,8 @@ export async function startStack(
   cli: Invocation,
   { detach, port }: { detach?: true; port?: number },
 ): Promise<void> {
-  const { ensureServers, up, down, status, logPath, adoptServiceSettings } = await import('@steward/local-stack');
+  const { ensureServers, up, down, status, logPath, adoptServiceSettings } =
+    await import('@steward/local-stack');
   const home = defaultHome();
   noteOtherBuild({ quiet: true });
   async function start() {
