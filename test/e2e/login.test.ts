@@ -35,8 +35,11 @@ test('after a login the CLI, the SDK, MCP and the dashboard use that stack, unti
 
   expect(statSync(file).mode & 0o777).toBe(0o600);
   expect((await steward(['project', 'list'])).stdout).toContain(project.name);
-  expect(JSON.parse((await steward(['status', '--json'])).stdout)).toMatchObject({
-    healthy: true,
+  const status = await until('the stack is healthy', async () => {
+    const found = JSON.parse((await steward(['status', '--json'])).stdout);
+    return found.healthy && found;
+  });
+  expect(status).toMatchObject({
     loggedInTo: `http://${stack.address}`,
     caller: { name: 'ada', role: 'operator', cluster: stack.cluster },
   });

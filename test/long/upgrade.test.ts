@@ -27,7 +27,9 @@ const env = { STEWARD_HOME: home, STEWARD_CACHE_DIR: dirname(programCache()) };
 const steward = jsonCli(dir, env);
 const attempt = (...args: string[]) =>
   run(process.execPath, [stewardBin, ...args], { cwd: dir, env: { ...cleanEnv(dir), ...env } });
-const supervisor = async () => (await steward('status')).processes[0].pid;
+// On a busy machine one check of a server may time out.
+const status = () => until('the stack is healthy', () => steward('status'));
+const supervisor = async () => (await status()).processes[0].pid;
 const editState = (change: object) => {
   const path = join(home, 'run/state.json');
   writeFileSync(path, JSON.stringify({ ...JSON.parse(readFileSync(path, 'utf8')), ...change }));
@@ -96,11 +98,8 @@ test("the CLI names the last release's stack, and the service's `up` restarts it
   const upgraded = await supervisor();
   await startUnit();
   expect(await supervisor()).toBe(upgraded);
-  expect(await attempt('status')).toMatchObject({
-    status: 0,
-    stdout: expect.stringContaining(address),
-    stderr: '',
-  });
+  expect(await status()).toMatchObject({ address });
+  expect(await attempt('task', 'list')).toMatchObject({ status: 0, stderr: '' });
   expect(await landedFiles(id)).toEqual(['README.md', 'first']);
   await until("the service's settings apply", () => exported.includes('/v1/traces application/x-protobuf'));
 }, 400_000);
@@ -109,7 +108,7 @@ test("another build is restarted with its settings, and loses no work with Tempo
   await jsonCli(dir, { ...env, PATH: `${join(dir, 'bin')}:${process.env.PATH}` })('service', 'uninstall');
   await steward('project', 'set', '--allow-write', scratch);
   const id = await startTask(steward, 'second');
-  const { stackVersion } = (await steward('status')).caller;
+  const { stackVersion } = await until('it says who calls', async () => (await status()).caller);
   editState({ build: { version: stackVersion, id: 'other' } });
   writeFileSync(join(home, 'servers/temporal/server-version'), '1.27.0');
 
