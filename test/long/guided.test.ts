@@ -88,6 +88,11 @@ test('init on a terminal leads from no stack to registered agents, and can be le
   expect(await enter(`STEWARD_ADDRESS=127.0.0.1:${provider.address().port} ${init}`)).toMatchObject({
     status: 2,
   });
+  const login = join(home, '.local/share/steward/login.json');
+  mkdirSync(dirname(login), { recursive: true, mode: 0o700 });
+  writeFileSync(login, JSON.stringify({ address: env.ANTHROPIC_BASE_URL, token: 'any' }));
+  expect(await enter(init)).toMatchObject({ status: 3 });
+  rmSync(login);
   expect(await json('status')).toMatchObject({ running: false });
 
   const modes = (await enter('stty -g')).shown.split('\n')[0];
