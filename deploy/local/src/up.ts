@@ -11,7 +11,7 @@ import { describeProblems, status, type StackStatus } from './health/status';
 import { otherBuild, whyTooOld } from './home/build';
 import { createHome, layout, logPath } from './home/layout';
 import { lockHolder } from './home/lock';
-import { adoptServiceSettings, stackSettings } from './home/settings';
+import { adoptServiceSettings, missingFrom, stackSettings } from './home/settings';
 import { readState } from './home/state';
 import { ensureServers, type ServerPaths } from './install/ensure';
 import type { SupervisorMessage } from './supervision/messages';
@@ -87,7 +87,7 @@ async function stopOtherBuild(home: string, onProgress: UpOptions['onProgress'])
   await checkStart(home, onProgress);
   onProgress?.(`The running stack is ${other.name}. Restarting it as ${version}; its work is saved first`);
   await endProcess(other.supervisor, SUPERVISOR_GRACE_MS);
-  return other.settings ?? {};
+  return missingFrom(process.env, other.settings ?? {});
 }
 
 /** Returns when the stack is ready, or when another supervisor turns out to have the home. */
