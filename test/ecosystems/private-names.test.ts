@@ -106,13 +106,33 @@ test('pnpm asks nobody if it cannot read the settings that name the private regi
   expect(open.heard).toEqual([]);
 });
 
-test("pip asks the index that an included file names, also for the folder's other requirements", async () => {
+test("pip asks the index that an included or including file names, also for the folder's other requirements", async () => {
   const files = {
     'index.pip': `--index-url ${own.url}/simple\n`,
     'requirements.txt': '-r index.pip\nzero==0.2.0\n',
     'requirements-dev.txt': 'trap==1.0.0\n',
+    'app/requirements/base.txt': 'zero==0.2.0\n',
+    'app/requirements/prod.txt': `-i ${own.url}/simple\n-r base.txt\n`,
   };
 
-  expect(await upkeep(['update'], files)).toMatchObject({ status: 0, checked: ['requirements.txt'] });
+  expect(await upkeep(['update'], files)).toMatchObject({
+    status: 0,
+    checked: ['app/requirements/base.txt', 'requirements.txt'],
+  });
   expect(open.heard).toEqual([]);
+});
+
+test("a stranger's package of the same name never replaces one from an extra index, and makes no task", async () => {
+  Object.assign(open.state, { hasOnlyOldest: false, lacksOldest: true });
+  const files = { 'requirements.txt': `--extra-index-url ${own.url}/simple\nzero==0.2.0\n` };
+
+  const result = await upkeep(['update'], files).finally(() =>
+    Object.assign(open.state, { hasOnlyOldest: true, lacksOldest: false }),
+  );
+
+  expect(result).toMatchObject({
+    updated: [],
+    outdated: [],
+    notes: [expect.stringContaining(`zero 0.2.1 from ${open.host}`)],
+  });
 });

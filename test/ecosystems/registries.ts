@@ -43,12 +43,12 @@ const vulnerabilities = [
 
 /** One server on loopback that is npm's registry, a Python index, a Cargo index and OSV. `deep` 1.0.0 is vulnerable. */
 export async function startRegistries() {
-  const state = { hasOnlyOldest: true, isDown: false };
+  const state = { hasOnlyOldest: true, lacksOldest: false, isDown: false };
   /** The address and body of each request. */
   const heard: string[] = [];
   const wheels = new Map<string, Buffer>();
   const versionsOf = (name: string) =>
-    Object.entries(packages[name] ?? {}).slice(0, state.hasOnlyOldest ? 1 : 9);
+    Object.entries(packages[name] ?? {}).slice(+state.lacksOldest, state.hasOnlyOldest ? 1 : 9);
   const hash = (kind: string, text: string) => createHash(kind).update(text).digest();
   const isVulnerable = (query) => query.package.name === 'deep' && query.version === '1.0.0';
 

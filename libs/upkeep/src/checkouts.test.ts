@@ -97,11 +97,14 @@ test("a folder's second lockfile, and a project whose index pip does not know, a
     'yarn.lock': '',
     'py/pyproject.toml':
       '[project]\ndependencies = ["acme"]\n[[tool.uv.index]]\nurl = "https://example.com"\n',
+    'py/requirements/base.txt': 'acme==1.0.0\n',
+    'told/uv.toml': 'index-url = "https://example.com/simple"',
+    'told/requirements.txt': '-i https://example.com/simple\nacme==1.0.0\n',
   });
 
   expect(await forEachManager(scope, () => Promise.resolve())).toEqual({
-    checked: ['package-lock.json'],
-    unchecked: ['py/pyproject.toml', 'yarn.lock'],
+    checked: ['package-lock.json', 'told/requirements.txt'],
+    unchecked: ['py/pyproject.toml', 'py/requirements/base.txt', 'yarn.lock'],
   });
 });
 

@@ -6,6 +6,7 @@ import { cargoManager } from './managers/cargo';
 import type { Manager } from './managers/manager';
 import { nodeManager } from './managers/node';
 import { pipManager } from './managers/pip';
+import { knowsIndexes } from './managers/pip-indexes';
 import { readPyproject } from './managers/python';
 import { uvManager } from './managers/uv';
 import { readText } from './tools';
@@ -116,7 +117,8 @@ export async function forEachManager(
     const files = forPip.filter((path) => dirname(path) === folder);
     const main =
       files.find((it) => basename(it) === 'requirements.txt') ?? files.find((it) => !it.endsWith('.in'));
-    if (main) await visit(main, () => pipManager(files.map((path) => join(root, path))));
+    const paths = files.map((path) => join(root, path));
+    if (main && (await knowsIndexes(paths))) await visit(main, () => pipManager(paths));
   }
   for (const path of forPip.length > 0 ? await listEggs() : [])
     if (path.endsWith('.egg-info/') && !eggs.includes(path)) await rm(join(root, path), { recursive: true });

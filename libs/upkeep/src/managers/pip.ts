@@ -1,8 +1,16 @@
-import { existsSync } from 'node:fs';
-import { basename, dirname, resolve as resolvePath } from 'node:path';
+import { dirname } from 'node:path';
 import { requirementName } from '@steward/package-files';
 import { askEach, readText, run } from '../tools';
 import type { Manager, Package } from './manager';
+import {
+  configuredIndexes,
+  indexOptionsIn,
+  isPyproject,
+  onlyAt,
+  optionsFor,
+  PIP,
+  type IndexOption,
+} from './pip-indexes';
 import { isOnPypi, PIN, readPyproject, repin } from './python';
 
 interface Report {
@@ -14,42 +22,13 @@ interface Report {
   }[];
 }
 
-const PIP = 'python3 -m pip';
-const INDEX_OPTION =
-  /^[ \t]*(?:(-i|-f|--(?:extra-)?index-url|--find-links|--trusted-host)[ =]*(\S+)|(--no-index))/gm;
-const INCLUDE = /^[ \t]*(?:-r|-c|--requirement|--constraint)[ =]*(\S+)/gm;
-const isPyproject = (path: string) => basename(path) === 'pyproject.toml';
-
-/** The options that say where a file's packages come from, with those of the files that it includes. */
-async function indexOptionsIn(path: string, seen = new Set<string>()): Promise<string[]> {
-  if (seen.has(path) || isPyproject(path) || !existsSync(path)) return [];
-  seen.add(path);
-  const text = (await readText(path)).replace(
-    /\$\{(\w+)\}/g,
-    (written, name: string) => process.env[name] ?? written,
-  );
-  const options: string[] = [];
-  for (const [, other = ''] of text.matchAll(INCLUDE))
-    options.push(...(await indexOptionsIn(resolvePath(dirname(path), other), seen)));
-  for (const [, flag = '', value = '', alone] of text.matchAll(INDEX_OPTION)) {
-    const beside = resolvePath(dirname(path), value);
-    options.push(...(alone ? [alone] : [flag, existsSync(beside) ? beside : value]));
-  }
-  return options;
-}
-
 /** The requirements files of one folder, which often share pins, and its `pyproject.toml` if no lockfile has that. */
 export function pipManager(files: string[]): Manager {
   const folder = dirname(files[0] ?? '');
   const installable = files.filter((path) => !/constraints[^/]*$|\.in$/.test(path));
   const readAll = async (paths: string[]) => (await Promise.all(paths.map(readText))).join('\n');
 
-  /** A file that names no index is installed beside `requirements.txt`, and so from that one's. */
-  async function optionsFor(path: string): Promise<string[]> {
-    const own = await indexOptionsIn(path);
-    return own.length > 0 ? own : indexOptionsIn(resolvePath(folder, 'requirements.txt'));
-  }
-  const optionsByName = new Map<string, string[]>();
+  const optionsByName = new Map<string, IndexOption[]>();
 
   /** What pip would install from each file. It fails if one cannot be installed. */
   async function resolve(): Promise<Package[]> {
@@ -60,10 +39,10 @@ export function pipManager(files: string[]): Manager {
       const command = `${PIP} install --dry-run --ignore-installed --quiet --report -`;
       const env = { PIP_REQUIRE_VIRTUALENV: '0' };
       if (wanted.length === 1) return [];
-      const options = await optionsFor(path);
+      const options = await optionsFor(path, files);
       const inherited = (await indexOptionsIn(path)).length > 0 ? [] : options;
       const { install } = JSON.parse(
-        await run(folder, command, [...inherited, ...wanted], { env }),
+        await run(folder, command, [...inherited.flat(), ...wanted], { env }),
       ) as Report;
       for (const { metadata, download_info: from } of install) {
         const name = requirementName(metadata.name);
@@ -78,7 +57,13 @@ export function pipManager(files: string[]): Manager {
       .flatMap(({ metadata: { name, version }, requested, is_direct: isForeign, download_info: from }) =>
         isForeign
           ? []
-          : { name: requirementName(name), version, isDirect: requested, isPrivate: !isOnPypi(from?.url) },
+          : {
+              name: requirementName(name),
+              version,
+              isDirect: requested,
+              isPrivate: !isOnPypi(from?.url),
+              registry: URL.parse(from?.url ?? '')?.host,
+            },
       );
   }
 
@@ -94,9 +79,9 @@ export function pipManager(files: string[]): Manager {
       const [pins, resolved] = [pinsIn(text), await resolve()];
       const hasOtherIndex =
         resolved.some(({ isPrivate }) => isPrivate) ||
-        (await Promise.all(files.map(optionsFor))).flat().length > 0;
+        (await Promise.all(files.map((path) => optionsFor(path, files)))).flat().length > 0;
       const packages = [
-        ...resolved.map(({ name, version, isDirect, isPrivate }) => {
+        ...resolved.map(({ name, version, isDirect, isPrivate, registry }) => {
           const own = pins.filter((pin) => pin.name === name);
           const isUnmanaged = own.length === 0 || own.some(({ isHashed }) => isHashed);
           const isCompiledIn = own.length > 0 && own.every(({ isIndirect }) => isIndirect);
@@ -105,6 +90,7 @@ export function pipManager(files: string[]): Manager {
             version,
             isUnmanaged,
             isPrivate,
+            registry,
             mayBeMirrored: true,
             isDirect: isDirect && !isCompiledIn,
           };
@@ -125,14 +111,33 @@ export function pipManager(files: string[]): Manager {
     },
 
     // Each is looked up where pip found it.
-    latest: (packages) =>
-      askEach(packages, async ({ name }) => {
-        const listed = await run(folder, `${PIP} index versions`, [...(optionsByName.get(name) ?? []), name]);
+    async latest(packages) {
+      const configured = packages.some(({ isPrivate }) => isPrivate) ? await configuredIndexes(folder) : [];
+      return askEach(packages, async ({ name, isPrivate, registry }) => {
+        const all = optionsByName.get(name) ?? [];
+        const { options, env } = onlyAt(isPrivate ? registry : undefined, configured, all);
+        const listed = await run(folder, `${PIP} index versions`, [...options.flat(), name], { env });
         return /^\S+ \((.+)\)$/m.exec(listed)?.[1] ?? '';
-      }),
+      });
+    },
 
-    move: (packages, level) => repin(files, packages, level, resolve),
+    move: (packages, level) =>
+      repin(files, packages, level, async () => {
+        const chosen = await resolve();
+        refuseNamesakes(packages, chosen);
+        return chosen;
+      }),
   };
+}
+
+/** pip takes the highest version of all its indexes, and anybody can publish a private package's name on PyPI. */
+function refuseNamesakes(before: Package[], chosen: Package[]): void {
+  for (const { name, version, registry } of chosen) {
+    const old = before.filter((it) => it.name === name);
+    const own = old.find(({ isPrivate }) => isPrivate);
+    if (own && !old.some((it) => it.registry === registry || it.version === version))
+      throw new Error(`pip would take ${name} ${version} from ${registry}, and not from ${own.registry}`);
+  }
 }
 
 function pinsIn(text: string) {
