@@ -13,6 +13,7 @@ RUN apt-get update \
   && ln -s /opt/steward/bin/steward.js /usr/local/bin/steward \
   && ln -s steward /usr/local/bin/sf
 COPY --from=build /opt/steward/package.json /opt/steward/package.json
+COPY --from=build /opt/steward/LICENSE /opt/steward/LICENSE
 COPY --from=build /opt/steward/node_modules /opt/steward/node_modules
 COPY --from=build /opt/steward/bin /opt/steward/bin
 COPY --from=build /opt/steward/dist /opt/steward/dist

@@ -10,7 +10,7 @@ import { build } from 'esbuild';
 import { rollup } from 'rollup';
 import { dts } from 'rollup-plugin-dts';
 import { root, run } from './run.js';
-import { importedBy, vendor } from './vendor.js';
+import { copyLicences, importedBy, vendor } from './vendor.js';
 
 const dist = join(root, 'dist');
 
@@ -104,6 +104,7 @@ async function bundleAll() {
   const { dependencies } = JSON.parse(await readFile(join(root, 'package.json'), 'utf8'));
   // libs/embedding loads usearch with createRequire, which esbuild does not follow.
   vendor([...programs.flatMap(importedBy), 'usearch'], dist, Object.keys(dependencies));
+  for (const program of programs) copyLicences(program, dist);
 }
 
 /** The compiled code of those parts of TypeScript that reading exports takes, for libs/docs-scan/src/api/typescript.ts. */
@@ -135,6 +136,7 @@ async function bundleDashboard() {
     metafile: true,
     logLevel: 'warning',
   });
+  copyLicences({ metafile }, dist);
   const names = Object.keys(metafile.outputs).map((path) => basename(path));
   const page = await readFile(join(root, 'services/dashboard/index.html'), 'utf8');
   const hashed = (_, stem, extension) =>

@@ -1,6 +1,6 @@
 // Copies the packages that a build imports into its own node_modules, as the lockfile has them. Whoever installs
 // Steward then resolves no ranges anew, runs no install scripts, and gets none of the files that Node never loads.
-import { constants, copyFileSync, existsSync, mkdirSync, readdirSync, readFileSync } from 'node:fs';
+import { constants, copyFileSync, cpSync, existsSync, mkdirSync, readdirSync, readFileSync } from 'node:fs';
 import { isBuiltin } from 'node:module';
 import { basename, dirname, join, relative } from 'node:path';
 import { root } from './run.js';
@@ -54,6 +54,18 @@ function copyPackage(folder, name, destination) {
     const copy = join(destination, relative(modules, file));
     mkdirSync(dirname(copy), { recursive: true });
     copyFileSync(file, copy, constants.COPYFILE_FICLONE);
+  }
+}
+
+/** Copies the licences of the packages whose code esbuild has put into a bundle. */
+export function copyLicences({ metafile }, dist) {
+  const folders = Object.keys(metafile.inputs).flatMap(
+    (path) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(path) ?? [],
+  );
+  for (const folder of new Set(folders)) {
+    const [from, to] = [join(root, folder), join(dist, 'licences', folder.split('node_modules/').at(-1))];
+    for (const name of readdirSync(from).filter((it) => LICENCE.test(it)))
+      cpSync(join(from, name), join(to, name), { recursive: true });
   }
 }
 

@@ -120,7 +120,8 @@ test("from their packed files, the product runs its job with its docs, and the c
     'x86_64-apple-darwin',
     'x86_64-unknown-linux-gnu',
   ]);
-  expect(existsSync(join(installed, 'dist/node_modules/@grpc/grpc-js/LICENSE'))).toBe(true);
+  for (const folder of ['node_modules/@grpc/grpc-js', 'licences/react', 'licences/commander'])
+    expect(existsSync(join(installed, 'dist', folder, 'LICENSE'))).toBe(true);
 
   const help = await succeed(join(dir, 'node_modules/.bin/steward'), ['--help'], { env });
   expect(help).toContain(join(installed, 'docs/README.md'));
