@@ -17,7 +17,6 @@ await build({
   format: 'esm',
   platform: 'node',
   packages: 'external',
-  external: ['@steward/local-stack', '@steward/backup'],
 });
 const { reference } = await import(pathToFileURL(outfile).href).finally(() => rm(outfile));
 
