@@ -142,6 +142,17 @@ function registerRepository(args) {
   ]);
 }
 
+function refuseIfLoggedIn() {
+  // It exits with 3 when no stack answers, and prints the status all the same.
+  const { stdout, stderr } = spawnSync(process.execPath, [bin, '--json', 'status'], { env, encoding: 'utf8' });
+  if (!stdout) fail(stderr.replace(/^error: /, '').trim());
+  const { loggedInTo } = JSON.parse(stdout);
+  if (loggedInTo)
+    fail(
+      `npm start uses the local stack, but you are logged in to ${loggedInTo}. Run \`${stewardCommand()} logout\`.`,
+    );
+}
+
 const args = process.argv.slice(2);
 if (args[0]?.startsWith('-'))
   fail('the usage is `npm start` or `npm start -- <repository> [settings of steward init]`.');
@@ -150,11 +161,9 @@ if (elsewhere) fail(`npm start runs a local stack, but ${elsewhere} is set for a
 delete env.STEWARD_PROJECT;
 if (env.STEWARD_HOME) env.STEWARD_HOME = resolve(cwd, env.STEWARD_HOME);
 
+run(process.execPath, ['scripts/prepare.js', '--no-servers']);
+refuseIfLoggedIn();
 run(process.execPath, ['scripts/prepare.js']);
-const { home, loggedInTo } = ask('up', '--detach');
-if (loggedInTo)
-  fail(
-    `npm start uses the local stack, but you are logged in to ${loggedInTo}. Run \`${stewardCommand()} logout\`.`,
-  );
+const { home } = ask('up', '--detach');
 if (args.length > 0) registerRepository(args);
 else runExample(home);

@@ -1,9 +1,10 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtemp, realpath, rm } from 'node:fs/promises';
+import { mkdir, mkdtemp, readdir, realpath, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, expect, test } from '@jest/globals';
+import { freePort } from '@steward/process';
 import { isAlive, repository, root, run, stewardBin, until } from '../harness';
 
 const dir = await realpath(await mkdtemp(join(tmpdir(), "steward's start ")));
@@ -38,6 +39,20 @@ async function type(lines: string[]) {
 afterAll(async () => {
   await steward('down');
   await rm(dir, { recursive: true, force: true });
+});
+
+test('npm start refuses a login to another stack before it starts anything', async () => {
+  const address = `http://127.0.0.1:${await freePort()}`;
+  await mkdir(home, { mode: 0o700 });
+  await writeFile(join(home, 'login.json'), JSON.stringify({ address, token: 'any' }));
+  try {
+    await expect(npmStart()).rejects.toThrow(`you are logged in to ${address}`);
+    await writeFile(join(home, 'login.json'), '{');
+    await expect(npmStart()).rejects.toThrow('is damaged');
+    expect(await readdir(home)).toEqual(['login.json']);
+  } finally {
+    await steward('logout');
+  }
 });
 
 test('npm start lands the example, can be repeated, and suggests commands that work', async () => {
