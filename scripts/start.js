@@ -144,7 +144,10 @@ function registerRepository(args) {
 
 function refuseIfLoggedIn() {
   // It exits with 3 when no stack answers, and prints the status all the same.
-  const { stdout, stderr } = spawnSync(process.execPath, [bin, '--json', 'status'], { env, encoding: 'utf8' });
+  const { stdout, stderr } = spawnSync(process.execPath, [bin, '--json', 'status'], {
+    env,
+    encoding: 'utf8',
+  });
   if (!stdout) fail(stderr.replace(/^error: /, '').trim());
   const { loggedInTo } = JSON.parse(stdout);
   if (loggedInTo)

@@ -6,7 +6,7 @@ import { choose, chooseSome, confirm, tell, type Choice } from '../input/prompt'
 import { lines } from '../output/layout';
 import { withProgress } from '../output/progress';
 import { plain, plainOutput, sanitize } from '../output/text';
-import { agentFor, describeProvider, openJobs, WORKERS_AT_ONCE, type Job } from './rules';
+import { agentFor, describeProvider, installAdvice, openJobs, WORKERS_AT_ONCE, type Job } from './rules';
 
 const jobs: Record<Job, Omit<Choice<Job>, 'value'>> = {
   director: { label: 'Director', hint: 'turns your goals into tasks' },
@@ -106,7 +106,8 @@ async function installAdapter({ title, install = '' }: FoundProvider): Promise<b
     return true;
   } catch (error) {
     const { usefulPart } = await import('@steward/process');
-    await tell('error', plainOutput(usefulPart((error as Error).message, 1000)).trim());
+    const { message } = error as Error;
+    await tell('error', lines(plainOutput(usefulPart(message, 1000)).trim(), installAdvice(message)));
     return false;
   }
 }

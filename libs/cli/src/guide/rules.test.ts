@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { agentFor, firstStep, openJobs, remediesFor, settingsToConfirm } from './rules';
+import { agentFor, firstStep, installAdvice, openJobs, remediesFor, settingsToConfirm } from './rules';
 
 const merger = { name: 'm-steward-1', role: 'steward', stewardFocus: 'merge', outside: false };
 const director = { name: 'director', role: 'director', provider: 'codex', outside: false };
@@ -20,6 +20,11 @@ test.each([
   const checks = Object.entries(outcomes).map(([name, ok]) => ({ name, ok }));
 
   expect(remediesFor(checks).map(({ value }) => value)).toEqual(expected);
+});
+
+test('an install that npm may not write gets a way out without root, and no other does', () => {
+  expect(installAdvice('npm error code EACCES\nnpm error syscall mkdir')).toContain('npm config set prefix');
+  expect(installAdvice('npm error code E404')).toBeUndefined();
 });
 
 test('a job is open until an agent that Steward can start does it', () => {

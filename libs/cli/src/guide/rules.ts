@@ -70,6 +70,12 @@ export function describeProvider({ provider, title, state, problem, install = ''
     : `${title} is ready, and logged in.`;
 }
 
+/** The way out, where npm's own advice would be to become root. */
+export function installAdvice(output: string): string | undefined {
+  if (!/\bcode EACCES\b/.test(output)) return undefined;
+  return 'If npm may not write to its global folder, run `npm config set prefix ~/.local` and add ~/.local/bin to your PATH, then run `steward down` and `steward init`.';
+}
+
 /** What to type first, and what for. `project` is needed where the current folder does not tell it. */
 export function firstStep(agents: Member[], gateFails: boolean, project?: string): [string, string] {
   const flag = project ? ` --project ${/^[\w.-]+$/.test(project) ? project : JSON.stringify(project)}` : '';
