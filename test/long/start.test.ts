@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdir, mkdtemp, readdir, realpath, rm, writeFile } from 'node:fs/promises';
+import { mkdtemp, readdir, realpath, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, expect, test } from '@jest/globals';
@@ -43,15 +43,21 @@ afterAll(async () => {
 
 test('npm start refuses a login to another stack before it starts anything', async () => {
   const address = `http://127.0.0.1:${await freePort()}`;
-  await mkdir(home, { mode: 0o700 });
-  await writeFile(join(home, 'login.json'), JSON.stringify({ address, token: 'any' }));
+  const own = await mkdtemp(join(dir, 'login-'));
+  const options = { cwd: dir, env: { ...env, STEWARD_HOME: own } };
+  async function startWith(login: string) {
+    await writeFile(join(own, 'login.json'), login);
+    return run('npm', ['--prefix', root, 'start'], options);
+  }
   try {
-    await expect(npmStart()).rejects.toThrow(`you are logged in to ${address}`);
-    await writeFile(join(home, 'login.json'), '{');
-    await expect(npmStart()).rejects.toThrow('is damaged');
-    expect(await readdir(home)).toEqual(['login.json']);
+    expect(await startWith(JSON.stringify({ address, token: 'any' }))).toMatchObject({
+      status: 2,
+      stderr: expect.stringContaining(`you are logged in to ${address}`),
+    });
+    expect(await startWith('{')).toMatchObject({ status: 2, stderr: expect.stringContaining('is damaged') });
+    expect(await readdir(own)).toEqual(['login.json']);
   } finally {
-    await steward('logout');
+    await run(process.execPath, [stewardBin, 'down'], options);
   }
 });
 
