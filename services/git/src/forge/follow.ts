@@ -18,8 +18,9 @@ import type { Origin } from '../origin/origin';
 import { clear, HOLDS_SECRET } from '../scan/clear';
 import { mergedAs, movedTo, neverTested } from './merged';
 import type { Offer, Standing } from './offer';
+import { overdueAfter } from './patience';
 import { publish } from './publish';
-import { checksCancelled, checksFailed, changesRequested } from './verdicts';
+import { checksCancelled, checksFailed, changesRequested, conflictCheckStalled } from './verdicts';
 import { pullRequestWording, readContents, squashWording } from './wording';
 
 const waiting = (detail: string, needsPerson = false): Standing => ({
@@ -30,6 +31,8 @@ const waiting = (detail: string, needsPerson = false): Standing => ({
 
 /** The queue builds it again, and by then knows to offer one commit at a time. */
 const TOO_MANY: Standing = { outcome: 'target_moved', detail: 'the forge would squash its commits into one' };
+
+const isOverdue = overdueAfter(90_000);
 
 /** `onlySquashes` asks the forge, and notes the answer for the queue. `vet` tells of another pull request in the way. */
 export async function followPullRequest(
@@ -94,6 +97,12 @@ export async function followPullRequest(
   const again = await checksCancelled(origin, offer, cancelledOf(rules, running));
   if (again) return about(again);
   const wait = waitOf(pull, rules, running, reviews);
+  // It stands on the target's tip, so it cannot conflict.
+  const awaitsForgeAlone =
+    pull.mergeability === 'unknown' &&
+    !waitOf({ ...pull, mergeability: 'mergeable' }, rules, running, reviews);
+  if (wait && awaitsForgeAlone && isOverdue(`${pull.url} ${tip}`))
+    return about((await conflictCheckStalled(origin, offer)) ?? waiting(wait.what, true));
   if (wait) return about(waiting(wait.what, wait.needsPerson));
   return about(offer.merge ? await merge(origin, forge, offer, pull, onlySquashes) : { outcome: 'ready' });
 }

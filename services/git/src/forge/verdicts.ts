@@ -56,6 +56,12 @@ export async function checksCancelled(origin: Origin, { proposal }: Offer, cance
   return { outcome: 'check_cancelled', detail: `the required check ${names} was cancelled` };
 }
 
+/** Gitea may never finish its check for conflicts if pushes overlap it. Another push starts another. */
+export async function conflictCheckStalled(origin: Origin, { proposal }: Offer) {
+  if (!(await mayOfferAgain(origin, proposal.tips))) return undefined;
+  return { outcome: 'check_cancelled', detail: "the forge's check for conflicts did not finish" };
+}
+
 export function quoteComment({
   path,
   line,
