@@ -70,7 +70,9 @@ const reusesFiles = process.platform === 'linux' && sandboxProgram && statfsSync
 (reusesFiles ? test : test.skip)(
   "a later task gets an earlier one's untouched files, and nothing else of it",
   async () => {
-    const files = { '.gitignore': 'ignored\n', edited: 'clean\n', 'quiet/file': 'x' };
+    // A smaller project's files are written anew.
+    const many = Object.fromEntries(Array.from({ length: 200 }, (_, n) => [`quiet/${n}`, 'x']));
+    const files = { '.gitignore': 'ignored\n', edited: 'clean\n', ...many };
     const project = await quietProject({ files, copy: { '.env': Buffer.from('A=first\n') } });
     await project.worker(
       'w-1',
